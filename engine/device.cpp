@@ -1,0 +1,38 @@
+#include "engine/device.h"
+
+#include <fmt/core.h>
+
+#include "engine/error.h"
+#include "engine/recording.h"
+#include "kernels/cpu/target.h"
+#include "kernels/cuda/runtime.h"
+
+namespace acerlab {
+
+Device Device::cuda(int index) {
+  const auto [devices, reason] = kernels::cuda::probe();
+  if (devices == 0) throw InputError(fmt::format("no GPU can be used: {}", reason));
+  if (index < 0 || index >= devices) {
+    throw InputError(fmt::format("there is no cuda:{}; the GPUs are numbered 0 to {}", index, devices - 1));
+  }
+  Device device;
+  device.index_ = index;
+  return device;
+}
+
+std::string Device::why_no_cuda() { return kernels::cuda::probe().reason; }
+
+std::string Device::name() const { return is_cuda() ? fmt::format("cuda:{}", index_) : "cpu"; }
+
+std::string Device::hardware() const {
+  return is_cuda() ? kernels::cuda::device_name(index_) : kernels::cpu::hardware();
+}
+
+kernels::Stream Device::stream() const { return kernels::cuda::use(index_); }
+
+void Device::synchronize() const {
+  Recording::refuse("synchronize");
+  if (is_cuda()) kernels::cuda::synchronize(stream());
+}
+
+}  // namespace acerlab

@@ -1,0 +1,20 @@
+// The two kinds of mistake that a caller can make. Anything else is a std::runtime_error.
+#pragma once
+
+#include <stdexcept>
+
+namespace acerlab {
+
+/// A bad file or setting. The message is one line that names the cause and, where there is one, the remedy.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An op was given the wrong shape, type or device. The message names the op and both values.
+class TensorError : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+}  // namespace acerlab

@@ -1,0 +1,44 @@
+#include "engine/memory.h"
+
+#include <algorithm>
+#include <new>
+
+#include "kernels/cuda/runtime.h"
+
+namespace acerlab {
+
+Memory allocate(Device device, std::size_t bytes) {
+  if (device.is_cuda()) {
+    void* memory = kernels::cuda::allocate(device.index(), std::max<std::size_t>(bytes, 1));
+    return {static_cast<std::byte*>(memory),
+            [device](std::byte* block) { kernels::cuda::release(device.index(), block); }};
+  }
+  static constexpr std::align_val_t kCacheLine{64};
+  return {static_cast<std::byte*>(operator new(bytes, kCacheLine)),
+          [](std::byte* block) { operator delete(block, kCacheLine); }};
+}
+
+/// The deleter of a borrowed block. A tensor that outlives the arena keeps the block to itself.
+struct Arena::Loan {
+  std::weak_ptr<Arena> lender;
+  std::size_t bytes;
+  Memory block;
+
+  void operator()(std::byte* /*unused*/) {
+    if (const auto arena = lender.lock()) arena->free_.emplace(bytes, block);
+    block.reset();
+  }
+};
+
+Memory Arena::borrow(std::size_t bytes) {
+  auto spare = free_.extract(bytes);
+  const Memory block = spare ? std::move(spare.mapped()) : allocate(device_, bytes);
+  return {block.get(), Loan{weak_from_this(), bytes, block}};
+}
+
+void Arena::keep(const Memory& memory) {
+  const auto* loan = std::get_deleter<Loan>(memory);
+  if (loan == nullptr || loan->lender.lock().get() != this) kept_.insert(memory);
+}
+
+}  // namespace acerlab

@@ -1,0 +1,161 @@
+#include "engine/tensor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/error.h"
+#include "engine/memory.h"
+#include "engine/recording.h"
+#include "kernels/cuda/runtime.h"
+
+namespace acerlab {
+namespace {
+
+constexpr int kFloatsInCacheLine = 16;
+
+Tensor::Strides row_major(const Shape& shape) {
+  const std::int64_t cols = shape[kCols];
+  return {cols * shape[kRows] * shape[kLearners], cols * shape[kRows], cols, 1};
+}
+
+void copy_out(Device device, void* to, const void* from, std::size_t bytes) {
+  if (device.is_cuda()) return kernels::cuda::download(device.stream(), to, from, bytes);
+  std::memcpy(to, from, bytes);
+}
+
+void copy_in(Device device, void* to, const void* from, std::size_t bytes) {
+  if (device.is_cuda()) return kernels::cuda::upload(device.stream(), to, from, bytes);
+  std::memcpy(to, from, bytes);
+}
+
+/// The bytes from a tensor's first element to its last.
+std::size_t extent(const Tensor& tensor) {
+  std::int64_t last = 0;
+  for (const Axis axis : kAxes) last += (tensor.shape()[axis] - 1) * tensor.strides()[axis];
+  return (last + 1) * tensor.type().size;
+}
+
+/// Calls `visit` with each element's byte offset in the tensor and in a row-major copy of it.
+template <class Visit>
+void for_each_element(const Tensor& tensor, Visit visit) {
+  const auto& [channel_stride, learner_stride, row_stride, col_stride] = tensor.strides();
+  const std::size_t size = tensor.type().size;
+  std::size_t packed = 0;
+  for (int channel = 0; channel < tensor.channels(); ++channel) {
+    for (int learner = 0; learner < tensor.learners(); ++learner) {
+      for (int row = 0; row < tensor.rows(); ++row) {
+        const std::int64_t start = channel * channel_stride + learner * learner_stride + row * row_stride;
+        for (int col = 0; col < tensor.cols(); ++col) visit((start + col * col_stride) * size, size * packed++);
+      }
+    }
+  }
+}
+
+void check_type(const char* op, const Tensor& tensor, DType wanted) {
+  if (!tensor) throw TensorError(fmt::format("{}: the tensor is absent", op));
+  if (tensor.type() != wanted) {
+    throw TensorError(fmt::format("{}: the tensor holds {}, not {}", op, tensor.type().name, wanted.name));
+  }
+}
+
+void check_count(const char* op, const Shape& shape, std::size_t values) {
+  if (static_cast<std::int64_t>(values) != shape.elements()) {
+    throw TensorError(
+        fmt::format("{}: shape {} takes {} values, not {}", op, shape.text(), shape.elements(), values));
+  }
+}
+
+}  // namespace
+
+Tensor::Tensor(Device device, const Shape& shape, DType type, std::shared_ptr<std::byte> data)
+    : data_(std::move(data)), device_(device), type_(type), shape_(shape), strides_(row_major(shape)) {}
+
+Tensor Tensor::empty(Device device, const Shape& shape, DType type) {
+  const std::size_t bytes = shape.elements() * type.size;
+  Recording* recording = Recording::current();
+  return {device, shape, type, recording != nullptr ? recording->arena().borrow(bytes) : allocate(device, bytes)};
+}
+
+Tensor Tensor::aligned(Device device, const Shape& shape) {
+  const Tensor padded = empty(device, shape.with(kCols, kernels::round_up(shape[kCols], kFloatsInCacheLine)));
+  return padded.strided(shape, padded.strides_);
+}
+
+Tensor Tensor::from_bytes(Device device, const Shape& shape, DType type, std::span<const std::byte> bytes) {
+  check_count("from_host", shape, bytes.size() / type.size);
+  Tensor tensor(device, shape, type, allocate(device, bytes.size()));
+  copy_in(device, tensor.data_.get(), bytes.data(), bytes.size());
+  return tensor;
+}
+
+void Tensor::read(DType type, std::span<std::byte> bytes) const {
+  Recording::refuse("to_host");
+  check_type("to_host", *this, type);
+  if (is_contiguous()) return copy_out(device_, bytes.data(), data_.get(), bytes.size());
+  std::vector<std::byte> image(extent(*this));
+  copy_out(device_, image.data(), data_.get(), image.size());
+  for_each_element(*this, [&](auto at, auto packed) { std::memcpy(&bytes[packed], &image[at], type.size); });
+}
+
+void Tensor::write(DType type, std::span<const std::byte> bytes) const {
+  Recording::refuse("assign");
+  check_type("assign", *this, type);
+  check_count("assign", shape_, bytes.size() / type.size);
+  if (is_contiguous()) return copy_in(device_, data_.get(), bytes.data(), bytes.size());
+  std::vector<std::byte> image(extent(*this));
+  copy_out(device_, image.data(), data_.get(), image.size());
+  for_each_element(*this, [&](auto at, auto packed) { std::memcpy(&image[at], &bytes[packed], type.size); });
+  copy_in(device_, data_.get(), image.data(), image.size());
+}
+
+bool Tensor::is_contiguous() const {
+  const Strides packed = row_major(shape_);
+  return std::ranges::all_of(kAxes, [&](Axis axis) { return shape_[axis] == 1 || strides_[axis] == packed[axis]; });
+}
+
+Tensor Tensor::with_live(const Tensor& counts) const {
+  Tensor result = strided(shape_, strides_);
+  if (!counts) return result;
+  check_type("with_live", counts, DType::of<int>());
+  if (const Shape wanted{learners(), 1, 1}; counts.shape_ != wanted || !counts.is_contiguous()) {
+    throw TensorError(fmt::format("with_live: the counts have shape {}, but must be a contiguous {}",
+                                  counts.shape_.text(), wanted.text()));
+  }
+  if (counts.device_ != device_) {
+    throw TensorError(fmt::format("with_live: the counts are on {}, but the tensor is on {}",
+                                  counts.device_.name(), device_.name()));
+  }
+  result.live_ = std::make_shared<const Tensor>(counts);
+  return result;
+}
+
+Tensor Tensor::strided(const Shape& shape, const Strides& strides, std::int64_t offset) const {
+  Tensor result(device_, shape, type_, Memory(data_, data_.get() + offset * type_.size));
+  result.strides_ = strides;
+  return result;
+}
+
+Tensor Tensor::field(DType whole, DType part, std::ptrdiff_t offset) const {
+  check_type("field", *this, whole);
+  Tensor result = *this;
+  result.data_ = Memory(data_, data_.get() + offset);
+  result.type_ = part;
+  for (std::int64_t& stride : result.strides_) stride *= static_cast<std::int64_t>(whole.size / part.size);
+  return result;
+}
+
+Tensor Tensor::with_origin(Origin origin) const {
+  Tensor result = *this;
+  result.origin_ = std::move(origin);
+  return result;
+}
+
+std::byte* Tensor::lend(DType type) const {
+  check_type("view", *this, type);
+  if (Recording* recording = Recording::current()) recording->arena().keep(data_);
+  return data_.get();
+}
+
+}  // namespace acerlab

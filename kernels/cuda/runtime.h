@@ -1,0 +1,38 @@
+// The CUDA runtime as the engine needs it, without CUDA's headers. Failures throw std::runtime_error.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "kernels/op.h"
+
+namespace acerlab::kernels::cuda {
+
+struct Availability {
+  int devices = 0;
+  std::string reason;  ///< why there is none, in a user's terms
+};
+
+Availability probe();
+std::string device_name(int device);
+
+/// Makes `device` current on this thread, and gives its one stream.
+Stream use(int device);
+
+/// Uninitialised device memory, aligned to 256 bytes.
+void* allocate(int device, std::size_t bytes);
+void release(int device, void* memory) noexcept;
+
+/// These three return once the stream's work is done.
+void upload(Stream stream, void* to, const void* from, std::size_t bytes);
+void download(Stream stream, void* to, const void* from, std::size_t bytes);
+void synchronize(Stream stream);
+
+/// Loads cuBLAS and binds it to the stream, once. That allocates, so it must come before a capture.
+void load_blas(Stream stream);
+
+/// Captures what `enqueue` launches on the stream. Calling the result launches it all as one graph.
+std::function<void()> capture(Stream stream, const std::function<void()>& enqueue);
+
+}  // namespace acerlab::kernels::cuda
