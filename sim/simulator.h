@@ -1,0 +1,83 @@
+// Simulated users to train and test a dialogue policy on. docs/simulator.md is the manual.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "rl/environment.h"
+#include "sim/domain.h"
+
+namespace acerlab::sim {
+
+struct Settings {
+  int env = 1;                       ///< 1 to 6: the benchmark's error rate, masks and kind of user
+  std::optional<double> error_rate;  ///< 0 to 0.5, in place of the environment's
+  bool master_actions = true;        ///< whether the policy chooses the slots that an inform states
+};
+
+/// Policies that do not learn. Both take summary actions, whatever the settings.
+enum class Baseline {
+  kHandcrafted,
+  kRandom,  ///< uniform over the allowed actions
+};
+
+/// Means over dialogues.
+struct Score {
+  double success = 0;  ///< 0 to 1
+  double reward = 0;
+  double turns = 0;
+};
+
+/// One dialogue, in the notation of dialogue acts.
+struct Transcript {
+  struct Exchange {
+    std::string system;
+    std::string user;   ///< empty after the system's last word
+    std::string heard;  ///< the first entry of the n-best list, where it is not what the user said
+  };
+
+  std::string goal;                 ///< as it was at the start
+  std::vector<Exchange> exchanges;  ///< the greeting, then one a turn
+  bool success = false;
+  int turns = 0;
+  float reward = 0;
+
+  /// A line for the goal, for each act and for the outcome.
+  std::string text() const;
+};
+
+/// Chooses an action from a sparse belief and a mask, which are as in an rl::TimeStep.
+using Policy = std::function<rl::Action(std::span<const kernels::Cell> belief, std::span<const float> mask)>;
+
+class Model;
+
+class Simulator : public rl::Environment {
+ public:
+  /// Throws InputError for a setting out of range, or a domain in which no user could have a goal.
+  Simulator(const Domain& domain, const Settings& settings);
+
+  const rl::Spaces& spaces() const override;
+  bool recordable() const override { return true; }
+  std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override;
+
+  /// Plays the users of the Purpose::kEvaluation episodes 0 to `dialogues` - 1 of `seed`.
+  Score score(Baseline baseline, int dialogues, std::uint64_t seed, Device device = Device::cpu()) const;
+
+  /// Plays the user of one Purpose::kEvaluation episode of `seed`, on the host.
+  Transcript play(Baseline baseline, std::uint64_t seed, int dialogue = 0) const;
+  Transcript play(const Policy& policy, std::uint64_t seed, int dialogue = 0) const;
+
+  /// Plays a few dialogues of each baseline on `device` and on the CPU. Throws std::runtime_error if any
+  /// differs.
+  void check_against_cpu(Device device) const;
+
+ private:
+  std::shared_ptr<const Model> model_;
+};
+
+}  // namespace acerlab::sim
