@@ -6,16 +6,26 @@
 #include "kernels/cuda/runtime.h"
 
 namespace acerlab {
+namespace {
+
+constexpr std::byte kPoison{0xff};
+bool poisoning = false;
+
+}  // namespace
+
+void poison_new_memory() { poisoning = true; }
 
 Memory allocate(Device device, std::size_t bytes) {
   if (device.is_cuda()) {
     void* memory = kernels::cuda::allocate(device.index(), std::max<std::size_t>(bytes, 1));
+    if (poisoning) kernels::cuda::fill(device.stream(), memory, kPoison, bytes);
     return {static_cast<std::byte*>(memory),
             [device](std::byte* block) { kernels::cuda::release(device.index(), block); }};
   }
   static constexpr std::align_val_t kCacheLine{64};
-  return {static_cast<std::byte*>(operator new(bytes, kCacheLine)),
-          [](std::byte* block) { operator delete(block, kCacheLine); }};
+  auto* memory = static_cast<std::byte*>(operator new(bytes, kCacheLine));
+  if (poisoning) std::fill_n(memory, bytes, kPoison);
+  return {memory, [](std::byte* block) { operator delete(block, kCacheLine); }};
 }
 
 /// The deleter of a borrowed block. A tensor that outlives the arena keeps the block to itself.

@@ -15,6 +15,9 @@ using Memory = std::shared_ptr<std::byte>;
 /// Uninitialised, and aligned to a cache line at least.
 Memory allocate(Device device, std::size_t bytes);
 
+/// From now on new memory has every bit set, which is NaN as a float, so that a read of it shows. For tests.
+void poison_new_memory();
+
 /// Holds all the memory that a recording's launches point to. Launches run in order, so a temporary that
 /// dies while the step is being recorded can serve a later one, which keeps the step small and in cache.
 class Arena : public std::enable_shared_from_this<Arena> {

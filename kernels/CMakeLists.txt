@@ -1,8 +1,15 @@
-add_library(acerlab_kernels STATIC
-  cpu/target.cpp
-)
-target_include_directories(acerlab_kernels PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(acerlab_kernels PUBLIC hwy::hwy fmt::fmt-header-only)
+add_library(acerlab_headers INTERFACE)
+target_include_directories(acerlab_headers INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(acerlab_headers INTERFACE fmt::fmt)
+
+acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"
+  LIBRARIES acerlab_headers hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # Three x86 builds of each kernel (AVX-512, AVX2, plain), and only targets whose vectors have a fixed size.
 target_compile_definitions(acerlab_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+
+if(NOT ACERLAB_NVCC)
+  add_library(acerlab_no_runtime OBJECT cuda/no_runtime.cpp)
+  target_link_libraries(acerlab_no_runtime PRIVATE acerlab_headers)
+  acerlab_runtime_objects(acerlab_kernels native acerlab_no_runtime)
+endif()

@@ -24,6 +24,9 @@ Stream use(int device);
 void* allocate(int device, std::size_t bytes);
 void release(int device, void* memory) noexcept;
 
+/// Queues a write of `value` to each byte.
+void fill(Stream stream, void* memory, std::byte value, std::size_t bytes);
+
 /// These three return once the stream's work is done.
 void upload(Stream stream, void* to, const void* from, std::size_t bytes);
 void download(Stream stream, void* to, const void* from, std::size_t bytes);

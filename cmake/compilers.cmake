@@ -1,0 +1,44 @@
+# Languages and flags. Afterwards ACERLAB_NVCC says whether the build has real CUDA code.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+set(ACERLAB_NVCC OFF)
+if(ACERLAB_CUDA AND NOT ACERLAB_SANITIZE)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    # A bare number gives machine code and PTX, which the driver compiles for any later GPU.
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures")
+    enable_language(CUDA)
+    if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+      set(ACERLAB_NVCC ON)
+    endif()
+  endif()
+endif()
+
+if(ACERLAB_NVCC)
+  find_package(CUDAToolkit REQUIRED)
+  # CMake before 3.25.2 does not know nvcc's flag for C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_STANDARD 20)
+  # Denormals are flushed, as on the CPU.
+  string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr -lineinfo -ftz=true -Xcompiler=-Wall,-Wextra")
+  string(APPEND CMAKE_CUDA_FLAGS " -Xcompiler=-Wno-missing-field-initializers")
+else()
+  message(STATUS "Building for the CPU only: the GPU code needs nvcc 12 or later, and ACERLAB_CUDA=ON")
+  add_compile_definitions(ACERLAB_NO_NVCC)
+endif()
+
+string(APPEND CMAKE_CXX_FLAGS " -Wall -Wextra -Wno-missing-field-initializers")
+if(ACERLAB_WERROR)
+  string(APPEND CMAKE_CXX_FLAGS " -Werror")
+  string(APPEND CMAKE_CUDA_FLAGS " -Werror=all-warnings -Xcompiler=-Werror")
+endif()
+if(ACERLAB_SANITIZE)
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined -fno-sanitize-recover=all")
+endif()

@@ -1,0 +1,9 @@
+# The second half of acerlab_cuda_sources: the same files as plain C++. A file has one language in a CMake
+# directory, so this one is entered once for each target.
+set_source_files_properties(${files} PROPERTIES LANGUAGE CXX)
+add_library(${target}_emulated OBJECT ${files})
+target_link_libraries(${target}_emulated PRIVATE acerlab_emulator)
+# A misaligned load faults on a GPU, so it is checked in every build. Vector loads pun types, as nvcc allows.
+target_compile_options(${target}_emulated PRIVATE
+  $<$<CONFIG:Release>:-O2> -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing
+  -ffp-contract=off -Wno-unknown-pragmas)

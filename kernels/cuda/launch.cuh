@@ -1,0 +1,62 @@
+// What every .cu file starts from. Kernels launch through a function and declare shared memory through
+// macros, so that the same source also compiles as C++, against the emulator's <cuda_runtime.h>.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <type_traits>
+
+#include "kernels/op.h"
+
+// Both declare `name` in a block's shared memory, uninitialised and aligned to 16 bytes: as a Type, or as a
+// T* to the launch's `shared_bytes`.
+#ifdef __CUDACC__
+#define ACERLAB_SHARED(Type, name) __shared__ __align__(16) std::type_identity_t<Type> name
+#define ACERLAB_DYNAMIC_SHARED(T, name)                       \
+  extern __shared__ __align__(16) unsigned char name##_raw[]; \
+  T* const name = reinterpret_cast<T*>(name##_raw)
+#else
+#define ACERLAB_SHARED(Type, name) auto& name = ::acerlab::emulator::shared<Type>([] {})
+#define ACERLAB_DYNAMIC_SHARED(T, name) auto* const name = ::acerlab::emulator::dynamic_shared<T>()
+#endif
+
+namespace acerlab::kernels::cuda {
+
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kFullWarp = 0xffffffffU;
+
+struct Grid {
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes = 0;
+};
+
+/// Throws std::runtime_error, naming `what`, unless the call succeeded.
+void check(cudaError_t status, const char* what);
+
+inline cudaStream_t native(Stream stream) { return static_cast<cudaStream_t>(stream.handle); }
+
+/// What a launcher may size its grid by.
+struct Limits {
+  int multiprocessors;
+  std::size_t shared_bytes;  ///< the most for one block, static and dynamic together
+};
+Limits limits(Stream stream);
+
+/// Opts the kernel in to this much dynamic shared memory, if it needs to be.
+void allow_shared(const void* kernel, std::size_t bytes);
+
+/// Queues `kernel(args...)` on the stream.
+template <class... Params, class... Args>
+void launch(Stream stream, const Grid& grid, void (*kernel)(Params...), const Args&... args) {
+  if (grid.shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), grid.shared_bytes);
+  cudaLaunchConfig_t config{};
+  config.gridDim = grid.blocks;
+  config.blockDim = grid.threads;
+  config.dynamicSmemBytes = grid.shared_bytes;
+  config.stream = native(stream);
+  check(cudaLaunchKernelEx(&config, kernel, args...), "launching a kernel");
+}
+
+}  // namespace acerlab::kernels::cuda

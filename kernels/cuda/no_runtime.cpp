@@ -1,0 +1,26 @@
+// The runtime of a build without nvcc. It has no device, so nothing but `probe` is ever reached.
+#include <stdexcept>
+
+#include "kernels/cuda/runtime.h"
+
+namespace acerlab::kernels::cuda {
+namespace {
+
+[[noreturn]] void absent() { throw std::runtime_error(probe().reason); }
+
+}  // namespace
+
+Availability probe() { return {0, "this build has no CUDA code; install the CUDA toolkit and build again"}; }
+
+std::string device_name(int /*device*/) { absent(); }
+Stream use(int /*device*/) { absent(); }
+void* allocate(int /*device*/, std::size_t /*bytes*/) { absent(); }
+void release(int /*device*/, void* /*memory*/) noexcept {}
+void fill(Stream /*stream*/, void* /*memory*/, std::byte /*value*/, std::size_t /*bytes*/) { absent(); }
+void upload(Stream /*stream*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { absent(); }
+void download(Stream /*stream*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { absent(); }
+void synchronize(Stream /*stream*/) { absent(); }
+void load_blas(Stream /*stream*/) { absent(); }
+std::function<void()> capture(Stream /*stream*/, const std::function<void()>& /*enqueue*/) { absent(); }
+
+}  // namespace acerlab::kernels::cuda

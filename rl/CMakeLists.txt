@@ -1,0 +1,1 @@
+acerlab_layer(acerlab_rl LIBRARIES acerlab_engine)

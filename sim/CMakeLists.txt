@@ -1,0 +1,1 @@
+acerlab_layer(acerlab_sim EXACT LIBRARIES acerlab_rl SQLite::SQLite3)

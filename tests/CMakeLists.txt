@@ -1,0 +1,41 @@
+add_subdirectory(emulator)
+if(NOT BUILD_TESTING)
+  return()
+endif()
+
+find_package(GTest REQUIRED)
+include(GoogleTest)
+# Tests spend their time in the libraries, and compile faster unoptimised.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+add_subdirectory(support)
+
+# Makes FOLDER_tests and FOLDER_tests-emulated from the sources of tests/FOLDER.
+function(acerlab_test_folder folder)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  file(GLOB_RECURSE cuda_files CONFIGURE_DEPENDS ${folder}/*.cu)
+  set(tests ${files})
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  list(FILTER tests INCLUDE REGEX "${ACERLAB_TESTS}")
+  list(FILTER files EXCLUDE REGEX "_test\\.cpp$")
+  if(NOT tests)
+    return()
+  endif()
+  acerlab_program(${folder}_tests ${tests} ${files} LIBRARIES acerlab_test_support ${ARGN})
+  acerlab_cuda_sources(${folder}_tests_objects ${cuda_files})
+  foreach(suffix "" "-emulated")
+    gtest_discover_tests(${folder}_tests${suffix} TEST_PREFIX ${folder}${suffix}.
+      DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  endforeach()
+endfunction()
+
+acerlab_test_folder(kernels acerlab_engine)
+acerlab_test_folder(engine acerlab_engine)
+acerlab_test_folder(rl acerlab_rl)
+acerlab_test_folder(sim acerlab_sim)
+acerlab_test_folder(bench acerlab_bench)
+acerlab_test_folder(app acerlab_app)
+if(TARGET app_tests AND TARGET acerlab)
+  # The programs lie beside the tests that run them.
+  add_dependencies(app_tests acerlab acerlab-emulated)
+  add_dependencies(app_tests-emulated acerlab acerlab-emulated)
+endif()

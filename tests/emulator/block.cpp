@@ -1,0 +1,289 @@
+#include "tests/emulator/block.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <numeric>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "kernels/cpu/denormals.h"
+#include "tests/emulator/emulator.h"
+#include "tests/emulator/fault.h"
+#include "tests/emulator/fiber.h"
+#include "tests/emulator/memory.h"
+
+namespace acerlab::emulator {
+namespace {
+
+struct Thread {
+  uint3 index;
+  Fiber* fiber;  // null until it starts
+  // The warp collective at which it waits.
+  Collective kind;
+  unsigned mask;
+  int source;
+  std::uint64_t sent, received;
+};
+
+/// A bit for each lane.
+struct Warp {
+  unsigned alive, waiting;
+};
+
+struct Barrier {
+  int arrived = 0, votes = 0;
+  const char* file = nullptr;
+  int line = 0;
+};
+
+struct SharedVariable {
+  SharedVariable(const void* declaration, std::size_t size)
+      : site(declaration),
+        storage(size + 2 * Guarded::kGuardBytes),
+        bytes(&storage[Guarded::kGuardBytes], size) {}
+
+  const void* site;
+  std::vector<std::byte> storage;
+  Guarded bytes;
+};
+
+/// A thread runs until it waits or ends, and a warp that has met goes on before any other. So one warp gets
+/// as far ahead of the rest as its barriers let it, which is what exposes a missing one.
+class Scheduler {
+ public:
+  void set_order(Order order) {
+    order_ = order;
+    random_.seed();
+  }
+
+  void run(const cudaLaunchConfig_t& config, const std::function<void()>& body) {
+    body_ = &body;
+    gridDim = config.gridDim;
+    blockDim = config.blockDim;
+    const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
+    for (unsigned id = 0; id < threads; ++id) threads_[id].index = unflatten(id, blockDim);
+    turns_ = in_order(threads);
+    lane_turns_ = in_order(warpSize);
+    shared_.clear();
+    shared_.emplace_back(nullptr, config.dynamicSmemBytes);
+    for (const unsigned block : in_order(gridDim.x * gridDim.y * gridDim.z)) {
+      blockIdx = unflatten(block, gridDim);
+      run_block();
+    }
+  }
+
+  int lane() const { return running_ % warpSize; }
+
+  int meet_block(bool vote, const char* file, int line) {
+    if (barrier_.arrived > 0 && (line != barrier_.line || file != barrier_.file)) {
+      fail(fmt::format("divergent barriers at {}:{} and {}:{}", barrier_.file, barrier_.line, file, line));
+    }
+    barrier_ = {barrier_.arrived + 1, barrier_.votes + static_cast<int>(vote), file, line};
+    if (barrier_.arrived == std::ssize(turns_)) {
+      votes_ = std::exchange(barrier_, {}).votes;
+      wake_block();
+    }
+    wait();
+    return votes_;
+  }
+
+  std::uint64_t meet_warp(Collective kind, unsigned mask, std::uint64_t value, int source) {
+    if (!has(mask, lane())) fail(fmt::format("lane {} is not in its own mask {:#x}", lane(), mask));
+    Thread& self = threads_[running_];
+    self.kind = kind;
+    self.mask = mask;
+    self.source = source;
+    self.sent = value;
+    warps_[running_ / warpSize].waiting |= 1U << lane();
+    wake_warp(self);
+    wait();
+    return self.received;
+  }
+
+  void* shared_memory(const void* site, std::size_t bytes) {
+    for (const SharedVariable& variable : shared_) {
+      if (variable.site == site) return variable.bytes.data();
+    }
+    void* memory = shared_.emplace_back(site, bytes).bytes.data();
+    std::size_t total = 0;
+    for (const SharedVariable& variable : shared_) total += variable.bytes.size();
+    if (total - shared_.front().bytes.size() > kDefaultSharedBytes || total > kMostSharedBytes) {
+      fail(fmt::format("{} bytes of shared memory are too many; at most 48 KB may be static", total));
+    }
+    return memory;
+  }
+
+ private:
+  static bool has(unsigned lanes, unsigned lane) { return (lanes >> lane & 1U) != 0; }
+  static uint3 unflatten(unsigned id, dim3 size) {
+    return {id % size.x, id / size.x % size.y, id / size.x / size.y};
+  }
+
+  std::vector<unsigned> in_order(unsigned count) {
+    std::vector<unsigned> ids(count);
+    std::iota(ids.begin(), ids.end(), 0);
+    if (order_ == Order::kReverse) std::ranges::reverse(ids);
+    if (order_ == Order::kRandom) std::ranges::shuffle(ids, random_);
+    return ids;
+  }
+
+  void run_block() {
+    warps_ = {};
+    barrier_ = {};
+    ready_count_ = 0;
+    for (unsigned id = 0; id < turns_.size(); ++id) {
+      threads_[id].fiber = nullptr;
+      warps_[id / warpSize].alive |= 1U << id % warpSize;
+    }
+    for (const SharedVariable& variable : shared_) variable.bytes.fill_with_nan();
+    wake_block();
+    pass_on(host_);
+
+    if (fault_.empty()) fault_ = what_was_left_wrong();
+    if (fault_.empty()) return;
+    idle_.clear();
+    fibers_.clear();  // some are in the middle of the kernel
+    throw Fault(cudaErrorLaunchFailure, fmt::format("block ({}, {}, {}): {}", blockIdx.x, blockIdx.y,
+                                                    blockIdx.z, std::exchange(fault_, {})));
+  }
+
+  std::string what_was_left_wrong() const {
+    if (std::ranges::any_of(warps_, [](Warp warp) { return warp.waiting != 0; })) {
+      return "divergent warp: lanes wait at a shuffle, vote or __syncwarp for others of its mask";
+    }
+    if (barrier_.arrived > 0) {
+      return fmt::format("divergent barrier at {}:{}: only {} of {} threads reach it", barrier_.file,
+                         barrier_.line, barrier_.arrived, turns_.size());
+    }
+    const bool intact =
+        std::ranges::all_of(shared_, [](const auto& variable) { return variable.bytes.intact(); });
+    return intact ? "" : "a write overran shared memory";
+  }
+
+  void wake_block() {
+    if (order_ == Order::kRandom) {
+      std::ranges::shuffle(turns_, random_);
+      std::ranges::shuffle(lane_turns_, random_);
+    }
+    std::ranges::reverse_copy(turns_, ready_.begin());
+    ready_count_ = turns_.size();
+  }
+
+  /// Completes the collective at which `waiter` waits, in the running thread's warp, if its lanes have all
+  /// come or ended. What a lane reads from one that takes no part is undefined, so it gets NaN.
+  void wake_warp(const Thread& waiter) {
+    Warp& warp = warps_[running_ / warpSize];
+    const unsigned group = waiter.mask & warp.alive;
+    if ((warp.waiting & group) != group) return;
+    const unsigned first = running_ - lane();
+    Thread* lanes = &threads_[first];
+    unsigned ballot = 0;
+    for (unsigned lane = 0; lane < warpSize; ++lane) {
+      if (!has(group, lane)) continue;
+      if (lanes[lane].mask != waiter.mask || lanes[lane].kind != waiter.kind) return;
+      ballot |= static_cast<unsigned>(lanes[lane].sent != 0) << lane;
+    }
+    warp.waiting &= ~group;
+    for (int turn = warpSize - 1; turn >= 0; --turn) {
+      const unsigned lane = lane_turns_[turn];
+      if (!has(group, lane)) continue;
+      Thread& thread = lanes[lane];
+      if (waiter.kind == Collective::kShuffle) {
+        thread.received = has(group, thread.source) ? lanes[thread.source].sent : ~std::uint64_t{0};
+      } else {
+        thread.received = waiter.kind == Collective::kMatch ? matching(lanes, group, thread.sent) : ballot;
+      }
+      ready_[ready_count_++] = first + lane;
+    }
+  }
+
+  static unsigned matching(const Thread* lanes, unsigned group, std::uint64_t value) {
+    unsigned equal = 0;
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+      equal |= static_cast<unsigned>(lanes[lane].sent == value) << lane;
+    return equal & group;
+  }
+
+  void wait() { pass_on(*threads_[running_].fiber); }
+
+  /// Gives the turn to the next thread that is ready, or back to the host.
+  void pass_on(Fiber& from) {
+    if (ready_count_ == 0) return from.switch_to(host_);
+    running_ = ready_[--ready_count_];
+    Thread& next = threads_[running_];
+    threadIdx = next.index;
+    if (next.fiber == nullptr) {
+      if (idle_.empty()) idle_.push_back(&fibers_.emplace_back(work));
+      next.fiber = idle_.back();
+      idle_.pop_back();
+    }
+    if (next.fiber != &from) from.switch_to(*next.fiber);
+  }
+
+  /// Its fiber is then the first to be reused, so threads that never wait run without a switch.
+  void run_thread() {
+    (*body_)();
+    Warp& warp = warps_[running_ / warpSize];
+    warp.alive &= ~(1U << lane());
+    for (unsigned other = 0; other < warpSize && warp.waiting != 0; ++other) {
+      if (has(warp.waiting, other)) wake_warp(threads_[running_ - lane() + other]);
+    }
+    idle_.push_back(threads_[running_].fiber);
+    wait();
+  }
+
+  void fail(std::string message) {
+    fault_ = std::move(message);
+    threads_[running_].fiber->switch_to(host_);
+  }
+
+  static void work();
+
+  Order order_ = Order::kForward;
+  std::minstd_rand random_;
+  const std::function<void()>* body_ = nullptr;
+  std::vector<unsigned> turns_, lane_turns_;
+  std::deque<SharedVariable> shared_;  // the dynamic memory comes first
+
+  std::array<Thread, kMostThreads> threads_{};
+  std::array<Warp, kMostThreads / warpSize> warps_{};
+  std::array<unsigned, kMostThreads> ready_{};  // a stack
+  std::size_t ready_count_ = 0;
+  unsigned running_ = 0;
+  Barrier barrier_;
+  int votes_ = 0;  // of the last barrier
+  std::string fault_;
+
+  Fiber host_;
+  std::deque<Fiber> fibers_;
+  std::vector<Fiber*> idle_;
+};
+
+Scheduler scheduler;
+
+void Scheduler::work() {
+  for (;;) scheduler.run_thread();
+}
+
+}  // namespace
+
+void set_order(Order order) { scheduler.set_order(order); }
+
+void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread) {
+  const kernels::cpu::FlushDenormals flush;  // as nvcc's -ftz; a new fiber inherits the mode
+  scheduler.run(config, thread);
+}
+
+int lane() { return scheduler.lane(); }
+int meet_block(bool vote, const char* file, int line) { return scheduler.meet_block(vote, file, line); }
+void* shared_memory(const void* site, std::size_t bytes) { return scheduler.shared_memory(site, bytes); }
+
+std::uint64_t meet_warp(Collective kind, unsigned mask, std::uint64_t value, int source) {
+  return scheduler.meet_warp(kind, mask, value, source);
+}
+
+}  // namespace acerlab::emulator

@@ -1,0 +1,19 @@
+// Runs a kernel's blocks one after another, and a block's threads as fibers.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <functional>
+
+namespace acerlab::emulator {
+
+// The limits of an H100.
+inline constexpr int kMostThreads = 1024;
+inline constexpr std::size_t kDefaultSharedBytes = 48 << 10;
+inline constexpr std::size_t kMostSharedBytes = 227 << 10;
+
+/// Calls `thread` for each thread of the grid. Throws Fault if they break a rule.
+void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread);
+
+}  // namespace acerlab::emulator

@@ -1,0 +1,23 @@
+// What tests may set and read of the emulator. Only the emulated programs link it.
+#pragma once
+
+#include <cstdint>
+
+namespace acerlab::emulator {
+
+/// The order in which blocks, and the threads of a block, take their turns. A thread runs until it must wait.
+enum class Order { kForward, kReverse, kRandom };
+
+/// Random orders start again from a fixed seed.
+void set_order(Order order);
+
+/// Totals since the program began.
+struct Counters {
+  std::int64_t allocations = 0;
+  std::int64_t host_waits = 0;
+  std::int64_t kernel_launches = 0;  ///< made by the host, so not those that a graph replays
+  std::int64_t graph_launches = 0;
+};
+Counters counters();
+
+}  // namespace acerlab::emulator

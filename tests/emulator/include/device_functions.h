@@ -1,0 +1,194 @@
+// What device code may use under the emulator. `__shared__` and float atomics are left out on purpose: use
+// ACERLAB_SHARED, and reduce in a fixed order.
+#pragma once
+
+#include <math.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "vector_types.h"
+
+#define __host__
+#define __device__
+#define __global__
+#define __constant__
+#define __grid_constant__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+
+// One thread runs at a time, and these describe it.
+inline uint3 threadIdx;
+inline uint3 blockIdx;
+inline dim3 blockDim;
+inline dim3 gridDim;
+inline constexpr int warpSize = 32;
+
+namespace acerlab::emulator {
+
+enum class Collective { kSync, kShuffle, kBallot, kMatch };
+
+/// Waits for the block's threads, which must all name the same line. Gives how many of them voted.
+int meet_block(bool vote, const char* file, int line);
+/// Waits for the lanes of `mask`. Gives the `value` of lane `source`, or a bit for each lane whose value is
+/// set (ballot) or equal (match).
+std::uint64_t meet_warp(Collective kind, unsigned mask, std::uint64_t value = 0, int source = 0);
+int lane();
+
+/// The running block's shared variable that is declared at `site`; its dynamic memory if that is null.
+void* shared_memory(const void* site, std::size_t bytes);
+
+/// Each lambda has a type of its own, which makes `site` one for each declaration.
+template <class T, class Lambda>
+T& shared(Lambda /*unique*/) {
+  static_assert(std::is_trivially_default_constructible_v<T>, "shared memory has no initialiser");
+  static char site;
+  return *static_cast<T*>(shared_memory(&site, sizeof(T)));
+}
+
+template <class T>
+T* dynamic_shared() {
+  return static_cast<T*>(shared_memory(nullptr, 0));
+}
+
+template <class T>
+std::uint64_t to_bits(T value) {
+  static_assert(std::is_arithmetic_v<T> && (sizeof(T) == 4 || sizeof(T) == 8), "as CUDA's overloads");
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  return bits;
+}
+
+/// A lane keeps its own value unless `in_range`.
+template <class T>
+T shuffle(unsigned mask, T value, int source, bool in_range) {
+  const std::uint64_t bits =
+      meet_warp(Collective::kShuffle, mask, to_bits(value), in_range ? source : lane());
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+/// The types that CUDA's integer atomics take. On Linux std::uint64_t is not among them.
+template <class T>
+concept Atomic =
+    std::is_same_v<T, int> || std::is_same_v<T, unsigned> || std::is_same_v<T, unsigned long long>;
+
+}  // namespace acerlab::emulator
+
+inline int __syncthreads_count(int vote, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  return acerlab::emulator::meet_block(vote != 0, file, line);
+}
+inline void __syncthreads(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  __syncthreads_count(0, file, line);
+}
+inline int __syncthreads_or(int vote, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  return __syncthreads_count(vote, file, line) > 0;
+}
+inline int __syncthreads_and(int vote, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+  return __syncthreads_count(!vote, file, line) == 0;
+}
+inline void __threadfence() {}
+inline void __threadfence_block() {}
+
+inline void __syncwarp(unsigned mask = ~0U) {
+  acerlab::emulator::meet_warp(acerlab::emulator::Collective::kSync, mask);
+}
+inline unsigned __ballot_sync(unsigned mask, int vote) {
+  return acerlab::emulator::meet_warp(acerlab::emulator::Collective::kBallot, mask, vote != 0);
+}
+inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
+inline int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
+template <class T>
+unsigned __match_any_sync(unsigned mask, T value) {
+  namespace emulator = acerlab::emulator;
+  return emulator::meet_warp(emulator::Collective::kMatch, mask, emulator::to_bits(value));
+}
+
+// `width`, a power of two, splits the warp into segments. The unary plus promotes small integers.
+template <class T>
+auto __shfl_sync(unsigned mask, T value, int source, int width = warpSize) {
+  const int lane = acerlab::emulator::lane();
+  return acerlab::emulator::shuffle(mask, +value, (lane & -width) | (source & (width - 1)), true);
+}
+template <class T>
+auto __shfl_up_sync(unsigned mask, T value, int delta, int width = warpSize) {
+  const int lane = acerlab::emulator::lane();
+  return acerlab::emulator::shuffle(mask, +value, lane - delta, (lane & (width - 1)) >= delta);
+}
+template <class T>
+auto __shfl_down_sync(unsigned mask, T value, int delta, int width = warpSize) {
+  const int lane = acerlab::emulator::lane();
+  return acerlab::emulator::shuffle(mask, +value, lane + delta, (lane & (width - 1)) + delta < width);
+}
+template <class T>
+auto __shfl_xor_sync(unsigned mask, T value, int flip, int width = warpSize) {
+  const int lane = acerlab::emulator::lane();
+  return acerlab::emulator::shuffle(mask, +value, lane ^ flip, (lane ^ flip) < (lane & -width) + width);
+}
+
+template <class A, class B, class T = std::common_type_t<A, B>>
+requires std::is_arithmetic_v<T> T min(A a, B b) {
+  if constexpr (std::is_floating_point_v<T>) return fmin(static_cast<T>(a), static_cast<T>(b));
+  return static_cast<T>(a) < static_cast<T>(b) ? a : b;
+}
+template <class A, class B, class T = std::common_type_t<A, B>>
+requires std::is_arithmetic_v<T> T max(A a, B b) {
+  if constexpr (std::is_floating_point_v<T>) return fmax(static_cast<T>(a), static_cast<T>(b));
+  return static_cast<T>(a) > static_cast<T>(b) ? a : b;
+}
+
+#define ACERLAB_ATOMIC(name, result)                  \
+  template <acerlab::emulator::Atomic T>              \
+  T name(T* address, std::type_identity_t<T> value) { \
+    return std::exchange(*address, (result));         \
+  }
+ACERLAB_ATOMIC(atomicAdd, *address + value)
+ACERLAB_ATOMIC(atomicSub, *address - value)
+ACERLAB_ATOMIC(atomicExch, value)
+ACERLAB_ATOMIC(atomicMin, min(*address, value))
+ACERLAB_ATOMIC(atomicMax, max(*address, value))
+ACERLAB_ATOMIC(atomicAnd, *address& value)
+ACERLAB_ATOMIC(atomicOr, *address | value)
+ACERLAB_ATOMIC(atomicXor, *address ^ value)
+#undef ACERLAB_ATOMIC
+
+template <acerlab::emulator::Atomic T>
+T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
+  return *address == expected ? std::exchange(*address, value) : *address;
+}
+inline unsigned atomicInc(unsigned* address, unsigned last) {
+  return std::exchange(*address, *address >= last ? 0 : *address + 1);
+}
+
+template <class T>
+T __ldg(const T* address) {
+  return *address;
+}
+template <class T>
+T __ldcg(const T* address) {
+  return *address;
+}
+
+inline int __popc(unsigned bits) { return std::popcount(bits); }
+inline int __popcll(std::uint64_t bits) { return std::popcount(bits); }
+inline int __ffs(unsigned bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
+inline int __ffsll(std::uint64_t bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
+inline int __clz(unsigned bits) { return std::countl_zero(bits); }
+inline int __clzll(std::uint64_t bits) { return std::countl_zero(bits); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return std::uint64_t{a} * b >> 32U; }
+
+inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
+inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
+inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
+inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
+
+// Exact here, and approximate on a GPU. glibc declares the first two names without defining them.
+#define __expf expf
+#define __logf logf
+inline float __fdividef(float a, float b) { return a / b; }
+inline float rsqrtf(float value) { return 1 / sqrtf(value); }

@@ -1,0 +1,245 @@
+// The runtime API. Work runs at once, on the calling thread, and one lock makes host threads take turns.
+#include <cuda_runtime.h>
+#include <fmt/core.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "tests/emulator/block.h"
+#include "tests/emulator/emulator.h"
+#include "tests/emulator/fault.h"
+#include "tests/emulator/memory.h"
+#include "tests/emulator/stream.h"
+
+struct CUstream_st {};
+struct CUgraph_st {
+  std::vector<std::function<void()>> nodes;
+  bool invalidated = false;
+};
+struct CUgraphExec_st : CUgraph_st {};
+
+namespace acerlab::emulator {
+namespace {
+
+constexpr int kMultiprocessors = 132;
+
+std::mutex mutex;
+Counters totals;
+CUstream_st the_stream;
+std::map<const void*, std::size_t> opted_in;  // dynamic shared memory, by kernel
+thread_local std::unique_ptr<CUgraph_st> capture;
+thread_local std::string last_message;
+thread_local cudaError_t last_status = cudaSuccess;
+
+/// The frame of every call: takes the lock, and turns a Fault into a status.
+template <class Call>
+cudaError_t api(const Call& call) {
+  const std::scoped_lock lock(mutex);
+  try {
+    call();
+    return cudaSuccess;
+  } catch (const Fault& fault) {
+    if (capture) capture->invalidated = true;
+    last_message = fault.what();
+    return last_status = fault.status;
+  }
+}
+
+void require(bool condition, cudaError_t status, const char* rule) {
+  if (!condition) throw Fault(status, rule);
+}
+
+void refuse_in_capture(const char* what) {
+  if (capture) throw Fault(cudaErrorStreamCaptureUnsupported, fmt::format("{} during a graph capture", what));
+}
+
+void submit(cudaStream_t stream, std::function<void()> work) {
+  require(stream == &the_stream, cudaErrorInvalidValue, "work on the default stream would escape a capture");
+  if (capture) return capture->nodes.push_back(std::move(work));
+  const DeviceMemory::Access access;
+  work();
+}
+
+std::size_t shared_allowance(const void* kernel) {
+  return opted_in.try_emplace(kernel, kDefaultSharedBytes).first->second;
+}
+
+void check_limits(const cudaLaunchConfig_t& config, const void* kernel) {
+  const dim3 grid = config.gridDim;
+  const dim3 block = config.blockDim;
+  const double threads = 1.0 * block.x * block.y * block.z;
+  require(threads >= 1 && threads <= kMostThreads && block.z <= 64, cudaErrorInvalidConfiguration,
+          "a block has 1 to 1024 threads, and at most 64 along z");
+  require(grid.x >= 1 && grid.y >= 1 && grid.z >= 1, cudaErrorInvalidConfiguration, "the grid is empty");
+  require(grid.x <= INT32_MAX && grid.y <= 65535 && grid.z <= 65535, cudaErrorInvalidConfiguration,
+          "a grid has at most 65535 blocks along y and z, and 2^31 - 1 along x");
+  require(config.dynamicSmemBytes <= shared_allowance(kernel), cudaErrorInvalidValue,
+          "more than 48 KB of shared memory needs an opt-in");
+}
+
+/// The allocations that the arguments point to must be live before, and their guards whole after.
+void run_kernel(const cudaLaunchConfig_t& config, const Kernel& kernel) {
+  const DeviceMemory& memory = DeviceMemory::instance();
+  std::vector<const Guarded*> allocations;
+  for (const std::uintptr_t word : kernel.words) {
+    const auto* pointer = std::bit_cast<const void*>(word);
+    if (memory.contains(pointer)) allocations.push_back(&memory.find(pointer, 0));
+  }
+  run_grid(config, kernel.thread);
+  for (const Guarded* allocation : allocations) {
+    if (allocation->intact()) continue;
+    throw Fault(cudaErrorIllegalAddress,
+                fmt::format("a write overran an allocation of {} bytes", allocation->size()));
+  }
+}
+
+}  // namespace
+
+Counters counters() {
+  const std::scoped_lock lock(mutex);
+  return totals;
+}
+
+cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
+  return api([&] {
+    ++totals.kernel_launches;
+    submit(stream, std::move(work));
+  });
+}
+
+cudaError_t launch(const cudaLaunchConfig_t& config, Kernel kernel) {
+  return api([&] {
+    check_limits(config, kernel.address);
+    DeviceMemory::instance().refuse_host_pointers(kernel.words);
+    ++totals.kernel_launches;
+    submit(config.stream, [config, kernel = std::move(kernel)] { run_kernel(config, kernel); });
+  });
+}
+
+}  // namespace acerlab::emulator
+
+using namespace acerlab::emulator;
+
+const char* cudaGetErrorString(cudaError_t /*status*/) { return last_message.c_str(); }
+cudaError_t cudaGetLastError() { return std::exchange(last_status, cudaSuccess); }
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  return api([&] { *version = CUDART_VERSION; });
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  return api([&] { *count = 1; });
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return api([&] { require(device == 0, cudaErrorInvalidDevice, "there is one device"); });
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  return api([&] { properties->name = "CUDA emulator on the CPU"; });
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  return api(
+      [&] { *value = attribute == cudaDevAttrMultiProcessorCount ? kMultiprocessors : kMostSharedBytes; });
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
+  return api([&] { attributes->maxDynamicSharedSizeBytes = static_cast<int>(shared_allowance(kernel)); });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribute*/, int value) {
+  return api([&] {
+    require(static_cast<std::size_t>(value) <= kMostSharedBytes, cudaErrorInvalidValue,
+            "a block has at most 227 KB of shared memory");
+    opted_in[kernel] = value;
+  });
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  return api([&] {
+    refuse_in_capture("an allocation");
+    ++totals.allocations;
+    *memory = DeviceMemory::instance().allocate(bytes);
+  });
+}
+
+cudaError_t cudaFree(void* memory) {
+  return api([&] {
+    ++totals.host_waits;
+    DeviceMemory::instance().release(memory);
+    refuse_in_capture("freeing memory");
+  });
+}
+
+cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStream_t stream) {
+  return api([&] {
+    submit(stream, [=] {
+      DeviceMemory::instance().find(memory, bytes);
+      std::memset(memory, value, bytes);
+    });
+  });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return api([&] {
+    if (kind != cudaMemcpyDeviceToDevice) refuse_in_capture("a copy to or from the host");
+    submit(stream, [=] {
+      if (kind != cudaMemcpyDeviceToHost) DeviceMemory::instance().find(to, bytes);
+      if (kind != cudaMemcpyHostToDevice) DeviceMemory::instance().find(from, bytes);
+      std::memcpy(to, from, bytes);
+    });
+  });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  return api([&] { *stream = &the_stream; });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+  return api([] {
+    refuse_in_capture("a wait");
+    ++totals.host_waits;
+  });
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t /*stream*/, cudaStreamCaptureMode /*mode*/) {
+  return api([] {
+    refuse_in_capture("a second capture");
+    capture = std::make_unique<CUgraph_st>();
+  });
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t /*stream*/, cudaGraph_t* graph) {
+  return api([&] {
+    auto captured = std::move(capture);
+    require(captured && !captured->invalidated, cudaErrorStreamCaptureInvalidated,
+            "a call failed during the capture");
+    *graph = captured.release();
+  });
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, std::uint64_t /*flags*/) {
+  return api([&] { *executable = new CUgraphExec_st{*graph}; });
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
+  return api([&] {
+    refuse_in_capture("a graph launch");
+    ++totals.graph_launches;
+    submit(stream, [executable] {
+      for (const auto& node : executable->nodes) node();
+    });
+  });
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  return api([&] { delete graph; });
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
+  return api([&] { delete executable; });
+}
