@@ -1,0 +1,64 @@
+// Named host arrays, and the safetensors files that hold them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/shape.h"
+
+namespace acerlab {
+
+/// What a safetensors file holds: row-major arrays of f32, i32, u64 or u8, and text about them.
+class ArrayFile {
+ public:
+  using Sizes = std::vector<std::int64_t>;
+
+  /// A missing, cut-off or malformed file is an InputError that names it.
+  static ArrayFile read(const std::filesystem::path& path);
+  /// Writes beside `path` and renames, so a reader finds the old file or the new one, whole.
+  void write(const std::filesystem::path& path) const;
+
+  bool has(const std::string& name) const { return arrays_.contains(name); }
+  std::vector<std::string> names() const;
+  /// An InputError if there is no such array.
+  const Sizes& sizes(const std::string& name) const;
+
+  /// An InputError, naming the file, the array and both values, unless it has this type and these sizes.
+  template <class T = float>
+  std::vector<T> get(const std::string& name, const Sizes& sizes) const {
+    const std::span<const std::byte> found = bytes(name, DType::of<T>(), sizes);
+    std::vector<T> values(found.size() / sizeof(T));
+    if (!found.empty()) std::memcpy(values.data(), found.data(), found.size());
+    return values;
+  }
+  template <class T>
+  void set(const std::string& name, const Sizes& sizes, const std::vector<T>& values) {
+    set(name, DType::of<T>(), sizes, std::as_bytes(std::span(values)));
+  }
+
+  /// Throws an InputError that names the file.
+  [[noreturn]] void fail(const std::string& message) const;
+
+  std::map<std::string, std::string> metadata;
+
+ private:
+  struct Array {
+    DType type;
+    Sizes sizes;
+    std::vector<std::byte> bytes;
+  };
+
+  std::span<const std::byte> bytes(const std::string& name, DType type, const Sizes& sizes) const;
+  void set(const std::string& name, DType type, const Sizes& sizes, std::span<const std::byte> bytes);
+
+  std::filesystem::path source_;
+  std::map<std::string, Array> arrays_;
+};
+
+}  // namespace acerlab

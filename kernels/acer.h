@@ -1,0 +1,99 @@
+// The ops of the ACER update (docs/acer.md). None of them spells out the master actions.
+#pragma once
+
+#include "kernels/turn.h"
+
+namespace acerlab::kernels {
+
+enum class Trace : int { kRetrace, kImportance, kTreeBackup, kQLambda };
+enum class TrustRegion : int { kParameter, kState, kOff };
+
+/// The numbers in which the learners of a population may differ. The defaults are the thesis'.
+struct AcerScalars {
+  static constexpr const char* kTypeName = "acer scalars";
+  float discount = 0.99F;  ///< γ
+  float trace_lambda = 1;  ///< λ
+  float truncation = 5;    ///< c
+  float trust_delta = 1;   ///< δ
+  float entropy_weight = 0.01F;
+  float critic_weight = 0.5F;
+  float reward_scale = 0.05F;
+};
+
+/// What the current policy makes of a turn.
+struct Assessment {
+  static constexpr const char* kTypeName = "assessment";
+  float value;     ///< V = Σ π(a)·Q(a)
+  float q_taken;   ///< Q(a_t)
+  float pi_taken;  ///< π(a_t)
+  float ratio;     ///< ρ = π(a_t) / μ(a_t)
+  float entropy;   ///< over master actions
+  float payload_mass;     ///< m, the probability of an action with a payload
+  float payload_entropy;  ///< of π_p alone
+  float log_total, payload_log_total;  ///< log π = logit − log total
+};
+
+/// The factorised heads: π = π_s·π_p and Q = Q_s + Q_p, reduced to what each turn needs.
+struct AssessTurns {
+  ACERLAB_OP("assess_turns")
+  ActionSpace space;
+  HeadViews<const float> heads;
+  TurnViews<In> batch;
+  Out<float> pi_summary;  ///< as `heads.policy`
+  Out<float> pi_payload;  ///< as `heads.payload_policy`: the probability of each payload, or of each slot
+  Out<Assessment> assessments;
+};
+
+/// Retrace targets (Munos et al. 2016) and their relatives, for segments of unequal length.
+struct RetraceTargets {
+  ACERLAB_OP("retrace")
+  Trace trace;
+  In<AcerScalars> scalars;
+  In<Segment> segments;
+  In<int> order;  ///< the row of each turn; optional
+  // [learners, rows, 1] each
+  In<float> reward, acted, value, q_taken, pi_taken, ratio;
+  Out<float> targets;
+};
+
+/// The channels of the cotangent that goes back through the network.
+enum AcerChannel : int {
+  kDescent,     ///< of critic_weight·E − entropy_weight·H − J
+  kObjective,   ///< of J, which gives g
+  kDivergence,  ///< of KL(average ‖ π), which gives k
+  kAcerChannels,
+};
+
+/// The cotangents of the heads: the truncated policy gradient with its bias correction over every action,
+/// entropy and the critic's loss. The policy heads get all three channels if there are `average` heads,
+/// and the Q heads always get one.
+struct AcerCotangents {
+  ACERLAB_OP("acer_cotangents")
+  ActionSpace space;
+  In<AcerScalars> scalars;
+  HeadViews<const float> heads, average;
+  TurnViews<In> batch;
+  In<float> pi_summary, pi_payload;
+  In<Assessment> assessments;
+  In<float> targets;
+  HeadViews<float> cotangents;
+};
+
+/// The step back along k that keeps k·z within δ, in z = g − s·k (Wang et al. 2016, equation 12).
+ACERLAB_HD inline float trust_scale(float k_dot_g, float k_dot_k, float delta) {
+  constexpr float kNoDirection = 1e-12F;
+  const float scale = k_dot_k > kNoDirection ? (k_dot_g - delta) / k_dot_k : 0;
+  return scale < 0 ? 0 : scale;
+}
+
+/// The trust region, one s a row, over the columns of both parts together: a turn's two sets of logits, or
+/// a learner's weights. Each part has the three channels, and the second may be absent or have fewer rows.
+struct TrustScale {
+  ACERLAB_OP("trust_scale")
+  In<AcerScalars> scalars;
+  Out<float> first, second;
+  bool project;       ///< whether to add s·k to the descent channel here; otherwise the parts are only read
+  Out<float> scales;  ///< [learners, rows, 1]
+};
+
+}  // namespace acerlab::kernels

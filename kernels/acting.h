@@ -1,0 +1,73 @@
+// Choosing actions, and keeping the score.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/turn.h"
+
+namespace acerlab::kernels {
+
+/// ε falls in a line from `start` in the first episode to `end` in the last, and stays there.
+struct Exploration {
+  static constexpr const char* kTypeName = "exploration";
+  float start = 0.95F, end = 0;
+  int episodes = 4000;
+
+  ACERLAB_HD float epsilon(int episode) const {
+    if (episode >= episodes - 1) return end;
+    return start + (end - start) * (static_cast<float>(episode) / static_cast<float>(episodes - 1));
+  }
+};
+
+/// How an episode has gone so far. Floats, since they are averaged.
+struct Score {
+  static constexpr const char* kTypeName = "score";
+  float reward, turns, success;
+  Status status;
+};
+
+/// With probability ε a uniform allowed summary action and a uniform payload. Otherwise the likeliest of
+/// each, or a sample from π if there is somewhere to keep π as μ. A row is an episode.
+struct ChooseActions {
+  ACERLAB_OP("choose_actions")
+  ActionSpace space;
+  HeadViews<const float> heads;
+  In<float> mask;
+  // For training only:
+  In<Exploration> exploration;
+  In<std::uint64_t> seeds;
+  In<int> first;  ///< the number of the episode in row 0
+  int turn;
+  Out<Action> actions;
+  Out<Turn> turns;                    ///< for training only; all but the reward and the place
+  Out<float> mu_summary, mu_payload;  ///< for sampling only
+};
+
+/// Adds the outcome of a turn to the episodes that were running.
+struct TallyTurn {
+  ACERLAB_OP("tally_turn")
+  In<Outcome> outcomes;
+  In<Score> before;  ///< absent in the first turn
+  Out<Score> after;
+  Out<int> live;  ///< a learner's rows up to the last that still runs
+
+  /// Returns whether the episode goes on.
+  ACERLAB_HD bool tally(int learner, int row) const {
+    Score score = before ? before(learner, row) : Score{0, 0, 0, Status::kRunning};
+    if (score.status == Status::kRunning) {
+      const Outcome outcome = outcomes(learner, row);
+      score = {score.reward + outcome.reward, score.turns + 1, outcome.success ? 1.0F : 0.0F, outcome.status};
+    }
+    after(learner, row) = score;
+    return score.status == Status::kRunning;
+  }
+};
+
+/// Adds to a counter of each learner.
+struct Advance {
+  ACERLAB_OP("advance")
+  Out<int> counter;
+  int by;
+};
+
+}  // namespace acerlab::kernels

@@ -1,0 +1,33 @@
+// Adam (Kingma and Ba 2015, as PyTorch defines it), fused with a moving average of the weights.
+#pragma once
+
+#include "kernels/view.h"
+
+namespace acerlab::kernels {
+
+struct AdamScalars {
+  static constexpr const char* kTypeName = "adam scalars";
+  float learning_rate = 0.001F;
+  float average_decay = 0.99F;  ///< β
+};
+
+/// The state of one piece of the weights. Each piece keeps its own, so none waits for another.
+struct AdamPiece {
+  static constexpr const char* kTypeName = "adam piece";
+  static constexpr int kSize = 256;
+  int steps;
+  int diverged;  ///< 1 from the first step that made a weight or a moment infinite or NaN
+};
+
+/// One step down gradient + scale·correction. The vectors are [learners, 1, size].
+struct AdamStep {
+  ACERLAB_OP("adam")
+  In<AdamScalars> scalars;
+  In<float> gradient;
+  In<float> correction, scale;  ///< optional; the scale is one number a learner
+  Out<float> weights, first_moment, second_moment;
+  Out<float> average;     ///< optional; it follows as many leading weights as it has
+  Out<AdamPiece> pieces;  ///< [learners, pieces, 1]
+};
+
+}  // namespace acerlab::kernels

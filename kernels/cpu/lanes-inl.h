@@ -1,0 +1,177 @@
+// The lanes of kernels/rows/README.md on the CPU: one vector of the instruction set being compiled.
+// Highway includes this once an instruction set, hence the toggling guard.
+#if defined(ACERLAB_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef ACERLAB_LANES_INL_H
+#undef ACERLAB_LANES_INL_H
+#else
+#define ACERLAB_LANES_INL_H
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#define ACERLAB_LANES HWY_INLINE
+#define ACERLAB_LANES_BEGIN \
+  HWY_BEFORE_NAMESPACE();   \
+  namespace acerlab::kernels::HWY_NAMESPACE {
+#define ACERLAB_LANES_END \
+  }                       \
+  HWY_AFTER_NAMESPACE();
+
+ACERLAB_LANES_BEGIN
+
+namespace hn = hwy::HWY_NAMESPACE;
+using FloatTag = hn::ScalableTag<float>;
+using IntTag = hn::ScalableTag<std::int32_t>;
+inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(FloatTag()));
+
+struct Floats {
+  // NOLINTBEGIN(google-explicit-constructor): a number stands for itself in every lane, as on the GPU
+  HWY_INLINE Floats(float value = 0) : raw(hn::Set(FloatTag(), value)) {}
+  HWY_INLINE Floats(hn::Vec<FloatTag> vector) : raw(vector) {}
+  // NOLINTEND(google-explicit-constructor)
+  hn::Vec<FloatTag> raw;
+};
+
+struct Flags {
+  hn::Mask<FloatTag> raw;
+};
+
+HWY_INLINE Floats operator+(Floats a, Floats b) { return hn::Add(a.raw, b.raw); }
+HWY_INLINE Floats operator-(Floats a, Floats b) { return hn::Sub(a.raw, b.raw); }
+HWY_INLINE Floats operator*(Floats a, Floats b) { return hn::Mul(a.raw, b.raw); }
+HWY_INLINE Floats operator/(Floats a, Floats b) { return hn::Div(a.raw, b.raw); }
+HWY_INLINE Floats operator-(Floats a) { return hn::Neg(a.raw); }
+HWY_INLINE void operator+=(Floats& a, Floats b) { a = a + b; }
+HWY_INLINE void operator*=(Floats& a, Floats b) { a = a * b; }
+HWY_INLINE Flags operator<(Floats a, Floats b) { return {hn::Lt(a.raw, b.raw)}; }
+HWY_INLINE Flags operator>(Floats a, Floats b) { return b < a; }
+HWY_INLINE Flags operator<=(Floats a, Floats b) { return {hn::Le(a.raw, b.raw)}; }
+HWY_INLINE Flags operator==(Floats a, Floats b) { return {hn::Eq(a.raw, b.raw)}; }
+HWY_INLINE Flags operator&&(Flags a, Flags b) { return {hn::And(a.raw, b.raw)}; }
+HWY_INLINE Flags operator!(Flags a) { return {hn::Not(a.raw)}; }
+
+HWY_INLINE Floats select(Flags where, Floats yes, Floats no) { return hn::IfThenElse(where.raw, yes.raw, no.raw); }
+HWY_INLINE Floats max(Floats a, Floats b) { return hn::Max(a.raw, b.raw); }
+HWY_INLINE Floats min(Floats a, Floats b) { return hn::Min(a.raw, b.raw); }
+HWY_INLINE Floats abs(Floats x) { return hn::Abs(x.raw); }
+HWY_INLINE Floats sqrt(Floats x) { return hn::Sqrt(x.raw); }
+/// Keeps NaN, so that a fault is not lost.
+HWY_INLINE Floats relu(Floats x) { return select(x < 0, 0, x); }
+
+// Highway's functions hold only inside their ranges, so the edges are set here as IEEE has them.
+HWY_INLINE Floats exp(Floats x) {
+  constexpr float kOverflow = 88.72283F;
+  return select(x <= kOverflow, hn::Exp(FloatTag(), max(x, -110).raw), x * HUGE_VALF);
+}
+HWY_INLINE Floats log(Floats x) {
+  const Floats edge = select(x == 0, -HUGE_VALF, select(x < 0, NAN, x));
+  return select(x > 0 && x < HUGE_VALF, hn::Log(FloatTag(), x.raw), edge);
+}
+HWY_INLINE Floats tanh(Floats x) { return select(x == x, hn::Tanh(FloatTag(), x.raw), x); }  // NOLINT
+
+HWY_INLINE float sum(Floats x) { return hn::GetLane(hn::SumOfLanes(FloatTag(), x.raw)); }
+HWY_INLINE float largest(Floats x) { return hn::GetLane(hn::MaxOfLanes(FloatTag(), x.raw)); }
+HWY_INLINE float last_lane(Floats x) { return hn::GetLane(hn::Reverse(FloatTag(), x.raw)); }
+
+/// Lane i takes lane i − by, and the first lanes take `fill`.
+HWY_INLINE Floats shift_up(Floats x, int by, float fill) {
+  const auto from = hn::IndicesFromVec(FloatTag(), hn::Max(hn::Iota(IntTag(), -by), hn::Zero(IntTag())));
+  return select({hn::FirstN(FloatTag(), by)}, fill, hn::TableLookupLanes(x.raw, from));
+}
+
+/// Whether this lane writes what all lanes know. A CPU thread is all of its lanes.
+HWY_INLINE constexpr bool leads() { return true; }
+/// Lets each lane read what the others wrote.
+HWY_INLINE void sync_lanes() {}
+
+/// The lanes, laid over the entries from `start` of a row of `size`. Nothing past the row is touched.
+class Chunk {
+ public:
+  HWY_INLINE Chunk(int start, int size) : start_(start), size_(size) {}
+
+  HWY_INLINE Flags inside() const { return {hn::FirstN(FloatTag(), count())}; }
+  HWY_INLINE Floats index() const { return hn::ConvertTo(FloatTag(), indices()); }
+  HWY_INLINE Flags is(int index) const { return as_flags(hn::Eq(indices(), hn::Set(IntTag(), index))); }
+  /// Whether this bit of the index is set.
+  HWY_INLINE Flags bit(int bit) const { return as_flags(hn::TestBit(indices(), hn::Set(IntTag(), 1 << bit))); }
+
+  /// Zero outside the row.
+  HWY_INLINE Floats load(const float* row) const {
+    if (whole()) return hn::LoadU(FloatTag(), row + start_);
+#if HWY_TARGET <= HWY_AVX2 && HWY_ARCH_X86
+    return hn::MaskedLoad(inside().raw, FloatTag(), row + start_);
+#else
+    return gather([row](int i) { return row[i]; });
+#endif
+  }
+  HWY_INLINE void store(float* row, Floats values) const {
+    if (whole()) return hn::StoreU(values.raw, FloatTag(), row + start_);
+#if HWY_TARGET <= HWY_AVX2 && HWY_ARCH_X86
+    hn::BlendedStore(values.raw, inside().raw, FloatTag(), row + start_);
+#else
+    scatter(values, [row](int i, float value) { row[i] = value; });
+#endif
+  }
+
+  /// `read(index)` in each lane, and zero outside the row.
+  template <class Read>
+  HWY_INLINE Floats gather(Read read) const {
+    std::array<float, kLanes> values{};
+    for (int lane = 0; lane < count(); ++lane) values[lane] = read(start_ + lane);
+    return hn::LoadU(FloatTag(), values.data());
+  }
+  /// Calls `write(index, value)` for each lane inside the row.
+  template <class Write>
+  HWY_INLINE void scatter(Floats lanes, Write write) const {
+    std::array<float, kLanes> values{};
+    hn::StoreU(lanes.raw, FloatTag(), values.data());
+    for (int lane = 0; lane < count(); ++lane) write(start_ + lane, values[lane]);
+  }
+
+  // A chunk is also the range of itself and the chunks after it.
+  HWY_INLINE Chunk begin() const { return *this; }
+  HWY_INLINE int end() const { return size_; }
+  HWY_INLINE Chunk operator*() const { return *this; }
+  HWY_INLINE void operator++() { start_ += kLanes; }
+  HWY_INLINE bool operator!=(int end) const { return start_ < end; }
+
+ private:
+  HWY_INLINE int count() const { return std::min(size_ - start_, kLanes); }
+  HWY_INLINE bool whole() const { return size_ - start_ >= kLanes; }
+  HWY_INLINE hn::Vec<IntTag> indices() const { return hn::Add(hn::Iota(IntTag(), 0), hn::Set(IntTag(), start_)); }
+  HWY_INLINE static Flags as_flags(hn::Mask<IntTag> mask) { return {hn::RebindMask(FloatTag(), mask)}; }
+
+  int start_, size_;
+};
+
+HWY_INLINE Chunk chunks(int size) { return {0, size}; }
+
+/// Calls `body(learner, row)` for each live row of a view.
+template <class View, class Body>
+HWY_INLINE void for_each_row(const View& view, Body body) {
+  for (int learner = 0; learner < view.learners; ++learner) {
+    for (int row = 0, rows = view.live_rows(learner); row < rows; ++row) body(learner, row);
+  }
+}
+
+ACERLAB_LANES_END
+
+/// Defines `Op::on_cpu` as `function(op)` in the best instruction set that the processor has.
+#undef ACERLAB_ON_CPU
+#if HWY_ONCE
+#define ACERLAB_ON_CPU(Op, function)                                 \
+  namespace acerlab::kernels {                                       \
+  HWY_EXPORT(function);                                              \
+  void Op::on_cpu() const { HWY_DYNAMIC_DISPATCH(function)(*this); } \
+  }
+#else
+#define ACERLAB_ON_CPU(Op, function)
+#endif
+
+#endif

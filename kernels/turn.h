@@ -1,0 +1,72 @@
+// Turns of experience, as replay keeps them and an update reads them.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/episode.h"
+#include "kernels/view.h"
+
+namespace acerlab::kernels {
+
+/// How a head spreads over payloads: an output a payload, or an independent one a slot.
+enum class PayloadHead : int { kJoint, kSlots };
+
+/// The bias correction visits every payload, which bounds their number.
+inline constexpr int kMaxPayloadSlots = 10;
+
+/// What a learner can do. A master action is a summary action, with a payload if that takes one.
+struct ActionSpace {
+  In<float> has_payload;  ///< [summary actions]: 1 or 0
+  int slots = 0;          ///< payload slots
+  PayloadHead head = PayloadHead::kJoint;
+  bool master = false;  ///< whether there are payload heads; with no slots, a joint one has a single output
+
+  ACERLAB_HD int summaries() const { return has_payload.cols; }
+  ACERLAB_HD int payloads() const { return 1 << slots; }
+  ACERLAB_HD int head_width() const { return head == PayloadHead::kJoint ? payloads() : slots; }
+  ACERLAB_HD bool takes_payload(int summary) const { return has_payload.data[summary] > 0; }
+};
+
+/// The outputs of the network, or their cotangents. The payload heads are absent without master actions,
+/// and are live only in the leading rows whose mask allows an action with a payload.
+template <class T>
+struct HeadViews {
+  View<T> policy, q, payload_policy, payload_q;
+
+  ACERLAB_HD bool has_payload_row(int learner, int row) const {
+    return payload_policy && row < payload_policy.live_rows(learner);
+  }
+};
+
+/// One decision. The behaviour was μ = ε·uniform + (1 − ε)·μ_s·μ_p, and when acting is greedy, μ_s and μ_p
+/// are one-hot on the greedy action.
+struct Turn {
+  static constexpr const char* kTypeName = "turn";
+  std::uint64_t payload, greedy_payload;
+  int summary, greedy_summary;
+  float epsilon;
+  float reward;
+  /// 1, or 0 in the extra row that ends a truncated segment, whose value is all that counts.
+  float acted;
+  /// Its number among the turns of its episode that allow a payload, or the complement of its number among
+  /// those that do not.
+  int place;
+};
+
+/// A row a turn.
+template <template <class> class Of>
+struct TurnViews {
+  Of<Cell> cells;
+  Of<int> counts;
+  Of<float> mask;
+  Of<Turn> turns;
+  Of<float> mu_summary, mu_payload;  ///< μ_s and μ_p; absent when they are one-hot
+};
+
+/// The turns [begin, end) of a batch, in the order in which they were played.
+struct Segment {
+  static constexpr const char* kTypeName = "segment";
+  int begin, end;
+};
+
+}  // namespace acerlab::kernels

@@ -1,0 +1,53 @@
+// What to train, and how. The defaults are the thesis', but for the `slots` head.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/acer.h"
+#include "kernels/acting.h"
+#include "kernels/adam.h"
+
+namespace acerlab::rl {
+
+using kernels::AcerScalars;
+using kernels::AdamScalars;
+using kernels::Exploration;
+using kernels::PayloadHead;
+using kernels::Trace;
+using kernels::TrustRegion;
+
+enum class Algorithm { kAcer, kAcerComposed };
+/// What a learner does when it does not explore.
+enum class Acting { kGreedy, kSampled };
+
+struct Architecture {
+  std::vector<int> hidden{130, 50};
+  PayloadHead payload_head = PayloadHead::kSlots;
+};
+
+/// What the learners of a population share: all that decides which ops run, and their shapes.
+struct Settings {
+  Algorithm algorithm = Algorithm::kAcer;
+  Architecture architecture;
+  float weight_deviation = 0.01F;  ///< of the first weights; biases start at zero
+  Trace trace = Trace::kRetrace;
+  TrustRegion trust_region = TrustRegion::kParameter;
+  Acting acting = Acting::kGreedy;
+  int batch_episodes = 64;
+  int replay_episodes = 2000;
+  // A step plays some episodes side by side, and then makes some updates.
+  int episodes_per_step = 1;
+  int updates_per_step = 1;
+  bool recorded = true;  ///< whether a step is recorded once and replayed, where the environment allows
+};
+
+/// What each learner has to itself.
+struct Member {
+  std::uint64_t seed = 0;
+  AcerScalars acer;
+  AdamScalars adam;
+  Exploration exploration;
+};
+
+}  // namespace acerlab::rl
