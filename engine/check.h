@@ -18,6 +18,7 @@ class Check {
   const Check& holds(std::string_view name, const Tensor& tensor) const {
     return holds(name, tensor, DType::of<T>());
   }
+  const Check& holds(std::string_view name, const Tensor& tensor, DType type) const;
   /// Besides, it has this shape, and its columns are contiguous.
   template <class T = float>
   const Check& is(std::string_view name, const Tensor& tensor, const Shape& shape) const {
@@ -29,7 +30,6 @@ class Check {
   [[noreturn]] void fail(std::string_view message) const;
 
  private:
-  const Check& holds(std::string_view name, const Tensor& tensor, DType type) const;
   const Check& laid_out(std::string_view name, const Tensor& tensor, const Shape& shape) const;
 
   const char* op_;

@@ -103,6 +103,8 @@ class Tensor {
   kernels::Out<T> out() const {
     return view<T>(DType::of<T>());
   }
+  /// The same for a kernel that takes any element type. The strides still count elements.
+  kernels::Out<std::byte> untyped() const { return view<std::byte>(type_); }
 
   const Origin& origin() const { return origin_; }
   Tensor with_origin(Origin origin) const;
