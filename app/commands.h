@@ -1,0 +1,11 @@
+// Each is defined in the file of its name.
+#pragma once
+
+#include "app/command.h"
+
+namespace acerlab::app {
+
+Command train_command();
+Command eval_command();
+
+}  // namespace acerlab::app

@@ -1,0 +1,63 @@
+#include "app/hardware.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string_view>
+#include <thread>
+
+#include "engine/error.h"
+
+namespace acerlab::app {
+namespace {
+
+constexpr std::string_view kNumberedGpu = "cuda:";
+
+}  // namespace
+
+Option device_option() {
+  return {"device", "NAME", "auto, cpu or cuda[:N]; auto takes a GPU if there is one", "Hardware"};
+}
+
+Option threads_option() { return {"threads", "T", "CPU threads; one a core if not given", "Hardware"}; }
+
+std::string read_device(const Value& value) {
+  std::string name = canonical(value.text);
+  if (name.starts_with(kNumberedGpu)) {
+    const Value index{value.origin + "'s GPU number", name.substr(kNumberedGpu.size())};
+    return fmt::format("{}{}", kNumberedGpu, index.number<int>(kNotNegative));
+  }
+  if (name != "auto" && name != "cpu" && name != "cuda") value.refuse("auto, cpu, cuda or cuda:N");
+  return name;
+}
+
+Hardware Hardware::choose(const std::string& device, std::optional<int> threads) {
+  const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  Hardware hardware{Device::cpu(), threads.value_or(cores), "as asked"};
+  if (device == "cpu") return hardware;
+
+  const std::string obstacle = Device::why_no_cuda();
+  if (obstacle.empty()) {
+    hardware.device =
+        Device::cuda(device.starts_with(kNumberedGpu) ? std::stoi(device.substr(kNumberedGpu.size())) : 0);
+    if (device == "auto") hardware.reason = "the first GPU";
+  } else if (device == "auto") {
+    hardware.reason = "since no GPU can be used: " + obstacle;
+  } else {
+    throw InputError(fmt::format("no GPU can be used: {}; give --device cpu", obstacle));
+  }
+  return hardware;
+}
+
+Hardware Hardware::choose(const Arguments& arguments) {
+  std::optional<int> threads;
+  if (arguments.contains("threads")) threads = arguments.at("threads").number<int>(kThreads);
+  return choose(arguments.contains("device") ? read_device(arguments.at("device")) : "auto", threads);
+}
+
+std::string Hardware::text() const {
+  const std::string workers = device.is_cuda() ? "" : ", " + counted(threads, "thread");
+  return fmt::format("{} ({}{}), {}", device.name(), device.hardware(), workers, reason);
+}
+
+}  // namespace acerlab::app

@@ -1,0 +1,32 @@
+// --device and --threads, which every command takes.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "app/command.h"
+#include "engine/device.h"
+
+namespace acerlab::app {
+
+Option device_option();
+Option threads_option();
+inline constexpr Range kThreads{1, 4096};
+
+/// "auto", "cpu", "cuda" or "cuda:N", whether or not this machine has it. Anything else is an InputError.
+std::string read_device(const Value& value);
+
+struct Hardware {
+  /// Takes what `read_device` gives, and by default a thread a core. A GPU that is missing is an InputError.
+  static Hardware choose(const std::string& device, std::optional<int> threads);
+  static Hardware choose(const Arguments& arguments);
+
+  /// The device and why it was chosen, on one line.
+  std::string text() const;
+
+  Device device;
+  int threads = 1;
+  std::string reason;
+};
+
+}  // namespace acerlab::app

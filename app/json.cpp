@@ -1,0 +1,38 @@
+#include "app/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace acerlab::app {
+namespace {
+
+using Tree = nlohmann::ordered_json;
+
+struct Convert {
+  Tree operator()(const auto& scalar) const { return scalar; }
+
+  Tree operator()(const Json& object) const {
+    Tree tree = Tree::object();
+    for (const auto& [name, field] : object.fields) tree[name] = std::visit(*this, field);
+    return tree;
+  }
+
+  Tree operator()(const std::vector<Json>& objects) const {
+    Tree tree = Tree::array();
+    for (const Json& object : objects) tree.push_back((*this)(object));
+    return tree;
+  }
+};
+
+}  // namespace
+
+Json& Json::add(std::string name, Field field) {
+  fields.emplace_back(std::move(name), std::move(field));
+  return *this;
+}
+
+// A path need not be UTF-8, but JSON must be.
+std::string Json::text() const {
+  return Convert()(*this).dump(-1, ' ', false, Tree::error_handler_t::replace);
+}
+
+}  // namespace acerlab::app

@@ -1,0 +1,116 @@
+#include "app/value.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+
+#include "engine/error.h"
+
+namespace acerlab::app {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string Range::text() const {
+  if (std::isfinite(high)) return fmt::format("from {} to {}", low, high);
+  return open ? fmt::format("above {}", low) : fmt::format("from {} up", low);
+}
+
+template <class T>
+T Value::number(const Range& range) const {
+  const std::string digits = canonical(text);
+  const char* const end = digits.data() + digits.size();
+  T result{};
+  const auto [stop, error] = std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), end, result);
+  const auto value = static_cast<double>(result);
+  const bool within = (range.open ? value > range.low : value >= range.low) && value <= range.high;
+  if (error == std::errc() && stop == end && std::isfinite(value) && within) return result;
+
+  const char* const kind = std::is_integral_v<T> ? "whole" : std::isfinite(value) ? "" : "finite";
+  std::string wanted = fmt::format("a {}{}number {}", kind, *kind == 0 ? "" : " ", range.text());
+  if (error == std::errc::result_out_of_range) wanted += fmt::format(" that fits {} bits", 8 * sizeof(T));
+  refuse(wanted);
+}
+
+template int Value::number(const Range&) const;
+template std::int64_t Value::number(const Range&) const;
+template float Value::number(const Range&) const;
+template double Value::number(const Range&) const;
+
+std::size_t Value::choice(const std::vector<std::string>& names) const {
+  const auto found = std::ranges::find(names, canonical(text));
+  if (found == names.end()) refuse(alternatives(names));
+  return found - names.begin();
+}
+
+std::vector<Value> Value::items() const {
+  std::vector<Value> items{{origin, ""}};
+  for (const char letter : text) {
+    if (letter == ',') {
+      items.push_back({origin, ""});
+    } else {
+      items.back().text += letter;
+    }
+  }
+  return items;
+}
+
+void Value::refuse(std::string_view wanted) const {
+  throw InputError(fmt::format("{} cannot be '{}'; give {}", origin, text, wanted));
+}
+
+std::string canonical(std::string_view name) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  name.remove_prefix(std::min(name.find_first_not_of(kSpace), name.size()));
+  std::string result(name.substr(0, name.find_last_not_of(kSpace) + 1));
+  for (char& letter : result) {
+    letter = letter == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return result;
+}
+
+std::string nearest(std::string_view word, const std::vector<std::string>& names) {
+  const std::string typed = canonical(word);
+  std::string best;
+  std::size_t least = typed.size() / 4 + 2;
+  for (const std::string& name : names) {
+    // A name cut short, as in "entropy", counts as one slip.
+    const bool cut_short = typed.size() > 3 && canonical(name).starts_with(typed + '-');
+    const std::size_t distance = cut_short ? 1 : edit_distance(typed, canonical(name));
+    if (distance < least) {
+      least = distance;
+      best = name;
+    }
+  }
+  return best;
+}
+
+std::string alternatives(const std::vector<std::string>& names) {
+  if (names.size() == 1) return names.front();
+  return fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+}
+
+}  // namespace acerlab::app
