@@ -29,6 +29,9 @@ if(ACERLAB_NVCC)
   # Denormals are flushed, as on the CPU.
   string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr -lineinfo -ftz=true -Xcompiler=-Wall,-Wextra")
   string(APPEND CMAKE_CUDA_FLAGS " -Xcompiler=-Wno-missing-field-initializers")
+  # fmt 9 gives up constexpr under nvcc, and then does not compile as C++20.
+  string(APPEND CMAKE_CUDA_FLAGS " -DFMT_USE_CONSTEXPR=1")
+  set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})  # where dlopen finds cuBLAS
 else()
   message(STATUS "Building for the CPU only: the GPU code needs nvcc 12 or later, and ACERLAB_CUDA=ON")
   add_compile_definitions(ACERLAB_NO_NVCC)
@@ -42,3 +45,8 @@ endif()
 if(ACERLAB_SANITIZE)
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined -fno-sanitize-recover=all")
 endif()
+
+# For .cu files as C++. A misaligned load faults on a GPU, so it is checked in every build. Vector loads pun
+# types, as nvcc allows.
+set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:-O2> -fsanitize=alignment -fno-sanitize-recover=alignment
+  -fno-strict-aliasing -ffp-contract=off -Wno-unknown-pragmas)

@@ -3,7 +3,4 @@
 set_source_files_properties(${files} PROPERTIES LANGUAGE CXX)
 add_library(${target}_emulated OBJECT ${files})
 target_link_libraries(${target}_emulated PRIVATE acerlab_emulator)
-# A misaligned load faults on a GPU, so it is checked in every build. Vector loads pun types, as nvcc allows.
-target_compile_options(${target}_emulated PRIVATE
-  $<$<CONFIG:Release>:-O2> -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing
-  -ffp-contract=off -Wno-unknown-pragmas)
+target_compile_options(${target}_emulated PRIVATE ${ACERLAB_EMULATED_OPTIONS})

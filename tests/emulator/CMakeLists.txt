@@ -1,5 +1,15 @@
-add_library(acerlab_emulator STATIC block.cpp fiber.cpp memory.cpp runtime.cpp)
+add_library(acerlab_emulator STATIC block.cpp cublas.cpp fiber.cpp memory.cpp runtime.cpp)
 # Its headers take the names of CUDA's own.
 target_include_directories(acerlab_emulator PUBLIC include)
 target_link_libraries(acerlab_emulator PUBLIC acerlab_headers PRIVATE Boost::context)
 target_link_options(acerlab_emulator INTERFACE -fsanitize=alignment)
+
+# dlsym finds the emulated cuBLAS in the program itself.
+target_link_options(acerlab_emulator INTERFACE LINKER:--undefined=cublasCreate_v2,--export-dynamic-symbol=cublas*)
+
+# Thrust runs on its sequential back end. It comes with the CUDA toolkit, or as a package of its own.
+find_package(CUDAToolkit QUIET)
+find_path(THRUST_INCLUDE_DIR thrust/sort.h HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
+target_include_directories(acerlab_emulator SYSTEM PUBLIC ${THRUST_INCLUDE_DIR})
+target_compile_definitions(acerlab_emulator PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP
+  CCCL_DISABLE_FP16_SUPPORT)  # which would include the real CUDA headers

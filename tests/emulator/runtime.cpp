@@ -25,7 +25,6 @@ namespace {
 
 constexpr int kMultiprocessors = 132;
 
-std::mutex mutex;
 Counters totals;
 CUstream_st the_stream;
 std::map<const void*, std::size_t> opted_in;  // dynamic shared memory, by kernel
@@ -36,7 +35,7 @@ thread_local cudaError_t last_status = cudaSuccess;
 /// The frame of every call: takes the lock, and turns a Fault into a status.
 template <class Call>
 cudaError_t api(const Call& call) {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(turn);
   try {
     call();
     return cudaSuccess;
@@ -97,8 +96,10 @@ void run_kernel(const cudaLaunchConfig_t& config, const Kernel& kernel) {
 
 }  // namespace
 
+std::mutex turn;
+
 Counters counters() {
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(turn);
   return totals;
 }
 
@@ -106,6 +107,14 @@ cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   return api([&] {
     ++totals.kernel_launches;
     submit(stream, std::move(work));
+  });
+}
+
+cudaError_t allocate_and_wait() {
+  return api([] {
+    refuse_in_capture("a library call that allocates and waits");
+    ++totals.allocations;
+    ++totals.host_waits;
   });
 }
 

@@ -4,10 +4,17 @@
 #include <cuda_runtime.h>
 
 #include <functional>
+#include <mutex>
 
 namespace acerlab::emulator {
 
+/// Held by the host thread that is using the emulator.
+extern std::mutex turn;
+
 /// Runs `work` now, with access to device memory, or adds it to the graph being captured. It may throw Fault.
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
+
+/// A library call that allocates and waits, which no capture allows.
+cudaError_t allocate_and_wait();
 
 }  // namespace acerlab::emulator
