@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "rl/environment.h"
+#include "sim/baseline.h"
 #include "sim/domain.h"
 
 namespace acerlab::sim {
@@ -18,12 +19,6 @@ struct Settings {
   int env = 1;                       ///< 1 to 6: the benchmark's error rate, masks and kind of user
   std::optional<double> error_rate;  ///< 0 to 0.5, in place of the environment's
   bool master_actions = true;        ///< whether the policy chooses the slots that an inform states
-};
-
-/// Policies that do not learn. Both take summary actions, whatever the settings.
-enum class Baseline {
-  kHandcrafted,
-  kRandom,  ///< uniform over the allowed actions
 };
 
 /// Means over dialogues.

@@ -1,0 +1,19 @@
+#include "sim/ops.h"
+
+namespace acerlab::sim {
+namespace {
+
+template <class Op>
+void for_each_dialogue(const Op& op) {
+  for (int learner = 0; learner < op.dialogues.learners; ++learner) {
+    for (int row = 0; row < op.dialogues.rows; ++row) op.run(learner, row);
+  }
+}
+
+}  // namespace
+
+void StartDialogues::on_cpu() const { for_each_dialogue(*this); }
+void StepDialogues::on_cpu() const { for_each_dialogue(*this); }
+void PlayBaseline::on_cpu() const { for_each_dialogue(*this); }
+
+}  // namespace acerlab::sim

@@ -1,0 +1,99 @@
+// The simulator's ops. Each does one thing to every dialogue, and `run` is that thing, for both devices.
+#pragma once
+
+#include <new>
+
+#include "kernels/view.h"
+#include "sim/rules/dialogue.h"
+#include "sim/rules/observation.h"
+
+namespace acerlab::sim {
+
+using kernels::In;
+using kernels::Out;
+using kernels::Purpose;
+
+/// The views of an rl::TimeStep.
+struct TimeStepViews {
+  Out<kernels::Cell> cells;
+  Out<int> counts;
+  Out<float> mask;
+  Out<kernels::Outcome> outcome;
+
+  ACERLAB_HD void write(const Tables& tables, const Dialogue& dialogue, int learner, int row) const {
+    outcome(learner, row) = dialogue.outcome();
+    float* const allowed = mask.row(learner, row);
+    if (dialogue.over()) {
+      counts(learner, row) = 0;
+      for (int action = 0; action < mask.cols; ++action) allowed[action] = 1;
+    } else {
+      counts(learner, row) = observe(tables, dialogue.belief(), cells.row(learner, row));
+      write_mask(tables, dialogue.belief(), allowed);
+    }
+  }
+};
+
+struct StartDialogues {
+  ACERLAB_OP("start_dialogues")
+  Out<Dialogue> dialogues;  ///< [learners, episodes, 1]
+  Tables tables;
+  In<std::uint64_t> seeds;
+  In<int> first;
+  Purpose purpose;
+  TimeStepViews next;
+
+  ACERLAB_HD void run(int learner, int row) const {
+    const Random random(seeds(learner), purpose, static_cast<std::uint32_t>(first(learner)) + row);
+    next.write(tables, *new (&dialogues(learner, row)) Dialogue(tables, random), learner, row);
+  }
+};
+
+struct StepDialogues {
+  ACERLAB_OP("step_dialogues")
+  Out<Dialogue> dialogues;  ///< updated in place
+  Tables tables;
+  In<kernels::Action> actions;
+  TimeStepViews next;
+
+  ACERLAB_HD void run(int learner, int row) const {
+    Dialogue& dialogue = dialogues(learner, row);
+    const bool was_over = dialogue.over();
+    if (!was_over) dialogue.take(tables, actions(learner, row));
+    next.write(tables, dialogue, learner, row);
+    if (was_over) next.outcome(learner, row).reward = 0;
+  }
+};
+
+/// How a whole dialogue went.
+struct Result {
+  static constexpr const char* kTypeName = "result";
+  float reward;
+  int turns;
+  bool success;
+  std::uint32_t fingerprint;
+
+  bool operator==(const Result&) const = default;
+};
+
+/// Plays evaluation dialogues from start to end under a baseline. Their state never leaves the thread.
+struct PlayBaseline {
+  ACERLAB_OP("play_baseline")
+  Out<Result> dialogues;  ///< [1, dialogues, 1]
+  Tables tables;
+  Baseline baseline;
+  std::uint64_t seed;
+  int first;
+
+  ACERLAB_HD void run(int /*learner*/, int row) const {
+    Dialogue dialogue(tables, Random(seed, Purpose::kEvaluation, first + row));
+    Random choices(seed, Purpose::kBaseline, first + row);
+    float reward = 0;
+    while (!dialogue.over()) {
+      dialogue.take(tables, baseline, choices);
+      reward += dialogue.outcome().reward;
+    }
+    dialogues(0, row) = {reward, dialogue.turns(), dialogue.success(), dialogue.fingerprint()};
+  }
+};
+
+}  // namespace acerlab::sim

@@ -1,0 +1,16 @@
+// PyDial's pair of domain files: an ontology in JSON and a table in SQLite.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sim/domain.h"
+
+namespace acerlab::sim {
+
+inline constexpr std::string_view kRulesSuffix = "-rules.json";
+
+/// Reads `X-rules.json`, and table X of the `X-dbase.db` beside it. The result is still to be validated.
+Domain read_pydial_files(const std::string& rules_path);
+
+}  // namespace acerlab::sim

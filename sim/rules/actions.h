@@ -1,0 +1,80 @@
+// The summary actions, and which of them the masks allow.
+#pragma once
+
+#include "sim/rules/belief.h"
+
+namespace acerlab::sim {
+
+/// Each search slot has the first three, in alphabetical order of the slots. The rest follow once.
+enum class Move : int {
+  kRequest,
+  kConfirm,
+  kSelect,
+  kInform,
+  kInformByname,
+  kInformRequested,
+  kInformAlternatives,
+  kReqmore,
+  kBye,
+};
+inline constexpr int kMovesOnSlot = static_cast<int>(Move::kInform);
+inline constexpr int kOtherMoves = static_cast<int>(Move::kBye) + 1 - kMovesOnSlot;
+
+struct SummaryAction {
+  Move move;
+  int slot;  ///< kNoSlot for the moves that have none
+};
+
+ACERLAB_HD inline int summary_actions(const Tables& tables) {
+  return kMovesOnSlot * tables.search_slots + kOtherMoves;
+}
+
+ACERLAB_HD inline SummaryAction summary_action(const Tables& tables, int index) {
+  const int on_slots = kMovesOnSlot * tables.search_slots;
+  if (index >= on_slots) return {static_cast<Move>(index - on_slots + kMovesOnSlot), kNoSlot};
+  return {static_cast<Move>(index % kMovesOnSlot), tables.alphabetical[index / kMovesOnSlot]};
+}
+
+ACERLAB_HD inline bool is_inform(Move move) {
+  return move >= Move::kInform && move <= Move::kInformAlternatives;
+}
+
+/// With this many accepted values the system may offer a venue without narrowing the search further.
+inline constexpr int kEnoughAccepted = 4;
+
+ACERLAB_HD inline bool makes_sense(const Belief& belief, SummaryAction action) {
+  const bool has_offered = belief.last_offered != kNone;
+  switch (action.move) {
+    case Move::kRequest: return true;
+    case Move::kConfirm: return has(belief.one_value, action.slot);
+    case Move::kSelect: return has(belief.two_values, action.slot);
+    case Move::kInform:
+      return belief.mode == kByConstraints &&
+             (belief.accepted.size() >= kEnoughAccepted || !belief.matches.discriminable);
+    case Move::kInformByname: return belief.mode == kByName && belief.name_is_likely;
+    case Move::kInformRequested: return belief.mode == kByName && !belief.name_is_likely && has_offered;
+    case Move::kInformAlternatives: return belief.alternatives_asked && has_offered;
+    case Move::kReqmore: return has_offered;
+    case Move::kBye: return belief.mode == kFinished;
+  }
+  return false;
+}
+
+/// Calls `visit` with each summary action's index and whether it is allowed.
+template <class Visit>
+ACERLAB_HD void for_each_action(const Tables& tables, const Belief& belief, Visit visit) {
+  int index = 0;
+  const auto offer = [&](int move, int slot) {
+    visit(index++, !tables.masks || makes_sense(belief, {static_cast<Move>(move), slot}));
+  };
+  for (int i = 0; i < tables.search_slots; ++i) {
+    for (int move = 0; move < kMovesOnSlot; ++move) offer(move, tables.alphabetical[i]);
+  }
+  for (int move = kMovesOnSlot; move < kMovesOnSlot + kOtherMoves; ++move) offer(move, kNoSlot);
+}
+
+ACERLAB_HD inline void write_mask(const Tables& tables, const Belief& belief, float* mask) {
+  for_each_action(tables, belief, [mask](int index, bool allowed) { mask[index] = allowed ? 1 : 0; });
+}
+
+}  // namespace acerlab::sim

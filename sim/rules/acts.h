@@ -1,0 +1,113 @@
+// Dialogue acts, as small integers.
+#pragma once
+
+#include "sim/rules/list.h"
+
+namespace acerlab::sim {
+
+inline constexpr int kMaxSlots = kBitsInWord;
+inline constexpr int kMaxTurns = 25;
+
+// A domain's slots count from 0, the informable ones first. These three stand in an item's `slot` besides.
+inline constexpr int kNoSlot = -1;    ///< as in `inform(=dontcare)`
+inline constexpr int kTypeSlot = -2;  ///< `type=restaurant`
+inline constexpr int kNotName = -3;   ///< `name!=`, followed by a venue
+
+// A slot's values count from 0. These come after any of them, in the order of the belief's cells.
+inline constexpr int kMaxValues = 1 << 22;
+inline constexpr int kNone = kMaxValues;
+inline constexpr int kDontcare = kMaxValues + 1;
+inline constexpr int kNotAvailable = kMaxValues + 2;
+
+/// `slot=value`, or a bare slot if the value is kNone. A venue is a value of the name slot.
+struct Item {
+  int slot : 8;
+  int value : 24;
+
+  ACERLAB_HD bool operator==(const Item& other) const { return slot == other.slot && value == other.value; }
+};
+
+using Items = List<Item, kMaxSlots>;
+
+template <class Type, int Capacity>
+struct Act {
+  Type type;
+  List<Item, Capacity> items;
+
+  /// The order of the items does not count.
+  ACERLAB_HD bool operator==(const Act& other) const {
+    if (type != other.type || items.size() != other.items.size()) return false;
+    for (int i = 0; i < items.size(); ++i) {
+      if (items[i] == other.items[i]) continue;
+      if (!other.items.contains(items[i]) || !items.contains(other.items[i])) return false;
+    }
+    return true;
+  }
+
+  /// The value of the first item on a slot, or kNone.
+  ACERLAB_HD int value_of(int slot) const {
+    for (const Item item : items) {
+      if (item.slot == slot) return item.value;
+    }
+    return kNone;
+  }
+
+  /// The domain's slots that the items mention.
+  ACERLAB_HD Bits slots() const {
+    Bits mentioned = 0;
+    for (const Item item : items) mentioned |= item.slot >= 0 ? bit(item.slot) : 0;
+    return mentioned;
+  }
+};
+
+enum class User : int {
+  kHello,
+  kThankyou,
+  kAck,
+  kBye,
+  kInform,
+  kRequest,
+  kReqalts,
+  kReqmore,
+  kConfirm,
+  kAffirm,
+  kNegate,
+  kDeny,
+  kRepeat,
+  kNull,
+};
+inline constexpr int kUserActTypes = static_cast<int>(User::kNull) + 1;
+
+inline constexpr int kUserItems = 8;  ///< the most that a user says in one breath
+using UserAct = Act<User, kUserItems>;
+
+template <class... Item>
+ACERLAB_HD UserAct say(User type, Item... items) {
+  UserAct act{type};
+  (act.items.push(items), ...);
+  return act;
+}
+
+enum class System : int {
+  kHello,
+  kRequest,
+  kConfirm,
+  kSelect,
+  kReqmore,
+  kBye,
+  kOffer,    ///< an inform that names a venue
+  kNoMatch,  ///< an inform with `name=none`, which is not among the items
+  kNoMore,   ///< the same, with a kNotName item for each venue that does match
+};
+
+using SystemAct = Act<System, kMaxSlots>;
+
+/// What the system hears of one utterance: up to five acts and the rest of the confidence, under `null()`.
+struct Hypothesis {
+  UserAct act;
+  float confidence;
+};
+inline constexpr int kRanks = 5;
+using NBest = List<Hypothesis, kRanks + 1>;
+
+}  // namespace acerlab::sim

@@ -1,0 +1,93 @@
+// What the system believes and remembers.
+#pragma once
+
+#include "sim/rules/database.h"
+
+namespace acerlab::sim {
+
+/// How the user is searching, in the order of the belief's cells.
+enum Method : int { kNoMethod, kByConstraints, kByName, kFinished, kByAlternatives, kRestart, kMethods };
+
+/// The user's last act as a move in the conversation, in the order of the belief's cells. Bye has no cell.
+enum Discourse : int { kAcks, kGreets, kNoDiscourse, kRepeats, kIsSilent, kThanks, kSaysBye, kDiscourses };
+
+/// Probabilities by index, all 0 at first.
+template <int Size>
+struct Chances {
+  float of[Size]{};  // NOLINT(modernize-avoid-c-arrays): std::array's members are not device functions.
+
+  ACERLAB_HD float& operator[](int index) { return of[index]; }
+  ACERLAB_HD float operator[](int index) const { return of[index]; }
+};
+
+/// The belief that the user wants a value, dontcare, or has said nothing of the slot (kNone).
+struct Guess {
+  Item item;
+  float belief;
+};
+
+/// A slot's two likeliest entries other than NONE. Where there are fewer, the first values stand in at belief
+/// 0.
+struct Leaders {
+  Guess first, second;
+  float none;
+};
+
+/// The most values that one n-best list can state: each hypothesis its own items, and one that it affirms.
+inline constexpr int kMostEvidence = kRanks * (kUserItems + 1);
+
+struct Belief {
+  /// Under noise, the tracker keeps two guesses an informable slot and this many more.
+  static constexpr int kSpareGuesses = 24;
+
+  Chances<kMethods> method;
+  Chances<kDiscourses> discourse;
+  System last_act = System::kHello;
+
+  // The tracker derives these each turn.
+  Method mode = kByConstraints;
+  Bits wanted = 0;              ///< the slots that the user has probably asked for
+  Bits one_value = 0;           ///< the slots with a value, or dontcare, above zero
+  Bits two_values = 0;          ///< and those with a second
+  bool name_is_likely = false;  ///< a name beats NONE
+  Matches matches;              ///< of all the accepted values
+
+  bool alternatives_asked = false;  ///< since the last `inform_alternatives`
+  int last_offered = kNone;
+  List<int, kMaxTurns> offered;  ///< the venues since the last `name=none`
+
+  Items accepted;  ///< the search slots whose value counts as known, the likeliest first
+  List<float, kMaxSlots> requested;
+  List<Guess, 2 * kMaxSlots + kSpareGuesses + kMostEvidence>
+      guesses;  ///< all that are not zero, in the order of their cells
+
+  ACERLAB_HD bool polite() const { return discourse[kThanks] > 0.5F || discourse[kAcks] > 0.5F; }
+
+  /// The leaders of the slot whose guesses start at `next`, which moves on to the next slot's.
+  ACERLAB_HD Leaders scan_slot(int& next) const {
+    const int slot = guesses[next].item.slot;
+    Leaders leaders{{{slot, kNone}, 0}, {{slot, kNone}, 0}, 0};
+    for (; next < guesses.size() && guesses[next].item.slot == slot; ++next) {
+      const Guess guess = guesses[next];
+      if (guess.item.value == kNone) {
+        leaders.none = guess.belief;
+      } else if (guess.belief > leaders.first.belief) {
+        leaders.second = leaders.first;
+        leaders.first = guess;
+      } else if (guess.belief > leaders.second.belief) {
+        leaders.second = guess;
+      }
+    }
+    if (leaders.first.belief == 0) leaders.first.item.value = 0;
+    if (leaders.second.belief == 0) leaders.second.item.value = leaders.first.item.value == 0 ? kDontcare : 0;
+    return leaders;
+  }
+
+  ACERLAB_HD Leaders leaders(int slot) const {
+    int next = slot;  // every earlier slot has a guess
+    while (guesses[next].item.slot != slot) ++next;
+    return scan_slot(next);
+  }
+};
+
+}  // namespace acerlab::sim

@@ -1,0 +1,87 @@
+// Queries on the table of entities. A constraint whose value is dontcare holds for every row.
+#pragma once
+
+#include "sim/rules/tables.h"
+
+namespace acerlab::sim {
+
+/// Constraints on search slots, held elsewhere.
+struct Query {
+  const Item* first;
+  const Item* last;
+
+  ACERLAB_HD const Item* begin() const { return first; }
+  ACERLAB_HD const Item* end() const { return last; }
+};
+
+ACERLAB_HD inline Query all_of(const Items& constraints) { return {constraints.begin(), constraints.end()}; }
+
+/// The first matching row for which `wanted` is true, or kNone. `wanted` sees the matches in table order.
+template <class Predicate>
+ACERLAB_HD int find_match(const Tables& tables, Query query, Predicate wanted) {
+  for (int word = 0; word < tables.row_words; ++word) {
+    Bits rows = first_bits(tables.rows - word * kBitsInWord);
+    for (const Item item : query) {
+      if (item.value == kDontcare) continue;
+      const std::int64_t set = tables.slot[item.slot].first_set + item.value;
+      rows &= tables.row_sets[set * tables.row_words + word];
+    }
+    while (rows != 0) {
+      const int row = word * kBitsInWord + pop_lowest(rows);
+      if (wanted(row)) return row;
+    }
+  }
+  return kNone;
+}
+
+/// The same, except that a query that constrains nothing starts at a random row.
+template <class Predicate>
+ACERLAB_HD int pick_match(const Tables& tables, Query query, Random& random, Predicate wanted) {
+  for (const Item item : query) {
+    if (item.value != kDontcare) return find_match(tables, query, wanted);
+  }
+  const int start = random.below(tables.rows);
+  for (int step = 0; step < tables.rows; ++step) {
+    if (const int row = (start + step) % tables.rows; wanted(row)) return row;
+  }
+  return kNone;
+}
+
+/// A venue's first row that matches, or kNone. So it is for the venue kNone.
+ACERLAB_HD inline int row_of(const Tables& tables, int venue, Query query = {}) {
+  if (venue >= kNone) return kNone;
+  for (int row = tables.first_row[venue]; row != kNone; row = tables.next_row[row]) {
+    bool matches = true;
+    for (const Item item : query) {
+      matches = matches && (item.value == kDontcare || item.value == tables.value(row, item.slot));
+    }
+    if (matches) return row;
+  }
+  return kNone;
+}
+
+/// What a query finds.
+struct Matches {
+  static constexpr int kMany = 5;
+  int count = 0;               ///< up to kMany
+  bool discriminable = false;  ///< they differ on a search slot that the query leaves open
+};
+
+ACERLAB_HD inline Matches survey(const Tables& tables, Query query) {
+  Bits open = tables.searchable;
+  for (const Item item : query) open &= ~bit(item.slot);
+  Matches matches;
+  int first = kNone;
+  find_match(tables, query, [&](int row) {
+    if (first == kNone) first = row;
+    if (matches.count < Matches::kMany) ++matches.count;
+    for (Bits left = open; left != 0 && row != first && !matches.discriminable;) {
+      const int slot = pop_lowest(left);
+      matches.discriminable = tables.value(row, slot) != tables.value(first, slot);
+    }
+    return matches.count == Matches::kMany && (matches.discriminable || open == 0);
+  });
+  return matches;
+}
+
+}  // namespace acerlab::sim

@@ -1,0 +1,120 @@
+// One dialogue, turn by turn: the user, the error model and the tracker in a loop around a policy.
+#pragma once
+
+#include "kernels/episode.h"
+#include "sim/baseline.h"
+#include "sim/rules/baselines.h"
+#include "sim/rules/error_model.h"
+#include "sim/rules/tracker.h"
+#include "sim/rules/user.h"
+
+namespace acerlab::sim {
+
+inline constexpr float kTurnReward = -1;
+inline constexpr float kSuccessReward = 20;
+
+/// Plain data, of one size for every domain. The tables that it started with go with it to every call.
+class Dialogue {
+ public:
+  static constexpr const char* kTypeName = "dialogue";
+
+  /// Draws a user, who answers the system's greeting. Every later draw comes from `random` too.
+  ACERLAB_HD Dialogue(const Tables& tables, const Random& random) : random_(random) {
+    draw_user(tables, random_, user_);
+    start_tracking(tables, belief_);
+    said_[0].type = System::kHello;
+    user_replies(tables, false);
+    system_listens(tables);
+  }
+
+  ACERLAB_HD bool over() const { return over_; }
+  ACERLAB_HD bool success() const { return success_; }
+  ACERLAB_HD int turns() const { return turns_; }
+  ACERLAB_HD const Goal& goal() const { return user_.goal; }
+  ACERLAB_HD const Belief& belief() const { return belief_; }
+  ACERLAB_HD const SystemAct& system_act() const { return said_[turns_ % 2]; }
+  /// The reply to `system_act()`, and the first entry of its n-best list. `null()` where there was none.
+  ACERLAB_HD const UserAct& user_act() const { return user_act_; }
+  ACERLAB_HD const UserAct& heard_first() const { return heard_first_; }
+  /// Depends on how many draws the dialogue has made, and so tells apart nearly any two that went
+  /// differently.
+  ACERLAB_HD std::uint32_t fingerprint() const { return Random(random_).bits(); }
+
+  /// What the last turn led to. The limit on turns is a rule of the task, so nothing follows it either.
+  ACERLAB_HD kernels::Outcome outcome() const {
+    const float reward = turns_ == 0 ? 0 : kTurnReward + (success_ ? kSuccessReward : 0);
+    return {reward, over_ ? kernels::Status::kTerminal : kernels::Status::kRunning, success_};
+  }
+
+  /// Plays a turn of a dialogue that is not over. The payload counts if the tables have master actions. The
+  /// action need not be an allowed one, but an index that names none says bye.
+  ACERLAB_HD void take(const Tables& tables, kernels::Action action) {
+    const bool known = action.summary >= 0 && action.summary < summary_actions(tables);
+    const SummaryAction summary =
+        known ? summary_action(tables, action.summary) : SummaryAction{Move::kBye, kNoSlot};
+    take(tables, summary, tables.master_actions ? &action.payload : nullptr);
+  }
+
+  /// The random baseline draws from `choices`, so that it meets the users that any other policy would.
+  ACERLAB_HD void take(const Tables& tables, Baseline baseline, Random& choices) {
+    if (baseline == Baseline::kRandom) {
+      return take(tables, summary_action(tables, any_allowed_action(tables, belief_, choices)), nullptr);
+    }
+    Composer system = next_act(tables);
+    act_handcrafted(tables, belief_, system);
+    finish_turn(tables);
+  }
+
+ private:
+  ACERLAB_HD void take(const Tables& tables, SummaryAction action, const Bits* payload) {
+    next_act(tables).take(action, payload);
+    if (action.move == Move::kInformAlternatives) belief_.alternatives_asked = false;
+    finish_turn(tables);
+  }
+
+  ACERLAB_HD Composer next_act(const Tables& tables) {
+    SystemAct& act = said_[++turns_ % 2];
+    act.items.clear();
+    return {tables, belief_, random_, act};
+  }
+
+  ACERLAB_HD void finish_turn(const Tables& tables) {
+    constexpr float kSurelyBye = 0.8F;
+    SystemAct& act = said_[turns_ % 2];
+    if (belief_.discourse[kSaysBye] > kSurelyBye) {
+      act.type = System::kBye;
+      act.items.clear();
+    }
+    if (act.type == System::kBye || user_act_.type == User::kBye) {
+      user_act_ = heard_first_ = say(User::kNull);
+    } else {
+      user_replies(tables, said_[0] == said_[1]);
+      if (turns_ < kMaxTurns) return system_listens(tables);
+      heard_first_ = user_act_;
+    }
+    over_ = true;
+    success_ = is_met(tables, user_.goal);
+  }
+
+  ACERLAB_HD void user_replies(const Tables& tables, bool repeated) {
+    user_act_ = Reaction(tables, random_, user_, system_act()).reply(repeated);
+  }
+
+  ACERLAB_HD void system_listens(const Tables& tables) {
+    const NBest heard = hear(tables, user_act_, random_);
+    heard_first_ = heard[0].act;
+    track(tables, system_act(), heard, belief_);
+  }
+
+  bool over_ = false;
+  bool success_ = false;
+  int turns_ = 0;
+  Random random_;
+  UserAct user_act_;
+  UserAct heard_first_;
+  SystemAct said_[2];  // NOLINT(modernize-avoid-c-arrays): the last two, by the parity of their turns
+  UserState user_;
+  Belief belief_;
+};
+
+}  // namespace acerlab::sim

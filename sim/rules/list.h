@@ -1,0 +1,111 @@
+// The two containers of a dialogue's state: a short list in place, and a set of slots in one word.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/op.h"
+#include "kernels/random.h"
+
+namespace acerlab::sim {
+
+using kernels::Random;
+
+/// Up to `Capacity` elements. Those past `size` are never read or written, so room to spare costs no time.
+template <class T, int Capacity>
+class List {
+ public:
+  // NOLINTNEXTLINE(modernize-use-equals-default): `List{}` would then fill the spare room with zeros.
+  ACERLAB_HD List() {}
+
+  ACERLAB_HD int size() const { return size_; }
+  ACERLAB_HD bool empty() const { return size_ == 0; }
+  ACERLAB_HD bool full() const { return size_ == Capacity; }
+
+  ACERLAB_HD T* begin() { return elements_; }
+  ACERLAB_HD T* end() { return elements_ + size_; }
+  ACERLAB_HD const T* begin() const { return elements_; }
+  ACERLAB_HD const T* end() const { return elements_ + size_; }
+  ACERLAB_HD T& operator[](int index) { return elements_[index]; }
+  ACERLAB_HD const T& operator[](int index) const { return elements_[index]; }
+  ACERLAB_HD T& back() { return elements_[size_ - 1]; }
+  ACERLAB_HD const T& back() const { return elements_[size_ - 1]; }
+  ACERLAB_HD const T& any(Random& random) const { return elements_[random.below(size_)]; }
+
+  ACERLAB_HD bool contains(const T& wanted) const {
+    for (const T& element : *this) {
+      if (element == wanted) return true;
+    }
+    return false;
+  }
+
+  /// A full list stays as it is.
+  ACERLAB_HD void push(const T& element) {
+    if (!full()) elements_[size_++] = element;
+  }
+  /// The list must not be full.
+  ACERLAB_HD void insert(int index, const T& element) {
+    for (int i = size_++; i > index; --i) elements_[i] = elements_[i - 1];
+    elements_[index] = element;
+  }
+  ACERLAB_HD T pop() { return elements_[--size_]; }
+  ACERLAB_HD void erase(int index) {
+    --size_;
+    for (int i = index; i < size_; ++i) elements_[i] = elements_[i + 1];
+  }
+  template <class Predicate>
+  ACERLAB_HD void erase_if(Predicate unwanted) {
+    int kept = 0;
+    for (int i = 0; i < size_; ++i) {
+      if (unwanted(elements_[i])) continue;
+      if (kept != i) elements_[kept] = elements_[i];
+      ++kept;
+    }
+    size_ = kept;
+  }
+  ACERLAB_HD void clear() { size_ = 0; }
+
+ private:
+  int size_ = 0;
+  T elements_[Capacity];  // NOLINT(modernize-avoid-c-arrays): std::array's members are not device functions.
+};
+
+/// Bit i stands for slot i, or for row i of 64.
+using Bits = std::uint64_t;
+inline constexpr int kBitsInWord = 64;
+
+ACERLAB_HD constexpr Bits bit(int index) { return Bits{1} << static_cast<unsigned>(index); }
+ACERLAB_HD constexpr bool has(Bits set, int index) { return (set & bit(index)) != 0; }
+/// Bits 0 to `count` - 1.
+ACERLAB_HD constexpr Bits first_bits(int count) { return count >= kBitsInWord ? ~Bits{0} : bit(count) - 1; }
+
+/// Removes the lowest member of a set that is not empty, and gives it.
+ACERLAB_HD inline int pop_lowest(Bits& set) {
+#ifdef __CUDA_ARCH__
+  const int lowest = __ffsll(static_cast<long long>(set)) - 1;
+#else
+  const int lowest = __builtin_ctzll(set);
+#endif
+  set &= set - 1;
+  return lowest;
+}
+
+/// For the few members of a set of slots, this beats the library call that is x86-64's baseline popcount.
+ACERLAB_HD inline int members(Bits set) {
+  int count = 0;
+  for (; set != 0; set &= set - 1) ++count;
+  return count;
+}
+
+/// A uniform member of a set that is not empty.
+ACERLAB_HD inline int any_member(Bits set, Random& random) {
+  for (int skipped = random.below(members(set)); skipped > 0; --skipped) set &= set - 1;
+  return pop_lowest(set);
+}
+
+/// A uniform subset of at most `most` members.
+ACERLAB_HD inline Bits at_most(int most, Bits set, Random& random) {
+  for (int count = members(set); count > most; --count) set ^= bit(any_member(set, random));
+  return set;
+}
+
+}  // namespace acerlab::sim

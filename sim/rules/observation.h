@@ -1,0 +1,49 @@
+// The belief as the sparse vector that a policy sees.
+#pragma once
+
+#include "kernels/view.h"
+#include "sim/rules/belief.h"
+
+namespace acerlab::sim {
+
+inline constexpr int kDiscourseCells = kSaysBye;
+inline constexpr int kQueries = 5;     ///< with the likeliest accepted value, the likeliest two, and so on
+inline constexpr int kQueryCells = 5;  ///< 0 rows, 1 row, 2 to 4, more; discriminable
+
+/// The most cells that `observe` writes. No act is evidence of a restart or of silence, and without noise the
+/// user has one method and one discourse act at a time.
+inline int most_cells(const Tables& tables) {
+  const bool noisy = tables.noise != nullptr;
+  const int methods = noisy ? kMethods - 1 : 2;
+  const int discourses = noisy ? kDiscourseCells - 1 : 1;
+  return tables.most_goal_cells + methods + discourses + tables.slots + 1 + 2 * kQueries;
+}
+
+/// Writes the cells that are not zero, with rising indices, and gives their number.
+ACERLAB_HD inline int observe(const Tables& tables, const Belief& belief, kernels::Cell* cells) {
+  int count = 0;
+  for (const Guess& guess : belief.guesses) cells[count++] = {tables.cell(guess.item), guess.belief};
+
+  int index = tables.goal_cells;
+  const auto next = [&](float value) {
+    if (value != 0) cells[count++] = {index, value};
+    ++index;
+  };
+  for (int method = 0; method < kMethods; ++method) next(belief.method[method]);
+  for (int act = 0; act < kDiscourseCells; ++act) next(belief.discourse[act]);
+  for (int i = 0; i < tables.slots; ++i) next(belief.requested[tables.requestable[i]]);
+  next(belief.last_act == System::kNoMatch || belief.last_act == System::kNoMore ? 1 : 0);
+  next(belief.last_act == System::kOffer ? 1 : 0);
+
+  const Item* accepted = belief.accepted.begin();
+  for (int k = 1; k <= kQueries; ++k, index += kQueryCells) {
+    const Matches matches =
+        k < belief.accepted.size() ? survey(tables, {accepted, accepted + k}) : belief.matches;
+    const int size = matches.count < 2 ? matches.count : 2 + matches.count / Matches::kMany;
+    cells[count++] = {index + size, 1};
+    if (matches.discriminable) cells[count++] = {index + kQueryCells - 1, 1};
+  }
+  return count;
+}
+
+}  // namespace acerlab::sim

@@ -1,0 +1,129 @@
+// From what the system decides to what it says.
+#pragma once
+
+#include "sim/rules/actions.h"
+
+namespace acerlab::sim {
+
+/// Composes one system act, into an act that starts out empty.
+class Composer {
+ public:
+  ACERLAB_HD Composer(const Tables& tables, const Belief& belief, Random& random, SystemAct& act)
+      : tables_(tables), belief_(belief), random_(random), act_(act) {}
+
+  /// With `payload`, an offer states its venue's name and exactly the payload's slots.
+  ACERLAB_HD void take(SummaryAction action, const Bits* payload = nullptr) {
+    payload_ = payload;
+    switch (action.move) {
+      case Move::kRequest: return request(action.slot);
+      case Move::kConfirm: return confirm(belief_.leaders(action.slot));
+      case Move::kSelect: return select(belief_.leaders(action.slot));
+      case Move::kInform: return offer(row_of(tables_, belief_.last_offered, all_of(belief_.accepted)));
+      case Move::kInformByname:
+        return answer(belief_.name_is_likely ? belief_.leaders(tables_.name).first.item.value
+                                             : belief_.last_offered);
+      case Move::kInformRequested: return answer(belief_.last_offered);
+      case Move::kInformAlternatives: return offer_alternative();
+      case Move::kReqmore: return say(System::kReqmore);
+      case Move::kBye: return say(System::kBye);
+    }
+  }
+
+  template <class... Item>
+  ACERLAB_HD void say(System type, Item... items) {
+    act_.type = type;
+    (act_.items.push(items), ...);
+  }
+
+  ACERLAB_HD void request(int slot) { say(System::kRequest, Item{slot, kNone}); }
+  ACERLAB_HD void confirm(const Leaders& slot) { say(System::kConfirm, slot.first.item); }
+  ACERLAB_HD void select(const Leaders& slot) { say(System::kSelect, slot.first.item, slot.second.item); }
+
+  /// Offers a row that matches the accepted values; for kNone, the first.
+  ACERLAB_HD void offer(int row = kNone) {
+    if (belief_.matches.count == 0) return no_match();
+    if (row == kNone) row = pick_match(tables_, all_of(belief_.accepted), random_, [](int) { return true; });
+    if (payload_ != nullptr) return describe(row, payload_slots());
+    Bits available = 0;
+    for (Bits left = at_most(kMostSlots, accepted_slots(), random_); left != 0;) {
+      const int slot = pop_lowest(left);
+      available |= tables_.value(row, slot) != kNotAvailable ? bit(slot) : 0;
+    }
+    describe(row, available);
+  }
+
+  ACERLAB_HD void offer_alternative() {
+    const int row = pick_match(tables_, all_of(belief_.accepted), random_,
+                               [this](int match) { return !belief_.offered.contains(tables_.venue(match)); });
+    row == kNone&& belief_.matches.count != 0 ? no_more() : offer(row);
+  }
+
+  /// Tells what the user asked about a venue; for kNone or kDontcare, about any.
+  ACERLAB_HD void answer(int venue) {
+    const int row = venue < kNone ? row_of(tables_, venue) : random_.below(tables_.rows);
+    if (row == kNone) return say(System::kNoMatch, Item{tables_.name, venue});
+    if (payload_ != nullptr) return describe(row, payload_slots());
+    if (belief_.wanted == 0) return describe(row, bit(random_.below(tables_.slots)));
+    describe(row, at_most(kMostSlots, belief_.wanted & ~bit(tables_.name), random_));
+  }
+
+ private:
+  /// What a summary action states, besides the name.
+  static constexpr int kMostSlots = 5;
+
+  ACERLAB_HD Bits accepted_slots() const {
+    Bits slots = 0;
+    for (const Item item : belief_.accepted) slots |= bit(item.slot);
+    return slots;
+  }
+
+  /// Bit i of a payload is the i-th requestable slot other than the name.
+  ACERLAB_HD Bits payload_slots() const {
+    Bits slots = 0;
+    Bits payload = *payload_;
+    for (int i = 0; i < tables_.slots; ++i) {
+      const int slot = tables_.requestable[i];
+      if (slot == tables_.name) continue;
+      slots |= has(payload, 0) ? bit(slot) : 0;
+      payload >>= 1U;
+    }
+    return slots;
+  }
+
+  ACERLAB_HD void describe(int row, Bits slots) {
+    say(System::kOffer);
+    for (Bits left = slots | bit(tables_.name); left != 0;) {
+      const int slot = pop_lowest(left);
+      act_.items.push({slot, tables_.value(row, slot)});
+    }
+  }
+
+  ACERLAB_HD void no_match() {
+    say(System::kNoMatch);
+    for (const Item item : belief_.accepted) {
+      if (item.value != kDontcare) act_.items.push(item);
+    }
+  }
+
+  /// Every match has been offered, so they fit in the act.
+  ACERLAB_HD void no_more() {
+    say(System::kNoMore);
+    find_match(tables_, all_of(belief_.accepted), [this](int row) {
+      if (const Item listed{kNotName, tables_.venue(row)}; !act_.items.contains(listed))
+        act_.items.push(listed);
+      return false;
+    });
+    const Bits stated = at_most(kMostSlots, accepted_slots(), random_);
+    for (const Item item : belief_.accepted) {
+      if (has(stated, item.slot)) act_.items.push(item);
+    }
+  }
+
+  const Tables& tables_;
+  const Belief& belief_;
+  Random& random_;
+  SystemAct& act_;
+  const Bits* payload_ = nullptr;
+};
+
+}  // namespace acerlab::sim

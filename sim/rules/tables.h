@@ -1,0 +1,128 @@
+// A domain and an environment as the rules see them: numbers, and flat arrays in one device's memory.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/rules/acts.h"
+
+namespace acerlab::sim {
+
+/// Picks among up to 6 choices, in proportion to their weights.
+struct Lottery {
+  static constexpr int kChoices = 6;
+  struct Choice {
+    int value;
+    float up_to;  ///< the chance of this choice or an earlier one; 1 for the last
+  };
+  List<Choice, kChoices> choices;
+
+  ACERLAB_HD int draw(Random& random) const {
+    const float ticket = random.uniform();
+    int drawn = 0;
+    for (const Choice& choice : choices) drawn += ticket >= choice.up_to ? 1 : 0;
+    return choices[drawn].value;
+  }
+};
+
+struct SlotTable {
+  int values;          ///< in the ontology; 0 unless the slot is informable
+  int first_cell;      ///< of its belief: the values, NONE, dontcare
+  int first_set;       ///< of `Tables::row_sets`, for a search slot
+  int tie_rank;        ///< of a search slot: the lower wins a tie in belief
+  float accept_above;  ///< the belief past which its likeliest value counts as known
+};
+
+/// Constraints that a goal can start with.
+struct GoalTable {
+  static constexpr int kConstraints = 3;
+  List<Item, kConstraints> constraints;
+  std::uint32_t up_to;  ///< the chance of this goal or an earlier one, in units of 2^-32, less one unit
+};
+
+/// The ways in which users differ. Each is a probability, drawn for each dialogue.
+enum Habit : int {
+  kMerge,         ///< adds the next pending inform to an utterance
+  kAffirmMerge,   ///< adds it to an affirm
+  kGreet,         ///< answers hello with hello
+  kRelax,         ///< changes a constraint to dontcare rather than to another value
+  kAnnounce,      ///< says that the goal has changed
+  kReject,        ///< turns down the first offer
+  kChange,        ///< changes the goal at the first offer
+  kDoubt,         ///< asks to confirm a constraint that an inform left out
+  kOverrule,      ///< asks that instead of correcting an error
+  kFixNegate,     ///< corrects with negate
+  kFixDeny,       ///< corrects with deny
+  kToConfirm,     ///< turns pending informs into confirms
+  kThank,         ///< says thankyou
+  kAck,           ///< says ack
+  kPending,       ///< says what is left on the agenda before asking
+  kAskMore,       ///< adds a slot to a request
+  kAddName,       ///< names the venue in a request
+  kBareDontcare,  ///< leaves the slot out of a dontcare answer
+  kDodgeToGoal,   ///< answers a question outside the goal with a constraint
+  kDodgeBare,     ///< or with a slotless dontcare
+  kNoMore,        ///< answers reqmore with negate
+  kYesMore,       ///< with affirm
+  kMoreAffirm,    ///< with affirm and a pending inform
+  kHabits,
+};
+
+struct Range {
+  float low, high;
+};
+
+struct Normal {
+  float mean, deviation;
+};
+
+/// The error model's numbers. Arrays are indexed by rank.
+struct NoiseTable {
+  static constexpr int kQuantiles = 1024;
+
+  float error_rate;
+  Lottery length_if_right, length_if_wrong, rank_if_wrong;
+  List<Normal, kRanks + 1> score, score_if_demoted;
+  List<float, kQuantiles> standard_normal;  ///< equally likely points
+};
+
+struct Tables {
+  int slots;       ///< all that can be asked about
+  int informable;  ///< how many of them, from slot 0 on, have a belief
+  int search_slots;
+  int name;         ///< the name slot
+  Bits searchable;  ///< the search slots
+  int rows;
+  int row_words;  ///< in a set of rows
+  int goals;
+  int goal_cells;       ///< the cells of all informable slots; the rest of the belief follows them
+  int most_goal_cells;  ///< how many of them the tracker keeps above zero
+  bool masks, master_actions;
+
+  const SlotTable* slot;
+  const int* alphabetical;  ///< [search slots], in the order of the summary actions
+  const int* requestable;   ///< [slots], in the order of the belief's requests and of the payload
+  const int* values;        ///< [rows, slots]
+  const Bits* row_sets;     ///< [values of search slots, row_words]: the rows that hold each
+  const int* first_row;     ///< [venues], or kNone for one that the table lacks
+  const int* next_row;      ///< [rows]: the next with the same name, or kNone
+  const GoalTable* goal;
+  const Range* habits;
+
+  const NoiseTable* noise;  ///< null when the system hears exactly what is said; so are the next three
+  const Lottery* type_neighbours;
+  const Lottery* slot_neighbours;
+  const Lottery* value_neighbours;  ///< [goal_cells]
+
+  ACERLAB_HD bool is_search(int s) const { return s >= 0 && has(searchable, s); }
+  ACERLAB_HD bool is_informable(int s) const { return s >= 0 && s < informable; }
+  ACERLAB_HD int value(int row, int s) const { return values[static_cast<std::int64_t>(row) * slots + s]; }
+  ACERLAB_HD int venue(int row) const { return value(row, name); }
+
+  /// The belief cell of a value, of NONE or of dontcare.
+  ACERLAB_HD int cell(Item item) const {
+    const SlotTable& table = slot[item.slot];
+    return table.first_cell + (item.value < kNone ? item.value : table.values + item.value - kNone);
+  }
+};
+
+}  // namespace acerlab::sim

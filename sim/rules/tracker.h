@@ -1,0 +1,226 @@
+// The focus tracker (Henderson et al. 2014): new evidence takes its share of the belief, and the old keeps
+// the rest.
+#pragma once
+
+#include "sim/rules/belief.h"
+
+namespace acerlab::sim {
+
+/// A belief that decays below this becomes 0. That keeps it clear of denormals, which devices treat
+/// differently.
+inline constexpr float kNegligible = 0x1p-100F;
+
+ACERLAB_HD inline float unless_negligible(float belief) { return belief < kNegligible ? 0 : belief; }
+
+/// Fills a belief that is still empty: the user has said nothing.
+ACERLAB_HD inline void start_tracking(const Tables& tables, Belief& belief) {
+  belief.method[kNoMethod] = 1;
+  for (int slot = 0; slot < tables.informable; ++slot) belief.guesses.push({{slot, kNone}, 1});
+  for (int slot = 0; slot < tables.slots; ++slot) belief.requested.push(0);
+}
+
+/// What one hypothesis says.
+struct Reading {
+  List<Item, kUserItems + 1> stated;  ///< one value a slot
+  Bits asked = 0;
+  Method method = kNoMethod;
+
+  ACERLAB_HD void state(Item item) {
+    for (Item& earlier : stated) {
+      if (earlier.slot != item.slot) continue;
+      earlier = item;
+      return;
+    }
+    stated.push(item);
+  }
+};
+
+/// `question` is the system act that the user was answering.
+ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, const UserAct& act) {
+  Reading reading;
+  bool states = false;
+  bool names = false;
+  const auto state = [&](Item item) {
+    states = true;
+    names = names || item.slot == tables.name;
+    if (item.slot == kNoSlot && question.type == System::kRequest) item.slot = question.items[0].slot;
+    if (item.slot != kNoSlot) reading.state(item);
+  };
+
+  if (act.type == User::kAffirm && question.type == System::kConfirm) {
+    // The confirmed value counts towards the method only where the affirm is all that was said.
+    act.items.empty() ? state(question.items[0]) : reading.state(question.items[0]);
+  }
+  if (act.type == User::kDeny) {
+    const auto real = [&](int i) {
+      return tables.is_informable(act.items[i].slot) && act.items[i].value < kNone;
+    };
+    const bool corrects =
+        act.items.size() == 2 && real(0) && real(1) && act.items[0].slot == act.items[1].slot;
+    if (corrects && act.items[0].value != act.items[1].value) state(act.items[1]);
+  } else {
+    for (const Item item : act.items) {
+      const bool bare = item.value == kNone;
+      const bool tracked = tables.is_informable(item.slot);
+      if (act.type == User::kConfirm ? bare || tracked : act.type == User::kRequest && bare) {
+        reading.asked |= bit(item.slot);
+      } else if (!bare && (tracked || item.slot == kNoSlot) && act.type != User::kConfirm) {
+        state(item);
+      }
+    }
+  }
+
+  if (act.type == User::kReqalts) {
+    reading.method = kByAlternatives;
+  } else if (act.type == User::kBye) {
+    reading.method = kFinished;
+  } else if (states) {
+    reading.method = names ? kByName : kByConstraints;
+  } else if (reading.asked != 0) {
+    reading.method = kByName;
+  }
+  return reading;
+}
+
+ACERLAB_HD inline Discourse discourse_of(User type) {
+  switch (type) {
+    case User::kAck: return kAcks;
+    case User::kHello: return kGreets;
+    case User::kRepeat: return kRepeats;
+    case User::kThankyou: return kThanks;
+    case User::kBye: return kSaysBye;
+    default: return kNoDiscourse;
+  }
+}
+
+/// Makes room by moving the faintest value's belief to its slot's NONE, or to its leader where NONE is 0.
+ACERLAB_HD inline void forget_faintest(Belief& belief) {
+  auto& guesses = belief.guesses;
+  int faintest = -1;
+  for (int i = 0; i < guesses.size(); ++i) {
+    if (guesses[i].item.value == kNone) continue;
+    if (faintest < 0 || guesses[i].belief < guesses[faintest].belief) faintest = i;
+  }
+  const Guess forgotten = guesses[faintest];
+  guesses.erase(faintest);
+  Guess* heir = nullptr;
+  for (Guess& guess : guesses) {
+    if (guess.item.slot != forgotten.item.slot) continue;
+    const bool has_heir = heir != nullptr && (heir->item.value == kNone || heir->belief > guess.belief);
+    if (guess.item.value == kNone || !has_heir) heir = &guess;
+  }
+  heir->belief += forgotten.belief;
+}
+
+/// b(v) <- e(v) + (1 - e) b(v), where e(v) is the evidence for a value and e that for any value of its slot.
+ACERLAB_HD inline void focus(const Tables& tables, const Guess* first, const Guess* last, Belief& belief) {
+  auto& guesses = belief.guesses;
+  for (Guess& guess : guesses) {
+    float kept = 1;
+    for (const Guess* evidence = first; evidence != last; ++evidence) {
+      kept -= evidence->item.slot == guess.item.slot ? evidence->belief : 0;
+    }
+    guess.belief *= kept;
+  }
+  guesses.erase_if([](const Guess& guess) { return guess.belief < kNegligible; });
+
+  for (const Guess* evidence = first; evidence != last; ++evidence) {
+    const Item item = evidence->item;
+    int at = 0;
+    for (const Guess& guess : guesses) {
+      at += guess.item.slot < item.slot || (guess.item.slot == item.slot && guess.item.value < item.value)
+                ? 1
+                : 0;
+    }
+    if (at < guesses.size() && guesses[at].item == item) {
+      guesses[at].belief += evidence->belief;
+    } else {
+      guesses.insert(at, *evidence);
+    }
+  }
+  while (guesses.size() > tables.most_goal_cells) forget_faintest(belief);
+}
+
+/// The belief in no method is never scaled by the evidence, only by the total, so it fades as the turns go
+/// by.
+ACERLAB_HD inline void update_method(const Chances<kMethods>& evidence, Belief& belief) {
+  float total = belief.method[kNoMethod];
+  for (int method = kByConstraints; method < kMethods; ++method) {
+    belief.method[method] = unless_negligible(evidence[method] + evidence[kNoMethod] * belief.method[method]);
+    total += belief.method[method];
+  }
+  for (float& chance : belief.method.of) chance /= total;
+
+  Method likeliest = kByConstraints;
+  for (int method = kByName; method < kMethods; ++method) {
+    if (belief.method[method] > belief.method[likeliest]) likeliest = static_cast<Method>(method);
+  }
+  belief.mode = likeliest == kFinished && belief.method[kFinished] <= 0.5F ? kByConstraints : likeliest;
+}
+
+/// Works out what the masks and the system's acts need from the guesses.
+ACERLAB_HD inline void summarise(const Tables& tables, Belief& belief) {
+  List<float, kMaxSlots> confidence;
+  belief.accepted.clear();
+  belief.one_value = belief.two_values = 0;
+  for (int next = 0; next < belief.guesses.size();) {
+    const auto [first, second, none] = belief.scan_slot(next);
+    const int slot = first.item.slot;
+    belief.one_value |= first.belief > 0 ? bit(slot) : 0;
+    belief.two_values |= second.belief > 0 ? bit(slot) : 0;
+    if (slot == tables.name) belief.name_is_likely = first.belief > none;
+    if (!tables.is_search(slot) || first.belief <= none || first.belief <= tables.slot[slot].accept_above)
+      continue;
+
+    int place = 0;
+    for (int i = 0; i < confidence.size(); ++i) {
+      const bool wins_tie = tables.slot[belief.accepted[i].slot].tie_rank < tables.slot[slot].tie_rank;
+      place += confidence[i] > first.belief || (confidence[i] == first.belief && wins_tie) ? 1 : 0;
+    }
+    confidence.insert(place, first.belief);
+    belief.accepted.insert(place, first.item);
+  }
+  belief.matches = survey(tables, all_of(belief.accepted));
+}
+
+ACERLAB_HD inline void remember(const Tables& tables, const SystemAct& said, Belief& belief) {
+  belief.last_act = said.type;
+  if (said.type == System::kNoMatch || said.type == System::kNoMore) belief.offered.clear();
+  if (said.type != System::kOffer) return;
+  belief.last_offered = said.value_of(tables.name);
+  belief.offered.push(belief.last_offered);
+  for (const Item item : said.items) {
+    if (item.slot != tables.name) belief.requested[item.slot] = 0;
+  }
+}
+
+/// Takes in one exchange: what the system said, and what it heard in reply.
+ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const NBest& heard,
+                             Belief& belief) {
+  remember(tables, said, belief);
+
+  List<Guess, kMostEvidence> evidence;
+  Chances<kMethods> method_evidence;
+  belief.discourse = {};
+  for (const auto& [act, confidence] : heard) {
+    const Reading reading = read(tables, said, act);
+    for (const Item item : reading.stated) evidence.push({item, confidence});
+    for (Bits asked = reading.asked; asked != 0;) {
+      float& requested = belief.requested[pop_lowest(asked)];
+      requested = requested + confidence < 1 ? requested + confidence : 1;
+    }
+    method_evidence[reading.method] += confidence;
+    belief.discourse[discourse_of(act.type)] += confidence;
+  }
+
+  const bool first_turn = said.type == System::kHello;
+  if (!evidence.empty()) focus(tables, evidence.begin(), evidence.end(), belief);
+  if (!evidence.empty() || first_turn) summarise(tables, belief);
+  update_method(method_evidence, belief);
+  belief.wanted = 0;
+  for (int slot = 0; slot < tables.slots; ++slot)
+    belief.wanted |= belief.requested[slot] > 0.5F ? bit(slot) : 0;
+  if (belief.mode == kByAlternatives && !belief.polite()) belief.alternatives_asked = true;
+}
+
+}  // namespace acerlab::sim

@@ -1,0 +1,56 @@
+#include "sim/spaces.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "sim/rules/actions.h"
+#include "sim/rules/observation.h"
+
+namespace acerlab::sim {
+namespace {
+
+/// In the order in which `observe` writes them.
+std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& vocabulary) {
+  const auto& slots = vocabulary.slots().words();
+  std::vector<std::string> names;
+  const auto add = [&names](const std::string& prefix, const std::vector<std::string>& endings) {
+    for (const std::string& ending : endings) names.push_back(prefix + ending);
+  };
+  for (int slot = 0; slot < tables.informable; ++slot) {
+    const std::string prefix = fmt::format("goal.{}=", slots[slot]);
+    add(prefix, vocabulary.values(slot).words());
+    add(prefix, {"NONE", "dontcare"});
+  }
+  add("method.", {"none", "byconstraints", "byname", "finished", "byalternatives", "restart"});
+  add("discourse.", {"ack", "hello", "none", "repeat", "silence", "thankyou"});
+  for (int i = 0; i < tables.slots; ++i) add("requested.", {slots[tables.requestable[i]]});
+  add("last_act.", {"name_none", "offer"});
+  for (int k = 1; k <= kQueries; ++k) {
+    add(fmt::format("query{}.", k), {"0_rows", "1_row", "2_to_4_rows", "more_rows", "discriminable"});
+  }
+  return names;
+}
+
+}  // namespace
+
+rl::Spaces describe_spaces(const Tables& tables, const Vocabulary& vocabulary) {
+  static constexpr std::array kMoves{
+      "request_", "confirm_", "select_", "inform", "inform_byname", "inform_requested", "inform_alternatives",
+      "reqmore",  "bye"};
+  const auto& slots = vocabulary.slots().words();
+  rl::Spaces spaces{
+      .cells = cell_names(tables, vocabulary), .max_cells = most_cells(tables), .horizon = kMaxTurns};
+  for (int index = 0; index < summary_actions(tables); ++index) {
+    const auto [move, slot] = summary_action(tables, index);
+    spaces.summary_actions.push_back(kMoves[static_cast<int>(move)] + (slot == kNoSlot ? "" : slots[slot]));
+    spaces.has_payload.push_back(tables.master_actions && is_inform(move));
+  }
+  for (int i = 0; tables.master_actions && i < tables.slots; ++i) {
+    if (const int slot = tables.requestable[i]; slot != tables.name)
+      spaces.payload_slots.push_back(slots[slot]);
+  }
+  return spaces;
+}
+
+}  // namespace acerlab::sim

@@ -1,0 +1,11 @@
+// The names of a simulator's belief cells and actions.
+#pragma once
+
+#include "rl/environment.h"
+#include "sim/vocabulary.h"
+
+namespace acerlab::sim {
+
+rl::Spaces describe_spaces(const Tables& tables, const Vocabulary& vocabulary);
+
+}  // namespace acerlab::sim

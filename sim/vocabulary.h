@@ -1,0 +1,53 @@
+// The numbers that the rules use for a domain's slots and values, and the way back to text.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/domain.h"
+#include "sim/rules/goal.h"
+
+namespace acerlab::sim {
+
+/// The names of the user's act types, by their number.
+const std::vector<std::string>& user_act_names();
+
+/// Words, numbered in the order in which they were first added.
+class Lexicon {
+ public:
+  int add(const std::string& word);
+  /// Throws std::out_of_range for a word that was never added.
+  int number(const std::string& word) const { return numbers_.at(word); }
+  const std::vector<std::string>& words() const { return words_; }
+  int size() const { return static_cast<int>(words_.size()); }
+
+ private:
+  std::vector<std::string> words_;
+  std::unordered_map<std::string, int> numbers_;
+};
+
+class Vocabulary {
+ public:
+  explicit Vocabulary(const Domain& domain);
+
+  /// The informable slots in the order of the belief, then the others.
+  const Lexicon& slots() const { return slots_; }
+  /// The ontology's values, or for a slot that is not informable those of its column.
+  const Lexicon& values(int slot) const { return values_[slot]; }
+
+  /// Such as `inform(food="thai", area="dontcare")`.
+  std::string text(const UserAct& act) const;
+  std::string text(const SystemAct& act) const;
+  std::string text(const Goal& goal) const;
+
+ private:
+  std::string text(Item item) const;
+  std::vector<std::string> texts(const Item* first, const Item* last) const;
+
+  std::string noun_;
+  Lexicon slots_;
+  std::vector<Lexicon> values_;
+};
+
+}  // namespace acerlab::sim
