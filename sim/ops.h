@@ -43,8 +43,8 @@ struct StartDialogues {
   TimeStepViews next;
 
   ACERLAB_HD void run(int learner, int row) const {
-    const Random random(seeds(learner), purpose, static_cast<std::uint32_t>(first(learner)) + row);
-    next.write(tables, *new (&dialogues(learner, row)) Dialogue(tables, random), learner, row);
+    const Dice dice(seeds(learner), purpose, static_cast<std::uint32_t>(first(learner)) + row);
+    next.write(tables, *new (&dialogues(learner, row)) Dialogue(tables, dice), learner, row);
   }
 };
 
@@ -85,8 +85,8 @@ struct PlayBaseline {
   int first;
 
   ACERLAB_HD void run(int /*learner*/, int row) const {
-    Dialogue dialogue(tables, Random(seed, Purpose::kEvaluation, first + row));
-    Random choices(seed, Purpose::kBaseline, first + row);
+    Dialogue dialogue(tables, Dice(seed, Purpose::kEvaluation, first + row));
+    Dice choices(seed, Purpose::kBaseline, first + row);
     float reward = 0;
     while (!dialogue.over()) {
       dialogue.take(tables, baseline, choices);

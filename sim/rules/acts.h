@@ -36,7 +36,11 @@ struct Act {
 
   /// The order of the items does not count.
   ACERLAB_HD bool operator==(const Act& other) const {
-    if (type != other.type || items.size() != other.items.size()) return false;
+    return type == other.type && items.size() == other.items.size() && has_items_of(other);
+  }
+
+  /// For acts with equally many items.
+  ACERLAB_CALLED bool has_items_of(const Act& other) const {
     for (int i = 0; i < items.size(); ++i) {
       if (items[i] == other.items[i]) continue;
       if (!other.items.contains(items[i]) || !items.contains(other.items[i])) return false;

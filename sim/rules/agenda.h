@@ -17,7 +17,7 @@ class Agenda {
   ACERLAB_HD UserAct* end() { return acts_.end(); }
 
   /// A user who has too much in mind forgets the oldest.
-  ACERLAB_HD void push(const UserAct& act) {
+  ACERLAB_CALLED void push(const UserAct& act) {
     if (acts_.full()) acts_.erase(1);
     acts_.push(act);
   }

@@ -83,7 +83,7 @@ struct Belief {
     return leaders;
   }
 
-  ACERLAB_HD Leaders leaders(int slot) const {
+  ACERLAB_CALLED Leaders leaders(int slot) const {
     int next = slot;  // every earlier slot has a guess
     while (guesses[next].item.slot != slot) ++next;
     return scan_slot(next);

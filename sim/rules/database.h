@@ -36,11 +36,11 @@ ACERLAB_HD int find_match(const Tables& tables, Query query, Predicate wanted) {
 
 /// The same, except that a query that constrains nothing starts at a random row.
 template <class Predicate>
-ACERLAB_HD int pick_match(const Tables& tables, Query query, Random& random, Predicate wanted) {
+ACERLAB_HD int pick_match(const Tables& tables, Query query, Dice& dice, Predicate wanted) {
   for (const Item item : query) {
     if (item.value != kDontcare) return find_match(tables, query, wanted);
   }
-  const int start = random.below(tables.rows);
+  const int start = dice.below(tables.rows);
   for (int step = 0; step < tables.rows; ++step) {
     if (const int row = (start + step) % tables.rows; wanted(row)) return row;
   }
@@ -48,7 +48,7 @@ ACERLAB_HD int pick_match(const Tables& tables, Query query, Random& random, Pre
 }
 
 /// A venue's first row that matches, or kNone. So it is for the venue kNone.
-ACERLAB_HD inline int row_of(const Tables& tables, int venue, Query query = {}) {
+ACERLAB_CALLED inline int row_of(const Tables& tables, int venue, Query query = {}) {
   if (venue >= kNone) return kNone;
   for (int row = tables.first_row[venue]; row != kNone; row = tables.next_row[row]) {
     bool matches = true;
@@ -67,7 +67,7 @@ struct Matches {
   bool discriminable = false;  ///< they differ on a search slot that the query leaves open
 };
 
-ACERLAB_HD inline Matches survey(const Tables& tables, Query query) {
+ACERLAB_CALLED inline Matches survey(const Tables& tables, Query query) {
   Bits open = tables.searchable;
   for (const Item item : query) open &= ~bit(item.slot);
   Matches matches;

@@ -18,9 +18,9 @@ class Dialogue {
  public:
   static constexpr const char* kTypeName = "dialogue";
 
-  /// Draws a user, who answers the system's greeting. Every later draw comes from `random` too.
-  ACERLAB_HD Dialogue(const Tables& tables, const Random& random) : random_(random) {
-    draw_user(tables, random_, user_);
+  /// Draws a user, who answers the system's greeting. Every later draw comes from `dice` too.
+  ACERLAB_HD Dialogue(const Tables& tables, const Dice& dice) : dice_(dice) {
+    draw_user(tables, dice_, user_);
     start_tracking(tables, belief_);
     said_[0].type = System::kHello;
     user_replies(tables, false);
@@ -38,7 +38,7 @@ class Dialogue {
   ACERLAB_HD const UserAct& heard_first() const { return heard_first_; }
   /// Depends on how many draws the dialogue has made, and so tells apart nearly any two that went
   /// differently.
-  ACERLAB_HD std::uint32_t fingerprint() const { return Random(random_).bits(); }
+  ACERLAB_HD std::uint32_t fingerprint() const { return Dice(dice_).bits(); }
 
   /// What the last turn led to. The limit on turns is a rule of the task, so nothing follows it either.
   ACERLAB_HD kernels::Outcome outcome() const {
@@ -56,7 +56,7 @@ class Dialogue {
   }
 
   /// The random baseline draws from `choices`, so that it meets the users that any other policy would.
-  ACERLAB_HD void take(const Tables& tables, Baseline baseline, Random& choices) {
+  ACERLAB_HD void take(const Tables& tables, Baseline baseline, Dice& choices) {
     if (baseline == Baseline::kRandom) {
       return take(tables, summary_action(tables, any_allowed_action(tables, belief_, choices)), nullptr);
     }
@@ -75,10 +75,10 @@ class Dialogue {
   ACERLAB_HD Composer next_act(const Tables& tables) {
     SystemAct& act = said_[++turns_ % 2];
     act.items.clear();
-    return {tables, belief_, random_, act};
+    return {tables, belief_, dice_, act};
   }
 
-  ACERLAB_HD void finish_turn(const Tables& tables) {
+  ACERLAB_CALLED void finish_turn(const Tables& tables) {
     constexpr float kSurelyBye = 0.8F;
     SystemAct& act = said_[turns_ % 2];
     if (belief_.discourse[kSaysBye] > kSurelyBye) {
@@ -97,11 +97,11 @@ class Dialogue {
   }
 
   ACERLAB_HD void user_replies(const Tables& tables, bool repeated) {
-    user_act_ = Reaction(tables, random_, user_, system_act()).reply(repeated);
+    user_act_ = Reaction(tables, dice_, user_, system_act()).reply(repeated);
   }
 
-  ACERLAB_HD void system_listens(const Tables& tables) {
-    const NBest heard = hear(tables, user_act_, random_);
+  ACERLAB_CALLED void system_listens(const Tables& tables) {
+    const NBest heard = hear(tables, user_act_, dice_);
     heard_first_ = heard[0].act;
     track(tables, system_act(), heard, belief_);
   }
@@ -109,7 +109,7 @@ class Dialogue {
   bool over_ = false;
   bool success_ = false;
   int turns_ = 0;
-  Random random_;
+  Dice dice_;
   UserAct user_act_;
   UserAct heard_first_;
   SystemAct said_[2];  // NOLINT(modernize-avoid-c-arrays): the last two, by the parity of their turns

@@ -3,12 +3,9 @@
 
 #include <cstdint>
 
-#include "kernels/op.h"
-#include "kernels/random.h"
+#include "sim/rules/dice.h"
 
 namespace acerlab::sim {
-
-using kernels::Random;
 
 /// Up to `Capacity` elements. Those past `size` are never read or written, so room to spare costs no time.
 template <class T, int Capacity>
@@ -29,7 +26,7 @@ class List {
   ACERLAB_HD const T& operator[](int index) const { return elements_[index]; }
   ACERLAB_HD T& back() { return elements_[size_ - 1]; }
   ACERLAB_HD const T& back() const { return elements_[size_ - 1]; }
-  ACERLAB_HD const T& any(Random& random) const { return elements_[random.below(size_)]; }
+  ACERLAB_HD const T& any(Dice& dice) const { return elements_[dice.below(size_)]; }
 
   ACERLAB_HD bool contains(const T& wanted) const {
     for (const T& element : *this) {
@@ -97,14 +94,14 @@ ACERLAB_HD inline int members(Bits set) {
 }
 
 /// A uniform member of a set that is not empty.
-ACERLAB_HD inline int any_member(Bits set, Random& random) {
-  for (int skipped = random.below(members(set)); skipped > 0; --skipped) set &= set - 1;
+ACERLAB_CALLED inline int any_member(Bits set, Dice& dice) {
+  for (int skipped = dice.below(members(set)); skipped > 0; --skipped) set &= set - 1;
   return pop_lowest(set);
 }
 
 /// A uniform subset of at most `most` members.
-ACERLAB_HD inline Bits at_most(int most, Bits set, Random& random) {
-  for (int count = members(set); count > most; --count) set ^= bit(any_member(set, random));
+ACERLAB_HD inline Bits at_most(int most, Bits set, Dice& dice) {
+  for (int count = members(set); count > most; --count) set ^= bit(any_member(set, dice));
   return set;
 }
 

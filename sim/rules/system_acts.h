@@ -8,8 +8,8 @@ namespace acerlab::sim {
 /// Composes one system act, into an act that starts out empty.
 class Composer {
  public:
-  ACERLAB_HD Composer(const Tables& tables, const Belief& belief, Random& random, SystemAct& act)
-      : tables_(tables), belief_(belief), random_(random), act_(act) {}
+  ACERLAB_HD Composer(const Tables& tables, const Belief& belief, Dice& dice, SystemAct& act)
+      : tables_(tables), belief_(belief), dice_(dice), act_(act) {}
 
   /// With `payload`, an offer states its venue's name and exactly the payload's slots.
   ACERLAB_HD void take(SummaryAction action, const Bits* payload = nullptr) {
@@ -40,31 +40,31 @@ class Composer {
   ACERLAB_HD void select(const Leaders& slot) { say(System::kSelect, slot.first.item, slot.second.item); }
 
   /// Offers a row that matches the accepted values; for kNone, the first.
-  ACERLAB_HD void offer(int row = kNone) {
+  ACERLAB_CALLED void offer(int row = kNone) {
     if (belief_.matches.count == 0) return no_match();
-    if (row == kNone) row = pick_match(tables_, all_of(belief_.accepted), random_, [](int) { return true; });
+    if (row == kNone) row = pick_match(tables_, all_of(belief_.accepted), dice_, [](int) { return true; });
     if (payload_ != nullptr) return describe(row, payload_slots());
     Bits available = 0;
-    for (Bits left = at_most(kMostSlots, accepted_slots(), random_); left != 0;) {
+    for (Bits left = at_most(kMostSlots, accepted_slots(), dice_); left != 0;) {
       const int slot = pop_lowest(left);
       available |= tables_.value(row, slot) != kNotAvailable ? bit(slot) : 0;
     }
     describe(row, available);
   }
 
-  ACERLAB_HD void offer_alternative() {
-    const int row = pick_match(tables_, all_of(belief_.accepted), random_,
+  ACERLAB_CALLED void offer_alternative() {
+    const int row = pick_match(tables_, all_of(belief_.accepted), dice_,
                                [this](int match) { return !belief_.offered.contains(tables_.venue(match)); });
     row == kNone&& belief_.matches.count != 0 ? no_more() : offer(row);
   }
 
   /// Tells what the user asked about a venue; for kNone or kDontcare, about any.
-  ACERLAB_HD void answer(int venue) {
-    const int row = venue < kNone ? row_of(tables_, venue) : random_.below(tables_.rows);
+  ACERLAB_CALLED void answer(int venue) {
+    const int row = venue < kNone ? row_of(tables_, venue) : dice_.below(tables_.rows);
     if (row == kNone) return say(System::kNoMatch, Item{tables_.name, venue});
     if (payload_ != nullptr) return describe(row, payload_slots());
-    if (belief_.wanted == 0) return describe(row, bit(random_.below(tables_.slots)));
-    describe(row, at_most(kMostSlots, belief_.wanted & ~bit(tables_.name), random_));
+    if (belief_.wanted == 0) return describe(row, bit(dice_.below(tables_.slots)));
+    describe(row, at_most(kMostSlots, belief_.wanted & ~bit(tables_.name), dice_));
   }
 
  private:
@@ -90,7 +90,7 @@ class Composer {
     return slots;
   }
 
-  ACERLAB_HD void describe(int row, Bits slots) {
+  ACERLAB_CALLED void describe(int row, Bits slots) {
     say(System::kOffer);
     for (Bits left = slots | bit(tables_.name); left != 0;) {
       const int slot = pop_lowest(left);
@@ -113,7 +113,7 @@ class Composer {
         act_.items.push(listed);
       return false;
     });
-    const Bits stated = at_most(kMostSlots, accepted_slots(), random_);
+    const Bits stated = at_most(kMostSlots, accepted_slots(), dice_);
     for (const Item item : belief_.accepted) {
       if (has(stated, item.slot)) act_.items.push(item);
     }
@@ -121,7 +121,7 @@ class Composer {
 
   const Tables& tables_;
   const Belief& belief_;
-  Random& random_;
+  Dice& dice_;
   SystemAct& act_;
   const Bits* payload_ = nullptr;
 };

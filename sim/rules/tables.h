@@ -16,8 +16,8 @@ struct Lottery {
   };
   List<Choice, kChoices> choices;
 
-  ACERLAB_HD int draw(Random& random) const {
-    const float ticket = random.uniform();
+  ACERLAB_HD int draw(Dice& dice) const {
+    const float ticket = dice.uniform();
     int drawn = 0;
     for (const Choice& choice : choices) drawn += ticket >= choice.up_to ? 1 : 0;
     return choices[drawn].value;

@@ -22,7 +22,7 @@ ACERLAB_HD inline void start_tracking(const Tables& tables, Belief& belief) {
 /// What one hypothesis says.
 struct Reading {
   List<Item, kUserItems + 1> stated;  ///< one value a slot
-  Bits asked = 0;
+  List<int, kUserItems> asked;
   Method method = kNoMethod;
 
   ACERLAB_HD void state(Item item) {
@@ -60,11 +60,11 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
     if (corrects && act.items[0].value != act.items[1].value) state(act.items[1]);
   } else {
     for (const Item item : act.items) {
-      const bool bare = item.value == kNone;
-      const bool tracked = tables.is_informable(item.slot);
-      if (act.type == User::kConfirm ? bare || tracked : act.type == User::kRequest && bare) {
-        reading.asked |= bit(item.slot);
-      } else if (!bare && (tracked || item.slot == kNoSlot) && act.type != User::kConfirm) {
+      if (item.value == kNone) {
+        if (act.type == User::kRequest) reading.asked.push(item.slot);
+      } else if (act.type == User::kConfirm) {
+        if (tables.is_informable(item.slot)) reading.asked.push(item.slot);
+      } else if (tables.is_informable(item.slot) || item.slot == kNoSlot) {
         state(item);
       }
     }
@@ -76,7 +76,7 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
     reading.method = kFinished;
   } else if (states) {
     reading.method = names ? kByName : kByConstraints;
-  } else if (reading.asked != 0) {
+  } else if (!reading.asked.empty()) {
     reading.method = kByName;
   }
   return reading;
@@ -205,8 +205,8 @@ ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const 
   for (const auto& [act, confidence] : heard) {
     const Reading reading = read(tables, said, act);
     for (const Item item : reading.stated) evidence.push({item, confidence});
-    for (Bits asked = reading.asked; asked != 0;) {
-      float& requested = belief.requested[pop_lowest(asked)];
+    for (const int slot : reading.asked) {
+      float& requested = belief.requested[slot];
       requested = requested + confidence < 1 ? requested + confidence : 1;
     }
     method_evidence[reading.method] += confidence;

@@ -11,18 +11,15 @@ struct UserState {
   int patience = 0;  ///< how many more times the system may repeat itself
   int initial_patience = 0;
   bool had_offer = false;  ///< the one chance to turn an offer down is spent
-  List<float, kHabits> habits;
+  List<std::uint32_t, kernels::ceil_div(kHabits, 4)> traits;  ///< a byte a habit: where it lies in its range
   Agenda agenda;
 };
 
 /// Fills a user who is still empty. The goal comes first, so every environment has the same goals.
-ACERLAB_HD inline void draw_user(const Tables& tables, Random& random, UserState& user) {
-  draw_goal(tables, random, user.goal);
-  user.patience = user.initial_patience = 4 + random.below(2);
-  for (int habit = 0; habit < kHabits; ++habit) {
-    const Range range = tables.habits[habit];
-    user.habits.push(range.low + (range.high - range.low) * random.uniform());
-  }
+ACERLAB_HD inline void draw_user(const Tables& tables, Dice& dice, UserState& user) {
+  draw_goal(tables, dice, user.goal);
+  user.patience = user.initial_patience = 4 + dice.below(2);
+  while (!user.traits.full()) user.traits.push(dice.bits());
   for (int i = user.goal.constraints.size() - 1; i >= 0; --i) {
     user.agenda.push(say(User::kInform, user.goal.constraints[i]));
   }
@@ -32,16 +29,11 @@ ACERLAB_HD inline void draw_user(const Tables& tables, Random& random, UserState
 /// One turn of a user.
 class Reaction {
  public:
-  ACERLAB_HD Reaction(const Tables& tables, Random& random, UserState& user, const SystemAct& heard)
-      : tables_(tables),
-        random_(random),
-        user_(user),
-        goal_(user.goal),
-        agenda_(user.agenda),
-        heard_(heard) {}
+  ACERLAB_HD Reaction(const Tables& tables, Dice& dice, UserState& user, const SystemAct& heard)
+      : tables_(tables), dice_(dice), user_(user), goal_(user.goal), agenda_(user.agenda), heard_(heard) {}
 
   /// `repeated`: the system said the same the turn before.
-  ACERLAB_HD UserAct reply(bool repeated) {
+  ACERLAB_CALLED UserAct reply(bool repeated) {
     if (repeated && --user_.patience == 0) {
       agenda_.give_up();
       return speak();
@@ -63,13 +55,18 @@ class Reaction {
  private:
   enum class Choice { kFirst, kSecond, kNeither };
 
-  ACERLAB_HD bool does(Habit habit) { return random_.chance(user_.habits[habit]); }
+  ACERLAB_HD float chance_of(Habit habit) const {
+    const auto level = static_cast<std::uint8_t>(user_.traits[habit / 4] >> (habit % 4 * 8U));
+    const Range range = tables_.habits[habit];
+    return range.low + (range.high - range.low) * (static_cast<float>(level) + 0.5F) / 256;
+  }
+  ACERLAB_HD bool does(Habit habit) { return dice_.chance(chance_of(habit)); }
 
   /// One draw between two habits.
   ACERLAB_HD Choice choose(Habit first, Habit second) {
-    const float draw = random_.uniform();
-    if (draw < user_.habits[first]) return Choice::kFirst;
-    return draw < user_.habits[first] + user_.habits[second] ? Choice::kSecond : Choice::kNeither;
+    const float draw = dice_.uniform();
+    if (draw < chance_of(first)) return Choice::kFirst;
+    return draw < chance_of(first) + chance_of(second) ? Choice::kSecond : Choice::kNeither;
   }
 
   template <class... Item>
@@ -87,7 +84,7 @@ class Reaction {
   }
 
   /// A slot outside the goal joins it as dontcare.
-  ACERLAB_HD void state_wish(int slot) {
+  ACERLAB_CALLED void state_wish(int slot) {
     if (goal_.wants(slot) == kNone) goal_.constrain({slot, kDontcare});
     push(User::kInform, Item{slot, goal_.wants(slot)});
   }
@@ -148,7 +145,7 @@ class Reaction {
     int count = 0;
     goal_.for_each_constraint(tables_, [&](Item item) { count += eligible(item) ? 1 : 0; });
     Item chosen = bare(kNoSlot);
-    int skipped = count == 0 ? 0 : random_.below(count);
+    int skipped = count == 0 ? 0 : dice_.below(count);
     goal_.for_each_constraint(tables_, [&](Item item) {
       if (eligible(item) && skipped-- == 0) chosen = item;
     });
@@ -156,7 +153,7 @@ class Reaction {
   }
 
   /// Asks to confirm a constraint that the system left out. False if it left none out.
-  ACERLAB_HD bool ask_about_unstated() {
+  ACERLAB_CALLED bool ask_about_unstated() {
     if (heard_.type == System::kNoMatch || heard_.type == System::kNoMore) return false;
     const int named = heard_.value_of(tables_.name);
     const Item unstated = any_constraint([&](Item item) {
@@ -168,7 +165,7 @@ class Reaction {
   }
 
   /// Whether the user takes issue with a confirm or an inform. If so, the agenda holds the objection.
-  ACERLAB_HD bool objects() {
+  ACERLAB_CALLED bool objects() {
     const bool offer = heard_.type == System::kOffer;
     if (!offer && heard_.type != System::kConfirm && goal_.accepted != kNone) goal_.rejected = kNone;
     const Bits mentioned = heard_.slots();
@@ -199,9 +196,9 @@ class Reaction {
   }
 
   /// Always objects.
-  ACERLAB_HD bool correct(Item said, int wanted) {
+  ACERLAB_CALLED bool correct(Item said, int wanted) {
     const float worn = 1 - static_cast<float>(user_.patience) / static_cast<float>(user_.initial_patience);
-    if (random_.chance(worn * worn)) {
+    if (dice_.chance(worn * worn)) {
       agenda_.give_up();
       return true;
     }
@@ -246,14 +243,14 @@ class Reaction {
     follow_up();
   }
 
-  ACERLAB_HD void change_goal(int offered) {
+  ACERLAB_CALLED void change_goal(int offered) {
     Bits candidates = 0;
     for (const Item item : heard_.items) {
       if (tables_.is_search(item.slot) && item.value != kDontcare) candidates |= bit(item.slot);
     }
-    const int slot = candidates != 0 ? any_member(candidates, random_) : goal_.constraints.any(random_).slot;
+    const int slot = candidates != 0 ? any_member(candidates, dice_) : goal_.constraints.any(dice_).slot;
     const bool relaxed = goal_.wants(slot) == kNone || does(kRelax);
-    const Item changed{slot, relaxed ? kDontcare : fresh_value(tables_, goal_, slot, random_)};
+    const Item changed{slot, relaxed ? kDontcare : fresh_value(tables_, goal_, slot, dice_)};
     goal_.drop_name_constraints();
     goal_.constrain(changed);
 
@@ -277,7 +274,7 @@ class Reaction {
       allowed |= goal_.allows(heard_.items[i].value) ? bit(i) : 0;
     }
     if (allowed == 0) goal_.drop_name_constraints();
-    goal_.venue = heard_.items[any_member(allowed != 0 ? allowed : listed, random_)].value;
+    goal_.venue = heard_.items[any_member(allowed != 0 ? allowed : listed, dice_)].value;
 
     const Bits mentioned = heard_.slots();
     for (Item& constraint : goal_.constraints) {
@@ -309,7 +306,7 @@ class Reaction {
 
   // Speaking.
 
-  ACERLAB_HD UserAct speak() {
+  ACERLAB_CALLED UserAct speak() {
     UserAct act = agenda_.pop();
     if (act.value_of(kNotName) != kNone) return say(User::kReqalts);
     const bool states = act.type == User::kInform || act.type == User::kAffirm || act.type == User::kNegate;
@@ -330,7 +327,7 @@ class Reaction {
   }
 
   const Tables& tables_;
-  Random& random_;
+  Dice& dice_;
   UserState& user_;
   Goal& goal_;
   Agenda& agenda_;

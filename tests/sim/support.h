@@ -1,0 +1,29 @@
+// What the simulator's tests share: acts from text, and the way to PyDial's files.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "sim/model.h"
+#include "sim/rules/belief.h"
+
+namespace acerlab::sim {
+
+/// Skips where PyDial's files are absent.
+class WithPyDial : public ::testing::Test {
+ protected:
+  void SetUp() override;
+  static std::string path(const std::string& file);
+  static Domain domain(const std::string& name) { return load_domain(path(name + "-rules.json")); }
+};
+
+/// These read `type(slot="value", slot!=value, slot)`. Quotes are needed only around commas and brackets.
+UserAct user_act(const Model& model, const std::string& text);
+SystemAct system_act(const Model& model, const std::string& text);
+
+/// The belief with its zeros.
+std::vector<float> dense_belief(const Model& model, const Belief& belief);
+
+}  // namespace acerlab::sim
