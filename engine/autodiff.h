@@ -40,7 +40,11 @@ struct Pullback {
 using Derivative = std::function<std::vector<Tensor>(const Pullback&)>;
 
 /// Makes `outputs` the results of one node. If no input is in the graph, they come back as they are.
+/// Otherwise each must have one channel.
 std::vector<Tensor> attach(std::vector<Tensor> outputs, const std::vector<Tensor>& inputs,
                            Derivative derivative);
+/// The same for an op of one input and one output, whose derivative maps cotangent to cotangent.
+Tensor attach_unary(const Tensor& output, const Tensor& input,
+                    std::function<Tensor(const Tensor&)> derivative);
 
 }  // namespace acerlab

@@ -12,6 +12,7 @@ class Check {
  public:
   /// The op runs on the device of `first`.
   Check(const char* op, const Tensor& first);
+  Check(const char* op, Device device) : op_(op), device_(device) {}
 
   /// The tensor is present, on the op's device, and holds T.
   template <class T = float>

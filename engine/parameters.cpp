@@ -1,0 +1,156 @@
+#include "engine/parameters.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <numbers>
+
+#include "engine/autodiff.h"
+#include "engine/error.h"
+#include "engine/layout.h"
+#include "engine/ops.h"
+#include "engine/views.h"
+#include "kernels/random.h"
+
+namespace acerlab {
+namespace {
+
+using kernels::Layer;
+
+/// The layers that make up the first `size` flat weights.
+std::span<const Layer> leading(const char* op, std::span<const Layer> layers, std::size_t size) {
+  const auto last = std::ranges::find(
+      layers, size, [](const Layer& layer) { return static_cast<std::size_t>(layer.offset) + layer.size(); });
+  if (last == layers.end()) {
+    const int total = layers.empty() ? 0 : layers.back().offset + layers.back().size();
+    throw TensorError(
+        fmt::format("{}: {} weights do not end with a layer; the model has {}", op, size, total));
+  }
+  return {layers.begin(), last + 1};
+}
+
+/// Where the weight from an input to an output lies. The biases follow as one more input.
+std::size_t position(const Layer& layer, int in, int out) { return layer.offset + in * layer.stride() + out; }
+
+/// Views of each layer's weights and then its biases, outside the autodiff graph.
+std::vector<Tensor> pieces(std::span<const Layer> layers, const Tensor& flat) {
+  std::vector<Tensor> views;
+  for (const Layer& layer : layers) {
+    const Tensor::Strides strides{flat.strides()[kChannels], flat.strides()[kLearners], layer.stride(), 1};
+    const Tensor both =
+        flat.strided(flat.shape().with(kRows, layer.in + 1).with(kCols, layer.out), strides, layer.offset);
+    views.push_back(slice(both, kRows, 0, layer.in));
+    views.push_back(slice(both, kRows, layer.in, layer.in + 1));
+  }
+  return views;
+}
+
+/// Box and Muller's method.
+double normal(kernels::Random& random) {
+  const double radius = std::sqrt(-2 * std::log(1.0 - random.uniform()));
+  return radius * std::cos(2 * std::numbers::pi * random.uniform());
+}
+
+}  // namespace
+
+Tensor Linear::operator()(const Weights& weights, const Tensor& x) const {
+  if (static_cast<std::size_t>(index_) >= weights.size()) {
+    throw TensorError(
+        fmt::format("linear: it is layer {}, but the weights have {}", index_ + 1, weights.size()));
+  }
+  return matmul(x, weights[index_].weight) + weights[index_].bias;
+}
+
+Linear Parameters::linear(std::string name, int in, int out) {
+  if (in < 1 || out < 1) {
+    throw InputError(
+        fmt::format("layer {} has {} inputs and {} outputs; give it at least 1 of each", name, in, out));
+  }
+  // Half of what an int holds, which leaves kernels room to round a size up.
+  constexpr int kMostWeights = INT_MAX / 2;
+  const Layer layer{in, out, size()};
+  if (out > kMostWeights || layer.offset + (in + std::int64_t{1}) * layer.stride() > kMostWeights) {
+    throw InputError(
+        fmt::format("layer {}, of {} by {}, takes the network past {} weights; use smaller layers", name, in,
+                    out, kMostWeights));
+  }
+  names_.push_back(std::move(name));
+  layers_.push_back(layer);
+  return Linear(static_cast<int>(layers_.size()) - 1);
+}
+
+int Parameters::size() const { return layers_.empty() ? 0 : layers_.back().offset + layers_.back().size(); }
+
+Tensor Parameters::initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const {
+  const Shape shape{static_cast<int>(seeds.size()), 1, size()};
+  std::vector<float> values(shape.elements());
+  for (std::size_t learner = 0; learner < seeds.size(); ++learner) {
+    float* flat = &values[learner * size()];
+    for (std::uint32_t item = 0; const Layer& layer : layers_) {
+      kernels::Random random(seeds[learner], kernels::Purpose::kWeights, item++);
+      for (int in = 0; in < layer.in; ++in) {
+        std::generate_n(flat + position(layer, in, 0), layer.out, [&] { return deviation * normal(random); });
+      }
+    }
+  }
+  return Tensor::from_host(device, shape, values);
+}
+
+Weights Parameters::unpack(const Tensor& flat) const {
+  Check("unpack", flat).is("the flat weight", flat, flat.shape().with(kRows, 1));
+  const std::span<const Layer> found = leading("unpack", layers_, flat.cols());
+  const std::vector<Layer> layers(found.begin(), found.end());
+  const auto repack = [layers, layout = Layout::of(flat)](const Pullback& pull) {
+    const int channels = std::ranges::max(pull.cotangents, {}, &Tensor::channels).channels();
+    const Tensor gradient = layout.with(kChannels, channels).zeros();
+    for (std::size_t i = 0; const Tensor& piece : pieces(layers, gradient)) {
+      const Tensor& cotangent = pull.cotangents[i++];
+      if (cotangent) copy_into(slice(piece, kChannels, 0, cotangent.channels()), cotangent);
+    }
+    return std::vector{gradient};
+  };
+  const std::vector<Tensor> views = attach(pieces(layers, flat), {flat}, repack);
+  Weights weights;
+  for (std::size_t i = 0; i < views.size(); i += 2) weights.push_back({views[i], views[i + 1]});
+  return weights;
+}
+
+void Parameters::store(std::span<const float> flat, const std::string& prefix, ArrayFile& file) const {
+  for (std::size_t i = 0; const Layer& layer : leading("store", layers_, flat.size())) {
+    std::vector<float> weight;
+    std::vector<float> bias;
+    for (int out = 0; out < layer.out; ++out) {
+      for (int in = 0; in < layer.in; ++in) weight.push_back(flat[position(layer, in, out)]);
+      bias.push_back(flat[position(layer, layer.in, out)]);
+    }
+    const std::string name = prefix + names_[i++];
+    file.set(name + ".weight", {layer.out, layer.in}, weight);
+    file.set(name + ".bias", {layer.out}, bias);
+  }
+}
+
+std::vector<float> Parameters::load(const ArrayFile& file, const std::string& prefix, int size) const {
+  const auto finite = [&](const std::string& name, const ArrayFile::Sizes& sizes) {
+    std::vector<float> values = file.get(name, sizes);
+    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+      file.fail(fmt::format("{} holds a number that is not finite; use an undamaged copy", name));
+    }
+    return values;
+  };
+  const std::span<const Layer> layers = leading("load", layers_, size);
+  std::vector<float> flat(size);
+  for (std::size_t i = 0; const Layer& layer : layers) {
+    const std::string name = prefix + names_[i++];
+    const std::vector<float> weight = finite(name + ".weight", {layer.out, layer.in});
+    const std::vector<float> bias = finite(name + ".bias", {layer.out});
+    for (int out = 0; out < layer.out; ++out) {
+      for (int in = 0; in < layer.in; ++in) flat[position(layer, in, out)] = weight[out * layer.in + in];
+      flat[position(layer, layer.in, out)] = bias[out];
+    }
+  }
+  return flat;
+}
+
+}  // namespace acerlab

@@ -1,0 +1,251 @@
+// A file is the length of its header as a little-endian u64, the header in JSON, and the arrays, which must
+// fill the rest with no gap or overlap.
+#include "engine/safetensors.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <system_error>
+
+#include "engine/error.h"
+
+namespace acerlab {
+namespace {
+
+static_assert(std::endian::native == std::endian::little,
+              "arrays are read and written as they lie in memory");
+
+using Json = nlohmann::json;
+using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
+
+constexpr const char* kMetadata = "__metadata__";
+constexpr std::uint64_t kLongestHeader = 100'000'000;  // the format's own limit
+
+struct TypeCode {
+  const char* code;
+  DType type;
+};
+/// Widest first, the order in which arrays are written so that each is aligned.
+constexpr std::array kTypeCodes{TypeCode{"U64", DType::of<std::uint64_t>()},
+                                TypeCode{"F32", DType::of<float>()}, TypeCode{"I32", DType::of<int>()},
+                                TypeCode{"U8", DType::of<std::uint8_t>()}};
+
+[[noreturn]] void damaged(const ArrayFile& file, const std::string& cause) {
+  file.fail(cause + "; give an undamaged safetensors file");
+}
+
+std::string describe(DType type, const ArrayFile::Sizes& sizes) {
+  return fmt::format("{} [{}]", type.name, fmt::join(sizes, ", "));
+}
+
+/// Whether an array of this type and these sizes takes exactly `bytes`.
+bool takes(DType type, const ArrayFile::Sizes& sizes, std::uint64_t bytes) {
+  std::uint64_t product = type.size;
+  for (const std::int64_t size : sizes) {
+    if (size < 0 || __builtin_mul_overflow(product, size, &product)) return false;
+  }
+  return product == bytes;
+}
+
+Json parse_header(const ArrayFile& file, const std::string& text) {
+  // The parser would keep the last of two equal keys, and the format forbids them.
+  std::vector<std::set<std::string>> keys;
+  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    constexpr int kDeepest = 3;
+    if (depth > kDeepest) damaged(file, "its header is nested too deeply");
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
+      damaged(file, fmt::format("its header names {} twice", parsed.dump()));
+    }
+    return true;
+  };
+  Json header = Json::parse(text, watch, /*allow_exceptions=*/false);
+  if (!header.is_object()) damaged(file, "its header is not a JSON object");
+  return header;
+}
+
+/// What the header says of one array.
+struct Entry {
+  std::string name;
+  DType type;
+  ArrayFile::Sizes sizes;
+  std::pair<std::int64_t, std::int64_t> offsets;
+};
+
+Entry parse_entry(const ArrayFile& file, const std::string& name, const Json& entry) {
+  const auto field = [&](const char* key) { return entry.contains(key) ? entry[key] : Json(); };
+  const auto counts = [&](const char* key) {
+    const Json list = field(key);
+    const auto is_count = [](const Json& item) {
+      return item.is_number_unsigned() && item.get<std::int64_t>() >= 0;
+    };
+    if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_count)) {
+      damaged(file, fmt::format("the {} of {} is not a list of sizes", key, name));
+    }
+    return list.get<ArrayFile::Sizes>();
+  };
+  const ArrayFile::Sizes sizes = counts("shape");
+  const ArrayFile::Sizes offsets = counts("data_offsets");
+  const Json code = field("dtype");
+  const auto* known =
+      std::ranges::find_if(kTypeCodes, [&](const TypeCode& type) { return code == type.code; });
+  if (known == kTypeCodes.end()) {
+    file.fail(fmt::format("{} has dtype {}; save it as F32, I32, U64 or U8", name, code.dump()));
+  }
+  if (offsets.size() != 2 || offsets[0] > offsets[1] || !takes(known->type, sizes, offsets[1] - offsets[0])) {
+    damaged(file, fmt::format("{} is {}, which does not fit its offsets [{}]", name,
+                              describe(known->type, sizes), fmt::join(offsets, ", ")));
+  }
+  return {name, known->type, sizes, {offsets[0], offsets[1]}};
+}
+
+std::map<std::string, std::string> parse_metadata(const ArrayFile& file, const Json& metadata) {
+  if (metadata.is_null()) return {};
+  if (!metadata.is_object() ||
+      !std::all_of(metadata.begin(), metadata.end(), std::mem_fn(&Json::is_string))) {
+    damaged(file, "its metadata is not a map from text to text");
+  }
+  return metadata.get<std::map<std::string, std::string>>();
+}
+
+/// Replaces `path` only once all the parts are on the disk.
+void write_whole(const std::filesystem::path& path, const std::vector<std::span<const std::byte>>& parts) {
+  const std::string partial = path.string() + ".partial";
+  const File file(std::fopen(partial.c_str(), "wb"));
+  const auto put = [&](std::span<const std::byte> part) {
+    return part.empty() || std::fwrite(part.data(), part.size(), 1, file.get()) == 1;
+  };
+  if (file && std::ranges::all_of(parts, put) && std::fflush(file.get()) == 0 &&
+      fsync(fileno(file.get())) == 0 && std::rename(partial.c_str(), path.c_str()) == 0) {
+    return;
+  }
+  const int cause = errno;
+  if (file) std::remove(partial.c_str());
+  throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
+}
+
+}  // namespace
+
+ArrayFile ArrayFile::read(const std::filesystem::path& path) {
+  ArrayFile result;
+  result.source_ = path;
+  const auto unreadable = [&](const std::error_code& cause) {
+    result.fail(fmt::format("it cannot be read ({}); give the path of a safetensors file", cause.message()));
+  };
+  std::error_code error;
+  std::uint64_t left = std::filesystem::file_size(path, error);
+  if (error) unreadable(error);
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (!file) unreadable({errno, std::generic_category()});
+  // Checks the length before it allocates, since the file itself states it.
+  const auto take = [&](auto& buffer, std::uint64_t bytes, const std::string& what) {
+    if (bytes <= left) buffer.resize(bytes);
+    if (bytes > left || (bytes > 0 && std::fread(buffer.data(), bytes, 1, file.get()) != 1)) {
+      damaged(result, fmt::format("it is cut off in {}", what));
+    }
+    left -= bytes;
+  };
+
+  std::string text;
+  std::uint64_t length = 0;
+  take(text, sizeof length, "its header");
+  std::memcpy(&length, text.data(), sizeof length);
+  if (length > kLongestHeader) damaged(result, "it does not start with the length of a header");
+  take(text, length, "its header");
+
+  std::vector<Entry> entries;
+  const Json header = parse_header(result, text);
+  for (const auto& [name, entry] : header.items()) {
+    if (name == kMetadata) {
+      result.metadata = parse_metadata(result, entry);
+    } else {
+      entries.push_back(parse_entry(result, name, entry));
+    }
+  }
+  std::ranges::sort(entries, {}, &Entry::offsets);
+  for (std::int64_t at = 0; const auto& [name, type, sizes, offsets] : entries) {
+    if (offsets.first != at) {
+      damaged(result,
+              fmt::format("{} starts at byte {}, but what precedes it ends at {}", name, offsets.first, at));
+    }
+    Array& array = result.arrays_[name] = {type, sizes, {}};
+    take(array.bytes, offsets.second - at, name);
+    at = offsets.second;
+  }
+  if (left > 0) damaged(result, fmt::format("its last {} bytes belong to no array", left));
+  return result;
+}
+
+void ArrayFile::write(const std::filesystem::path& path) const {
+  Json header = Json::object();
+  if (!metadata.empty()) header[kMetadata] = metadata;
+  std::vector<std::span<const std::byte>> parts(2);
+  std::size_t at = 0;
+  for (const auto& [code, type] : kTypeCodes) {
+    for (const auto& [name, array] : arrays_) {
+      if (array.type != type) continue;
+      header[name] = {
+          {"dtype", code}, {"shape", array.sizes}, {"data_offsets", {at, at + array.bytes.size()}}};
+      parts.emplace_back(array.bytes);
+      at += array.bytes.size();
+    }
+  }
+  std::string text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
+  while (text.size() % sizeof(std::uint64_t) != 0) text += ' ';
+  const std::uint64_t length = text.size();
+  parts[0] = std::as_bytes(std::span(&length, 1));
+  parts[1] = std::as_bytes(std::span(text));
+  write_whole(path, parts);
+}
+
+std::vector<std::string> ArrayFile::names() const {
+  std::vector<std::string> all;
+  for (const auto& [name, array] : arrays_) all.push_back(name);
+  return all;
+}
+
+const ArrayFile::Sizes& ArrayFile::sizes(const std::string& name) const {
+  if (!has(name)) fail(fmt::format("it has no array {}", name));
+  return arrays_.at(name).sizes;
+}
+
+void ArrayFile::fail(const std::string& message) const {
+  std::string line = source_.empty() ? message : fmt::format("{}: {}", source_.string(), message);
+  // Names come from the file, and may hold anything.
+  std::ranges::replace_if(
+      line, [](unsigned char letter) { return letter < ' '; }, '?');
+  throw InputError(line);
+}
+
+std::span<const std::byte> ArrayFile::bytes(const std::string& name, DType type, const Sizes& sizes) const {
+  const Sizes& found = this->sizes(name);
+  const Array& array = arrays_.at(name);
+  if (array.type != type || found != sizes) {
+    fail(fmt::format("{} is {}, not {}", name, describe(array.type, found), describe(type, sizes)));
+  }
+  return array.bytes;
+}
+
+void ArrayFile::set(const std::string& name, DType type, const Sizes& sizes,
+                    std::span<const std::byte> bytes) {
+  if (name == kMetadata || std::ranges::count(kTypeCodes, type, &TypeCode::type) == 0) {
+    throw TensorError(
+        fmt::format("set: a safetensors file cannot hold {} as {}", describe(type, sizes), name));
+  }
+  if (!takes(type, sizes, bytes.size())) {
+    throw TensorError(fmt::format("set: {} is {}, but has {} values", name, describe(type, sizes),
+                                  bytes.size() / type.size));
+  }
+  arrays_[name] = {type, sizes, {bytes.begin(), bytes.end()}};
+}
+
+}  // namespace acerlab
