@@ -113,4 +113,15 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
 
+std::string shell_word(std::string_view path) {
+  const auto plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("+-./_").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(path, plain)) return std::string(path);
+  std::string word = "'";
+  for (const char letter : path) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + '\'';
+}
+
 }  // namespace acerlab::app

@@ -52,4 +52,7 @@ std::string alternatives(const std::vector<std::string>& names);
 /// Such as "1 seed" or "4,000 dialogues".
 std::string counted(std::size_t count, std::string_view noun);
 
+/// A path as it must be typed in a command.
+std::string shell_word(std::string_view path);
+
 }  // namespace acerlab::app

@@ -1,0 +1,273 @@
+#include "app/config.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "app/hardware.h"
+#include "engine/error.h"
+
+/// Reaches a member of a Config or of a Config::Learner, const or not.
+#define FIELD(member) \
+  [](auto& owner) -> auto& { return owner.member; }
+
+namespace acerlab::app {
+namespace {
+
+using Texts = std::vector<std::string>;
+using Type = Setting::Type;
+using enum Setting::Count;
+
+// A learner is a block index along y or z, which CUDA bounds.
+constexpr Range kLearners{1, 65535};
+constexpr Range kWidths{1, 16384};
+// Keeps counts of turns, 25 a dialogue, within an int.
+constexpr Range kHeldDialogues{1, 1e7};
+constexpr Range kRunDialogues{1, 1e9};
+
+template <class T>
+constexpr Type kTypeOf = std::is_integral_v<T> ? Type::kInteger : Type::kReal;
+
+/// The shortest text that reads back as the same number.
+template <class T>
+Texts print(T number) {
+  const std::string text = fmt::format("{}", number);
+  const bool looks_whole = text.find_first_of(".e") == std::string::npos;
+  return {std::is_floating_point_v<T> && looks_whole ? text + ".0" : text};
+}
+
+template <class T>
+Texts print(const std::optional<T>& number) {
+  return number ? print(*number) : Texts{};
+}
+
+template <class T>
+Setting number(Option option, Range range, auto field) {
+  return {std::move(option), kTypeOf<T>, kOne,
+          [=](Config& config, const Value& value) { field(config) = value.number<T>(range); },
+          [=](const Config& config) { return print(field(config)); }};
+}
+
+/// One number for all the seeds, or one for each.
+template <class T = float>
+Setting per_seed(Option option, Range range, auto field) {
+  const auto set = [=](Config& config, const Value& value) {
+    const std::vector<Value> items = value.items();
+    const std::size_t seeds = config.learners.size();
+    for (std::size_t i = 0; i < std::max(seeds, items.size()); ++i) {
+      field(config.learners[i % seeds]) = items[i % items.size()].number<T>(range);
+    }
+    if (items.size() != 1 && items.size() != seeds) {
+      throw InputError(fmt::format("{0} has {1} values for {2}; give one value, one a seed, or --seeds {1}",
+                                   value.origin, items.size(), counted(seeds, "seed")));
+    }
+  };
+  const auto get = [=](const Config& config) {
+    Texts texts;
+    for (const Config::Learner& learner : config.learners) {
+      std::ranges::copy(print(field(learner)), std::back_inserter(texts));
+    }
+    if (std::ranges::adjacent_find(texts, std::not_equal_to()) != texts.end()) return texts;
+    return print(field(config.learners.front()));
+  };
+  return {std::move(option), kTypeOf<T>, kPerSeed, set, get};
+}
+
+/// `names` are in the order of the field's values.
+Setting choice(Option option, const Texts& names, auto field) {
+  option.help += ": " + alternatives(names);
+  const auto set = [=](Config& config, const Value& value) {
+    field(config) = static_cast<std::remove_reference_t<decltype(field(config))>>(value.choice(names));
+  };
+  return {std::move(option), Type::kText, kOne, set,
+          [=](const Config& config) { return Texts{names.at(static_cast<std::size_t>(field(config)))}; }};
+}
+
+Setting preset() {
+  Setting setting = choice({"preset", "NAME", "Where settings start"}, {"default", "thesis"}, FIELD(preset));
+  setting.set = [choose = setting.set](Config& config, const Value& value) {
+    if (canonical(value.text) == "tuned") value.refuse("default or thesis, as no tuned preset exists yet");
+    choose(config, value);
+    if (config.preset == Preset::kThesis) config.training.architecture.payload_head = rl::PayloadHead::kJoint;
+  };
+  return setting;
+}
+
+Setting domain() {
+  return {{"domain", "NAME|FILE", "A built-in domain, or PyDial's X-rules.json"},
+          Type::kText,
+          kOne,
+          [](Config& config, const Value& value) { config.domain = locate_domain(value.text, "."); },
+          [](const Config& config) { return Texts{config.domain}; }};
+}
+
+Setting seeds() {
+  return {{"seeds", "K", "Train the seeds S to S + K - 1"},
+          Type::kInteger,
+          kOne,
+          [](Config& config, const Value& value) { config.learners.resize(value.number<int>(kLearners)); },
+          [](const Config& config) { return print(config.learners.size()); }};
+}
+
+Setting hidden() {
+  const auto set = [](Config& config, const Value& value) {
+    std::vector<int>& widths = config.training.architecture.hidden;
+    widths.clear();
+    for (const Value& item : value.items()) widths.push_back(item.number<int>(kWidths));
+  };
+  const auto get = [](const Config& config) {
+    Texts texts;
+    for (const int width : config.training.architecture.hidden) texts.push_back(std::to_string(width));
+    return texts;
+  };
+  return {{"hidden", "N,N,...", "Widths of the hidden layers"}, Type::kInteger, kList, set, get};
+}
+
+Setting device() {
+  return {device_option(), Type::kText, kOne,
+          [](Config& config, const Value& value) { config.device = read_device(value); },
+          [](const Config& config) { return Texts{config.device}; }};
+}
+
+Setting no_graph() {
+  const auto set = [](Config& config, const Value& value) {
+    config.training.recorded = value.choice({"true", "false"}) == 1;
+  };
+  return {{"no-graph", "", "Launch each op of a step, in place of replaying a recording"},
+          Type::kSwitch,
+          kOne,
+          set,
+          [](const Config& config) { return Texts{config.training.recorded ? "false" : "true"}; }};
+}
+
+std::vector<Setting> make_settings() {
+  std::vector<Setting> all;
+  const auto group = [&](const char* title, std::vector<Setting> members) {
+    for (Setting& setting : members) all.emplace_back(std::move(setting)).option.group = title;
+  };
+  // clang-format off
+  group("Run", {
+      preset(),
+      number<int>({"dialogues", "N", "Training dialogues of each seed"}, kRunDialogues, FIELD(dialogues)),
+      number<std::int64_t>({"seed", "S", "The first seed"}, kSeeds, FIELD(seed)),
+      seeds(),
+      number<int>({"eval-every", "N", "Dialogues between snapshots"}, kRunDialogues, FIELD(eval_every)),
+      number<int>({"eval-dialogues", "N", "Test dialogues of each snapshot"}, kTestDialogues,
+                  FIELD(eval_dialogues))});
+  group("Task", {
+      domain(),
+      number<int>({"env", "1..6", "The benchmark's error rate, masks and kind of user"}, {1, 6},
+                  FIELD(task.env)),
+      number<double>({"error-rate", "X", "0 to 0.5, in place of the environment's"}, {0, 0.5},
+                     FIELD(task.error_rate)),
+      choice({"actions", "KIND", "What the policy chooses among"}, {"summary", "master"},
+             FIELD(task.master_actions))});
+  group("Learner", {
+      choice({"algo", "NAME", "Fused or general ops"}, {"acer", "acer-composed"}, FIELD(training.algorithm)),
+      choice({"payload-head", "KIND", "An output a payload, or a slot"}, {"joint", "slots"},
+             FIELD(training.architecture.payload_head)),
+      hidden(),
+      number<float>({"weight-deviation", "X", "Standard deviation of the first weights"}, kPositive,
+                    FIELD(training.weight_deviation)),
+      choice({"trace", "NAME", "Targets"}, {"retrace", "importance", "tree-backup", "q-lambda"},
+             FIELD(training.trace)),
+      choice({"trust-region", "KIND", "Where it is taken"}, {"parameter", "state", "off"},
+             FIELD(training.trust_region)),
+      choice({"acting", "KIND", "When not exploring"}, {"greedy", "sampled"}, FIELD(training.acting)),
+      number<int>({"batch-dialogues", "N", "Dialogues drawn for an update"}, kHeldDialogues,
+                  FIELD(training.batch_episodes)),
+      number<int>({"replay-dialogues", "N", "Dialogues that replay holds"}, kHeldDialogues,
+                  FIELD(training.replay_episodes)),
+      number<int>({"dialogues-per-step", "N", "Dialogues played side by side in a step"}, kHeldDialogues,
+                  FIELD(training.episodes_per_step)),
+      number<int>({"updates", "N", "Updates after the dialogues of a step"}, {1, 1000},
+                  FIELD(training.updates_per_step))});
+  group("Scalars (one value, or a list with one a seed)", {
+      per_seed({"discount", "X", "Gamma"}, kFraction, FIELD(member.acer.discount)),
+      per_seed({"trace-lambda", "X", "Lambda, the decay of the trace"}, kFraction,
+               FIELD(member.acer.trace_lambda)),
+      per_seed({"truncation", "X", "c, the cap on importance weights"}, kNotNegative,
+               FIELD(member.acer.truncation)),
+      per_seed({"trust-delta", "X", "Delta, the bound of the trust region"}, kNotNegative,
+               FIELD(member.acer.trust_delta)),
+      per_seed({"average-decay", "X", "Beta, the decay of the average network"}, kFraction,
+               FIELD(member.adam.average_decay)),
+      per_seed({"entropy-weight", "X", "Weight of the policy's entropy"}, kNotNegative,
+               FIELD(member.acer.entropy_weight)),
+      per_seed({"critic-weight", "X", "Weight of the critic's squared error"}, kNotNegative,
+               FIELD(member.acer.critic_weight)),
+      per_seed({"reward-scale", "X", "Factor on rewards in the update"}, kPositive,
+               FIELD(member.acer.reward_scale)),
+      per_seed({"learning-rate", "X", "Adam's step size"}, kPositive, FIELD(member.adam.learning_rate)),
+      per_seed({"epsilon-start", "X", "Chance of a random action at the start"}, kFraction,
+               FIELD(member.exploration.start)),
+      per_seed({"epsilon-end", "X", "The chance to which it falls in a line"}, kFraction,
+               FIELD(member.exploration.end)),
+      per_seed<int>({"epsilon-dialogues", "N", "Dialogues over which it falls; the whole run if not given"},
+                    kRunDialogues, FIELD(epsilon_dialogues))});
+  group("Hardware", {device(), number<int>(threads_option(), kThreads, FIELD(threads)), no_graph()});
+  // clang-format on
+  return all;
+}
+
+}  // namespace
+
+std::vector<rl::Member> Config::members() const {
+  std::vector<rl::Member> members;
+  for (const Learner& learner : learners) {
+    rl::Member member = learner.member;
+    member.seed = seed + members.size();
+    member.exploration.episodes = learner.epsilon_dialogues.value_or(dialogues);
+    members.push_back(member);
+  }
+  return members;
+}
+
+const std::vector<Setting>& settings() {
+  static const std::vector<Setting> all = make_settings();
+  return all;
+}
+
+const Setting& setting(const std::string& name) {
+  const auto found =
+      std::ranges::find(settings(), name, [](const Setting& entry) { return entry.option.name; });
+  if (found == settings().end()) throw std::logic_error("there is no setting called " + name);
+  return *found;
+}
+
+Option Setting::flag() const {
+  Option flag = option;
+  const Texts usual = get(Config());
+  if (!usual.empty() && type != Type::kSwitch) flag.help += fmt::format(" [{}]", fmt::join(usual, ","));
+  return flag;
+}
+
+Config configure(const Arguments& arguments) {
+  Config config;
+  for (const Setting& setting : settings()) {
+    if (arguments.contains(setting.option.name)) setting.set(config, arguments.at(setting.option.name));
+  }
+  require_whole_steps(config, "--dialogues", config.dialogues);
+  return config;
+}
+
+void require_whole_steps(const Config& config, const std::string& name, int dialogues) {
+  const int step = config.training.episodes_per_step;
+  if (dialogues % step == 0) return;
+  throw InputError(fmt::format("{0} {1} is not a multiple of --dialogues-per-step {2}; try {0} {3}", name,
+                               dialogues, step, (dialogues / step + 1) * step));
+}
+
+std::string locate_domain(const std::string& name_or_path, const std::string& folder) {
+  const std::filesystem::path path = name_or_path;
+  if (!path.has_extension() && !path.has_parent_path()) return canonical(name_or_path);
+  // Links in the folder are followed, so that ".." means what it does to the system. The file keeps its name,
+  // by which its table is found.
+  const std::filesystem::path whole = std::filesystem::absolute(folder / path);
+  std::error_code error;
+  const std::filesystem::path parent = std::filesystem::canonical(whole.parent_path(), error);
+  return error ? whole.lexically_normal() : parent / whole.filename();
+}
+
+}  // namespace acerlab::app

@@ -1,0 +1,75 @@
+// Everything that decides a training run, and the table of settings that fills it in.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/command.h"
+#include "rl/settings.h"
+#include "sim/simulator.h"
+
+namespace acerlab::app {
+
+enum class Preset { kDefault, kThesis };
+
+struct Config {
+  /// What may differ from seed to seed.
+  struct Learner {
+    rl::Member member;
+    std::optional<int> epsilon_dialogues;  ///< the whole run, if not given
+  };
+
+  /// The seeds in order, each with its scalars and its schedule.
+  std::vector<rl::Member> members() const;
+
+  Preset preset = Preset::kDefault;
+  std::string domain = "restaurants";  ///< a built-in name, or an absolute path
+  sim::Settings task;
+  rl::Settings training;
+  int dialogues = 4000;
+  int eval_every = 200;
+  int eval_dialogues = 200;
+  std::int64_t seed = 0;
+  std::vector<Learner> learners{Learner{}};
+  std::string device = "auto";
+  std::optional<int> threads;
+};
+
+/// TOML's integers are signed, and the last seed of a run must be one too.
+inline constexpr Range kSeeds{0, 1e15};
+inline constexpr Range kTestDialogues{1, 1e7};
+
+/// A flag, and a key of the same name.
+struct Setting {
+  enum class Type { kSwitch, kInteger, kReal, kText };
+  enum class Count { kOne, kList, kPerSeed };
+
+  /// The option, with the default in its help.
+  Option flag() const;
+
+  Option option;
+  Type type = Type::kText;
+  Count count = Count::kOne;
+  std::function<void(Config&, const Value&)> set;
+  /// As text that `set` reads back exactly. Nothing if the setting is not in force.
+  std::function<std::vector<std::string>(const Config&)> get;
+};
+
+/// In the order in which they are applied, which starts with the preset.
+const std::vector<Setting>& settings();
+const Setting& setting(const std::string& name);
+
+/// The defaults, changed by the arguments that are settings. A bad value, or values that cannot work
+/// together, are an InputError.
+Config configure(const Arguments& arguments);
+
+/// An InputError unless `dialogues`, the value of `name`, is a whole number of training steps.
+void require_whole_steps(const Config& config, const std::string& name, int dialogues);
+
+/// A built-in domain's name as it is, or the absolute path of a domain file that is named from `folder`.
+std::string locate_domain(const std::string& name_or_path, const std::string& folder);
+
+}  // namespace acerlab::app

@@ -1,0 +1,139 @@
+#include "app/run_folder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cstdio>
+#include <fstream>
+#include <system_error>
+
+#include "app/config_file.h"
+#include "engine/error.h"
+
+namespace acerlab::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kHeader = "dialogues,seed,success,reward,turns\n";
+
+/// `mode` is fopen's.
+void write(const fs::path& path, const char* mode, std::string_view text) {
+  std::FILE* const file = std::fopen(path.c_str(), mode);
+  if (file != nullptr) {
+    const bool whole = std::fwrite(text.data(), 1, text.size(), file) == text.size();
+    if (std::fclose(file) == 0 && whole) return;
+  }
+  throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+}
+
+[[noreturn]] void refuse_folder(const fs::path& path, const std::error_code& cause) {
+  throw InputError(fmt::format("cannot start a run in {}: {}; give another folder with --out", path.string(),
+                               cause.message()));
+}
+
+std::string rows_of(const Snapshot& snapshot) {
+  std::string rows;
+  for (const auto& [seed, score] : snapshot.scores) {
+    rows +=
+        fmt::format("{},{},{},{},{}\n", snapshot.dialogues, seed, score.success, score.reward, score.turns);
+  }
+  return rows;
+}
+
+std::vector<Snapshot> read_snapshots(const fs::path& path, int last_dialogue) {
+  std::ifstream file(path);
+  std::string line;
+  if (!std::getline(file, line)) {
+    throw InputError(fmt::format("cannot read {}; restore it, or start the run again", path.string()));
+  }
+  std::vector<Snapshot> snapshots;
+  for (int number = 2; std::getline(file, line); ++number) {
+    if (canonical(line).empty()) continue;
+    const Value row{fmt::format("{}:{}", path.string(), number), line};
+    const std::vector<Value> cells = row.items();
+    const int dialogues = cells[0].number<int>(kCount);
+    if (dialogues > last_dialogue) break;
+    if (cells.size() != 5) row.refuse("a row of " + canonical(kHeader));
+    if (snapshots.empty() || snapshots.back().dialogues != dialogues) snapshots.push_back({dialogues});
+    constexpr Range kAny{-std::numeric_limits<double>::max()};
+    snapshots.back().scores.push_back(
+        {static_cast<std::uint64_t>(cells[1].number<std::int64_t>(kNotNegative)),
+         {cells[2].number<double>(kFraction), cells[3].number<double>(kAny),
+          cells[4].number<double>(kNotNegative)}});
+  }
+  return snapshots;
+}
+
+}  // namespace
+
+RunFolder RunFolder::create(const fs::path& path, const Config& config) {
+  RunFolder folder(path);
+  try {
+    fs::create_directories(path);
+    if (!fs::is_empty(path)) {
+      throw InputError(fmt::format(
+          "{} is not empty; give --out a new folder, or continue its run with --resume", path.string()));
+    }
+    // "x" fails if the file exists, which settles a race for the folder.
+    write(folder.config(), "wx", config_text(config));
+  } catch (const std::system_error& error) {
+    refuse_folder(path, error.code());
+  }
+  write(folder.metrics(), "w", kHeader);
+  for (const rl::Member& member : config.members()) fs::create_directory(folder.folder_of(member.seed));
+  return folder;
+}
+
+RunFolder RunFolder::create_numbered(const std::string& name, const Config& config) {
+  const fs::path runs = "runs";
+  std::error_code error;
+  fs::create_directory(runs, error);
+  if (error) refuse_folder(runs, error);
+  for (int number = 1;; ++number) {
+    const fs::path path = runs / fmt::format("{}-{}", name, number);
+    if (fs::create_directory(path, error)) return create(path, config);
+    if (error && error != std::errc::file_exists) refuse_folder(path, error);
+  }
+}
+
+RunFolder RunFolder::open(const fs::path& path) {
+  RunFolder folder(path);
+  std::error_code error;
+  if (!fs::is_regular_file(folder.config(), error)) {
+    throw InputError(fmt::format("{} {}; give a folder that acerlab train made", path.string(),
+                                 fs::exists(path, error) ? "holds no config.toml" : "does not exist"));
+  }
+  return folder;
+}
+
+std::vector<std::uint64_t> RunFolder::seeds() const {
+  std::vector<std::uint64_t> seeds;
+  for (const fs::path& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.filename();
+    std::uint64_t seed = 0;
+    std::from_chars(name.data() + (name.find('-') + 1), name.data() + name.size(), seed);
+    if (folder_of(seed).filename() == name) seeds.push_back(seed);
+  }
+  std::ranges::sort(seeds);
+  return seeds;
+}
+
+void RunFolder::append(const Snapshot& snapshot) const { write(metrics(), "a", rows_of(snapshot)); }
+
+Snapshot RunFolder::last_snapshot(int dialogues) const {
+  const std::vector<Snapshot> snapshots = read_snapshots(metrics(), dialogues);
+  return snapshots.empty() ? Snapshot() : snapshots.back();
+}
+
+void RunFolder::rewind(int dialogues) const {
+  std::string text(kHeader);
+  for (const Snapshot& snapshot : read_snapshots(metrics(), dialogues)) text += rows_of(snapshot);
+  const fs::path draft = metrics().concat(".partial");
+  write(draft, "w", text);
+  fs::rename(draft, metrics());
+}
+
+}  // namespace acerlab::app

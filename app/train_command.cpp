@@ -1,0 +1,148 @@
+// acerlab train
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "app/commands.h"
+#include "app/config_file.h"
+#include "app/hardware.h"
+#include "app/progress.h"
+#include "app/self_check.h"
+#include "app/training_run.h"
+#include "engine/error.h"
+
+namespace acerlab::app {
+namespace {
+
+/// The run's own settings. Others may be given again but not changed, except where it runs.
+Config resumed_config(const RunFolder& folder, Arguments given) {
+  std::error_code error;
+  if (given.contains("out") && !equivalent(folder.path(), given.at("out").text, error)) {
+    throw InputError("a resumed run stays in its folder; leave out --out");
+  }
+  Arguments saved = read_config(folder.config());
+  const Config before = configure(saved);
+  given.merge(saved);
+  Config config = configure(given);
+  for (const Setting& setting : settings()) {
+    if (setting.option.group != device_option().group && setting.get(config) != setting.get(before)) {
+      throw InputError(fmt::format("{} differs from {}, and a resumed run keeps its settings; leave it out",
+                                   given.at(setting.option.name).origin, folder.config().string()));
+    }
+  }
+  return config;
+}
+
+std::string describe_learner(const Config& config) {
+  const auto text = [&](const char* name) {
+    return fmt::to_string(fmt::join(setting(name).get(config), " x "));
+  };
+  const std::size_t seeds = config.learners.size();
+  return fmt::format("{}, {} hidden units{}; {}, {}", text("algo"), text("hidden"),
+                     config.task.master_actions ? fmt::format(", {} head", text("payload-head")) : "",
+                     seeds == 1 ? fmt::format("seed {}", config.seed)
+                                : fmt::format("seeds {} to {}", config.seed, config.seed + seeds - 1),
+                     counted(config.dialogues, "dialogue"));
+}
+
+/// For each seed, the scalars in which the seeds differ.
+std::vector<std::string> differences(const Config& config) {
+  std::vector<std::string> notes(config.learners.size());
+  for (const Setting& setting : settings()) {
+    const std::vector<std::string> values = setting.get(config);
+    if (setting.count != Setting::Count::kPerSeed || values.size() < 2) continue;
+    for (std::size_t i = 0; i < notes.size(); ++i) {
+      notes[i] += fmt::format("{}{} {}", notes[i].empty() ? "" : ", ", setting.option.name, values[i]);
+    }
+  }
+  return notes;
+}
+
+Report summarise(const Config& config, const sim::Simulator& simulator, const TrainingRun& run) {
+  const auto& [dialogues, scores] = run.last_snapshot();
+  const sim::Score handcrafted = handcrafted_score(simulator, run.seeds(), config.eval_dialogues);
+  const std::string folder = run.folder().path();
+  Report report{.json = to_json(scores, handcrafted)};
+  report.json.add("dialogues", run.dialogues()).add("complete", run.complete()).add("out", folder);
+
+  if (!scores.empty()) {
+    report.text =
+        fmt::format("After {}, on {}{}:\n\n{}\n", counted(dialogues, "dialogue"),
+                    counted(config.eval_dialogues, "test dialogue"), scores.size() > 1 ? " a seed" : "",
+                    comparison(scores, differences(config), handcrafted, simulator.spaces()));
+  }
+  if (run.complete()) {
+    const std::uint64_t seed = run.seeds().front();
+    report.text +=
+        sample_dialogue(simulator, rl::Policy::read(run.folder().policy(seed), simulator.spaces()), seed);
+    report.text +=
+        fmt::format("\nThe run is complete. To test it further: acerlab eval {}\n", shell_word(folder));
+  } else {
+    report.text += fmt::format("Stopped after {} of {}. To go on: acerlab train --resume {}\n",
+                               fmt::group_digits(run.dialogues()), counted(config.dialogues, "dialogue"),
+                               shell_word(folder));
+  }
+  return report;
+}
+
+Report train(const Arguments& flags) {
+  const Stopwatch stopwatch;
+  Arguments given = flags;
+  if (flags.contains("config")) given.merge(read_config(flags.at("config").text));  // keeps the flags
+  std::optional<RunFolder> resumed;
+  if (flags.contains("resume")) resumed = RunFolder::open(flags.at("resume").text);
+  const Config config = resumed ? resumed_config(*resumed, given) : configure(given);
+  const int stop = std::min(number_or(flags, "stop-after", kNotNegative, config.dialogues), config.dialogues);
+  require_whole_steps(config, "--stop-after", stop);
+
+  // All that can refuse the input comes before the first write.
+  const sim::Domain domain = sim::load_domain(config.domain);
+  const sim::Simulator simulator(domain, config.task);
+  const Hardware hardware = Hardware::choose(config.device, config.threads);
+  rl::Trainer trainer(hardware.device, simulator, config.training, config.members(), hardware.threads);
+  if (hardware.device.is_cuda()) self_check(hardware.device, simulator, config.training);
+
+  TrainingRun run(
+      config, trainer,
+      resumed ? *resumed
+      : flags.contains("out")
+          ? RunFolder::create(flags.at("out").text, config)
+          : RunFolder::create_numbered(fmt::format("{}-env{}", domain.name, config.task.env), config));
+  resumed ? run.resume() : run.start();
+  if (stop < run.dialogues()) {
+    flags.at("stop-after")
+        .refuse(fmt::format("more than the {} played so far", counted(run.dialogues(), "dialogue")));
+  }
+
+  announce("Task", describe_task(domain, config.task, simulator.spaces()));
+  announce("Learner", describe_learner(config));
+  announce("Device", hardware.text() + (hardware.device.is_cuda() ? "; it agrees with the CPU" : ""));
+  announce("Folder", run.folder().path().string() +
+                         (resumed ? ", from dialogue " + std::to_string(run.dialogues()) : ""));
+  run.train(stop);
+
+  Report report = summarise(config, simulator, run);
+  report.json.add("device", hardware.device.name()).add("seconds", stopwatch.seconds());
+  return report;
+}
+
+}  // namespace
+
+Command train_command() {
+  std::vector<Option> options{
+      {"config", "FILE.toml", "Settings by the names below; a flag beats the file, which beats the preset"},
+      {"out", "DIR", "A new or empty folder for the run [runs/DOMAIN-envN-K]"},
+      {"stop-after", "N", "Checkpoint after N dialogues of the planned run, and exit"},
+      {"resume", "DIR", "Continue a run that was stopped; it needs no other flag"},
+  };
+  for (const Setting& setting : settings()) options.push_back(setting.flag());
+  return {"train", "Train dialogue policies against simulated users",
+          "Examples:\n"
+          "  acerlab train\n"
+          "  acerlab train --domain CamRestaurants-rules.json --env 3 --seeds 5\n"
+          "  acerlab train --seeds 3 --truncation 1,5,10 --out runs/truncation",
+          options, train};
+}
+
+}  // namespace acerlab::app
