@@ -18,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kHeader = "dialogues,seed,success,reward,turns\n";
+constexpr std::size_t kColumns = 5;
 
 /// `mode` is fopen's.
 void write(const fs::path& path, const char* mode, std::string_view text) {
@@ -54,9 +55,10 @@ std::vector<Snapshot> read_snapshots(const fs::path& path, int last_dialogue) {
     if (canonical(line).empty()) continue;
     const Value row{fmt::format("{}:{}", path.string(), number), line};
     const std::vector<Value> cells = row.items();
+    if (file.eof() && cells.size() < kColumns) break;  // cut off while it was written
     const int dialogues = cells[0].number<int>(kCount);
     if (dialogues > last_dialogue) break;
-    if (cells.size() != 5) row.refuse("a row of " + canonical(kHeader));
+    if (cells.size() != kColumns) row.refuse("a row of " + canonical(kHeader));
     if (snapshots.empty() || snapshots.back().dialogues != dialogues) snapshots.push_back({dialogues});
     constexpr Range kAny{-std::numeric_limits<double>::max()};
     snapshots.back().scores.push_back(
