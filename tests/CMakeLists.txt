@@ -8,6 +8,8 @@ include(GoogleTest)
 # Tests spend their time in the libraries, and compile faster unoptimised.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_subdirectory(support)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ACERLAB_ROOT="${PROJECT_SOURCE_DIR}")
+add_custom_target(test_programs)
 
 # Makes FOLDER_tests and FOLDER_tests-emulated from the sources of tests/FOLDER.
 function(acerlab_test_folder folder)
@@ -26,6 +28,7 @@ function(acerlab_test_folder folder)
   acerlab_program(${folder}_tests ${files} LIBRARIES acerlab_test_support ${ARGN})
   acerlab_cuda_sources(${folder}_tests_objects ${cuda_files})
   foreach(suffix "" "-emulated")
+    add_dependencies(test_programs ${folder}_tests${suffix})
     gtest_discover_tests(${folder}_tests${suffix} TEST_PREFIX ${folder}${suffix}.
       DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
   endforeach()
@@ -37,18 +40,19 @@ acerlab_test_folder(rl acerlab_rl)
 acerlab_test_folder(sim acerlab_sim)
 acerlab_test_folder(bench acerlab_bench)
 acerlab_test_folder(app acerlab_app)
-if(TARGET app_tests AND TARGET acerlab)
+if(TARGET app_tests)
   # The programs lie beside the tests that run them.
   add_dependencies(app_tests acerlab acerlab-emulated)
   add_dependencies(app_tests-emulated acerlab acerlab-emulated)
 endif()
 
 # Planted faults, which only the emulator can be trusted to survive.
-if(emulator/faults_test.cu MATCHES "${ACERLAB_TESTS}")
+if(tests/emulator/faults_test.cu MATCHES "${ACERLAB_TESTS}")
   set_source_files_properties(emulator/faults_test.cu PROPERTIES LANGUAGE CXX)
   add_executable(emulator_tests emulator/faults_test.cu main.cpp)
   set_target_properties(emulator_tests PROPERTIES ACERLAB_RUNTIME emulated)
   target_compile_options(emulator_tests PRIVATE ${ACERLAB_EMULATED_OPTIONS})
   target_link_libraries(emulator_tests PRIVATE acerlab_test_support acerlab_emulator)
+  add_dependencies(test_programs emulator_tests)
   gtest_discover_tests(emulator_tests TEST_PREFIX emulator. DISCOVERY_MODE PRE_TEST)
 endif()

@@ -76,22 +76,19 @@ class Scheduler {
     }
   }
 
-  int lane() const { return running_ % warpSize; }
-
-  int meet_block(bool vote, const char* file, int line) {
+  Handover arrive_in_block(bool vote, const char* file, int line) {
     if (barrier_.arrived > 0 && (line != barrier_.line || file != barrier_.file)) {
       fail(fmt::format("divergent barriers at {}:{} and {}:{}", barrier_.file, barrier_.line, file, line));
     }
     barrier_ = {barrier_.arrived + 1, barrier_.votes + static_cast<int>(vote), file, line};
     if (barrier_.arrived == std::ssize(turns_)) {
-      votes_ = std::exchange(barrier_, {}).votes;
+      running.votes = std::exchange(barrier_, {}).votes;
       wake_block();
     }
-    wait();
-    return votes_;
+    return hand_over();
   }
 
-  std::uint64_t meet_warp(Collective kind, unsigned mask, std::uint64_t value, int source) {
+  Handover arrive_in_warp(Collective kind, unsigned mask, std::uint64_t value, int source) {
     if (!has(mask, lane())) fail(fmt::format("lane {} is not in its own mask {:#x}", lane(), mask));
     Thread& self = threads_[running_];
     self.kind = kind;
@@ -99,9 +96,8 @@ class Scheduler {
     self.source = source;
     self.sent = value;
     warps_[running_ / warpSize].waiting |= 1U << lane();
-    wake_warp(self);
-    wait();
-    return self.received;
+    if (is_complete(self)) wake_warp(self);
+    return hand_over();
   }
 
   void* shared_memory(const void* site, std::size_t bytes) {
@@ -118,6 +114,7 @@ class Scheduler {
   }
 
  private:
+  unsigned lane() const { return running_ % warpSize; }
   static bool has(unsigned lanes, unsigned lane) { return (lanes >> lane & 1U) != 0; }
   static uint3 unflatten(unsigned id, dim3 size) {
     return {id % size.x, id / size.x % size.y, id / size.x / size.y};
@@ -141,7 +138,7 @@ class Scheduler {
     }
     for (const SharedVariable& variable : shared_) variable.bytes.fill_with_nan();
     wake_block();
-    pass_on(host_);
+    host_.switch_to(next_fiber());
 
     if (fault_.empty()) fault_ = what_was_left_wrong();
     if (fault_.empty()) return;
@@ -173,12 +170,17 @@ class Scheduler {
     ready_count_ = turns_.size();
   }
 
-  /// Completes the collective at which `waiter` waits, in the running thread's warp, if its lanes have all
-  /// come or ended. What a lane reads from one that takes no part is undefined, so it gets NaN.
+  /// Whether all the lanes that `waiter` names, in the running thread's warp, have come or ended.
+  bool is_complete(const Thread& waiter) const {
+    const Warp& warp = warps_[running_ / warpSize];
+    return (waiter.mask & warp.alive & ~warp.waiting) == 0;
+  }
+
+  /// Lets those lanes go on, unless some wait at another collective. What a lane reads from one that takes no
+  /// part is undefined, so it gets NaN.
   void wake_warp(const Thread& waiter) {
     Warp& warp = warps_[running_ / warpSize];
     const unsigned group = waiter.mask & warp.alive;
-    if ((warp.waiting & group) != group) return;
     const unsigned first = running_ - lane();
     Thread* lanes = &threads_[first];
     unsigned ballot = 0;
@@ -208,20 +210,28 @@ class Scheduler {
     return equal & group;
   }
 
-  void wait() { pass_on(*threads_[running_].fiber); }
+  Handover hand_over() {
+    Fiber* from = threads_[running_].fiber;
+    return {from, &next_fiber()};
+  }
 
   /// Gives the turn to the next thread that is ready, or back to the host.
-  void pass_on(Fiber& from) {
-    if (ready_count_ == 0) return from.switch_to(host_);
+  Fiber& next_fiber() {
+    if (ready_count_ == 0) return host_;
     running_ = ready_[--ready_count_];
     Thread& next = threads_[running_];
     threadIdx = next.index;
-    if (next.fiber == nullptr) {
-      if (idle_.empty()) idle_.push_back(&fibers_.emplace_back(work));
-      next.fiber = idle_.back();
-      idle_.pop_back();
-    }
-    if (next.fiber != &from) from.switch_to(*next.fiber);
+    running.lane = static_cast<int>(lane());
+    running.received = next.received;
+    if (next.fiber == nullptr) next.fiber = take_idle_fiber();
+    return *next.fiber;
+  }
+
+  [[gnu::noinline]] Fiber* take_idle_fiber() {
+    if (idle_.empty()) return &fibers_.emplace_back(work);
+    Fiber* fiber = idle_.back();
+    idle_.pop_back();
+    return fiber;
   }
 
   /// Its fiber is then the first to be reused, so threads that never wait run without a switch.
@@ -230,10 +240,11 @@ class Scheduler {
     Warp& warp = warps_[running_ / warpSize];
     warp.alive &= ~(1U << lane());
     for (unsigned other = 0; other < warpSize && warp.waiting != 0; ++other) {
-      if (has(warp.waiting, other)) wake_warp(threads_[running_ - lane() + other]);
+      const Thread& waiter = threads_[running_ - lane() + other];
+      if (has(warp.waiting, other) && is_complete(waiter)) wake_warp(waiter);
     }
     idle_.push_back(threads_[running_].fiber);
-    wait();
+    hand_over()();
   }
 
   void fail(std::string message) {
@@ -255,7 +266,6 @@ class Scheduler {
   std::size_t ready_count_ = 0;
   unsigned running_ = 0;
   Barrier barrier_;
-  int votes_ = 0;  // of the last barrier
   std::string fault_;
 
   Fiber host_;
@@ -278,12 +288,14 @@ void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thr
   scheduler.run(config, thread);
 }
 
-int lane() { return scheduler.lane(); }
-int meet_block(bool vote, const char* file, int line) { return scheduler.meet_block(vote, file, line); }
-void* shared_memory(const void* site, std::size_t bytes) { return scheduler.shared_memory(site, bytes); }
-
-std::uint64_t meet_warp(Collective kind, unsigned mask, std::uint64_t value, int source) {
-  return scheduler.meet_warp(kind, mask, value, source);
+Handover arrive_in_block(bool vote, const char* file, int line) {
+  return scheduler.arrive_in_block(vote, file, line);
 }
+
+Handover arrive_in_warp(Collective kind, unsigned mask, std::uint64_t value, int source) {
+  return scheduler.arrive_in_warp(kind, mask, value, source);
+}
+
+void* shared_memory(const void* site, std::size_t bytes) { return scheduler.shared_memory(site, bytes); }
 
 }  // namespace acerlab::emulator

@@ -34,26 +34,10 @@ Fiber::~Fiber() {
   context::protected_fixedsize_stack(kStackBytes).deallocate(stack_);
 }
 
-void Fiber::switch_to(Fiber& next) {
-  next_ = &next;
-#ifdef __SANITIZE_ADDRESS__
-  __sanitizer_start_switch_fiber(&fake_stack_, next.bottom_, next.size_);
-#endif
-  arrive(context::detail::jump_fcontext(next.context_, this));
-}
-
 void Fiber::start(context::detail::transfer_t from) {
   Fiber& self = *static_cast<Fiber*>(from.data)->next_;
   self.arrive(from);
   self.body_();
-}
-
-void Fiber::arrive(context::detail::transfer_t from) {
-  Fiber& previous = *static_cast<Fiber*>(from.data);
-  previous.context_ = from.fctx;
-#ifdef __SANITIZE_ADDRESS__
-  __sanitizer_finish_switch_fiber(fake_stack_, &previous.bottom_, &previous.size_);
-#endif
 }
 
 }  // namespace acerlab::emulator

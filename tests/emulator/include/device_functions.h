@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tests/emulator/fiber.h"
 #include "vector_types.h"
 
 #define __host__
@@ -18,7 +19,7 @@
 #define __global__
 #define __constant__
 #define __grid_constant__
-#define __forceinline__ inline
+#define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
@@ -33,12 +34,29 @@ namespace acerlab::emulator {
 
 enum class Collective { kSync, kShuffle, kBallot, kMatch };
 
-/// Waits for the block's threads, which must all name the same line. Gives how many of them voted.
-int meet_block(bool vote, const char* file, int line);
+/// The rest of what the running thread knows.
+inline struct {
+  int lane;
+  std::uint64_t received;  ///< from its last warp collective
+  int votes;               ///< at its last barrier
+} running;
+
+/// The running thread's fiber, and the one whose turn is next.
+struct Handover {
+  Fiber* from;
+  Fiber* to;
+  [[gnu::always_inline]] void operator()() const { from->switch_to(*to); }
+};
+[[nodiscard]] Handover arrive_in_block(bool vote, const char* file, int line);
+[[nodiscard]] Handover arrive_in_warp(Collective kind, unsigned mask, std::uint64_t value, int source);
+
 /// Waits for the lanes of `mask`. Gives the `value` of lane `source`, or a bit for each lane whose value is
 /// set (ballot) or equal (match).
-std::uint64_t meet_warp(Collective kind, unsigned mask, std::uint64_t value = 0, int source = 0);
-int lane();
+__forceinline__ std::uint64_t meet_warp(Collective kind, unsigned mask, std::uint64_t value = 0,
+                                        int source = 0) {
+  arrive_in_warp(kind, mask, value, source)();
+  return running.received;
+}
 
 /// The running block's shared variable that is declared at `site`; its dynamic memory if that is null.
 void* shared_memory(const void* site, std::size_t bytes);
@@ -66,9 +84,9 @@ std::uint64_t to_bits(T value) {
 
 /// A lane keeps its own value unless `in_range`.
 template <class T>
-T shuffle(unsigned mask, T value, int source, bool in_range) {
+__forceinline__ T shuffle(unsigned mask, T value, int source, bool in_range) {
   const std::uint64_t bits =
-      meet_warp(Collective::kShuffle, mask, to_bits(value), in_range ? source : lane());
+      meet_warp(Collective::kShuffle, mask, to_bits(value), in_range ? source : running.lane);
   std::memcpy(&value, &bits, sizeof value);
   return value;
 }
@@ -80,54 +98,59 @@ concept Atomic =
 
 }  // namespace acerlab::emulator
 
-inline int __syncthreads_count(int vote, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
-  return acerlab::emulator::meet_block(vote != 0, file, line);
+// All of a block's threads must wait at the same line.
+__forceinline__ int __syncthreads_count(int vote, const char* file = __builtin_FILE(),
+                                        int line = __builtin_LINE()) {
+  acerlab::emulator::arrive_in_block(vote != 0, file, line)();
+  return acerlab::emulator::running.votes;
 }
-inline void __syncthreads(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+__forceinline__ void __syncthreads(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   __syncthreads_count(0, file, line);
 }
-inline int __syncthreads_or(int vote, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+__forceinline__ int __syncthreads_or(int vote, const char* file = __builtin_FILE(),
+                                     int line = __builtin_LINE()) {
   return __syncthreads_count(vote, file, line) > 0;
 }
-inline int __syncthreads_and(int vote, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+__forceinline__ int __syncthreads_and(int vote, const char* file = __builtin_FILE(),
+                                      int line = __builtin_LINE()) {
   return __syncthreads_count(!vote, file, line) == 0;
 }
 inline void __threadfence() {}
 inline void __threadfence_block() {}
 
-inline void __syncwarp(unsigned mask = ~0U) {
+__forceinline__ void __syncwarp(unsigned mask = ~0U) {
   acerlab::emulator::meet_warp(acerlab::emulator::Collective::kSync, mask);
 }
-inline unsigned __ballot_sync(unsigned mask, int vote) {
+__forceinline__ unsigned __ballot_sync(unsigned mask, int vote) {
   return acerlab::emulator::meet_warp(acerlab::emulator::Collective::kBallot, mask, vote != 0);
 }
-inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
-inline int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
+__forceinline__ int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
+__forceinline__ int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
 template <class T>
-unsigned __match_any_sync(unsigned mask, T value) {
+__forceinline__ unsigned __match_any_sync(unsigned mask, T value) {
   namespace emulator = acerlab::emulator;
   return emulator::meet_warp(emulator::Collective::kMatch, mask, emulator::to_bits(value));
 }
 
 // `width`, a power of two, splits the warp into segments. The unary plus promotes small integers.
 template <class T>
-auto __shfl_sync(unsigned mask, T value, int source, int width = warpSize) {
-  const int lane = acerlab::emulator::lane();
+__forceinline__ auto __shfl_sync(unsigned mask, T value, int source, int width = warpSize) {
+  const int lane = acerlab::emulator::running.lane;
   return acerlab::emulator::shuffle(mask, +value, (lane & -width) | (source & (width - 1)), true);
 }
 template <class T>
-auto __shfl_up_sync(unsigned mask, T value, int delta, int width = warpSize) {
-  const int lane = acerlab::emulator::lane();
+__forceinline__ auto __shfl_up_sync(unsigned mask, T value, int delta, int width = warpSize) {
+  const int lane = acerlab::emulator::running.lane;
   return acerlab::emulator::shuffle(mask, +value, lane - delta, (lane & (width - 1)) >= delta);
 }
 template <class T>
-auto __shfl_down_sync(unsigned mask, T value, int delta, int width = warpSize) {
-  const int lane = acerlab::emulator::lane();
+__forceinline__ auto __shfl_down_sync(unsigned mask, T value, int delta, int width = warpSize) {
+  const int lane = acerlab::emulator::running.lane;
   return acerlab::emulator::shuffle(mask, +value, lane + delta, (lane & (width - 1)) + delta < width);
 }
 template <class T>
-auto __shfl_xor_sync(unsigned mask, T value, int flip, int width = warpSize) {
-  const int lane = acerlab::emulator::lane();
+__forceinline__ auto __shfl_xor_sync(unsigned mask, T value, int flip, int width = warpSize) {
+  const int lane = acerlab::emulator::running.lane;
   return acerlab::emulator::shuffle(mask, +value, lane ^ flip, (lane ^ flip) < (lane & -width) + width);
 }
 
