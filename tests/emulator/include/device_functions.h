@@ -35,11 +35,12 @@ namespace acerlab::emulator {
 enum class Collective { kSync, kShuffle, kBallot, kMatch };
 
 /// The rest of what the running thread knows.
-inline struct {
+struct Running {
   int lane;
   std::uint64_t received;  ///< from its last warp collective
   int votes;               ///< at its last barrier
-} running;
+};
+inline Running running;
 
 /// The running thread's fiber, and the one whose turn is next.
 struct Handover {
