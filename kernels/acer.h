@@ -27,10 +27,11 @@ struct Assessment {
   float q_taken;   ///< Q(a_t)
   float pi_taken;  ///< π(a_t)
   float ratio;     ///< ρ = π(a_t) / μ(a_t)
-  float entropy;   ///< over master actions
   float payload_mass;     ///< m, the probability of an action with a payload
   float payload_entropy;  ///< of π_p alone
-  float log_total, payload_log_total;  ///< log π = logit − log total
+  float payload_peak;     ///< the largest π_p
+  /// Σ π·logit. A logit's distance from it is log π + entropy, which the entropy's gradient needs.
+  float mean_logit, payload_mean_logit;
 };
 
 /// The factorised heads: π = π_s·π_p and Q = Q_s + Q_p, reduced to what each turn needs.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "kernels/random.h"
 #include "kernels/turn.h"
 
 namespace acerlab::kernels {

@@ -15,7 +15,7 @@ struct AdamScalars {
 struct AdamPiece {
   static constexpr const char* kTypeName = "adam piece";
   static constexpr int kSize = 256;
-  int steps;
+  float first_mass, second_mass;  ///< 1 − β₁ᵗ and 1 − β₂ᵗ: what the moments of a constant 1 have reached
   int diverged;  ///< 1 from the first step that made a weight or a moment infinite or NaN
 };
 

@@ -95,15 +95,28 @@ class Chunk {
  public:
   HWY_INLINE Chunk(int start, int size) : start_(start), size_(size) {}
 
+  /// The indices that the lanes cover together are [first, last).
+  HWY_INLINE int first() const { return start_; }
+  HWY_INLINE int last() const { return start_ + count(); }
+
   HWY_INLINE Flags inside() const { return {hn::FirstN(FloatTag(), count())}; }
   HWY_INLINE Floats index() const { return hn::ConvertTo(FloatTag(), indices()); }
   HWY_INLINE Flags is(int index) const { return as_flags(hn::Eq(indices(), hn::Set(IntTag(), index))); }
   /// Whether this bit of the index is set.
   HWY_INLINE Flags bit(int bit) const { return as_flags(hn::TestBit(indices(), hn::Set(IntTag(), 1 << bit))); }
 
+  /// Whether the index is in a set of up to 64.
+  HWY_INLINE Flags among(std::uint64_t set) const {
+    const auto own_bit = hn::Shl(hn::Set(IntTag(), 1), hn::Iota(IntTag(), 0));
+    return as_flags(hn::TestBit(hn::Set(IntTag(), static_cast<std::int32_t>(set >> start_)), own_bit));
+  }
+
   /// Zero outside the row.
   HWY_INLINE Floats load(const float* row) const {
-    if (whole()) return hn::LoadU(FloatTag(), row + start_);
+    return whole() ? hn::LoadU(FloatTag(), row + start_) : load_part(row);
+  }
+  /// The same without a branch, for an inner loop.
+  HWY_INLINE Floats load_part(const float* row) const {
 #if HWY_TARGET <= HWY_AVX2 && HWY_ARCH_X86
     return hn::MaskedLoad(inside().raw, FloatTag(), row + start_);
 #else
@@ -151,6 +164,11 @@ class Chunk {
 };
 
 HWY_INLINE Chunk chunks(int size) { return {0, size}; }
+
+template <class T>
+HWY_INLINE void copy_row(T* to, const T* from, int size) {
+  std::copy_n(from, size, to);
+}
 
 /// Calls `body(learner, row)` for each live row of a view.
 template <class View, class Body>

@@ -1,0 +1,18 @@
+#include "kernels/acer.h"
+#include "kernels/cuda/lanes.cuh"
+#include "kernels/rows/assess-inl.h"
+
+namespace acerlab::kernels {
+namespace cuda {
+
+// A warp a turn, its lanes over the actions. Each row is read from memory once and then from L1, and the
+// chain of warp reductions sets the time.
+__global__ void assess_turns_kernel(const __grid_constant__ AssessTurns op) { assess_turns(op); }
+
+}  // namespace cuda
+
+void AssessTurns::on_cuda(Stream stream) const {
+  cuda::launch(stream, cuda::warp_per_row(batch.turns), cuda::assess_turns_kernel, *this);
+}
+
+}  // namespace acerlab::kernels

@@ -1,0 +1,84 @@
+// Replay memory: a ring of equal slots, one an episode. A slot has a row for each turn up to the horizon, and
+// one more for a truncated episode to bootstrap from.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/acting.h"
+#include "kernels/random.h"
+#include "kernels/turn.h"
+
+namespace acerlab::kernels {
+
+/// How much of a slot is used.
+struct Stored {
+  static constexpr const char* kTypeName = "stored";
+  int rows;
+  int payload_rows;  ///< those whose mask allows an action with a payload
+};
+
+/// Appends a turn to the slot of each episode that was running. A row of the inputs is an episode.
+struct StoreTurn {
+  ACERLAB_OP("store_turn")
+  ActionSpace space;
+  In<int> first;  ///< the number of the episode in row 0
+  int turn;
+  In<Score> before;  ///< absent in the first turn
+  TurnViews<In> played;
+  In<Outcome> outcomes;
+  TurnViews<In> next;  ///< only the observation and the mask
+  TurnViews<Out> memory;
+  Out<Stored> slots;
+};
+
+/// An episode of a batch. The batch puts all turns that allow a payload first, so that the payload heads run
+/// on a leading block of rows; each kind of turn is counted by itself here.
+struct Draw {
+  static constexpr const char* kTypeName = "draw";
+  int slot;
+  int payload_rows_before, plain_rows_before;
+};
+
+/// Draws episodes uniformly without replacement, or all in order while there are too few, and lays them out.
+struct DrawEpisodes {
+  ACERLAB_OP("draw_episodes")
+  In<std::uint64_t> seeds;
+  In<int> episodes;  ///< how many have ever been stored
+  Out<int> batches;  ///< how many have been drawn; it counts this one
+  In<Stored> slots;
+  Out<Draw> draws;
+  Out<Segment> segments;
+  Out<int> drawn, rows, payload_rows;  ///< the live counts of the batch
+
+  /// Floyd's algorithm. Draw i of `count` from `stored` takes this slot, or if an earlier draw has it,
+  /// slot stored − count + i, which none can have.
+  ACERLAB_HD int candidate(int learner, int i, int count, int stored) const {
+    if (count == stored) return i;
+    return Random(seeds(learner), Purpose::kReplay, batches(learner), i).below(stored - count + i + 1);
+  }
+  /// `before` sums the earlier draws.
+  ACERLAB_HD void place(int learner, int i, int slot, Stored before) const {
+    draws(learner, i) = {slot, before.payload_rows, before.rows - before.payload_rows};
+    segments(learner, i) = {before.rows, before.rows + slots(learner, slot).rows};
+  }
+  ACERLAB_HD void finish(int learner, int count, Stored total) const {
+    drawn(learner) = count;
+    rows(learner) = total.rows;
+    payload_rows(learner) = total.payload_rows;
+    ++batches(learner);
+  }
+};
+
+/// Copies the drawn episodes into a batch.
+struct GatherTurns {
+  ACERLAB_OP("gather_turns")
+  TurnViews<In> memory;
+  int slot_rows;
+  In<Draw> draws;
+  In<Segment> segments;
+  In<int> payload_rows;
+  TurnViews<Out> batch;
+  Out<int> order;  ///< the row of each turn of the segments
+};
+
+}  // namespace acerlab::kernels

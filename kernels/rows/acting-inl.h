@@ -1,0 +1,92 @@
+// ChooseActions, for one episode.
+
+#include "kernels/rows/softmax-inl.h"
+
+ACERLAB_LANES_BEGIN
+
+/// The first allowed entry that no other beats. Even logits of NaN give an allowed one.
+ACERLAB_LANES int likeliest(const float* logits, const float* mask, int size) {
+  const float peak = largest_allowed(logits, mask, size);
+  Floats first = static_cast<float>(size - 1);
+  for (const Chunk at : chunks(size)) {
+    first = select(allowed(at, mask) && !(at.load(logits) < peak), min(first, at.index()), first);
+  }
+  return static_cast<int>(-largest(-first));
+}
+
+/// The last entry with some weight whose predecessors weigh at most `draw`. However the sums round, that is
+/// never an impossible one. It is `otherwise` if nothing has weight.
+ACERLAB_LANES int pick(const float* weights, int size, float draw, int otherwise) {
+  Floats last = -1;
+  float before = 0;
+  for (const Chunk at : chunks(size)) {
+    Floats running = at.load(weights);
+    for (int by = 1; by < kLanes; by *= 2) running += shift_up(running, by, 0.0F);
+    last = select(at.load(weights) > 0 && before + shift_up(running, 1, 0.0F) <= draw, at.index(), last);
+    before += last_lane(running);
+  }
+  const float found = largest(last);
+  return found < 0 ? otherwise : static_cast<int>(found);
+}
+
+ACERLAB_LANES std::uint64_t likeliest_payload(const ActionSpace& space, const float* logits) {
+  if (space.head == PayloadHead::kJoint) return likeliest(logits, nullptr, space.payloads());
+  std::uint64_t payload = 0;
+  for (int slot = 0; slot < space.slots; ++slot) payload |= std::uint64_t{logits[slot] > 0} << slot;
+  return payload;
+}
+
+/// Writes π as μ, and draws from it.
+ACERLAB_LANES Action sample(const ChooseActions& op, int learner, int row, Action greedy, Random& random) {
+  const ActionSpace& space = op.space;
+  float* mu = op.mu_summary.row(learner, row);
+  softmax(op.heads.policy.row(learner, row), op.mask.row(learner, row), space.summaries(), mu);
+  const int summary = pick(mu, space.summaries(), random.uniform(), greedy.summary);
+  if (!space.master) return {summary, 0};
+
+  const float* logits = op.heads.payload_policy.row(learner, row);
+  mu = op.mu_payload.row(learner, row);
+  if (space.head == PayloadHead::kJoint) {
+    softmax(logits, nullptr, space.payloads(), mu);
+  } else {
+    spell_out(space.slots, mu, 1, [logits](Floats pi, int slot, Floats bit) {
+      return pi * sigmoid((2 * bit - 1) * logits[slot]);
+    });
+  }
+  const int payload = pick(mu, space.payloads(), random.uniform(), static_cast<int>(greedy.payload));
+  return {summary, static_cast<std::uint64_t>(payload)};
+}
+
+ACERLAB_LANES Action explore(const ActionSpace& space, const float* mask, Random& random) {
+  const int choice = random.below(static_cast<int>(dot(mask, mask, space.summaries())));
+  const int summary = pick(mask, space.summaries(), static_cast<float>(choice), 0);
+  return {summary, random.bits64() & (space.payloads() - 1)};
+}
+
+ACERLAB_LANES void choose_action(const ChooseActions& op, int learner, int row) {
+  const ActionSpace& space = op.space;
+  const float* mask = op.mask.row(learner, row);
+  const Action greedy{likeliest(op.heads.policy.row(learner, row), mask, space.summaries()),
+                      space.master ? likeliest_payload(space, op.heads.payload_policy.row(learner, row)) : 0};
+  Action action = greedy;
+  float epsilon = 0;
+  if (op.turns) {
+    const int episode = op.first(learner) + row;
+    Random random(op.seeds(learner), Purpose::kExploration, episode, op.turn);
+    epsilon = op.exploration(learner).epsilon(episode);
+    if (op.mu_summary) action = sample(op, learner, row, greedy, random);
+    if (random.chance(epsilon)) action = explore(space, mask, random);
+  }
+  if (!space.takes_payload(action.summary)) action.payload = 0;
+  if (!leads()) return;
+  op.actions(learner, row) = action;
+  if (op.turns) {
+    op.turns(learner, row) = {action.payload, greedy.payload, action.summary, greedy.summary, epsilon, 0, 1, 0};
+  }
+}
+
+ACERLAB_LANES void choose_actions(const ChooseActions& op) {
+  for_each_row(op.heads.policy, [&](int learner, int row) { choose_action(op, learner, row); });
+}
+
+ACERLAB_LANES_END

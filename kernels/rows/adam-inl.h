@@ -1,0 +1,53 @@
+// AdamStep, for one piece of the weights.
+
+ACERLAB_LANES_BEGIN
+
+ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index) {
+  constexpr float kFirstRate = 0.1F;     // 1 − β₁
+  constexpr float kSecondRate = 0.001F;  // 1 − β₂
+  constexpr float kEpsilon = 1e-8F;
+
+  AdamPiece piece = op.pieces(learner, index);
+  piece.first_mass += kFirstRate * (1 - piece.first_mass);
+  piece.second_mass += kSecondRate * (1 - piece.second_mass);
+  const float rate = op.scalars(learner).learning_rate / piece.first_mass;
+  const float unbias = 1 / piece.second_mass;
+  const float follow = 1 - op.scalars(learner).average_decay;
+  const float scale = op.scale ? op.scale(learner) : 0;
+
+  const float* gradients = op.gradient.row(learner, 0);
+  const float* corrections = op.correction.row(learner, 0);
+  float* first_moments = op.first_moment.row(learner, 0);
+  float* second_moments = op.second_moment.row(learner, 0);
+  float* weights = op.weights.row(learner, 0);
+  float* averages = op.average.row(learner, 0);
+  const int begin = index * AdamPiece::kSize;
+  const int averaged = op.average.cols;
+
+  Floats poison = 0;  // 0·x is NaN for any x that is not finite
+  for (const Chunk at : Chunk(begin, std::min(begin + AdamPiece::kSize, op.weights.cols))) {
+    const Floats gradient = at.load(gradients) + (scale != 0 ? scale * at.load(corrections) : 0);
+    Floats first = at.load(first_moments);
+    Floats second = at.load(second_moments);
+    first += kFirstRate * (gradient - first);
+    second += kSecondRate * (gradient * gradient - second);
+    const Floats weight = at.load(weights) - rate * first / (sqrt(second * unbias) + kEpsilon);
+    at.store(first_moments, first);
+    at.store(second_moments, second);
+    at.store(weights, weight);
+    if (at.first() < averaged) {
+      const Chunk in_average(at.first(), averaged);
+      const Floats average = in_average.load(averages);
+      in_average.store(averages, average + follow * (weight - average));
+    }
+    poison += 0 * (weight + second);
+  }
+  if (sum(poison) != 0) piece.diverged = 1;
+  if (leads()) op.pieces(learner, index) = piece;
+}
+
+ACERLAB_LANES void adam_step(const AdamStep& op) {
+  for_each_row(op.pieces, [&](int learner, int index) { step_piece(op, learner, index); });
+}
+
+ACERLAB_LANES_END

@@ -1,0 +1,116 @@
+// AssessTurns, for one turn.
+
+#include "kernels/rows/softmax-inl.h"
+
+ACERLAB_LANES_BEGIN
+
+/// π_p and Q_p, reduced. The defaults stand for a turn that allows no payload.
+struct PayloadSummary {
+  float value = 0, entropy = 0, peak = 0, mean_logit = 0;
+  float pi_taken = 1, q_taken = 0;
+};
+
+ACERLAB_LANES PayloadSummary assess_joint(const float* logits, const float* q, int payloads, int taken,
+                                          float* pi) {
+  const auto [top, total] = softmax(logits, nullptr, payloads, pi);
+  Floats value = 0;
+  Floats below_top = 0;
+  for (const Chunk at : chunks(payloads)) {
+    value += at.load(pi) * at.load(q);
+    below_top += at.load(pi) * (top - at.load(logits));
+  }
+  const float gap = sum(below_top);
+  sync_lanes();
+  return {sum(value), gap + logf(total), 1 / total, top - gap, pi[taken], q[taken]};
+}
+
+/// All in terms of the likeliest payload, from which each slot departs at a cost of |logit| in log π_p.
+ACERLAB_LANES PayloadSummary assess_slots(const float* logits, const float* q, int slots, std::uint64_t taken,
+                                          float* pi) {
+  Floats value = 0;
+  Floats peak_cost = 0;
+  Floats mean_cost = 0;
+  Floats taken_cost = 0;
+  Floats q_taken = 0;
+  for (const Chunk at : chunks(slots)) {
+    const Floats logit = at.load(logits);
+    const Floats odds = exp(-abs(logit));
+    const Floats stated = sigmoid(logit);
+    const Floats side = select(at.among(taken), 0.5F, -0.5F);
+    at.store(pi, stated);
+    value += (stated - 0.5F) * at.load(q);
+    q_taken += side * at.load(q);
+    peak_cost += select(at.inside(), log(1 + odds), 0);
+    mean_cost += abs(logit) * odds / (1 + odds);
+    taken_cost += relu(-2 * side * logit);
+  }
+  const float peak = expf(-sum(peak_cost));
+  return {sum(value), sum(peak_cost + mean_cost), peak, 0, peak * expf(-sum(taken_cost)), sum(q_taken)};
+}
+
+ACERLAB_LANES PayloadSummary assess_payloads(const AssessTurns& op, int learner, int row, std::uint64_t taken) {
+  if (!op.heads.has_payload_row(learner, row)) return {};
+  const float* logits = op.heads.payload_policy.row(learner, row);
+  const float* q = op.heads.payload_q.row(learner, row);
+  float* pi = op.pi_payload.row(learner, row);
+  return op.space.head == PayloadHead::kJoint
+             ? assess_joint(logits, q, op.space.payloads(), static_cast<int>(taken), pi)
+             : assess_slots(logits, q, op.space.slots, taken, pi);
+}
+
+/// μ(a_t), given how many summary actions were allowed.
+ACERLAB_LANES float behaviour(const AssessTurns& op, int learner, int row, const Turn& turn, float choices) {
+  const TurnViews<In>& batch = op.batch;
+  float explore = turn.epsilon / choices;
+  float exploit = 1 - turn.epsilon;
+  exploit *= batch.mu_summary ? batch.mu_summary.row(learner, row)[turn.summary]
+                              : static_cast<float>(turn.summary == turn.greedy_summary);
+  if (op.space.takes_payload(turn.summary)) {
+    explore /= static_cast<float>(op.space.payloads());
+    exploit *= batch.mu_payload ? batch.mu_payload.row(learner, row)[turn.payload]
+                                : static_cast<float>(turn.payload == turn.greedy_payload);
+  }
+  return explore + exploit;
+}
+
+ACERLAB_LANES void assess_turn(const AssessTurns& op, int learner, int row) {
+  const Turn turn = op.batch.turns(learner, row);
+  const float* mask = op.batch.mask.row(learner, row);
+  const float* logits = op.heads.policy.row(learner, row);
+  const float* q = op.heads.q.row(learner, row);
+  float* pi = op.pi_summary.row(learner, row);
+
+  softmax(logits, mask, op.space.summaries(), pi);
+  Floats value = 0;
+  Floats mean_logit = 0;
+  Floats payload_mass = 0;
+  Floats choices = 0;
+  for (const Chunk at : chunks(op.space.summaries())) {
+    value += select(allowed(at, mask), at.load(pi) * at.load(q), 0);
+    mean_logit += select(allowed(at, mask), at.load(pi) * at.load(logits), 0);
+    payload_mass += at.load(pi) * at.load(op.space.has_payload.data);
+    choices += at.load(mask);
+  }
+  const PayloadSummary payload = assess_payloads(op, learner, row, turn.payload);
+
+  sync_lanes();
+  const bool states_payload = op.space.takes_payload(turn.summary);
+  const float pi_taken = pi[turn.summary] * (states_payload ? payload.pi_taken : 1);
+  const float mass = op.space.master ? sum(payload_mass) : 0;
+  const Assessment result{.value = sum(value) + mass * payload.value,
+                          .q_taken = q[turn.summary] + (states_payload ? payload.q_taken : 0),
+                          .pi_taken = pi_taken,
+                          .ratio = pi_taken / behaviour(op, learner, row, turn, sum(choices)),
+                          .payload_mass = mass,
+                          .payload_entropy = payload.entropy,
+                          .payload_peak = payload.peak,
+                          .mean_logit = sum(mean_logit),
+                          .payload_mean_logit = payload.mean_logit};
+  if (leads()) op.assessments(learner, row) = result;
+}
+
+ACERLAB_LANES void assess_turns(const AssessTurns& op) {
+  for_each_row(op.batch.turns, [&](int learner, int row) { assess_turn(op, learner, row); });
+}
+
+ACERLAB_LANES_END

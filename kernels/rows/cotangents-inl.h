@@ -1,0 +1,220 @@
+// AcerCotangents, for one turn.
+//
+// J is Σ_a w(a)·log π(a) with constant weights: the bias correction's, plus the sampled term's at a_t. Its
+// gradient on either head's logits needs only that head's marginal of w, less π times the total.
+
+#include "kernels/rows/softmax-inl.h"
+
+ACERLAB_LANES_BEGIN
+
+/// The floats of workspace that a turn needs: the `slots` head spells out π_p, Q_p and w over payloads.
+ACERLAB_HD inline int table_floats(const ActionSpace& space) {
+  return space.master && space.head == PayloadHead::kSlots ? 3 * space.payloads() : 0;
+}
+
+class TurnCotangents {
+ public:
+  ACERLAB_LANES TurnCotangents(const AcerCotangents& op, int learner, int row, float* tables)
+      : op_(op),
+        learner_(learner),
+        row_(row),
+        scalars_(op.scalars(learner)),
+        turn_(op.batch.turns(learner, row)),
+        seen_(op.assessments(learner, row)),
+        tables_(tables) {}
+
+  ACERLAB_LANES void write() {
+    const bool has_payloads = op_.heads.has_payload_row(learner_, row_);
+    if (turn_.acted == 0) return clear(has_payloads);
+
+    const float target = op_.targets(learner_, row_);
+    sampled_ = (seen_.ratio > scalars_.truncation ? scalars_.truncation : seen_.ratio) * (target - seen_.value);
+    error_ = 2 * scalars_.critic_weight * (seen_.q_taken - target);
+
+    const Marginal total = weigh_summaries(has_payloads);
+    write_summary(total.all);
+    if (has_payloads) joint() ? write_joint(total.payloads) : write_slots(total.payloads);
+    if (op_.average.policy) write_divergence(has_payloads);
+  }
+
+ private:
+  /// Σ w over all actions, and over those with a payload.
+  struct Marginal {
+    float all, payloads;
+  };
+
+  template <class T>
+  ACERLAB_LANES T* of(const View<T>& view, int channel = 0) const {
+    return view.row(learner_, row_, channel);
+  }
+  ACERLAB_LANES bool joint() const { return op_.space.head == PayloadHead::kJoint; }
+  ACERLAB_LANES const float* has_payload() const { return op_.space.has_payload.data; }
+  ACERLAB_LANES bool states_payload() const { return op_.space.takes_payload(turn_.summary); }
+
+  // Tables over payloads. The joint head has the first two already, and lends its cotangent for the third.
+  ACERLAB_LANES const float* payload_pi() const { return joint() ? of(op_.pi_payload) : tables_; }
+  ACERLAB_LANES const float* payload_q() const {
+    return joint() ? of(op_.heads.payload_q) : tables_ + op_.space.payloads();
+  }
+  ACERLAB_LANES float* payload_weights() const {
+    return joint() ? of(op_.cotangents.payload_policy) : tables_ + 2 * op_.space.payloads();
+  }
+
+  /// Leaves each summary action's marginal of w in the policy's cotangent.
+  ACERLAB_LANES Marginal weigh_summaries(bool has_payloads) {
+    const float* mask = of(op_.batch.mask);
+    const float explore = scalars_.truncation * turn_.epsilon / dot(mask, mask, op_.space.summaries());
+    const float exploit = scalars_.truncation * (1 - turn_.epsilon);
+    Floats all = 0;
+    Floats payloads = 0;
+    for (const Chunk at : chunks(op_.space.summaries())) {
+      const Floats mu =
+          op_.batch.mu_summary ? at.load(of(op_.batch.mu_summary)) : select(at.is(turn_.greedy_summary), 1, 0);
+      const Floats excess = relu(at.load(of(op_.pi_summary)) - explore - exploit * mu);
+      Floats weight = select(allowed(at, mask), excess * (at.load(of(op_.heads.q)) - seen_.value), 0);
+      for (int summary = at.first(); has_payloads && summary < at.last(); ++summary) {
+        if (!op_.space.takes_payload(summary)) continue;
+        weight = select(at.is(summary), weigh_payloads(summary, explore, exploit), weight);
+      }
+      weight += select(at.is(turn_.summary), sampled_, 0);
+      at.store(of(op_.cotangents.policy), weight);
+      all += weight;
+      payloads += weight * at.load(has_payload());
+    }
+    return {sum(all), has_payloads ? sum(payloads) : 0};
+  }
+
+  /// Adds w(summary, ·) to the payloads' marginal, and returns its sum. `explore` and `exploit` are the two
+  /// parts of c·μ, before the payload's share.
+  ACERLAB_LANES float weigh_payloads(int summary, float explore, float exploit) {
+    const float pi = of(op_.pi_summary)[summary];
+    const float floor = explore / static_cast<float>(op_.space.payloads());
+    if (pi * seen_.payload_peak <= floor) return 0;  // masked, or nowhere likelier than c·μ
+    if (!corrected_ && !joint()) spell_out_slots();
+
+    exploit *= op_.batch.mu_summary ? of(op_.batch.mu_summary)[summary]
+                                    : static_cast<float>(summary == turn_.greedy_summary);
+    const float advantage = of(op_.heads.q)[summary] - seen_.value;
+    const float* mu = op_.batch.mu_payload ? of(op_.batch.mu_payload) : nullptr;
+    const float* pi_p = payload_pi();
+    const float* q_p = payload_q();
+    float* marginal = payload_weights();
+    const int greedy = static_cast<int>(turn_.greedy_payload);
+    Floats total = 0;
+    for (const Chunk at : chunks(op_.space.payloads())) {
+      const Floats c_mu = floor + (mu != nullptr ? exploit * at.load(mu) : select(at.is(greedy), exploit, 0));
+      const Floats weight = relu(pi * at.load(pi_p) - c_mu) * (advantage + at.load(q_p));
+      at.store(marginal, corrected_ ? at.load(marginal) + weight : weight);
+      total += weight;
+    }
+    corrected_ = true;
+    return sum(total);
+  }
+
+  ACERLAB_LANES void spell_out_slots() const {
+    const float* stated = of(op_.pi_payload);
+    const float* q = of(op_.heads.payload_q);
+    spell_out(op_.space.slots, tables_, 1, [stated](Floats pi, int slot, Floats bit) {
+      return pi * select(bit > 0, stated[slot], 1 - stated[slot]);
+    });
+    spell_out(op_.space.slots, tables_ + op_.space.payloads(), 0,
+              [q](Floats total, int slot, Floats bit) { return total + (bit - 0.5F) * q[slot]; });
+  }
+
+  /// Stores a policy head's channels from ∇J and ∇H.
+  ACERLAB_LANES void store_policy(const Chunk& at, const Out<float>& head, Floats objective, Floats entropy) const {
+    at.store(of(head, kDescent), -scalars_.entropy_weight * entropy - objective);
+    if (op_.average.policy) at.store(of(head, kObjective), objective);
+  }
+
+  ACERLAB_LANES void write_summary(float total) const {
+    for (const Chunk at : chunks(op_.space.summaries())) {
+      const Floats pi = at.load(of(op_.pi_summary));
+      const Floats surprise = seen_.mean_logit - at.load(of(op_.heads.policy)) +
+                              (at.load(has_payload()) - seen_.payload_mass) * seen_.payload_entropy;
+      store_policy(at, op_.cotangents.policy, at.load(of(op_.cotangents.policy)) - pi * total,
+                   select(allowed(at, of(op_.batch.mask)), pi * surprise, 0));
+      at.store(of(op_.cotangents.q), select(at.is(turn_.summary), error_, 0));
+    }
+  }
+
+  ACERLAB_LANES void write_joint(float total) const {
+    const int taken = states_payload() ? static_cast<int>(turn_.payload) : -1;
+    for (const Chunk at : chunks(op_.space.payloads())) {
+      const Floats pi = at.load(of(op_.pi_payload));
+      const Floats weight = (corrected_ ? at.load(payload_weights()) : 0) + select(at.is(taken), sampled_, 0);
+      const Floats surprise = seen_.payload_mean_logit - at.load(of(op_.heads.payload_policy));
+      store_policy(at, op_.cotangents.payload_policy, weight - pi * total, seen_.payload_mass * pi * surprise);
+      at.store(of(op_.cotangents.payload_q), select(at.is(taken), error_, 0));
+    }
+  }
+
+  ACERLAB_LANES void write_slots(float total) const {
+    const float taken = states_payload() ? 1 : 0;
+    for (const Chunk at : chunks(op_.space.slots)) {
+      const Floats bit = select(at.among(turn_.payload), 1, 0);
+      Floats weight = taken * sampled_ * bit;
+      for (int slot = at.first(); corrected_ && slot < at.last(); ++slot) {
+        weight += select(at.is(slot), weight_of_slot(slot), 0);
+      }
+      const Floats stated = at.load(of(op_.pi_payload));
+      const Floats entropy = -stated * (1 - stated) * at.load(of(op_.heads.payload_policy));
+      store_policy(at, op_.cotangents.payload_policy, weight - stated * total, seen_.payload_mass * entropy);
+      at.store(of(op_.cotangents.payload_q), taken * error_ * (bit - 0.5F));
+    }
+  }
+
+  /// The correction's weight on the payloads that state a slot.
+  ACERLAB_LANES float weight_of_slot(int slot) const {
+    const float* marginal = payload_weights();
+    Floats total = 0;
+    for (const Chunk at : chunks(op_.space.payloads())) total += select(at.bit(slot), at.load(marginal), 0);
+    return sum(total);
+  }
+
+  /// k = π − π_avg, and on the payload's logits that times the average's chance of stating one.
+  ACERLAB_LANES void write_divergence(bool has_payloads) const {
+    const int summaries = op_.space.summaries();
+    float* k = of(op_.cotangents.policy, kDivergence);
+    softmax(of(op_.average.policy), of(op_.batch.mask), summaries, k);
+    const float mass = has_payloads ? dot(k, has_payload(), summaries) : 0;
+    for (const Chunk at : chunks(summaries)) at.store(k, at.load(of(op_.pi_summary)) - at.load(k));
+    if (!has_payloads) return;
+
+    const float* logits = of(op_.average.payload_policy);
+    k = of(op_.cotangents.payload_policy, kDivergence);
+    if (joint()) softmax(logits, nullptr, op_.space.payloads(), k);
+    for (const Chunk at : chunks(op_.space.head_width())) {
+      at.store(k, mass * (at.load(of(op_.pi_payload)) - (joint() ? at.load(k) : sigmoid(at.load(logits)))));
+    }
+  }
+
+  ACERLAB_LANES void clear(const Out<float>& head) const {
+    for (int channel = 0; channel < head.channels; ++channel) {
+      for (const Chunk at : chunks(head.cols)) at.store(of(head, channel), 0);
+    }
+  }
+  ACERLAB_LANES void clear(bool has_payloads) const {
+    clear(op_.cotangents.policy);
+    clear(op_.cotangents.q);
+    if (!has_payloads) return;
+    clear(op_.cotangents.payload_policy);
+    clear(op_.cotangents.payload_q);
+  }
+
+  const AcerCotangents& op_;
+  int learner_, row_;
+  AcerScalars scalars_;
+  Turn turn_;
+  Assessment seen_;
+  float* tables_;
+  float sampled_ = 0;       // min(c, ρ)·(Qret − V)
+  float error_ = 0;         // the critic's gradient on Q(a_t)
+  bool corrected_ = false;  // whether `payload_weights` has been written
+};
+
+ACERLAB_LANES void acer_cotangents(const AcerCotangents& op, float* tables) {
+  for_each_row(op.batch.turns, [&](int learner, int row) { TurnCotangents(op, learner, row, tables).write(); });
+}
+
+ACERLAB_LANES_END
