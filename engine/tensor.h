@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/device.h"
@@ -141,6 +143,8 @@ class Tensor {
   std::shared_ptr<const Tensor> live_;
   Origin origin_;
 };
+
+using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
 /// A matrix that stores only its cells that are not zero. A row's cells have rising indices.
 struct SparseRows {

@@ -1,0 +1,58 @@
+#include "engine/adam.h"
+
+#include <algorithm>
+
+#include "engine/check.h"
+#include "engine/recording.h"
+
+namespace acerlab {
+
+using kernels::AdamPiece;
+using kernels::AdamScalars;
+
+Adam::Adam(Tensor weights, const std::vector<AdamScalars>& scalars, Tensor average)
+    : weights_(std::move(weights)), average_(std::move(average)) {
+  const Device device = weights_.device();
+  const Shape shape{static_cast<int>(scalars.size()), 1, weights_.cols()};
+  const Check check("adam", weights_);
+  check.is("weights", weights_, shape);
+  if (average_) check.is("average", average_, shape.with(kCols, std::min(average_.cols(), weights_.cols())));
+
+  scalars_ = Tensor::from_host(device, shape.with(kCols, 1), scalars);
+  first_moment_ = Tensor::filled(device, shape, 0.0F);
+  second_moment_ = Tensor::filled(device, shape, 0.0F);
+  pieces_ = Tensor::filled(device, {shape[kLearners], kernels::ceil_div(shape[kCols], AdamPiece::kSize), 1},
+                           AdamPiece{});
+}
+
+void Adam::step(const Direction& direction) const {
+  const auto& [gradient, correction, scale] = direction;
+  const Check check("adam", weights_);
+  check.is("gradient", gradient, weights_.shape());
+  if (correction || scale) check.is("correction", correction, weights_.shape()).is("scale", scale, scalars_.shape());
+  launch(weights_.device(),
+         kernels::AdamStep{scalars_.in<AdamScalars>(), gradient.in(), correction.in(), scale.in(), weights_.out(),
+                           first_moment_.out(), second_moment_.out(), average_.out(), pieces_.out<AdamPiece>()});
+}
+
+std::vector<bool> Adam::diverged() const {
+  const std::vector<AdamPiece> pieces = pieces_.to_host<AdamPiece>();
+  std::vector<bool> result(pieces_.learners());
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    if (pieces[i].diverged != 0) result[i / pieces_.rows()] = true;
+  }
+  return result;
+}
+
+NamedTensors Adam::state() const {
+  NamedTensors state{{"weights", weights_},
+                     {"adam.first_moment", first_moment_},
+                     {"adam.second_moment", second_moment_},
+                     {"adam.first_mass", pieces_.field(&AdamPiece::first_mass)},
+                     {"adam.second_mass", pieces_.field(&AdamPiece::second_mass)},
+                     {"adam.diverged", pieces_.field(&AdamPiece::diverged)}};
+  if (average_) state.emplace_back("average", average_);
+  return state;
+}
+
+}  // namespace acerlab

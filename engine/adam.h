@@ -1,0 +1,39 @@
+// The optimiser.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "engine/tensor.h"
+#include "kernels/adam.h"
+
+namespace acerlab {
+
+/// Adam on flat weights, which it changes in place, fused with a moving average of them.
+class Adam {
+ public:
+  /// A direction to descend: gradient + scale·correction, where the last two are optional.
+  struct Direction {
+    Tensor gradient;    ///< [learners, 1, size]
+    Tensor correction;  ///< the same
+    Tensor scale;       ///< [learners, 1, 1]
+  };
+
+  /// `weights` is [learners, 1, size], with one of `scalars` a learner. `average` is optional, and may follow
+  /// only the leading weights.
+  Adam(Tensor weights, const std::vector<kernels::AdamScalars>& scalars, Tensor average = {});
+
+  /// One launch.
+  void step(const Direction& direction) const;
+  /// For each learner, whether a step has ever left a weight or a moment that is not finite.
+  std::vector<bool> diverged() const;
+
+  /// All that a step changes, by name.
+  NamedTensors state() const;
+
+ private:
+  Tensor weights_, average_, scalars_;
+  Tensor first_moment_, second_moment_, pieces_;
+};
+
+}  // namespace acerlab

@@ -1,0 +1,58 @@
+// The fused module: a ReLU trunk over sparse inputs, and linear heads that share it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/parameters.h"
+
+namespace acerlab {
+
+class Network {
+ public:
+  struct Head {
+    std::string name;
+    int width;
+    bool narrow = false;  ///< whether it runs only on the rows that `Inputs::narrow` counts
+  };
+
+  struct Inputs {
+    SparseRows x;
+    Tensor narrow;  ///< live counts for the narrow heads, at most those of x; optional
+    /// [learners, 1, size]. They may end after any head, and then the later heads do not run.
+    Tensor weights;
+    Tensor average;  ///< other weights to run in the same launch, as constants; optional, and no longer
+  };
+
+  struct Outputs {
+    std::vector<Tensor> heads;  ///< differentiable in the weights
+    std::vector<Tensor> average_heads;
+  };
+
+  /// The layers are named "trunk.0", "trunk.1" and so on, then as the heads are.
+  Network(int inputs, const std::vector<int>& hidden, std::vector<Head> heads);
+
+  const Parameters& parameters() const { return parameters_; }
+  /// The length of the weights up to and including this many heads.
+  int size_with(int heads) const;
+
+  /// One launch forward and one op backward. What those do not suit goes to `composed`: more layers than a
+  /// kernel's arguments describe, and on a GPU layers wide enough for cuBLAS.
+  Outputs operator()(const Inputs& inputs) const;
+  /// The same from general ops.
+  Outputs composed(const Inputs& inputs) const;
+
+ private:
+  int depth() const { return static_cast<int>(trunk_.size()); }
+  int heads_within(const Tensor& weights) const;
+  void check(const Inputs& inputs) const;
+  bool fuses(Device device) const;
+  kernels::Topology topology(int heads) const;
+  Tensor rows_of_head(const Inputs& inputs, int head) const;
+
+  Parameters parameters_;
+  std::vector<Head> heads_;
+  std::vector<Linear> trunk_, head_layers_;
+};
+
+}  // namespace acerlab

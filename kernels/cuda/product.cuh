@@ -1,0 +1,176 @@
+// Products that one block of 256 threads computes together. All of its threads must make each call.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/cuda/lanes.cuh"
+#include "kernels/product.h"
+
+namespace acerlab::kernels::cuda {
+
+inline constexpr int kSide = 16;  ///< the threads form a square
+inline constexpr int kBlockThreads = kSide * kSide;
+inline constexpr int kBlockWarps = kBlockThreads / kWarp;
+inline constexpr int kStepDepth = 32;
+inline constexpr int kWideTile = 64;
+
+/// One step of each operand, with depth as the outer axis. The padding spreads a column over the banks.
+struct Staging {
+  static constexpr int kPadding = 4;
+  using Buffer = std::array<float, kStepDepth*(kWideTile + kPadding)>;
+  alignas(16) Buffer a, b;
+};
+
+/// A thread's share of a step of one [depth, width] operand, on its way from global to shared memory.
+template <int kWidth>
+class Fetch {
+ public:
+  static constexpr int kRun = kWidth / kSide;  ///< a thread multiplies this many neighbours, read as one vector
+  struct alignas(kRun * sizeof(float)) Run {
+    std::array<float, kRun> values;
+  };
+
+  /// Entries outside the matrix are zeros, but for those in column `ones`.
+  __device__ void load(Matrix<const float> from, int depth, int width, int ones = -1) {
+    along_width_ = from.col_stride == 1;
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const auto [step, col] = place(i);
+      values_[i] = step >= depth ? 0 : col < width ? *from.at(step, col) : col == ones ? 1 : 0;
+    }
+  }
+
+  /// With `interleave`, a run holds every 16th column, so that neighbouring threads own neighbouring results.
+  __device__ void store(Staging::Buffer& to, bool interleave) const {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      const auto [step, col] = place(i);
+      to[step * kStride + (interleave ? col % kSide * kRun + col / kSide : col)] = values_[i];
+    }
+  }
+
+  __device__ static Run run(const Staging::Buffer& from, int step, int thread) {
+    return *reinterpret_cast<const Run*>(&from[step * kStride + thread * kRun]);
+  }
+
+ private:
+  static constexpr int kCount = kStepDepth * kWidth / kBlockThreads;
+  static constexpr int kStride = kWidth + Staging::kPadding;
+  struct Place {
+    int step, col;
+  };
+
+  /// Threads run along whichever axis is contiguous. Along depth they go in eights: one 32-byte sector.
+  __device__ Place place(int i) const {
+    const int entry = i * kBlockThreads + static_cast<int>(threadIdx.x);
+    if (along_width_) return {entry / kWidth, entry % kWidth};
+    return {entry / (8 * kWidth) * 8 + entry % 8, entry / 8 % kWidth};
+  }
+
+  std::array<float, kCount> values_{};
+  bool along_width_ = false;
+};
+
+/// Calls `emit(row, col, sum)` for every entry of the tile at (row, col) of a·b, outside the product too,
+/// where the sum is zero. With `ones`, a has one more row, of ones. Each thread keeps its entries in
+/// registers, and fetches the next step while the block multiplies this one from shared memory.
+template <int kRows, int kCols, class Emit>
+__device__ void multiply_tile(const Product& product, int row, int col, bool ones, Staging& staging, Emit emit) {
+  using A = Fetch<kRows>;
+  using B = Fetch<kCols>;
+  const int down = static_cast<int>(threadIdx.x) / kSide;
+  const int across = static_cast<int>(threadIdx.x) % kSide;
+  A a;
+  B b;
+  const auto fetch = [&](int first) {
+    const int depth = product.depth - first;
+    a.load(product.a.from(row, first).transposed(), depth, product.rows - row, ones ? product.rows - row : -1);
+    b.load(product.b.from(first, col), depth, product.cols - col);
+  };
+
+  std::array<std::array<float, B::kRun>, A::kRun> sums{};
+  if (product.depth > 0) fetch(0);
+  for (int first = 0; first < product.depth; first += kStepDepth) {
+    __syncthreads();
+    a.store(staging.a, false);
+    b.store(staging.b, true);
+    __syncthreads();
+    if (first + kStepDepth < product.depth) fetch(first + kStepDepth);
+    const int steps = std::min(product.depth - first, int{kStepDepth});
+#pragma unroll 8
+    for (int step = 0; step < steps; ++step) {
+      const auto left = A::run(staging.a, step, down).values;
+      const auto right = B::run(staging.b, step, across).values;
+#pragma unroll
+      for (int i = 0; i < A::kRun; ++i) {
+#pragma unroll
+        for (int j = 0; j < B::kRun; ++j) sums[i][j] += left[i] * right[j];
+      }
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < A::kRun; ++i) {
+#pragma unroll
+    for (int j = 0; j < B::kRun; ++j) emit(row + down * A::kRun + i, col + across + j * kSide, sums[i][j]);
+  }
+}
+
+template <class AnyProduct>
+__device__ void finish(const AnyProduct& product, int row, int col, float sum) {
+  if (row >= product.rows || col >= product.cols) return;
+  if (product.start) sum += product.start.at(row)[col];
+  if (product.relu) sum = relu(sum);
+  if (product.gate && !(product.gate.at(row)[col] > 0)) sum = 0;
+  product.out.at(row)[col] = sum;
+}
+
+/// A product of at most kRows rows. A thread writes the same entries in any product of the same width, so
+/// such products can add to one result with no barrier between them.
+template <int kRows>
+__device__ void multiply(const Product& product, Staging& staging) {
+  if (product.rows == 0) return;
+  const auto emit = [&](int row, int col, float sum) { finish(product, row, col, sum); };
+  int col = 0;
+  for (; product.cols - col > kSide; col += kWideTile) {
+    multiply_tile<kRows, kWideTile>(product, 0, col, false, staging, emit);
+  }
+  if (col < product.cols) multiply_tile<kRows, kSide>(product, 0, col, false, staging, emit);
+}
+
+/// A warp's sums over a span of columns. Each lane has several, so that as many loads are in flight.
+struct WarpSpan {
+  static constexpr int kPerLane = 5;
+  static constexpr int kCols = kPerLane * kWarp;
+
+  /// `row` has `cols` entries from the span's start on.
+  __device__ void add(float factor, const float* row, int cols) {
+#pragma unroll
+    for (int i = 0; i < kPerLane; ++i) {
+      if (col(i) < cols) sums[i] += factor * row[col(i)];
+    }
+  }
+  __device__ static int col(int i) { return i * kWarp + lane(); }
+
+  std::array<float, kPerLane> sums{};
+};
+
+/// A warp a row: each cell picks a row of b, which the lanes read together.
+__device__ inline void multiply(const SparseProduct& product) {
+  for (int row = warp_in_block(); row < product.rows; row += kBlockWarps) {
+    const Cell* cells = product.a.cells.at(row);
+    const int count = *product.a.counts.at(row);
+    for (int col = 0; col < product.cols; col += WarpSpan::kCols) {
+      WarpSpan span;
+#pragma unroll 4
+      for (int i = 0; i < count; ++i) {
+        const Cell cell = cells[i];
+        span.add(cell.value, product.b.at(cell.index) + col, product.cols - col);
+      }
+#pragma unroll
+      for (int i = 0; i < WarpSpan::kPerLane; ++i) finish(product, row, col + WarpSpan::col(i), span.sums[i]);
+    }
+  }
+}
+
+}  // namespace acerlab::kernels::cuda
