@@ -29,10 +29,12 @@ void Adam::step(const Direction& direction) const {
   const auto& [gradient, correction, scale] = direction;
   const Check check("adam", weights_);
   check.is("gradient", gradient, weights_.shape());
-  if (correction || scale) check.is("correction", correction, weights_.shape()).is("scale", scale, scalars_.shape());
+  if (correction || scale)
+    check.is("correction", correction, weights_.shape()).is("scale", scale, scalars_.shape());
   launch(weights_.device(),
-         kernels::AdamStep{scalars_.in<AdamScalars>(), gradient.in(), correction.in(), scale.in(), weights_.out(),
-                           first_moment_.out(), second_moment_.out(), average_.out(), pieces_.out<AdamPiece>()});
+         kernels::AdamStep{scalars_.in<AdamScalars>(), gradient.in(), correction.in(), scale.in(),
+                           weights_.out(), first_moment_.out(), second_moment_.out(), average_.out(),
+                           pieces_.out<AdamPiece>()});
 }
 
 std::vector<bool> Adam::diverged() const {

@@ -23,10 +23,10 @@ struct AcerScalars {
 /// What the current policy makes of a turn.
 struct Assessment {
   static constexpr const char* kTypeName = "assessment";
-  float value;     ///< V = Σ π(a)·Q(a)
-  float q_taken;   ///< Q(a_t)
-  float pi_taken;  ///< π(a_t)
-  float ratio;     ///< ρ = π(a_t) / μ(a_t)
+  float value;            ///< V = Σ π(a)·Q(a)
+  float q_taken;          ///< Q(a_t)
+  float pi_taken;         ///< π(a_t)
+  float ratio;            ///< ρ = π(a_t) / μ(a_t)
   float payload_mass;     ///< m, the probability of an action with a payload
   float payload_entropy;  ///< of π_p alone
   float payload_peak;     ///< the largest π_p

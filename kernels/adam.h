@@ -16,7 +16,7 @@ struct AdamPiece {
   static constexpr const char* kTypeName = "adam piece";
   static constexpr int kSize = 256;
   float first_mass, second_mass;  ///< 1 − β₁ᵗ and 1 − β₂ᵗ: what the moments of a constant 1 have reached
-  int diverged;  ///< 1 from the first step that made a weight or a moment infinite or NaN
+  int diverged;                   ///< 1 from the first step that made a weight or a moment infinite or NaN
 };
 
 /// One step down gradient + scale·correction. The vectors are [learners, 1, size].

@@ -15,6 +15,12 @@ struct Stored {
   static constexpr const char* kTypeName = "stored";
   int rows;
   int payload_rows;  ///< those whose mask allows an action with a payload
+
+  /// Counts one more turn, and returns its `place`.
+  ACERLAB_HD int append(bool allows_payload) {
+    const int plain_rows = rows++ - payload_rows;
+    return allows_payload ? payload_rows++ : ~plain_rows;
+  }
 };
 
 /// Appends a turn to the slot of each episode that was running. A row of the inputs is an episode.

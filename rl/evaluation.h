@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/statistics.h"
+#include "rl/actor_critic.h"
 #include "rl/environment.h"
 #include "rl/policy.h"
 
@@ -14,6 +15,10 @@ namespace acerlab::rl {
 struct Evaluation {
   Statistics success, reward, turns;
 };
+
+/// Each learner of `weights` plays the test episodes 0 to `episodes` − 1 of its seed, on their device.
+std::vector<Evaluation> evaluate(const Environment& environment, const ActorCritic& model,
+                                 const Tensor& weights, const Tensor& seeds, int episodes);
 
 /// Each policy plays the test episodes 0 to `episodes` − 1 of its seed. They share one architecture.
 std::vector<Evaluation> evaluate(Device device, const Environment& environment,

@@ -15,7 +15,7 @@ namespace acerlab::rl {
 class Population;
 
 /// On a GPU the learners are one population. On the CPU each is its own, and a thread takes it whole, which
-/// keeps its weights in that core's cache. Either way a learner's results do not depend on the others.
+/// keeps its weights in that core's cache. There a learner's bits do not depend on the others or the threads.
 class Trainer {
  public:
   /// The environment must outlive this. Settings that cannot work together are an InputError.
@@ -42,6 +42,9 @@ class Trainer {
 
  private:
   void for_each_population(const std::function<void(int)>& work) const;
+  /// The populations' answers, one after another.
+  template <class T>
+  std::vector<T> collect(const std::function<std::vector<T>(const Population&)>& ask) const;
 
   std::vector<std::unique_ptr<Population>> populations_;
   int threads_;

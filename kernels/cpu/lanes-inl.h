@@ -31,8 +31,9 @@ using IntTag = hn::ScalableTag<std::int32_t>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(FloatTag()));
 
 struct Floats {
+  Floats() = default;
   // NOLINTBEGIN(google-explicit-constructor): a number stands for itself in every lane, as on the GPU
-  HWY_INLINE Floats(float value = 0) : raw(hn::Set(FloatTag(), value)) {}
+  HWY_INLINE Floats(float value) : raw(hn::Set(FloatTag(), value)) {}
   HWY_INLINE Floats(hn::Vec<FloatTag> vector) : raw(vector) {}
   // NOLINTEND(google-explicit-constructor)
   hn::Vec<FloatTag> raw;
@@ -56,7 +57,9 @@ HWY_INLINE Flags operator==(Floats a, Floats b) { return {hn::Eq(a.raw, b.raw)};
 HWY_INLINE Flags operator&&(Flags a, Flags b) { return {hn::And(a.raw, b.raw)}; }
 HWY_INLINE Flags operator!(Flags a) { return {hn::Not(a.raw)}; }
 
-HWY_INLINE Floats select(Flags where, Floats yes, Floats no) { return hn::IfThenElse(where.raw, yes.raw, no.raw); }
+HWY_INLINE Floats select(Flags where, Floats yes, Floats no) {
+  return hn::IfThenElse(where.raw, yes.raw, no.raw);
+}
 HWY_INLINE Floats max(Floats a, Floats b) { return hn::Max(a.raw, b.raw); }
 HWY_INLINE Floats min(Floats a, Floats b) { return hn::Min(a.raw, b.raw); }
 HWY_INLINE Floats abs(Floats x) { return hn::Abs(x.raw); }
@@ -103,7 +106,9 @@ class Chunk {
   HWY_INLINE Floats index() const { return hn::ConvertTo(FloatTag(), indices()); }
   HWY_INLINE Flags is(int index) const { return as_flags(hn::Eq(indices(), hn::Set(IntTag(), index))); }
   /// Whether this bit of the index is set.
-  HWY_INLINE Flags bit(int bit) const { return as_flags(hn::TestBit(indices(), hn::Set(IntTag(), 1 << bit))); }
+  HWY_INLINE Flags bit(int bit) const {
+    return as_flags(hn::TestBit(indices(), hn::Set(IntTag(), 1 << bit)));
+  }
 
   /// Whether the index is in a set of up to 64.
   HWY_INLINE Flags among(std::uint64_t set) const {
@@ -157,7 +162,9 @@ class Chunk {
  private:
   HWY_INLINE int count() const { return std::min(size_ - start_, kLanes); }
   HWY_INLINE bool whole() const { return size_ - start_ >= kLanes; }
-  HWY_INLINE hn::Vec<IntTag> indices() const { return hn::Add(hn::Iota(IntTag(), 0), hn::Set(IntTag(), start_)); }
+  HWY_INLINE hn::Vec<IntTag> indices() const {
+    return hn::Add(hn::Iota(IntTag(), 0), hn::Set(IntTag(), start_));
+  }
   HWY_INLINE static Flags as_flags(hn::Mask<IntTag> mask) { return {hn::RebindMask(FloatTag(), mask)}; }
 
   int start_, size_;

@@ -42,7 +42,8 @@ void add_bias_gradient(const Layer& layer, int rows, Matrix<const float> dy, flo
   cpu::multiply(Product{1, layer.out, rows, {&kOne, 0, 0}, dy, biases, biases.read()});
 }
 
-void add_gradient(const Layer& layer, int rows, Matrix<const float> x, Matrix<const float> dy, float* gradient) {
+void add_gradient(const Layer& layer, int rows, Matrix<const float> x, Matrix<const float> dy,
+                  float* gradient) {
   const Matrix<float> weights = layer.weights(gradient);
   cpu::multiply(Product{layer.in, layer.out, rows, x.transposed(), dy, weights, weights.read()});
   add_bias_gradient(layer, rows, dy, gradient);

@@ -111,7 +111,8 @@ struct DensePanel {
   }
 };
 
-/// A row's sums stay in registers while its cells pick strips of b. A load for each multiply-add sets the pace.
+/// A row's sums stay in registers while its cells pick strips of b. A load for each multiply-add sets the
+/// pace.
 template <int kVectors>
 struct SparsePanel {
   HWY_NOINLINE static void run(const SparseProduct product, int col, int tail_cols) {
@@ -149,7 +150,9 @@ struct ScatterPanel {
 inline constexpr int kDenseVectors = kSums / 6;
 inline constexpr int kSparseVectors = kLanes == 1 ? 4 : 9;
 
-void multiply_dense(const Product& product) { for_each_panel<DensePanel, kDenseVectors>(product.cols, product); }
+void multiply_dense(const Product& product) {
+  for_each_panel<DensePanel, kDenseVectors>(product.cols, product);
+}
 
 void multiply_sparse(const SparseProduct& product) {
   for_each_panel<SparsePanel, kSparseVectors>(product.cols, product);

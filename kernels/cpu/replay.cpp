@@ -32,7 +32,8 @@ void DrawEpisodes::on_cpu() const {
     Stored total{0, 0};
     for (int i = 0; i < count; ++i) {
       int slot = candidate(learner, i, count, stored);
-      if (count < stored && std::any_of(earlier, earlier + i, [slot](Draw draw) { return draw.slot == slot; })) {
+      if (count < stored &&
+          std::any_of(earlier, earlier + i, [slot](Draw draw) { return draw.slot == slot; })) {
         slot = stored - count + i;
       }
       place(learner, i, slot, total);

@@ -26,7 +26,8 @@ struct Staging {
 template <int kWidth>
 class Fetch {
  public:
-  static constexpr int kRun = kWidth / kSide;  ///< a thread multiplies this many neighbours, read as one vector
+  static constexpr int kRun =
+      kWidth / kSide;  ///< a thread multiplies this many neighbours, read as one vector
   struct alignas(kRun * sizeof(float)) Run {
     std::array<float, kRun> values;
   };
@@ -76,7 +77,8 @@ class Fetch {
 /// where the sum is zero. With `ones`, a has one more row, of ones. Each thread keeps its entries in
 /// registers, and fetches the next step while the block multiplies this one from shared memory.
 template <int kRows, int kCols, class Emit>
-__device__ void multiply_tile(const Product& product, int row, int col, bool ones, Staging& staging, Emit emit) {
+__device__ void multiply_tile(const Product& product, int row, int col, bool ones, Staging& staging,
+                              Emit emit) {
   using A = Fetch<kRows>;
   using B = Fetch<kCols>;
   const int down = static_cast<int>(threadIdx.x) / kSide;
@@ -85,7 +87,8 @@ __device__ void multiply_tile(const Product& product, int row, int col, bool one
   B b;
   const auto fetch = [&](int first) {
     const int depth = product.depth - first;
-    a.load(product.a.from(row, first).transposed(), depth, product.rows - row, ones ? product.rows - row : -1);
+    a.load(product.a.from(row, first).transposed(), depth, product.rows - row,
+           ones ? product.rows - row : -1);
     b.load(product.b.from(first, col), depth, product.cols - col);
   };
 

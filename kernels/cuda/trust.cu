@@ -10,7 +10,8 @@ __global__ void trust_scale_kernel(const __grid_constant__ TrustScale op) { trus
 
 // Long rows, such as a learner's weights: a full block a row. Its 32 warps take a share each, and meet in
 // shared memory. Bound by one multiprocessor's bandwidth.
-__global__ void __launch_bounds__(kWarp* kWarp) wide_trust_scale_kernel(const __grid_constant__ TrustScale op) {
+__global__ void __launch_bounds__(kWarp* kWarp)
+    wide_trust_scale_kernel(const __grid_constant__ TrustScale op) {
   using Shares = std::array<Alignment, kWarp>;
   ACERLAB_SHARED(Shares, shares);
   const int learner = static_cast<int>(blockIdx.y);
@@ -28,7 +29,8 @@ __global__ void __launch_bounds__(kWarp* kWarp) wide_trust_scale_kernel(const __
 
 void TrustScale::on_cuda(Stream stream) const {
   constexpr int kWide = 2 * cuda::kWarp * cuda::kWarp;
-  if (first.cols < kWide) return cuda::launch(stream, cuda::warp_per_row(first), cuda::trust_scale_kernel, *this);
+  if (first.cols < kWide)
+    return cuda::launch(stream, cuda::warp_per_row(first), cuda::trust_scale_kernel, *this);
   const cuda::Grid grid{dim3(first.rows, first.learners), dim3(cuda::kWarp * cuda::kWarp)};
   cuda::launch(stream, grid, cuda::wide_trust_scale_kernel, *this);
 }

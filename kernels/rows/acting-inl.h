@@ -81,7 +81,8 @@ ACERLAB_LANES void choose_action(const ChooseActions& op, int learner, int row) 
   if (!leads()) return;
   op.actions(learner, row) = action;
   if (op.turns) {
-    op.turns(learner, row) = {action.payload, greedy.payload, action.summary, greedy.summary, epsilon, 0, 1, 0};
+    op.turns(learner, row) = {
+        action.payload, greedy.payload, action.summary, greedy.summary, epsilon, 0, 1, 0};
   }
 }
 

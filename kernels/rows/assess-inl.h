@@ -48,7 +48,8 @@ ACERLAB_LANES PayloadSummary assess_slots(const float* logits, const float* q, i
   return {sum(value), sum(peak_cost + mean_cost), peak, 0, peak * expf(-sum(taken_cost)), sum(q_taken)};
 }
 
-ACERLAB_LANES PayloadSummary assess_payloads(const AssessTurns& op, int learner, int row, std::uint64_t taken) {
+ACERLAB_LANES PayloadSummary assess_payloads(const AssessTurns& op, int learner, int row,
+                                             std::uint64_t taken) {
   if (!op.heads.has_payload_row(learner, row)) return {};
   const float* logits = op.heads.payload_policy.row(learner, row);
   const float* q = op.heads.payload_q.row(learner, row);

@@ -28,7 +28,8 @@ class TurnCotangents {
     if (turn_.acted == 0) return clear(has_payloads);
 
     const float target = op_.targets(learner_, row_);
-    sampled_ = (seen_.ratio > scalars_.truncation ? scalars_.truncation : seen_.ratio) * (target - seen_.value);
+    sampled_ =
+        (seen_.ratio > scalars_.truncation ? scalars_.truncation : seen_.ratio) * (target - seen_.value);
     error_ = 2 * scalars_.critic_weight * (seen_.q_taken - target);
 
     const Marginal total = weigh_summaries(has_payloads);
@@ -68,8 +69,8 @@ class TurnCotangents {
     Floats all = 0;
     Floats payloads = 0;
     for (const Chunk at : chunks(op_.space.summaries())) {
-      const Floats mu =
-          op_.batch.mu_summary ? at.load(of(op_.batch.mu_summary)) : select(at.is(turn_.greedy_summary), 1, 0);
+      const Floats mu = op_.batch.mu_summary ? at.load(of(op_.batch.mu_summary))
+                                             : select(at.is(turn_.greedy_summary), 1, 0);
       const Floats excess = relu(at.load(of(op_.pi_summary)) - explore - exploit * mu);
       Floats weight = select(allowed(at, mask), excess * (at.load(of(op_.heads.q)) - seen_.value), 0);
       for (int summary = at.first(); has_payloads && summary < at.last(); ++summary) {
@@ -122,7 +123,8 @@ class TurnCotangents {
   }
 
   /// Stores a policy head's channels from ∇J and ∇H.
-  ACERLAB_LANES void store_policy(const Chunk& at, const Out<float>& head, Floats objective, Floats entropy) const {
+  ACERLAB_LANES void store_policy(const Chunk& at, const Out<float>& head, Floats objective,
+                                  Floats entropy) const {
     at.store(of(head, kDescent), -scalars_.entropy_weight * entropy - objective);
     if (op_.average.policy) at.store(of(head, kObjective), objective);
   }
@@ -144,7 +146,8 @@ class TurnCotangents {
       const Floats pi = at.load(of(op_.pi_payload));
       const Floats weight = (corrected_ ? at.load(payload_weights()) : 0) + select(at.is(taken), sampled_, 0);
       const Floats surprise = seen_.payload_mean_logit - at.load(of(op_.heads.payload_policy));
-      store_policy(at, op_.cotangents.payload_policy, weight - pi * total, seen_.payload_mass * pi * surprise);
+      store_policy(at, op_.cotangents.payload_policy, weight - pi * total,
+                   seen_.payload_mass * pi * surprise);
       at.store(of(op_.cotangents.payload_q), select(at.is(taken), error_, 0));
     }
   }
@@ -214,7 +217,8 @@ class TurnCotangents {
 };
 
 ACERLAB_LANES void acer_cotangents(const AcerCotangents& op, float* tables) {
-  for_each_row(op.batch.turns, [&](int learner, int row) { TurnCotangents(op, learner, row, tables).write(); });
+  for_each_row(op.batch.turns,
+               [&](int learner, int row) { TurnCotangents(op, learner, row, tables).write(); });
 }
 
 ACERLAB_LANES_END

@@ -28,9 +28,10 @@ ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
   const int slot_rows = op.memory.turns.rows / op.slots.rows;
   Stored stored = op.turn == 0 ? Stored{0, 0} : op.slots(learner, slot);
   const auto append = [&](const TurnViews<In>& from, Turn turn) {
-    const bool allows_payload = dot(from.mask.row(learner, row), op.space.has_payload.data, from.mask.cols) > 0;
-    turn.place = allows_payload ? stored.payload_rows++ : ~(stored.rows - stored.payload_rows);
-    copy_turn(op.memory, slot * slot_rows + stored.rows++, from, row, learner, turn);
+    const int to = slot * slot_rows + stored.rows;
+    turn.place =
+        stored.append(dot(from.mask.row(learner, row), op.space.has_payload.data, from.mask.cols) > 0);
+    copy_turn(op.memory, to, from, row, learner, turn);
   };
 
   const Outcome outcome = op.outcomes(learner, row);

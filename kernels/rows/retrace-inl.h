@@ -6,14 +6,10 @@ ACERLAB_LANES_BEGIN
 ACERLAB_LANES float trace_of(const RetraceTargets& op, int learner, int row) {
   const float lambda = op.scalars(learner).trace_lambda;
   switch (op.trace) {
-    case Trace::kRetrace:
-      return op.ratio(learner, row) > 1 ? lambda : lambda * op.ratio(learner, row);
-    case Trace::kImportance:
-      return op.ratio(learner, row);
-    case Trace::kTreeBackup:
-      return lambda * op.pi_taken(learner, row);
-    case Trace::kQLambda:
-      break;
+    case Trace::kRetrace: return op.ratio(learner, row) > 1 ? lambda : lambda * op.ratio(learner, row);
+    case Trace::kImportance: return op.ratio(learner, row);
+    case Trace::kTreeBackup: return lambda * op.pi_taken(learner, row);
+    case Trace::kQLambda: break;
   }
   return lambda;
 }
@@ -54,7 +50,8 @@ ACERLAB_LANES void retrace_segment(const RetraceTargets& op, int learner, Segmen
 }
 
 ACERLAB_LANES void retrace_targets(const RetraceTargets& op) {
-  for_each_row(op.segments, [&](int learner, int i) { retrace_segment(op, learner, op.segments(learner, i)); });
+  for_each_row(op.segments,
+               [&](int learner, int i) { retrace_segment(op, learner, op.segments(learner, i)); });
 }
 
 ACERLAB_LANES_END

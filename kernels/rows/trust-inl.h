@@ -50,7 +50,8 @@ ACERLAB_LANES void settle(const TrustScale& op, int learner, int row, Share shar
 }
 
 ACERLAB_LANES void trust_scales(const TrustScale& op) {
-  for_each_row(op.first, [&](int learner, int row) { settle(op, learner, row, {}, align(op, learner, row, {})); });
+  for_each_row(op.first,
+               [&](int learner, int row) { settle(op, learner, row, {}, align(op, learner, row, {})); });
 }
 
 ACERLAB_LANES_END

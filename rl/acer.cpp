@@ -1,0 +1,50 @@
+#include "rl/acer.h"
+
+#include "engine/autodiff.h"
+#include "engine/views.h"
+
+namespace acerlab::rl {
+namespace {
+
+Tensor channel(const Tensor& x, kernels::AcerChannel index) { return slice(x, kChannels, index, index + 1); }
+
+/// Pulls the first `channels` of the heads' cotangents back to the weights, in one sweep.
+Tensor pull_back(const Heads& heads, const Heads& cotangents, int channels, const Tensor& weights) {
+  std::vector<Seed> seeds;
+  for (const auto head : {&Heads::policy, &Heads::q, &Heads::payload_policy, &Heads::payload_q}) {
+    const Tensor& cotangent = cotangents.*head;
+    if (!cotangent) continue;
+    seeds.push_back({heads.*head, slice(cotangent, kChannels, 0, std::min(channels, cotangent.channels()))});
+  }
+  return backward(seeds, {weights}).front();
+}
+
+}  // namespace
+
+Descent descent(const AcerInputs& inputs) {
+  const auto& [model, batch, current, average_weights, scalars, trace, trust_region] = inputs;
+  const Tensor weights = variable(current);
+  const auto [heads, average] = model({batch.observation, batch.payload_rows, weights,
+                                       trust_region == TrustRegion::kOff ? Tensor() : average_weights});
+
+  const Assessed assessed = assess(model.space(), heads, batch);
+  const Tensor targets = retrace(trace, scalars, batch,
+                                 {.value = assessed.turns.field(&Assessment::value),
+                                  .q_taken = assessed.turns.field(&Assessment::q_taken),
+                                  .pi_taken = assessed.turns.field(&Assessment::pi_taken),
+                                  .ratio = assessed.turns.field(&Assessment::ratio)});
+  const Heads cotangents =
+      acer_cotangents(model.space(), scalars, batch, {heads, average, assessed, targets});
+
+  if (trust_region == TrustRegion::kParameter) {
+    const Tensor gradients = pull_back(heads, cotangents, kernels::kAcerChannels, weights);
+    const Tensor scale = trust_scale(scalars, model.actor_part(gradients));
+    return {{channel(gradients, kernels::kDescent), channel(gradients, kernels::kDivergence), scale},
+            targets,
+            scale};
+  }
+  const Tensor scale = trust_region == TrustRegion::kState ? project_logits(scalars, cotangents) : Tensor();
+  return {{pull_back(heads, cotangents, 1, weights)}, targets, scale};
+}
+
+}  // namespace acerlab::rl

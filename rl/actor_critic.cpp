@@ -1,0 +1,65 @@
+#include "rl/actor_critic.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "engine/error.h"
+
+namespace acerlab::rl {
+namespace {
+
+ActionSpace action_space(Device device, const Spaces& spaces, PayloadHead head) {
+  const int slots = static_cast<int>(spaces.payload_slots.size());
+  if (slots > kernels::kMaxPayloadSlots) {
+    throw InputError(
+        fmt::format("master actions take at most {} payload slots, and there are {}; use summary actions",
+                    kernels::kMaxPayloadSlots, slots));
+  }
+  const std::vector<float> has_payload(spaces.has_payload.begin(), spaces.has_payload.end());
+  return {Tensor::from_host(device, {static_cast<int>(has_payload.size())}, has_payload), slots,
+          slots > 0 ? head : PayloadHead::kJoint, std::ranges::count(has_payload, 1.0F) > 0};
+}
+
+std::vector<Network::Head> heads_of(const ActionSpace& space) {
+  if (!space.master) return {{"policy", space.summaries()}, {"q", space.summaries()}};
+  return {{"policy", space.summaries()},
+          {"payload_policy", space.head_width(), true},
+          {"q", space.summaries()},
+          {"payload_q", space.head_width(), true}};
+}
+
+}  // namespace
+
+ActorCritic::ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture)
+    : space_(action_space(device, spaces, architecture.payload_head)),
+      network_(static_cast<int>(spaces.cells.size()), architecture.hidden, heads_of(space_)) {}
+
+std::vector<int> ActorCritic::hidden_sizes(const ArrayFile& file, const std::string& prefix) {
+  std::vector<int> hidden;
+  const auto next = [&] { return fmt::format("{}trunk.{}.weight", prefix, hidden.size()); };
+  while (hidden.empty() || file.has(next())) {
+    const ArrayFile::Sizes& sizes = file.sizes(next());
+    if (sizes.size() != 2 || sizes[0] < 1 || sizes[1] < 1 || sizes[0] > std::numeric_limits<int>::max()) {
+      file.fail(fmt::format("{} must be a matrix with at least one entry", next()));
+    }
+    hidden.push_back(static_cast<int>(sizes[0]));
+  }
+  return hidden;
+}
+
+Tensor ActorCritic::actor_part(const Tensor& flat) const {
+  return flat.strided(flat.shape().with(kCols, std::min(actor_size(), flat.cols())), flat.strides());
+}
+
+ActorCritic::Outputs ActorCritic::name(const Network::Outputs& outputs) const {
+  const auto named = [this](std::vector<Tensor> heads) -> Heads {
+    heads.resize(4);
+    if (!space_.master) return {.policy = heads[0], .q = heads[1]};
+    return {.policy = heads[0], .q = heads[2], .payload_policy = heads[1], .payload_q = heads[3]};
+  };
+  return {named(outputs.heads), named(outputs.average_heads)};
+}
+
+}  // namespace acerlab::rl

@@ -1,0 +1,46 @@
+// The thesis' network: policy and Q heads on one trunk, factorised into summary action and payload.
+#pragma once
+
+#include <string>
+
+#include "engine/network.h"
+#include "engine/turns.h"
+#include "rl/environment.h"
+#include "rl/settings.h"
+
+namespace acerlab::rl {
+
+/// The policy heads come before the Q heads in the flat weights, so the actor's weights, which are all that
+/// acting and the average network need, are a leading part of them.
+class ActorCritic {
+ public:
+  struct Outputs {
+    Heads heads, average;
+  };
+
+  /// An InputError if there are more payloads than an update can visit.
+  ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture);
+
+  /// The hidden sizes of the network stored under `prefix`.
+  static std::vector<int> hidden_sizes(const ArrayFile& file, const std::string& prefix);
+
+  const ActionSpace& space() const { return space_; }
+  const Network& network() const { return network_; }
+  const Parameters& parameters() const { return network_.parameters(); }
+  int actor_size() const { return network_.size_with(policy_heads()); }
+  /// A view of the actor's columns of flat weights or gradients, outside the autodiff graph.
+  Tensor actor_part(const Tensor& flat) const;
+
+  /// The heads that the weights reach. The payload heads are the narrow ones.
+  Outputs operator()(const Network::Inputs& inputs) const { return name(network_(inputs)); }
+  Outputs composed(const Network::Inputs& inputs) const { return name(network_.composed(inputs)); }
+
+ private:
+  int policy_heads() const { return space_.master ? 2 : 1; }
+  Outputs name(const Network::Outputs& outputs) const;
+
+  ActionSpace space_;
+  Network network_;
+};
+
+}  // namespace acerlab::rl

@@ -1,0 +1,146 @@
+#include "rl/checkpoint.h"
+
+#include <fmt/core.h>
+
+#include "engine/error.h"
+#include "engine/views.h"
+
+namespace acerlab::rl {
+namespace {
+
+constexpr const char* kFormat = "acerlab checkpoint 1";
+
+/// Calls `visit(name, tensor, zero of its type)` with the learner's share of each tensor of fixed size.
+template <class Visit>
+void for_each_tensor(const Population& population, int learner, Visit visit) {
+  for (const NamedTensors& tensors :
+       {population.learner().optimiser().state(), population.replay().counters()}) {
+    for (const auto& [name, tensor] : tensors) {
+      const Tensor own = slice(tensor, kLearners, learner, learner + 1);
+      own.type() == DType::of<int>() ? visit(name, own, 0) : visit(name, own, 0.0F);
+    }
+  }
+}
+
+/// Walks replay's episodes in one order for both directions. Each field is a column of its own, to which
+/// `io.value` and `io.size` append, or from which they take.
+template <class Io>
+void walk(Io& io, std::vector<HostEpisode>& episodes) {
+  const auto floats = [&](const char* name, const char* sizes, std::vector<float>& values) {
+    io.size(sizes, values);
+    for (float& value : values) io.value(name, value);
+  };
+  io.size("episodes", episodes);
+  for (HostEpisode& episode : episodes) {
+    io.size("turns", episode);
+    for (auto& [cells, mask, turn, mu_summary, mu_payload] : episode) {
+      io.size("cells", cells);
+      for (kernels::Cell& cell : cells) {
+        io.value("cell_index", cell.index);
+        io.value("cell_value", cell.value);
+      }
+      floats("mask", "mask_size", mask);
+      floats("mu_summary", "mu_summary_size", mu_summary);
+      floats("mu_payload", "mu_payload_size", mu_payload);
+      io.value("summary", turn.summary);
+      io.value("payload", turn.payload);
+      io.value("greedy_summary", turn.greedy_summary);
+      io.value("greedy_payload", turn.greedy_payload);
+      io.value("epsilon", turn.epsilon);
+      io.value("reward", turn.reward);
+      io.value("acted", turn.acted);
+    }
+  }
+}
+
+template <class T>
+struct Column {
+  std::vector<T> values;
+  std::size_t taken = 0;
+};
+template <class T>
+using Columns = std::map<std::string_view, Column<T>>;
+using AllColumns = std::tuple<Columns<int>, Columns<float>, Columns<std::uint64_t>>;
+
+std::string array_name(std::string_view column) { return fmt::format("replay.{}", column); }
+
+struct Writer {
+  template <class T>
+  void value(std::string_view name, T value) {
+    std::get<Columns<T>>(columns)[name].values.push_back(value);
+  }
+  void size(std::string_view name, const auto& list) { value(name, static_cast<int>(list.size())); }
+  void flush(ArrayFile& file) const {
+    const auto write = [&](const auto& typed) {
+      for (const auto& [name, column] : typed)
+        file.set(array_name(name), {std::ssize(column.values)}, column.values);
+    };
+    std::apply([&](const auto&... typed) { (write(typed), ...); }, columns);
+  }
+
+  AllColumns columns;
+};
+
+struct Reader {
+  template <class T>
+  void value(std::string_view name, T& value) {
+    const auto [entry, is_new] = std::get<Columns<T>>(columns).try_emplace(name);
+    Column<T>& column = entry->second;
+    if (is_new) column.values = file.get<T>(array_name(name), file.sizes(array_name(name)));
+    if (column.taken == column.values.size()) file.fail(fmt::format("{} is too short", array_name(name)));
+    value = column.values[column.taken++];
+  }
+  void size(std::string_view name, auto& list) {
+    constexpr int kPlausible = 1 << 24;
+    int count = 0;
+    value(name, count);
+    if (count < 0 || count > kPlausible)
+      file.fail(fmt::format("{} holds the size {}", array_name(name), count));
+    list.resize(count);
+  }
+
+  const ArrayFile& file;
+  AllColumns columns;
+};
+
+}  // namespace
+
+ArrayFile checkpoint(const Population& population, int learner) {
+  ArrayFile file;
+  file.metadata["format"] = kFormat;
+  for_each_tensor(population, learner,
+                  [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
+                    file.set(name, {tensor.shape().elements()}, tensor.to_host<T>());
+                  });
+  std::vector<HostEpisode> episodes = population.replay().episodes(learner);
+  Writer writer;
+  walk(writer, episodes);
+  writer.flush(file);
+  return file;
+}
+
+void restore(const Population& population, int learner, const ArrayFile& file) {
+  if (const auto format = file.metadata.find("format");
+      format == file.metadata.end() || format->second != kFormat) {
+    file.fail(fmt::format("its format is not '{}'", kFormat));
+  }
+  std::vector<HostEpisode> episodes;
+  Reader reader{file};
+  walk(reader, episodes);
+  const int committed = file.get<int>("replay.committed", {1}).front();
+  if (std::ssize(episodes) != std::min(committed, population.settings().replay_episodes)) {
+    file.fail(fmt::format("it holds {} episodes of {}, but replay holds {}", episodes.size(), committed,
+                          population.settings().replay_episodes));
+  }
+  try {
+    population.replay().assign(learner, episodes);
+  } catch (const InputError& error) {
+    file.fail(error.what());
+  }
+  for_each_tensor(population, learner,
+                  [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
+                    tensor.assign(file.get<T>(name, {tensor.shape().elements()}));
+                  });
+}
+
+}  // namespace acerlab::rl

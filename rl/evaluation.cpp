@@ -1,0 +1,69 @@
+#include "rl/evaluation.h"
+
+#include <optional>
+
+#include "engine/ops.h"
+#include "engine/recording.h"
+#include "engine/views.h"
+#include "rl/actor.h"
+#include "rl/members.h"
+
+namespace acerlab::rl {
+namespace {
+
+/// The most episodes that a learner plays side by side, which bounds the memory.
+constexpr int kMostAtOnce = 256;
+
+}  // namespace
+
+std::vector<Evaluation> evaluate(const Environment& environment, const ActorCritic& model,
+                                 const Tensor& weights, const Tensor& seeds, int episodes) {
+  const Device device = weights.device();
+  const int width = kernels::ceil_div(episodes, kernels::ceil_div(episodes, kMostAtOnce));
+  const std::unique_ptr<Episodes> batch = environment.open(device, seeds.learners(), width);
+  const Casting casting{seeds, Tensor::filled(device, seeds.shape(), 0)};
+  Tensor latest;
+  const auto round = [&] {
+    latest = play(model, weights, *batch, environment.spaces().horizon, casting);
+    launch(device, kernels::Advance{casting.first.out<int>(), width});
+  };
+  std::optional<Recording> recording;
+  if (environment.recordable()) recording.emplace(device, round);
+
+  const Tensor scores = Tensor::empty<Score>(device, seeds.shape().with(kRows, episodes));
+  for (int first = 0; first < episodes; first += width) {
+    recording ? recording->replay() : round();
+    const int count = std::min(width, episodes - first);
+    copy_into(slice(scores, kRows, first, first + count), slice(latest, kRows, 0, count));
+  }
+
+  const auto success = statistics(scores.field(&Score::success));
+  const auto reward = statistics(scores.field(&Score::reward));
+  const auto turns = statistics(scores.field(&Score::turns));
+  std::vector<Evaluation> result(seeds.learners());
+  for (std::size_t i = 0; i < result.size(); ++i) result[i] = {success[i], reward[i], turns[i]};
+  return result;
+}
+
+std::vector<Evaluation> evaluate(Device device, const Environment& environment,
+                                 const std::vector<Policy>& policies, const std::vector<std::uint64_t>& seeds,
+                                 int episodes) {
+  std::vector<Evaluation> result;
+  const int together = device.is_cuda() ? static_cast<int>(policies.size()) : 1;
+  for (int first = 0; first < std::ssize(policies); first += together) {
+    const ActorCritic model(device, environment.spaces(), policies[first].architecture);
+    std::vector<float> weights;
+    std::vector<std::uint64_t> own_seeds;
+    for (int i = first; i < first + together; ++i) {
+      weights.insert(weights.end(), policies[i].weights.begin(), policies[i].weights.end());
+      own_seeds.push_back(seeds.at(i));
+    }
+    const auto found = evaluate(environment, model,
+                                Tensor::from_host(device, {together, 1, model.parameters().size()}, weights),
+                                per_learner(device, own_seeds), episodes);
+    result.insert(result.end(), found.begin(), found.end());
+  }
+  return result;
+}
+
+}  // namespace acerlab::rl

@@ -1,0 +1,39 @@
+#include "rl/population.h"
+
+#include "rl/members.h"
+
+namespace acerlab::rl {
+
+Population::Population(Device device, const Environment& environment, const Settings& settings,
+                       const std::vector<Member>& members)
+    : environment_(environment),
+      settings_(settings),
+      seeds_(per_learner(device, of_each(members, &Member::seed))),
+      exploration_(per_learner(device, of_each(members, &Member::exploration))),
+      learner_(device, environment.spaces(), settings, members),
+      replay_(environment.spaces(), learner_.model().space(), settings, seeds_),
+      episodes_(environment.open(device, size(), settings.episodes_per_step)) {
+  if (settings.recorded && environment.recordable()) recording_.emplace(device, [this] { launch_step(); });
+}
+
+void Population::launch_step() const {
+  const Practice practice{exploration_, settings_.acting, replay_};
+  play(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().horizon,
+       {seeds_, replay_.committed()}, &practice);
+  for (int i = 0; i < settings_.updates_per_step; ++i) learner_.update(replay_.sample());
+}
+
+std::vector<Evaluation> Population::evaluate(int episodes) const {
+  return rl::evaluate(environment_, learner_.model(), learner_.weights(), seeds_, episodes);
+}
+
+std::vector<Policy> Population::policies() const {
+  const std::vector<float> weights = learner_.weights().to_host();
+  std::vector<Policy> result;
+  for (auto row = weights.begin(); row != weights.end(); row += learner_.weights().cols()) {
+    result.push_back({environment_.spaces(), settings_.architecture, {row, row + learner_.weights().cols()}});
+  }
+  return result;
+}
+
+}  // namespace acerlab::rl

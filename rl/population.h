@@ -1,0 +1,48 @@
+// Learners that step together on one device.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/recording.h"
+#include "rl/actor.h"
+#include "rl/evaluation.h"
+#include "rl/learner.h"
+
+namespace acerlab::rl {
+
+class Population {
+ public:
+  /// The environment must outlive this.
+  Population(Device device, const Environment& environment, const Settings& settings,
+             const std::vector<Member>& members);
+
+  /// Plays, stores, draws and updates. Where it is recorded that is one graph launch on a GPU, which this
+  /// does not wait for.
+  void step() const { recording_ ? recording_->replay() : launch_step(); }
+
+  Device device() const { return seeds_.device(); }
+  int size() const { return seeds_.learners(); }
+  const Settings& settings() const { return settings_; }
+  const Learner& learner() const { return learner_; }
+  const Replay& replay() const { return replay_; }
+  /// u64 [learners, 1, 1]. A step reads them anew, as it does all else that differs between learners.
+  const Tensor& seeds() const { return seeds_; }
+
+  std::vector<Evaluation> evaluate(int episodes) const;
+  std::vector<Policy> policies() const;
+
+ private:
+  void launch_step() const;
+
+  const Environment& environment_;
+  Settings settings_;
+  Tensor seeds_, exploration_;
+  Learner learner_;
+  Replay replay_;
+  std::unique_ptr<Episodes> episodes_;
+  std::optional<Recording> recording_;
+};
+
+}  // namespace acerlab::rl
