@@ -1,0 +1,70 @@
+#include "bench/update_loop.h"
+
+#include "engine/ops.h"
+#include "engine/views.h"
+#include "rl/members.h"
+
+namespace acerlab::bench {
+namespace {
+
+void set_each_learner(const Tensor& tensor, const std::vector<float>& values) {
+  copy_into(tensor,
+            broadcast_to(Tensor::from_host(tensor.device(), {tensor.cols()}, values), tensor.shape()));
+}
+
+}  // namespace
+
+UpdateLoop::UpdateLoop(Device device, const Workload& workload, int learners)
+    : workload_(workload),
+      learner_(device, workload.spaces, workload.settings, std::vector(learners, workload.member)),
+      replay_(workload.spaces, learner_.model().space(), workload.settings,
+              rl::per_learner(device, std::vector(learners, workload.member.seed))) {
+  set_each_learner(learner_.weights(), workload.weights);
+  set_each_learner(learner_.average(), workload.average);
+  for (int learner = 0; learner < learners; ++learner) replay_.assign(learner, workload.episodes);
+  for (const auto& [name, tensor] : learner_.optimiser().state()) {
+    start_.emplace_back(tensor, Tensor::empty(device, tensor.shape(), tensor.type()));
+    copy_into(start_.back().second, tensor);
+  }
+  if (workload.settings.recorded) recording_.emplace(device, [this] { launch_update(); });
+}
+
+void UpdateLoop::reset() const {
+  for (const auto& [tensor, start] : start_) copy_into(tensor, start);
+}
+
+ArrayFile UpdateLoop::result(int learner) const {
+  const auto own = [learner](const Tensor& tensor) { return slice(tensor, kLearners, learner, learner + 1); };
+  const Parameters& parameters = learner_.model().parameters();
+  const int turns = workload_.turns();
+  ArrayFile file;
+
+  // The first update runs unrecorded, so that what it finds on the way can be read.
+  reset();
+  const Batch batch = replay_.sample();
+  const auto [direction, targets, scale] = learner_.update(batch);
+  const std::vector<int> order = own(batch.order).to_host<int>();
+  const auto by_turn = [&](const Tensor& column) {
+    const std::vector<float> rows = own(column).to_host();
+    std::vector<float> values(turns);
+    for (int t = 0; t < turns; ++t) values[t] = rows[order[t]];
+    return values;
+  };
+  file.set("q_ret", {turns}, by_turn(targets));
+  if (workload_.settings.trust_region == rl::TrustRegion::kState) {
+    file.set("trust_scale", {turns}, by_turn(scale));
+  } else {
+    file.set("trust_scale", {1}, scale ? own(scale).to_host() : std::vector{0.0F});
+  }
+  const Tensor gradient =
+      direction.correction ? direction.gradient + direction.scale * direction.correction : direction.gradient;
+  parameters.store(own(gradient).to_host(), "gradient.", file);
+
+  reset();
+  for (int step = 0; step < workload_.steps; ++step) update();
+  parameters.store(own(learner_.weights()).to_host(), "params.", file);
+  parameters.store(own(learner_.average()).to_host(), "average.", file);
+  return file;
+}
+
+}  // namespace acerlab::bench

@@ -1,0 +1,27 @@
+// A network and a batch in one file, so that any implementation can do, check and time the same work.
+// docs/acer.md has the format.
+#pragma once
+
+#include <vector>
+
+#include "engine/safetensors.h"
+#include "rl/replay.h"
+#include "rl/settings.h"
+
+namespace acerlab::bench {
+
+struct Workload {
+  rl::Spaces spaces;
+  rl::Settings settings;  ///< replay holds exactly the batch
+  rl::Member member;
+  int steps = 3;  ///< the updates after which a result is taken
+  std::vector<rl::HostEpisode> episodes;
+  std::vector<float> weights, average;  ///< flat, as rl::ActorCritic lays them out
+
+  /// Anything missing, misshapen or out of range is an InputError that names the file.
+  static Workload from(const ArrayFile& file);
+
+  int turns() const;
+};
+
+}  // namespace acerlab::bench
