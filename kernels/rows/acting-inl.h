@@ -22,7 +22,9 @@ ACERLAB_LANES int pick(const float* weights, int size, float draw, int otherwise
   for (const Chunk at : chunks(size)) {
     Floats running = at.load(weights);
     for (int by = 1; by < kLanes; by *= 2) running += shift_up(running, by, 0.0F);
-    last = select(at.load(weights) > 0 && before + shift_up(running, 1, 0.0F) <= draw, at.index(), last);
+    // Every lane must take part in the shift, so it cannot stand behind the &&.
+    const Floats ahead = before + shift_up(running, 1, 0.0F);
+    last = select(at.load(weights) > 0 && ahead <= draw, at.index(), last);
     before += last_lane(running);
   }
   const float found = largest(last);
