@@ -31,13 +31,13 @@ train: configure
 test: configure
 	@$(BUILD) $(PRESET)
 	ctest --preset $(PRESET) --parallel $(JOBS)
-	@cmake --preset sanitize --log-level=WARNING
+	@cmake --preset sanitize >/dev/null
 	@$(BUILD) sanitize
 	ctest --preset sanitize --parallel $(JOBS)
 
 lint: packages
 	@cmake/install-packages $(LINTERS)
-	@cmake --preset lint --log-level=WARNING
+	@cmake --preset lint >/dev/null
 	@JOBS=$(JOBS) .ci/lint
 
 gpu-bundle: configure
@@ -45,7 +45,7 @@ gpu-bundle: configure
 	@tests/gpu/pack $(RUNTIME)
 
 configure: packages
-	@cmake --preset $(PRESET) --log-level=NOTICE
+	@cmake --preset $(PRESET) >/dev/null
 
 packages:
 	@cmake/install-packages $(PACKAGES)

@@ -52,5 +52,6 @@ endif()
 
 # For .cu files as C++. A misaligned load faults on a GPU, so it is checked in every build. Vector loads pun
 # types, as nvcc allows.
-set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:-O2> -fsanitize=alignment -fno-sanitize-recover=alignment
-  -fno-strict-aliasing -ffp-contract=off -Wno-unknown-pragmas)
+set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:$<IF:$<BOOL:${ACERLAB_SANITIZE}>,-O1,-O2>>
+  -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing -ffp-contract=off
+  -Wno-unknown-pragmas)

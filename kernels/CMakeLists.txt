@@ -7,6 +7,9 @@ acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"
 # Three x86 builds of each kernel (AVX-512, AVX2, plain), and only targets whose vectors have a fixed size.
 target_compile_definitions(acerlab_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+if(ACERLAB_SANITIZE)
+  target_compile_options(acerlab_kernels PRIVATE -O1)  # the rest compiles faster unoptimised, and does little
+endif()
 
 if(NOT ACERLAB_NVCC)
   add_library(acerlab_no_runtime OBJECT cuda/no_runtime.cpp)

@@ -19,22 +19,21 @@ namespace {
 constexpr std::size_t kCapacity = std::size_t{16} << 30;
 constexpr std::size_t kHugePage = 2 << 20;
 constexpr int kNan = 0xff;
-// A NaN at any alignment too, but one that a kernel cannot have copied from uninitialised memory.
-constexpr std::uint64_t kGuard = 0xffffa5a5'ffffa5a5;
+// A NaN too, but one that a kernel cannot have copied from uninitialised memory.
+constexpr std::uint32_t kGuard = 0xffffa5a5;
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 std::size_t footprint(std::size_t bytes) { return round_up(bytes, 256) + 2 * Guarded::kGuardBytes; }
 
 /// Writes the pattern, and says whether it was already there.
 [[gnu::no_sanitize_address]] bool write_guard(std::byte* guard) {
-  using Word [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
-  auto* words = reinterpret_cast<Word*>(guard);
-  std::uint64_t changed = 0;
-  for (std::size_t i = 0; i < Guarded::kGuardBytes / sizeof(Word); ++i) {
-    changed |= words[i] ^ kGuard;
-    words[i] = kGuard;
+  std::byte changed{};
+  for (std::size_t i = 0; i < Guarded::kGuardBytes; ++i) {
+    const auto pattern = static_cast<std::byte>(kGuard >> i % sizeof kGuard * 8);
+    changed |= guard[i] ^ pattern;
+    guard[i] = pattern;
   }
-  return changed == 0;
+  return changed == std::byte{};
 }
 
 struct sigaction earlier_handler;
