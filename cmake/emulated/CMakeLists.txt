@@ -4,3 +4,5 @@ set_source_files_properties(${files} PROPERTIES LANGUAGE CXX)
 add_library(${target}_emulated OBJECT ${files})
 target_link_libraries(${target}_emulated PRIVATE acerlab_emulator)
 target_compile_options(${target}_emulated PRIVATE ${ACERLAB_EMULATED_OPTIONS})
+# Thrust binds references to null on purpose, to pick an overload.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cuda/statistics.cu PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)
