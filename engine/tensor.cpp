@@ -47,7 +47,8 @@ void for_each_element(const Tensor& tensor, Visit visit) {
     for (int learner = 0; learner < tensor.learners(); ++learner) {
       for (int row = 0; row < tensor.rows(); ++row) {
         const std::int64_t start = channel * channel_stride + learner * learner_stride + row * row_stride;
-        for (int col = 0; col < tensor.cols(); ++col) visit((start + col * col_stride) * size, size * packed++);
+        for (int col = 0; col < tensor.cols(); ++col)
+          visit((start + col * col_stride) * size, size * packed++);
       }
     }
   }
@@ -75,7 +76,8 @@ Tensor::Tensor(Device device, const Shape& shape, DType type, std::shared_ptr<st
 Tensor Tensor::empty(Device device, const Shape& shape, DType type) {
   const std::size_t bytes = shape.elements() * type.size;
   Recording* recording = Recording::current();
-  return {device, shape, type, recording != nullptr ? recording->arena().borrow(bytes) : allocate(device, bytes)};
+  return {device, shape, type,
+          recording != nullptr ? recording->arena().borrow(bytes) : allocate(device, bytes)};
 }
 
 Tensor Tensor::aligned(Device device, const Shape& shape) {
@@ -112,7 +114,8 @@ void Tensor::write(DType type, std::span<const std::byte> bytes) const {
 
 bool Tensor::is_contiguous() const {
   const Strides packed = row_major(shape_);
-  return std::ranges::all_of(kAxes, [&](Axis axis) { return shape_[axis] == 1 || strides_[axis] == packed[axis]; });
+  return std::ranges::all_of(kAxes,
+                             [&](Axis axis) { return shape_[axis] == 1 || strides_[axis] == packed[axis]; });
 }
 
 Tensor Tensor::with_live(const Tensor& counts) const {
