@@ -94,6 +94,7 @@ class Sweep {
   /// Finds the nodes that lie between the seeds and the targets.
   Sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
     std::vector<const Node*> pending;
+    pending.reserve(seeds.size() + targets.size());
     for (const Seed& seed : seeds) pending.push_back(seed.of.origin().node.get());
     for (const Tensor& target : targets) pending.push_back(target.origin().node.get());
     while (!pending.empty()) {

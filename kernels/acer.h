@@ -80,9 +80,11 @@ struct AcerCotangents {
   HeadViews<float> cotangents;
 };
 
+/// Up to this k·k, the trust region has no direction in which to step back.
+inline constexpr float kNoDirection = 1e-12F;
+
 /// The step back along k that keeps k·z within δ, in z = g − s·k (Wang et al. 2016, equation 12).
 ACERLAB_HD inline float trust_scale(float k_dot_g, float k_dot_k, float delta) {
-  constexpr float kNoDirection = 1e-12F;
   const float scale = k_dot_k > kNoDirection ? (k_dot_g - delta) / k_dot_k : 0;
   return scale < 0 ? 0 : scale;
 }

@@ -34,7 +34,11 @@ std::vector<Network::Head> heads_of(const ActionSpace& space) {
 
 ActorCritic::ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture)
     : space_(action_space(device, spaces, architecture.payload_head)),
-      network_(static_cast<int>(spaces.cells.size()), architecture.hidden, heads_of(space_)) {}
+      network_(static_cast<int>(spaces.cells.size()), architecture.hidden, heads_of(space_)) {
+  for (int summary = 0; summary < space_.summaries(); ++summary) {
+    if (spaces.has_payload[summary]) informs_.push_back(summary);
+  }
+}
 
 std::vector<int> ActorCritic::hidden_sizes(const ArrayFile& file, const std::string& prefix) {
   std::vector<int> hidden;

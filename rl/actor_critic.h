@@ -25,6 +25,8 @@ class ActorCritic {
   static std::vector<int> hidden_sizes(const ArrayFile& file, const std::string& prefix);
 
   const ActionSpace& space() const { return space_; }
+  /// The summary actions that take a payload.
+  const std::vector<int>& informs() const { return informs_; }
   const Network& network() const { return network_; }
   const Parameters& parameters() const { return network_.parameters(); }
   int actor_size() const { return network_.size_with(policy_heads()); }
@@ -41,6 +43,7 @@ class ActorCritic {
 
   ActionSpace space_;
   Network network_;
+  std::vector<int> informs_;
 };
 
 }  // namespace acerlab::rl

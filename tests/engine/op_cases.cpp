@@ -267,7 +267,7 @@ Operands<Array> operands(const Scene& scene) {
   const auto& [name, shape, live, storage, repeats] = scene;
   const int cols = shape[kCols];
   const Shape narrow = repeats ? shape.with(*repeats, 1) : shape;
-  const bool same_rows = repeats != kLearners && repeats != kRows;
+  const bool same_rows = narrow[kLearners] == shape[kLearners] && narrow[kRows] == shape[kRows];
   const Array a = random_array(shape, live, 1);
   kernels::Random random(0, kernels::Purpose::kWeights, 0);
   return {a,

@@ -209,7 +209,11 @@ TEST_P(Ops, ErrorsNameTheOpAndBothValues) {
   EXPECT_TRUE(refuses([&] { x - Tensor(); }, {"subtract", "absent"}));
   EXPECT_TRUE(refuses([&] { minimum(1, 2); }, {"minimum", "tensor"}));
   EXPECT_TRUE(refuses([&] { maximum(narrowed(), narrowed()); }, {"maximum", "live counts"}));
-  EXPECT_TRUE(refuses([&] { narrowed() < zeros(device(), {5, 2, 3}); }, {"less", "[2, 3]", "[5, 2, 3]"}));
+  EXPECT_TRUE(refuses(
+      [&] {
+        return narrowed() < zeros(device(), {5, 2, 3});
+      },
+      {"less", "[2, 3]", "[5, 2, 3]"}));
   EXPECT_TRUE(refuses([&] { matmul(x, y); }, {"matmul", "3 columns", "2 rows"}));
   EXPECT_TRUE(refuses([&] { log_softmax(x, y); }, {"log_softmax", "[2, 3]", "[2, 4]"}));
   EXPECT_TRUE(refuses([&] { gather(x, y); }, {"gather", "f32", "i32"}));
