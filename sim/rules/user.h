@@ -96,10 +96,7 @@ class Reaction {
     if (agenda_.lift_inform(slot)) return;
     if (goal_.wants(slot) != kNone) return state_wish(slot);
     switch (choose(kDodgeToGoal, kDodgeBare)) {
-      case Choice::kFirst: {
-        const Item item = any_constraint([](Item) { return true; });
-        return push(User::kInform, Item{item.slot == kNotName ? tables_.name : item.slot, item.value});
-      }
+      case Choice::kFirst: return push(User::kInform, any_constraint([](Item) { return true; }));
       case Choice::kSecond: return push(User::kInform, Item{kNoSlot, kDontcare});
       case Choice::kNeither: return state_wish(slot);
     }
@@ -140,6 +137,7 @@ class Reaction {
   // Checking what the system said against the goal.
 
   /// A uniform constraint among those that are `eligible`, or an item with the value kNone.
+  /// A rejection comes out as `name=`, as it does in PyDial.
   template <class Predicate>
   ACERLAB_HD Item any_constraint(Predicate eligible) {
     int count = 0;
@@ -149,15 +147,17 @@ class Reaction {
     goal_.for_each_constraint(tables_, [&](Item item) {
       if (eligible(item) && skipped-- == 0) chosen = item;
     });
-    return chosen;
+    return {chosen.slot == kNotName ? tables_.name : chosen.slot, chosen.value};
   }
 
   /// Asks to confirm a constraint that the system left out. False if it left none out.
   ACERLAB_CALLED bool ask_about_unstated() {
     if (heard_.type == System::kNoMatch || heard_.type == System::kNoMore) return false;
     const int named = heard_.value_of(tables_.name);
+    // A name covers one constraint: the accepted venue if it is that, else the rejected one if it is not.
+    const bool covers_rejection = named != kNone && named != goal_.accepted && named != goal_.rejected;
     const Item unstated = any_constraint([&](Item item) {
-      if (!tables_.is_search(item.slot)) return named == kNone || named == goal_.rejected;
+      if (item.slot == kNotName) return !covers_rejection;
       return item.value != kDontcare && !heard_.items.contains(item);
     });
     if (unstated.value != kNone) push(User::kConfirm, unstated);

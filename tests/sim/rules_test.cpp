@@ -95,6 +95,8 @@ TEST_F(Rules, AUserReactsByHabitAndIsJudgedByTheGoal) {
            {{kFixNegate}, {"confirm(food=dontcare)", "negate(food=tea)"}, false},
            {{kFixDeny}, {"inform(name=c, area=west, phone=3)", "deny(area=west, area=east)"}, false},
            {{kDoubt}, {"inform(food=tea, name=a, phone=1)", "confirm(area=east)"}, true},
+           {{kDoubt}, {offer, "request(phone)", other, "confirm(name=a)"}, false},
+           {{kReject, kOverrule}, {offer, "reqalts()", offer, "confirm(name=a)"}, false},
            {{kAddName}, {offer, "request(phone, name=a)", "request(food)", "request(name=a, phone)"}, false},
            {{kThank}, {"inform(name=b, phone=not available)", "thankyou()"}, true},
            {{kPending, kToConfirm}, {offer, "confirm(area=east)"}, false},
