@@ -17,7 +17,6 @@ struct Search {
   std::vector<GoalTable> goals;
   std::vector<double> weights;
 
-  // NOLINTNEXTLINE(misc-no-recursion): one level a constraint.
   void extend(const GoalTable& goal, double weight, const std::vector<int>& rows, Bits slots_left) {
     if (rows.size() < kFewestMatches) return;
     if (goal.constraints.size() == std::min(GoalTable::kConstraints, tables.search_slots)) {

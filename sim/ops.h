@@ -75,17 +75,19 @@ struct Result {
   bool operator==(const Result&) const = default;
 };
 
-/// Plays evaluation dialogues from start to end under a baseline. Their state never leaves the thread.
+/// Plays evaluation dialogues from start to end under a baseline.
 struct PlayBaseline {
   ACERLAB_OP("play_baseline")
   Out<Result> dialogues;  ///< [1, dialogues, 1]
+  Out<Dialogue> scratch;  ///< a row each, or one row for all where they are played in turn
   Tables tables;
   Baseline baseline;
   std::uint64_t seed;
   int first;
 
   ACERLAB_HD void run(int /*learner*/, int row) const {
-    Dialogue dialogue(tables, Dice(seed, Purpose::kEvaluation, first + row));
+    Dialogue& dialogue =
+        *new (&scratch(0, row)) Dialogue(tables, Dice(seed, Purpose::kEvaluation, first + row));
     Dice choices(seed, Purpose::kBaseline, first + row);
     float reward = 0;
     while (!dialogue.over()) {

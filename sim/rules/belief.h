@@ -14,7 +14,7 @@ enum Discourse : int { kAcks, kGreets, kNoDiscourse, kRepeats, kIsSilent, kThank
 /// Probabilities by index, all 0 at first.
 template <int Size>
 struct Chances {
-  float of[Size]{};  // NOLINT(modernize-avoid-c-arrays): std::array's members are not device functions.
+  float of[Size]{};
 
   ACERLAB_HD float& operator[](int index) { return of[index]; }
   ACERLAB_HD float operator[](int index) const { return of[index]; }

@@ -112,7 +112,7 @@ class Dialogue {
   Dice dice_;
   UserAct user_act_;
   UserAct heard_first_;
-  SystemAct said_[2];  // NOLINT(modernize-avoid-c-arrays): the last two, by the parity of their turns
+  SystemAct said_[2];  // the last two, by the parity of their turns
   UserState user_;
   Belief belief_;
 };

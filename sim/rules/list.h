@@ -11,7 +11,7 @@ namespace acerlab::sim {
 template <class T, int Capacity>
 class List {
  public:
-  // NOLINTNEXTLINE(modernize-use-equals-default): `List{}` would then fill the spare room with zeros.
+  // With `= default`, `List{}` would fill the spare room with zeros.
   ACERLAB_HD List() {}
 
   ACERLAB_HD int size() const { return size_; }
@@ -63,7 +63,7 @@ class List {
 
  private:
   int size_ = 0;
-  T elements_[Capacity];  // NOLINT(modernize-avoid-c-arrays): std::array's members are not device functions.
+  T elements_[Capacity];
 };
 
 /// Bit i stands for slot i, or for row i of 64.

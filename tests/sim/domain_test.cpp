@@ -140,7 +140,7 @@ TEST_F(DomainFiles, WrongContentIsRefusedByName) {
            {false, "'009');", "'009'); DELETE FROM Inns;", {"table is empty"}},
            {false, "'009');", "'009'); DELETE FROM Inns WHERE id > 1;", {"no user has a goal"}},
        }) {
-    SCOPED_TRACE(from + " -> " + to);
+    SCOPED_TRACE(fmt::format("{} -> {}", from, to));
     const std::string file =
         in_rules ? write(replaced(kRules, from, to), kTable) : write(kRules, replaced(kTable, from, to));
     expect_refusal([&] { Simulator(load_domain(file), {}); }, message);

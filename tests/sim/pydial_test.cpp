@@ -154,7 +154,8 @@ TEST_F(PyDial, TheBaselinesScoreAsTheyDoThere) {
     const char* domain;
     int env;
     Baseline baseline;
-    // Success and reward: in PyDial over 1,000 dialogues, and in a separate program of the same rules over 2,000.
+    // Success and reward: in PyDial over 1,000 dialogues, and in a separate program of the same rules over
+    // 2,000.
     std::array<double, 2> pydial, rebuilt;
   };
   constexpr Baseline kHandcrafted = Baseline::kHandcrafted;

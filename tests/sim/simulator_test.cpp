@@ -104,7 +104,7 @@ TEST_P(OnADevice, TheDialoguesAreTheCpusBitForBit) {
 }
 
 TEST_P(OnADevice, ManyDialoguesShareWarpsAndScoreAlike) {
-  constexpr int kDialogues = 2503;  // more than the largest GPU has warps for
+  constexpr int kDialogues = 4001;  // more than a GPU has warps for
   const Simulator simulator(restaurants(), {});
   EXPECT_EQ(simulator.score(Baseline::kHandcrafted, kDialogues, 1, device()).reward,
             simulator.score(Baseline::kHandcrafted, kDialogues, 1).reward);
