@@ -153,7 +153,7 @@ std::vector<Lottery> neighbours(const std::vector<std::string>& words) {
   std::vector<int> tie_order(words.size());
   std::iota(tie_order.begin(), tie_order.end(), 0);
   // Ties decide whether `affirm` can be heard as `negate`, which is worth half a point of reward. Under this
-  // shuffle it can, as under most, and as in the runs of PyDial that the tests compare with.
+  // shuffle it can, as under most, and as in the dialogues recorded in PyDial.
   kernels::Random random(2, kernels::Purpose::kTables, 1);
   tie_order = shuffled(tie_order, random);
 

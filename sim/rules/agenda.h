@@ -1,4 +1,4 @@
-// The stack of things that a user has yet to say (Schatzmann et al. 2007).
+// The stack of things that a user has yet to say.
 #pragma once
 
 #include "sim/rules/acts.h"

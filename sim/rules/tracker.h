@@ -1,5 +1,4 @@
-// The focus tracker (Henderson et al. 2014): new evidence takes its share of the belief, and the old keeps
-// the rest.
+// The focus tracker: new evidence takes its share of the belief, and the old keeps the rest.
 #pragma once
 
 #include "sim/rules/belief.h"
