@@ -1,0 +1,95 @@
+#include "tests/kernels/cases.h"
+
+namespace acerlab::test {
+namespace {
+
+constexpr auto kJoint = PayloadHead::kJoint;
+constexpr auto kSlots = PayloadHead::kSlots;
+
+/// 64 dialogues, with room for 26 rows each.
+Case training(const char* name) { return {name, {1664, {510}, {255}}, true}; }
+Case alone(const char* name, int rows) { return {name, {rows, {rows}, {(rows + 1) / 2}}}; }
+/// Unequal learners: full, empty, with no payload rows and with only those.
+Case ragged(const char* name, int rows) {
+  return {name, {rows, {rows, 0, rows / 2 + 1, 3}, {rows / 3, 0, 0, 3}}};
+}
+
+}  // namespace
+
+const std::vector<NetworkCase>& network_cases() {
+  static const std::vector<NetworkCase> cases{
+      {training("summary"), 268, {130, 50}, 15},
+      {training("joint"), 268, {130, 50}, 15, 256},
+      {training("slots"), 268, {130, 50}, 15, 8},
+      {alone("acting", 1), 268, {130, 50}, 15, 8, false},
+      {alone("all_ones", 1), 1, {1}, 1, 1},
+      {alone("below_a_tile", 7), 5, {3, 7}, 2, 3},
+      {alone("past_a_vector", 17), 17, {17, 9}, 17, 33},
+      {alone("past_a_tile", 49), 9, {65, 33}, 5, 81, false},
+      {alone("past_a_span", 33), 6, {161}, 70},
+      {alone("many_rows", 257), 3, {4}, 2},
+      {ragged("four_layers", 35), 7, {16, 5, 32, 6}, 3, 4},
+      // Room for this many rows gives a GPU of up to 200 multiprocessors the mapping for throughput.
+      {{"population", {8576, {130, 0, 17}, {65, 0, 1}}}, 9, {162, 18}, 5, 66},
+      // These two are past what the fused kernels take, the second only on a GPU.
+      {alone("seventeen_layers", 3), 4, std::vector(17, 8), 2, 2},
+      {alone("wide_layer", 2), 2, {512}, 512, 0, false},
+  };
+  return cases;
+}
+
+const std::vector<TurnCase>& turn_cases() {
+  static const std::vector<TurnCase> cases{
+      {training("summary"), 15},
+      {training("joint"), 15, 8, kJoint},
+      {training("slots"), 15, 8, kSlots},
+      {alone("one_row", 1), 2},
+      {alone("one_action_left", 9), 17, 2, kJoint, false, 0},
+      {alone("one_payload", 9), 5, 0, kJoint},
+      {alone("one_slot", 9), 5, 1, kSlots},
+      {alone("large_logits", 12), 15, 4, kJoint, false, 1, 200},
+      {alone("large_slot_logits", 12), 15, 4, kSlots, false, 1, 200},
+      {alone("1024_payloads", 6), 6, 10, kJoint},
+      {alone("ten_slots", 6), 6, 10, kSlots, true},
+      {ragged("70_actions", 9), 70, 3, kSlots},
+      {ragged("sampled_summary", 9), 33, -1, kJoint, true},
+      {ragged("sampled_joint", 13), 9, 6, kJoint, true},
+  };
+  return cases;
+}
+
+const std::vector<RetraceCase>& retrace_cases() {
+  static const std::vector<RetraceCase> cases{
+      {training("dialogues"), 15},
+      {alone("one_row", 1), 1},
+      {alone("past_a_vector", 17), 17, false},
+      {alone("past_a_warp", 33), 33, false, true},
+      {ragged("long_segments", 200), 70, true, true},
+      {ragged("short_segments", 21), 3, true, true},
+  };
+  return cases;
+}
+
+const std::vector<TrustCase>& trust_cases() {
+  static const std::vector<TrustCase> cases{
+      {{"weights", {1, {1}, {0}}, true}, 47'936},
+      {training("joint_logits"), 15, 256},
+      {alone("one_column", 9), 1},
+      {ragged("past_a_warp", 9), 33, 17},
+      {{"long_rows", {2, {2, 1}, {1, 0}}}, 2049, 40},
+  };
+  return cases;
+}
+
+const std::vector<AdamCase>& adam_cases() {
+  const Extent three{1, {1, 1, 1}, {0, 0, 0}};
+  static const std::vector<AdamCase> cases{
+      {{"summary", {1, {1}, {0}}, true}, 48'752, 47'936},
+      {alone("one_weight", 1), 1, 1},
+      {{"past_a_piece", three}, 257, 0, false},
+      {{"average_ends_inside_a_vector", three}, 600, 275},
+  };
+  return cases;
+}
+
+}  // namespace acerlab::test
