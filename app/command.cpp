@@ -30,12 +30,11 @@ void declare(CLI::App& parser, const Option& option) {
 void declare(CLI::App& program, const Command& command) {
   CLI::App& parser = *program.add_subcommand(command.name, command.summary);
   parser.group("Commands")->footer(command.examples);
-  declare(parser, Option{"json", "", "Print the result as one JSON object"});
   for (const Option& option : command.options) declare(parser, option);
 }
 
 [[noreturn]] void refuse_stray(const Command& command, const std::string& word) {
-  std::vector<std::string> flags{"--help", "--json"};
+  std::vector<std::string> flags{"--help"};
   for (const Option& option : command.options) {
     if (!option.positional) flags.push_back("--" + option.name);
   }
@@ -63,7 +62,7 @@ Arguments collect(const CLI::App& parser, const Command& command) {
 }
 
 /// What goes to standard output.
-std::string respond(const std::vector<Command>& commands, int argc, const char* const* argv) {
+std::string respond(std::vector<Command> commands, int argc, const char* const* argv) {
   CLI::App program("Train and test dialogue policies with ACER, on the CPU or a GPU.", "acerlab");
   program.allow_extras()->require_subcommand(0, 1);
   program.set_help_flag("-h,--help", "Print this help");
@@ -71,7 +70,8 @@ std::string respond(const std::vector<Command>& commands, int argc, const char* 
   program.get_formatter()->column_width(kHelpColumn);
   program.get_formatter()->label("SUBCOMMAND", "COMMAND");
   std::vector<std::string> names;
-  for (const Command& command : commands) {
+  for (Command& command : commands) {
+    command.options.insert(command.options.begin(), {"json", "", "Print the result as one JSON object"});
     declare(program, command);
     names.push_back(command.name);
   }
@@ -89,8 +89,9 @@ std::string respond(const std::vector<Command>& commands, int argc, const char* 
   for (const Command& command : commands) {
     const CLI::App& parser = *program.get_subcommand(command.name);
     if (!parser.parsed()) continue;
-    const bool json = parser.get_option("--json")->as<bool>();
-    const Report report = command.run(collect(parser, command));
+    const Arguments arguments = collect(parser, command);
+    const bool json = arguments.contains("json") && arguments.at("json").is_on();
+    const Report report = command.run(arguments);
     return json ? report.json.text() + '\n' : report.text;
   }
   throw InputError(fmt::format("name a command: {}; see acerlab --help", alternatives(names)));

@@ -22,6 +22,8 @@ using enum Setting::Count;
 // A learner is a block index along y or z, which CUDA bounds.
 constexpr Range kLearners{1, 65535};
 constexpr Range kWidths{1, 16384};
+// Keeps the first weights finite.
+constexpr Range kDeviations{0, 1000, true};
 // Keeps counts of turns, 25 a dialogue, within an int.
 constexpr Range kHeldDialogues{1, 1e7};
 constexpr Range kRunDialogues{1, 1e9};
@@ -131,9 +133,7 @@ Setting device() {
 }
 
 Setting no_graph() {
-  const auto set = [](Config& config, const Value& value) {
-    config.training.recorded = value.choice({"true", "false"}) == 1;
-  };
+  const auto set = [](Config& config, const Value& value) { config.training.recorded = !value.is_on(); };
   return {{"no-graph", "", "Launch each op of a step, in place of replaying a recording"},
           Type::kSwitch,
           kOne,
@@ -168,7 +168,7 @@ std::vector<Setting> make_settings() {
       choice({"payload-head", "KIND", "An output a payload, or a slot"}, {"joint", "slots"},
              FIELD(training.architecture.payload_head)),
       hidden(),
-      number<float>({"weight-deviation", "X", "Standard deviation of the first weights"}, kPositive,
+      number<float>({"weight-deviation", "X", "Standard deviation of the first weights"}, kDeviations,
                     FIELD(training.weight_deviation)),
       choice({"trace", "NAME", "Targets"}, {"retrace", "importance", "tree-backup", "q-lambda"},
              FIELD(training.trace)),

@@ -2,6 +2,9 @@
 
 int main(int argc, char** argv) {
   using namespace acerlab::app;
-  const std::vector<Command> commands{};
+  const std::vector<Command> commands{
+      train_command(),
+      eval_command(),
+  };
   return run_program(commands, argc, argv);
 }

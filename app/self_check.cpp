@@ -18,7 +18,7 @@ constexpr int kEpisodesPerStep = 2;
 // Adam moves a weight by about the learning rate however small its gradient, so where terms cancel, rounding
 // alone can send one weight the other way. No bound holds for each weight; this one is on the distance
 // between the devices as a share of the distance trained, both summed over the weights. Rounding gives about
-// 1e-5, and a ReLU that falls the other way for one turn under 1 / width. Other episodes give about 1.
+// 1e-6, and a ReLU that falls the other way for one turn under 1 / width. Other episodes give about 1.
 constexpr double kTolerance = 0.01;
 
 double distance(const rl::Policy& a, const rl::Policy& b) {

@@ -109,7 +109,11 @@ Report train(const Arguments& flags) {
       : flags.contains("out")
           ? RunFolder::create(flags.at("out").text, config)
           : RunFolder::create_numbered(fmt::format("{}-env{}", domain.name, config.task.env), config));
-  resumed ? run.resume() : run.start();
+  if (resumed) {
+    run.resume();
+  } else {
+    run.start();
+  }
   if (stop < run.dialogues()) {
     flags.at("stop-after")
         .refuse(fmt::format("more than the {} played so far", counted(run.dialogues(), "dialogue")));

@@ -31,6 +31,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string Range::text() const {
+  if (open && std::isfinite(high)) return fmt::format("above {}, up to {}", low, high);
   if (std::isfinite(high)) return fmt::format("from {} to {}", low, high);
   return open ? fmt::format("above {}", low) : fmt::format("from {} up", low);
 }

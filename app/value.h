@@ -34,6 +34,8 @@ struct Value {
   T number(const Range& range) const;
   /// The index of the text among `names`, whatever its case.
   std::size_t choice(const std::vector<std::string>& names) const;
+  /// Of a switch.
+  bool is_on() const { return choice({"true", "false"}) == 0; }
   /// The parts between commas.
   std::vector<Value> items() const;
 

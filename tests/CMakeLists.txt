@@ -28,9 +28,12 @@ function(acerlab_test_folder folder)
   list(FILTER cuda_files INCLUDE REGEX "\\.cu$")
   acerlab_program(${folder}_tests ${files} LIBRARIES acerlab_test_support ${ARGN})
   acerlab_cuda_sources(${folder}_tests_objects ${cuda_files})
+  # Tests of the suite Program run the programs themselves, so once is enough.
+  set(filter "*")
+  set(filter-emulated "-Program.*")
   foreach(suffix "" "-emulated")
     add_dependencies(test_programs ${folder}_tests${suffix})
-    gtest_discover_tests(${folder}_tests${suffix} TEST_PREFIX ${folder}${suffix}.
+    gtest_discover_tests(${folder}_tests${suffix} TEST_PREFIX ${folder}${suffix}. TEST_FILTER ${filter${suffix}}
       DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
   endforeach()
 endfunction()

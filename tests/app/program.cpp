@@ -1,0 +1,95 @@
+#include "tests/app/program.h"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "app/value.h"
+
+namespace acerlab::test {
+
+namespace fs = std::filesystem;
+
+std::string Finished::field(const std::string& path) const {
+  return nlohmann::json::parse(out).at(nlohmann::json::json_pointer('/' + path)).dump();
+}
+
+void Program::SetUp() {
+  before_ = fs::current_path();
+  std::string pattern = fs::temp_directory_path() / "acerlab-XXXXXX";
+  ASSERT_NE(mkdtemp(pattern.data()), nullptr);
+  scratch_ = pattern;
+  fs::create_directory(scratch_ / "work");
+  fs::current_path(scratch_ / "work");
+}
+
+void Program::TearDown() {
+  fs::current_path(before_);
+  fs::remove_all(scratch_);
+}
+
+std::string Program::program(const std::string& name) {
+  const fs::path path = fs::read_symlink("/proc/self/exe").parent_path() / name;
+  return "CUDA_VISIBLE_DEVICES= " + app::shell_word(path.string());
+}
+
+Finished Program::shell(const std::string& command) const {
+  const fs::path out = scratch_ / "out";
+  const fs::path err = scratch_ / "err";
+  const std::string line =
+      fmt::format("({}) >{} 2>{}", command, app::shell_word(out.string()), app::shell_word(err.string()));
+  const int status = std::system(line.c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(out), read(err)};
+}
+
+Finished Program::run(const std::string& arguments) const {
+  Finished finished = shell(program() + ' ' + arguments);
+  EXPECT_EQ(finished.code, 0) << arguments << '\n' << finished.err;
+  return finished;
+}
+
+Finished Program::train(const std::string& flags) const {
+  return run("train --dialogues 10 --eval-every 4 --eval-dialogues 8 --hidden 12,8 --batch-dialogues 3 " +
+             flags);
+}
+
+::testing::AssertionResult Program::refuses(const std::string& arguments, const std::string& words) const {
+  const Files before = files(".");
+  const auto [code, out, err] = shell(program() + ' ' + arguments);
+  const bool changed = files(".") != before;
+  if (code == 2 && out.empty() && std::ranges::count(err, '\n') == 1 && !changed) return holds(err, words);
+  return ::testing::AssertionFailure()
+         << arguments << " exits with " << code << (changed ? ", changes files" : "") << " and prints\n"
+         << out << err;
+}
+
+std::string Program::read(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  if (!fs::exists(path)) ADD_FAILURE() << "there is no " << path;
+  return text.str();
+}
+
+void Program::write(const fs::path& path, const std::string& text) {
+  std::ofstream(path, std::ios::binary) << text;
+}
+
+Program::Files Program::files(const fs::path& folder) {
+  Files files;
+  for (const fs::path& path : fs::recursive_directory_iterator(folder)) {
+    files[path.lexically_relative(folder)] = fs::is_directory(path) ? "" : read(path);
+  }
+  return files;
+}
+
+::testing::AssertionResult holds(const std::string& text, const std::string& words) {
+  if (text.find(words) != std::string::npos) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure() << "no \"" << words << "\" in:\n" << text;
+}
+
+}  // namespace acerlab::test

@@ -1,0 +1,206 @@
+// acerlab train and eval, from the outside.
+#include <algorithm>
+#include <cmath>
+
+#include "engine/safetensors.h"
+#include "rl/policy.h"
+#include "sim/simulator.h"
+#include "tests/app/program.h"
+#include "tests/support/compare.h"
+
+namespace acerlab::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<float> weights(const fs::path& seed_folder) {
+  const sim::Simulator simulator(sim::load_domain("restaurants"), {});
+  return rl::Policy::read(seed_folder / "policy.safetensors", simulator.spaces()).weights;
+}
+
+TEST_F(Program, TrainWritesTheFolderAndTheObjectOfTheContract) {
+  const Finished trained = train("--seed 7 --seeds 2 --out a/b --json");
+  std::string names;
+  for (const auto& [name, contents] : files("a/b")) names += name + ' ';
+  EXPECT_EQ(names,
+            "config.toml metrics.csv seed-7 seed-7/policy.safetensors seed-8 seed-8/policy.safetensors ");
+  EXPECT_EQ(shell("cut -d, -f1,2 a/b/metrics.csv | xargs").out, "dialogues,seed 4,7 4,8 8,7 8,8 10,7 10,8\n");
+  EXPECT_EQ(std::stod(shell("tail -n1 a/b/metrics.csv | cut -d, -f4").out), trained.number("seeds/1/reward"));
+
+  EXPECT_EQ(trained.number("turns"), (trained.number("seeds/0/turns") + trained.number("seeds/1/turns")) / 2);
+  EXPECT_TRUE(near(trained.number("reward"), 20 * trained.number("success") - trained.number("turns"), 1e-5));
+  EXPECT_GT(trained.number("seconds"), 0);
+  EXPECT_TRUE(holds(trained.err, "since no GPU can be used"));
+  EXPECT_FALSE(holds(trained.err, "\r")) << "a bar belongs on a terminal";
+
+  const ArrayFile policy = ArrayFile::read("a/b/seed-7/policy.safetensors");
+  EXPECT_EQ(policy.sizes("trunk.0.weight"), (ArrayFile::Sizes{12, 268}));
+  EXPECT_EQ(policy.sizes("payload_q.bias"), ArrayFile::Sizes{8});
+}
+
+TEST_F(Program, TheSummaryComparesWithTheHandcraftedPolicy) {
+  const std::string master = train("--seeds 2 --truncation 1,10").out;
+  for (const char* words : {"truncation 10.0", "mean of 2 seeds", "handcrafted", "costs nothing", "hello"}) {
+    EXPECT_TRUE(holds(master, words));
+  }
+  EXPECT_FALSE(holds(train("--actions summary").out, "costs nothing"));
+}
+
+TEST_F(Program, ASeedOfAListTrainsAsItWouldAlone) {
+  train("--seeds 2 --learning-rate 0.001,0.02 --epsilon-start 0.9,0.5 --threads 2 --out both");
+  train("--seed 1 --learning-rate 0.02 --epsilon-start 0.5 --eval-every 3 --no-graph --out alone");
+  train("--seed 1 --out usual");
+  EXPECT_TRUE(weights("both/seed-1") == weights("alone/seed-1"));
+  EXPECT_TRUE(weights("both/seed-1") != weights("usual/seed-1"));
+}
+
+TEST_F(Program, ConfigRerunsToTheSameBits) {
+  train(
+      "--seeds 2 --discount 0.987654321,1 --error-rate 0.123456789012 --acting sampled --preset thesis --out "
+      "a");
+  run("train --config a/config.toml --out b");
+  EXPECT_TRUE(files("a") == files("b"));
+}
+
+TEST_F(Program, AFlagBeatsTheFileWhichBeatsThePreset) {
+  const auto payload_outputs = [this](const std::string& flags) {
+    fs::remove_all("run");
+    train("--out run " + flags);
+    return ArrayFile::read("run/seed-0/policy.safetensors").sizes("payload_policy.bias").at(0);
+  };
+  write("slots.toml", "payload_head = 'slots'");
+  write("thesis.toml", "preset = 'thesis'");
+  EXPECT_EQ(payload_outputs("--preset thesis"), 256);
+  EXPECT_EQ(payload_outputs("--preset thesis --config slots.toml"), 8);
+  EXPECT_EQ(payload_outputs("--payload-head joint --config slots.toml"), 256);
+  EXPECT_EQ(payload_outputs("--config thesis.toml"), 256);
+  EXPECT_EQ(payload_outputs("--config thesis.toml --preset default"), 8);
+}
+
+TEST_F(Program, ResumingGivesTheFilesOfAnUnbrokenRun) {
+  const std::string flags = "--seeds 2 --dialogues-per-step 2 --eval-every 3 --replay-dialogues 6 --json ";
+  const Finished whole = train(flags + "--out whole");
+  EXPECT_EQ(shell("cut -d, -f1 whole/metrics.csv | uniq | xargs").out, "dialogues 4 6 10\n");
+
+  EXPECT_EQ(train(flags + "--out parts --stop-after 2").field("success"), "null");
+  const Finished at_six = run("train --resume parts --stop-after 6 --threads 1 --json");
+  EXPECT_EQ(run("train --resume parts --stop-after 8 --json").field("seeds"), at_six.field("seeds"));
+  EXPECT_TRUE(refuses("train --resume parts --stop-after 2", "8 dialogues played"));
+  EXPECT_TRUE(refuses("train --resume parts --discount 0.5", "--discount differs"));
+  EXPECT_TRUE(refuses("train --resume parts --out whole", "--out"));
+
+  // As if a later attempt had been killed while it wrote a row.
+  write("parts/metrics.csv", read("parts/metrics.csv") + "10,0,0,-25,25\n1");
+  for (int time = 0; time < 2; ++time) {
+    EXPECT_EQ(run("train --resume parts --seeds 2 --json").field("seeds"), whole.field("seeds"));
+    EXPECT_TRUE(files("parts") == files("whole"));
+  }
+}
+
+TEST_F(Program, ResumingNeedsAWholeCheckpoint) {
+  train("--out run --stop-after 5");
+  fs::resize_file("run/seed-0/checkpoint.safetensors", 100);
+  EXPECT_TRUE(refuses("train --resume run", "seed-0/checkpoint.safetensors"));
+  fs::remove("run/seed-0/checkpoint.safetensors");
+  EXPECT_TRUE(refuses("train --resume run", "start again"));
+}
+
+TEST_F(Program, NoRunTakesAnothersFolder) {
+  const std::string command = program() + " train --dialogues 1 --eval-dialogues 1 --hidden 4";
+  shell("for i in 1 2 3 4; do " + command + " & " + command + " --out contested --seed $i & done; wait");
+  EXPECT_EQ(shell("ls runs/*/seed-0/policy.safetensors | wc -l").out, "4\n");
+  EXPECT_EQ(shell("ls -d contested/seed-* | wc -l").out, "1\n");
+
+  fs::create_directories("empty");
+  train("--out empty");
+  fs::create_directories("notes");
+  write("notes/.hidden", "mine");
+  for (const std::string taken : {"empty", "notes", "notes/.hidden", "notes/.hidden/below"}) {
+    EXPECT_TRUE(refuses("train --out " + taken, taken));
+  }
+}
+
+TEST_F(Program, ADivergedRunFailsAndKeepsItsLastGoodPolicy) {
+  const Finished failed = shell(program() +
+                                " train --dialogues 20 --eval-every 10 --hidden 12,8 --seeds 2 "
+                                "--learning-rate 0.001,1e30 --out run --json");
+  EXPECT_EQ(failed.code, 1);
+  EXPECT_EQ(failed.out, "");
+  EXPECT_TRUE(holds(failed.err, "seed 1 stopped being finite"));
+  train("--seeds 2 --stop-after 0 --out untrained");
+  EXPECT_TRUE(weights("run/seed-1") == weights("untrained/seed-1"));
+  EXPECT_TRUE(weights("run/seed-0") != weights("untrained/seed-0"));
+  run("eval run --dialogues 2");
+}
+
+TEST_F(Program, EvalPlaysTheRunsTaskUnlessToldOtherwise) {
+  const Finished trained = train("--seeds 3 --actions summary --env 4 --error-rate 0.4 --out run --json");
+  fs::current_path("run/seed-1");
+  const Finished tested = run("eval .. --dialogues 8 --threads 2 --json");
+  EXPECT_EQ(tested.field("seeds"), trained.field("seeds"));
+  EXPECT_EQ(tested.field("handcrafted_reward"), trained.field("handcrafted_reward"));
+
+  for (const auto& [flags, meaning] : {std::pair{"", "--env 4 --error-rate 0.4"},
+                                       {"--env 3", "--env 3"},
+                                       {"--error-rate 0.1", "--env 4 --error-rate 0.1"}}) {
+    const std::string users = " --dialogues 50 --seed 9 --json ";
+    EXPECT_TRUE(near(run("eval .." + users + flags).number("handcrafted_reward"),
+                     run("eval handcrafted" + users + meaning).number("reward"), 1e-9))
+        << flags;
+  }
+  EXPECT_TRUE(refuses("eval .. --actions master", "policy.safetensors"));
+}
+
+TEST_F(Program, EvalScoresTheBaselines) {
+  EXPECT_GT(run("eval handcrafted --dialogues 100 --json").number("success"), 0.9);
+  EXPECT_LT(run("eval random --dialogues 100 --json").number("reward"), 0);
+}
+
+TEST_F(Program, EvalRefusesADamagedPolicy) {
+  train("--seeds 2 --out run");
+  train("--hidden 5 --out other");
+  const std::string path = "run/seed-1/policy.safetensors";
+  const std::string whole = read(path);
+  const std::string not_finite = whole.substr(0, whole.size() - 4) + "\xff\xff\xff\xff";
+  for (const std::string& damaged : {std::string(), whole.substr(0, whole.size() - 1), not_finite,
+                                     read("other/seed-0/policy.safetensors")}) {
+    write(path, damaged);
+    EXPECT_TRUE(refuses("eval run", path));
+  }
+  fs::remove(path);
+  EXPECT_TRUE(refuses("eval run", path));
+  fs::remove_all("other/seed-0");
+  EXPECT_TRUE(refuses("eval other", "no seed-S"));
+}
+
+TEST_F(Program, ADomainFileIsFoundFromAnywhere) {
+  const fs::path source = fs::path(ACERLAB_SHARED_DIR) / "pydial";
+  if (!fs::exists(source)) GTEST_SKIP() << "needs " << source;
+  const fs::path folder = "it's \"my\" \\ café";
+  fs::create_directory(folder);
+  for (const char* name : {"CamRestaurants-rules.json", "CamRestaurants-dbase.db"})
+    fs::copy(source / name, folder);
+  write(folder / "run.toml", "domain = 'CamRestaurants-rules.json'");
+  train("--config it*/run.toml --out run");
+  fs::current_path("run");
+  EXPECT_TRUE(holds(run("eval . --dialogues 2").err, "CamRestaurants"));
+}
+
+TEST_F(Program, TheEmulatedGpuTrainsAsTheCpuDoes) {
+  write("short.toml", "dialogues = 4\neval_dialogues = 2\nhidden = [20, 9]\nweight_deviation = 0.1");
+  const Finished emulated =
+      shell(program("acerlab-emulated") + " train --config short.toml --device cuda --out gpu --json");
+  ASSERT_EQ(emulated.code, 0) << emulated.err;
+  EXPECT_EQ(emulated.field("device"), "\"cuda:0\"");
+  EXPECT_TRUE(holds(emulated.err, "agrees with the CPU"));
+  EXPECT_EQ(run("train --config short.toml --device cpu --out cpu --json").field("seeds"),
+            emulated.field("seeds"));
+  run("train --config short.toml --stop-after 0 --out untrained");
+
+  // A weight moves by up to the learning rate, 0.001, in each update. They agree to 1% of one such move.
+  EXPECT_TRUE(near(weights("gpu/seed-0"), weights("cpu/seed-0"), 1e-5));
+  EXPECT_FALSE(near(weights("gpu/seed-0"), weights("untrained/seed-0"), 2e-3));
+}
+
+}  // namespace
+}  // namespace acerlab::test
