@@ -7,6 +7,7 @@
 namespace acerlab {
 namespace {
 
+using kernels::Cell;
 using kernels::kAcerChannels;
 
 /// Uninitialised, with the shape and live rows of `head`; absent if that is.
@@ -85,12 +86,26 @@ Heads acer_cotangents(const ActionSpace& space, const Tensor& scalars, const Tur
   check.is<Assessment>("assessments", assessed.turns, turns.rows()).is("targets", targets, turns.rows());
 
   const int channels = average.policy ? kAcerChannels : 1;
-  Heads result{like(heads.policy, channels), like(heads.q), like(heads.payload_policy, channels),
-               like(heads.payload_q)};
-  launch(targets.device(),
-         kernels::AcerCotangents{space.view(), scalars.in<AcerScalars>(), heads.in(), average.in(),
-                                 turns.in(), assessed.pi_summary.in(), assessed.pi_payload.in(),
-                                 assessed.turns.in<Assessment>(), targets.in(), result.out()});
+  Heads result{like(heads.policy, channels), column<Cell>(heads.q), like(heads.payload_policy, channels)};
+  kernels::AcerCotangents op{space.view(),
+                             scalars.in<AcerScalars>(),
+                             heads.in(),
+                             average.in(),
+                             turns.in(),
+                             assessed.pi_summary.in(),
+                             assessed.pi_payload.in(),
+                             assessed.turns.in<Assessment>(),
+                             targets.in(),
+                             {.policy = result.policy.out(), .payload_policy = result.payload_policy.out()},
+                             result.q.out<Cell>()};
+  if (space.master && space.head == PayloadHead::kJoint) {
+    result.payload_q = column<Cell>(heads.payload_q);
+    op.payload_q_cells = result.payload_q.out<Cell>();
+  } else {
+    result.payload_q = like(heads.payload_q);
+    op.cotangents.payload_q = result.payload_q.out();
+  }
+  launch(targets.device(), op);
   return result;
 }
 

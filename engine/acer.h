@@ -40,7 +40,8 @@ struct CotangentInputs {
   Tensor targets;
 };
 
-/// The heads' cotangents, in the channels of kernels::AcerChannel.
+/// The heads' cotangents, in the channels of kernels::AcerChannel. Those of the Q heads are one Cell a row,
+/// but for the `slots` head's.
 Heads acer_cotangents(const ActionSpace& space, const Tensor& scalars, const Turns& turns,
                       const CotangentInputs& inputs);
 

@@ -57,8 +57,10 @@ void check_one_channel(const char* op, const Tensor& tensor) {
 
 void check_cotangent(const char* name, const Tensor& cotangent, const Layout& of) {
   const Check check("backward", of.device);
-  check.holds(name, cotangent);
-  if (const Shape shape = of.shape.with(kChannels, cotangent.channels()); cotangent.shape() != shape) {
+  const bool one_cell = cotangent.type() == DType::of<kernels::Cell>();
+  one_cell ? check.holds<kernels::Cell>(name, cotangent) : check.holds(name, cotangent);
+  const Shape shape = one_cell ? of.shape.with(kCols, 1) : of.shape.with(kChannels, cotangent.channels());
+  if (cotangent.shape() != shape) {
     check.fail(fmt::format("{} has shape {}, not {}", name, cotangent.shape().text(), shape.text()));
   }
   if (!cotangent.live().aliases(of.live)) {

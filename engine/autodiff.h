@@ -14,7 +14,8 @@ Tensor variable(const Tensor& tensor);
 /// The same array, as a constant.
 Tensor stop_gradient(const Tensor& tensor);
 
-/// A cotangent for `of`: its shape and live rows, with any number of channels.
+/// A cotangent for `of`: its shape and live rows, with any number of channels. Where `of` comes
+/// straight from an op that says so, and has no other use, it may be one Cell a row: all that is not zero.
 struct Seed {
   Tensor of;
   Tensor cotangent;

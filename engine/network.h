@@ -36,7 +36,8 @@ class Network {
   /// The length of the weights up to and including this many heads.
   int size_with(int heads) const;
 
-  /// One launch forward and one op backward. What those do not suit goes to `composed`: more layers than a
+  /// One launch forward and one op backward, in which a head's cotangent may be one Cell a row.
+  /// What those do not suit goes to `composed`: more layers than a
   /// kernel's arguments describe, and on a GPU layers wide enough for cuBLAS.
   Outputs operator()(const Inputs& inputs) const;
   /// The same from general ops.

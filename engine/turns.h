@@ -33,9 +33,6 @@ struct Heads {
   kernels::HeadViews<const float> in() const {
     return {policy.in(), q.in(), payload_policy.in(), payload_q.in()};
   }
-  kernels::HeadViews<float> out() const {
-    return {policy.out(), q.out(), payload_policy.out(), payload_q.out()};
-  }
 };
 
 /// Experience, a row a turn.

@@ -66,8 +66,9 @@ enum AcerChannel : int {
 };
 
 /// The cotangents of the heads: the truncated policy gradient with its bias correction over every action,
-/// entropy and the critic's loss. The policy heads get all three channels if there are `average` heads,
-/// and the Q heads always get one.
+/// entropy and the critic's loss. The policy heads get all three channels if there are `average` heads.
+/// The critic's loss reaches only Q(a_t), so a Q head gets one cell a row; but the `slots` head, all of whose
+/// outputs make Q(a_t), gets a plain row.
 struct AcerCotangents {
   ACERLAB_OP("acer_cotangents")
   ActionSpace space;
@@ -77,7 +78,8 @@ struct AcerCotangents {
   In<float> pi_summary, pi_payload;
   In<Assessment> assessments;
   In<float> targets;
-  HeadViews<float> cotangents;
+  HeadViews<float> cotangents;  ///< never `q`, and `payload_q` for the `slots` head only
+  Out<Cell> q_cells, payload_q_cells;
 };
 
 /// Up to this k·k, the trust region has no direction in which to step back.

@@ -101,7 +101,9 @@ struct DensePanel {
   HWY_NOINLINE static void run(const Product product, int col, int tail_cols) {
     const Chunk tail(0, tail_cols);
     if (product.rows < kRows) {
-      for (int row = 0; row < product.rows; ++row) tile<1>(product, row, 0, col, tail);
+      int row = 0;
+      for (; row + 2 <= product.rows; row += 2) tile<2>(product, row, 0, col, tail);
+      if (row < product.rows) tile<1>(product, row, 0, col, tail);
       return;
     }
     for (int row = 0; row < product.rows; row += kRows) {
@@ -147,6 +149,16 @@ struct ScatterPanel {
   }
 };
 
+template <int kVectors>
+struct SumPanel {
+  HWY_NOINLINE static void run(int rows, Matrix<const float> from, float* out, int col, int tail_cols) {
+    const Chunk tail(0, tail_cols);
+    auto sums = Strip<kVectors>::load(out + col, tail);
+    for (int row = 0; row < rows; ++row) sums.add(1, Strip<kVectors>::load(from.at(row) + col, tail));
+    sums.store(out + col, tail);
+  }
+};
+
 inline constexpr int kDenseVectors = kSums / 6;
 inline constexpr int kSparseVectors = kLanes == 1 ? 4 : 9;
 
@@ -162,6 +174,10 @@ void scatter(int rows, int cols, SparseMatrix a, Matrix<const float> b, Matrix<f
   for_each_panel<ScatterPanel, kSparseVectors>(cols, rows, a, b, out);
 }
 
+void sum_rows(int rows, int cols, Matrix<const float> from, float* out) {
+  for_each_panel<SumPanel, kSparseVectors>(cols, rows, from, out);
+}
+
 ACERLAB_LANES_END
 
 #if HWY_ONCE
@@ -170,11 +186,16 @@ namespace acerlab::kernels {
 HWY_EXPORT(multiply_dense);
 HWY_EXPORT(multiply_sparse);
 HWY_EXPORT(scatter);
+HWY_EXPORT(sum_rows);
 
 void cpu::multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(multiply_dense)(product); }
 void cpu::multiply(const SparseProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_sparse)(product); }
 void cpu::add_transposed(int rows, int cols, SparseMatrix a, Matrix<const float> b, Matrix<float> out) {
   HWY_DYNAMIC_DISPATCH(scatter)(rows, cols, a, b, out);
+}
+
+void cpu::add_rows(int rows, int cols, Matrix<const float> from, float* out) {
+  HWY_DYNAMIC_DISPATCH(sum_rows)(rows, cols, from, out);
 }
 
 void cpu::pack(int rows, int cols, Matrix<const float> from, Matrix<float> to) {

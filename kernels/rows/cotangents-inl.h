@@ -122,6 +122,10 @@ class TurnCotangents {
               [q](Floats total, int slot, Floats bit) { return total + (bit - 0.5F) * q[slot]; });
   }
 
+  ACERLAB_LANES void write_cell(const Out<Cell>& head, Cell cell) const {
+    if (head && leads()) *of(head) = cell;
+  }
+
   /// Stores a policy head's channels from ∇J and ∇H.
   ACERLAB_LANES void store_policy(const Chunk& at, const Out<float>& head, Floats objective,
                                   Floats entropy) const {
@@ -136,8 +140,8 @@ class TurnCotangents {
                               (at.load(has_payload()) - seen_.payload_mass) * seen_.payload_entropy;
       store_policy(at, op_.cotangents.policy, at.load(of(op_.cotangents.policy)) - pi * total,
                    select(allowed(at, of(op_.batch.mask)), pi * surprise, 0));
-      at.store(of(op_.cotangents.q), select(at.is(turn_.summary), error_, 0));
     }
+    write_cell(op_.q_cells, {turn_.summary, error_});
   }
 
   ACERLAB_LANES void write_joint(float total) const {
@@ -148,8 +152,8 @@ class TurnCotangents {
       const Floats surprise = seen_.payload_mean_logit - at.load(of(op_.heads.payload_policy));
       store_policy(at, op_.cotangents.payload_policy, weight - pi * total,
                    seen_.payload_mass * pi * surprise);
-      at.store(of(op_.cotangents.payload_q), select(at.is(taken), error_, 0));
     }
+    write_cell(op_.payload_q_cells, taken < 0 ? Cell{0, 0} : Cell{taken, error_});
   }
 
   ACERLAB_LANES void write_slots(float total) const {
@@ -199,10 +203,11 @@ class TurnCotangents {
   }
   ACERLAB_LANES void clear(bool has_payloads) const {
     clear(op_.cotangents.policy);
-    clear(op_.cotangents.q);
+    write_cell(op_.q_cells, {0, 0});
     if (!has_payloads) return;
     clear(op_.cotangents.payload_policy);
     clear(op_.cotangents.payload_q);
+    write_cell(op_.payload_q_cells, {0, 0});
   }
 
   const AcerCotangents& op_;
