@@ -47,7 +47,7 @@ class FaultyOnGpu : public sim::Simulator {
 
 ACERLAB_BACKEND_SUITE(SelfCheck)
 
-TEST_P(SelfCheck, PassesASoundGpuAndStopsAFaultyOne) {
+TEST_P(SelfCheck, PassesASoundDeviceAndStopsAFaultyOne) {
   if (!device().is_cuda()) GTEST_SKIP() << "only a GPU is checked";
   const rl::Settings settings{.architecture = {.hidden = {12, 8}}};
   EXPECT_NO_THROW(app::self_check(device(), FaultyOnGpu(0), settings));

@@ -1,7 +1,8 @@
 // acerlab train and eval, from the outside.
-#include <algorithm>
-#include <cmath>
+#include <utility>
+#include <vector>
 
+#include "app/value.h"
 #include "engine/safetensors.h"
 #include "rl/policy.h"
 #include "sim/simulator.h"
@@ -36,6 +37,17 @@ TEST_F(Program, TrainWritesTheFolderAndTheObjectOfTheContract) {
   const ArrayFile policy = ArrayFile::read("a/b/seed-7/policy.safetensors");
   EXPECT_EQ(policy.sizes("trunk.0.weight"), (ArrayFile::Sizes{12, 268}));
   EXPECT_EQ(policy.sizes("payload_q.bias"), ArrayFile::Sizes{8});
+  EXPECT_TRUE(holds(policy.metadata.at("payload_slots"), "phone"));
+}
+
+TEST_F(Program, ATerminalGetsABarAndTheSameRun) {
+  const std::string command = program() + " train --dialogues 10 --eval-dialogues 2 --hidden 4 --out ";
+  // script gives its command a terminal.
+  const Finished shown = shell("script -qec " + app::shell_word(command + "shown") + " /dev/null </dev/null");
+  EXPECT_TRUE(holds(shown.out, "━·"));
+  EXPECT_TRUE(holds(shown.out, " 50%"));
+  shell(command + "piped");
+  EXPECT_TRUE(files("shown") == files("piped"));
 }
 
 TEST_F(Program, TheSummaryComparesWithTheHandcraftedPolicy) {
@@ -186,7 +198,7 @@ TEST_F(Program, ADomainFileIsFoundFromAnywhere) {
   EXPECT_TRUE(holds(run("eval . --dialogues 2").err, "CamRestaurants"));
 }
 
-TEST_F(Program, TheEmulatedGpuTrainsAsTheCpuDoes) {
+TEST_F(Program, TheEmulatorTrainsAsTheCpuDoes) {
   write("short.toml", "dialogues = 4\neval_dialogues = 2\nhidden = [20, 9]\nweight_deviation = 0.1");
   const Finished emulated =
       shell(program("acerlab-emulated") + " train --config short.toml --device cuda --out gpu --json");
