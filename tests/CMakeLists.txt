@@ -7,7 +7,8 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 # Tests spend their time in the libraries, and compile faster unoptimised.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
-set_source_files_properties(engine/reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(engine/reference.cpp kernels/problems.cpp kernels/reference.cpp
+  kernels/turn_reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 add_subdirectory(support)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ACERLAB_ROOT="${PROJECT_SOURCE_DIR}")
 add_custom_target(test_programs)
