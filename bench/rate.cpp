@@ -1,0 +1,45 @@
+#include "bench/rate.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+namespace acerlab::bench {
+namespace {
+
+constexpr int kLeastRounds = 3;
+
+double quantile(const std::vector<double>& sorted, double share) {
+  const double place = share * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], place - std::floor(place));
+}
+
+}  // namespace
+
+Rate Rate::of(std::vector<double> rates) {
+  std::ranges::sort(rates);
+  return {quantile(rates, 0.5), quantile(rates, 0.25), quantile(rates, 0.75), rates.back(),
+          static_cast<int>(rates.size())};
+}
+
+double seconds_of(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+Rate measure(double seconds, double work, const std::function<void()>& round,
+             const std::function<void()>& prepare) {
+  std::vector<double> rates;
+  for (double spent = 0; spent < seconds || std::ssize(rates) < kLeastRounds;) {
+    if (prepare) spent += seconds_of(prepare);
+    const double taken = seconds_of(round);
+    rates.push_back(work / taken);
+    spent += taken;
+  }
+  return Rate::of(std::move(rates));
+}
+
+}  // namespace acerlab::bench
