@@ -7,5 +7,6 @@ namespace acerlab::app {
 
 Command train_command();
 Command eval_command();
+Command bench_command();
 
 }  // namespace acerlab::app

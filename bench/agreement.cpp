@@ -30,7 +30,8 @@ double error_of(const std::string& group, const ArrayFile& start, const ArrayFil
     if (!actual.has(name) || actual.sizes(name) != sizes) return std::numeric_limits<double>::infinity();
     const std::vector<float> right = expected.get(name, sizes);
     const std::vector<float> found = actual.get(name, sizes);
-    const std::vector<float> from = start.has(name) ? start.get(name, sizes) : std::vector<float>(right.size());
+    const std::vector<float> from =
+        start.has(name) ? start.get(name, sizes) : std::vector<float>(right.size());
     for (std::size_t i = 0; i < right.size(); ++i) {
       miss += std::pow(double{found[i]} - right[i], 2);
       size += std::pow(double{right[i]} - from[i], 2);
@@ -66,10 +67,11 @@ SecondOpinion::SecondOpinion(Device device, const Workload& workload) {
 double SecondOpinion::confirm(const Workload& workload, const ArrayFile& actual) const {
   const std::vector<Error> found = errors(workload, result, actual);
   if (const auto off = std::ranges::find_if_not(found, &Error::allowed); off != found.end()) {
-    throw std::runtime_error(fmt::format(
-        "nothing was timed, since the answer is not that of {}: {} is off by {:.1e}, where {:.0e} is allowed; "
-        "bench/reference.py --check tells which is right",
-        source, off->group, off->error, off->tolerance));
+    throw std::runtime_error(
+        fmt::format("nothing was timed, since the answer is not that of {}: {} is off by {:.1e}, where "
+                    "{:.0e} is allowed; "
+                    "bench/reference.py --check tells which is right",
+                    source, off->group, off->error, off->tolerance));
   }
   return std::ranges::find(found, "gradient", &Error::group)->error;
 }
