@@ -53,6 +53,7 @@ class Actions {
   Marginals taken() const {
     return marginals({one_hot(summary_, space_.summaries()), one_hot(payload_, space_.payloads())});
   }
+  /// The probability of a_t.
   Tensor chance_taken(const Product& pi) const {
     return gather(pi.summary, summary_) *
            where(gather(space_.has_payload, summary_), gather(pi.payload, payload_), 1);
@@ -62,8 +63,7 @@ class Actions {
     return pi_taken / (chance_taken(explore_) + chance_taken(exploit_));
   }
 
-  /// w(a) = max(0, π(a) − c·μ(a))·(Q(a) − V), a constant. It does not factorise, so it takes an inform at a
-  /// time.
+  /// w(a) = max(0, π(a) − c·μ(a))·(Q(a) − V), a constant. It has no factors, so the informs take turns.
   Marginals bias_correction(const Product& pi, const Sum& q, const Tensor& value, const Tensor& c) const {
     const auto weight = [&](const Tensor& pi_a, const Tensor& mu_a, const Tensor& q_a) {
       return stop_gradient(relu(pi_a - c * mu_a) * (q_a - value));
@@ -80,7 +80,8 @@ class Actions {
  private:
   Tensor each_payload(float value) const { return Tensor::filled(device_, {space_.payloads()}, value); }
 
-  /// No gradient leaves the extra row of a truncated segment, which is there only for its value.
+  /// No gradient leaves the extra row of a truncated segment, which is there only for its value. The
+  /// losses need not mind it, though their own values then mean nothing.
   Tensor taught(const Tensor& head) const {
     return where(batch_.turns.field(&Turn::acted), head, stop_gradient(head));
   }
@@ -98,6 +99,12 @@ class Actions {
     return matmul(outputs, Tensor::from_host(device_, {space_.slots, space_.payloads()}, bits));
   }
 
+  /// μ_s or μ_p: as replay kept it, or else all on the greedy choice.
+  template <class Index>
+  Tensor mu(const Tensor& kept, Index Turn::*greedy, int width) const {
+    return kept ? kept : one_hot(batch_.turns.field(greedy), width);
+  }
+
   const ActorCritic& model_;
   const ActionSpace& space_;
   const Batch& batch_;
@@ -108,11 +115,8 @@ class Actions {
   // μ is the sum of these two. The first ignores the mask, since it only ever meets π, which is 0 there.
   Product explore_{broadcast_to(epsilon_ / sum(batch_.mask, kCols), batch_.mask.shape()),
                    each_payload(1.0F / space_.payloads())};
-  Product exploit_{(1 - epsilon_) * (batch_.mu_summary ? batch_.mu_summary
-                                                       : one_hot(batch_.turns.field(&Turn::greedy_summary),
-                                                                 space_.summaries())),
-                   batch_.mu_payload ? batch_.mu_payload
-                                     : one_hot(batch_.turns.field(&Turn::greedy_payload), space_.payloads())};
+  Product exploit_{(1 - epsilon_) * mu(batch_.mu_summary, &Turn::greedy_summary, space_.summaries()),
+                   mu(batch_.mu_payload, &Turn::greedy_payload, space_.payloads())};
 };
 
 /// s = max(0, (k·g − δ) / k·k) for each row of `over`, where g = ∇J and k = ∇KL come from one sweep.
