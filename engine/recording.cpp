@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/error.h"
-#include "kernels/cuda/runtime.h"
+#include "engine/phase.h"
 
 namespace acerlab {
 namespace {
@@ -27,17 +27,24 @@ Recording::Recording(Device device, const std::function<void()>& step)
     step();
   }
   if (device.is_cuda()) {
-    graph_ = kernels::cuda::capture(device.stream(), [this] {
-      for (const auto& launch : launches_) launch();
-    });
+    const kernels::Observer::Scope unobserved(nullptr);
+    graph_ = kernels::cuda::capture(device.stream(), [this] { run_in_phases(); });
   }
 }
 
 void Recording::replay() const {
   refuse("replay");
-  if (graph_) return graph_();
+  if (graph_ && kernels::Observer::current() == nullptr) return graph_();
   const kernels::cpu::FlushDenormals flush;
-  for (const auto& launch : launches_) launch();
+  run_in_phases();
+}
+
+void Recording::run_in_phases() const {
+  for (auto launch = launches_.begin(); launch != launches_.end();) {
+    const char* const name = launch->phase;
+    const Phase phase(name);
+    for (; launch != launches_.end() && launch->phase == name; ++launch) launch->run();
+  }
 }
 
 Recording* Recording::current() { return current_recording; }
@@ -53,7 +60,7 @@ void Recording::add(Device device, const char* op, std::function<void()> launch)
     throw TensorError(
         fmt::format("{}: it runs on {}, but the step is recorded on {}", op, device.name(), device_.name()));
   }
-  launches_.push_back(std::move(launch));
+  launches_.push_back({std::move(launch), Phase::current()});
 }
 
 }  // namespace acerlab

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/ops.h"
+#include "engine/phase.h"
 #include "engine/recording.h"
 #include "engine/views.h"
 #include "rl/actor.h"
@@ -18,6 +19,7 @@ constexpr int kMostAtOnce = 256;
 
 std::vector<Evaluation> evaluate(const Environment& environment, const ActorCritic& model,
                                  const Tensor& weights, const Tensor& seeds, int episodes) {
+  const Phase phase("evaluate");
   const Device device = weights.device();
   const int width = kernels::ceil_div(episodes, kernels::ceil_div(episodes, kMostAtOnce));
   const std::unique_ptr<Episodes> batch = environment.open(device, seeds.learners(), width);

@@ -1,6 +1,7 @@
 #include "rl/learner.h"
 
 #include "engine/ops.h"
+#include "engine/phase.h"
 #include "rl/members.h"
 
 namespace acerlab::rl {
@@ -25,6 +26,7 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
       adam_(weights_, of_each(members, &Member::adam), average_) {}
 
 Descent Learner::update(const Batch& batch) const {
+  const Phase phase("update");
   const AcerInputs inputs{
       model_, batch, weights_, average_, scalars_, settings_.trace, settings_.trust_region};
   Descent found = settings_.algorithm == Algorithm::kAcer ? descent(inputs) : composed_descent(inputs);

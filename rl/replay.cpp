@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "engine/error.h"
+#include "engine/phase.h"
 #include "engine/recording.h"
 #include "kernels/replay.h"
 
@@ -90,6 +91,7 @@ void Replay::commit(int episodes) const {
 }
 
 Batch Replay::sample() const {
+  const Phase phase("sample");
   const Device device = seeds_.device();
   const auto counts = [&] { return Tensor::empty<int>(device, seeds_.shape()); };
   const Tensor drawn = counts();

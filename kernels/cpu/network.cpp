@@ -4,6 +4,7 @@
 #include <span>
 
 #include "kernels/cpu/product.h"
+#include "kernels/probe.h"
 
 namespace acerlab::kernels {
 namespace {
@@ -40,6 +41,7 @@ class DenseBackward {
   // A channel's gradient: begin, add each tile, finish.
   void begin() const { std::fill(rest_.data, rest_.at(layer_.out - split_), 0.0F); }
   void add(int rows, Matrix<const float> x, Matrix<const float> dy, float* gradient) const {
+    const Probe probe("weight gradients");
     const Matrix<float> weights = layer_.weights(gradient);
     cpu::multiply(Product{layer_.in, split_, rows, x.transposed(), dy, weights, weights.read()});
     cpu::multiply(Product{layer_.out - split_, layer_.in, rows, dy.from(0, split_).transposed(), x, rest_,
@@ -47,6 +49,7 @@ class DenseBackward {
     cpu::add_rows(rows, layer_.out, dy, layer_.biases(gradient).data);
   }
   void add(int rows, Matrix<const float> x, SparseMatrix dy, float* gradient) const {
+    const Probe probe("weight gradients");
     cpu::add_transposed(rows, layer_.in, dy, x, rest_);
     for (int row = 0; row < rows; ++row)
       layer_.biases(gradient).data[dy.cells.at(row)->index] += dy.cells.at(row)->value;
@@ -110,11 +113,13 @@ class Backward {
     for (int i = 0; i < net_.head_count; ++i) {
       const DenseBackward& layer = dense_[net_.depth - 1 + i];
       if (const int rows = tile.rows_of(op_.heads[i]); rows > 0) {
-        cpu::multiply(op_.through_head(tile, inner_, i, layer.back()));
+        probed("input cotangents", [&] { cpu::multiply(op_.through_head(tile, inner_, i, layer.back())); });
         layer.add(rows, top, tile.of(op_.heads[i]), gradient);
       } else if (const int cell_rows = tile.rows_of(op_.head_cells[i]); cell_rows > 0) {
         const SparseMatrix dy{tile.of(op_.head_cells[i]), {&kOneCell, 0}};
-        cpu::multiply(SparseProduct{cell_rows, width, dy, layer.back(), d_top, d_top.read(), false, top});
+        probed("input cotangents", [&] {
+          cpu::multiply(SparseProduct{cell_rows, width, dy, layer.back(), d_top, d_top.read(), false, top});
+        });
         layer.add(cell_rows, top, dy, gradient);
       }
     }
@@ -123,9 +128,10 @@ class Backward {
   void through_trunk(const RowTile& tile, float* gradient) const {
     for (int i = net_.depth - 1; i > 0; --i) {
       const DenseBackward& layer = dense_[i - 1];
-      cpu::multiply(op_.through_trunk(tile, inner_, i, layer.back()));
+      probed("input cotangents", [&] { cpu::multiply(op_.through_trunk(tile, inner_, i, layer.back())); });
       layer.add(tile.rows, net_.output(tile.of(op_.hidden), i - 1), net_.output(inner_, i).read(), gradient);
     }
+    const Probe probe("sparse gradient");
     const Layer& first = net_.trunk[0];
     cpu::add_transposed(tile.rows, first.out, {tile.of(op_.cells), tile.of(op_.counts)}, inner_.read(),
                         first.weights(gradient));
@@ -146,8 +152,10 @@ void NetworkForward::on_cpu() const {
     for (int channel = hidden.channels - 1; channel >= 0; --channel) {
       for_each_tile(learner, channel, cells.live_rows(learner), [&](const RowTile& tile) {
         const Matrix<float> h = channel == 0 ? tile.of(hidden) : matrix(hidden, learner);
-        cpu::multiply(first_layer(tile, h));
-        for (int i = 1; i < net.depth; ++i) cpu::multiply(trunk_layer(tile, h, i));
+        probed("sparse layer", [&] { cpu::multiply(first_layer(tile, h)); });
+        for (int i = 1; i < net.depth; ++i)
+          probed("dense layers", [&] { cpu::multiply(trunk_layer(tile, h, i)); });
+        const Probe probe("heads");
         for (int i = 0; i < net.head_count; ++i) cpu::multiply(head(tile, h, i));
       });
     }

@@ -47,6 +47,9 @@ Limits limits(Stream stream);
 /// Opts the kernel in to this much dynamic shared memory, if it needs to be.
 void allow_shared(const void* kernel, std::size_t bytes);
 
+/// Tells the profiler, if one is attached, what this launch takes of the GPU.
+void announce(Stream stream, const Grid& grid, const void* kernel);
+
 /// Queues `kernel(args...)` on the stream.
 template <class... Params, class... Args>
 void launch(Stream stream, const Grid& grid, void (*kernel)(Params...), const Args&... args) {
@@ -57,6 +60,7 @@ void launch(Stream stream, const Grid& grid, void (*kernel)(Params...), const Ar
   config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = native(stream);
   check(cudaLaunchKernelEx(&config, kernel, args...), "launching a kernel");
+  announce(stream, grid, reinterpret_cast<const void*>(kernel));
 }
 
 }  // namespace acerlab::kernels::cuda

@@ -1,4 +1,4 @@
-// The runtime of a build without nvcc. It has no device, so nothing but `probe` is ever reached.
+// The runtime of a build without nvcc. It has no device, so nothing but `probe` and `Range` is ever reached.
 #include <stdexcept>
 
 #include "kernels/cuda/runtime.h"
@@ -13,6 +13,7 @@ namespace {
 Availability probe() { return {0, "this build has no CUDA code; install the CUDA toolkit and build again"}; }
 
 std::string device_name(int /*device*/) { absent(); }
+std::size_t l2_bytes(int /*device*/) { absent(); }
 Stream use(int /*device*/) { absent(); }
 void* allocate(int /*device*/, std::size_t /*bytes*/) { absent(); }
 void release(int /*device*/, void* /*memory*/) noexcept {}
@@ -22,5 +23,9 @@ void download(Stream /*stream*/, void* /*to*/, const void* /*from*/, std::size_t
 void synchronize(Stream /*stream*/) { absent(); }
 void load_blas(Stream /*stream*/) { absent(); }
 std::function<void()> capture(Stream /*stream*/, const std::function<void()>& /*enqueue*/) { absent(); }
+Event record_event(Stream /*stream*/) { absent(); }
+double seconds_between(const Event& /*first*/, const Event& /*second*/) { absent(); }
+Range::Range(const char* /*name*/) {}
+Range::~Range() = default;
 
 }  // namespace acerlab::kernels::cuda

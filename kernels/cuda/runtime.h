@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "kernels/op.h"
@@ -16,6 +17,7 @@ struct Availability {
 
 Availability probe();
 std::string device_name(int device);
+std::size_t l2_bytes(int device);
 
 /// Makes `device` current on this thread, and gives its one stream.
 Stream use(int device);
@@ -37,5 +39,18 @@ void load_blas(Stream stream);
 
 /// Captures what `enqueue` launches on the stream. Calling the result launches it all as one graph.
 std::function<void()> capture(Stream stream, const std::function<void()>& enqueue);
+
+/// A moment in a stream. It has a time once the stream has reached it.
+using Event = std::shared_ptr<void>;
+Event record_event(Stream stream);
+double seconds_between(const Event& first, const Event& second);
+
+/// An NVTX range for the rest of its scope, which Nsight shows and filters by. It needs no GPU.
+struct Range {
+  explicit Range(const char* name);
+  Range(const Range&) = delete;
+  Range& operator=(const Range&) = delete;
+  ~Range();
+};
 
 }  // namespace acerlab::kernels::cuda

@@ -1,4 +1,4 @@
-add_library(acerlab_emulator STATIC block.cpp cublas.cpp fiber.cpp memory.cpp runtime.cpp)
+add_library(acerlab_emulator STATIC block.cpp cublas.cpp fiber.cpp memory.cpp nvtx.cpp runtime.cpp)
 target_compile_options(acerlab_emulator PRIVATE -O2)
 # Its headers take the names of CUDA's own.
 target_include_directories(acerlab_emulator PUBLIC include)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <string>
 
 namespace acerlab::emulator {
 
@@ -19,5 +21,8 @@ struct Counters {
   std::int64_t graph_launches = 0;
 };
 Counters counters();
+
+/// The NVTX ranges that `work` opens on this thread, such as "update(adam())". Null in any other program.
+[[gnu::weak]] std::string ranges_of(const std::function<void()>& work);
 
 }  // namespace acerlab::emulator

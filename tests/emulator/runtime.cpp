@@ -2,6 +2,7 @@
 #include <cuda_runtime.h>
 #include <fmt/core.h>
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,6 +15,9 @@
 #include "tests/emulator/stream.h"
 
 struct CUstream_st {};
+struct CUevent_st {
+  std::chrono::steady_clock::time_point time;
+};
 struct CUgraph_st {
   std::vector<std::function<void()>> nodes;
   bool invalidated = false;
@@ -24,6 +28,8 @@ namespace acerlab::emulator {
 namespace {
 
 constexpr int kMultiprocessors = 132;
+constexpr int kResidentThreads = 2048;
+constexpr int kL2Bytes = 1 << 16;  // small, so that measuring it is quick
 
 Counters totals;
 CUstream_st the_stream;
@@ -151,12 +157,15 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
-  return api(
-      [&] { *value = attribute == cudaDevAttrMultiProcessorCount ? kMultiprocessors : kMostSharedBytes; });
+  const std::map<cudaDeviceAttr, int> values{{cudaDevAttrMultiProcessorCount, kMultiprocessors},
+                                             {cudaDevAttrL2CacheSize, kL2Bytes},
+                                             {cudaDevAttrMaxThreadsPerMultiProcessor, kResidentThreads},
+                                             {cudaDevAttrMaxSharedMemoryPerBlockOptin, kMostSharedBytes}};
+  return api([&] { *value = values.at(attribute); });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
-  return api([&] { attributes->maxDynamicSharedSizeBytes = static_cast<int>(shared_allowance(kernel)); });
+  return api([&] { *attributes = {static_cast<int>(shared_allowance(kernel)), 0, 0}; });
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribute*/, int value) {
@@ -165,6 +174,31 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribu
             "a block has at most 227 KB of shared memory");
     opted_in[kernel] = value;
   });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* /*kernel*/, int threads,
+                                                          std::size_t /*shared_bytes*/) {
+  return api([&] { *blocks = kResidentThreads / std::max(threads, 64); });
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return api([&] { *event = new CUevent_st; });
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return api([&] {
+    refuse_in_capture("timing an event");
+    submit(stream, [event] { event->time = std::chrono::steady_clock::now(); });
+  });
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t first, cudaEvent_t second) {
+  return api(
+      [&] { *milliseconds = std::chrono::duration<float, std::milli>(second->time - first->time).count(); });
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  return api([&] { delete event; });
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
