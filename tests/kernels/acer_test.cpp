@@ -21,16 +21,6 @@ constexpr std::array kHeads{HeadField{"policy", &Heads::policy, &TurnHeads::poli
                             HeadField{"payload_policy", &Heads::payload_policy, &TurnHeads::payload_policy},
                             HeadField{"payload_q", &Heads::payload_q, &TurnHeads::payload_q}};
 
-std::vector<AcerTurn> reference_turns(const TurnProblem& problem, int learner) {
-  const std::vector<float> has_payload = problem.space.has_payload.to_host();
-  const AcerScalars scalars = entries_of<AcerScalars>(problem.scalars, learner)[0];
-  std::vector<AcerTurn> turns;
-  for (reference::Experience& seen : reference::experience_of(problem, learner)) {
-    turns.emplace_back(problem.space, has_payload, scalars, std::move(seen));
-  }
-  return turns;
-}
-
 void expect_heads(const Heads& heads, int learner, int channel, const std::vector<TurnHeads>& expected,
                   double slack = 0) {
   for (const HeadField& head : kHeads) {
@@ -43,8 +33,11 @@ void expect_heads(const Heads& heads, int learner, int channel, const std::vecto
 
 Heads cotangents_of(const TurnProblem& problem, const Heads& average) {
   const Assessed assessed = assess(problem.space, problem.heads, problem.turns);
-  return acer_cotangents(problem.space, problem.scalars, problem.turns,
-                         {problem.heads, average, assessed, problem.targets});
+  Heads found = acer_cotangents(problem.space, problem.scalars, problem.turns,
+                                {problem.heads, average, assessed, problem.targets});
+  found.q = as_floats(found.q, problem.space.summaries());
+  found.payload_q = as_floats(found.payload_q, problem.space.head_width());
+  return found;
 }
 
 TEST_P(AcerOps, AssessAgreesWithTheReference) {
@@ -53,7 +46,7 @@ TEST_P(AcerOps, AssessAgreesWithTheReference) {
     for (int learner = 0; learner < of.extent.learners(); ++learner) {
       const auto found = entries_of<Assessment>(assessed.turns, learner);
       std::vector<TurnHeads> probabilities;
-      for (const AcerTurn& turn : reference_turns(problem, learner)) {
+      for (const AcerTurn& turn : reference::turns_of(problem, learner)) {
         const std::size_t row = probabilities.size();
         const Row expected = turn.assessment();
         Row actual{found[row].value, found[row].q_taken, found[row].pi_taken, found[row].ratio};
@@ -74,7 +67,7 @@ TEST_P(AcerOps, CotangentsAgreeWithTheReference) {
     EXPECT_EQ(without.policy.channels(), 1);
     for (int learner = 0; learner < of.extent.learners(); ++learner) {
       std::array<std::vector<TurnHeads>, kAcerChannels> expected;
-      for (const AcerTurn& turn : reference_turns(problem, learner)) {
+      for (const AcerTurn& turn : reference::turns_of(problem, learner)) {
         auto* channel = expected.begin();
         for (TurnHeads& heads : turn.cotangents()) channel++->push_back(std::move(heads));
       }
@@ -104,7 +97,7 @@ TEST_P(AcerOps, CotangentsAreFiniteDifferencesOfTheLosses) {
     const Heads cotangents = cotangents_of(problem, problem.average);
     for (int channel = 0; channel < kAcerChannels; ++channel) {
       std::vector<TurnHeads> expected;
-      for (const AcerTurn& turn : reference_turns(problem, 1))
+      for (const AcerTurn& turn : reference::turns_of(problem, 1))
         expected.push_back(differences_of(turn, channel));
       expect_heads(cotangents, 1, channel, expected, kDifferenceError);
     }

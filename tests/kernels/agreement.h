@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "tests/kernels/reference.h"
@@ -11,17 +13,29 @@
 
 namespace acerlab::test {
 
+inline std::vector<double> values_of(const Row& row) {
+  std::vector<double> values;
+  for (const Rounded number : row) values.push_back(number.value);
+  return values;
+}
+
 /// Whether each value is within the tolerance of the expected one, plus `slack`.
 inline ::testing::AssertionResult agrees(const Row& actual, const Row& expected, double slack = 0) {
-  Numbers found{};
-  Numbers wanted{};
-  Numbers tolerances{};
-  for (const Rounded number : actual) found.values.push_back(number.value);
-  for (const Rounded number : expected) {
-    wanted.values.push_back(number.value);
-    tolerances.values.push_back(number.tolerance() + slack);
+  std::vector<double> tolerances;
+  for (const Rounded number : expected) tolerances.push_back(number.tolerance() + slack);
+  return near(values_of(actual), values_of(expected), tolerances);
+}
+
+/// Pearson's test. With k degrees of freedom, χ² exceeds k + 2√(kx) + 2x with a chance below e⁻ˣ (Laurent and
+/// Massart 2000), and here x is 10.
+inline ::testing::AssertionResult fits(const std::vector<int>& counts, const std::vector<double>& chances) {
+  const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
+  double chi_square = 0;
+  for (std::size_t i = 0; i < chances.size(); ++i) {
+    chi_square += squared(counts.at(i) - total * chances[i]) / (total * chances[i]);
   }
-  return near(found, wanted, tolerances);
+  const auto freedom = static_cast<double>(chances.size() - 1);
+  return near(chi_square, 0, freedom + 2 * std::sqrt(10 * freedom) + 20) << " (χ²)";
 }
 
 /// Central differences of doubles with a step h of 1e-5 are off by h²·f‴/6 + 2⁻⁵³·f/h, which is below this

@@ -20,19 +20,19 @@ const std::vector<NetworkCase>& network_cases() {
   static const std::vector<NetworkCase> cases{
       {training("summary"), 268, {130, 50}, 15},
       {training("joint"), 268, {130, 50}, 15, 256},
-      {training("slots"), 268, {130, 50}, 15, 8},
+      {training("slots"), 268, {130, 50}, 15, 8, true, false},
       {alone("acting", 1), 268, {130, 50}, 15, 8, false},
       {alone("all_ones", 1), 1, {1}, 1, 1},
       {alone("below_a_tile", 7), 5, {3, 7}, 2, 3},
-      {alone("past_a_vector", 17), 17, {17, 9}, 17, 33},
+      {alone("past_a_vector", 17), 17, {17, 9}, 17, 33, true, false},
       {alone("past_a_tile", 49), 9, {65, 33}, 5, 81, false},
       {alone("past_a_span", 33), 6, {161}, 70},
       {alone("many_rows", 257), 3, {4}, 2},
       {ragged("four_layers", 35), 7, {16, 5, 32, 6}, 3, 4},
       // Room for this many rows gives a GPU of up to 200 multiprocessors the mapping for throughput.
-      {{"population", {8576, {130, 0, 17}, {65, 0, 1}}}, 9, {162, 18}, 5, 66},
+      {{"population", {8576, {130, 0, 17}, {65, 0, 1}}}, 9, {162, 18}, 66, 5, true, false},
       // These two are past what the fused kernels take, the second only on a GPU.
-      {alone("seventeen_layers", 3), 4, std::vector(17, 8), 2, 2},
+      {alone("seventeen_layers", 3), 4, std::vector(17, 8), 2, 2, true, false},
       {alone("wide_layer", 2), 2, {512}, 512, 0, false},
   };
   return cases;

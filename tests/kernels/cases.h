@@ -34,11 +34,12 @@ struct NetworkCase : Case {
   int summaries;
   int payload_width = 0;  ///< 0 for no payload heads
   bool trust = true;      ///< whether the policy heads have average weights and three cotangents
+  bool joint = true;      ///< whether the payload Q head's cotangent is cells too
 };
 struct NetworkProblem {
   Network network;
   Network::Inputs inputs;
-  std::vector<Tensor> cotangents;  ///< one a head
+  std::vector<Tensor> cotangents;  ///< one a head; as in training, Q's are one Cell a row
 };
 
 /// For `assess` and `acer_cotangents`.

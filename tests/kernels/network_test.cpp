@@ -21,9 +21,12 @@ Tensor gradient_of(const NetworkProblem& problem) {
   return backward(seeds, {inputs.weights}).front();
 }
 
-std::vector<Rows> rows_of_each(const std::vector<Tensor>& heads, int learner, int channel = 0) {
-  std::vector<Rows> rows(heads.size());
-  for (std::size_t i = 0; i < heads.size(); ++i) rows[i] = rows_of(heads[i], learner, channel);
+std::vector<Rows> rows_of_each(const Network& network, const std::vector<Tensor>& cotangents, int learner,
+                               int channel = 0) {
+  auto layer = network.parameters().layers().end() - std::ssize(cotangents);
+  std::vector<Rows> rows(cotangents.size());
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    rows[i] = rows_of(as_floats(cotangents[i], layer++->out), learner, channel);
   return rows;
 }
 
@@ -46,8 +49,9 @@ void expect_gradient(const NetworkProblem& problem, const std::vector<Tensor>& c
     const reference::Network network(problem, learner);
     const Row weights = flat(problem.inputs.weights, learner);
     for (int channel = 0; channel < channels; ++channel) {
-      EXPECT_TRUE(agrees(flat(gradient, learner, channel),
-                         network.backward(weights, rows_of_each(cotangents, learner, channel))))
+      EXPECT_TRUE(
+          agrees(flat(gradient, learner, channel),
+                 network.backward(weights, rows_of_each(problem.network, cotangents, learner, channel))))
           << "learner " << learner << ", channel " << channel;
     }
   }
@@ -86,7 +90,7 @@ TEST_P(FusedNetwork, AnAbsentCotangentCountsAsZero) {
 TEST_P(FusedNetwork, BackwardAgreesWithFiniteDifferences) {
   const NetworkProblem problem = make_problem(device(), named(network_cases(), "below_a_tile"));
   const reference::Network network(problem, 0);
-  const std::vector<Rows> cotangents = rows_of_each(problem.cotangents, 0);
+  const std::vector<Rows> cotangents = rows_of_each(problem.network, problem.cotangents, 0);
   const Row weights = flat(problem.inputs.weights, 0);
   const auto loss = [&](const Row& at) {
     const std::vector<Rows> outputs = network.forward(at);

@@ -157,8 +157,13 @@ NetworkProblem make_problem(Device device, const NetworkCase& of) {
       {make.sparse(of.inputs), make.payload_rows(), make.weights(parameters, parameters.size()),
        of.trust ? make.weights(parameters, network.size_with(policy_heads)) : Tensor()}};
   for (int i = 0; i < std::ssize(heads); ++i) {
-    problem.cotangents.push_back(
-        make.floats(heads[i].width, -1, 1, heads[i].narrow, i < policy_heads ? 3 : 1));
+    const auto& [name, width, narrow] = heads[i];
+    const auto one_cell = [&make, cols = width](int, int, std::span<Cell> cell) {
+      cell[0] = {make.below(cols), make.between(-1, 1)};
+    };
+    problem.cotangents.push_back(name == "q" || (name == "payload_q" && of.joint)
+                                     ? make.rows(1, Cell{0, NAN}, one_cell, narrow)
+                                     : make.floats(width, -1, 1, narrow, i < policy_heads ? 3 : 1));
   }
   return problem;
 }

@@ -33,6 +33,21 @@ Row flat(const Rows& rows) {
 
 Row flat(const Tensor& tensor, int learner, int channel) { return flat(rows_of(tensor, learner, channel)); }
 
+Tensor as_floats(const Tensor& cotangent, int cols) {
+  if (cotangent.type() != DType::of<kernels::Cell>()) return cotangent;
+  std::vector<float> values(cotangent.shape().elements() * cols);
+  for (int learner = 0; learner < cotangent.learners(); ++learner) {
+    const auto cells = entries_of<kernels::Cell>(cotangent, learner);
+    for (int row = 0, rows = live_rows(cotangent, learner); row < rows; ++row) {
+      const bool inside = cells[row].index >= 0 && cells[row].index < cols;
+      values[(learner * cotangent.rows() + row) * cols + (inside ? cells[row].index : 0)] =
+          inside ? cells[row].value : NAN;
+    }
+  }
+  return Tensor::from_host(cotangent.device(), cotangent.shape().with(kCols, cols), values)
+      .with_live(cotangent.live());
+}
+
 Row plus(Row a, Rounded factor, const Row& b) {
   a.resize(std::max(a.size(), b.size()));
   for (std::size_t i = 0; i < b.size(); ++i) a[i] = a[i] + factor * b[i];

@@ -16,6 +16,9 @@ Rows rows_of(const Tensor& tensor, int learner, int channel = 0);
 Row flat(const Tensor& tensor, int learner, int channel = 0);
 Row flat(const Rows& rows);
 
+/// A cotangent as floats, where it is one Cell a row.
+Tensor as_floats(const Tensor& cotangent, int cols);
+
 /// a + factor·b, entry by entry, where entries that one lacks are zeros.
 Row plus(Row a, Rounded factor, const Row& b);
 Rounded dot(const Row& a, const Row& b);
@@ -53,20 +56,31 @@ struct TurnHeads {
   Row policy, q, payload_policy, payload_q;
 };
 
+/// What an update knows of a turn.
 struct Experience {
   Turn turn;
   Row mask, mu_summary, mu_payload;
   TurnHeads heads, average;
   double target;
 };
-std::vector<Experience> experience_of(const TurnProblem& problem, int learner);
 
 /// One turn of ACER, with every allowed master action spelled out.
 class AcerTurn {
  public:
+  struct Action {
+    int summary, payload;  ///< the payload is −1 where there is none
+  };
+
   AcerTurn(const ActionSpace& space, std::span<const float> has_payload, const AcerScalars& scalars,
            Experience experience);
 
+  const std::vector<Action>& actions() const { return actions_; }
+  /// Where among them the turn's own is.
+  std::size_t taken() const { return taken_; }
+  /// Where the action with the likeliest summary action and the likeliest payload is.
+  std::size_t greedy() const;
+  /// μ(a).
+  Rounded behaviour(Action action) const;
   const TurnHeads& heads() const { return seen_.heads; }
   /// V, and if an action was taken Q(a_t), π(a_t) and ρ.
   Row assessment() const;
@@ -78,16 +92,11 @@ class AcerTurn {
   std::array<double, kernels::kAcerChannels> losses(const TurnHeads& heads) const;
 
  private:
-  struct Action {
-    int summary, payload;  ///< the payload is −1 where there is none
-  };
-
   Row over_payloads(const Row& outputs) const;
   Row onto_head(const Row& by_payload) const;
   Row spell_out(const Row& by_summary, const Row& by_payload) const;
   Row log_policy(const TurnHeads& heads) const;
   Row q_values(const TurnHeads& heads) const;
-  Rounded behaviour(Action action) const;
   TurnHeads marginals(const Row& by_action) const;
   TurnHeads score(const Row& weights) const;
 
@@ -100,6 +109,8 @@ class AcerTurn {
   Row log_pi_, q_, weights_;  // by action; J is Σ weight·log π
   Rounded value_, ratio_;
 };
+
+std::vector<AcerTurn> turns_of(const TurnProblem& problem, int learner);
 
 /// Qret for each live row.
 Row retrace(Trace trace, const RetraceProblem& problem, int learner);

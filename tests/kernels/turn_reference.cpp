@@ -30,8 +30,6 @@ Row exps(Row logs) {
 /// A slot's share in a payload: bit − ½.
 double side(std::size_t payload, std::size_t slot) { return (payload >> slot & 1U) != 0 ? 0.5 : -0.5; }
 
-}  // namespace
-
 std::vector<Experience> experience_of(const TurnProblem& problem, int learner) {
   const auto turns = entries_of<Turn>(problem.turns.turns, learner);
   const Row targets = flat(problem.targets, learner);
@@ -53,6 +51,18 @@ std::vector<Experience> experience_of(const TurnProblem& problem, int learner) {
     deal(heads.payload_q, to, &TurnHeads::payload_q);
   }
   return all;
+}
+
+}  // namespace
+
+std::vector<AcerTurn> turns_of(const TurnProblem& problem, int learner) {
+  const std::vector<float> has_payload = problem.space.has_payload.to_host();
+  const AcerScalars scalars = entries_of<AcerScalars>(problem.scalars, learner)[0];
+  std::vector<AcerTurn> turns;
+  for (Experience& seen : experience_of(problem, learner)) {
+    turns.emplace_back(problem.space, has_payload, scalars, std::move(seen));
+  }
+  return turns;
 }
 
 AcerTurn::AcerTurn(const ActionSpace& space, std::span<const float> has_payload, const AcerScalars& scalars,
@@ -114,6 +124,15 @@ Row AcerTurn::q_values(const TurnHeads& heads) const {
 
 Row AcerTurn::log_policy(const TurnHeads& heads) const {
   return spell_out(log_softmax(heads.policy, seen_.mask), log_softmax(over_payloads(heads.payload_policy)));
+}
+
+std::size_t AcerTurn::greedy() const {
+  const Row by_payload = over_payloads(seen_.heads.payload_policy);
+  const auto logits = [&](Action action) {
+    return std::pair(seen_.heads.policy[action.summary].value,
+                     action.payload < 0 ? 0 : by_payload[action.payload].value);
+  };
+  return std::ranges::max_element(actions_, {}, logits) - actions_.begin();
 }
 
 Rounded AcerTurn::behaviour(Action action) const {
