@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "app/value.h"
+#include "rl/agent.h"
 
 namespace acerlab::app {
 namespace {
@@ -96,8 +97,9 @@ std::string comparison(const Scores& scores, const std::vector<std::string>& not
 }
 
 std::string sample_dialogue(const sim::Simulator& simulator, const rl::Policy& policy, std::uint64_t seed) {
+  const rl::Agent agent(policy);
   return sample_dialogue(
-      simulator.play([&](auto belief, auto mask) { return policy.act(belief, mask); }, seed));
+      simulator.play([&](auto belief, auto mask) { return agent.act(belief, mask); }, seed));
 }
 
 std::string sample_dialogue(const sim::Transcript& transcript) {

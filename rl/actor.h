@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "rl/actor_critic.h"
 #include "rl/replay.h"
@@ -30,7 +31,8 @@ Tensor greedy_actions(const ActorCritic& model, const Tensor& weights, const Spa
 /// episodes, which explore and go into replay; without, greedy test episodes.
 ///
 /// In a recording the turns are unrolled to the horizon, and those after the last ending find no live rows.
+/// `taken` gets each turn's Action tensor, which means nothing in the rows of episodes that were over.
 Tensor play(const ActorCritic& model, const Tensor& weights, Episodes& episodes, int horizon,
-            const Casting& casting, const Practice* practice = nullptr);
+            const Casting& casting, const Practice* practice = nullptr, std::vector<Tensor>* taken = nullptr);
 
 }  // namespace acerlab::rl

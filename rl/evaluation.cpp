@@ -15,18 +15,39 @@ namespace {
 /// The most episodes that a learner plays side by side, which bounds the memory.
 constexpr int kMostAtOnce = 256;
 
+/// Shows the first `count` rows of a round that began at the episode `first`.
+void show(const Witness& witness, const Tensor& scores, const std::vector<Tensor>& taken, int first,
+          int count) {
+  const std::vector<Score> ends = scores.to_host<Score>();
+  std::vector<std::vector<Action>> actions(ends.size());
+  for (int turn = 0; turn < std::ssize(taken); ++turn) {
+    for (std::size_t i = 0; const Action action : taken[turn].to_host<Action>()) {
+      if (static_cast<float>(turn) < ends[i].turns) actions[i].push_back(action);
+      ++i;
+    }
+  }
+  for (int learner = 0; learner < scores.learners(); ++learner) {
+    for (int row = 0; row < count; ++row)
+      witness(learner, first + row, actions[learner * scores.rows() + row]);
+  }
+}
+
 }  // namespace
 
 std::vector<Evaluation> evaluate(const Environment& environment, const ActorCritic& model,
-                                 const Tensor& weights, const Tensor& seeds, int episodes) {
+                                 const Tensor& weights, const Tensor& seeds, int episodes,
+                                 const Witness& witness) {
   const Phase phase("evaluate");
   const Device device = weights.device();
   const int width = kernels::ceil_div(episodes, kernels::ceil_div(episodes, kMostAtOnce));
   const std::unique_ptr<Episodes> batch = environment.open(device, seeds.learners(), width);
   const Casting casting{seeds, Tensor::filled(device, seeds.shape(), 0)};
   Tensor latest;
+  std::vector<Tensor> taken;
   const auto round = [&] {
-    latest = play(model, weights, *batch, environment.spaces().horizon, casting);
+    taken.clear();
+    latest = play(model, weights, *batch, environment.spaces().horizon, casting, nullptr,
+                  witness ? &taken : nullptr);
     launch(device, kernels::Advance{casting.first.out<int>(), width});
   };
   std::optional<Recording> recording;
@@ -37,6 +58,7 @@ std::vector<Evaluation> evaluate(const Environment& environment, const ActorCrit
     recording ? recording->replay() : round();
     const int count = std::min(width, episodes - first);
     copy_into(slice(scores, kRows, first, first + count), slice(latest, kRows, 0, count));
+    if (witness) show(witness, latest, taken, first, count);
   }
 
   const auto success = statistics(scores.field(&Score::success));
@@ -49,7 +71,7 @@ std::vector<Evaluation> evaluate(const Environment& environment, const ActorCrit
 
 std::vector<Evaluation> evaluate(Device device, const Environment& environment,
                                  const std::vector<Policy>& policies, const std::vector<std::uint64_t>& seeds,
-                                 int episodes) {
+                                 int episodes, const Witness& witness) {
   std::vector<Evaluation> result;
   const int together = device.is_cuda() ? static_cast<int>(policies.size()) : 1;
   for (int first = 0; first < std::ssize(policies); first += together) {
@@ -60,9 +82,12 @@ std::vector<Evaluation> evaluate(Device device, const Environment& environment,
       weights.insert(weights.end(), policies[i].weights.begin(), policies[i].weights.end());
       own_seeds.push_back(seeds.at(i));
     }
+    const Witness own = [&](int learner, int episode, std::span<const Action> actions) {
+      witness(first + learner, episode, actions);
+    };
     const auto found = evaluate(environment, model,
                                 Tensor::from_host(device, {together, 1, model.parameters().size()}, weights),
-                                per_learner(device, own_seeds), episodes);
+                                per_learner(device, own_seeds), episodes, witness ? own : witness);
     result.insert(result.end(), found.begin(), found.end());
   }
   return result;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "engine/statistics.h"
@@ -16,13 +18,17 @@ struct Evaluation {
   Statistics success, reward, turns;
 };
 
+/// Is shown the actions of every episode that was scored, each learner's episodes in rising order.
+using Witness = std::function<void(int learner, int episode, std::span<const Action> actions)>;
+
 /// Each learner of `weights` plays the test episodes 0 to `episodes` − 1 of its seed, on their device.
 std::vector<Evaluation> evaluate(const Environment& environment, const ActorCritic& model,
-                                 const Tensor& weights, const Tensor& seeds, int episodes);
+                                 const Tensor& weights, const Tensor& seeds, int episodes,
+                                 const Witness& witness = {});
 
 /// Each policy plays the test episodes 0 to `episodes` − 1 of its seed. They share one architecture.
 std::vector<Evaluation> evaluate(Device device, const Environment& environment,
                                  const std::vector<Policy>& policies, const std::vector<std::uint64_t>& seeds,
-                                 int episodes);
+                                 int episodes, const Witness& witness = {});
 
 }  // namespace acerlab::rl

@@ -1,11 +1,14 @@
 #include "rl/policy.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
-#include "rl/actor.h"
+#include "engine/error.h"
+#include "rl/actor_critic.h"
+#include "rl/transfer.h"
 
 namespace acerlab::rl {
 namespace {
@@ -33,31 +36,48 @@ const std::string& text_of(const ArrayFile& file, const std::string& key) {
   return found->second;
 }
 
-void check_names(const ArrayFile& file, const std::string& key, const Names& wanted) {
+Names names_of(const ArrayFile& file, const std::string& key) {
   const auto stored = nlohmann::json::parse(text_of(file, key), nullptr, false);
-  if (!stored.is_array()) file.fail(fmt::format("its metadata's '{}' is not a list of names", key));
-  const char* remedy = "use the domain and the actions that it was trained on";
-  if (stored.size() != wanted.size()) {
-    file.fail(
-        fmt::format("it has {} {}, but the task has {}; {}", stored.size(), key, wanted.size(), remedy));
+  if (!stored.is_array() ||
+      !std::all_of(stored.begin(), stored.end(), std::mem_fn(&nlohmann::json::is_string)))
+    file.fail(fmt::format("its metadata's '{}' is not a list of names", key));
+  return stored;
+}
+
+Spaces spaces_of(const ArrayFile& file) {
+  Spaces spaces{.cells = names_of(file, "belief_cells"),
+                .summary_actions = names_of(file, "summary_actions"),
+                .payload_slots = names_of(file, "payload_slots")};
+  if (spaces.cells.empty() || spaces.summary_actions.empty())
+    file.fail("its metadata names no belief cells, or no summary actions");
+  const Names with_payload = names_of(file, "actions_with_payload");
+  for (const std::string& action : spaces.summary_actions)
+    spaces.has_payload.push_back(std::ranges::count(with_payload, action) > 0);
+  return spaces;
+}
+
+/// What only one of a policy and a task has, the coarsest difference first. Empty if they have the same.
+Names differences(const Spaces& policy, const Spaces& task) {
+  Names found;
+  for (const auto& [kind, kept, added, dropped] : changes(policy, task)) {
+    if (!dropped.empty()) found.insert(found.begin(), "the task lacks the " + some_names(kind, dropped));
+    if (!added.empty()) found.insert(found.begin(), "the policy lacks the " + some_names(kind, added));
   }
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (const nlohmann::json name = wanted[i]; stored[i] != name) {
-      file.fail(fmt::format("its {} have {} where the task has {}; {}", key, stored[i].dump(), name.dump(),
-                            remedy));
-    }
-  }
+  if (found.empty() &&
+      std::ranges::count(policy.has_payload, true) != std::ranges::count(task.has_payload, true))
+    found.emplace_back("only one of them has master actions");
+  return found;
 }
 
 }  // namespace
 
-Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
+Policy Policy::read(const std::filesystem::path& path) {
   const ArrayFile file = ArrayFile::read(path);
   if (text_of(file, "format") != kFormat) {
     file.fail(
         fmt::format("its format is '{}', and this version reads '{}'", text_of(file, "format"), kFormat));
   }
-  for (const auto& [key, names] : names_in(spaces)) check_names(file, key, names);
+  const Spaces spaces = spaces_of(file);
   const std::string& head = text_of(file, "payload_head");
   if (head != "joint" && head != "slots")
     file.fail(fmt::format("its payload_head is '{}', not joint or slots", head));
@@ -68,6 +88,17 @@ Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
   return {spaces, architecture, model.parameters().load(file, "", model.parameters().size())};
 }
 
+Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
+  const Policy stored = read(path);
+  if (const Names found = differences(stored.spaces, spaces); !found.empty()) {
+    throw InputError(
+        fmt::format("{} does not fit the task: {}. Use the task that it was trained on, or adapt it with "
+                    "train --init-from",
+                    path.string(), fmt::join(found, "; ")));
+  }
+  return transfer(stored, {spaces, stored.architecture, std::vector<float>(stored.weights.size())});
+}
+
 void Policy::write(const std::filesystem::path& path) const {
   ArrayFile file;
   file.metadata = {{"format", kFormat},
@@ -75,21 +106,6 @@ void Policy::write(const std::filesystem::path& path) const {
   for (const auto& [key, names] : names_in(spaces)) file.metadata[key] = nlohmann::json(names).dump();
   ActorCritic(Device::cpu(), spaces, architecture).parameters().store(weights, "", file);
   file.write(path);
-}
-
-Action Policy::act(std::span<const kernels::Cell> observation, std::span<const float> mask) const {
-  const Device cpu = Device::cpu();
-  const auto row = [cpu]<class T>(const std::vector<T>& values) {
-    return Tensor::from_host(cpu, {static_cast<int>(values.size())}, values);
-  };
-  std::vector cells(observation.begin(), observation.end());
-  cells.emplace_back();  // a tensor cannot be empty
-  const SparseRows x{row(cells), row(std::vector{static_cast<int>(observation.size())}),
-                     static_cast<int>(spaces.cells.size())};
-  return greedy_actions(ActorCritic(cpu, spaces, architecture), row(weights), x,
-                        row(std::vector(mask.begin(), mask.end())))
-      .to_host<Action>()
-      .front();
 }
 
 }  // namespace acerlab::rl

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <vector>
 
 #include "rl/environment.h"
@@ -15,12 +14,12 @@ struct Policy {
   Architecture architecture;
   std::vector<float> weights;  ///< flat, as ActorCritic lays them out
 
-  /// An InputError, naming the file, if it is damaged or was trained on other cells or actions.
+  /// Its spaces have only their names. An InputError, naming the file, if that is damaged.
+  static Policy read(const std::filesystem::path& path);
+  /// Laid out for `spaces`, which may list the same names in another order. Any other difference is an
+  /// InputError that names it.
   static Policy read(const std::filesystem::path& path, const Spaces& spaces);
   void write(const std::filesystem::path& path) const;
-
-  /// The likeliest allowed action for one observation, on the CPU.
-  Action act(std::span<const kernels::Cell> observation, std::span<const float> mask) const;
 };
 
 }  // namespace acerlab::rl

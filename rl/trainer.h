@@ -23,6 +23,10 @@ class Trainer {
           const std::vector<Member>& members, int threads);
   ~Trainer();
 
+  /// Before any training, gives each learner what `transfer` carries over from its policy, and an average
+  /// network that is a copy of the result.
+  void start_from(const std::function<const Policy&(int learner)>& policy);
+
   /// Each learner plays and learns from this many more episodes: a multiple of `episodes_per_step`.
   /// Returns when they are done.
   void train(int episodes);

@@ -1,0 +1,117 @@
+#include "rl/agent.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+
+#include "engine/check.h"
+#include "rl/actor.h"
+
+namespace acerlab::rl {
+namespace {
+
+using Rated = std::vector<RatedAction>;
+
+template <class T>
+Tensor row(std::span<const T> values) {
+  return Tensor::from_host(Device::cpu(), {static_cast<int>(values.size())},
+                           std::vector(values.begin(), values.end()));
+}
+
+/// Of two that tie, the earlier stays ahead.
+void keep_likeliest(Rated& rated, int count) {
+  std::ranges::stable_sort(rated, std::greater(), &RatedAction::probability);
+  rated.resize(std::min<std::size_t>(rated.size(), count));
+}
+
+/// The softmax over the allowed outputs of a head. `name` gives the action that an output stands for.
+Rated rate_outputs(const Tensor& policy, const Tensor& q, std::span<const float> mask, Action (*name)(int)) {
+  const std::vector<float> logits = policy.to_host();
+  const std::vector<float> values = q.to_host();
+  Rated rated;
+  double peak = -std::numeric_limits<double>::infinity();
+  for (int i = 0; i < std::ssize(logits); ++i) {
+    if (!mask.empty() && mask[i] == 0) continue;
+    rated.push_back({name(i), logits[i], values[i]});
+    peak = std::max<double>(peak, logits[i]);
+  }
+  double total = 0;
+  for (RatedAction& output : rated) total += output.probability = std::exp(output.probability - peak);
+  for (RatedAction& output : rated) output.probability /= total;
+  return rated;
+}
+
+/// The slots are independent, so each of the likeliest payloads extends one of the likeliest over the slots
+/// before the last: a beam of `count` is exact.
+Rated likeliest_slot_sets(const Heads& heads, int count) {
+  const std::vector<float> logits = heads.payload_policy.to_host();
+  const std::vector<float> q = heads.payload_q.to_host();
+  Rated beam{{{}, 1, 0}};
+  for (std::size_t slot = 0; slot < logits.size(); ++slot) {
+    Rated longer;
+    for (const auto& [action, probability, value] : beam) {
+      for (const std::uint64_t stated : {0, 1}) {
+        const double side = stated == 1 ? 0.5 : -0.5;
+        longer.push_back({{0, action.payload | stated << slot},
+                          probability / (1 + std::exp(-2 * side * logits[slot])),
+                          value + side * q[slot]});
+      }
+    }
+    keep_likeliest(longer, count);
+    beam = std::move(longer);
+  }
+  return beam;
+}
+
+Rated likeliest_payloads(const ActionSpace& space, const Heads& heads, int count) {
+  if (!space.master) return {};
+  if (space.head == PayloadHead::kSlots) return likeliest_slot_sets(heads, count);
+  Rated payloads = rate_outputs(heads.payload_policy, heads.payload_q, {}, [](int payload) {
+    return Action{0, static_cast<std::uint64_t>(payload)};
+  });
+  keep_likeliest(payloads, count);
+  return payloads;
+}
+
+}  // namespace
+
+Agent::Agent(const Policy& policy)
+    : model_(Device::cpu(), policy.spaces, policy.architecture),
+      weights_(row<float>(policy.weights)),
+      cells_(static_cast<int>(policy.spaces.cells.size())) {}
+
+SparseRows Agent::sparse_row(std::span<const kernels::Cell> observation) const {
+  std::vector cells(observation.begin(), observation.end());
+  const std::vector count{static_cast<int>(cells.size())};
+  cells.emplace_back();  // a tensor cannot be empty
+  return {row<kernels::Cell>(cells), row<int>(count), cells_};
+}
+
+Action Agent::act(std::span<const kernels::Cell> observation, std::span<const float> mask) const {
+  return greedy_actions(model_, weights_, sparse_row(observation), row(mask)).to_host<Action>().front();
+}
+
+Rated Agent::likeliest(std::span<const kernels::Cell> observation, std::span<const float> mask,
+                       int count) const {
+  const Heads heads = model_({.x = sparse_row(observation), .weights = weights_}).heads;
+  Check("likeliest", weights_).is("mask", row(mask), heads.policy.shape());
+  const Rated payloads = likeliest_payloads(model_.space(), heads, count);
+  Rated rated;
+  for (const RatedAction& summary : rate_outputs(heads.policy, heads.q, mask, [](int index) {
+         return Action{index, 0};
+       })) {
+    if (std::ranges::count(model_.informs(), summary.action.summary) == 0) {
+      rated.push_back(summary);
+      continue;
+    }
+    for (const auto& [action, probability, q] : payloads) {
+      rated.push_back(
+          {{summary.action.summary, action.payload}, summary.probability * probability, summary.q + q});
+    }
+  }
+  keep_likeliest(rated, count);
+  return rated;
+}
+
+}  // namespace acerlab::rl

@@ -1,0 +1,157 @@
+#include "rl/transfer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <string_view>
+#include <unordered_map>
+
+#include "engine/error.h"
+#include "rl/actor_critic.h"
+
+namespace acerlab::rl {
+namespace {
+
+using Names = std::vector<std::string>;
+
+constexpr int kNew = -1;
+
+/// For each of `to`, its place in `from`, or kNew.
+std::vector<int> places(const Names& from, const Names& to) {
+  std::unordered_map<std::string_view, int> known;
+  for (int i = 0; i < std::ssize(from); ++i) known.emplace(from[i], i);
+  std::vector<int> found;
+  for (const std::string& name : to) found.push_back(known.contains(name) ? known[name] : kNew);
+  return found;
+}
+
+std::vector<int> same_places(int count) {
+  std::vector<int> found(count);
+  std::iota(found.begin(), found.end(), 0);
+  return found;
+}
+
+Names absent(const Names& from, const Names& to) {
+  Names names;
+  for (std::size_t i = 0; const int place : places(from, to)) {
+    if (place == kNew) names.push_back(to[i]);
+    ++i;
+  }
+  return names;
+}
+
+Change compare(const char* kind, const Names& from, const Names& to) {
+  const Names added = absent(from, to);
+  return {kind, static_cast<int>(to.size() - added.size()), added, absent(to, from)};
+}
+
+/// Where an output of a layer comes from.
+struct Origin {
+  std::vector<int> outputs;  ///< those of the trained layer whose mean it takes
+  bool fresh;                ///< whether its fresh weights count too
+};
+
+std::vector<Origin> one_to_one(const std::vector<int>& places) {
+  std::vector<Origin> origins;
+  for (const int place : places) origins.push_back(place == kNew ? Origin{{}, true} : Origin{{place}, false});
+  return origins;
+}
+
+std::vector<Origin> joint_origins(const std::vector<int>& slot_places, int trained_payloads) {
+  std::vector<Origin> origins(std::size_t{1} << slot_places.size());
+  for (std::size_t payload = 0; payload < origins.size(); ++payload) {
+    int kept = 0;
+    int stated = 0;
+    for (std::size_t slot = 0; slot < slot_places.size(); ++slot) {
+      const bool states = (payload >> slot & 1U) != 0;
+      if (slot_places[slot] == kNew) {
+        origins[payload].fresh |= states;
+      } else {
+        kept |= 1 << slot_places[slot];
+        stated |= static_cast<int>(states) << slot_places[slot];
+      }
+    }
+    for (int old = 0; old < trained_payloads; ++old) {
+      if ((old & kept) == stated) origins[payload].outputs.push_back(old);
+    }
+  }
+  return origins;
+}
+
+/// A layer's biases follow its weights as one more input.
+void carry(kernels::Matrix<const float> from, kernels::Matrix<float> to, const std::vector<int>& inputs,
+           const std::vector<Origin>& origins) {
+  for (int in = 0; in < std::ssize(inputs); ++in) {
+    if (inputs[in] == kNew) continue;
+    for (int out = 0; out < std::ssize(origins); ++out) {
+      const auto& [outputs, fresh] = origins[out];
+      float& weight = *to.at(in, out);
+      if (!fresh) weight = 0;
+      for (const int old : outputs) weight += *from.at(inputs[in], old) / static_cast<float>(outputs.size());
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Change> changes(const Spaces& from, const Spaces& to) {
+  return {compare("belief cell", from.cells, to.cells),
+          compare("summary action", from.summary_actions, to.summary_actions),
+          compare("payload slot", from.payload_slots, to.payload_slots)};
+}
+
+std::string some_names(const char* kind, const Names& names) {
+  constexpr std::size_t kMostShown = 4;
+  Names shown;
+  for (std::size_t i = 0; i < std::min(kMostShown, names.size()); ++i)
+    shown.push_back(fmt::format("{:?}", names[i]));
+  if (names.size() > kMostShown) shown.push_back(fmt::format("{} more", names.size() - kMostShown));
+  if (shown.size() == 1) return fmt::format("{} {}", kind, shown.front());
+  return fmt::format("{}s {} and {}", kind, fmt::join(shown.begin(), shown.end() - 1, ", "), shown.back());
+}
+
+Policy transfer(const Policy& trained, Policy fresh) {
+  const ActorCritic source(Device::cpu(), trained.spaces, trained.architecture);
+  const ActorCritic target(Device::cpu(), fresh.spaces, fresh.architecture);
+  const std::vector<int>& hidden = trained.architecture.hidden;
+  if (hidden != fresh.architecture.hidden) {
+    throw InputError(fmt::format("the saved policy has hidden layers of {}, not of {}; keep its widths",
+                                 fmt::join(hidden, ","), fmt::join(fresh.architecture.hidden, ",")));
+  }
+  const bool both_master = source.space().master && target.space().master;
+  const bool joint = source.space().head == PayloadHead::kJoint;
+  if (both_master && source.space().head != target.space().head) {
+    throw InputError(
+        fmt::format("the saved policy has the {} payload head; keep that head", joint ? "joint" : "slots"));
+  }
+
+  const auto carry_layer = [&](int from, int to, std::vector<int> inputs,
+                               const std::vector<Origin>& origins) {
+    const kernels::Layer& layer = source.parameters().layers()[from];
+    inputs.push_back(layer.in);
+    carry(layer.weights(trained.weights.data()),
+          target.parameters().layers()[to].weights(fresh.weights.data()), inputs, origins);
+  };
+  std::vector<int> inputs = places(trained.spaces.cells, fresh.spaces.cells);
+  const int depth = static_cast<int>(hidden.size());
+  for (int layer = 0; layer < depth; ++layer) {
+    carry_layer(layer, layer, inputs, one_to_one(same_places(hidden[layer])));
+    inputs = same_places(hidden[layer]);
+  }
+
+  const auto summaries = one_to_one(places(trained.spaces.summary_actions, fresh.spaces.summary_actions));
+  const std::vector<int> slots = places(trained.spaces.payload_slots, fresh.spaces.payload_slots);
+  // The policy's heads and then the critic's, each a summary head and, with master actions, a payload head.
+  for (const int critic : {0, 1}) {
+    const int from = depth + critic * (source.space().master ? 2 : 1);
+    const int to = depth + critic * (target.space().master ? 2 : 1);
+    carry_layer(from, to, inputs, summaries);
+    if (!both_master) continue;
+    carry_layer(from + 1, to + 1, inputs,
+                joint ? joint_origins(slots, source.space().head_width()) : one_to_one(slots));
+  }
+  return fresh;
+}
+
+}  // namespace acerlab::rl

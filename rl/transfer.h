@@ -1,0 +1,30 @@
+// Carrying a policy over to other observations and actions, by their names.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rl/policy.h"
+
+namespace acerlab::rl {
+
+/// How one kind of name differs between two spaces. Order does not count.
+struct Change {
+  const char* kind;  ///< such as "belief cell"
+  int kept = 0;
+  std::vector<std::string> added, dropped;
+};
+
+/// For the belief cells, the summary actions and the payload slots.
+std::vector<Change> changes(const Spaces& from, const Spaces& to);
+
+/// Such as `payload slots "pool" and "spa"`. Of many names only the first few are given.
+std::string some_names(const char* kind, const std::vector<std::string>& names);
+
+/// `fresh`, with the weights of `trained` wherever both have the cell, the summary action or the payload
+/// slot. Under the joint head, a payload takes the mean output of those that agree with it on the slots kept;
+/// if it has a new slot, its fresh weights are added to that. An InputError if the hidden layers differ, or
+/// if both have payload heads and they are not of one kind.
+Policy transfer(const Policy& trained, Policy fresh);
+
+}  // namespace acerlab::rl
