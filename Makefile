@@ -12,8 +12,8 @@ JOBS ?= $(shell nproc)
 # The CUDA toolkit's installer leaves nvcc off the PATH.
 export PATH := $(PATH):/usr/local/cuda/bin
 
-PACKAGES := g++ cmake ninja-build libboost-context-dev libcli11-dev libfmt-dev libgtest-dev libhwy-dev \
-            librandom123-dev libsqlite3-dev libtomlplusplus-dev nlohmann-json3-dev \
+PACKAGES := g++ cmake ninja-build libboost-context-dev libcli11-dev libcsv-dev libfmt-dev libgtest-dev libhwy-dev \
+            librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
             $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
 LINTERS := clang-format clang-tidy git python3-venv shellcheck
 BUILD := cmake --build --parallel $(JOBS) --preset

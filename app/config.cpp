@@ -97,11 +97,45 @@ Setting preset() {
 }
 
 Setting domain() {
-  return {{"domain", "NAME|FILE", "A built-in domain, or PyDial's X-rules.json"},
+  return {{"domain", "NAME|FILE", "A built-in domain, a table as X.csv, or PyDial's X-rules.json"},
           Type::kText,
           kOne,
           [](Config& config, const Value& value) { config.domain = locate_domain(value.text, "."); },
           [](const Config& config) { return Texts{config.domain}; }};
+}
+
+Setting name_column() {
+  return {{"name-column", "COLUMN", "The column that names a table's rows; guessed if not given"},
+          Type::kText,
+          kOne,
+          [](Config& config, const Value& value) { config.columns.name = value.text; },
+          [](const Config& config) { return config.columns.name ? Texts{*config.columns.name} : Texts{}; }};
+}
+
+Setting search_slots() {
+  const auto set = [](Config& config, const Value& value) {
+    for (const Value& item : value.items()) config.columns.search_slots.push_back(item.text);
+  };
+  return {{"search-slots", "COLUMN,...", "The columns that users search by; guessed if not given"},
+          Type::kText,
+          kList,
+          set,
+          [](const Config& config) { return config.columns.search_slots; }};
+}
+
+Setting belief() {
+  const Texts names{"full", "compact"};
+  const auto set = [=](Config& config, const Value& value) {
+    config.task.belief = static_cast<sim::BeliefKind>(value.choice(names));
+  };
+  const auto get = [=](const Config& config) {
+    return config.task.belief ? Texts{names.at(static_cast<std::size_t>(*config.task.belief))} : Texts{};
+  };
+  return {{"belief", "KIND", "full or compact; if not given, compact for a table and else full"},
+          Type::kText,
+          kOne,
+          set,
+          get};
 }
 
 Setting seeds() {
@@ -157,12 +191,17 @@ std::vector<Setting> make_settings() {
                   FIELD(eval_dialogues))});
   group("Task", {
       domain(),
+      name_column(),
+      search_slots(),
+      belief(),
       number<int>({"env", "1..6", "The benchmark's error rate, masks and kind of user"}, {1, 6},
                   FIELD(task.env)),
       number<double>({"error-rate", "X", "0 to 0.5, in place of the environment's"}, {0, 0.5},
                      FIELD(task.error_rate)),
       choice({"actions", "KIND", "What the policy chooses among"}, {"summary", "master"},
-             FIELD(task.master_actions))});
+             FIELD(task.master_actions)),
+      number<float>({"slot-cost", "X", "Charge for each slot stated that the user had not brought up"}, {0, 20},
+                    FIELD(task.slot_cost))});
   group("Learner", {
       choice({"algo", "NAME", "Fused or general ops"}, {"acer", "acer-composed"}, FIELD(training.algorithm)),
       choice({"payload-head", "KIND", "An output a payload, or a slot"}, {"joint", "slots"},

@@ -27,6 +27,7 @@ struct Config {
 
   Preset preset = Preset::kDefault;
   std::string domain = "restaurants";  ///< a built-in name, or an absolute path
+  sim::ColumnChoices columns;
   sim::Settings task;
   rl::Settings training;
   int dialogues = 4000;

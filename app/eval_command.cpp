@@ -16,7 +16,8 @@ namespace acerlab::app {
 namespace {
 
 constexpr int kUsualDialogues = 1000;
-constexpr std::array kTaskSettings{"domain", "env", "error-rate", "actions"};
+constexpr std::array kTaskSettings{"domain", "name-column", "search-slots", "belief",
+                                   "env",    "error-rate",  "actions",      "slot-cost"};
 
 /// The flags' task, completed from `saved`.
 Config task_config(const Arguments& flags, Arguments saved) {
@@ -33,7 +34,7 @@ struct Test {
   Test(const Arguments& flags, const Config& config)
       : dialogues(number_or(flags, "dialogues", kTestDialogues, kUsualDialogues)),
         hardware(Hardware::choose(flags)),
-        domain(sim::load_domain(config.domain)),
+        domain(sim::load_domain(config.domain, config.columns)),
         task(config.task),
         simulator(domain, task) {
     if (flags.contains("seed")) seed = flags.at("seed").number<std::int64_t>(kSeeds);

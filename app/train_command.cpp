@@ -97,7 +97,7 @@ Report train(const Arguments& flags) {
   require_whole_steps(config, "--stop-after", stop);
 
   // All that can refuse the input comes before the first write.
-  const sim::Domain domain = sim::load_domain(config.domain);
+  const sim::Domain domain = sim::load_domain(config.domain, config.columns);
   const sim::Simulator simulator(domain, config.task);
   const Hardware hardware = Hardware::choose(config.device, config.threads);
   rl::Trainer trainer(hardware.device, simulator, config.training, config.members(), hardware.threads);

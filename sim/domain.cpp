@@ -10,6 +10,7 @@
 #include "sim/pydial_files.h"
 #include "sim/restaurants.h"
 #include "sim/rules/acts.h"
+#include "sim/table.h"
 
 namespace acerlab::sim {
 namespace {
@@ -85,11 +86,17 @@ void validate(const Domain& domain) {
   }
 }
 
-Domain load_domain(const std::string& name_or_path) {
+Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices) {
+  if (is_table(name_or_path)) return read_table(name_or_path, choices).domain;
+  if (choices.name || !choices.search_slots.empty()) {
+    throw InputError(
+        fmt::format("{:?} is no CSV file; leave out --name-column and --search-slots", name_or_path));
+  }
   if (name_or_path == kRestaurants) return restaurants();
   if (!name_or_path.ends_with(kRulesSuffix)) {
-    throw InputError(fmt::format("there is no domain {:?}; give \"{}\", or the path of a file named X{}",
-                                 name_or_path, kRestaurants, kRulesSuffix));
+    throw InputError(
+        fmt::format("there is no domain {:?}; give \"{}\", a table saved as X.csv, or PyDial's X{}",
+                    name_or_path, kRestaurants, kRulesSuffix));
   }
   Domain domain = read_pydial_files(name_or_path);
   validate(domain);

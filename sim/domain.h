@@ -1,6 +1,7 @@
 // What dialogues are about: an ontology and a table of entities, as text.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,10 @@ struct Informable {
   std::vector<std::string> values;
 };
 
-/// All text is trimmed and in lower case.
+/// How a policy sees what the user wants of a slot: a cell a value, or only the largest few probabilities.
+enum class BeliefKind { kFull, kCompact };
+
+/// All text is `folded`.
 struct Domain {
   std::string name;
   std::string noun;                       ///< what one entity is, such as "restaurant"
@@ -24,11 +28,18 @@ struct Domain {
   std::vector<std::string> search_slots;  ///< what goals constrain; the earlier wins a tie in belief
   /// [entity][requestable slot]. A value that is not available is empty.
   std::vector<std::vector<std::string>> rows;
+  BeliefKind belief = BeliefKind::kFull;  ///< unless the settings say otherwise
 };
 
-/// A built-in domain by its name, or PyDial's `X-rules.json` with the `X-dbase.db` beside it.
+/// The roles of a table's columns, by their headers. What is not given is guessed.
+struct ColumnChoices {
+  std::optional<std::string> name;
+  std::vector<std::string> search_slots;
+};
+
+/// A built-in domain by its name, a CSV file, or PyDial's `X-rules.json` with the `X-dbase.db` beside it.
 /// Throws InputError if a file is missing, damaged or at odds with the other.
-Domain load_domain(const std::string& name_or_path);
+Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices = {});
 
 /// Throws InputError unless the slots, their values and the rows agree.
 void validate(const Domain& domain);

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "engine/error.h"
-#include "sim/goal_list.h"
 #include "sim/rules/belief.h"
 #include "sim/spaces.h"
 
@@ -36,7 +35,7 @@ void Model::point(Tables& tables, Place place) const {
   tables.row_sets = at(row_sets_);
   tables.first_row = at(first_row_);
   tables.next_row = at(next_row_);
-  tables.goal = at(goals_);
+  tables.goal = at(goals_.goals);
   tables.habits = at(conditions_.habits);
   tables.noise = conditions_.noise ? place(std::span(&*conditions_.noise, 1)) : nullptr;
   tables.type_neighbours = at(type_neighbours_);
@@ -48,20 +47,22 @@ Model::Model(const Domain& domain, const Settings& settings)
     : conditions_(conditions_of(settings)), vocabulary_(validated(domain)) {
   tables_.masks = conditions_.masks;
   tables_.master_actions = settings.master_actions;
+  tables_.compact_belief = settings.belief.value_or(domain.belief) == BeliefKind::kCompact;
+  tables_.slot_cost = settings.slot_cost;
   lay_out_slots(domain);
   index_rows(domain);
   if (conditions_.noise) find_neighbours();
   point(tables_, [](auto array) { return array.data(); });
 
   goals_ = list_goals(tables_);
-  if (goals_.empty()) {
+  if (goals_.goals.empty()) {
     throw InputError(fmt::format(
-        "domain {:?}: no values of the search slots ({}) match just 2 or 3 rows, so no user has a goal; "
+        "domain {:?}: no values of the search slots ({}) match 2 rows or more, so no user has a goal; "
         "change the rows or the search slots",
         domain.name, fmt::join(domain.search_slots, ", ")));
   }
-  tables_.goal = goals_.data();
-  tables_.goals = static_cast<int>(goals_.size());
+  tables_.goal = goals_.goals.data();
+  tables_.goals = static_cast<int>(goals_.goals.size());
   spaces_ = describe_spaces(tables_, vocabulary_);
 }
 

@@ -5,6 +5,7 @@
 
 #include "rl/environment.h"
 #include "sim/conditions.h"
+#include "sim/goal_list.h"
 #include "sim/vocabulary.h"
 
 namespace acerlab::sim {
@@ -30,6 +31,7 @@ class Model {
 
   const Vocabulary& vocabulary() const { return vocabulary_; }
   const rl::Spaces& spaces() const { return spaces_; }
+  const GoalList& goal_list() const { return goals_; }
   /// These point into the model itself.
   const Tables& tables() const { return tables_; }
   DeviceTables copy_to(Device device) const;
@@ -50,7 +52,7 @@ class Model {
   std::vector<SlotTable> slots_;
   std::vector<int> alphabetical_, requestable_, values_, first_row_, next_row_;
   std::vector<Bits> row_sets_;
-  std::vector<GoalTable> goals_;
+  GoalList goals_;
   std::vector<Lottery> type_neighbours_, slot_neighbours_, value_neighbours_;
 };
 

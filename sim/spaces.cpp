@@ -18,9 +18,13 @@ std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& voca
     for (const std::string& ending : endings) names.push_back(prefix + ending);
   };
   for (int slot = 0; slot < tables.informable; ++slot) {
-    const std::string prefix = fmt::format("goal.{}=", slots[slot]);
-    add(prefix, vocabulary.values(slot).words());
-    add(prefix, {"NONE", "dontcare"});
+    const std::string prefix = "goal." + slots[slot];
+    if (tables.compact_belief) {
+      for (int rank = 1; rank <= kCompactValues; ++rank) add(prefix, {fmt::format("#{}", rank)});
+    } else {
+      add(prefix + '=', vocabulary.values(slot).words());
+    }
+    add(prefix, {"=NONE", "=dontcare"});
   }
   add("method.", {"none", "byconstraints", "byname", "finished", "byalternatives", "restart"});
   add("discourse.", {"ack", "hello", "none", "repeat", "silence", "thankyou"});

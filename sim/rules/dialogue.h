@@ -42,7 +42,7 @@ class Dialogue {
 
   /// What the last turn led to. The limit on turns is a rule of the task, so nothing follows it either.
   ACERLAB_HD kernels::Outcome outcome() const {
-    const float reward = turns_ == 0 ? 0 : kTurnReward + (success_ ? kSuccessReward : 0);
+    const float reward = turns_ == 0 ? 0 : kTurnReward - charge_ + (success_ ? kSuccessReward : 0);
     return {reward, over_ ? kernels::Status::kTerminal : kernels::Status::kRunning, success_};
   }
 
@@ -85,6 +85,7 @@ class Dialogue {
       act.type = System::kBye;
       act.items.clear();
     }
+    charge_ = tables.slot_cost > 0 ? tables.slot_cost * static_cast<float>(members(volunteered(tables))) : 0;
     if (act.type == System::kBye || user_act_.type == User::kBye) {
       user_act_ = heard_first_ = say(User::kNull);
     } else {
@@ -96,8 +97,17 @@ class Dialogue {
     success_ = is_met(tables, user_.goal);
   }
 
+  /// The slots of an offer that the user has neither brought up nor has a constraint on.
+  ACERLAB_HD Bits volunteered(const Tables& tables) const {
+    if (system_act().type != System::kOffer) return 0;
+    Bits welcome = brought_up_ | bit(tables.name);
+    for (const Item item : user_.goal.constraints) welcome |= bit(item.slot);
+    return system_act().slots() & ~welcome;
+  }
+
   ACERLAB_HD void user_replies(const Tables& tables, bool repeated) {
     user_act_ = Reaction(tables, dice_, user_, system_act()).reply(repeated);
+    brought_up_ |= user_act_.slots();
   }
 
   ACERLAB_CALLED void system_listens(const Tables& tables) {
@@ -109,6 +119,8 @@ class Dialogue {
   bool over_ = false;
   bool success_ = false;
   int turns_ = 0;
+  float charge_ = 0;  // the slot cost of the last turn
+  Bits brought_up_ = 0;
   Dice dice_;
   UserAct user_act_;
   UserAct heard_first_;

@@ -1,6 +1,8 @@
 // The belief as the sparse vector that a policy sees.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/view.h"
 #include "sim/rules/belief.h"
 
@@ -10,25 +12,58 @@ inline constexpr int kDiscourseCells = kSaysBye;
 inline constexpr int kQueries = 5;     ///< with the likeliest accepted value, the likeliest two, and so on
 inline constexpr int kQueryCells = 5;  ///< 0 rows, 1 row, 2 to 4, more; discriminable
 
+/// A compact belief gives a slot its largest few probabilities of values, then those of NONE and dontcare.
+inline constexpr int kCompactValues = 3;
+inline constexpr int kCompactCells = kCompactValues + 2;
+
 /// The most cells that `observe` writes. No act is evidence of a restart or of silence, and without noise the
 /// user has one method and one discourse act at a time.
 inline int most_cells(const Tables& tables) {
   const bool noisy = tables.noise != nullptr;
   const int methods = noisy ? kMethods - 1 : 2;
   const int discourses = noisy ? kDiscourseCells - 1 : 1;
-  return tables.most_goal_cells + methods + discourses + tables.slots + 1 + 2 * kQueries;
+  const int goals = tables.compact_belief
+                        ? std::min(tables.most_goal_cells, kCompactCells * tables.informable)
+                        : tables.most_goal_cells;
+  return goals + methods + discourses + tables.slots + 1 + 2 * kQueries;
+}
+
+/// The compact cells of the slot whose guesses start at `next`, which moves on to the next slot's.
+ACERLAB_HD inline Chances<kCompactCells> compact_slot(const Belief& belief, int& next) {
+  Chances<kCompactCells> cells;
+  const int slot = belief.guesses[next].item.slot;
+  for (; next < belief.guesses.size() && belief.guesses[next].item.slot == slot; ++next) {
+    auto [item, chance] = belief.guesses[next];
+    if (item.value >= kNone) {
+      cells[item.value == kNone ? kCompactValues : kCompactValues + 1] = chance;
+      continue;
+    }
+    for (int rank = 0; rank < kCompactValues; ++rank) {
+      const float held = cells[rank];
+      cells[rank] = chance > held ? chance : held;
+      chance = chance > held ? held : chance;
+    }
+  }
+  return cells;
 }
 
 /// Writes the cells that are not zero, with rising indices, and gives their number.
 ACERLAB_HD inline int observe(const Tables& tables, const Belief& belief, kernels::Cell* cells) {
   int count = 0;
-  for (const Guess& guess : belief.guesses) cells[count++] = {tables.cell(guess.item), guess.belief};
-
-  int index = tables.goal_cells;
+  int index = 0;
   const auto next = [&](float value) {
     if (value != 0) cells[count++] = {index, value};
     ++index;
   };
+  if (tables.compact_belief) {
+    for (int guess = 0; guess < belief.guesses.size();) {
+      const Chances<kCompactCells> slot = compact_slot(belief, guess);
+      for (const float chance : slot.of) next(chance);
+    }
+  } else {
+    for (const Guess& guess : belief.guesses) cells[count++] = {tables.cell(guess.item), guess.belief};
+    index = tables.goal_cells;
+  }
   for (int method = 0; method < kMethods; ++method) next(belief.method[method]);
   for (int act = 0; act < kDiscourseCells; ++act) next(belief.discourse[act]);
   for (int i = 0; i < tables.slots; ++i) next(belief.requested[tables.requestable[i]]);

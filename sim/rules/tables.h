@@ -96,7 +96,8 @@ struct Tables {
   int goals;
   int goal_cells;       ///< the cells of all informable slots; the rest of the belief follows them
   int most_goal_cells;  ///< how many of them the tracker keeps above zero
-  bool masks, master_actions;
+  bool masks, master_actions, compact_belief;
+  float slot_cost;
 
   const SlotTable* slot;
   const int* alphabetical;  ///< [search slots], in the order of the summary actions

@@ -1,0 +1,290 @@
+#include "sim/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+#include <unordered_set>
+
+#include "sim/quantities.h"
+#include "sim/sheet.h"
+#include "sim/text.h"
+
+namespace acerlab::sim {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::array<std::string_view, 5> kMissing{"n/a", "not available", "#n/a", "null", "-"};
+constexpr double kWellFilled = 0.8;
+constexpr double kNearlyAll = 0.9;
+
+/// A column of the sheet, with what its role is guessed from.
+struct Column : ColumnRole {
+  Column(Sheet& sheet, std::size_t place) : ColumnRole{sheet.header.cells[place]}, index(place) {
+    std::vector<std::string_view> texts;
+    for (Sheet::Row& row : sheet.rows) {
+      std::string& cell = row.cells[index];
+      if (std::ranges::count(kMissing, cell) != 0) cell.clear();
+      if (!cell.empty()) texts.push_back(cell);
+    }
+    rows = static_cast<int>(sheet.rows.size());
+    filled = static_cast<int>(texts.size());
+    quantities = Quantities::read(texts);
+    std::ranges::sort(texts);
+    distinct = quantities ? quantities->distinct()
+                          : static_cast<int>(std::unique(texts.begin(), texts.end()) - texts.begin());
+  }
+
+  /// From 0 or from 1, in any order.
+  bool numbers_the_rows() const {
+    if (!quantities || distinct < rows || !quantities->before.empty() || !quantities->after.empty())
+      return false;
+    const auto [low, high] = std::ranges::minmax(quantities->numbers);
+    return (low == 0 || low == 1) && high == low + rows - 1 &&
+           std::ranges::all_of(quantities->numbers,
+                               [](double number) { return number == std::floor(number); });
+  }
+
+  /// Why it is no search slot unless it is chosen. Nothing if it is one.
+  std::optional<std::string> unsearchable() const {
+    const int few = std::min(filled / 2, static_cast<int>(3 * std::sqrt(filled)));
+    if (filled < kWellFilled * rows) return fmt::format("only {}% filled", 100 * filled / rows);
+    if (distinct == 1) return "only one value";
+    if (quantities && distinct > kMostUncut)
+      return fmt::format("{} different numbers", fmt::group_digits(distinct));
+    if (distinct > few)
+      return fmt::format("{} values, where up to {} count as few", fmt::group_digits(distinct), few);
+    return std::nullopt;
+  }
+
+  void cast_as(Role part, std::string why) {
+    role = part;
+    reason = std::move(why);
+  }
+
+  std::size_t index;
+  int rows = 0, filled = 0, distinct = 0;
+  std::optional<Quantities> quantities;
+};
+
+/// Commas separate the names in a flag, so they do not count in a name; nor do underscores and dashes.
+std::string loosely(std::string_view name) {
+  std::string words(name);
+  std::ranges::replace_if(
+      words, [](char letter) { return letter == ',' || letter == '_' || letter == '-'; }, ' ');
+  return folded(words).value_or(words);
+}
+
+class Reader {
+ public:
+  Reader(const std::string& path, const ColumnChoices& choices) : sheet_(read_sheet(path)) {
+    for (std::size_t index = 0; index < sheet_.header.cells.size(); ++index)
+      columns_.emplace_back(sheet_, index);
+    drop_columns();
+    choose_name(choices.name);
+    choices.search_slots.empty() ? guess_search_slots() : choose_search_slots(choices.search_slots);
+    const auto slots = count(Role::kSearch) + count(Role::kAsked);
+    if (slots > kMostTableSlots) {
+      sheet_.refuse(sheet_.header.line, fmt::format("it has {} columns besides the name; keep at most {}",
+                                                    slots, kMostTableSlots));
+    }
+  }
+
+  Table table() && {
+    Domain domain{.name = file_name(), .noun = "item", .belief = BeliefKind::kCompact};
+    domain.rows.resize(sheet_.rows.size());
+    for (auto& row : domain.rows) row.reserve(columns_.size());
+    for (Column& column : columns_) {
+      if (column.role == Role::kDropped) continue;
+      const std::string slot = column.role == Role::kName   ? kNameSlot
+                               : column.header == kNameSlot ? "other name"
+                                                            : column.header;
+      domain.requestable.push_back(slot);
+      if (column.role == Role::kName) domain.informable.push_back({slot, sorted_values(column)});
+      if (column.role == Role::kSearch) {
+        domain.informable.push_back({slot, search_values(column)});
+        domain.search_slots.push_back(slot);
+      }
+      for (std::size_t row = 0; row < domain.rows.size(); ++row) {
+        domain.rows[row].push_back(std::move(sheet_.rows[row].cells[column.index]));
+      }
+    }
+    return {std::move(domain),
+            {columns_.begin(), columns_.end()},
+            sheet_.separator,
+            sheet_.header.line,
+            sheet_.skipped};
+  }
+
+ private:
+  std::ptrdiff_t count(Role role) const { return std::ranges::count(columns_, role, &Column::role); }
+
+  /// It names run folders too.
+  std::string file_name() const {
+    std::string name = folded(std::filesystem::path(sheet_.path).stem().string()).value_or("table");
+    std::ranges::replace(name, '/', '-');
+    return name;
+  }
+
+  /// The first line with that text in the column, or 0.
+  int line_of(const Column& column, std::string_view text) const {
+    const auto row = std::ranges::find(sheet_.rows, text, [&](const Sheet::Row& each) -> std::string_view {
+      return each.cells[column.index];
+    });
+    return row == sheet_.rows.end() ? 0 : row->line;
+  }
+
+  Column& named(const std::string& name, std::string_view flag) {
+    auto column = std::ranges::find(columns_, folded(name).value_or(name), &Column::header);
+    if (column == columns_.end()) {
+      column =
+          std::ranges::find(columns_, loosely(name), [](const Column& each) { return loosely(each.header); });
+    }
+    if (column != columns_.end() && !column->header.empty()) return *column;
+    sheet_.refuse(sheet_.header.line,
+                  fmt::format("no column is named {:?}; give {} from among {:?}", name, flag,
+                              fmt::to_string(fmt::join(sheet_.header.cells, ", "))));
+  }
+
+  void drop_columns() {
+    for (Column& column : columns_) {
+      if (column.filled == 0) {
+        column.cast_as(Role::kDropped, "it is empty");
+      } else if (column.header == "id") {
+        column.cast_as(Role::kDropped, "it is named id");
+      } else if (column.numbers_the_rows() && column.header != kNameSlot) {
+        column.cast_as(Role::kDropped, "it only numbers the rows");
+      } else if (column.header.empty() && column.index == 0 && column.quantities &&
+                 column.distinct == column.rows) {
+        column.cast_as(Role::kDropped, "it is an index without a name");
+      } else if (column.header.empty()) {
+        sheet_.refuse(
+            sheet_.header.line,
+            fmt::format("the header leaves column {} blank; name it, or delete it", column.index + 1));
+      }
+    }
+  }
+
+  Column& guess_name() {
+    if (const auto column = std::ranges::find(columns_, kNameSlot, &Column::header);
+        column != columns_.end()) {
+      column->reason = "it is named so";
+      return *column;
+    }
+    for (Column& column : columns_) {
+      if (column.role == Role::kDropped || column.quantities || column.distinct < kNearlyAll * column.rows)
+        continue;
+      column.reason = "the first text column whose values nearly all differ";
+      return column;
+    }
+    sheet_.refuse(sheet_.header.line,
+                  "no column is named \"name\" or has text that differs in nearly every row; choose one with "
+                  "--name-column");
+  }
+
+  void choose_name(const std::optional<std::string>& chosen) {
+    Column& column = chosen ? named(*chosen, "--name-column") : guess_name();
+    column.cast_as(Role::kName, chosen ? "chosen" : column.reason);
+    if (const int line = line_of(column, "")) {
+      sheet_.refuse(line,
+                    fmt::format("the row has no name under {:?}; give it one, or delete it", column.header));
+    }
+  }
+
+  void guess_search_slots() {
+    for (Column& column : columns_) {
+      if (column.role != Role::kAsked) continue;
+      const std::optional<std::string> objection = column.unsearchable();
+      column.cast_as(objection ? Role::kAsked : Role::kSearch,
+                     objection.value_or("well filled, with few values"));
+    }
+    if (count(Role::kSearch) > 0) return;
+    sheet_.refuse(
+        0, "no column is well filled and has few values; choose what users search by with --search-slots");
+  }
+
+  void choose_search_slots(const Words& chosen) {
+    for (Column& column : columns_) {
+      if (column.role == Role::kAsked) column.reason = "not chosen";
+    }
+    for (const std::string& name : chosen) {
+      Column& column = named(name, "--search-slots");
+      if (column.role == Role::kName || column.distinct < 2) {
+        sheet_.refuse(
+            0, fmt::format("{:?} {}; leave it out of --search-slots", column.header,
+                           column.role == Role::kName ? "is the name column" : "has fewer than 2 values"));
+      }
+      if (!column.quantities && column.distinct > kMostSearchValues) {
+        sheet_.refuse(
+            0, fmt::format("{:?} has {} values, and a search slot at most {}; leave it out of --search-slots",
+                           column.header, fmt::group_digits(column.distinct),
+                           fmt::group_digits(kMostSearchValues)));
+      }
+      column.cast_as(Role::kSearch, "chosen");
+    }
+  }
+
+  Words sorted_values(const Column& column) const {
+    if (const int line = line_of(column, "dontcare")) {
+      sheet_.refuse(line,
+                    fmt::format("\"dontcare\" under {:?} is what a user says who has no wish; reword it",
+                                column.header));
+    }
+    std::unordered_set<std::string_view> seen{""};
+    Words values;
+    for (const Sheet::Row& row : sheet_.rows) {
+      if (const std::string& cell = row.cells[column.index]; seen.insert(cell).second) values.push_back(cell);
+    }
+    std::ranges::sort(values);
+    return values;
+  }
+
+  /// The cells of a numeric column become the names of their numbers or ranges.
+  Words search_values(Column& column) {
+    if (!column.quantities) return sorted_values(column);
+    const Quantities& quantities = *column.quantities;
+    const std::map<double, std::string> names = quantities.names();
+    std::size_t next = 0;
+    for (Sheet::Row& row : sheet_.rows) {
+      std::string& cell = row.cells[column.index];
+      if (cell.empty()) continue;
+      // Where commas separate cells, they do not mark decimals.
+      if (next == quantities.doubtful && (sheet_.separator != ',' || cell.find(',') == std::string::npos)) {
+        sheet_.refuse(row.line,
+                      fmt::format("{:?} under {:?} could hold decimals or thousands; write thousands "
+                                  "without a mark, or decimals with a fourth place",
+                                  cell, column.header));
+      }
+      cell = names.at(quantities.numbers[next++]);
+    }
+    Words values;
+    for (const auto& [number, name] : names) {
+      if (values.empty() || values.back() != name) values.push_back(name);
+    }
+    if (values.size() < 2) {
+      sheet_.refuse(0,
+                    fmt::format("{:?} falls into one range; leave it out of --search-slots", column.header));
+    }
+    if (column.distinct > kMostUncut) column.reason += ", and cut into ranges";
+    return values;
+  }
+
+  Sheet sheet_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace
+
+bool is_table(const std::string& path) {
+  const auto extension = folded(std::filesystem::path(path).extension().string());
+  return extension == ".csv" || extension == ".tsv" || extension == ".txt";
+}
+
+Table read_table(const std::string& path, const ColumnChoices& choices) {
+  return Reader(path, choices).table();
+}
+
+}  // namespace acerlab::sim
