@@ -81,8 +81,10 @@ rl::Spaces read_spaces(const ArrayFile& file) {
   }
   if (std::ranges::count(spaces.has_payload, true) == 0) return spaces;
   const auto payloads = static_cast<unsigned>(extent(file, "batch.mu_payload", 2, 1));
-  if (!std::has_single_bit(payloads))
-    file.fail(fmt::format("it has {} payloads, not a power of two", payloads));
+  if (constexpr unsigned kMost = 1U << kernels::kMaxExactSlots;
+      !std::has_single_bit(payloads) || payloads > kMost) {
+    file.fail(fmt::format("it has {} payloads, not a power of two up to {}", payloads, kMost));
+  }
   spaces.payload_slots.resize(std::countr_zero(payloads));
   return spaces;
 }

@@ -72,11 +72,11 @@ Tensor retrace(Trace trace, const Tensor& scalars, const Batch& batch, const Ret
 
 Heads acer_cotangents(const ActionSpace& space, const Tensor& scalars, const Turns& turns,
                       const CotangentInputs& inputs) {
-  const auto& [heads, average, assessed, targets] = inputs;
+  const auto& [heads, average, assessed, targets, key] = inputs;
   const Check check = check_with_scalars("acer_cotangents", scalars, turns.mask);
-  if (space.slots > kernels::kMaxPayloadSlots) {
-    check.fail(
-        fmt::format("there are {} payload slots, and at most {}", space.slots, kernels::kMaxPayloadSlots));
+  if (space.samples > 0) {
+    check.is<std::uint64_t>("seeds", key.seeds, scalars.shape())
+        .is<int>("batch_number", key.batch_number, scalars.shape());
   }
   turns.check(check, space);
   heads.check(check, space, turns.rows(), true);
@@ -105,6 +105,8 @@ Heads acer_cotangents(const ActionSpace& space, const Tensor& scalars, const Tur
     result.payload_q = like(heads.payload_q);
     op.cotangents.payload_q = result.payload_q.out();
   }
+  op.seeds = key.seeds.in<std::uint64_t>();
+  op.batch_number = key.batch_number.in<int>();
   launch(targets.device(), op);
   return result;
 }

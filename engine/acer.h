@@ -38,6 +38,7 @@ struct CotangentInputs {
   Heads average;  ///< the policy heads only; without them there is no trust region, and one channel
   Assessed assessed;
   Tensor targets;
+  DrawKey key;  ///< only where payloads are sampled
 };
 
 /// The heads' cotangents, in the channels of kernels::AcerChannel. Those of the Q heads are one Cell a row,

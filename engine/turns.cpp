@@ -1,5 +1,7 @@
 #include "engine/turns.h"
 
+#include <fmt/core.h>
+
 namespace acerlab {
 
 using kernels::Cell;
@@ -22,11 +24,18 @@ Turns Turns::with_live(const Tensor& counts) const {
 }
 
 void Turns::check(const Check& check, const ActionSpace& space) const {
+  const bool sampled = space.samples > 0 && space.head == PayloadHead::kSlots;
+  if (const int most = sampled ? kernels::kMaxPayloadSlots : kernels::kMaxExactSlots; space.slots > most) {
+    check.fail(fmt::format("there are {} payload slots, and at most {}", space.slots, most));
+  }
+  if (const int most = sampled ? kernels::kPayloadSamples : 0; space.samples > most) {
+    check.fail(fmt::format("there are {} samples of payloads, and at most {}", space.samples, most));
+  }
   check.is("has_payload", space.has_payload, {space.summaries()})
       .is("mask", mask, rows().with(kCols, space.summaries()))
       .is<Turn>("turns", turns, rows());
   if (mu_summary) check.is("mu_summary", mu_summary, mask.shape());
-  if (mu_payload) check.is("mu_payload", mu_payload, rows().with(kCols, space.payloads()));
+  if (mu_payload) check.is("mu_payload", mu_payload, rows().with(kCols, space.mu_width()));
 }
 
 kernels::TurnViews<kernels::In> Turns::in() const {

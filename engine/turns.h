@@ -12,16 +12,11 @@ using kernels::Segment;
 using kernels::Turn;
 
 /// See kernels::ActionSpace.
-struct ActionSpace {
+struct ActionSpace : kernels::PayloadSpace {
   Tensor has_payload;  ///< f32 [summary actions]
-  int slots = 0;
-  PayloadHead head = PayloadHead::kJoint;
-  bool master = false;
 
   int summaries() const { return has_payload.cols(); }
-  int payloads() const { return 1 << slots; }
-  int head_width() const { return head == PayloadHead::kJoint ? payloads() : slots; }
-  kernels::ActionSpace view() const { return {has_payload.in(), slots, head, master}; }
+  kernels::ActionSpace view() const { return {*this, has_payload.in()}; }
 };
 
 /// A network's outputs or their cotangents, [learners, rows, width]. See kernels::HeadViews.
@@ -40,7 +35,7 @@ struct Turns {
   SparseRows observation;
   Tensor mask;                    ///< f32 [learners, rows, summary actions]
   Tensor turns;                   ///< Turn [learners, rows, 1]
-  Tensor mu_summary, mu_payload;  ///< f32, as wide as the summary actions and the payloads; optional
+  Tensor mu_summary, mu_payload;  ///< f32, as wide as the summary actions and `mu_width`; optional
 
   /// [learners, rows, 1].
   Shape rows() const { return mask.shape().with(kCols, 1); }
@@ -50,11 +45,17 @@ struct Turns {
   kernels::TurnViews<kernels::Out> out() const;
 };
 
+/// Addresses the random draws of an update: u64 and i32 [learners, 1, 1].
+struct DrawKey {
+  Tensor seeds, batch_number;
+};
+
 /// Whole segments of episodes.
 struct Batch : Turns {
   Tensor payload_rows;  ///< live counts of the turns whose mask allows a payload, which come first
   Tensor segments;      ///< Segment [learners, segments, 1]
   Tensor order;         ///< i32 [learners, rows, 1]: the row of each turn of the segments; optional
+  DrawKey key;
 };
 
 }  // namespace acerlab

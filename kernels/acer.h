@@ -1,6 +1,7 @@
 // The ops of the ACER update (docs/acer.md). None of them spells out the master actions.
 #pragma once
 
+#include "kernels/random.h"
 #include "kernels/turn.h"
 
 namespace acerlab::kernels {
@@ -80,6 +81,9 @@ struct AcerCotangents {
   In<float> targets;
   HeadViews<float> cotangents;  ///< never `q`, and `payload_q` for the `slots` head only
   Out<Cell> q_cells, payload_q_cells;
+  // Where payloads are sampled, these address the draws.
+  In<std::uint64_t> seeds;
+  In<int> batch_number;
 };
 
 /// Up to this k·k, the trust region has no direction in which to step back.

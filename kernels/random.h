@@ -21,6 +21,7 @@ enum class Purpose : std::uint32_t {
   kEvaluation,  ///< and in test episodes
   kBaseline,    ///< the choices of a policy that does not learn
   kTables,      ///< what an environment shuffles once, when it loads
+  kPayloads,    ///< those that stand for all in the bias correction
 };
 
 /// The Philox4x32-10 sequence (Salmon et al. 2011) at one address. Integer arithmetic and exact scalings

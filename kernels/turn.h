@@ -11,19 +11,35 @@ namespace acerlab::kernels {
 /// How a head spreads over payloads: an output a payload, or an independent one a slot.
 enum class PayloadHead : int { kJoint, kSlots };
 
-/// The bias correction visits every payload, which bounds their number.
-inline constexpr int kMaxPayloadSlots = 10;
+/// Up to this many slots the bias correction visits every payload. Past it, it samples some, and only the
+/// `slots` head is possible.
+inline constexpr int kMaxExactSlots = 10;
+inline constexpr int kPayloadSamples = 32;
+inline constexpr int kMaxPayloadSlots = 63;
 
-/// What a learner can do. A master action is a summary action, with a payload if that takes one.
-struct ActionSpace {
-  In<float> has_payload;  ///< [summary actions]: 1 or 0
-  int slots = 0;          ///< payload slots
+/// The payloads that a master action may carry.
+struct PayloadSpace {
+  int slots = 0;
   PayloadHead head = PayloadHead::kJoint;
   bool master = false;  ///< whether there are payload heads; with no slots, a joint one has a single output
+  /// How many payloads the bias correction samples, up to kPayloadSamples; or 0 to visit all.
+  int samples = slots > kMaxExactSlots ? kPayloadSamples : 0;
+
+  /// Only where all are visited.
+  ACERLAB_HD int payloads() const { return 1 << slots; }
+  ACERLAB_HD std::uint64_t all_slots() const { return (std::uint64_t{1} << slots) - 1; }
+  /// Each payload's chance under exploration.
+  ACERLAB_HD float payload_share() const { return 1 / static_cast<float>(all_slots() + 1); }
+  ACERLAB_HD int head_width() const { return head == PayloadHead::kJoint ? payloads() : slots; }
+  /// A stored μ_p has a probability for each payload or, where they are sampled, for each slot.
+  ACERLAB_HD int mu_width() const { return samples > 0 ? slots : payloads(); }
+};
+
+/// What a learner can do. A master action is a summary action, with a payload if that takes one.
+struct ActionSpace : PayloadSpace {
+  In<float> has_payload;  ///< [summary actions]: 1 or 0
 
   ACERLAB_HD int summaries() const { return has_payload.cols; }
-  ACERLAB_HD int payloads() const { return 1 << slots; }
-  ACERLAB_HD int head_width() const { return head == PayloadHead::kJoint ? payloads() : slots; }
   ACERLAB_HD bool takes_payload(int summary) const { return has_payload.data[summary] > 0; }
 };
 

@@ -34,7 +34,7 @@ Descent descent(const AcerInputs& inputs) {
                                   .pi_taken = assessed.turns.field(&Assessment::pi_taken),
                                   .ratio = assessed.turns.field(&Assessment::ratio)});
   const Heads cotangents =
-      acer_cotangents(model.space(), scalars, batch, {heads, average, assessed, targets});
+      acer_cotangents(model.space(), scalars, batch, {heads, average, assessed, targets, batch.key});
 
   if (trust_region == TrustRegion::kParameter) {
     const Tensor gradients = pull_back(heads, cotangents, kernels::kAcerChannels, weights);

@@ -13,13 +13,17 @@ namespace {
 ActionSpace action_space(Device device, const Spaces& spaces, PayloadHead head) {
   const int slots = static_cast<int>(spaces.payload_slots.size());
   if (slots > kernels::kMaxPayloadSlots) {
-    throw InputError(
-        fmt::format("master actions take at most {} payload slots, and there are {}; use summary actions",
-                    kernels::kMaxPayloadSlots, slots));
+    throw InputError(fmt::format("a payload has at most {} slots, not {}; use summary actions",
+                                 kernels::kMaxPayloadSlots, slots));
+  }
+  if (head == PayloadHead::kJoint && slots > kernels::kMaxExactSlots) {
+    throw InputError(fmt::format(
+        "the joint head takes at most {} payloads, and {} slots make {}; use --payload-head slots",
+        1 << kernels::kMaxExactSlots, slots, std::uint64_t{1} << slots));
   }
   const std::vector<float> has_payload(spaces.has_payload.begin(), spaces.has_payload.end());
-  return {Tensor::from_host(device, {static_cast<int>(has_payload.size())}, has_payload), slots,
-          slots > 0 ? head : PayloadHead::kJoint, std::ranges::count(has_payload, 1.0F) > 0};
+  return {{slots, slots > 0 ? head : PayloadHead::kJoint, std::ranges::count(has_payload, 1.0F) > 0},
+          Tensor::from_host(device, {static_cast<int>(has_payload.size())}, has_payload)};
 }
 
 std::vector<Network::Head> heads_of(const ActionSpace& space) {

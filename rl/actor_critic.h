@@ -18,7 +18,7 @@ class ActorCritic {
     Heads heads, average;
   };
 
-  /// An InputError if there are more payloads than an update can visit.
+  /// An InputError if the head cannot cover so many payloads.
   ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture);
 
   /// The hidden sizes of the network stored under `prefix`.

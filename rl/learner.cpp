@@ -1,5 +1,8 @@
 #include "rl/learner.h"
 
+#include <fmt/core.h>
+
+#include "engine/error.h"
 #include "engine/ops.h"
 #include "engine/phase.h"
 #include "rl/members.h"
@@ -23,7 +26,13 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
       weights_(
           model_.parameters().initial(device, of_each(members, &Member::seed), settings.weight_deviation)),
       average_(copy_of(model_.actor_part(weights_))),
-      adam_(weights_, of_each(members, &Member::adam), average_) {}
+      adam_(weights_, of_each(members, &Member::adam), average_) {
+  if (settings.algorithm == Algorithm::kAcerComposed && model_.space().samples > 0) {
+    throw InputError(fmt::format(
+        "acer-composed visits every payload, so it takes at most {} payload slots, not {}; use --algo acer",
+        kernels::kMaxExactSlots, model_.space().slots));
+  }
+}
 
 Descent Learner::update(const Batch& batch) const {
   const Phase phase("update");

@@ -61,7 +61,7 @@ Turns Replay::allocate(int episodes) const {
           Tensor::aligned(device, rows.with(kCols, space_.summaries())),
           Tensor::empty<Turn>(device, rows),
           floats(full_mu_, space_.summaries()),
-          floats(full_mu_ && space_.master, space_.payloads())};
+          floats(full_mu_ && space_.master, space_.mu_width())};
 }
 
 void Replay::store(const Transition& transition) const {
@@ -98,9 +98,11 @@ Batch Replay::sample() const {
   const Tensor rows = counts();
   const Shape episodes = seeds_.shape().with(kRows, batch_episodes_);
   const Tensor draws = Tensor::empty<Draw>(device, episodes);
-  Batch batch{allocate(batch_episodes_).with_live(rows), counts(),
+  Batch batch{allocate(batch_episodes_).with_live(rows),
+              counts(),
               Tensor::empty<Segment>(device, episodes).with_live(drawn),
-              Tensor::empty<int>(device, episodes.with(kRows, batch_episodes_ * slot_rows_)).with_live(rows)};
+              Tensor::empty<int>(device, episodes.with(kRows, batch_episodes_ * slot_rows_)).with_live(rows),
+              {seeds_, batches_}};
 
   launch(device, kernels::DrawEpisodes{seeds_.in<std::uint64_t>(), committed_.in<int>(), batches_.out<int>(),
                                        slots_.in<Stored>(), draws.out<Draw>(), batch.segments.out<Segment>(),

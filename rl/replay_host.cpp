@@ -95,7 +95,7 @@ const char* fault_in(const HostTurn& host, const MirroredTurns& memory, const Ac
   if (std::ranges::any_of(host.mask, [](float m) { return m != 0 && m != 1; }))
     return "a mask entry other than 0 and 1";
   if (turn.summary < 0 || turn.summary >= space.summaries()) return "a summary action out of range";
-  if (turn.payload >= static_cast<std::uint64_t>(space.payloads())) return "a payload out of range";
+  if (turn.payload > space.all_slots()) return "a payload out of range";
   if (turn.acted != 0 && host.mask[turn.summary] == 0) return "an action that its mask forbids";
   if (!(turn.epsilon >= 0 && turn.epsilon <= 1)) return "an epsilon outside 0 to 1";
   return std::isfinite(turn.reward) ? nullptr : "a reward that is not finite";

@@ -10,7 +10,8 @@
 ACERLAB_LANES_BEGIN
 
 void cotangents_with_tables(const AcerCotangents& op) {
-  alignas(64) std::array<float, 3 << kMaxPayloadSlots> tables;  // NOLINT(*-member-init): written before read
+  static_assert((4 + kMaxPayloadSlots) * kPayloadSamples <= 3 << kMaxExactSlots);
+  alignas(64) std::array<float, 3 << kMaxExactSlots> tables;  // NOLINT(*-member-init): written before read
   acer_cotangents(op, tables.data());
 }
 

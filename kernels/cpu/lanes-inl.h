@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 
@@ -63,6 +64,7 @@ HWY_INLINE Floats select(Flags where, Floats yes, Floats no) {
 HWY_INLINE Floats max(Floats a, Floats b) { return hn::Max(a.raw, b.raw); }
 HWY_INLINE Floats min(Floats a, Floats b) { return hn::Min(a.raw, b.raw); }
 HWY_INLINE Floats abs(Floats x) { return hn::Abs(x.raw); }
+HWY_INLINE Floats floor(Floats x) { return hn::Floor(x.raw); }
 HWY_INLINE Floats sqrt(Floats x) { return hn::Sqrt(x.raw); }
 /// Keeps NaN, so that a fault is not lost.
 HWY_INLINE Floats relu(Floats x) { return select(x < 0, 0, x); }

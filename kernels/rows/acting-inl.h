@@ -38,6 +38,15 @@ ACERLAB_LANES std::uint64_t likeliest_payload(const ActionSpace& space, const fl
   return payload;
 }
 
+/// Writes each slot's probability, and draws each.
+ACERLAB_LANES std::uint64_t sample_slots(int slots, const float* logits, float* mu, Random& random) {
+  for (const Chunk at : chunks(slots)) at.store(mu, sigmoid(at.load(logits)));
+  sync_lanes();
+  std::uint64_t payload = 0;
+  for (int slot = 0; slot < slots; ++slot) payload |= std::uint64_t{random.chance(mu[slot])} << slot;
+  return payload;
+}
+
 /// Writes π as μ, and draws from it.
 ACERLAB_LANES Action sample(const ChooseActions& op, int learner, int row, Action greedy, Random& random) {
   const ActionSpace& space = op.space;
@@ -48,6 +57,7 @@ ACERLAB_LANES Action sample(const ChooseActions& op, int learner, int row, Actio
 
   const float* logits = op.heads.payload_policy.row(learner, row);
   mu = op.mu_payload.row(learner, row);
+  if (space.samples > 0) return {summary, sample_slots(space.slots, logits, mu, random)};
   if (space.head == PayloadHead::kJoint) {
     softmax(logits, nullptr, space.payloads(), mu);
   } else {
@@ -62,7 +72,7 @@ ACERLAB_LANES Action sample(const ChooseActions& op, int learner, int row, Actio
 ACERLAB_LANES Action explore(const ActionSpace& space, const float* mask, Random& random) {
   const int choice = random.below(static_cast<int>(dot(mask, mask, space.summaries())));
   const int summary = pick(mask, space.summaries(), static_cast<float>(choice), 0);
-  return {summary, random.bits64() & (space.payloads() - 1)};
+  return {summary, random.bits64() & space.all_slots()};
 }
 
 ACERLAB_LANES void choose_action(const ChooseActions& op, int learner, int row) {

@@ -59,6 +59,15 @@ ACERLAB_LANES PayloadSummary assess_payloads(const AssessTurns& op, int learner,
              : assess_slots(logits, q, op.space.slots, taken, pi);
 }
 
+/// A payload's probability under a stored μ_p.
+ACERLAB_LANES float chance_of(const ActionSpace& space, const float* mu, std::uint64_t payload) {
+  if (space.samples == 0) return mu[payload];
+  float product = 1;
+  for (int slot = 0; slot < space.slots; ++slot)
+    product *= (payload >> slot & 1U) != 0 ? mu[slot] : 1 - mu[slot];
+  return product;
+}
+
 /// μ(a_t), given how many summary actions were allowed.
 ACERLAB_LANES float behaviour(const AssessTurns& op, int learner, int row, const Turn& turn, float choices) {
   const TurnViews<In>& batch = op.batch;
@@ -67,8 +76,8 @@ ACERLAB_LANES float behaviour(const AssessTurns& op, int learner, int row, const
   exploit *= batch.mu_summary ? batch.mu_summary.row(learner, row)[turn.summary]
                               : static_cast<float>(turn.summary == turn.greedy_summary);
   if (op.space.takes_payload(turn.summary)) {
-    explore /= static_cast<float>(op.space.payloads());
-    exploit *= batch.mu_payload ? batch.mu_payload.row(learner, row)[turn.payload]
+    explore *= op.space.payload_share();
+    exploit *= batch.mu_payload ? chance_of(op.space, batch.mu_payload.row(learner, row), turn.payload)
                                 : static_cast<float>(turn.payload == turn.greedy_payload);
   }
   return explore + exploit;

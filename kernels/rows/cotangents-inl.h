@@ -3,25 +3,20 @@
 // J is Σ_a w(a)·log π(a) with constant weights: the bias correction's, plus the sampled term's at a_t. Its
 // gradient on either head's logits needs only that head's marginal of w, less π times the total.
 
-#include "kernels/rows/softmax-inl.h"
+#include "kernels/rows/payloads-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-/// The floats of workspace that a turn needs: the `slots` head spells out π_p, Q_p and w over payloads.
-ACERLAB_HD inline int table_floats(const ActionSpace& space) {
-  return space.master && space.head == PayloadHead::kSlots ? 3 * space.payloads() : 0;
-}
-
 class TurnCotangents {
  public:
-  ACERLAB_LANES TurnCotangents(const AcerCotangents& op, int learner, int row, float* tables)
+  ACERLAB_LANES TurnCotangents(const AcerCotangents& op, int learner, int row, float* workspace)
       : op_(op),
         learner_(learner),
         row_(row),
         scalars_(op.scalars(learner)),
         turn_(op.batch.turns(learner, row)),
         seen_(op.assessments(learner, row)),
-        tables_(tables) {}
+        payloads_(op, learner, row, workspace) {}
 
   ACERLAB_LANES void write() {
     const bool has_payloads = op_.heads.has_payload_row(learner_, row_);
@@ -52,15 +47,6 @@ class TurnCotangents {
   ACERLAB_LANES const float* has_payload() const { return op_.space.has_payload.data; }
   ACERLAB_LANES bool states_payload() const { return op_.space.takes_payload(turn_.summary); }
 
-  // Tables over payloads. The joint head has the first two already, and lends its cotangent for the third.
-  ACERLAB_LANES const float* payload_pi() const { return joint() ? of(op_.pi_payload) : tables_; }
-  ACERLAB_LANES const float* payload_q() const {
-    return joint() ? of(op_.heads.payload_q) : tables_ + op_.space.payloads();
-  }
-  ACERLAB_LANES float* payload_weights() const {
-    return joint() ? of(op_.cotangents.payload_policy) : tables_ + 2 * op_.space.payloads();
-  }
-
   /// Leaves each summary action's marginal of w in the policy's cotangent.
   ACERLAB_LANES Marginal weigh_summaries(bool has_payloads) {
     const float* mask = of(op_.batch.mask);
@@ -89,37 +75,11 @@ class TurnCotangents {
   /// parts of c·μ, before the payload's share.
   ACERLAB_LANES float weigh_payloads(int summary, float explore, float exploit) {
     const float pi = of(op_.pi_summary)[summary];
-    const float floor = explore / static_cast<float>(op_.space.payloads());
-    if (pi * seen_.payload_peak <= floor) return 0;  // masked, or nowhere likelier than c·μ
-    if (!corrected_ && !joint()) spell_out_slots();
-
-    exploit *= op_.batch.mu_summary ? of(op_.batch.mu_summary)[summary]
-                                    : static_cast<float>(summary == turn_.greedy_summary);
-    const float advantage = of(op_.heads.q)[summary] - seen_.value;
-    const float* mu = op_.batch.mu_payload ? of(op_.batch.mu_payload) : nullptr;
-    const float* pi_p = payload_pi();
-    const float* q_p = payload_q();
-    float* marginal = payload_weights();
-    const int greedy = static_cast<int>(turn_.greedy_payload);
-    Floats total = 0;
-    for (const Chunk at : chunks(op_.space.payloads())) {
-      const Floats c_mu = floor + (mu != nullptr ? exploit * at.load(mu) : select(at.is(greedy), exploit, 0));
-      const Floats weight = relu(pi * at.load(pi_p) - c_mu) * (advantage + at.load(q_p));
-      at.store(marginal, corrected_ ? at.load(marginal) + weight : weight);
-      total += weight;
-    }
-    corrected_ = true;
-    return sum(total);
-  }
-
-  ACERLAB_LANES void spell_out_slots() const {
-    const float* stated = of(op_.pi_payload);
-    const float* q = of(op_.heads.payload_q);
-    spell_out(op_.space.slots, tables_, 1, [stated](Floats pi, int slot, Floats bit) {
-      return pi * select(bit > 0, stated[slot], 1 - stated[slot]);
-    });
-    spell_out(op_.space.slots, tables_ + op_.space.payloads(), 0,
-              [q](Floats total, int slot, Floats bit) { return total + (bit - 0.5F) * q[slot]; });
+    const float least = explore * op_.space.payload_share();
+    if (pi * seen_.payload_peak <= least) return 0;  // masked, or nowhere likelier than c·μ
+    const float mu = op_.batch.mu_summary ? of(op_.batch.mu_summary)[summary]
+                                          : static_cast<float>(summary == turn_.greedy_summary);
+    return payloads_.add(pi, least, exploit * mu, of(op_.heads.q)[summary] - seen_.value);
   }
 
   ACERLAB_LANES void write_cell(const Out<Cell>& head, Cell cell) const {
@@ -148,7 +108,7 @@ class TurnCotangents {
     const int taken = states_payload() ? static_cast<int>(turn_.payload) : -1;
     for (const Chunk at : chunks(op_.space.payloads())) {
       const Floats pi = at.load(of(op_.pi_payload));
-      const Floats weight = (corrected_ ? at.load(payload_weights()) : 0) + select(at.is(taken), sampled_, 0);
+      const Floats weight = payloads_.weights(at) + select(at.is(taken), sampled_, 0);
       const Floats surprise = seen_.payload_mean_logit - at.load(of(op_.heads.payload_policy));
       store_policy(at, op_.cotangents.payload_policy, weight - pi * total,
                    seen_.payload_mass * pi * surprise);
@@ -160,23 +120,12 @@ class TurnCotangents {
     const float taken = states_payload() ? 1 : 0;
     for (const Chunk at : chunks(op_.space.slots)) {
       const Floats bit = select(at.among(turn_.payload), 1, 0);
-      Floats weight = taken * sampled_ * bit;
-      for (int slot = at.first(); corrected_ && slot < at.last(); ++slot) {
-        weight += select(at.is(slot), weight_of_slot(slot), 0);
-      }
+      const Floats weight = payloads_.weights_of_slots(at) + taken * sampled_ * bit;
       const Floats stated = at.load(of(op_.pi_payload));
       const Floats entropy = -stated * (1 - stated) * at.load(of(op_.heads.payload_policy));
       store_policy(at, op_.cotangents.payload_policy, weight - stated * total, seen_.payload_mass * entropy);
       at.store(of(op_.cotangents.payload_q), taken * error_ * (bit - 0.5F));
     }
-  }
-
-  /// The correction's weight on the payloads that state a slot.
-  ACERLAB_LANES float weight_of_slot(int slot) const {
-    const float* marginal = payload_weights();
-    Floats total = 0;
-    for (const Chunk at : chunks(op_.space.payloads())) total += select(at.bit(slot), at.load(marginal), 0);
-    return sum(total);
   }
 
   /// k = π − π_avg, and on the payload's logits that times the average's chance of stating one.
@@ -215,15 +164,14 @@ class TurnCotangents {
   AcerScalars scalars_;
   Turn turn_;
   Assessment seen_;
-  float* tables_;
-  float sampled_ = 0;       // min(c, ρ)·(Qret − V)
-  float error_ = 0;         // the critic's gradient on Q(a_t)
-  bool corrected_ = false;  // whether `payload_weights` has been written
+  PayloadTable payloads_;
+  float sampled_ = 0;  // min(c, ρ)·(Qret − V)
+  float error_ = 0;    // the critic's gradient on Q(a_t)
 };
 
-ACERLAB_LANES void acer_cotangents(const AcerCotangents& op, float* tables) {
+ACERLAB_LANES void acer_cotangents(const AcerCotangents& op, float* workspace) {
   for_each_row(op.batch.turns,
-               [&](int learner, int row) { TurnCotangents(op, learner, row, tables).write(); });
+               [&](int learner, int row) { TurnCotangents(op, learner, row, workspace).write(); });
 }
 
 ACERLAB_LANES_END
