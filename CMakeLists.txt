@@ -3,7 +3,7 @@ project(acerlab VERSION 0.1.0 LANGUAGES CXX)
 
 option(ACERLAB_CUDA "Build for NVIDIA GPUs, if nvcc is found" ON)
 option(BUILD_TESTING "Build the tests" ON)
-option(ACERLAB_WERROR "Treat warnings and register spills as errors" OFF)
+option(ACERLAB_WERROR "Treat warnings, and register spills in kernels/, as errors" OFF)
 option(ACERLAB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(ACERLAB_TESTS "." CACHE STRING "Build the test files whose path matches this expression")
 set(ACERLAB_SHARED_DIR "../shared" CACHE STRING "Optional reference data for tests, from the project's root")

@@ -38,7 +38,7 @@ void Turns::check(const Check& check, const ActionSpace& space) const {
   if (mu_payload) check.is("mu_payload", mu_payload, rows().with(kCols, space.mu_width()));
 }
 
-kernels::TurnViews<kernels::In> Turns::in() const {
+kernels::TurnViews<const float> Turns::in() const {
   return {observation.cells.in<Cell>(),
           observation.counts.in<int>(),
           mask.in(),
@@ -47,7 +47,7 @@ kernels::TurnViews<kernels::In> Turns::in() const {
           mu_payload.in()};
 }
 
-kernels::TurnViews<kernels::Out> Turns::out() const {
+kernels::TurnViews<float> Turns::out() const {
   return {observation.cells.out<Cell>(),
           observation.counts.out<int>(),
           mask.out(),

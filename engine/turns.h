@@ -41,8 +41,8 @@ struct Turns {
   Shape rows() const { return mask.shape().with(kCols, 1); }
   Turns with_live(const Tensor& counts) const;
   void check(const Check& check, const ActionSpace& space) const;
-  kernels::TurnViews<kernels::In> in() const;
-  kernels::TurnViews<kernels::Out> out() const;
+  kernels::TurnViews<const float> in() const;
+  kernels::TurnViews<float> out() const;
 };
 
 /// Addresses the random draws of an update: u64 and i32 [learners, 1, 1].

@@ -11,7 +11,9 @@ if(ACERLAB_SANITIZE)
   target_compile_options(acerlab_kernels PRIVATE -O1)  # the rest compiles faster unoptimised, and does little
 endif()
 
-if(NOT ACERLAB_NVCC)
+if(ACERLAB_NVCC)
+  target_compile_options(acerlab_kernels_cuda PRIVATE $<$<BOOL:${ACERLAB_WERROR}>:-Xptxas=--warn-on-spills>)
+else()
   add_library(acerlab_no_runtime OBJECT cuda/no_runtime.cpp)
   target_link_libraries(acerlab_no_runtime PRIVATE acerlab_headers)
   acerlab_runtime_objects(acerlab_kernels native acerlab_no_runtime)

@@ -40,7 +40,7 @@ struct AssessTurns {
   ACERLAB_OP("assess_turns")
   ActionSpace space;
   HeadViews<const float> heads;
-  TurnViews<In> batch;
+  TurnViews<const float> batch;
   Out<float> pi_summary;  ///< as `heads.policy`
   Out<float> pi_payload;  ///< as `heads.payload_policy`: the probability of each payload, or of each slot
   Out<Assessment> assessments;
@@ -75,7 +75,7 @@ struct AcerCotangents {
   ActionSpace space;
   In<AcerScalars> scalars;
   HeadViews<const float> heads, average;
-  TurnViews<In> batch;
+  TurnViews<const float> batch;
   In<float> pi_summary, pi_payload;
   In<Assessment> assessments;
   In<float> targets;

@@ -30,10 +30,10 @@ struct StoreTurn {
   In<int> first;  ///< the number of the episode in row 0
   int turn;
   In<Score> before;  ///< absent in the first turn
-  TurnViews<In> played;
+  TurnViews<const float> played;
   In<Outcome> outcomes;
-  TurnViews<In> next;  ///< only the observation and the mask
-  TurnViews<Out> memory;
+  TurnViews<const float> next;  ///< only the observation and the mask
+  TurnViews<float> memory;
   Out<Stored> slots;
 };
 
@@ -78,12 +78,12 @@ struct DrawEpisodes {
 /// Copies the drawn episodes into a batch.
 struct GatherTurns {
   ACERLAB_OP("gather_turns")
-  TurnViews<In> memory;
+  TurnViews<const float> memory;
   int slot_rows;
   In<Draw> draws;
   In<Segment> segments;
   In<int> payload_rows;
-  TurnViews<Out> batch;
+  TurnViews<float> batch;
   Out<int> order;  ///< the row of each turn of the segments
 };
 

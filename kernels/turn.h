@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/episode.h"
 #include "kernels/view.h"
@@ -69,9 +70,12 @@ struct Turn {
   int place;
 };
 
-/// A row a turn.
-template <template <class> class Of>
+/// A row a turn. The views are all read-only if Float is const.
+template <class Float>
 struct TurnViews {
+  template <class T>
+  using Of = View<std::conditional_t<std::is_const_v<Float>, const T, T>>;
+
   Of<Cell> cells;
   Of<int> counts;
   Of<float> mask;

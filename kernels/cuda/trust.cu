@@ -1,3 +1,5 @@
+#include <array>
+
 #include "kernels/acer.h"
 #include "kernels/cuda/lanes.cuh"
 #include "kernels/rows/trust-inl.h"

@@ -70,7 +70,7 @@ ACERLAB_LANES float chance_of(const ActionSpace& space, const float* mu, std::ui
 
 /// μ(a_t), given how many summary actions were allowed.
 ACERLAB_LANES float behaviour(const AssessTurns& op, int learner, int row, const Turn& turn, float choices) {
-  const TurnViews<In>& batch = op.batch;
+  const TurnViews<const float>& batch = op.batch;
   float explore = turn.epsilon / choices;
   float exploit = 1 - turn.epsilon;
   exploit *= batch.mu_summary ? batch.mu_summary.row(learner, row)[turn.summary]

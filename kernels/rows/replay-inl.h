@@ -5,8 +5,8 @@
 ACERLAB_LANES_BEGIN
 
 /// Copies a turn. Where `from` has no μ and `to` does, that is zero.
-ACERLAB_LANES void copy_turn(const TurnViews<Out>& to, int to_row, const TurnViews<In>& from, int from_row,
-                             int learner, const Turn& turn) {
+ACERLAB_LANES void copy_turn(const TurnViews<float>& to, int to_row, const TurnViews<const float>& from,
+                             int from_row, int learner, const Turn& turn) {
   const auto copy_floats = [&](const Out<float>& target, const In<float>& source) {
     for (const Chunk at : chunks(target.cols)) {
       at.store(target.row(learner, to_row), source ? at.load(source.row(learner, from_row)) : 0);
@@ -27,7 +27,7 @@ ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
   const int slot = (op.first(learner) + row) % op.slots.rows;
   const int slot_rows = op.memory.turns.rows / op.slots.rows;
   Stored stored = op.turn == 0 ? Stored{0, 0} : op.slots(learner, slot);
-  const auto append = [&](const TurnViews<In>& from, Turn turn) {
+  const auto append = [&](const TurnViews<const float>& from, Turn turn) {
     const int to = slot * slot_rows + stored.rows;
     turn.place =
         stored.append(dot(from.mask.row(learner, row), op.space.has_payload.data, from.mask.cols) > 0);
