@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
   const std::vector<Command> commands{
       train_command(),
       eval_command(),
+      domain_command(),
       bench_command(),
   };
   return run_program(commands, argc, argv);

@@ -116,17 +116,21 @@ NoiseTable noise_table(double error_rate, const ErrorStatistics& statistics) {
   return noise;
 }
 
-int levenshtein(const std::string& from, const std::string& to) {
-  std::vector<int> row(to.size() + 1);
+/// Between the starts of two words.
+int levenshtein(std::string_view from, std::string_view to) {
+  constexpr std::size_t kLetters = 48;
+  from = from.substr(0, kLetters);
+  to = to.substr(0, kLetters);
+  std::array<int, kLetters + 1> row{};
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
     int diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
+    for (std::size_t j = 1; j <= to.size(); ++j) {
       const int replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
       diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
     }
   }
-  return row.back();
+  return row[to.size()];
 }
 
 }  // namespace
@@ -157,14 +161,22 @@ std::vector<Lottery> neighbours(const std::vector<std::string>& words) {
   kernels::Random random(2, kernels::Purpose::kTables, 1);
   tie_order = shuffled(tie_order, random);
 
-  std::vector<Lottery> result;
+  constexpr int kMostComparedInFull = 300;
+  const int count = static_cast<int>(words.size());
+  const int reach = count <= kMostComparedInFull ? count : Lottery::kChoices;
+  std::vector<int> places(count);  // in the tie order, sorted by their words
+  std::iota(places.begin(), places.end(), 0);
+  const auto word_at = [&](int place) -> const std::string& { return words[tie_order[place]]; };
+  std::ranges::sort(places, {}, word_at);
+
+  std::vector<Lottery> result(count);
   std::vector<std::pair<int, int>> nearest;  // distance, and place in the tie order
-  for (const std::string& word : words) {
+  for (int own = 0; own < count; ++own) {
     nearest.clear();
-    for (int place = 0; place < std::ssize(words); ++place) {
-      if (const std::string& other = words[tie_order[place]]; other != word) {
-        nearest.emplace_back(levenshtein(word, other), place);
-      }
+    for (int other = std::max(own - reach, 0); other < std::min(own + reach + 1, count); ++other) {
+      if (other == own) continue;
+      nearest.emplace_back(std::max(levenshtein(word_at(places[own]), word_at(places[other])), 1),
+                           places[other]);
     }
     std::vector<double> weights(std::min<std::size_t>(nearest.size(), Lottery::kChoices));
     std::ranges::partial_sort(nearest, nearest.begin() + std::ssize(weights));
@@ -172,9 +184,8 @@ std::vector<Lottery> neighbours(const std::vector<std::string>& words) {
     const double closeness = std::accumulate(weights.begin(), weights.end(), 0.0);
     for (double& weight : weights) weight = weight / closeness + kFloor;
 
-    for (Lottery::Choice& choice : result.emplace_back(lottery(weights)).choices) {
-      choice.value = tie_order[nearest[choice.value].second];
-    }
+    Lottery& confusions = result[tie_order[places[own]]] = lottery(weights);
+    for (Lottery::Choice& choice : confusions.choices) choice.value = tie_order[nearest[choice.value].second];
   }
   return result;
 }

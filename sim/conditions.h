@@ -20,7 +20,8 @@ struct Conditions {
 Conditions conditions_of(const Settings& settings);
 
 /// For each word, the six others that it can be misheard as: the nearest in spelling, and the nearer the
-/// likelier. A choice's value is the other word's index.
+/// likelier. A choice's value is the other word's index. In a long list, only those that are close in
+/// alphabetical order are compared.
 std::vector<Lottery> neighbours(const std::vector<std::string>& words);
 
 }  // namespace acerlab::sim

@@ -102,8 +102,10 @@ void Model::index_rows(const Domain& domain) {
   std::size_t sets = 0;
   for (const int slot : alphabetical_) {
     slots_[slot].first_set = static_cast<int>(sets);
-    sets += slots_[slot].values;
+    sets += std::min(slots_[slot].values, kMostRowSets);
+    tables_.shared_row_sets |= slots_[slot].values > kMostRowSets;
   }
+  tables_.slot = slots_.data();
   row_sets_.resize(sets * tables_.row_words);
   values_.resize(domain.rows.size() * tables_.slots, kNotAvailable);
   first_row_.resize(slots_[tables_.name].values, kNone);
@@ -118,8 +120,7 @@ void Model::index_rows(const Domain& domain) {
       values_[static_cast<std::size_t>(row) * tables_.slots + slot] = value;
       if (slot == tables_.name) next_row_[row] = std::exchange(first_row_[value], row);
       if (!tables_.is_search(slot)) continue;
-      const std::size_t set = slots_[slot].first_set + value;
-      row_sets_[set * tables_.row_words + row / kBitsInWord] |= bit(row % kBitsInWord);
+      row_sets_[tables_.row_set({slot, value}) + row / kBitsInWord] |= bit(row % kBitsInWord);
     }
   }
 }
@@ -142,6 +143,10 @@ void Model::find_neighbours() {
 }
 
 DeviceTables Model::copy_to(Device device) const {
+  const std::lock_guard lock(copying_);
+  const auto known = copies_.find(device.index());
+  if (known != copies_.end()) return known->second;
+
   DeviceTables copy;
   copy.tables_ = tables_;
   point(copy.tables_, [&](auto array) {
@@ -151,7 +156,7 @@ DeviceTables Model::copy_to(Device device) const {
         copy.arrays_.emplace_back(Tensor::from_host(device, {static_cast<int>(bytes.size())}, bytes));
     return reinterpret_cast<decltype(array.data())>(placed.in<std::uint8_t>().data);
   });
-  return copy;
+  return copies_[device.index()] = copy;
 }
 
 }  // namespace acerlab::sim

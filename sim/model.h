@@ -1,6 +1,8 @@
 // A domain under one environment, compiled into the tables that the rules run on.
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "rl/environment.h"
@@ -34,6 +36,7 @@ class Model {
   const GoalList& goal_list() const { return goals_; }
   /// These point into the model itself.
   const Tables& tables() const { return tables_; }
+  /// Each device gets one copy, which all callers share.
   DeviceTables copy_to(Device device) const;
 
  private:
@@ -54,6 +57,9 @@ class Model {
   std::vector<Bits> row_sets_;
   GoalList goals_;
   std::vector<Lottery> type_neighbours_, slot_neighbours_, value_neighbours_;
+
+  mutable std::mutex copying_;
+  mutable std::map<int, DeviceTables> copies_;  // by the index of the device
 };
 
 }  // namespace acerlab::sim

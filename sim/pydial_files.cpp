@@ -11,29 +11,21 @@
 #include <utility>
 
 #include "engine/error.h"
+#include "sim/text.h"
 
 namespace acerlab::sim {
 namespace {
 
 using Json = nlohmann::ordered_json;  // the belief follows the order of the file
 
-/// Lower case, with single spaces for runs of blanks and control characters, and none at the ends.
-std::string tidy(std::string_view text) {
-  std::string result;
-  bool gap = false;
-  for (const char letter : text) {
-    if (static_cast<unsigned char>(letter) <= ' ' || letter == '\x7f') {
-      gap = !result.empty();
-      continue;
-    }
-    if (std::exchange(gap, false)) result += ' ';
-    result += letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  }
-  return result;
-}
-
 [[noreturn]] void refuse(const std::string& path, std::string_view cause) {
   throw InputError(fmt::format("{:?}: {}", path, cause));
+}
+
+std::string tidy(const std::string& path, std::string_view text) {
+  const std::optional<std::string> result = folded(text);
+  if (!result) refuse(path, fmt::format("{:?} is not UTF-8; convert it", text));
+  return *result;
 }
 
 void require_file(const std::string& path, std::string_view remedy) {
@@ -64,7 +56,7 @@ class Rules {
     const Json& informable = key("informable");
     if (!informable.is_object()) refuse(path_, "\"informable\" must map each slot to a list of its values");
     for (const auto& [slot, values] : informable.items()) {
-      domain.informable.push_back({tidy(slot), words(values, slot)});
+      domain.informable.push_back({tidy(path_, slot), words(values, slot)});
     }
     return domain;
   }
@@ -80,7 +72,7 @@ class Rules {
     if (!value.is_string()) {
       refuse(path_, fmt::format("{:?} holds a JSON {}; put a string there", where, value.type_name()));
     }
-    return tidy(value.get_ref<const std::string&>());
+    return tidy(path_, value.get_ref<const std::string&>());
   }
 
   std::vector<std::string> words(const Json& list, std::string_view where) const {
@@ -119,7 +111,7 @@ class Table {
   int column(const std::string& slot) const {
     std::vector<std::string> names(sqlite3_column_count(statement_.get()));
     for (int i = 0; i < std::ssize(names); ++i) {
-      names[i] = tidy(sqlite3_column_name(statement_.get(), i));
+      names[i] = tidy(path_, sqlite3_column_name(statement_.get(), i));
       if (names[i] == slot) return i;
     }
     refuse(path_,
@@ -135,14 +127,14 @@ class Table {
 
   std::string value(int column) const {
     const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement_.get(), column));
-    const std::string value = tidy(text != nullptr ? text : "");
+    const std::string value = tidy(path_, text != nullptr ? text : "");
     return value == "not available" ? "" : value;
   }
 
  private:
   [[noreturn]] void fail() const {
     refuse(path_, fmt::format("{}; it must be an intact SQLite file with a table named {:?}",
-                              tidy(sqlite3_errmsg(database_.get())), name_));
+                              tidy(path_, sqlite3_errmsg(database_.get())), name_));
   }
 
   std::string path_;

@@ -53,6 +53,7 @@ struct Transcript {
 using Policy = std::function<rl::Action(std::span<const kernels::Cell> belief, std::span<const float> mask)>;
 
 class Model;
+struct GoalList;
 
 class Simulator : public rl::Environment {
  public:
@@ -60,6 +61,7 @@ class Simulator : public rl::Environment {
   Simulator(const Domain& domain, const Settings& settings);
 
   const rl::Spaces& spaces() const override;
+  const GoalList& goals() const;
   bool recordable() const override { return true; }
   std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override;
 

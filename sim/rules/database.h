@@ -16,19 +16,26 @@ struct Query {
 
 ACERLAB_HD inline Query all_of(const Items& constraints) { return {constraints.begin(), constraints.end()}; }
 
+ACERLAB_HD inline bool satisfies(const Tables& tables, int row, Query query) {
+  bool matches = true;
+  for (const Item item : query) {
+    matches = matches && (item.value == kDontcare || item.value == tables.value(row, item.slot));
+  }
+  return matches;
+}
+
 /// The first matching row for which `wanted` is true, or kNone. `wanted` sees the matches in table order.
 template <class Predicate>
 ACERLAB_HD int find_match(const Tables& tables, Query query, Predicate wanted) {
   for (int word = 0; word < tables.row_words; ++word) {
     Bits rows = first_bits(tables.rows - word * kBitsInWord);
     for (const Item item : query) {
-      if (item.value == kDontcare) continue;
-      const std::int64_t set = tables.slot[item.slot].first_set + item.value;
-      rows &= tables.row_sets[set * tables.row_words + word];
+      if (item.value != kDontcare) rows &= tables.row_sets[tables.row_set(item) + word];
+      if (rows == 0) break;
     }
     while (rows != 0) {
       const int row = word * kBitsInWord + pop_lowest(rows);
-      if (wanted(row)) return row;
+      if ((!tables.shared_row_sets || satisfies(tables, row, query)) && wanted(row)) return row;
     }
   }
   return kNone;
@@ -51,11 +58,7 @@ ACERLAB_HD int pick_match(const Tables& tables, Query query, Dice& dice, Predica
 ACERLAB_CALLED inline int row_of(const Tables& tables, int venue, Query query = {}) {
   if (venue >= kNone) return kNone;
   for (int row = tables.first_row[venue]; row != kNone; row = tables.next_row[row]) {
-    bool matches = true;
-    for (const Item item : query) {
-      matches = matches && (item.value == kDontcare || item.value == tables.value(row, item.slot));
-    }
-    if (matches) return row;
+    if (satisfies(tables, row, query)) return row;
   }
   return kNone;
 }

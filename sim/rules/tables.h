@@ -24,6 +24,9 @@ struct Lottery {
   }
 };
 
+/// A search slot has a set of rows for each value, up to this many. Past that, values share them.
+inline constexpr int kMostRowSets = 128;
+
 struct SlotTable {
   int values;          ///< in the ontology; 0 unless the slot is informable
   int first_cell;      ///< of its belief: the values, NONE, dontcare
@@ -97,13 +100,14 @@ struct Tables {
   int goal_cells;       ///< the cells of all informable slots; the rest of the belief follows them
   int most_goal_cells;  ///< how many of them the tracker keeps above zero
   bool masks, master_actions, compact_belief;
+  bool shared_row_sets;  ///< whether a search slot has more values than sets
   float slot_cost;
 
   const SlotTable* slot;
   const int* alphabetical;  ///< [search slots], in the order of the summary actions
   const int* requestable;   ///< [slots], in the order of the belief's requests and of the payload
   const int* values;        ///< [rows, slots]
-  const Bits* row_sets;     ///< [values of search slots, row_words]: the rows that hold each
+  const Bits* row_sets;     ///< [sets of search slots, row_words]: the rows that hold a value
   const int* first_row;     ///< [venues], or kNone for one that the table lacks
   const int* next_row;      ///< [rows]: the next with the same name, or kNone
   const GoalTable* goal;
@@ -118,6 +122,11 @@ struct Tables {
   ACERLAB_HD bool is_informable(int s) const { return s >= 0 && s < informable; }
   ACERLAB_HD int value(int row, int s) const { return values[static_cast<std::int64_t>(row) * slots + s]; }
   ACERLAB_HD int venue(int row) const { return value(row, name); }
+
+  /// Where the set that has the rows with a value starts in `row_sets`.
+  ACERLAB_HD std::int64_t row_set(Item item) const {
+    return static_cast<std::int64_t>(slot[item.slot].first_set + item.value % kMostRowSets) * row_words;
+  }
 
   /// The belief cell of a value, of NONE or of dontcare.
   ACERLAB_HD int cell(Item item) const {

@@ -1,0 +1,133 @@
+// acerlab domain
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "app/commands.h"
+#include "app/config.h"
+#include "app/scores.h"
+#include "sim/goal_list.h"
+#include "sim/table.h"
+
+namespace acerlab::app {
+namespace {
+
+constexpr int kDialogues = 1000;
+constexpr std::array kRoles{"name", "search", "asked", "dropped"};
+
+const char* role_name(const sim::ColumnRole& column) {
+  return kRoles.at(static_cast<std::size_t>(column.role));
+}
+
+/// A domain that is no CSV file states its own roles.
+sim::Table read_domain(const Config& config) {
+  if (sim::is_table(config.domain)) return sim::read_table(config.domain, config.columns);
+  sim::Table table{sim::load_domain(config.domain, config.columns)};
+  for (const std::string& slot : table.domain.requestable) {
+    const bool searched = std::ranges::count(table.domain.search_slots, slot) != 0;
+    const sim::Role role = slot == sim::kNameSlot ? sim::Role::kName
+                           : searched             ? sim::Role::kSearch
+                                                  : sim::Role::kAsked;
+    table.columns.push_back({slot, role, "the ontology says so"});
+  }
+  return table;
+}
+
+/// Such as "1, 2, 3, 4, 5, 6 and 9 more".
+template <class T>
+std::string first_few(const std::vector<T>& items) {
+  constexpr std::size_t kShown = 6;
+  const std::size_t shown = std::min(items.size(), kShown);
+  return fmt::format(
+      "{}{}", fmt::join(items.begin(), items.begin() + shown, ", "),
+      shown < items.size() ? fmt::format(" and {} more", fmt::group_digits(items.size() - shown)) : "");
+}
+
+std::string describe_file(const sim::Table& table) {
+  std::string text = fmt::format("{}: {}", table.domain.name, counted(table.domain.rows.size(), "row"));
+  if (table.header_line > 0) {
+    text += fmt::format(" under the header on line {}, split at {:?}", table.header_line, table.separator);
+  }
+  if (!table.skipped_lines.empty()) {
+    text += fmt::format("\nLines skipped as titles, notes or repeated headers: {}",
+                        first_few(table.skipped_lines));
+  }
+  return text;
+}
+
+std::string describe_columns(const sim::Table& table) {
+  std::size_t width = std::string_view("column").size();
+  for (const sim::ColumnRole& column : table.columns) width = std::max(width, column.header.size());
+  const auto line = [width](std::string_view header, std::string_view role, std::string_view reason) {
+    return fmt::format("  {:{}}   {:7}   {}\n", header, width, role, reason);
+  };
+  std::string text = line("column", "role", "why");
+  for (const sim::ColumnRole& column : table.columns)
+    text += line(column.header, role_name(column), column.reason);
+  text += "\nUsers search by:\n\n";
+  for (const auto& [slot, values] : table.domain.informable) {
+    if (std::ranges::count(table.domain.search_slots, slot) == 0) continue;
+    text += fmt::format("  {:{}}   {}\n", slot, width, first_few(values));
+  }
+  return text;
+}
+
+std::string describe_goals(const sim::GoalList& list) {
+  std::string text =
+      fmt::format("{}, each matching {}", counted(list.goals.size(), "possible goal"),
+                  list.widened ? "2 rows or more, since too few match just 2 or 3" : "2 or 3 rows");
+  if (list.slot_sets < list.all_slot_sets) {
+    text += fmt::format(", over {} of the {} sets of three search slots", fmt::group_digits(list.slot_sets),
+                        fmt::group_digits(list.all_slot_sets));
+  }
+  return text;
+}
+
+Report show_domain(const Arguments& flags) {
+  const Config config = configure(flags);
+  const sim::Table table = read_domain(config);
+  const sim::Simulator simulator(table.domain, config.task);
+  const rl::Spaces& spaces = simulator.spaces();
+  const sim::Score score = simulator.score(sim::Baseline::kHandcrafted, kDialogues, 0);
+
+  Report report{fmt::format("{}\n\n{}\n{}\n{}\n\nOn {}:\n\n{}", describe_file(table), describe_columns(table),
+                            describe_task(table.domain, config.task, spaces),
+                            describe_goals(simulator.goals()), counted(kDialogues, "test dialogue"),
+                            score_table({{"handcrafted", score}}))};
+  std::vector<Json> columns;
+  for (const sim::ColumnRole& column : table.columns) {
+    columns.push_back(Json()
+                          .add("column", column.header)
+                          .add("role", std::string(role_name(column)))
+                          .add("reason", column.reason));
+  }
+  report.json.add("rows", std::ssize(table.domain.rows)).add("columns", columns);
+  report.json.add("belief_cells", std::ssize(spaces.cells))
+      .add("summary_actions", std::ssize(spaces.summary_actions));
+  report.json.add("payload_slots", std::ssize(spaces.payload_slots));
+  report.json.add("goals", std::ssize(simulator.goals().goals))
+      .add("goals_widened", simulator.goals().widened);
+  report.json.add("handcrafted_success", score.success)
+      .add("handcrafted_reward", score.reward)
+      .add("handcrafted_turns", score.turns);
+  return report;
+}
+
+}  // namespace
+
+Command domain_command() {
+  std::vector<Option> options{setting("domain").option};
+  options.front().group = Option().group;
+  options.front().positional = true;
+  for (const char* const name : {"name-column", "search-slots", "belief", "env", "actions"}) {
+    options.push_back(setting(name).flag());
+  }
+  return {"domain", "Show what is understood of a table, or of another domain",
+          "Examples:\n"
+          "  acerlab domain examples/hotels.csv\n"
+          "  acerlab domain examples/hotels.csv --search-slots area,price",
+          options, show_domain};
+}
+
+}  // namespace acerlab::app
