@@ -3,22 +3,25 @@
 #   make train        train a policy over master actions; pass flags as ARGS="--seeds 5"
 #   make build        build/acerlab, and build/acerlab-emulated, whose GPU is an emulator
 #   make test         all tests, then the op tests again under the sanitizers
+#   make bench        time the update beside PyTorch's and JAX's; pass workload files or flags as ARGS
 #   make lint         formatting and static checks
 #   make gpu-bundle   one archive that checks and measures the CUDA path on a GPU machine
 
 PRESET ?= default
 RUNTIME ?= native
 JOBS ?= $(shell nproc)
+# An interpreter that has the packages of bench/requirements.txt; by default `make bench` installs them here.
+PYTHON ?= build/peers/bin/python
 # The CUDA toolkit's installer leaves nvcc off the PATH.
 export PATH := $(PATH):/usr/local/cuda/bin
 
-PACKAGES := g++ cmake ninja-build libboost-context-dev libcli11-dev libcsv-dev libfmt-dev libgtest-dev libhwy-dev \
-            librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
+PACKAGES := g++ cmake ninja-build libbenchmark-dev libboost-context-dev libcli11-dev libcsv-dev libfmt-dev libgtest-dev \
+            libhwy-dev librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
             $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
 LINTERS := clang-format clang-tidy git python3-venv shellcheck
 BUILD := cmake --build --parallel $(JOBS) --preset
 
-.PHONY: build train test lint gpu-bundle packages configure
+.PHONY: build train test bench lint gpu-bundle packages configure
 .NOTPARALLEL:
 
 build: configure
@@ -34,6 +37,17 @@ test: configure
 	@cmake --preset sanitize >/dev/null
 	@$(BUILD) sanitize
 	ctest --preset sanitize --parallel $(JOBS)
+
+bench: configure $(if $(filter build/peers/%,$(PYTHON)),build/peers/installed)
+	@$(BUILD) $(PRESET) --target acerlab kernel_benchmarks
+	$(PYTHON) bench/compare.py build/acerlab $(ARGS)
+
+build/peers/installed: bench/requirements.txt
+	@cmake/install-packages python3-venv python3-dev
+	@echo "Installing PyTorch and JAX, which take some gigabytes, into build/peers"
+	python3 -m venv build/peers
+	build/peers/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
 
 lint: packages
 	@cmake/install-packages $(LINTERS)

@@ -1,10 +1,13 @@
 // acerlab bench
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "app/bench_report.h"
+#include "app/bench_setup.h"
 #include "app/commands.h"
-#include "app/config.h"
-#include "app/hardware.h"
 #include "app/progress.h"
+#include "app/self_check.h"
 #include "bench/agreement.h"
 #include "bench/updates.h"
 #include "engine/error.h"
@@ -12,48 +15,179 @@
 namespace acerlab::app {
 namespace {
 
-Report benchmark(const Arguments& flags) {
-  if (!flags.contains("workload")) throw InputError("bench needs --workload FILE");
-  const Config config = configure(flags);
-  const Hardware hardware = Hardware::choose(flags);
-  const int learners = number_or(flags, "learners", {1, 65535}, 1);
-  const double seconds = number_or(flags, "seconds", {0, 86400}, 3.0);
-  bench::Workload workload = bench::Workload::from(ArrayFile::read(flags.at("workload").text));
-  workload.settings.algorithm = config.training.algorithm;
-  workload.settings.recorded = config.training.recorded;
-  announce("Device", hardware.text());
+constexpr double kSeconds = 3, kSecondsInTable = 1;
+constexpr Range kDurations{0, 86400};
 
-  const bench::Updates updates(hardware.device, workload, learners, hardware.threads);
-  const ArrayFile result = updates.result();
-  if (flags.contains("save-result")) result.write(flags.at("save-result").text);
-  Report report;
-  if (seconds == 0) {
-    report.json.add("updates_per_second", nullptr);
-    return report;
+/// The table's rows, each as the one flag that sets it apart. The first is what `train` runs.
+std::vector<std::pair<std::string, std::string>> table_rows(Device device) {
+  return {{"payload-head", "slots"},
+          {"payload-head", "joint"},
+          {"actions", "summary"},
+          {"batch-dialogues", "16"},
+          {"batch-dialogues", "256"},
+          {"batch-dialogues", "1024"},
+          {"learners", device.is_cuda() ? "16" : "4"},
+          {"learners", device.is_cuda() ? "256" : "32"},
+          {"hidden", "256,256"},
+          {"hidden", "512,512"},
+          {"hidden", "1024,1024"}};
+}
+
+void check_outputs(const Arguments& flags) {
+  std::vector<std::filesystem::path> taken;
+  for (const std::string name : {"workload", "baseline", "save-workload", "save-result"}) {
+    if (!flags.contains(name)) continue;
+    std::error_code error;
+    const auto path = weakly_canonical(std::filesystem::absolute(flags.at(name).text), error);
+    if (name.starts_with("save")) {
+      if (!is_directory(path.parent_path(), error) || !path.has_filename() || is_directory(path, error)) {
+        flags.at(name).refuse("a file in a folder that exists");
+      }
+      if (std::ranges::count(taken, path) > 0) flags.at(name).refuse("a file that no other flag names");
+    }
+    taken.push_back(path);
   }
-  bench::SecondOpinion(hardware.device, workload).confirm(workload, result);
-  const bench::Rate rate = updates.time(seconds);
-  report.text = fmt::format("{:.0f} updates/s ± {:.1f}%, {:.0f} turns/s\n", rate.median, 100 * rate.spread(),
-                            rate.median * workload.turns());
-  report.json.add("updates_per_second", rate.median).add("best", rate.best).add("spread", rate.spread());
+}
+
+/// With no seconds it only computes the result, and the rate has no rounds.
+Measurement measure_update(const BenchSetup& setup, double seconds, bool alone) {
+  const Arguments& flags = setup.flags;
+  const Device device = setup.hardware.device;
+  const ArrayFile file = setup.workload_file();
+  const bench::Workload workload = setup.workload(file);
+  Measurement measured{setup.describe(workload.spaces, workload.settings), "updates", {}, workload.turns()};
+  if (alone) setup.announce_device();
+  announce("Update", fmt::format("{}: {}", measured.name, counted(measured.turns, "turn")));
+
+  const bench::Updates updates(device, workload, setup.learners, setup.hardware.threads);
+  const ArrayFile result = updates.result();
+  if (flags.contains("save-workload")) file.write(flags.at("save-workload").text);
+  if (flags.contains("save-result")) result.write(flags.at("save-result").text);
+  if (seconds == 0) return measured;
+
+  const bench::SecondOpinion opinion(device, workload);
+  const double error = opinion.confirm(workload, result);
+  if (alone) announce("Checked", fmt::format("the gradient is within {:.1e} of {}", error, opinion.source));
+  measured.rate = updates.time(seconds);
+  return measured;
+}
+
+Report one_update(const BenchSetup& setup, const Baseline& baseline) {
+  const Measurement measured =
+      measure_update(setup, number_or(setup.flags, "seconds", kDurations, kSeconds), true);
+  if (measured.rate.rounds > 0) return report_rates({measured}, baseline);
+  return {"Computed the result, and timed nothing.\n", Json().add("updates_per_second", nullptr)};
+}
+
+double timed_seconds(const BenchSetup& setup, double usual) {
+  return number_or(setup.flags, "seconds", {0, kDurations.high, true}, usual);
+}
+
+Report table(const BenchSetup& setup, const Baseline& baseline) {
+  const double seconds = timed_seconds(setup, kSecondsInTable);
+  setup.announce_device();
+  std::vector<Measurement> measurements;
+  for (const auto& [name, text] : table_rows(setup.hardware.device)) {
+    Arguments flags = setup.flags;
+    flags[name] = {name, text};
+    measurements.push_back(measure_update(BenchSetup(flags), seconds, false));
+  }
+  return report_rates(measurements, baseline);
+}
+
+/// Checks a GPU as `train` does. Returns what describes the run.
+std::string begin_training(const BenchSetup& setup) {
+  std::string name = setup.describe(setup.simulator.spaces(), setup.config.training);
+  setup.announce_device();
+  announce("Training", fmt::format("{}: {}", name, counted(setup.config.dialogues, "dialogue")));
+  if (setup.hardware.device.is_cuda())
+    self_check(setup.hardware.device, setup.simulator, setup.config.training);
+  return name;
+}
+
+Report training(const BenchSetup& setup, const Baseline& baseline) {
+  constexpr double kMostHandcrafted = 1 << 20;
+  const double seconds = timed_seconds(setup, kSeconds);
+  const std::string name = begin_training(setup);
+  const bench::Training run = setup.training();
+  const double dialogues = 1.0 * run.learners * run.dialogues;
+  const bench::Rate trained = run.time(seconds);
+  const bench::Rate simulated = bench::time_simulator(
+      run.device, setup.simulator, static_cast<int>(std::min(dialogues, kMostHandcrafted)), seconds);
+  Report report =
+      report_rates({{"training: " + name, "dialogues", trained},
+                    {fmt::format("handcrafted, env {}", setup.config.task.env), "dialogues", simulated}},
+                   baseline);
+  report.text += fmt::format("A run takes {:.3g} s.\n", dialogues / trained.median);
+  report.json.add("updates_per_second",
+                  trained.median * run.settings.updates_per_step / run.settings.episodes_per_step);
+  report.json.add("run_seconds", dialogues / trained.median).add("handcrafted_per_second", simulated.median);
+  return report;
+}
+
+Report scaling(const BenchSetup& setup) {
+  const double seconds = timed_seconds(setup, kSeconds);
+  begin_training(setup);
+  const bench::Training run = setup.training();
+  std::vector<bench::Ratio> ratios{bench::memory_growth(run)};
+  if (!run.device.is_cuda()) std::ranges::copy(bench::thread_scaling(run), std::back_inserter(ratios));
+  std::ranges::copy(bench::tenfold_costs(run, seconds), std::back_inserter(ratios));
+  Report report = report_ratios(ratios);
+  if (!run.device.is_cuda())
+    report.text += "\nA seed's weights were the same bits alone, among others and on more threads.\n";
+  return report;
+}
+
+Report benchmark(const Arguments& flags) {
+  refuse_together(flags, "train", {"scaling", "save-result", "save-workload"});
+  refuse_together(flags, "scaling", {"workload", "baseline", "save-result", "save-workload"});
+  const auto any_of = [&](const std::vector<std::string>& names) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return flags.contains(name); });
+  };
+  if (any_of({"dialogues", "dialogues-per-step"}) && !any_of({"train", "scaling"})) {
+    throw InputError(
+        "only a training run plays dialogues; add --train, or for an update give --batch-dialogues");
+  }
+  check_outputs(flags);
+  const BenchSetup setup(flags);
+  const Baseline baseline =
+      flags.contains("baseline") ? read_baseline(flags.at("baseline").text) : Baseline();
+  const bool one_case =
+      any_of(shape_settings()) || any_of({"workload", "learners", "save-result", "save-workload"});
+
+  Report report = flags.contains("train")     ? training(setup, baseline)
+                  : flags.contains("scaling") ? scaling(setup)
+                  : one_case                  ? one_update(setup, baseline)
+                                              : table(setup, baseline);
+  const Device device = setup.hardware.device;
+  report.text = fmt::format(
+      "On {}{}:\n\n{}", device.hardware(),
+      device.is_cuda() ? "" : ", " + counted(setup.hardware.threads, "thread") + " at most", report.text);
+  report.json.add("device", device.name()).add("hardware", device.hardware());
+  report.json.add("learners", setup.learners).add("threads", setup.hardware.threads);
   return report;
 }
 
 }  // namespace
 
 Command bench_command() {
-  return {"bench",
-          "Check and time the update",
-          "Example:\n  acerlab bench --workload master.safetensors --learners 8",
-          {{"workload", "FILE", "A network and a batch, as safetensors"},
-           {"save-result", "FILE", "Write the workload's result"},
-           {"learners", "L", "Learners that update side by side [1]"},
-           {"seconds", "T", "Time to measure for; 0 only computes the result [3]"},
-           setting("algo").flag(),
-           setting("no-graph").flag(),
-           device_option(),
-           threads_option()},
-          benchmark};
+  std::vector<Option> options{
+      {"train", "", "Time whole training runs, and the simulator alone"},
+      {"scaling", "", "Measure how time and memory grow with threads, batch, learners and dialogues"},
+      {"seconds", "T",
+       "Time to spend on each rate; 0 only computes a workload's result [3, and 1 in the table]"},
+      {"baseline", "FILE", "Compare with what an earlier bench --json printed"},
+      {"save-result", "FILE", "Write the workload's result"},
+      {"save-workload", "FILE", "Write the workload itself"}};
+  std::ranges::copy(setup_options(), std::back_inserter(options));
+  options.push_back(threads_option());
+  return {"bench", "Check the update's answer and time it, or time whole training runs",
+          "With no flag that says what to run, it prints a table of heads, batches, learners and widths.\n\n"
+          "Examples:\n"
+          "  acerlab bench --json > before.json && acerlab bench --baseline before.json\n"
+          "  acerlab bench --workload master.safetensors --learners 256 --device cuda\n"
+          "  acerlab bench --train --learners 8",
+          options, benchmark};
 }
 
 }  // namespace acerlab::app

@@ -9,5 +9,6 @@ Command train_command();
 Command eval_command();
 Command domain_command();
 Command bench_command();
+Command profile_command();
 
 }  // namespace acerlab::app

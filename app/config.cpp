@@ -20,7 +20,6 @@ using Type = Setting::Type;
 using enum Setting::Count;
 
 // A learner is a block index along y or z, which CUDA bounds.
-constexpr Range kLearners{1, 65535};
 constexpr Range kWidths{1, 16384};
 // Keeps the first weights finite.
 constexpr Range kDeviations{0, 1000, true};
@@ -139,11 +138,12 @@ Setting belief() {
 }
 
 Setting seeds() {
-  return {{"seeds", "K", "Train the seeds S to S + K - 1"},
-          Type::kInteger,
-          kOne,
-          [](Config& config, const Value& value) { config.learners.resize(value.number<int>(kLearners)); },
-          [](const Config& config) { return print(config.learners.size()); }};
+  return {
+      {"seeds", "K", "Train the seeds S to S + K - 1"},
+      Type::kInteger,
+      kOne,
+      [](Config& config, const Value& value) { config.learners.resize(value.number<int>(kLearnerCounts)); },
+      [](const Config& config) { return print(config.learners.size()); }};
 }
 
 Setting hidden() {

@@ -41,6 +41,7 @@ struct Config {
 
 /// TOML's integers are signed, and the last seed of a run must be one too.
 inline constexpr Range kSeeds{0, 1e15};
+inline constexpr Range kLearnerCounts{1, 65535};
 inline constexpr Range kTestDialogues{1, 1e7};
 
 /// A flag, and a key of the same name.

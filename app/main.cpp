@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
       eval_command(),
       domain_command(),
       bench_command(),
+      profile_command(),
   };
   return run_program(commands, argc, argv);
 }

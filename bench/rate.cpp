@@ -8,8 +8,6 @@
 namespace acerlab::bench {
 namespace {
 
-constexpr int kLeastRounds = 3;
-
 double quantile(const std::vector<double>& sorted, double share) {
   const double place = share * static_cast<double>(sorted.size() - 1);
   const auto below = static_cast<std::size_t>(place);
@@ -30,10 +28,10 @@ double seconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-Rate measure(double seconds, double work, const std::function<void()>& round,
-             const std::function<void()>& prepare) {
+Rate measure(const Rounds& rounds, double seconds) {
+  const auto& [work, round, prepare, least_rounds] = rounds;
   std::vector<double> rates;
-  for (double spent = 0; spent < seconds || std::ssize(rates) < kLeastRounds;) {
+  for (double spent = 0; spent < seconds || std::ssize(rates) < least_rounds;) {
     if (prepare) spent += seconds_of(prepare);
     const double taken = seconds_of(round);
     rates.push_back(work / taken);

@@ -1,6 +1,7 @@
 // Timing rounds of work.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <vector>
 
@@ -11,8 +12,8 @@ struct Rate {
   /// `rates` has one for each round, and at least one.
   static Rate of(std::vector<double> rates);
 
-  /// The distance between the quartiles, as a share of the median.
-  double spread() const { return (upper_quartile - lower_quartile) / median; }
+  /// The distance between the quartiles, as a share of the median. One round has none: NaN.
+  double spread() const { return rounds > 1 ? (upper_quartile - lower_quartile) / median : std::nan(""); }
 
   double median = 0, lower_quartile = 0, upper_quartile = 0, best = 0;
   int rounds = 0;
@@ -21,9 +22,14 @@ struct Rate {
 /// By the wall clock.
 double seconds_of(const std::function<void()>& work);
 
-/// Repeats `round`, which does `work` units and returns when they are done, for `seconds` and at least three
-/// times. Before each, and outside the clock, it calls `prepare`.
-Rate measure(double seconds, double work, const std::function<void()>& round,
-             const std::function<void()>& prepare = {});
+struct Rounds {
+  double work;                    ///< of one round
+  std::function<void()> round;    ///< returns when its work is done
+  std::function<void()> prepare;  ///< optional: comes before each round, outside the clock
+  int least_rounds = 3;
+};
+
+/// Repeats the round for this long.
+Rate measure(const Rounds& rounds, double seconds);
 
 }  // namespace acerlab::bench

@@ -22,15 +22,8 @@ UpdateLoop::UpdateLoop(Device device, const Workload& workload, int learners)
   set_each_learner(learner_.weights(), workload.weights);
   set_each_learner(learner_.average(), workload.average);
   for (int learner = 0; learner < learners; ++learner) replay_.assign(learner, workload.episodes);
-  for (const auto& [name, tensor] : learner_.optimiser().state()) {
-    start_.emplace_back(tensor, Tensor::empty(device, tensor.shape(), tensor.type()));
-    copy_into(start_.back().second, tensor);
-  }
+  start_.add(learner_.optimiser().state());
   if (workload.settings.recorded) recording_.emplace(device, [this] { launch_update(); });
-}
-
-void UpdateLoop::reset() const {
-  for (const auto& [tensor, start] : start_) copy_into(tensor, start);
 }
 
 ArrayFile UpdateLoop::result(int learner) const {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <optional>
-#include <utility>
-#include <vector>
 
+#include "bench/bookmark.h"
 #include "bench/workload.h"
 #include "engine/recording.h"
 #include "rl/learner.h"
@@ -20,7 +19,7 @@ class UpdateLoop {
   void update() const { recording_ ? recording_->replay() : launch_update(); }
   /// Back to the workload's weights and a fresh Adam. Repeating one batch collapses the policy, which changes
   /// the work, so a benchmark does this every 20 updates.
-  void reset() const;
+  void reset() const { start_.go_back(); }
 
   /// One learner's result file: from a fresh start, the workload's steps.
   ArrayFile result(int learner = 0) const;
@@ -31,7 +30,7 @@ class UpdateLoop {
   const Workload& workload_;
   rl::Learner learner_;
   rl::Replay replay_;
-  std::vector<std::pair<Tensor, Tensor>> start_;  // what changes, and a copy of how it began
+  Bookmark start_;
   std::optional<Recording> recording_;
 };
 

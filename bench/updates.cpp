@@ -24,7 +24,7 @@ Rate Updates::time(double seconds) const {
     for (const auto& loop : loops_) loop->reset();
     device_.synchronize();
   };
-  return measure(seconds, double{kRound} * learners_, round, reset);
+  return measure({double{kRound} * learners_, round, reset}, seconds);
 }
 
 }  // namespace acerlab::bench

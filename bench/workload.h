@@ -21,6 +21,12 @@ struct Workload {
   /// Anything missing, misshapen or out of range is an InputError that names the file.
   static Workload from(const ArrayFile& file);
 
+  /// Takes from `other` how the update runs, which is not part of a workload.
+  void run_as(const rl::Settings& other) {
+    settings.algorithm = other.algorithm;
+    settings.recorded = other.recorded;
+  }
+
   int turns() const;
 };
 

@@ -51,6 +51,8 @@ struct Transcript {
 
 /// Chooses an action from a sparse belief and a mask, which are as in an rl::TimeStep.
 using Policy = std::function<rl::Action(std::span<const kernels::Cell> belief, std::span<const float> mask)>;
+/// Is shown the same before each turn.
+using Watcher = std::function<void(std::span<const kernels::Cell> belief, std::span<const float> mask)>;
 
 class Model;
 struct GoalList;
@@ -69,7 +71,7 @@ class Simulator : public rl::Environment {
   Score score(Baseline baseline, int dialogues, std::uint64_t seed, Device device = Device::cpu()) const;
 
   /// Plays the user of one Purpose::kEvaluation episode of `seed`, on the host.
-  Transcript play(Baseline baseline, std::uint64_t seed, int dialogue = 0) const;
+  Transcript play(Baseline baseline, std::uint64_t seed, int dialogue = 0, const Watcher& watcher = {}) const;
   Transcript play(const Policy& policy, std::uint64_t seed, int dialogue = 0) const;
 
   /// Plays a few dialogues of each baseline on `device` and on the CPU. Throws std::runtime_error if any

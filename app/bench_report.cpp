@@ -1,0 +1,100 @@
+#include "app/bench_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "engine/error.h"
+
+namespace acerlab::app {
+namespace {
+
+/// Three digits at least, and all those before the point.
+std::string figure(double value) {
+  return value < 100 ? fmt::format("{:#.3g}", value)
+                     : fmt::to_string(fmt::group_digits(static_cast<std::uint64_t>(std::llround(value))));
+}
+
+template <class Row>
+std::size_t widest(const std::vector<Row>& rows, std::string Row::*text) {
+  std::size_t width = 0;
+  for (const Row& row : rows) width = std::max(width, (row.*text).size());
+  return width;
+}
+
+Json figures_of(const Measurement& measured) {
+  const bench::Rate& rate = measured.rate;
+  Json json;
+  json.add(measured.unit + "_per_second", rate.median);
+  if (measured.turns > 0) json.add("turns_per_second", rate.median * measured.turns);
+  return json.add("spread", rate.spread()).add("best", rate.best).add("rounds", rate.rounds);
+}
+
+}  // namespace
+
+Baseline read_baseline(const std::string& path) {
+  std::ifstream file(path);
+  std::error_code error;
+  if (!file || std::filesystem::is_directory(path, error))
+    throw InputError(fmt::format("cannot read the baseline {}; check the path", path));
+  Baseline baseline;
+  try {
+    const auto json = nlohmann::json::parse(file);
+    for (const auto& row : json.at("cases")) {
+      baseline[row.at("name")] = row.at(row.at("unit").get<std::string>() + "_per_second");
+    }
+  } catch (const nlohmann::json::exception&) {
+    baseline.clear();
+  }
+  if (baseline.empty())
+    throw InputError(fmt::format("{} holds no rates; give what acerlab bench --json printed", path));
+  return baseline;
+}
+
+Report report_rates(const std::vector<Measurement>& measurements, const Baseline& baseline) {
+  const Measurement& first = measurements.front();
+  const std::size_t width = widest(measurements, &Measurement::name);
+  Report report{.json = figures_of(first)};
+  const auto add_line = [&](const std::string& name, const std::string& rate, const std::string& spread,
+                            const std::string& turns, const std::string& ratio) {
+    report.text +=
+        fmt::format("{:{}}{:>14}{:>9}{:>{}}{:>{}}\n", name, width, rate, spread, first.turns > 0 ? turns : "",
+                    first.turns > 0 ? 14 : 0, baseline.empty() ? "" : ratio, baseline.empty() ? 0 : 13);
+  };
+  add_line("", first.unit + "/s", "spread", "turns/s", "vs baseline");
+  std::vector<Json> cases;
+  for (const Measurement& measured : measurements) {
+    const bench::Rate& rate = measured.rate;
+    cases.push_back(figures_of(measured).add("name", measured.name).add("unit", measured.unit));
+    std::string ratio = "not in it";
+    if (const auto before = baseline.find(measured.name); before != baseline.end()) {
+      ratio = fmt::format("{:.2f} x", rate.median / before->second);
+      cases.back().add("baseline_ratio", rate.median / before->second);
+    }
+    add_line(measured.name, figure(rate.median),
+             rate.rounds > 1 ? fmt::format("{:.1f}%", 100 * rate.spread()) : "-",
+             figure(rate.median * measured.turns), ratio);
+  }
+  report.text +=
+      "\nA rate is the median of its rounds, summed over the learners. The spread is between the "
+      "quartiles.\n";
+  report.json.add("cases", std::move(cases));
+  return report;
+}
+
+Report report_ratios(const std::vector<bench::Ratio>& ratios) {
+  const std::size_t width = widest(ratios, &bench::Ratio::text);
+  Report report{fmt::format("{:{}}{:>10}{:>10}{:>22}\n", "", width, "from", "to", "ratio")};
+  for (const bench::Ratio& ratio : ratios) {
+    report.text += fmt::format("{:{}}{:>10}{:>10} {:13}{:6.2f} x\n", ratio.text, width, figure(ratio.first),
+                               figure(ratio.second), ratio.unit, ratio.value());
+    report.json.add(ratio.name + "_ratio", ratio.value());
+    report.json.add(ratio.name + "_from", ratio.first).add(ratio.name + "_to", ratio.second);
+  }
+  return report;
+}
+
+}  // namespace acerlab::app

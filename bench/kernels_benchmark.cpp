@@ -1,0 +1,175 @@
+// Google Benchmark cases for each kernel, on the cases that the tests check. They are named DEVICE/OP/CASE.
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include "bench/own_workload.h"
+#include "bench/profile.h"
+#include "engine/autodiff.h"
+#include "engine/recording.h"
+#include "rl/actor.h"
+#include "rl/members.h"
+#include "tests/engine/op_cases.h"
+#include "tests/kernels/cases.h"
+
+namespace acerlab::bench {
+namespace {
+
+using Launches = std::function<void()>;
+
+/// `prepare` builds the inputs, when the case is chosen, and returns what is to be timed. That is recorded,
+/// as in training. A GPU's graph holds it many times over, which spreads the cost of launching and waiting.
+void add(Device device, const std::string& name, const std::function<Launches()>& prepare) {
+  const auto run = [=](benchmark::State& state) {
+    const Launches launches = prepare();
+    const int repeats = device.is_cuda() ? 16 : 1;
+    const Recording recording(device, [&] {
+      for (int i = 0; i < repeats; ++i) launches();
+    });
+    const Work work = work_in(device, launches);
+    while (state.KeepRunningBatch(repeats)) {
+      recording.replay();
+      device.synchronize();
+    }
+    state.counters["FLOP"] = {work.flops, benchmark::Counter::kIsIterationInvariantRate};
+    state.counters["byte"] = {work.bytes, benchmark::Counter::kIsIterationInvariantRate};
+  };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
+  benchmark::RegisterBenchmark(fmt::format("{}/{}", device.name(), name).c_str(), run)
+      ->UseRealTime()
+      ->Unit(benchmark::kMicrosecond);
+}
+
+/// Adds `make(problem)` for each case, and on a GPU for a population of each that has training's size.
+template <class Case, class Make>
+void add_cases(Device device, const std::string& op, const std::vector<Case>& cases, Make make,
+               const std::string& variant = "") {
+  constexpr int kPopulation = 256;
+  const auto add_one = [&](const Case& of) {
+    add(device, fmt::format("{}/{}{}", op, of.name, variant),
+        [=]() -> Launches { return make(test::make_problem(device, of)); });
+  };
+  for (Case of : cases) {
+    add_one(of);
+    if (!device.is_cuda() || !of.training) continue;
+    of.name += "_population";
+    of.extent.live.resize(kPopulation, int{of.extent.live[0]});
+    of.extent.payload_rows.resize(kPopulation, int{of.extent.payload_rows[0]});
+    add_one(of);
+  }
+}
+
+/// The tests' networks, and some that are nearly all one layer, to set that beside the general product.
+std::vector<test::NetworkCase> networks() {
+  std::vector<test::NetworkCase> cases = test::network_cases();
+  const auto layer = [extent = cases[0].extent](const std::string& name) {
+    return test::Case{"layer_" + name, extent, true};
+  };
+  cases.push_back({layer("sparse_268x130"), 268, {130}, 1});
+  cases.push_back({layer("dense_130x50"), 1, {130, 50}, 1});
+  cases.push_back({layer("heads_50x256"), 1, {50}, 1, 256});
+  for (const int width : {128, 256, 496})
+    cases.push_back({layer(fmt::format("dense_{0}x{0}", width)), 1, {width, width}, 1});
+  return cases;
+}
+
+void add_network(Device device, bool fused) {
+  const auto forward = [fused](const test::NetworkProblem& p) {
+    return fused ? p.network(p.inputs) : p.network.composed(p.inputs);
+  };
+  const auto pull_back = [forward](test::NetworkProblem p) {
+    p.inputs.weights = variable(p.inputs.weights);
+    std::vector<Seed> seeds;
+    for (const Tensor& head : forward(p).heads) seeds.push_back({head, p.cotangents[seeds.size()]});
+    return [seeds, weights = p.inputs.weights] { backward(seeds, {weights}); };
+  };
+  const std::string variant = fused ? "/fused" : "/general";
+  add_cases(
+      device, "network_forward", networks(), [forward](const auto& p) { return [=] { forward(p); }; },
+      variant);
+  add_cases(device, "network_backward", networks(), pull_back, variant);
+}
+
+void add_acer(Device device) {
+  add_cases(device, "assess_turns", test::turn_cases(),
+            [](const test::TurnProblem& p) { return [p] { assess(p.space, p.heads, p.turns); }; });
+  add_cases(device, "acer_cotangents", test::turn_cases(), [](const test::TurnProblem& p) {
+    const CotangentInputs inputs{p.heads, p.average, assess(p.space, p.heads, p.turns), p.targets};
+    return [p, inputs] { acer_cotangents(p.space, p.scalars, p.turns, inputs); };
+  });
+  add_cases(device, "retrace", test::retrace_cases(), [](const test::RetraceProblem& p) {
+    return [p] { retrace(Trace::kRetrace, p.scalars, p.batch, p.inputs); };
+  });
+  add_cases(device, "trust_scale", test::trust_cases(), [](const test::TrustProblem& p) {
+    return [p] {
+      p.cotangents.payload_policy ? project_logits(p.scalars, p.cotangents)
+                                  : trust_scale(p.scalars, p.cotangents.policy);
+    };
+  });
+  add_cases(device, "adam", test::adam_cases(), [](const test::AdamProblem& p) {
+    return [p, adam = Adam(p.weights, p.scalars, p.average)] { adam.step(p.direction); };
+  });
+}
+
+/// The tests' scenes are too small to time, so these run on a hidden layer's worth of a training batch.
+void add_general(Device device) {
+  for (const test::OpCase& of : test::op_cases()) {
+    add(device, "general/" + of.name, [device, op = of.op]() -> Launches {
+      const test::Scene scene{"training", {510, 130}};
+      return [op, operands = test::upload(device, test::operands(scene), scene.storage)] { op(operands); };
+    });
+  }
+}
+
+/// The kernels of replay, acting and the simulator need one another's outputs, so they run together.
+void add_episodes(Device device) {
+  struct World {
+    explicit World(Device device)
+        : seed(rl::per_learner<std::uint64_t>(device, {0})), model(device, simulator.spaces(), {}) {}
+
+    sim::Simulator simulator{sim::load_domain("restaurants"), {}};
+    Tensor seed;
+    rl::ActorCritic model;
+  };
+  add(device, "replay/draw_and_gather", [device]() -> Launches {
+    const World world(device);
+    const Workload workload = Workload::from(own_workload(world.simulator, {}));
+    const rl::Replay replay(workload.spaces, world.model.space(), workload.settings, world.seed);
+    replay.assign(0, workload.episodes);
+    return [replay] { replay.sample(); };
+  });
+  for (const int count : {1, 256}) {
+    add(device, fmt::format("play/{}_dialogues", count), [device, count]() -> Launches {
+      const World world(device);
+      const std::shared_ptr<rl::Episodes> episodes = world.simulator.open(device, 1, count);
+      const rl::Replay replay(world.simulator.spaces(), world.model.space(), {.episodes_per_step = count},
+                              world.seed);
+      const rl::Casting casting{world.seed, rl::per_learner<int>(device, {0})};
+      const Tensor exploration = rl::per_learner<rl::Exploration>(device, {{}});
+      return [=, weights = world.model.parameters().initial(device, {0}, 0.1F)] {
+        const rl::Practice practice{exploration, rl::Acting::kGreedy, replay};
+        rl::play(world.model, weights, *episodes, world.simulator.spaces().horizon, casting, &practice);
+      };
+    });
+  }
+}
+
+void add_all(Device device) {
+  benchmark::AddCustomContext(device.name(), device.hardware());
+  add_network(device, true);
+  add_network(device, false);
+  add_acer(device);
+  add_general(device);
+  add_episodes(device);
+}
+
+}  // namespace
+}  // namespace acerlab::bench
+
+int main(int argc, char** argv) {
+  using acerlab::Device;
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  acerlab::bench::add_all(Device::cpu());
+  if (Device::why_no_cuda().empty()) acerlab::bench::add_all(Device::cuda());
+  return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 2;
+}

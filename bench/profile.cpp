@@ -1,0 +1,209 @@
+#include "bench/profile.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <stdexcept>
+
+#include "bench/bookmark.h"
+#include "bench/update_loop.h"
+#include "rl/population.h"
+
+namespace acerlab::bench {
+namespace {
+
+using Row = Profile::Row;
+
+/// Below this share of an op, the time outside its parts gets no row.
+constexpr double kNegligible = 0.01;
+
+/// Sums the work of each op and part, by its path.
+class Counter : public kernels::Observer {
+ public:
+  explicit Counter(Device device) : device_(device) {}
+
+  void begin(const char* name, const void* op) override {
+    open_.push_back({open_.empty() ? name : open_.back().path + '/' + name, name, op});
+  }
+
+  void end() override {
+    if (const auto& [path, name, op] = open_.back(); op != nullptr) {
+      const OpWork work = work_of(device_, name, op);
+      all += work.whole;
+      totals[path] += work.whole;
+      for (const auto& [part, share] : work.parts) totals[path + '/' + part] += share;
+    }
+    open_.pop_back();
+  }
+
+  Work all;
+  std::map<std::string, Work> totals;
+
+ private:
+  struct Open {
+    std::string path;
+    const char* name;
+    const void* op;
+  };
+
+  Device device_;
+  std::vector<Open> open_;
+};
+
+std::map<std::string, Work> count_work(const Subject& subject) {
+  subject.reset();
+  Counter counter(subject.device);
+  const kernels::Observer::Scope scope(&counter);
+  for (int i = 0; i < subject.steps; ++i) kernels::probed("step", subject.step);
+  return counter.totals;
+}
+
+/// The spans' beginnings and ends, in the order in which they came.
+std::vector<double*> moments_of(std::vector<Span>& spans) {
+  std::vector<double*> moments;
+  std::vector<double*> ends;
+  for (Span& span : spans) {
+    for (; std::ssize(ends) > span.depth; ends.pop_back()) moments.push_back(ends.back());
+    moments.push_back(&span.begin);
+    ends.push_back(&span.end);
+  }
+  moments.insert(moments.end(), ends.rbegin(), ends.rend());
+  return moments;
+}
+
+/// The pass in which each stretch from one moment to the next takes its median time. That leaves out the
+/// interruptions, of which every real pass has some.
+std::vector<Span> typical(std::vector<std::vector<Span>> passes) {
+  std::vector<Span> spans = passes.front();
+  const std::vector<double*> result = moments_of(spans);
+  std::vector<std::vector<double>> stretches(result.size());
+  for (std::vector<Span>& pass : passes) {
+    const std::vector<double*> moments = moments_of(pass);
+    if (moments.size() != result.size())
+      throw std::runtime_error("two passes of a profile did different work");
+    for (std::size_t i = 1; i < moments.size(); ++i) stretches[i].push_back(*moments[i] - *moments[i - 1]);
+  }
+  for (std::size_t i = 1; i < result.size(); ++i) *result[i] = *result[i - 1] + Rate::of(stretches[i]).median;
+  return spans;
+}
+
+/// Spans of one name within one parent, summed.
+struct Node {
+  Row row;
+  std::vector<Node> children;
+
+  Node& child(const Span& span) {
+    const auto found =
+        std::ranges::find_if(children, [&](const Node& node) { return node.row.name == span.name; });
+    if (found != children.end()) return *found;
+    const std::string path = row.path.empty() ? span.name : row.path + '/' + span.name;
+    return children.emplace_back(Node{{path, span.name, span.depth, span.is_op, row.is_op || row.is_part}});
+  }
+};
+
+Node tree_of(const std::vector<Span>& spans) {
+  Node root;
+  std::vector<Node*> open{&root};
+  for (const Span& span : spans) {
+    open.resize(span.depth + 1);
+    open.push_back(&open.back()->child(span));
+    Row& row = open.back()->row;
+    row.calls += 1;
+    row.seconds += span.end - span.begin;
+    for (const kernels::KernelUse& use : span.kernels) {
+      if (std::ranges::count(row.kernels, use) == 0) row.kernels.push_back(use);
+    }
+  }
+  return std::move(root.children.at(0));
+}
+
+struct Appraisal {
+  const Roofline& roofline;
+  std::map<std::string, Work> totals;
+  int steps;
+  std::vector<Row> rows;
+
+  /// Appends the node and all within it. `op_calls` are those of the op that it is a part of, if any.
+  Row add(const Node& node, double op_calls = 0) {
+    const std::size_t place = rows.size();
+    rows.emplace_back();
+    Row row = node.row;
+    if (row.is_op) op_calls = row.calls;
+    if (op_calls > 0) {
+      const Work total = totals[row.path];
+      // What is updated in place counts twice, so the bytes may lie in half the room.
+      const Roofline::Level& level = roofline.level_for(total.bytes / op_calls / 2);
+      row.work = {total.flops / steps, total.bytes / steps};
+      const double arithmetic = row.work.flops / roofline.flops_per_second;
+      row.least_seconds = std::max(arithmetic, row.work.bytes / level.bytes_per_second);
+      if (row.least_seconds > 0) row.bound = row.least_seconds == arithmetic ? "FMA" : level.name;
+    }
+    double own_seconds = row.seconds / steps;
+    for (const Node& child : node.children) {
+      const Row within = add(child, op_calls);
+      own_seconds -= within.seconds;
+      if (op_calls > 0) continue;
+      row.work += within.work;
+      row.least_seconds += within.least_seconds;
+    }
+    if (row.is_op && !node.children.empty() && own_seconds > kNegligible * row.seconds / steps) {
+      rows.push_back({row.path + "/the rest", "the rest", row.depth + 1, false, true, 0, own_seconds});
+    }
+    row.calls /= steps;
+    row.seconds /= steps;
+    return rows[place] = row;
+  }
+};
+
+}  // namespace
+
+Work work_in(Device device, const std::function<void()>& step) {
+  Counter counter(device);
+  const kernels::Observer::Scope scope(&counter);
+  step();
+  return counter.all;
+}
+
+Subject Subject::update(Device device, const Workload& workload, int learners, int steps) {
+  const auto loop = std::make_shared<UpdateLoop>(device, workload, learners);
+  return {device, steps, [loop] { loop->reset(); }, [loop] { loop->update(); }};
+}
+
+Subject Subject::training_step(const Training& training, int warm_up, int steps) {
+  // While replay does not wrap round, going back to its counters forgets the later episodes.
+  rl::Settings settings = training.settings;
+  settings.replay_episodes =
+      std::max(settings.replay_episodes, warm_up + (steps + 1) * settings.episodes_per_step);
+  const auto population =
+      std::make_shared<rl::Population>(training.device, *training.simulator, settings, training.members());
+  for (int played = 0; played < warm_up; played += settings.episodes_per_step) population->step();
+  Bookmark start;
+  start.add(population->learner().optimiser().state());
+  start.add(population->replay().counters());
+  return {training.device, steps, [start] { start.go_back(); }, [population] { population->step(); }};
+}
+
+Profile Profile::take(const Subject& subject, const Roofline& roofline, double seconds) {
+  constexpr std::size_t kLeastPasses = 3, kMostPasses = 101;
+  Appraisal appraisal{roofline, count_work(subject), subject.steps};
+  std::vector<std::vector<Span>> passes;
+  std::vector<double> plain;
+  const auto both_passes = [&] {
+    subject.reset();
+    passes.push_back(timeline(subject.device, subject.steps, subject.step));
+    subject.reset();
+    subject.device.synchronize();
+    plain.push_back(seconds_of([&] {
+      for (int i = 0; i < subject.steps; ++i) subject.step();
+      subject.device.synchronize();
+    }));
+  };
+  for (double spent = 0; passes.size() < kLeastPasses || (spent < seconds && passes.size() < kMostPasses);) {
+    spent += seconds_of(both_passes);
+  }
+  std::vector<Span> spans = typical(std::move(passes));
+  appraisal.add(tree_of(spans));
+  return {std::move(appraisal.rows), std::move(spans), Rate::of(plain).median / subject.steps};
+}
+
+}  // namespace acerlab::bench

@@ -1,0 +1,188 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <filesystem>
+#include <limits>
+
+#include "bench/agreement.h"
+#include "bench/own_workload.h"
+#include "bench/updates.h"
+#include "engine/error.h"
+#include "tests/support/backend.h"
+
+namespace acerlab::test {
+namespace {
+
+using bench::Workload;
+
+ArrayFile read_case(const std::string& name) {
+  return ArrayFile::read(fmt::format("tests/bench/cases/{}.safetensors", name));
+}
+
+template <class T = float>
+void change(ArrayFile& file, const std::string& name, const std::function<void(std::vector<T>&)>& edit) {
+  const ArrayFile::Sizes sizes = file.sizes(name);
+  std::vector<T> values = file.get<T>(name, sizes);
+  edit(values);
+  file.set(name, sizes, values);
+}
+
+template <class T>
+std::function<void(ArrayFile&)> set_first(const std::string& name, T value) {
+  return [=](ArrayFile& file) { change<T>(file, name, [&](auto& values) { values[0] = value; }); };
+}
+
+/// What `call` throws, or nothing.
+template <class Error>
+std::string message_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
+void expect_agreement(const Workload& workload, const ArrayFile& expected, const ArrayFile& actual) {
+  for (const bench::Error& found : bench::errors(workload, expected, actual)) {
+    EXPECT_LE(found.error, found.tolerance) << found.group;
+  }
+}
+
+ACERLAB_BACKEND_SUITE(Workloads)
+
+// The results are those of bench/reference.py.
+TEST_P(Workloads, EachCaseGivesItsResultFusedAndComposed) {
+  for (const std::string name :
+       {"master-first-step", "master-parameter", "master-state-sampled", "slots-parameter", "slots-state",
+        "summary-off-tree-backup", "summary-parameter"}) {
+    Workload workload = Workload::from(read_case(name));
+    for (const rl::Algorithm algorithm : {rl::Algorithm::kAcer, rl::Algorithm::kAcerComposed}) {
+      SCOPED_TRACE(name + (algorithm == rl::Algorithm::kAcer ? ", fused" : ", composed"));
+      workload.settings.algorithm = algorithm;
+      const int learners = algorithm == rl::Algorithm::kAcer ? 2 : 1;
+      expect_agreement(workload, read_case(name + ".result"),
+                       bench::Updates(device(), workload, learners, 2).result());
+    }
+  }
+}
+
+TEST_P(Workloads, AResetUndoesUpdatesWithOrWithoutARecording) {
+  Workload workload = Workload::from(read_case("slots-state"));
+  for (const bool recorded : {true, false}) {
+    workload.settings.recorded = recorded;
+    const bench::UpdateLoop loop(device(), workload);
+    loop.update();
+    expect_agreement(workload, read_case("slots-state.result"), loop.result());
+  }
+}
+
+TEST(SecondOpinion, ComesFromTheOtherUpdate) {
+  Workload workload = Workload::from(read_case("summary-parameter"));
+  const ArrayFile fused = bench::UpdateLoop(Device::cpu(), workload).result();
+  const double error = bench::SecondOpinion(Device::cpu(), workload).confirm(workload, fused);
+  EXPECT_GT(error, 0);
+  EXPECT_LT(error, 1e-5);
+  workload.settings.algorithm = rl::Algorithm::kAcerComposed;
+  EXPECT_EQ(bench::SecondOpinion(Device::cpu(), workload).confirm(workload, fused), 0);
+}
+
+TEST(SecondOpinion, RefusesAFaultInAnyGroup) {
+  const Workload workload = Workload::from(read_case("master-parameter"));
+  const bench::SecondOpinion opinion(Device::cpu(), workload);
+  const auto verdict = [&](const std::function<void(ArrayFile&)>& spoil) {
+    ArrayFile result = read_case("master-parameter.result");
+    spoil(result);
+    return message_of<std::runtime_error>([&] { opinion.confirm(workload, result); });
+  };
+  EXPECT_EQ(verdict([](ArrayFile& /*result*/) {}), "");
+  for (const std::string name :
+       {"q_ret", "trust_scale", "gradient.trunk.0.weight", "params.q.bias", "average.policy.bias"}) {
+    const auto a_little_larger = [&](ArrayFile& result) {
+      change<float>(result, name, [](auto& values) {
+        for (float& value : values) value *= 1.02F;
+      });
+    };
+    const auto misshapen = [&](ArrayFile& result) { result.set(name, {1, 1, 1}, std::vector{0.0F}); };
+    const std::string words = name.substr(0, name.find('.')) + " is off by";
+    EXPECT_NE(verdict(a_little_larger).find(words), std::string::npos) << name;
+    EXPECT_NE(verdict(set_first(name, std::nanf(""))).find(words), std::string::npos) << name;
+    EXPECT_NE(verdict(misshapen).find(words), std::string::npos) << name;
+  }
+}
+
+TEST(WorkloadFile, DamageIsAnInputErrorThatNamesTheFileAndTheFault) {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const auto with = [](const char* key, const char* text) {
+    return [=](ArrayFile& file) { file.metadata[key] = text; };
+  };
+  const auto one_number = [](const char* name) {
+    return [=](ArrayFile& file) { file.set(name, {1}, std::vector{0.0F}); };
+  };
+  const auto no_mask = [](ArrayFile& file) {
+    change<std::uint8_t>(file, "batch.mask", [](auto& mask) { std::ranges::fill(mask, 0); });
+  };
+  const std::vector<std::pair<std::function<void(ArrayFile&)>, std::string>> faults{
+      {with("discount", "1.5"), "discount"},
+      {with("truncation", "nan"), "truncation"},
+      {with("steps", "0"), "steps"},
+      {with("trace", "sarsa"), "sarsa"},
+      {with("payload_head", "slots"), "payload_policy"},
+      {one_number("batch.belief"), "batch.belief"},
+      {one_number("batch.summary"), "batch.summary"},
+      {one_number("params.trunk.1.weight"), "trunk.1"},
+      {one_number("average.policy.bias"), "average.policy.bias"},
+      {set_first("batch.offsets", 1), "offsets"},
+      {set_first("batch.summary", 1000), ""},
+      {set_first("batch.summary", -1), ""},
+      {set_first("batch.payload", 1 << 20), ""},
+      {set_first("batch.payload", -1), ""},
+      {set_first("batch.epsilon", 2.0F), ""},
+      {set_first("batch.reward", kInfinity), ""},
+      {set_first("batch.belief", std::nanf("")), ""},
+      {set_first("batch.mu_summary", -1.0F), ""},
+      {set_first("params.q.weight", kInfinity), "params.q.weight"},
+      {no_mask, ""}};
+  for (std::size_t i = 0; i < faults.size(); ++i) {
+    ArrayFile file = read_case("master-parameter");
+    faults[i].first(file);
+    const std::string message = message_of<InputError>([&] { Workload::from(file); });
+    EXPECT_NE(message.find("master-parameter.safetensors"), std::string::npos)
+        << "fault " << i << ": " << message;
+    EXPECT_NE(message.find(faults[i].second), std::string::npos) << "fault " << i << ": " << message;
+  }
+  EXPECT_THROW(Workload::from(read_case("master-parameter.result")), InputError);
+}
+
+TEST(OwnWorkload, HoldsTheHandcraftedDialoguesAndEngagesTheTrustRegion) {
+  constexpr int kDialogues = 64;
+  const sim::Simulator simulator(sim::load_domain("restaurants"), {});
+  const Workload workload = Workload::from(bench::own_workload(simulator, {.batch_episodes = kDialogues}));
+  double reward = 0;
+  for (const rl::HostEpisode& episode : workload.episodes) {
+    for (const rl::HostTurn& turn : episode) reward += turn.turn.reward;
+  }
+  const sim::Score score = simulator.score(sim::Baseline::kHandcrafted, kDialogues, 0);
+  EXPECT_EQ(workload.turns(), score.turns * kDialogues);
+  EXPECT_EQ(reward, score.reward * kDialogues);
+  EXPECT_EQ(workload.settings.acting, rl::Acting::kGreedy);
+
+  const ArrayFile result = bench::UpdateLoop(Device::cpu(), workload).result();
+  EXPECT_LT(bench::SecondOpinion(Device::cpu(), workload).confirm(workload, result), 1e-5);
+  EXPECT_GT(result.get("trust_scale", {1})[0], 0);
+}
+
+TEST(Rate, GivesQuartilesAndPreparesEachRound) {
+  const bench::Rate rate = bench::Rate::of({50, 10, 40, 20, 1000, 30});
+  EXPECT_EQ(rate.median, 35);
+  EXPECT_EQ(rate.spread(), (47.5 - 22.5) / 35);
+  EXPECT_EQ(rate.best, 1000);
+  EXPECT_TRUE(std::isnan(bench::Rate::of({1}).spread()));
+
+  std::string calls;
+  EXPECT_EQ(bench::measure({1, [&] { calls += 'r'; }, [&] { calls += 'p'; }}, 0).rounds, 3);
+  EXPECT_EQ(calls, "prprpr");
+}
+
+}  // namespace
+}  // namespace acerlab::test
