@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <deque>
 #include <numeric>
 #include <random>
@@ -52,7 +53,8 @@ struct SharedVariable {
 };
 
 /// A thread runs until it waits or ends, and a warp that has met goes on before any other. So one warp gets
-/// as far ahead of the rest as its barriers let it, which is what exposes a missing one.
+/// as far ahead of the rest as its barriers let it, which is what exposes a missing one. In the random order
+/// a warp sometimes goes to the back instead, which exposes warps that share memory meant for one.
 class Scheduler {
  public:
   void set_order(Order order) {
@@ -200,6 +202,10 @@ class Scheduler {
         thread.received = waiter.kind == Collective::kMatch ? matching(lanes, group, thread.sent) : ballot;
       }
       ready_[ready_count_++] = first + lane;
+    }
+    if (order_ == Order::kRandom && random_() % 4 == 0) {
+      const auto end = ready_.begin() + ready_count_;
+      std::rotate(ready_.begin(), end - std::popcount(group), end);
     }
   }
 

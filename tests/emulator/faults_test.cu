@@ -1,4 +1,5 @@
 // The emulator can fail: each kernel here has a planted fault, which it must catch.
+#include <cmath>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -85,6 +86,25 @@ __global__ void two_rounds(float* out, bool second_barrier) {
 TEST_F(PlantedFault, MissingBarrierBeforeReuse) {
   EXPECT_TRUE(wrong_in({1, kThreads}, 3, two_rounds, true).empty());
   EXPECT_FALSE(wrong_in({1, kThreads}, 3, two_rounds, false).empty());
+}
+
+/// Each warp keeps a number in shared memory from one of its meetings to the next.
+__global__ void keep_own_number(float* out, bool own_place) {
+  using Places = float[2];
+  ACERLAB_SHARED(Places, places);
+  const unsigned warp = threadIdx.x / cuda::kWarp;
+  float& place = places[own_place ? warp : 0];
+  for (int round = 0; round < 32; ++round) {
+    __syncwarp();
+    if (threadIdx.x % cuda::kWarp == 0) place = static_cast<float>(warp);
+    __syncwarp();
+    out[threadIdx.x] += std::abs(place - static_cast<float>(warp));
+  }
+}
+
+TEST_F(PlantedFault, WarpsThatShareAWorkspace) {
+  EXPECT_TRUE(wrong_in({1, kThreads}, 0, keep_own_number, true).empty());
+  EXPECT_EQ(wrong_in({1, kThreads}, 0, keep_own_number, false), std::vector{Order::kRandom});
 }
 
 __global__ void follow_block_zero(float* out) { out[blockIdx.x] = blockIdx.x == 0 ? 7 : out[0]; }

@@ -15,7 +15,7 @@ using kernels::Status;
 
 ACERLAB_BACKEND_SUITE(ActingOps)
 
-/// What training adds to a choice, the same for each learner.
+/// What training adds to a choice. Each learner's episodes are numbered on from those of the one before.
 struct Practice {
   Exploration exploration;
   bool sampled = false;
@@ -39,7 +39,10 @@ Tensor choose(TurnProblem& problem, const std::optional<Practice>& practice = {}
                             .actions = actions.out<Action>()};
   std::array<Tensor, 3> inputs;
   if (practice) {
-    inputs = {each(practice->exploration), each(practice->seed), each(practice->first)};
+    std::vector<int> firsts(turns.mask.learners());
+    for (int i = 0; i < std::ssize(firsts); ++i) firsts[i] = practice->first + i * turns.mask.rows();
+    inputs = {each(practice->exploration), each(practice->seed),
+              Tensor::from_host(device, {turns.mask.learners(), 1, 1}, firsts)};
     turns.turns = Tensor::empty<Turn>(device, turns.rows());
     turns.mu_summary = mu(practice->sampled, problem.space.summaries());
     turns.mu_payload = mu(practice->sampled && problem.space.master, problem.space.payloads());
@@ -155,7 +158,7 @@ TEST_P(ActingOps, ExplorationDependsOnSeedEpisodeAndTurnAlone) {
 }
 
 TEST_P(ActingOps, EpsilonFallsInALineAndStaysAtItsEnd) {
-  TurnProblem problem = repeated(device(), named(turn_cases(), "one_row"), 6);
+  TurnProblem problem = make_problem(device(), TurnCase{{"", {3, {3, 3}, {0, 0}}}, 2});
   const auto epsilons = [&](Exploration exploration, int first) {
     choose(problem, Practice{.exploration = exploration, .first = first});
     return problem.turns.turns.field(&Turn::epsilon);

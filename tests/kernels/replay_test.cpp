@@ -22,12 +22,12 @@ ACERLAB_BACKEND_SUITE(ReplayOps)
 
 /// One launch of DrawEpisodes, in which learner i has the seed i.
 struct Drawn {
-  Drawn(const Tensor& slots, int episodes, int wanted, const Tensor& batches) {
+  Drawn(const Tensor& slots, const std::vector<int>& episodes, int wanted, const Tensor& batches) {
     const Device device = slots.device();
     std::vector<std::uint64_t> numbers(slots.learners());
     std::iota(numbers.begin(), numbers.end(), 0);
     const Tensor seeds = Tensor::from_host(device, batches.shape(), numbers);
-    const Tensor stored = Tensor::filled(device, batches.shape(), episodes);
+    const Tensor stored = Tensor::from_host(device, batches.shape(), episodes);
     for (Tensor* counts : {&count, &rows, &payload_rows})
       *counts = Tensor::empty<int>(device, batches.shape());
     draws = Tensor::empty<Draw>(device, batches.shape().with(kRows, wanted));
@@ -56,7 +56,7 @@ TEST_P(ReplayOps, EverySubsetIsDrawnAsOften) {
   const Tensor batches = zero_counters(device(), kSeeds);
   std::map<std::set<int>, int> seen;
   for (int batch = 0; batch < kBatches; ++batch) {
-    const Drawn drawn(slots, 100, 3, batches);
+    const Drawn drawn(slots, std::vector(kSeeds, 100), 3, batches);
     for (int learner = 0; learner < kSeeds; ++learner) {
       const std::vector<int> chosen = drawn.slots(learner);
       ++seen[{chosen.begin(), chosen.end()}];
@@ -79,7 +79,7 @@ TEST_P(ReplayOps, DrawsAreDistinctAndLaidOutInTurnOnEveryDevice) {
   for (const int episodes : {0, 1, 33, 70, 71, 1000}) {
     SCOPED_TRACE(episodes);
     const auto draw = [&](Device on) {
-      return Drawn(Tensor::from_host(on, {100, 1}, sizes), episodes, kWanted, zero_counters(on, 1));
+      return Drawn(Tensor::from_host(on, {100, 1}, sizes), {episodes}, kWanted, zero_counters(on, 1));
     };
     const Drawn drawn = draw(device());
     const std::vector<int> slots = drawn.slots(0);
@@ -160,7 +160,7 @@ class Ring {
   }
 
   void play() {
-    const Tensor first = Tensor::filled(device_, {kLearnerCount, 1, 1}, played_);
+    const Tensor first = Tensor::from_host(device_, {kLearnerCount, 1, 1}, played_);
     const Tensor scores = Tensor::empty<Score>(device_, {kLearnerCount, kSideBySide, 1});
     const Tensor live = zero_counters(device_, kLearnerCount);
     for (int turn = 0; turn < kHorizon; ++turn) {
@@ -176,7 +176,8 @@ class Ring {
       launch(device_, kernels::TallyTurn{given.in<Outcome>(), before, scores.out<Score>(), live.out<int>()});
       device_.synchronize();
     }
-    played_ += kSideBySide;
+    // The second learner commits one episode less, and plays over it the next time.
+    played_ = {played_[0] + kSideBySide, played_[1] + kSideBySide - 1};
   }
 
   void expect_batch(int wanted) const {
@@ -188,6 +189,7 @@ class Ring {
                                          batch.out(), order.out<int>()});
     const std::vector<float> has_payload = space_.has_payload.to_host();
     for (int learner = 0; learner < kLearnerCount; ++learner) {
+      ASSERT_EQ(drawn.slots(learner).size(), std::min({wanted, played_[learner], kCapacity}));
       std::vector<Kept> expected;
       for (const int slot : drawn.slots(learner))
         std::ranges::copy(held_[learner].at(slot), std::back_inserter(expected));
@@ -213,7 +215,7 @@ class Ring {
 
   /// The pool's payload rows lead it, so turns take its rows in strides, which mixes both kinds.
   Turns step(int turn) const {
-    const int first = (turn * 7 + played_) % (kHorizon + 1) * kSideBySide;
+    const int first = (turn * 7 + played_[0]) % (kHorizon + 1) * kSideBySide;
     return each_field(pool_, [&](const Tensor& x) { return slice(x, kRows, first, first + kSideBySide); });
   }
 
@@ -223,9 +225,9 @@ class Ring {
                                   std::pair(25, Status::kTerminal), std::pair(3, Status::kTruncated),
                                   std::pair(25, Status::kRunning),  std::pair(25, Status::kTruncated),
                                   std::pair(1, Status::kTruncated)};
-    const auto [length, ending] = kScripts[(played_ + row + 3 * learner) % kScripts.size()];
+    const auto [length, ending] = kScripts[(played_[learner] + row + 3 * learner) % kScripts.size()];
     if (turn >= length) return {NAN, ending};
-    std::vector<Kept>& episode = held_[learner][(played_ + row) % kCapacity];
+    std::vector<Kept>& episode = held_[learner][(played_[learner] + row) % kCapacity];
     episode.resize(turn);
     episode.push_back(read(step(turn), learner, row));
     const Outcome outcome{static_cast<float>(100 * row + turn),
@@ -243,7 +245,7 @@ class Ring {
   ActionSpace space_;
   Turns pool_, memory_;
   Tensor slots_ = Tensor::empty<Stored>(device_, {kLearnerCount, kCapacity, 1});
-  int played_ = 0;
+  std::vector<int> played_ = std::vector(kLearnerCount, 0);
   std::array<std::array<std::vector<Kept>, kCapacity>, kLearnerCount> held_;
 };
 
