@@ -176,7 +176,7 @@ TEST_P(AcerOps, ErrorsNameTheOpAndBothValues) {
   EXPECT_TRUE(refuses(spoiled([&](auto& p) { p.targets = wide; }), {"acer_cotangents", "[9, 6]", "[9, 1]"}));
   EXPECT_TRUE(
       refuses(spoiled([&](auto& p) { p.scalars = wide; }), {"acer_cotangents", "f32", "acer scalars"}));
-  EXPECT_TRUE(refuses([&] { acer_cotangents({{.slots = 11}}, good.scalars, good.turns, {}); },
+  EXPECT_TRUE(refuses([&] { acer_cotangents({{.slots = 11, .samples = 0}}, good.scalars, good.turns, {}); },
                       {"acer_cotangents", "11 payload slots", "at most 10"}));
   EXPECT_TRUE(refuses([&] { trust_scale(good.scalars, wide); }, {"trust_scale", "[9, 6]", "[3, 1, 9, 6]"}));
 

@@ -55,7 +55,7 @@ class Update {
     };
     scalars.reward_scale = 1;
     scalars_ = Tensor::filled(device, {1}, scalars);
-    space_ = {Tensor::filled(device, {width}, 0.0F)};
+    space_.has_payload = Tensor::filled(device, {width}, 0.0F);
     heads_ = {upload(logits, width, NAN), upload(q, width, NAN)};
     batch_.mask = upload(mask, width, NAN);
     batch_.mu_summary = upload(mu, width, NAN);

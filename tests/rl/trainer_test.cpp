@@ -163,7 +163,7 @@ TEST_P(Training, SettingsThatCannotWorkAreRefused) {
   };
   EXPECT_TRUE(refuses<InputError>(train(corridor, {}), {"no learners"}));
   EXPECT_TRUE(refuses<InputError>(train(corridor, {member(0)}), {"4 episodes", "steps of 3"}));
-  EXPECT_TRUE(refuses<InputError>(train(Corridor({.slots = 11}), {member(0)}), {"at most 10", "11"}));
+  EXPECT_TRUE(refuses<InputError>(train(Corridor({.slots = 64}), {member(0)}), {"at most 63", "64"}));
   settings.episodes_per_step = 5;
   EXPECT_TRUE(refuses<InputError>(train(corridor, {member(0), member(1)}), {"replay holds 4", "the 5"}));
 }
