@@ -56,6 +56,7 @@ lint: packages
 
 gpu-bundle: configure
 	@$(BUILD) $(PRESET)
+	@cmake/install-packages xz-utils
 	@tests/gpu/pack $(RUNTIME)
 
 configure: packages
