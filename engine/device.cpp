@@ -1,6 +1,7 @@
 #include "engine/device.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "engine/error.h"
 #include "engine/recording.h"
@@ -26,6 +27,10 @@ std::string Device::name() const { return is_cuda() ? fmt::format("cuda:{}", ind
 
 std::string Device::hardware() const {
   return is_cuda() ? kernels::cuda::device_name(index_) : kernels::cpu::hardware();
+}
+
+std::size_t Device::memory() const {
+  return is_cuda() ? kernels::cuda::free_bytes(index_) : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
 kernels::Stream Device::stream() const { return kernels::cuda::use(index_); }

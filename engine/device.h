@@ -1,6 +1,7 @@
 // Where tensors live and ops run.
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "kernels/op.h"
@@ -21,6 +22,9 @@ class Device {
   std::string name() const;
   /// The hardware, such as "AMD EPYC, AVX-512" or "NVIDIA H100".
   std::string hardware() const;
+
+  /// The bytes that a GPU has free, or that the host has in all.
+  std::size_t memory() const;
 
   /// Makes this GPU current on the calling thread, and gives its stream.
   kernels::Stream stream() const;

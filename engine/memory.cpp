@@ -10,12 +10,16 @@ namespace {
 
 constexpr std::byte kPoison{0xff};
 bool poisoning = false;
+thread_local std::size_t allocated = 0;
 
 }  // namespace
 
 void poison_new_memory() { poisoning = true; }
 
+std::size_t bytes_allocated() { return allocated; }
+
 Memory allocate(Device device, std::size_t bytes) {
+  allocated += bytes;
   if (device.is_cuda()) {
     void* memory = kernels::cuda::allocate(device.index(), std::max<std::size_t>(bytes, 1));
     if (poisoning) kernels::cuda::fill(device.stream(), memory, kPoison, bytes);

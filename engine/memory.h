@@ -15,6 +15,9 @@ using Memory = std::shared_ptr<std::byte>;
 /// Uninitialised, and aligned to a cache line at least.
 Memory allocate(Device device, std::size_t bytes);
 
+/// All that this thread has ever allocated, freed or not. Differences of it measure what something takes.
+std::size_t bytes_allocated();
+
 /// From now on new memory has every bit set, which is NaN as a float, so that a read of it shows. For tests.
 void poison_new_memory();
 

@@ -18,7 +18,8 @@ class Population;
 /// keeps its weights in that core's cache. There a learner's bits do not depend on the others or the threads.
 class Trainer {
  public:
-  /// The environment must outlive this. Settings that cannot work together are an InputError.
+  /// The environment must outlive this. Settings that cannot work together are an InputError, and so are
+  /// more learners than fit in memory.
   Trainer(Device device, const Environment& environment, const Settings& settings,
           const std::vector<Member>& members, int threads);
   ~Trainer();

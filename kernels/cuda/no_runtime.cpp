@@ -14,6 +14,7 @@ Availability probe() { return {0, "this build has no CUDA code; install the CUDA
 
 std::string device_name(int /*device*/) { absent(); }
 std::size_t l2_bytes(int /*device*/) { absent(); }
+std::size_t free_bytes(int /*device*/) { absent(); }
 Stream use(int /*device*/) { absent(); }
 void* allocate(int /*device*/, std::size_t /*bytes*/) { absent(); }
 void release(int /*device*/, void* /*memory*/) noexcept {}

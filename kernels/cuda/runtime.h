@@ -18,6 +18,7 @@ struct Availability {
 Availability probe();
 std::string device_name(int device);
 std::size_t l2_bytes(int device);
+std::size_t free_bytes(int device);
 
 /// Makes `device` current on this thread, and gives its one stream.
 Stream use(int device);

@@ -32,7 +32,7 @@ struct Thread {
 
 /// A bit for each lane.
 struct Warp {
-  unsigned alive, waiting;
+  unsigned present, waiting;
 };
 
 struct Barrier {
@@ -136,7 +136,7 @@ class Scheduler {
     ready_count_ = 0;
     for (unsigned id = 0; id < turns_.size(); ++id) {
       threads_[id].fiber = nullptr;
-      warps_[id / warpSize].alive |= 1U << id % warpSize;
+      warps_[id / warpSize].present |= 1U << id % warpSize;
     }
     for (const SharedVariable& variable : shared_) variable.bytes.fill_with_nan();
     wake_block();
@@ -172,17 +172,18 @@ class Scheduler {
     ready_count_ = turns_.size();
   }
 
-  /// Whether all the lanes that `waiter` names, in the running thread's warp, have come or ended.
+  /// Whether all the lanes that `waiter` names, in the running thread's warp, have come. A GPU does not wait
+  /// for those that have ended, but here that is a fault: it is how a shuffle that some lanes skipped shows.
   bool is_complete(const Thread& waiter) const {
     const Warp& warp = warps_[running_ / warpSize];
-    return (waiter.mask & warp.alive & ~warp.waiting) == 0;
+    return (waiter.mask & warp.present & ~warp.waiting) == 0;
   }
 
   /// Lets those lanes go on, unless some wait at another collective. What a lane reads from one that takes no
   /// part is undefined, so it gets NaN.
   void wake_warp(const Thread& waiter) {
     Warp& warp = warps_[running_ / warpSize];
-    const unsigned group = waiter.mask & warp.alive;
+    const unsigned group = waiter.mask & warp.present;
     const unsigned first = running_ - lane();
     Thread* lanes = &threads_[first];
     unsigned ballot = 0;
@@ -243,12 +244,6 @@ class Scheduler {
   /// Its fiber is then the first to be reused, so threads that never wait run without a switch.
   void run_thread() {
     (*body_)();
-    Warp& warp = warps_[running_ / warpSize];
-    warp.alive &= ~(1U << lane());
-    for (unsigned other = 0; other < warpSize && warp.waiting != 0; ++other) {
-      const Thread& waiter = threads_[running_ - lane() + other];
-      if (has(warp.waiting, other) && is_complete(waiter)) wake_warp(waiter);
-    }
     idle_.push_back(threads_[running_].fiber);
     hand_over()();
   }

@@ -137,7 +137,13 @@ __global__ void diverge(float* /*out*/, Divergence how) {
   if (how == kWrongMask) __syncwarp(2);
 }
 
+__global__ void skip_a_shuffle(float* out) {
+  const bool odd_and_first = threadIdx.x % 2 == 1 && __shfl_sync(kFullWarp, 1, 0) == 1;
+  out[threadIdx.x] = __shfl_xor_sync(kFullWarp, odd_and_first ? 1.0F : 0.0F, 1);
+}
+
 TEST_F(PlantedFault, Divergence) {
+  EXPECT_TRUE(fails_with("divergent warp", [&] { run({1, kThreads}, skip_a_shuffle); }));
   EXPECT_TRUE(fails_with("only 63 of 64", [&] { run({1, kThreads}, diverge, kEarlyExit); }));
   EXPECT_TRUE(fails_with("divergent barriers", [&] { run({1, kThreads}, diverge, kTwoBarriers); }));
   EXPECT_TRUE(fails_with("divergent warp", [&] { run({1, kThreads}, diverge, kShuffleAndBarrier); }));

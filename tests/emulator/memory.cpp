@@ -16,7 +16,6 @@
 namespace acerlab::emulator {
 namespace {
 
-constexpr std::size_t kCapacity = std::size_t{16} << 30;
 constexpr std::size_t kHugePage = 2 << 20;
 constexpr int kNan = 0xff;
 // A NaN too, but one that a kernel cannot have copied from uninitialised memory.

@@ -34,6 +34,8 @@ class Guarded {
 /// Global memory: one range of addresses, where the host faults unless it holds an Access.
 class DeviceMemory {
  public:
+  static constexpr std::size_t kCapacity = std::size_t{16} << 30;
+
   static DeviceMemory& instance();
 
   class Access {
@@ -46,6 +48,7 @@ class DeviceMemory {
 
   void* allocate(std::size_t bytes);
   void release(void* memory);
+  std::size_t used() const { return used_; }
 
   bool contains(const void* address) const;
   /// The allocation that holds these bytes. Throws Fault if there is none.

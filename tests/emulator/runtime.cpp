@@ -201,6 +201,13 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return api([&] { delete event; });
 }
 
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return api([&] {
+    *total = DeviceMemory::kCapacity;
+    *free = *total - DeviceMemory::instance().used();
+  });
+}
+
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   return api([&] {
     refuse_in_capture("an allocation");

@@ -29,6 +29,24 @@ std::vector<float> numbers_of(const rl::Evaluation& found) {
   return {found.success.mean, found.reward.mean, found.reward.deviation, found.turns.mean, found.turns.max};
 }
 
+TEST_P(Training, SaysHowManyLearnersWouldFit) {
+  Settings settings = small_settings();
+  settings.replay_episodes = 10'000;
+  const std::vector members(1'000'000, member(0));
+  try {
+    const Trainer trainer(device(), Corridor(), settings, members, 1);
+    FAIL() << "it fitted";
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    ASSERT_TRUE(message.starts_with("1000000 learners of ")) << message;
+    const double fit = std::stod(message.substr(message.find("; ") + 2));
+    const double rows = settings.replay_episodes * (Corridor().spaces().horizon + 1.0);
+    const auto memory = static_cast<double>(device().memory());
+    EXPECT_LT(fit * rows * sizeof(Turn), memory);
+    EXPECT_GT(fit * rows * 10 * sizeof(Turn), memory);
+  }
+}
+
 TEST_P(Training, ASeedsBitsDependOnNoOtherSeedNoThreadAndNoEvaluation) {
   const Corridor corridor;
   Trainer alone(device(), corridor, small_settings(), {member(1)}, 1);
