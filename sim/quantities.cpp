@@ -15,10 +15,12 @@ constexpr std::array<std::string_view, 6> kCurrencies{"$", "€", "£", "¥", "�
 
 bool all_digits(std::string_view text) { return text.find_first_not_of(kDigits) == std::string_view::npos; }
 
-/// Digits, perhaps in groups of three, then perhaps `point` and more digits.
+/// Digits, perhaps in groups of three, then perhaps `point` and more digits, then perhaps e+03.
 std::optional<double> unsigned_number(std::string_view text, char point) {
   constexpr std::size_t kExactDigits = 15;
   const std::string_view marks = point == '.' ? ", '" : ". '";
+  const std::string_view exponent = text.substr(std::min({text.find("e+"), text.find("e-"), text.size()}));
+  text.remove_suffix(exponent.size());
   std::string_view whole = text.substr(0, text.find(point));
   const std::string_view fraction = text.substr(std::min(whole.size() + 1, text.size()));
   if (whole.size() > 1 && whole.front() == '0') return std::nullopt;
@@ -31,10 +33,11 @@ std::optional<double> unsigned_number(std::string_view text, char point) {
   }
   if (digits.size() > kExactDigits || !all_digits(digits) || !all_digits(fraction)) return std::nullopt;
 
-  const std::string plain = fmt::format("0{}.{}", digits, fraction);
+  const std::string plain = fmt::format("0{}.{}{}", digits, fraction, exponent);
   double number = 0;
-  std::from_chars(plain.data(), plain.data() + plain.size(), number);
-  return number;
+  const char* const end = plain.data() + plain.size();
+  const auto [stop, error] = std::from_chars(plain.data(), end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
 }
 
 std::optional<Quantities> read_with(char point, const std::vector<std::string_view>& texts) {

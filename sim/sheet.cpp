@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -19,7 +20,7 @@ namespace {
 
 using Row = Sheet::Row;
 
-constexpr std::string_view kNotUtf8 = "the text is not UTF-8; save the file as \"CSV UTF-8\"";
+constexpr std::string_view kSaveAsUtf8 = "save the file as \"CSV UTF-8\"";
 
 /// libcsv, a line at a time, so that each record knows where it starts.
 class Records {
@@ -100,7 +101,8 @@ std::string read_text(const Sheet& sheet) {
 
   // UTF-16 and workbooks are full of zeros, which UTF-8 would allow.
   if (const auto zero = std::ranges::find(text, '\0'); zero != text.end()) {
-    sheet.refuse(1 + static_cast<int>(std::count(text.begin(), zero, '\n')), kNotUtf8);
+    sheet.refuse(1 + static_cast<int>(std::count(text.begin(), zero, '\n')),
+                 fmt::format("it holds a zero byte, which UTF-8 text does not; {}", kSaveAsUtf8));
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
@@ -160,7 +162,7 @@ void read_rows(Sheet& sheet, std::string_view text) {
     Row& row = records.record();
     for (std::string& cell : row.cells) {
       std::optional<std::string> clean = folded(cell);
-      if (!clean) sheet.refuse(row.line, kNotUtf8);
+      if (!clean) sheet.refuse(row.line, fmt::format("the text is not UTF-8; {}", kSaveAsUtf8));
       cell = std::move(*clean);
     }
     if (filled(row) > 0) sheet.rows.push_back(row);
@@ -173,7 +175,15 @@ void read_rows(Sheet& sheet, std::string_view text) {
   }
 }
 
-/// A title fills at most half as many cells as the fullest row, and a note below the table fills one.
+/// Of a row below the table: it fills one cell, or adds up some of the columns.
+bool is_footnote(const Row& row) {
+  constexpr std::array<std::string_view, 6> kSums{"total",       "total:", "totals",
+                                                  "grand total", "sum",    "average"};
+  const std::string& label = *std::ranges::find_if_not(row.cells, &std::string::empty);
+  return filled(row) == 1 || (filled(row) < std::ssize(row.cells) && std::ranges::count(kSums, label) != 0);
+}
+
+/// A title fills at most half as many cells as the fullest row.
 void find_header(Sheet& sheet) {
   std::vector<Row>& rows = sheet.rows;
   if (rows.empty()) sheet.refuse(0, "it is empty; give it a header, then a row for each entity");
@@ -185,8 +195,8 @@ void find_header(Sheet& sheet) {
   const auto header = std::ranges::find_if(rows, [most](const Row& row) { return 2 * filled(row) > most; });
   sheet.header = *header;
   const int first = header->line;
-  const int last =
-      std::find_if(rows.rbegin(), rows.rend(), [](const Row& row) { return filled(row) > 1; })->line;
+  const auto end = std::find_if_not(rows.rbegin(), rows.rend(), is_footnote);
+  const int last = end == rows.rend() ? first : end->line;
   std::erase_if(rows, [&](const Row& row) {
     const bool skip = row.line < first || row.line > last || row.cells == sheet.header.cells;
     if (skip && row.line != first) sheet.skipped.push_back(row.line);

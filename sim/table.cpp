@@ -17,7 +17,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr std::array<std::string_view, 5> kMissing{"n/a", "not available", "#n/a", "null", "-"};
+constexpr std::array<std::string_view, 11> kMissing{
+    "n/a", "not available", "null", "-", "#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"};
 constexpr double kWellFilled = 0.8;
 constexpr double kNearlyAll = 0.9;
 
@@ -33,9 +34,20 @@ struct Column : ColumnRole {
     rows = static_cast<int>(sheet.rows.size());
     filled = static_cast<int>(texts.size());
     quantities = Quantities::read(texts);
-    std::ranges::sort(texts);
-    distinct = quantities ? quantities->distinct()
-                          : static_cast<int>(std::unique(texts.begin(), texts.end()) - texts.begin());
+    if (quantities) {
+      distinct = quantities->distinct();
+      return;
+    }
+    // "hotel." is "hotel", where the column has both.
+    std::unordered_set<std::string> values(texts.size());
+    for (const std::string_view text : texts) values.emplace(text);
+    for (Sheet::Row& row : sheet.rows) {
+      std::string& cell = row.cells[index];
+      if (!cell.ends_with('.') || !values.contains(cell.substr(0, cell.size() - 1))) continue;
+      values.erase(cell);
+      cell.pop_back();
+    }
+    distinct = static_cast<int>(values.size());
   }
 
   /// From 0 or from 1, in any order.
@@ -97,8 +109,15 @@ class Reader {
     Domain domain{.name = file_name(), .noun = "item", .belief = BeliefKind::kCompact};
     domain.rows.resize(sheet_.rows.size());
     for (auto& row : domain.rows) row.reserve(columns_.size());
+    // By header, so that the order of the columns does not count.
+    std::vector<Column*> kept;
     for (Column& column : columns_) {
-      if (column.role == Role::kDropped) continue;
+      if (column.role != Role::kDropped) kept.push_back(&column);
+    }
+    std::ranges::sort(kept, {},
+                      [](const Column* column) { return column->role == Role::kName ? "" : column->header; });
+    for (Column* const next : kept) {
+      Column& column = *next;
       const std::string slot = column.role == Role::kName   ? kNameSlot
                                : column.header == kNameSlot ? "other name"
                                                             : column.header;
@@ -217,6 +236,7 @@ class Reader {
             0, fmt::format("{:?} {}; leave it out of --search-slots", column.header,
                            column.role == Role::kName ? "is the name column" : "has fewer than 2 values"));
       }
+      if (!column.quantities && column.distinct > kMostUncut) refuse_stray_words(column);
       if (!column.quantities && column.distinct > kMostSearchValues) {
         sheet_.refuse(
             0, fmt::format("{:?} has {} values, and a search slot at most {}; leave it out of --search-slots",
@@ -225,6 +245,20 @@ class Reader {
       }
       column.cast_as(Role::kSearch, "chosen");
     }
+  }
+
+  /// A few words among many numbers would make a value of each number, where ranges were meant.
+  void refuse_stray_words(const Column& column) const {
+    std::vector<const Sheet::Row*> strays;
+    for (const Sheet::Row& row : sheet_.rows) {
+      const std::string& cell = row.cells[column.index];
+      if (!cell.empty() && !Quantities::read({cell})) strays.push_back(&row);
+    }
+    if (strays.empty() || static_cast<double>(strays.size()) > (1 - kNearlyAll) * column.filled) return;
+    sheet_.refuse(
+        strays[0]->line,
+        fmt::format("{:?} under {:?} is no number, unlike the rest; correct it, or leave the cell empty",
+                    strays[0]->cells[column.index], column.header));
   }
 
   Words sorted_values(const Column& column) const {

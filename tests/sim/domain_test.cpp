@@ -2,18 +2,15 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <limits>
 
-#include "engine/error.h"
+#include "tests/sim/files.h"
 #include "tests/sim/support.h"
 
 namespace acerlab::sim {
 namespace {
-
-using Words = std::vector<std::string>;
 
 constexpr const char* kRules = R"({
   "type": "inn",
@@ -27,33 +24,8 @@ constexpr const char* kTable = R"(
   INSERT INTO Inns VALUES (1, 'swan', 'cheap', '2', '007'), (2, 'crown', 'cheap', '3', 'not available'),
                           (3, 'bell', 'dear', '3', '009');)";
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
-/// `act` throws an InputError of one line that holds all of `words`.
-template <class Act>
-void expect_refusal(Act act, const Words& words) {
-  try {
-    act();
-    ADD_FAILURE() << "nothing was refused";
-  } catch (const InputError& error) {
-    const std::string message = error.what();
-    EXPECT_EQ(message.find('\n'), std::string::npos) << message;
-    for (const std::string& word : words) EXPECT_NE(message.find(word), std::string::npos) << message;
-  }
-}
-
-class DomainFiles : public ::testing::Test {
+class DomainFiles : public InScratchFolder {
  protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
-  void TearDown() override { std::filesystem::remove_all(folder_); }
-
-  std::string path(const std::string& file) const { return folder_ + "/" + file; }
-
   /// Gives the path of the rules.
   std::string write(const std::string& rules, const std::string& table,
                     const std::string& name = "Inns") const {
@@ -67,9 +39,6 @@ class DomainFiles : public ::testing::Test {
     sqlite3_close(database);
     return path(name + "-rules.json");
   }
-
- private:
-  std::string folder_ = ::testing::TempDir() + "acerlab-domain-XXXXXX";
 };
 
 TEST_F(DomainFiles, ACleanPairLoadsAndPlays) {

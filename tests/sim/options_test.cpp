@@ -1,0 +1,84 @@
+// The compact belief and the slot cost.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sim/model.h"
+#include "sim/rules/dialogue.h"
+#include "sim/rules/observation.h"
+
+namespace acerlab::sim {
+namespace {
+
+using Named = std::map<std::string, float>;
+
+Named observed(const Model& model, const Belief& belief) {
+  std::vector<kernels::Cell> cells(model.spaces().cells.size());
+  cells.resize(observe(model.tables(), belief, cells.data()));
+  EXPECT_LE(cells.size(), model.spaces().max_cells);
+  Named named;
+  for (const auto [index, value] : cells) named[model.spaces().cells.at(index)] = value;
+  return named;
+}
+
+/// The values of each slot make way for their three largest probabilities.
+Named compacted(const Named& full) {
+  Named compact;
+  std::map<std::string, std::vector<float>> by_slot;
+  for (const auto& [name, value] : full) {
+    if (name.starts_with("goal.") && !name.ends_with("=NONE") && !name.ends_with("=dontcare")) {
+      by_slot[name.substr(0, name.find('='))].push_back(value);
+    } else {
+      compact[name] = value;
+    }
+  }
+  for (auto& [slot, values] : by_slot) {
+    std::ranges::sort(values, std::greater());
+    values.resize(std::min<std::size_t>(values.size(), 3));
+    for (int rank = 0; const float value : values) compact[fmt::format("{}#{}", slot, ++rank)] = value;
+  }
+  return compact;
+}
+
+TEST(CompactBelief, IsTheFullOneWithEachSlotsLargestValues) {
+  const Domain domain = load_domain("restaurants");
+  const Model full(domain, {.env = 6});
+  const Model compact(domain, {.env = 6, .belief = BeliefKind::kCompact});
+  int with_third = 0;
+  for (int number = 0; number < 50; ++number) {
+    Dice choices(0, kernels::Purpose::kBaseline, number);
+    Dialogue dialogue(full.tables(), Dice(0, kernels::Purpose::kEvaluation, number));
+    for (; !dialogue.over(); dialogue.take(full.tables(), Baseline::kRandom, choices)) {
+      const Named actual = observed(compact, dialogue.belief());
+      ASSERT_EQ(actual, compacted(observed(full, dialogue.belief())));
+      with_third += actual.contains("goal.food#3") ? 1 : 0;
+    }
+  }
+  EXPECT_GT(with_third, 0);
+}
+
+TEST(SlotCost, FallsOnWhatTheUserNeitherAskedForNorConstrained) {
+  constexpr int kInform = 9;
+  constexpr float kCost = 0.25F;
+  const Model model(load_domain("restaurants"), {.env = 2, .slot_cost = kCost});
+  const Tables& tables = model.tables();
+  int after_request = 0;
+  for (int number = 0; number < 100; ++number) {
+    Dialogue dialogue(tables, Dice(0, kernels::Purpose::kEvaluation, number));
+    dialogue.take(tables, {kInform, 0});
+    EXPECT_EQ(dialogue.outcome().reward, kTurnReward);
+
+    // Every goal constrains the three search slots, which leaves five.
+    const int asked = members(dialogue.user_act().slots() & ~first_bits(tables.informable));
+    dialogue.take(tables, {kInform, ~Bits{0}});
+    if (dialogue.success() || dialogue.system_act().type != System::kOffer) continue;
+    EXPECT_EQ(dialogue.outcome().reward, kTurnReward - kCost * static_cast<float>(5 - asked));
+    after_request += asked > 0 ? 1 : 0;
+  }
+  EXPECT_GT(after_request, 0);
+}
+
+}  // namespace
+}  // namespace acerlab::sim

@@ -1,0 +1,26 @@
+// Invented tables of any shape, as CSV.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+#include "kernels/random.h"
+
+namespace acerlab::test {
+
+/// The columns are name, phone, price, and s0, s1 and so on, whose cells are drawn from that many `values`.
+/// A longer table of the same shape starts with the shorter.
+inline std::string invented_table(int rows, const std::vector<int>& values) {
+  kernels::Random random(7, kernels::Purpose::kTables, 0);
+  std::string text = "name,phone,price";
+  for (std::size_t slot = 0; slot < values.size(); ++slot) text += fmt::format(",s{}", slot);
+  for (int row = 0; row < rows; ++row) {
+    text += fmt::format("\nplace {},0{},{}", row, 7000 + row, 20 + random.below(400));
+    for (const int count : values) text += fmt::format(",v{}", random.below(count));
+  }
+  return text + '\n';
+}
+
+}  // namespace acerlab::test
