@@ -206,15 +206,20 @@ void find_header(Sheet& sheet) {
   limit_rows(sheet, 0);
 }
 
-/// Separators at the end of a line do not count, but a row that lacks a cell could have lost any of them.
+/// Separators that end the header or most rows do not count. Any other row with a cell too few or too many
+/// could have lost or split any of them.
 void square_up(Sheet& sheet) {
   const auto drop_spare_cells = [](Row& row, std::size_t width) {
     while (row.cells.size() > width && row.cells.back().empty()) row.cells.pop_back();
   };
+  std::vector<std::size_t> widths;
+  for (const Row& row : sheet.rows) widths.push_back(row.cells.size());
+  std::ranges::sort(widths);
+  const std::size_t padded = std::max(sheet.header.cells.size(), widths[(widths.size() - 1) / 2]);
   drop_spare_cells(sheet.header, 0);
   const std::size_t width = sheet.header.cells.size();
   for (Row& row : sheet.rows) {
-    drop_spare_cells(row, width);
+    if (row.cells.size() <= padded) drop_spare_cells(row, width);
     if (row.cells.size() == width) continue;
     const std::string remedy =
         row.cells.size() < width

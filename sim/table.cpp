@@ -30,6 +30,7 @@ struct Column : ColumnRole {
       std::string& cell = row.cells[index];
       if (std::ranges::count(kMissing, cell) != 0) cell.clear();
       if (!cell.empty()) texts.push_back(cell);
+      with_letters += std::ranges::any_of(cell, [](unsigned char byte) { return byte >= 'a'; }) ? 1 : 0;
     }
     rows = static_cast<int>(sheet.rows.size());
     filled = static_cast<int>(texts.size());
@@ -60,6 +61,11 @@ struct Column : ColumnRole {
                                [](double number) { return number == std::floor(number); });
   }
 
+  bool could_be_names() const {
+    return !quantities && 2 * with_letters > filled && filled >= kWellFilled * rows &&
+           distinct >= kNearlyAll * filled;
+  }
+
   /// Why it is no search slot unless it is chosen. Nothing if it is one.
   std::optional<std::string> unsearchable() const {
     const int few = std::min(filled / 2, static_cast<int>(3 * std::sqrt(filled)));
@@ -78,7 +84,7 @@ struct Column : ColumnRole {
   }
 
   std::size_t index;
-  int rows = 0, filled = 0, distinct = 0;
+  int rows = 0, filled = 0, distinct = 0, with_letters = 0;
   std::optional<Quantities> quantities;
 };
 
@@ -194,8 +200,7 @@ class Reader {
       return *column;
     }
     for (Column& column : columns_) {
-      if (column.role == Role::kDropped || column.quantities || column.distinct < kNearlyAll * column.rows)
-        continue;
+      if (column.role == Role::kDropped || !column.could_be_names()) continue;
       column.reason = "the first text column whose values nearly all differ";
       return column;
     }

@@ -108,11 +108,11 @@ TEST_F(TableFiles, WhatIsAmbiguousOrWrongIsRefusedByItsLine) {
            {kInns, "a,b;c\nd,e;f\n", {"line 1", "',' and ';'"}},
            {kInns, std::string("\xFF\xFEn\0,\0", 6), {"line 1", "UTF-8"}},
            {kInns, "name,x\na,p\nb,q\n", {"--search-slots"}},
-           {kInns, "x,y\na,p\na,q\n", {"--name-column"}},
+           {kInns, "x,y\na,1\na,q\n", {"--name-column"}},
            {"swan", "caf\xE9", {"line 4", "UTF-8"}},
            {"swan", "\"swan", {"line 4", "quote"}},
            {"swan", "\"the\" swan", {"line 4", "quote"}},
-           {"sleep well\n4,swan", "\"sleep\r\nwell\"\r\n\r\n4,swan, the", {"line 6", "row 6; "}},
+           {"sleep well\n4,swan", "\"sleep\r\nwell\"\r\n\r\n4,swan, the", {"line 6", "row 7; "}},
            {"swan,åre,3,009,", "swan, the,åre,3,009,hi", {"line 4", "6 cells", "row 7", "quotes"}},
            {"swan,åre", "swan", {"line 4", "row 5", "add a ','"}},
            {"swan", "n/a", {"line 4", "no name"}},
@@ -187,7 +187,7 @@ TEST_F(TableFiles, EachLimitIsReachedAndOneMoreIsRefused) {
 TEST_F(TableFiles, GoalsMatchAsManyRowsAsTheirRuleSays) {
   // The last has more values in a slot than sets of rows.
   for (const auto& [rows, values, widened] : std::vector<std::tuple<int, std::vector<int>, bool>>{
-           {100, {5, 4, 3}, false}, {300, {4, 3}, true}, {3000, {150, 5}, false}}) {
+           {100, {5, 4, 3}, false}, {300, {4, 3}, true}, {1500, {150, 5}, false}}) {
     const Model model(read(invented_table(rows, values)).domain, {});
     const Tables& tables = model.tables();
     EXPECT_EQ(model.goal_list().widened, widened);
