@@ -187,7 +187,7 @@ TEST_F(TableFiles, EachLimitIsReachedAndOneMoreIsRefused) {
 TEST_F(TableFiles, GoalsMatchAsManyRowsAsTheirRuleSays) {
   // The last has more values in a slot than sets of rows.
   for (const auto& [rows, values, widened] : std::vector<std::tuple<int, std::vector<int>, bool>>{
-           {100, {5, 4, 3}, false}, {300, {4, 3}, true}, {1500, {150, 5}, false}}) {
+           {100, {5, 4, 3}, false}, {300, {4, 3}, true}, {3000, {150, 10}, false}}) {
     const Model model(read(invented_table(rows, values)).domain, {});
     const Tables& tables = model.tables();
     EXPECT_EQ(model.goal_list().widened, widened);
