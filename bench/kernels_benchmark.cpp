@@ -5,6 +5,7 @@
 #include "bench/own_workload.h"
 #include "bench/profile.h"
 #include "engine/autodiff.h"
+#include "engine/ops.h"
 #include "engine/recording.h"
 #include "rl/actor.h"
 #include "rl/members.h"
@@ -72,14 +73,24 @@ std::vector<test::NetworkCase> networks() {
   return cases;
 }
 
+/// Only the fused network takes a cotangent of one cell a row.
+Tensor dense(const Tensor& cotangent, int cols) {
+  if (cotangent.type() == DType::of<float>()) return cotangent;
+  return to_dense({cotangent, Tensor::filled(cotangent.device(), cotangent.shape(), 1), cols});
+}
+
 void add_network(Device device, bool fused) {
   const auto forward = [fused](const test::NetworkProblem& p) {
     return fused ? p.network(p.inputs) : p.network.composed(p.inputs);
   };
-  const auto pull_back = [forward](test::NetworkProblem p) {
+  const auto pull_back = [=](test::NetworkProblem p) {
     p.inputs.weights = variable(p.inputs.weights);
     std::vector<Seed> seeds;
-    for (const Tensor& head : forward(p).heads) seeds.push_back({head, p.cotangents[seeds.size()]});
+    for (const Tensor& head : forward(p).heads) {
+      Tensor cotangent = p.cotangents[seeds.size()];
+      if (!fused) cotangent = dense(cotangent, head.cols());
+      seeds.push_back({head, cotangent});
+    }
     return [seeds, weights = p.inputs.weights] { backward(seeds, {weights}); };
   };
   const std::string variant = fused ? "/fused" : "/general";

@@ -131,12 +131,10 @@ struct Appraisal {
     if (row.is_op) op_calls = row.calls;
     if (op_calls > 0) {
       const Work total = totals[row.path];
-      // What is updated in place counts twice, so the bytes may lie in half the room.
-      const Roofline::Level& level = roofline.level_for(total.bytes / op_calls / 2);
+      const Roofline::Bound bound = roofline.bound({total.flops / op_calls, total.bytes / op_calls});
       row.work = {total.flops / steps, total.bytes / steps};
-      const double arithmetic = row.work.flops / roofline.flops_per_second;
-      row.least_seconds = std::max(arithmetic, row.work.bytes / level.bytes_per_second);
-      if (row.least_seconds > 0) row.bound = row.least_seconds == arithmetic ? "FMA" : level.name;
+      row.least_seconds = bound.seconds * op_calls / steps;
+      row.bound = bound.name;
     }
     double own_seconds = row.seconds / steps;
     for (const Node& child : node.children) {

@@ -19,14 +19,15 @@ using kernels::PeakBandwidth;
 /// The best rounds a second of an op, in launches long enough to hide their cost.
 template <class Op>
 double peak_of(Device device, Op op) {
-  constexpr double kLaunchSeconds = 2e-3, kSeconds = 0.04;
+  constexpr double kSeconds = 0.04;
+  const double launch_seconds = device.is_cuda() ? 2e-3 : 2e-4;
   const auto run = [&] {
     launch(device, op);
     device.synchronize();
   };
   op.rounds = 1;
   run();  // loads the kernel and fills the cache
-  while (std::min(seconds_of(run), seconds_of(run)) < kLaunchSeconds) op.rounds *= 2;
+  while (std::min(seconds_of(run), seconds_of(run)) < launch_seconds) op.rounds *= 2;
   return measure({1.0 * op.rounds, run}, kSeconds).best;
 }
 
@@ -72,9 +73,18 @@ Roofline Roofline::measure(Device device) {
   return roofline;
 }
 
-const Roofline::Level& Roofline::level_for(double bytes) const {
-  return *std::find_if(levels.begin(), levels.end() - 1,
-                       [&](const Level& level) { return bytes <= level.capacity; });
+Roofline::Bound Roofline::bound(const Work& work) const {
+  Bound least;
+  const auto raise = [&](double seconds, const std::string& name) {
+    if (seconds > least.seconds) least = {seconds, name};
+  };
+  raise(work.flops / flops_per_second, "FMA");
+  double nearer = 0;
+  for (const Level& level : levels) {
+    raise((work.bytes - nearer) / level.bytes_per_second, level.name);
+    nearer = 2 * level.capacity;  // what is updated in place counts twice
+  }
+  return least;
 }
 
 }  // namespace acerlab::bench

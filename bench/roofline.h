@@ -18,8 +18,13 @@ struct Roofline {
   /// Runs the kernels of kernels/peaks.h, for a fraction of a second in all.
   static Roofline measure(Device device);
 
-  /// The smallest that holds this much.
-  const Level& level_for(double bytes) const;
+  struct Bound {
+    double seconds = 0;
+    std::string name;  ///< "FMA", or the level whose bandwidth sets the time; empty for no work
+  };
+  /// The least time of one call. Its bytes may start in the nearest caches, but what those have no room for
+  /// must come through the next level.
+  Bound bound(const Work& work) const;
 
   double flops_per_second = 0;  ///< float32 multiply-adds, without tensor cores
   std::vector<Level> levels;    ///< from the smallest up

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "engine/error.h"
 #include "rl/actor_critic.h"
@@ -118,7 +120,16 @@ std::vector<rl::HostTurn> read_turns(const ArrayFile& file, const rl::Spaces& sp
     return std::ranges::max_element(mu) - mu.begin();
   };
   std::vector<rl::HostTurn> result(turns);
+  const auto is_distribution = [](const std::vector<float>& mu) {
+    constexpr double kSlack = 1e-3;
+    return mu.empty() ||
+           (std::ranges::min(mu) >= 0 && std::abs(std::accumulate(mu.begin(), mu.end(), -1.0)) <= kSlack);
+  };
   for (int t = 0; t < turns; ++t) {
+    if (!is_distribution(mu_summary[t]) || !is_distribution(mu_payload[t])) {
+      file.fail(fmt::format(
+          "row {} of batch.mu_summary or batch.mu_payload is not probabilities that sum to 1", t));
+    }
     const Turn turn{.payload = static_cast<std::uint64_t>(payload[t]),
                     .greedy_payload = static_cast<std::uint64_t>(likeliest(mu_payload[t])),
                     .summary = summary[t],

@@ -69,7 +69,7 @@ TEST_P(Profiler, CountsTheNetworksWorkForTheLiveRows) {
 
   const Profile::Row& gather = row_of(profile, "step/sample/gather_turns");
   EXPECT_EQ(gather.bound, "memory");
-  EXPECT_DOUBLE_EQ(gather.least_seconds, gather.work.bytes / 1e8);
+  EXPECT_DOUBLE_EQ(gather.least_seconds, (gather.work.bytes - 2000) / 1e8);
   EXPECT_EQ(gather.kernels.size(), device().is_cuda() ? 1 : 0);
   EXPECT_DOUBLE_EQ(profile.rows[0].least_seconds, row_of(profile, "step/sample").least_seconds +
                                                       row_of(profile, "step/update").least_seconds);

@@ -140,7 +140,7 @@ TEST(WorkloadFile, DamageIsAnInputErrorThatNamesTheFileAndTheFault) {
       {set_first("batch.epsilon", 2.0F), ""},
       {set_first("batch.reward", kInfinity), ""},
       {set_first("batch.belief", std::nanf("")), ""},
-      {set_first("batch.mu_summary", -1.0F), ""},
+      {set_first("batch.mu_summary", -1.0F), "mu_summary"},
       {set_first("params.q.weight", kInfinity), "params.q.weight"},
       {no_mask, ""}};
   for (std::size_t i = 0; i < faults.size(); ++i) {
