@@ -90,9 +90,9 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
     const CLI::App& parser = *program.get_subcommand(command.name);
     if (!parser.parsed()) continue;
     const Arguments arguments = collect(parser, command);
-    const bool json = arguments.contains("json") && arguments.at("json").is_on();
+    const bool json = is_on(arguments, "json");
     const Report report = command.run(arguments);
-    return json ? report.json.text() + '\n' : report.text;
+    return json && !report.json.fields.empty() ? report.json.text() + '\n' : report.text;
   }
   throw InputError(fmt::format("name a command: {}; see acerlab --help", alternatives(names)));
 }

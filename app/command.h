@@ -22,7 +22,7 @@ struct Option {
 /// The options that the user gave, by name. A switch that is on has the text "true".
 using Arguments = std::map<std::string, Value>;
 
-/// What a command found. Standard output gets the text or, with --json, the object.
+/// What a command found. Standard output gets the text or, with --json, the object if it has fields.
 struct Report {
   std::string text;
   Json json;
@@ -39,6 +39,11 @@ struct Command {
 
 /// Runs the command that the arguments name, prints its report or one line of error, and gives the exit code.
 int run_program(const std::vector<Command>& commands, int argc, const char* const* argv);
+
+/// Whether a switch was given.
+inline bool is_on(const Arguments& arguments, const std::string& name) {
+  return arguments.contains(name) && arguments.at(name).is_on();
+}
 
 /// The number given for an option, or `usual` if there is none.
 template <class T>

@@ -8,6 +8,7 @@ namespace acerlab::app {
 Command train_command();
 Command eval_command();
 Command domain_command();
+Command chat_command();
 Command bench_command();
 Command profile_command();
 

@@ -137,6 +137,15 @@ Setting belief() {
           get};
 }
 
+Setting init_from() {
+  return {
+      {"init-from", "DIR", "Start from this run's policies, and by default on its task"},
+      Type::kText,
+      kOne,
+      [](Config& config, const Value& value) { config.init_from = std::filesystem::absolute(value.text); },
+      [](const Config& config) { return config.init_from ? Texts{*config.init_from} : Texts{}; }};
+}
+
 Setting seeds() {
   return {
       {"seeds", "K", "Train the seeds S to S + K - 1"},
@@ -183,6 +192,7 @@ std::vector<Setting> make_settings() {
   // clang-format off
   group("Run", {
       preset(),
+      init_from(),
       number<int>({"dialogues", "N", "Training dialogues of each seed"}, kRunDialogues, FIELD(dialogues)),
       number<std::int64_t>({"seed", "S", "The first seed"}, kSeeds, FIELD(seed)),
       seeds(),

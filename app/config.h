@@ -29,6 +29,7 @@ struct Config {
   std::string domain = "restaurants";  ///< a built-in name, or an absolute path
   sim::ColumnChoices columns;
   sim::Settings task;
+  std::optional<std::string> init_from;  ///< an absolute path
   rl::Settings training;
   int dialogues = 4000;
   int eval_every = 200;

@@ -91,6 +91,8 @@ Arguments read_config(const std::filesystem::path& path) {
     const Setting& setting = find_setting(key.str(), place);
     Value value = read_value(node, setting, fmt::format("{}: {}", place, key.str()));
     if (setting.option.name == "domain") value.text = locate_domain(value.text, path.parent_path());
+    if (setting.option.name == "init-from")
+      value.text = std::filesystem::absolute(path).parent_path() / value.text;
     if (!arguments.emplace(setting.option.name, value).second) {
       throw InputError(fmt::format("{}: {} is set twice; keep one", place, key_of(setting)));
     }

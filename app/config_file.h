@@ -8,7 +8,7 @@
 
 namespace acerlab::app {
 
-/// The file's settings, as if they were flags. A domain file is named from the folder of this one.
+/// The file's settings, as if they were flags. A domain file or a run is named from the folder of this one.
 /// Bad TOML, an unknown key or a value of the wrong type is an InputError that names the line.
 Arguments read_config(const std::filesystem::path& path);
 

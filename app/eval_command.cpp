@@ -1,116 +1,92 @@
 // acerlab eval
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-#include <future>
+#include <optional>
 
 #include "app/commands.h"
 #include "app/config_file.h"
-#include "app/hardware.h"
 #include "app/progress.h"
+#include "app/review.h"
 #include "app/run_folder.h"
+#include "app/saved_task.h"
 #include "engine/error.h"
 
 namespace acerlab::app {
 namespace {
 
 constexpr int kUsualDialogues = 1000;
-constexpr std::array kTaskSettings{"domain", "name-column", "search-slots", "belief",
-                                   "env",    "error-rate",  "actions",      "slot-cost"};
-
-/// The flags' task, completed from `saved`.
-Config task_config(const Arguments& flags, Arguments saved) {
-  // To ask for another environment is to ask for its error rate.
-  if (flags.contains("env")) saved.erase("error-rate");
-  Arguments given = flags;
-  given.merge(saved);
-  std::erase_if(given, [](const auto& entry) { return std::ranges::count(kTaskSettings, entry.first) == 0; });
-  return configure(given);
-}
 
 /// What is to be played, and where.
-struct Test {
-  Test(const Arguments& flags, const Config& config)
-      : dialogues(number_or(flags, "dialogues", kTestDialogues, kUsualDialogues)),
-        hardware(Hardware::choose(flags)),
-        domain(sim::load_domain(config.domain, config.columns)),
-        task(config.task),
-        simulator(domain, task) {
+struct Test : SavedTask {
+  Test(const Arguments& flags, const Arguments& saved)
+      : SavedTask(flags, saved),
+        dialogues(number_or(flags, "dialogues", kTestDialogues, kUsualDialogues)),
+        hardware(Hardware::choose(flags)) {
     if (flags.contains("seed")) seed = flags.at("seed").number<std::int64_t>(kSeeds);
+    if (flags.contains("transcripts")) transcripts_path = flags.at("transcripts").text;
   }
 
-  void begin() const {
-    announce("Task", describe_task(domain, task, simulator.spaces()));
+  /// Once nothing else can refuse the input.
+  void begin() {
+    if (transcripts_path) transcripts.emplace(*transcripts_path);
+    announce("Task", text());
     announce("Device", hardware.text() + '\n');
   }
 
   int dialogues;
-  std::optional<std::uint64_t> seed;
   Hardware hardware;
-  sim::Domain domain;
-  sim::Settings task;
-  sim::Simulator simulator;
+  std::optional<std::uint64_t> seed;
+  std::optional<std::string> transcripts_path;
+  std::optional<TranscriptFile> transcripts;
 };
 
-Report test_baseline(const Test& test, const std::string& name) {
+Report test_baseline(Test& test, const std::string& name) {
   test.begin();
   const sim::Baseline baseline = name == "random" ? sim::Baseline::kRandom : sim::Baseline::kHandcrafted;
   const std::uint64_t seed = test.seed.value_or(0);
-  const sim::Score score = test.simulator.score(baseline, test.dialogues, seed, test.hardware.device);
-  return {fmt::format("On {}:\n\n{}\n{}", counted(test.dialogues, "test dialogue"),
-                      score_table({{name, score}}), sample_dialogue(test.simulator.play(baseline, seed))),
-          to_json(score)};
+  sim::Review review;
+  const sim::Score score =
+      test.simulator.score(baseline, test.dialogues, seed, test.hardware.device, &review);
+  for (int dialogue = 0; test.transcripts && dialogue < test.dialogues; ++dialogue)
+    test.transcripts->add(seed, seed, dialogue, test.simulator.play(baseline, seed, dialogue));
+  Report report{fmt::format("On {}:\n\n{}\n{}\n{}", counted(test.dialogues, "test dialogue"),
+                            score_table({{name, score}}), review_text(review),
+                            sample_dialogue(test.simulator.play(baseline, seed))),
+                to_json(score)};
+  add_review(report.json, review);
+  return report;
 }
 
-/// A GPU takes the policies all at once, and CPU threads a share each.
-std::vector<rl::Evaluation> play(const Test& test, const std::vector<rl::Policy>& policies,
-                                 const std::vector<std::uint64_t>& users) {
-  const Device device = test.hardware.device;
-  const auto count = std::ssize(policies);
-  const auto shares = device.is_cuda() ? 1 : std::min<std::ptrdiff_t>(test.hardware.threads, count);
-  std::vector<std::future<std::vector<rl::Evaluation>>> parts;
-  for (std::ptrdiff_t share = 0; share < shares; ++share) {
-    const auto slice = [=](const auto& all) {
-      return std::vector(all.begin() + count * share / shares, all.begin() + count * (share + 1) / shares);
-    };
-    parts.push_back(std::async(share == 0 ? std::launch::deferred : std::launch::async, [&, slice] {
-      return rl::evaluate(device, test.simulator, slice(policies), slice(users), test.dialogues);
-    }));
-  }
-  std::vector<rl::Evaluation> evaluations;
-  for (auto& part : parts) std::ranges::copy(part.get(), std::back_inserter(evaluations));
-  return evaluations;
-}
-
-Report test_run(const Test& test, const RunFolder& folder) {
-  const std::vector<std::uint64_t> seeds = folder.seeds();
-  if (seeds.empty()) {
-    throw InputError(
-        fmt::format("{} holds no seed-S/policy.safetensors; give a folder that acerlab train made",
-                    folder.path().string()));
-  }
-  std::vector<rl::Policy> policies;
-  std::vector<std::uint64_t> users;
-  for (const std::uint64_t seed : seeds) {
-    policies.push_back(rl::Policy::read(folder.policy(seed), test.simulator.spaces()));
-    users.push_back(test.seed.value_or(seed));
-    const rl::Architecture& first = policies.front().architecture;
-    const rl::Architecture& last = policies.back().architecture;
+Entrants entrants_of(const Test& test, const RunFolder& folder) {
+  Entrants entrants{.seeds = folder.seeds()};
+  for (const std::uint64_t seed : entrants.seeds) {
+    entrants.policies.push_back(rl::Policy::read(folder.policy(seed), test.simulator.spaces()));
+    entrants.users.push_back(test.seed.value_or(seed));
+    const rl::Architecture& first = entrants.policies.front().architecture;
+    const rl::Architecture& last = entrants.policies.back().architecture;
     if (last.hidden != first.hidden || last.payload_head != first.payload_head) {
       throw InputError(fmt::format("{} has another network than {}; keep them in separate run folders",
-                                   folder.policy(seed).string(), folder.policy(seeds.front()).string()));
+                                   folder.policy(seed).string(),
+                                   folder.policy(entrants.seeds.front()).string()));
     }
   }
+  return entrants;
+}
 
+Report test_run(Test& test, const RunFolder& folder) {
+  const Entrants entrants = entrants_of(test, folder);
   test.begin();
-  const Scores scores = scores_of(seeds, play(test, policies, users));
-  const sim::Score handcrafted = handcrafted_score(test.simulator, users, test.dialogues);
-  return {fmt::format("On {}{}:\n\n{}\n{}", counted(test.dialogues, "test dialogue"),
-                      seeds.size() > 1 ? " a seed" : "",
-                      comparison(scores, {}, handcrafted, test.simulator.spaces()),
-                      sample_dialogue(test.simulator, policies.front(), users.front())),
-          to_json(scores, handcrafted)};
+  const auto [scores, review] = review_policies(test.simulator, test.hardware, entrants, test.dialogues,
+                                                test.transcripts ? &*test.transcripts : nullptr);
+  const sim::Score handcrafted = handcrafted_score(test.simulator, entrants.users, test.dialogues);
+  Report report{
+      fmt::format("On {}{}:\n\n{}\n{}\n{}", counted(test.dialogues, "test dialogue"),
+                  scores.size() > 1 ? " a seed" : "",
+                  comparison(scores, {}, handcrafted, test.simulator.spaces()), review_text(review),
+                  sample_dialogue(test.simulator, entrants.policies.front(), entrants.users.front())),
+      to_json(scores, handcrafted)};
+  add_review(report.json, review);
+  return report;
 }
 
 Report eval(const Arguments& flags) {
@@ -126,9 +102,10 @@ Report eval(const Arguments& flags) {
   // The baselines take summary actions.
   const Arguments saved =
       folder ? read_config(folder->config()) : Arguments{{"actions", {"actions", "summary"}}};
-  const Test test(flags, task_config(flags, saved));
+  Test test(flags, saved);
 
   Report report = folder ? test_run(test, *folder) : test_baseline(test, policy);
+  if (test.transcripts) test.transcripts->close();
   report.json.add("dialogues", test.dialogues).add("device", test.hardware.device.name());
   report.json.add("seconds", stopwatch.seconds());
   return report;
@@ -144,11 +121,9 @@ Command eval_command() {
        .positional = true},
       {"dialogues", "N", fmt::format("Test dialogues of each policy [{}]", kUsualDialogues)},
       {"seed", "S", "Whose test users to meet; each policy's own, or 0, if not given"},
+      {"transcripts", "FILE", "Write every test dialogue there, as JSON Lines"},
   };
-  for (const char* const name : kTaskSettings) {
-    options.push_back(setting(name).option);
-    options.back().group = "Task (the run's, if not given)";
-  }
+  for (const Option& option : task_options()) options.push_back(option);
   options.insert(options.end(), {device_option(), threads_option()});
   return {"eval", "Test a run's policies, or a baseline, on simulated users",
           "Examples:\n"

@@ -16,6 +16,8 @@ struct Convert {
     return tree;
   }
 
+  Tree operator()(const std::shared_ptr<const Json>& object) const { return (*this)(*object); }
+
   Tree operator()(const std::vector<Json>& objects) const {
     Tree tree = Tree::array();
     for (const Json& object : objects) tree.push_back((*this)(object));

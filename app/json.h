@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <variant>
@@ -12,7 +13,8 @@ namespace acerlab::app {
 
 /// Its fields keep their order. A number that is not finite is written as null.
 struct Json {
-  using Field = std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, std::vector<Json>>;
+  using Field = std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, std::vector<Json>,
+                             std::shared_ptr<const Json>>;
 
   Json& add(std::string name, Field field);
   /// On one line.

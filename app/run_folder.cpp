@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cstdio>
 #include <fstream>
+#include <map>
+#include <sstream>
 #include <system_error>
 
 #include "app/config_file.h"
@@ -19,6 +21,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kHeader = "dialogues,seed,success,reward,turns\n";
 constexpr std::size_t kColumns = 5;
+constexpr const char* kDomainFolder = "domain";
+constexpr const char* kStartFolder = "start";
 
 /// `mode` is fopen's.
 void write(const fs::path& path, const char* mode, std::string_view text) {
@@ -33,6 +37,31 @@ void write(const fs::path& path, const char* mode, std::string_view text) {
 [[noreturn]] void refuse_folder(const fs::path& path, const std::error_code& cause) {
   throw InputError(fmt::format("cannot start a run in {}: {}; give another folder with --out", path.string(),
                                cause.message()));
+}
+
+/// The files that a run starts from, by the places of their copies in its folder.
+std::map<fs::path, fs::path> inputs_of(const Config& config) {
+  std::map<fs::path, fs::path> inputs;
+  for (const fs::path file : sim::domain_files(config.domain)) inputs[kDomainFolder / file.filename()] = file;
+  if (!config.init_from) return inputs;
+  const RunFolder source = RunFolder::of_policies(*config.init_from);
+  for (const std::uint64_t seed : source.seeds_for(config))
+    inputs[kStartFolder / source.policy(seed).lexically_relative(source.path())] = source.policy(seed);
+  return inputs;
+}
+
+/// As config.toml has it: it names the copies, from its own folder.
+Config self_contained(Config config) {
+  if (!sim::domain_files(config.domain).empty())
+    config.domain = kDomainFolder / fs::path(config.domain).filename();
+  if (config.init_from) config.init_from = kStartFolder;
+  return config;
+}
+
+std::string contents(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
 }
 
 std::string rows_of(const Snapshot& snapshot) {
@@ -80,9 +109,13 @@ RunFolder RunFolder::create(const fs::path& path, const Config& config) {
           "{} is not empty; give --out a new folder, or continue its run with --resume", path.string()));
     }
     // "x" fails if the file exists, which settles a race for the folder.
-    write(folder.config(), "wx", config_text(config));
+    write(folder.config(), "wx", config_text(self_contained(config)));
   } catch (const std::system_error& error) {
     refuse_folder(path, error.code());
+  }
+  for (const auto& [place, file] : inputs_of(config)) {
+    fs::create_directories(path / place.parent_path());
+    write(path / place, "w", contents(file));
   }
   write(folder.metrics(), "w", kHeader);
   for (const rl::Member& member : config.members()) fs::create_directory(folder.folder_of(member.seed));
@@ -111,6 +144,13 @@ RunFolder RunFolder::open(const fs::path& path) {
   return folder;
 }
 
+RunFolder RunFolder::of_policies(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error))
+    throw InputError(fmt::format("there is no folder {}; give one that acerlab train made", path.string()));
+  return RunFolder(path);
+}
+
 std::vector<std::uint64_t> RunFolder::seeds() const {
   std::vector<std::uint64_t> seeds;
   for (const fs::path& entry : fs::directory_iterator(path_)) {
@@ -119,8 +159,26 @@ std::vector<std::uint64_t> RunFolder::seeds() const {
     std::from_chars(name.data() + (name.find('-') + 1), name.data() + name.size(), seed);
     if (folder_of(seed).filename() == name) seeds.push_back(seed);
   }
+  if (seeds.empty()) {
+    throw InputError(fmt::format(
+        "{} holds no seed-S/policy.safetensors; give a folder that acerlab train made", path_.string()));
+  }
   std::ranges::sort(seeds);
   return seeds;
+}
+
+std::vector<std::uint64_t> RunFolder::seeds_for(const Config& config) const {
+  const std::vector<std::uint64_t> here = seeds();
+  std::vector<std::uint64_t> chosen;
+  for (const rl::Member& member : config.members())
+    chosen.push_back(std::ranges::binary_search(here, member.seed) ? member.seed : here.front());
+  return chosen;
+}
+
+bool RunFolder::holds_inputs_of(const Config& config) const {
+  return std::ranges::all_of(inputs_of(config), [this](const auto& input) {
+    return fs::exists(path_ / input.first) && contents(path_ / input.first) == contents(input.second);
+  });
 }
 
 void RunFolder::append(const Snapshot& snapshot) const { write(metrics(), "a", rows_of(snapshot)); }

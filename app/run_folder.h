@@ -1,4 +1,4 @@
-// A run on disk: config.toml, metrics.csv, and a folder a seed.
+// A run on disk: config.toml, metrics.csv, a folder a seed, and copies of the files that it started from.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,8 @@ class RunFolder {
   static RunFolder create_numbered(const std::string& name, const Config& config);
   /// An InputError unless there is a run at `path`.
   static RunFolder open(const std::filesystem::path& path);
+  /// The same, where all that counts is its policies: a run's own `start` folder will do too.
+  static RunFolder of_policies(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path config() const { return path_ / "config.toml"; }
@@ -34,8 +36,12 @@ class RunFolder {
   std::filesystem::path checkpoint(std::uint64_t seed) const {
     return folder_of(seed) / "checkpoint.safetensors";
   }
-  /// The seeds that have a folder, in rising order.
+  /// The seeds that have a folder, in rising order. An InputError if there is none.
   std::vector<std::uint64_t> seeds() const;
+  /// For each seed of a new run, the one here that it starts from: the same if there is such, else the first.
+  std::vector<std::uint64_t> seeds_for(const Config& config) const;
+  /// Whether this holds a copy, byte for byte, of each file that a run under `config` starts from.
+  bool holds_inputs_of(const Config& config) const;
 
   void append(const Snapshot& snapshot) const;
   /// The last snapshot in metrics.csv up to `dialogues`; it has no scores if there is none.

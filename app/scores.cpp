@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <sstream>
 
 #include "app/value.h"
@@ -14,10 +15,9 @@ namespace {
 
 constexpr std::size_t kMostSeedsShown = 16;
 
-/// By its shortest decimal, so that 197 in 200 is 0.985 and not 0.98500001.
-double widen(float mean) { return std::stod(fmt::to_string(mean)); }
-
 }  // namespace
+
+double widen(float number) { return std::strtod(fmt::to_string(number).c_str(), nullptr); }
 
 Scores scores_of(const std::vector<std::uint64_t>& seeds, const std::vector<rl::Evaluation>& evaluations) {
   Scores scores;

@@ -17,6 +17,9 @@ struct SeedScore {
 };
 using Scores = std::vector<SeedScore>;
 
+/// By its shortest decimal, so that 197 in 200 is 0.985 and not 0.98500001.
+double widen(float number);
+
 Scores scores_of(const std::vector<std::uint64_t>& seeds, const std::vector<rl::Evaluation>& evaluations);
 
 /// Over the seeds. NaN if there is none.

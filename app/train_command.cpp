@@ -3,13 +3,16 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "app/commands.h"
 #include "app/config_file.h"
 #include "app/hardware.h"
 #include "app/progress.h"
+#include "app/review.h"
 #include "app/self_check.h"
 #include "app/training_run.h"
+#include "app/warm_start.h"
 #include "engine/error.h"
 
 namespace acerlab::app {
@@ -25,6 +28,11 @@ Config resumed_config(const RunFolder& folder, Arguments given) {
   const Config before = configure(saved);
   given.merge(saved);
   Config config = configure(given);
+  // The originals of the run's copies may be named again.
+  if (!sim::domain_files(config.domain).empty() && folder.holds_inputs_of(config))
+    config.domain = before.domain;
+  if (config.init_from && before.init_from && folder.holds_inputs_of(config))
+    config.init_from = before.init_from;
   for (const Setting& setting : settings()) {
     if (setting.option.group != device_option().group && setting.get(config) != setting.get(before)) {
       throw InputError(fmt::format("{} differs from {}, and a resumed run keeps its settings; leave it out",
@@ -59,8 +67,19 @@ std::vector<std::string> differences(const Config& config) {
   return notes;
 }
 
-Report summarise(const Config& config, const sim::Simulator& simulator, const TrainingRun& run) {
-  const auto& [dialogues, scores] = run.last_snapshot();
+Report summarise(const Config& config, const sim::Simulator& simulator, const Hardware& hardware,
+                 const TrainingRun& run) {
+  auto [dialogues, scores] = run.last_snapshot();
+  // Only a complete run still has the policies of its last snapshot.
+  Entrants entrants{.seeds = run.seeds(), .users = run.seeds()};
+  sim::Review review;
+  if (run.complete()) {
+    for (const std::uint64_t seed : run.seeds())
+      entrants.policies.push_back(rl::Policy::read(run.folder().policy(seed), simulator.spaces()));
+    const Reviewed reviewed = review_policies(simulator, hardware, entrants, config.eval_dialogues);
+    scores = reviewed.scores;
+    review = reviewed.review;
+  }
   const sim::Score handcrafted = handcrafted_score(simulator, run.seeds(), config.eval_dialogues);
   const std::string folder = run.folder().path();
   Report report{.json = to_json(scores, handcrafted)};
@@ -73,11 +92,12 @@ Report summarise(const Config& config, const sim::Simulator& simulator, const Tr
                     comparison(scores, differences(config), handcrafted, simulator.spaces()));
   }
   if (run.complete()) {
-    const std::uint64_t seed = run.seeds().front();
-    report.text +=
-        sample_dialogue(simulator, rl::Policy::read(run.folder().policy(seed), simulator.spaces()), seed);
-    report.text +=
-        fmt::format("\nThe run is complete. To test it further: acerlab eval {}\n", shell_word(folder));
+    add_review(report.json, review);
+    report.text += review_text(review) + '\n' +
+                   sample_dialogue(simulator, entrants.policies.front(), run.seeds().front());
+    report.text += fmt::format(
+        "\nThe run is complete. To test it further: acerlab eval {0}\nTo talk to it: acerlab chat {0}\n",
+        shell_word(folder));
   } else {
     report.text += fmt::format("Stopped after {} of {}. To go on: acerlab train --resume {}\n",
                                fmt::group_digits(run.dialogues()), counted(config.dialogues, "dialogue"),
@@ -92,6 +112,7 @@ Report train(const Arguments& flags) {
   if (flags.contains("config")) given.merge(read_config(flags.at("config").text));  // keeps the flags
   std::optional<RunFolder> resumed;
   if (flags.contains("resume")) resumed = RunFolder::open(flags.at("resume").text);
+  if (!resumed) given.merge(warm_defaults(given));
   const Config config = resumed ? resumed_config(*resumed, given) : configure(given);
   const int stop = std::min(number_or(flags, "stop-after", kNotNegative, config.dialogues), config.dialogues);
   require_whole_steps(config, "--stop-after", stop);
@@ -101,6 +122,8 @@ Report train(const Arguments& flags) {
   const sim::Simulator simulator(domain, config.task);
   const Hardware hardware = Hardware::choose(config.device, config.threads);
   rl::Trainer trainer(hardware.device, simulator, config.training, config.members(), hardware.threads);
+  std::vector<std::string> carried;
+  if (config.init_from && !resumed) carried = warm_start(config, simulator.spaces(), trainer);
   if (hardware.device.is_cuda()) self_check(hardware.device, simulator, config.training);
 
   TrainingRun run(
@@ -121,12 +144,14 @@ Report train(const Arguments& flags) {
 
   announce("Task", describe_task(domain, config.task, simulator.spaces()));
   announce("Learner", describe_learner(config));
+  for (const char* label = "Start"; const std::string& line : carried)
+    announce(std::exchange(label, ""), line);
   announce("Device", hardware.text() + (hardware.device.is_cuda() ? "; it agrees with the CPU" : ""));
   announce("Folder", run.folder().path().string() +
                          (resumed ? ", from dialogue " + std::to_string(run.dialogues()) : ""));
   run.train(stop);
 
-  Report report = summarise(config, simulator, run);
+  Report report = summarise(config, simulator, hardware, run);
   report.json.add("device", hardware.device.name()).add("seconds", stopwatch.seconds());
   return report;
 }
@@ -145,7 +170,8 @@ Command train_command() {
           "Examples:\n"
           "  acerlab train\n"
           "  acerlab train --domain CamRestaurants-rules.json --env 3 --seeds 5\n"
-          "  acerlab train --seeds 3 --truncation 1,5,10 --out runs/truncation",
+          "  acerlab train --seeds 3 --truncation 1,5,10 --out runs/truncation\n"
+          "  acerlab train --init-from runs/hotels-env1-1 --domain hotels.csv",
           options, train};
 }
 

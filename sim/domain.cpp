@@ -86,6 +86,12 @@ void validate(const Domain& domain) {
   }
 }
 
+std::vector<std::string> domain_files(const std::string& name_or_path) {
+  if (name_or_path == kRestaurants) return {};
+  if (!name_or_path.ends_with(kRulesSuffix)) return {name_or_path};
+  return {name_or_path, database_beside(name_or_path)};
+}
+
 Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices) {
   if (is_table(name_or_path)) return read_table(name_or_path, choices).domain;
   if (choices.name || !choices.search_slots.empty()) {

@@ -41,6 +41,9 @@ struct ColumnChoices {
 /// Throws InputError if a file is missing, damaged or at odds with the other.
 Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices = {});
 
+/// The files that `load_domain` reads, which lie in one folder. The first is the one that it is given.
+std::vector<std::string> domain_files(const std::string& name_or_path);
+
 /// Throws InputError unless the slots, their values and the rows agree.
 void validate(const Domain& domain);
 

@@ -81,9 +81,7 @@ void Model::lay_out_slots(const Domain& domain) {
                     .accept_above = 1 / (static_cast<float>(values) - 0.1F)};
     tables_.goal_cells += values + 2;
   }
-  tables_.most_goal_cells = conditions_.noise
-                                ? std::min(tables_.goal_cells, 2 * tables_.informable + Belief::kSpareGuesses)
-                                : tables_.informable;
+  tables_.most_goal_cells = conditions_.noise ? Belief::most_guesses(tables_) : tables_.informable;
 
   for (const std::string& name : domain.requestable) requestable_.push_back(names.number(name));
   for (const std::string& name : domain.search_slots) {

@@ -64,17 +64,6 @@ struct StepDialogues {
   }
 };
 
-/// How a whole dialogue went.
-struct Result {
-  static constexpr const char* kTypeName = "result";
-  float reward;
-  int turns;
-  bool success;
-  std::uint32_t fingerprint;
-
-  bool operator==(const Result&) const = default;
-};
-
 /// Plays evaluation dialogues from start to end under a baseline.
 struct PlayBaseline {
   ACERLAB_OP("play_baseline")
@@ -94,7 +83,7 @@ struct PlayBaseline {
       dialogue.take(tables, baseline, choices);
       reward += dialogue.outcome().reward;
     }
-    dialogues(0, row) = {reward, dialogue.turns(), dialogue.success(), dialogue.fingerprint()};
+    dialogues(0, row) = dialogue.result(reward);
   }
 };
 

@@ -145,12 +145,16 @@ class Table {
 
 }  // namespace
 
+std::string database_beside(const std::string& rules_path) {
+  return rules_path.substr(0, rules_path.size() - kRulesSuffix.size()) + "-dbase.db";
+}
+
 Domain read_pydial_files(const std::string& rules_path) {
   const std::string stem = rules_path.substr(0, rules_path.size() - kRulesSuffix.size());
   Domain domain = Rules(rules_path).ontology();
   domain.name = std::filesystem::path(stem).filename();
 
-  Table table(stem + "-dbase.db", domain.name);
+  Table table(database_beside(rules_path), domain.name);
   std::vector<int> columns;
   for (const std::string& slot : domain.requestable) columns.push_back(table.column(slot));
   while (table.next_row()) {

@@ -12,6 +12,7 @@
 #include "rl/environment.h"
 #include "sim/baseline.h"
 #include "sim/domain.h"
+#include "sim/result.h"
 
 namespace acerlab::sim {
 
@@ -42,6 +43,7 @@ struct Transcript {
   std::string goal;                 ///< as it was at the start
   std::vector<Exchange> exchanges;  ///< the greeting, then one a turn
   bool success = false;
+  Failure failure = Failure::kNone;
   int turns = 0;
   float reward = 0;
 
@@ -62,17 +64,22 @@ class Simulator : public rl::Environment {
   /// Throws InputError for a setting out of range, or a domain in which no user could have a goal.
   Simulator(const Domain& domain, const Settings& settings);
 
+  const Model& model() const { return *model_; }
   const rl::Spaces& spaces() const override;
   const GoalList& goals() const;
   bool recordable() const override { return true; }
   std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override;
 
-  /// Plays the users of the Purpose::kEvaluation episodes 0 to `dialogues` - 1 of `seed`.
-  Score score(Baseline baseline, int dialogues, std::uint64_t seed, Device device = Device::cpu()) const;
+  /// Plays the users of the Purpose::kEvaluation episodes 0 to `dialogues` - 1 of `seed`, and adds them to
+  /// `review` if there is one.
+  Score score(Baseline baseline, int dialogues, std::uint64_t seed, Device device = Device::cpu(),
+              Review* review = nullptr) const;
 
   /// Plays the user of one Purpose::kEvaluation episode of `seed`, on the host.
   Transcript play(Baseline baseline, std::uint64_t seed, int dialogue = 0, const Watcher& watcher = {}) const;
   Transcript play(const Policy& policy, std::uint64_t seed, int dialogue = 0) const;
+  /// The same with the actions that a policy took in it. Throws std::runtime_error unless the last ends it.
+  Result replay(std::span<const rl::Action> actions, std::uint64_t seed, int dialogue) const;
 
   /// Plays a few dialogues of each baseline on `device` and on the CPU. Throws std::runtime_error if any
   /// differs.

@@ -26,7 +26,7 @@ std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& voca
     }
     add(prefix, {"=NONE", "=dontcare"});
   }
-  add("method.", {"none", "byconstraints", "byname", "finished", "byalternatives", "restart"});
+  add("method.", method_names());
   add("discourse.", {"ack", "hello", "none", "repeat", "silence", "thankyou"});
   for (int i = 0; i < tables.slots; ++i) add("requested.", {slots[tables.requestable[i]]});
   add("last_act.", {"name_none", "offer"});
@@ -37,6 +37,12 @@ std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& voca
 }
 
 }  // namespace
+
+const std::vector<std::string>& method_names() {
+  static const std::vector<std::string> names{"none",     "byconstraints",  "byname",
+                                              "finished", "byalternatives", "restart"};
+  return names;
+}
 
 rl::Spaces describe_spaces(const Tables& tables, const Vocabulary& vocabulary) {
   static constexpr std::array kMoves{

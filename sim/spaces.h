@@ -6,6 +6,9 @@
 
 namespace acerlab::sim {
 
+/// By Method.
+const std::vector<std::string>& method_names();
+
 rl::Spaces describe_spaces(const Tables& tables, const Vocabulary& vocabulary);
 
 }  // namespace acerlab::sim

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 
 namespace acerlab::sim {
 
@@ -11,6 +11,20 @@ const std::vector<std::string>& user_act_names() {
                                               "request", "reqalts",  "reqmore", "confirm", "affirm",
                                               "negate",  "deny",     "repeat",  "null"};
   return names;
+}
+
+const std::vector<std::string>& system_act_names() {
+  static const std::vector<std::string> names{"hello",   "request", "confirm", "select",
+                                              "reqmore", "bye",     "inform"};
+  return names;
+}
+
+std::string some_of(const std::vector<std::string>& words) {
+  constexpr std::ptrdiff_t kMost = 14;
+  if (words.size() < 2) return words.empty() ? "nothing" : words.front();
+  const auto last = words.begin() + std::min(kMost, std::ssize(words) - 1);
+  return fmt::format("{} or {}", fmt::join(words.begin(), last, ", "),
+                     last + 1 == words.end() ? *last : fmt::format("one of {} more", words.end() - last));
 }
 
 int Lexicon::add(const std::string& word) {
@@ -37,6 +51,7 @@ std::string Vocabulary::text(Item item) const {
   if (item.slot == kNotName)
     return fmt::format("name!={:?}", values(slots_.number(kNameSlot)).words()[item.value]);
   std::string slot = item.slot == kNoSlot ? "" : slots_.words()[item.slot];
+  if (slot.find_first_of(",()=!\"'") != std::string::npos) slot = fmt::format("{:?}", slot);
   switch (item.value) {
     case kNone: return slot;
     case kDontcare: return slot + "=\"dontcare\"";
@@ -57,11 +72,10 @@ std::string Vocabulary::text(const UserAct& act) const {
 }
 
 std::string Vocabulary::text(const SystemAct& act) const {
-  static constexpr std::array kNames{"hello", "request", "confirm", "select", "reqmore",
-                                     "bye",   "inform",  "inform",  "inform"};
   std::vector<std::string> items = texts(act.items.begin(), act.items.end());
   if (act.type == System::kNoMatch || act.type == System::kNoMore) items.insert(items.begin(), "name=none");
-  return fmt::format("{}({})", kNames[static_cast<int>(act.type)], fmt::join(items, ", "));
+  return fmt::format("{}({})", system_act_names()[static_cast<int>(std::min(act.type, System::kOffer))],
+                     fmt::join(items, ", "));
 }
 
 std::string Vocabulary::text(const Goal& goal) const {

@@ -40,6 +40,11 @@ struct Belief {
   /// Under noise, the tracker keeps two guesses an informable slot and this many more.
   static constexpr int kSpareGuesses = 24;
 
+  ACERLAB_HD static int most_guesses(const Tables& tables) {
+    const int room = 2 * tables.informable + kSpareGuesses;
+    return room < tables.goal_cells ? room : tables.goal_cells;
+  }
+
   Chances<kMethods> method;
   Chances<kDiscourses> discourse;
   System last_act = System::kHello;

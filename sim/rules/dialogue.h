@@ -3,6 +3,7 @@
 
 #include "kernels/episode.h"
 #include "sim/baseline.h"
+#include "sim/result.h"
 #include "sim/rules/baselines.h"
 #include "sim/rules/error_model.h"
 #include "sim/rules/tracker.h"
@@ -46,44 +47,49 @@ class Dialogue {
     return {reward, over_ ? kernels::Status::kTerminal : kernels::Status::kRunning, success_};
   }
 
-  /// Plays a turn of a dialogue that is not over. The payload counts if the tables have master actions. The
-  /// action need not be an allowed one, but an index that names none says bye.
+  /// Of a dialogue that is over, whose outcomes added up to `reward`.
+  ACERLAB_HD Result result(float reward) const {
+    return {reward, turns_, failure(), informs_, slots_stated_, fingerprint()};
+  }
+
+  /// Plays a turn of a dialogue that is not over.
   ACERLAB_HD void take(const Tables& tables, kernels::Action action) {
-    const bool known = action.summary >= 0 && action.summary < summary_actions(tables);
-    const SummaryAction summary =
-        known ? summary_action(tables, action.summary) : SummaryAction{Move::kBye, kNoSlot};
-    take(tables, summary, tables.master_actions ? &action.payload : nullptr);
+    compose(tables, belief_, dice_, action, next_act());
+    finish_turn(tables);
   }
 
   /// The random baseline draws from `choices`, so that it meets the users that any other policy would.
   ACERLAB_HD void take(const Tables& tables, Baseline baseline, Dice& choices) {
     if (baseline == Baseline::kRandom) {
-      return take(tables, summary_action(tables, any_allowed_action(tables, belief_, choices)), nullptr);
+      const SummaryAction action = summary_action(tables, any_allowed_action(tables, belief_, choices));
+      compose(tables, belief_, dice_, action, nullptr, next_act());
+    } else {
+      Composer system(tables, belief_, dice_, next_act());
+      act_handcrafted(tables, belief_, system);
     }
-    Composer system = next_act(tables);
-    act_handcrafted(tables, belief_, system);
     finish_turn(tables);
   }
 
  private:
-  ACERLAB_HD void take(const Tables& tables, SummaryAction action, const Bits* payload) {
-    next_act(tables).take(action, payload);
-    if (action.move == Move::kInformAlternatives) belief_.alternatives_asked = false;
-    finish_turn(tables);
-  }
-
-  ACERLAB_HD Composer next_act(const Tables& tables) {
+  ACERLAB_HD SystemAct& next_act() {
     SystemAct& act = said_[++turns_ % 2];
     act.items.clear();
-    return {tables, belief_, dice_, act};
+    return act;
+  }
+
+  ACERLAB_HD Failure failure() const {
+    if (success_) return Failure::kNone;
+    if (!user_left_) return system_act().type == System::kBye ? Failure::kSystemLeft : Failure::kTurnLimit;
+    if (repeated_) return Failure::kRepetition;
+    return user_.goal.unfilled() == 0 ? Failure::kWrongVenue : Failure::kUserGaveUp;
   }
 
   ACERLAB_CALLED void finish_turn(const Tables& tables) {
-    constexpr float kSurelyBye = 0.8F;
     SystemAct& act = said_[turns_ % 2];
-    if (belief_.discourse[kSaysBye] > kSurelyBye) {
-      act.type = System::kBye;
-      act.items.clear();
+    answer_bye(belief_, act);
+    if (act.type == System::kOffer) {
+      ++informs_;
+      slots_stated_ += act.items.size() - 1;
     }
     charge_ = tables.slot_cost > 0 ? tables.slot_cost * static_cast<float>(members(volunteered(tables))) : 0;
     if (act.type == System::kBye || user_act_.type == User::kBye) {
@@ -107,6 +113,8 @@ class Dialogue {
 
   ACERLAB_HD void user_replies(const Tables& tables, bool repeated) {
     user_act_ = Reaction(tables, dice_, user_, system_act()).reply(repeated);
+    user_left_ = user_act_.type == User::kBye;
+    repeated_ = repeated;
     brought_up_ |= user_act_.slots();
   }
 
@@ -118,7 +126,10 @@ class Dialogue {
 
   bool over_ = false;
   bool success_ = false;
+  bool user_left_ = false;
+  bool repeated_ = false;  // the act that the user last replied to
   int turns_ = 0;
+  int informs_ = 0, slots_stated_ = 0;
   float charge_ = 0;  // the slot cost of the last turn
   Bits brought_up_ = 0;
   Dice dice_;

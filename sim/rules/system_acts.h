@@ -1,6 +1,7 @@
 // From what the system decides to what it says.
 #pragma once
 
+#include "kernels/episode.h"
 #include "sim/rules/actions.h"
 
 namespace acerlab::sim {
@@ -125,5 +126,30 @@ class Composer {
   SystemAct& act_;
   const Bits* payload_ = nullptr;
 };
+
+/// Composes a summary action into an act that starts out empty, and notes it in the belief.
+ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Dice& dice, SummaryAction action,
+                               const Bits* payload, SystemAct& act) {
+  Composer(tables, belief, dice, act).take(action, payload);
+  if (action.move == Move::kInformAlternatives) belief.alternatives_asked = false;
+}
+
+/// The payload counts if the tables have master actions. The action need not be an allowed one, but an index
+/// that names none says bye.
+ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Dice& dice, kernels::Action action,
+                               SystemAct& act) {
+  const bool known = action.summary >= 0 && action.summary < summary_actions(tables);
+  const SummaryAction summary =
+      known ? summary_action(tables, action.summary) : SummaryAction{Move::kBye, kNoSlot};
+  compose(tables, belief, dice, summary, tables.master_actions ? &action.payload : nullptr, act);
+}
+
+/// A user who has surely said bye is told bye, whatever the policy chose.
+ACERLAB_HD inline void answer_bye(const Belief& belief, SystemAct& act) {
+  constexpr float kSurelyBye = 0.8F;
+  if (belief.discourse[kSaysBye] <= kSurelyBye) return;
+  act.type = System::kBye;
+  act.items.clear();
+}
 
 }  // namespace acerlab::sim

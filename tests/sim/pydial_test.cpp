@@ -42,8 +42,9 @@ class PyDial : public WithPyDial {
           SCOPED_TRACE(fmt::format("env {}, dialogue {}: {} {}", env, dialogue["id"].dump(),
                                    turn["sys"].dump(), turn["nbest"].dump()));
           NBest heard;
-          for (const Json& entry : turn["nbest"]) heard.push({user_act(model, entry[0]), entry[1]});
-          track(model.tables(), system_act(model, turn["sys"]), heard, belief);
+          for (const Json& entry : turn["nbest"])
+            heard.push({parse_user_act(model, entry[0].get<std::string>()), entry[1]});
+          track(model.tables(), parse_system_act(model, turn["sys"].get<std::string>()), heard, belief);
           check(model, belief, turn, handcrafted);
           if (HasFailure()) return;
           if (turn["next_action"] == "inform_alternatives") belief.alternatives_asked = false;
@@ -85,7 +86,7 @@ TEST_F(PyDial, TheMasksAreTheRecordedOnes) {
 TEST_F(PyDial, TheSystemCanSayEveryRecordedAct) {
   replay([](const Model& model, const Belief& belief, const Json& turn, bool handcrafted) {
     if (belief.discourse[kSaysBye] > 0.8F) return;  // the policy was overruled
-    const SystemAct expected = system_act(model, turn["next_sys"]);
+    const SystemAct expected = parse_system_act(model, turn["next_sys"].get<std::string>());
     // Some acts take a random slot, one of nine, or a random row.
     constexpr int kTries = 2000;
     Dice dice(0, kernels::Purpose::kBaseline, 0);
@@ -117,9 +118,10 @@ TEST_F(PyDial, TheErrorModelHasTheRecordedStatistics) {
   Dice dice(0, kernels::Purpose::kEvaluation, 0);
   for (const Json& dialogue : dialogues(3)) {
     for (const Json& turn : dialogue["turns"]) {
-      const UserAct meant = user_act(model, turn["user"]);
+      const UserAct meant = parse_user_act(model, turn["user"].get<std::string>());
       NBest heard;
-      for (const Json& entry : turn["nbest"]) heard.push({user_act(model, entry[0]), entry[1]});
+      for (const Json& entry : turn["nbest"])
+        heard.push({parse_user_act(model, entry[0].get<std::string>()), entry[1]});
       add(recorded, meant, heard);
       for (int i = 0; i < kRepeats; ++i) add(simulated, meant, hear(model.tables(), meant, dice));
     }

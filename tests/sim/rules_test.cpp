@@ -33,7 +33,7 @@ Domain cafes() {
 
 class Rules : public ::testing::Test {
  protected:
-  Item item(const std::string& text) const { return user_act(model, "inform(" + text + ")").items[0]; }
+  Item item(const std::string& text) const { return parse_user_act(model, "inform(" + text + ")").items[0]; }
   template <class Act>
   std::string plain(const Act& act) const {
     std::string text = model.vocabulary().text(act);
@@ -127,9 +127,10 @@ TEST_F(Rules, AUserReactsByHabitAndIsJudgedByTheGoal) {
     user.goal.constrain(item("food=tea"));
     user.goal.constrain(item("area=east"));
     user.goal.requests = bit(tables.name) | bit(item("phone").slot);
-    user.agenda.push(user_act(model, "inform(area=east)"));
+    user.agenda.push(parse_user_act(model, "inform(area=east)"));
     for (std::size_t i = 0; i < script.size(); i += 2) {
-      EXPECT_EQ(plain(Reaction(fixed, dice, user, system_act(model, script[i])).reply(false)), script[i + 1]);
+      EXPECT_EQ(plain(Reaction(fixed, dice, user, parse_system_act(model, script[i])).reply(false)),
+                script[i + 1]);
     }
     EXPECT_EQ(is_met(tables, user.goal), met);
   }
@@ -148,7 +149,7 @@ TEST_F(Rules, TheChannelErrsAtItsRateAndNeverInventsAByeOrADuplicate) {
     const Model noisy(cafes(), {.env = 3, .error_rate = rate});
     int wrong = 0;
     for (int i = 0; i < kDraws; ++i) {
-      const UserAct meant = user_act(model, i % 2 == 0 ? "ack()" : "request(name=a, phone)");
+      const UserAct meant = parse_user_act(model, i % 2 == 0 ? "ack()" : "request(name=a, phone)");
       const NBest heard = hear(noisy.tables(), meant, dice);
       wrong += heard[0].act != meant ? 1 : 0;
       double total = 0;
@@ -180,8 +181,8 @@ class Tracking : public Rules {
 
   void exchange(const std::string& said, const std::vector<std::pair<std::string, float>>& entries) {
     NBest heard;
-    for (const auto& [act, confidence] : entries) heard.push({user_act(model, act), confidence});
-    track(tables, system_act(model, said), heard, belief);
+    for (const auto& [act, confidence] : entries) heard.push({parse_user_act(model, act), confidence});
+    track(tables, parse_system_act(model, said), heard, belief);
   }
 
   std::vector<float> cells(const Words& names) const {
@@ -274,10 +275,10 @@ TEST_F(Tracking, PastItsLimitTheTrackerForgetsTheFaintestValue) {
   Tables small = tables;
   small.most_goal_cells = tables.informable + 2;
   NBest heard;
-  heard.push({user_act(model, "inform(food=tea)"), 0.6F});
-  heard.push({user_act(model, "inform(food=pie)"), 0.1F});
-  heard.push({user_act(model, "inform(area=west)"), 0.3F});
-  track(small, system_act(model, "hello()"), heard, belief);
+  heard.push({parse_user_act(model, "inform(food=tea)"), 0.6F});
+  heard.push({parse_user_act(model, "inform(food=pie)"), 0.1F});
+  heard.push({parse_user_act(model, "inform(area=west)"), 0.3F});
+  track(small, parse_system_act(model, "hello()"), heard, belief);
   EXPECT_TRUE(test::near(cells({"goal.food=tea", "goal.food=pie", "goal.food=NONE", "goal.area=west"}),
                          {0.6, 0, 0.4, 0.3}, 1e-6));
 }

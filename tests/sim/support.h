@@ -1,4 +1,4 @@
-// What the simulator's tests share: acts from text, and the way to PyDial's files.
+// What the simulator's tests share: a dense belief, and the way to PyDial's files.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/model.h"
+#include "sim/notation.h"
 #include "sim/rules/belief.h"
 
 namespace acerlab::sim {
@@ -18,10 +19,6 @@ class WithPyDial : public ::testing::Test {
   static std::string path(const std::string& file);
   static Domain domain(const std::string& name) { return load_domain(path(name + "-rules.json")); }
 };
-
-/// These read `type(slot="value", slot!=value, slot)`. Quotes are needed only around commas and brackets.
-UserAct user_act(const Model& model, const std::string& text);
-SystemAct system_act(const Model& model, const std::string& text);
 
 /// The belief with its zeros.
 std::vector<float> dense_belief(const Model& model, const Belief& belief);

@@ -1,0 +1,59 @@
+#include "app/warm_start.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "app/config_file.h"
+#include "app/run_folder.h"
+#include "app/saved_task.h"
+#include "rl/transfer.h"
+
+namespace acerlab::app {
+namespace {
+
+/// Enough to try the new actions, and little enough that most dialogues still reach their end.
+constexpr const char* kEpsilon = "0.3";
+
+std::string describe(const rl::Change& change) {
+  const auto& [kind, kept, added, dropped] = change;
+  std::string text = counted(kept, kind) + " kept";
+  if (!added.empty()) text += "; new: " + rl::some_names(kind, added);
+  if (!dropped.empty()) text += "; dropped: " + rl::some_names(kind, dropped);
+  return text;
+}
+
+}  // namespace
+
+Arguments warm_defaults(const Arguments& given) {
+  if (!given.contains("init-from")) return {};
+  const RunFolder source = RunFolder::of_policies(given.at("init-from").text);
+  Arguments defaults;
+  if (exists(source.config())) defaults = inherited_task(given, read_config(source.config()));
+
+  Config saved;
+  saved.training.architecture = rl::Policy::read(source.policy(source.seeds().front())).architecture;
+  for (const char* const name : {"hidden", "payload-head"})
+    defaults[name] = {given.at("init-from").origin, fmt::to_string(fmt::join(setting(name).get(saved), ","))};
+  defaults["epsilon-start"] = {"--epsilon-start", kEpsilon};
+  return defaults;
+}
+
+std::vector<std::string> warm_start(const Config& config, const rl::Spaces& spaces, rl::Trainer& trainer) {
+  const RunFolder source = RunFolder::of_policies(*config.init_from);
+  const std::vector<std::uint64_t> seeds = source.seeds_for(config);
+  std::map<std::uint64_t, rl::Policy> policies;
+  for (const std::uint64_t seed : seeds) {
+    if (!policies.contains(seed)) policies[seed] = rl::Policy::read(source.policy(seed));
+  }
+  trainer.start_from([&](int learner) -> const rl::Policy& { return policies.at(seeds[learner]); });
+
+  std::vector<std::string> lines;
+  for (const rl::Change& change : rl::changes(policies.at(seeds.front()).spaces, spaces)) {
+    if (change.kept > 0 || !change.added.empty() || !change.dropped.empty())
+      lines.push_back(describe(change));
+  }
+  return lines;
+}
+
+}  // namespace acerlab::app

@@ -1,0 +1,204 @@
+// Talking to the system: notation, plain words, sentences and n-best lists.
+#include "sim/conversation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/rules/dialogue.h"
+#include "sim/rules/observation.h"
+#include "sim/sentences.h"
+#include "tests/engine/errors.h"
+#include "tests/sim/support.h"
+#include "tests/support/compare.h"
+
+namespace acerlab::sim {
+namespace {
+
+using test::near;
+
+Domain inns() {
+  return {.name = "inns",
+          .noun = "inn",
+          .requestable = {"name", "type", "pricerange", "wifi", "parking", "phone number", "rate (eur)"},
+          .informable = {{"name", {"the \"old\" mill", "joe's, too", "none"}},
+                         {"type",
+                          {"café", "cafe", "north african", "north", "寿司", "пансион", "ılıca", "other"}},
+                         {"pricerange", {"cheap", "$", "$$"}},
+                         {"wifi", {"yes", "no"}},
+                         {"parking", {"true", "false"}}},
+          .search_slots = {"type", "pricerange", "wifi", "parking"},
+          .rows = {{"the \"old\" mill", "café", "cheap", "yes", "true", "007", "a\\b"},
+                   {"joe's, too", "café", "cheap", "yes", "false", "", "9"},
+                   {"none", "north", "$", "no", "true", "1", "9"}}};
+}
+
+class Talk : public ::testing::Test {
+ protected:
+  std::string heard(const std::string& words, const std::string& question = "hello()") const {
+    const std::optional<UserAct> act = WordMatcher(model).match(words, parse_system_act(model, question));
+    std::string text = act ? model.vocabulary().text(*act) : "";
+    std::erase(text, '"');
+    return text;
+  }
+
+  const Model model{inns(), {}};
+};
+
+TEST_F(Talk, ActsReadBackAsTheyAreWritten) {
+  for (const char* text : {R"x(request("rate (eur)", phone number, name="the \"old\" mill"))x",
+                           R"x(inform(type="inn", ="dontcare", type="寿司", name="joe's, too"))x", "bye()"}) {
+    EXPECT_EQ(model.vocabulary().text(parse_user_act(model, text)), text);
+  }
+  for (const char* text : {R"x(inform(name="none", phone number="not available", "rate (eur)"="a\\b"))x",
+                           R"x(inform(name=none, name!="none", wifi="dontcare"))x"}) {
+    EXPECT_EQ(model.vocabulary().text(parse_system_act(model, text)), text);
+  }
+  EXPECT_EQ(parse_user_act(model, " Inform ( TYPE = North  African,wifi='Y\\u0045S' )\r"),
+            parse_user_act(model, "inform(wifi=yes, type=north african)"));
+}
+
+TEST_F(Talk, ABadActIsRefusedWithItsFault) {
+  const std::pair<const char*, const char*> kCases[] = {
+      {"order(wifi)", "no act \"order\""},
+      {"inform(pool=yes)", "no slot \"pool\""},
+      {"inform(wifi=maybe)", "try yes or no"},
+      {"inform(wifi=yes", "closing bracket"},
+      {"inform(wifi=\"yes)", "quote"},
+      {"inform(wifi=\"\\uzzzz\")", "backslash"},
+      {"bye() now", "follows"},
+      {"inform(wifi=)", "no value"},
+      {"inform(wifi!=no)", "deny"},
+      {"inform(phone number=007)", "no search slot"},
+      {"request(,)", "no slot"},
+      {"inform(wifi=\xff)", "UTF-8"},
+      {"request(wifi, wifi, wifi, wifi, wifi, wifi, wifi, wifi, wifi)", "at most 8"},
+  };
+  for (const auto& [text, fault] : kCases)
+    EXPECT_TRUE(test::refuses<InputError>([&, act = text] { parse_user_act(model, act); }, {fault})) << text;
+}
+
+TEST_F(Talk, WordsBecomeActs) {
+  const struct {
+    const char *words, *act, *question = "hello()";
+  } kCases[] = {
+      {"A CHEAP North-African place, please", "inform(pricerange=cheap, type=north african)"},
+      {"CAFÉ", "inform(type=café)"},
+      {"cafe", "inform(type=cafe)"},
+      {"ПАНСИОН", "inform(type=пансион)"},
+      {"ILICA", "inform(type=ılıca)"},
+      {"寿司が食べたい", "inform(type=寿司)"},
+      {"$$", "inform(pricerange=$$)"},
+      {"phone?", "request(phone number)"},
+      {"what's the price of the old mill", "request(name=the \\old\\ mill, pricerange)"},
+      {"joes too", "inform(name=joe's, too)"},
+      {"a cheap type", "inform(pricerange=cheap)"},
+      {"with wifi, no parking", "inform(parking=false, wifi=yes)"},
+      {"cheap without wifi", "inform(pricerange=cheap, wifi=no)"},
+      {"parking?", "request(parking)"},
+      {"not in the north", "deny(type=north)"},
+      {"not north, cafe", "inform(type=cafe)"},
+      {"is it cheap?", "confirm(pricerange=cheap)"},
+      {"any price", "inform(pricerange=dontcare)"},
+      {"I don’t care", "inform(wifi=dontcare)", "request(wifi)"},
+      {"no", "inform(parking=false)", "request(parking)"},
+      {"no", "negate()", "confirm(wifi=no)"},
+      {"yes", "affirm()", "confirm(wifi=no)"},
+      {"no, cheap", "negate(pricerange=cheap)", "confirm(pricerange=$)"},
+      {"other", "inform(type=other)", "request(type)"},
+      {"any other?", "reqalts()"},
+      {"thanks, bye", "bye()"},
+      {"northern lights", ""},
+  };
+  for (const auto& [words, act, question] : kCases) EXPECT_EQ(heard(words, question), act) << words;
+}
+
+TEST_F(Talk, AValueOfTwoSlotsNeedsItsSlot) {
+  Domain domain = inns();
+  domain.informable[2].values.emplace_back("north");
+  const Model twice(domain, {});
+  const WordMatcher matcher(twice);
+  EXPECT_TRUE(
+      test::refuses<InputError>([&] { matcher.match("north", {System::kHello}); }, {"type", "pricerange"}));
+  EXPECT_EQ(matcher.match("price north", {System::kHello}),
+            parse_user_act(twice, "inform(pricerange=north)"));
+  EXPECT_EQ(matcher.match("north", parse_system_act(twice, "request(type)")),
+            parse_user_act(twice, "inform(type=north)"));
+}
+
+TEST_F(Talk, ActsBecomeSentences) {
+  const std::pair<const char*, const char*> kCases[] = {
+      {"request(wifi)", "What would you like for wifi: yes or no?"},
+      {"select(type=north, type=dontcare)", "Do you want type north or any type?"},
+      {"inform(name=\"none\", wifi=no, phone number=)",
+       "How about none? It has wifi no and no phone number listed."},
+      {"inform(name=none, type=cafe)", "Sorry, I have no inn with type cafe."},
+      {"inform(name=none, name!=\"joe's, too\", wifi=dontcare)", "Besides joe's, too, I have no inn."},
+  };
+  for (const auto& [act, words] : kCases) EXPECT_EQ(sentence(model, parse_system_act(model, act)), words);
+}
+
+TEST_F(Talk, AnUncertainListIsTrackedAndABadOneChangesNothing) {
+  Conversation conversation(model);
+  const auto hear = [&](const std::vector<Utterance>& list) { return conversation.hear(list); };
+  EXPECT_EQ(hear({{"cafe", 0.3}, {"mumble", 0.1}, {"north", 0.25}, {"inform(type=north)", 0.25}}),
+            parse_user_act(model, "inform(type=north)"));
+  const std::vector<std::vector<Utterance>> bad{
+      {}, {{"mumble"}}, {{"cafe", 0.7}, {"north", 0.7}}, {{"cafe", NAN}}, {{"cafe", 0.5}, {"inform(", 0.5}}};
+  for (const auto& list : bad) EXPECT_THROW(hear(list), InputError);
+  hear({{"cafe", 0.5}});
+  const std::vector<Conversation::Share> shares = conversation.belief();
+  EXPECT_EQ(shares[0].value + ' ' + shares[1].value, "cafe north");
+  EXPECT_TRUE(near({shares[0].belief, shares[1].belief}, {0.5 + 0.5 * 0.3, 0.5 * 0.5}, 1e-6));
+
+  hear({{"bye"}});
+  conversation.say({0, 0});
+  EXPECT_TRUE(conversation.over());
+  conversation.restart();
+  EXPECT_TRUE(conversation.belief().empty());
+}
+
+TEST(Conversation, ShowsAPolicyWhatTrainingWould) {
+  for (const BeliefKind kind : {BeliefKind::kFull, BeliefKind::kCompact}) {
+    const Model model(load_domain("restaurants"), {.belief = kind});
+    Conversation conversation(model);
+    int turns = 0;
+    for (int number = 0; number < 40; ++number) {
+      Dialogue dialogue(model.tables(), Dice(1, kernels::Purpose::kEvaluation, number));
+      Dice choices(1, kernels::Purpose::kBaseline, number);
+      // The two draw different venues where the user has constrained nothing, and then part.
+      for (conversation.restart(); !dialogue.over() && conversation.said() == dialogue.system_act();
+           ++turns) {
+        conversation.hear(std::vector<Utterance>{{model.vocabulary().text(dialogue.user_act())}});
+        std::vector<float> dense(model.spaces().cells.size());
+        for (const auto [index, value] : conversation.observation()) dense.at(index) = value;
+        ASSERT_EQ(dense, dense_belief(model, dialogue.belief()));
+        std::vector<float> mask(model.spaces().summary_actions.size());
+        write_mask(model.tables(), dialogue.belief(), mask.data());
+        ASSERT_EQ(conversation.mask(), mask);
+        const rl::Action action{any_allowed_action(model.tables(), dialogue.belief(), choices),
+                                choices.bits()};
+        dialogue.take(model.tables(), action);
+        conversation.say(action);
+      }
+    }
+    EXPECT_GT(turns, 500);
+  }
+}
+
+TEST(Failures, AreToldApart) {
+  const Simulator simulator(load_domain("restaurants"), {.env = 2});
+  const auto& names = simulator.spaces().summary_actions;
+  const auto cause = [&](const std::vector<std::string>& cycle) {
+    const auto policy = [&, turn = 0U](auto /*belief*/, auto /*mask*/) mutable {
+      return rl::Action{
+          static_cast<int>(std::ranges::find(names, cycle[turn++ % cycle.size()]) - names.begin()), 0};
+    };
+    return simulator.play(policy, 0).failure;
+  };
+  EXPECT_EQ(cause({"bye"}), Failure::kSystemLeft);
+  EXPECT_EQ(cause({"request_area"}), Failure::kRepetition);
+  EXPECT_EQ(cause({"request_area", "request_food"}), Failure::kTurnLimit);
+}
+
+}  // namespace
+}  // namespace acerlab::sim
