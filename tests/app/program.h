@@ -29,6 +29,8 @@ class Program : public ::testing::Test {
 
   /// The path of a built program, for a shell. It sees no real GPU, so every machine gives the same result.
   static std::string program(const std::string& name = "acerlab");
+  /// The root of the sources, where tests start.
+  const std::filesystem::path& project() const { return before_; }
   Finished shell(const std::string& command) const;
   /// Runs acerlab, and fails the test unless it exits with 0.
   Finished run(const std::string& arguments) const;
