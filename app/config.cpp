@@ -90,7 +90,9 @@ Setting preset() {
   setting.set = [choose = setting.set](Config& config, const Value& value) {
     if (canonical(value.text) == "tuned") value.refuse("default or thesis, as no tuned preset exists yet");
     choose(config, value);
-    if (config.preset == Preset::kThesis) config.training.architecture.payload_head = rl::PayloadHead::kJoint;
+    if (config.preset != Preset::kThesis) return;
+    config.training.architecture.payload_head = rl::PayloadHead::kJoint;
+    for (Config::Learner& learner : config.learners) learner.member.adam.steady_steps = 0;
   };
   return setting;
 }
@@ -147,12 +149,14 @@ Setting init_from() {
 }
 
 Setting seeds() {
-  return {
-      {"seeds", "K", "Train the seeds S to S + K - 1"},
-      Type::kInteger,
-      kOne,
-      [](Config& config, const Value& value) { config.learners.resize(value.number<int>(kLearnerCounts)); },
-      [](const Config& config) { return print(config.learners.size()); }};
+  return {{"seeds", "K", "Train the seeds S to S + K - 1"},
+          Type::kInteger,
+          kOne,
+          [](Config& config, const Value& value) {
+            config.learners.resize(value.number<int>(kLearnerCounts),
+                                   Config::Learner(config.learners.front()));
+          },
+          [](const Config& config) { return print(config.learners.size()); }};
 }
 
 Setting hidden() {
@@ -249,6 +253,8 @@ std::vector<Setting> make_settings() {
       per_seed({"reward-scale", "X", "Factor on rewards in the update"}, kPositive,
                FIELD(member.acer.reward_scale)),
       per_seed({"learning-rate", "X", "Adam's step size"}, kPositive, FIELD(member.adam.learning_rate)),
+      per_seed<int>({"steady-updates", "N", "Updates after which the step size falls as 1/t; 0 for never"},
+                    {0, 1e7}, FIELD(member.adam.steady_steps)),
       per_seed({"epsilon-start", "X", "Chance of a random action at the start"}, kFraction,
                FIELD(member.exploration.start)),
       per_seed({"epsilon-end", "X", "The chance to which it falls in a line"}, kFraction,

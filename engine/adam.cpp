@@ -52,6 +52,7 @@ NamedTensors Adam::state() const {
                      {"adam.second_moment", second_moment_},
                      {"adam.first_mass", pieces_.field(&AdamPiece::first_mass)},
                      {"adam.second_mass", pieces_.field(&AdamPiece::second_mass)},
+                     {"adam.steps", pieces_.field(&AdamPiece::steps)},
                      {"adam.diverged", pieces_.field(&AdamPiece::diverged)}};
   if (average_) state.emplace_back("average", average_);
   return state;

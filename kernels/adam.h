@@ -9,6 +9,7 @@ struct AdamScalars {
   static constexpr const char* kTypeName = "adam scalars";
   float learning_rate = 0.001F;
   float average_decay = 0.99F;  ///< β
+  int steady_steps = 0;         ///< after so many steps the rate falls as 1/t; with 0 it never does
 };
 
 /// The state of one piece of the weights. Each piece keeps its own, so none waits for another.
@@ -16,6 +17,7 @@ struct AdamPiece {
   static constexpr const char* kTypeName = "adam piece";
   static constexpr int kSize = 256;
   float first_mass, second_mass;  ///< 1 − β₁ᵗ and 1 − β₂ᵗ: what the moments of a constant 1 have reached
+  float steps;                    ///< t, which stops at 2²⁴
   int diverged;                   ///< 1 from the first step that made a weight or a moment infinite or NaN
 };
 

@@ -46,7 +46,7 @@ struct Settings {
 struct Member {
   std::uint64_t seed = 0;
   AcerScalars acer;
-  AdamScalars adam;
+  AdamScalars adam{.steady_steps = 4000};  ///< all of the thesis' run; longer ones collapse at its rate
   Exploration exploration;
 };
 

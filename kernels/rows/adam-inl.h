@@ -10,7 +10,10 @@ ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index) {
   AdamPiece piece = op.pieces(learner, index);
   piece.first_mass += kFirstRate * (1 - piece.first_mass);
   piece.second_mass += kSecondRate * (1 - piece.second_mass);
-  const float rate = op.scalars(learner).learning_rate / piece.first_mass;
+  piece.steps += 1;
+  const auto steady = static_cast<float>(op.scalars(learner).steady_steps);
+  const float fall = steady > 0 && piece.steps > steady ? steady / piece.steps : 1;
+  const float rate = fall * op.scalars(learner).learning_rate / piece.first_mass;
   const float unbias = 1 / piece.second_mass;
   const float follow = 1 - op.scalars(learner).average_decay;
   const float scale = op.scale ? op.scale(learner) : 0;

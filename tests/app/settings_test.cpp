@@ -122,6 +122,7 @@ TEST_F(Program, EachKeyReachesItsOwnField) {
       critic_weight = 0.7
       reward_scale = 0.8
       learning_rate = 0.9
+      steady_updates = 17
       epsilon_start = 0.11
       epsilon_end = 0.12
       epsilon_dialogues = [30, 40]
@@ -141,6 +142,7 @@ TEST_F(Program, EachKeyReachesItsOwnField) {
                          adam.average_decay, acer.entropy_weight, acer.critic_weight, acer.reward_scale,
                          adam.learning_rate, exploration.start, exploration.end, training.weight_deviation}),
             (std::vector{0.1F, 0.2F, 0.3F, 0.4F, 0.5F, 0.6F, 0.7F, 0.8F, 0.9F, 0.11F, 0.12F, 0.5F}));
+  EXPECT_EQ(adam.steady_steps, 17);
   EXPECT_EQ(seed, 5'000'000'001);
   EXPECT_EQ(config.task.error_rate, 0.25);
   EXPECT_FALSE(config.task.master_actions);
@@ -152,6 +154,12 @@ TEST_F(Program, EachKeyReachesItsOwnField) {
   EXPECT_EQ(training.acting, rl::Acting::kSampled);
   EXPECT_FALSE(training.recorded);
   EXPECT_EQ(config.device, "cuda:1");
+}
+
+TEST_F(Program, TheThesisPresetKeepsEverySeedsStepSize) {
+  write("thesis.toml", "preset = 'thesis'\nseeds = 3");
+  EXPECT_EQ(app::configure(app::read_config("thesis.toml")).members().at(2).adam.steady_steps, 0);
+  EXPECT_EQ(app::configure({}).members().at(0).adam.steady_steps, 4000);
 }
 
 TEST_F(Program, EpsilonFallsOverTheWholeRunByDefault) {

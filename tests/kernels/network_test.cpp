@@ -3,6 +3,7 @@
 #include "engine/views.h"
 #include "tests/engine/errors.h"
 #include "tests/kernels/agreement.h"
+#include "tests/support/compare.h"
 
 namespace acerlab::test {
 namespace {
@@ -137,6 +138,14 @@ TEST_P(FusedAdam, StepsAgreeWithTheReference) {
     }
     EXPECT_EQ(adam.diverged(), std::vector<bool>(of.extent.learners()));
   });
+}
+
+TEST_P(FusedAdam, TheRateFallsAfterTheSteadySteps) {
+  // Under a constant gradient each step is the rate itself.
+  const Tensor weights = Tensor::filled(device(), {3, 1, 1}, 0.0F);
+  const Adam adam(weights, {{1, 0, 0}, {1, 0, 2}, {1, 0, 4}});
+  for (int step = 0; step < 4; ++step) adam.step({Tensor::filled(device(), weights.shape(), -1.0F)});
+  EXPECT_TRUE(near(weights, {4, 2 + 2.0 / 3 + 2.0 / 4, 4}, 1e-5));
 }
 
 TEST_P(FusedAdam, FlagsOnlyTheLearnerThatDivergedAndRemembersIt) {
