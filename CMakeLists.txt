@@ -17,6 +17,7 @@ enable_testing()
 
 find_package(Boost REQUIRED COMPONENTS context)
 find_package(CLI11 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)

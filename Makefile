@@ -15,8 +15,8 @@ PYTHON ?= build/peers/bin/python
 # The CUDA toolkit's installer leaves nvcc off the PATH.
 export PATH := $(PATH):/usr/local/cuda/bin
 
-PACKAGES := g++ cmake ninja-build libbenchmark-dev libboost-context-dev libcli11-dev libcsv-dev libfmt-dev libgtest-dev \
-            libhwy-dev librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
+PACKAGES := g++ cmake ninja-build libbenchmark-dev libboost-context-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev \
+            libgtest-dev libhwy-dev librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
             $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
 LINTERS := clang-format clang-tidy git python3-venv shellcheck
 BUILD := cmake --build --parallel $(JOBS) --preset

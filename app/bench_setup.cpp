@@ -12,6 +12,7 @@ namespace {
 const Arguments& without_conflicts(const Arguments& flags) {
   refuse_together(flags, "workload", shape_settings());
   refuse_together(flags, "workload", {"train", "dialogues", "dialogues-per-step"});
+  if (flags.contains("algo")) flags.at("algo").choice({"acer", "acer-composed"});
   return flags;
 }
 
@@ -33,7 +34,8 @@ std::vector<Option> setup_options() {
       options.back().group = group;
     }
   };
-  add({"algo", "no-graph"}, "Options");
+  options.push_back({"algo", "NAME", "Fused or general ops: acer or acer-composed [acer]"});
+  add({"no-graph"}, "Options");
   add(shape_settings(), "Without --workload");
   add({"dialogues", "dialogues-per-step"}, "For training");
   options.push_back(device_option());
@@ -72,7 +74,7 @@ bench::Training BenchSetup::training() const {
 }
 
 std::string BenchSetup::describe(const rl::Spaces& spaces, const rl::Settings& settings) const {
-  const auto& [hidden, head] = settings.architecture;
+  const auto& [hidden, head, heads] = settings.architecture;
   const bool master = std::ranges::count(spaces.has_payload, true) > 0;
   return fmt::format("{}, {}, batch {}{}",
                      !master                           ? "summary"

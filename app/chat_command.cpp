@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 
 #include "app/chat_request.h"
@@ -65,8 +66,10 @@ class Chat {
       lines += fmt::format("{:8}{:4.2f}  {} {}{}{}\n", std::exchange(label, ""), belief, part, slot,
                            slot.empty() || value.empty() ? "" : "=", value);
     }
-    for (const char* label = "actions"; const auto& [action, probability, q] : reply.options)
-      lines += fmt::format("{:8}{:4.2f}  Q {:5.1f}  {}\n", std::exchange(label, ""), probability, q, action);
+    for (const char* label = "actions"; const auto& [action, probability, q] : reply.options) {
+      lines += fmt::format("{:8}{:4.2f}  {}{}\n", std::exchange(label, ""), probability,
+                           std::isnan(q) ? "" : fmt::format("Q {:5.1f}  ", q), action);
+    }
     return lines + fmt::format("system  {}\n        {}\n", model_.vocabulary().text(conversation_.said()),
                                conversation_.sentence());
   }

@@ -7,6 +7,7 @@
 
 #include "app/hardware.h"
 #include "engine/error.h"
+#include "rl/algorithm.h"
 
 /// Reaches a member of a Config or of a Config::Learner, const or not.
 #define FIELD(member) \
@@ -125,14 +126,14 @@ Setting search_slots() {
 }
 
 Setting belief() {
-  const Texts names{"full", "compact"};
+  const Texts names{"full", "compact", "slot-free", "enriched"};
   const auto set = [=](Config& config, const Value& value) {
     config.task.belief = static_cast<sim::BeliefKind>(value.choice(names));
   };
   const auto get = [=](const Config& config) {
     return config.task.belief ? Texts{names.at(static_cast<std::size_t>(*config.task.belief))} : Texts{};
   };
-  return {{"belief", "KIND", "full or compact; if not given, compact for a table and else full"},
+  return {{"belief", "KIND", alternatives(names) + "; by default compact for a table and else full"},
           Type::kText,
           kOne,
           set,
@@ -146,6 +147,79 @@ Setting init_from() {
       kOne,
       [](Config& config, const Value& value) { config.init_from = std::filesystem::absolute(value.text); },
       [](const Config& config) { return config.init_from ? Texts{*config.init_from} : Texts{}; }};
+}
+
+Setting pretrain() {
+  const auto set = [](Config& config, const Value& value) {
+    if (is_count(value.text)) {
+      config.pretraining.dialogues = value.number<int>({0, 1e5});
+    } else {
+      config.pretraining.transcripts = std::filesystem::absolute(value.text);
+    }
+  };
+  const auto get = [](const Config& config) {
+    const auto& [dialogues, transcripts, updates] = config.pretraining;
+    return transcripts ? Texts{*transcripts} : print(dialogues);
+  };
+  return {{"pretrain", "N|FILE", "First imitate N handcrafted dialogues, or a file of transcripts"},
+          Type::kCountOrPath,
+          kOne,
+          set,
+          get};
+}
+
+/// Those that read a setting, or all.
+Texts algorithm_names(const std::string& setting = {}) {
+  Texts names;
+  for (const rl::Algorithm& algorithm : rl::algorithms()) {
+    if (setting.empty() || algorithm.takes(setting)) names.push_back(algorithm.name);
+  }
+  return names;
+}
+
+Setting algo() {
+  const Texts names = algorithm_names();
+  return {{"algo", "NAME", alternatives(names) + "; each has defaults of its own"},
+          Type::kText,
+          kOne,
+          [=](Config& config, const Value& value) { config.training.algorithm = names[value.choice(names)]; },
+          [](const Config& config) { return Texts{config.training.algorithm}; }};
+}
+
+Setting own_setting(const rl::Knob& knob) {
+  const bool named = !knob.choices.empty();
+  const auto set = [=](Config& config, const Value& value) {
+    const Range range{knob.low, knob.high};
+    config.training.knobs[knob.name] = named        ? static_cast<double>(value.choice(knob.choices))
+                                       : knob.whole ? value.number<int>(range)
+                                                    : value.number<double>(range);
+  };
+  const auto get = [=](const Config& config) {
+    if (!rl::algorithm_named(config.training.algorithm).takes(knob.name)) return Texts{};
+    const double value = rl::knob(config.training, knob.name);
+    const auto whole = static_cast<std::size_t>(value);
+    return named ? Texts{knob.choices.at(whole)} : knob.whole ? print(whole) : print(value);
+  };
+  Option option{knob.name,
+                named        ? fmt::to_string(fmt::join(knob.choices, "|"))
+                : knob.whole ? "N"
+                             : "X",
+                knob.help};
+  Texts usual;
+  for (const std::string& name : algorithm_names(knob.name))
+    usual.push_back(fmt::format("{}: {}", name, get({.training = {.algorithm = name}}).front()));
+  option.help += fmt::format(" [{}]", fmt::join(usual, ", "));
+  return {option, named ? Type::kText : knob.whole ? Type::kInteger : Type::kReal, kOne, set, get};
+}
+
+std::vector<Setting> own_settings() {
+  std::vector<Setting> all;
+  for (const rl::Algorithm& algorithm : rl::algorithms()) {
+    for (const rl::Knob& knob : algorithm.knobs) {
+      if (algorithm_names(knob.name).front() == algorithm.name) all.push_back(own_setting(knob));
+    }
+  }
+  return all;
 }
 
 Setting seeds() {
@@ -197,6 +271,8 @@ std::vector<Setting> make_settings() {
   group("Run", {
       preset(),
       init_from(),
+      pretrain(),
+      number<int>({"pretrain-updates", "N", "Updates spent on that"}, {1, 1e7}, FIELD(pretraining.updates)),
       number<int>({"dialogues", "N", "Training dialogues of each seed"}, kRunDialogues, FIELD(dialogues)),
       number<std::int64_t>({"seed", "S", "The first seed"}, kSeeds, FIELD(seed)),
       seeds(),
@@ -217,7 +293,7 @@ std::vector<Setting> make_settings() {
       number<float>({"slot-cost", "X", "Charge for each slot stated that the user had not brought up"}, {0, 20},
                     FIELD(task.slot_cost))});
   group("Learner", {
-      choice({"algo", "NAME", "Fused or general ops"}, {"acer", "acer-composed"}, FIELD(training.algorithm)),
+      algo(),
       choice({"payload-head", "KIND", "An output a payload, or a slot"}, {"joint", "slots"},
              FIELD(training.architecture.payload_head)),
       hidden(),
@@ -261,6 +337,7 @@ std::vector<Setting> make_settings() {
                FIELD(member.exploration.end)),
       per_seed<int>({"epsilon-dialogues", "N", "Dialogues over which it falls; the whole run if not given"},
                     kRunDialogues, FIELD(epsilon_dialogues))});
+  group("Settings of single algorithms", own_settings());
   group("Hardware", {device(), number<int>(threads_option(), kThreads, FIELD(threads)), no_graph()});
   // clang-format on
   return all;
@@ -298,13 +375,35 @@ Option Setting::flag() const {
   return flag;
 }
 
+bool Setting::applies(const Config& config) const {
+  return rl::algorithm_named(config.training.algorithm).takes(option.name) ||
+         algorithm_names(option.name).empty();
+}
+
 Config configure(const Arguments& arguments) {
   Config config;
+  if (arguments.contains("algo")) setting("algo").set(config, arguments.at("algo"));
+  const rl::Algorithm& algorithm = rl::algorithm_named(config.training.algorithm);
   for (const Setting& setting : settings()) {
-    if (arguments.contains(setting.option.name)) setting.set(config, arguments.at(setting.option.name));
+    const std::string& name = setting.option.name;
+    if (arguments.contains(name)) {
+      if (!setting.applies(config)) {
+        throw InputError(fmt::format("{} is not a setting of {}; leave it out, or give --algo {}",
+                                     arguments.at(name).origin, algorithm.name,
+                                     alternatives(algorithm_names(name))));
+      }
+      setting.set(config, arguments.at(name));
+    } else if (algorithm.defaults.contains(name)) {
+      setting.set(config, {"--" + name, algorithm.defaults.at(name)});
+    }
   }
+  if (algorithm.runs_on_host()) config.device = host_device(config.device, algorithm.name);
   require_whole_steps(config, "--dialogues", config.dialogues);
   return config;
+}
+
+bool is_count(const std::string& text) {
+  return text.find_first_not_of("0123456789+-., ") == std::string::npos;
 }
 
 void require_whole_steps(const Config& config, const std::string& name, int dialogues) {

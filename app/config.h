@@ -22,6 +22,15 @@ struct Config {
     std::optional<int> epsilon_dialogues;  ///< the whole run, if not given
   };
 
+  /// What to imitate before training: nothing, the handcrafted policy or a file.
+  struct Pretraining {
+    bool wanted() const { return dialogues > 0 || transcripts; }
+
+    int dialogues = 0;
+    std::optional<std::string> transcripts;  ///< an absolute path
+    int updates = 200;
+  };
+
   /// The seeds in order, each with its scalars and its schedule.
   std::vector<rl::Member> members() const;
 
@@ -30,6 +39,7 @@ struct Config {
   sim::ColumnChoices columns;
   sim::Settings task;
   std::optional<std::string> init_from;  ///< an absolute path
+  Pretraining pretraining;
   rl::Settings training;
   int dialogues = 4000;
   int eval_every = 200;
@@ -47,11 +57,13 @@ inline constexpr Range kTestDialogues{1, 1e7};
 
 /// A flag, and a key of the same name.
 struct Setting {
-  enum class Type { kSwitch, kInteger, kReal, kText };
+  enum class Type { kSwitch, kInteger, kReal, kText, kCountOrPath };
   enum class Count { kOne, kList, kPerSeed };
 
   /// The option, with the default in its help.
   Option flag() const;
+  /// Whether the config's algorithm reads it.
+  bool applies(const Config& config) const;
 
   Option option;
   Type type = Type::kText;
@@ -65,9 +77,12 @@ struct Setting {
 const std::vector<Setting>& settings();
 const Setting& setting(const std::string& name);
 
-/// The defaults, changed by the arguments that are settings. A bad value, or values that cannot work
-/// together, are an InputError.
+/// The algorithm's defaults, changed by the arguments that are settings. A bad value, values that cannot work
+/// together, and a setting that the algorithm does not read are an InputError.
 Config configure(const Arguments& arguments);
+
+/// Whether the value of --pretrain is a number of dialogues, and not a path.
+bool is_count(const std::string& text);
 
 /// An InputError unless `dialogues`, the value of `name`, is a whole number of training steps.
 void require_whole_steps(const Config& config, const std::string& name, int dialogues);

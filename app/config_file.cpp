@@ -40,6 +40,7 @@ std::string as_toml(const toml::node& node) {
 
 /// The value as a flag would give it.
 std::string scalar_text(const toml::node& node, Type type, const std::string& origin) {
+  if (type == Type::kCountOrPath) type = node.is_number() ? Type::kInteger : Type::kText;
   if (type == Type::kText && node.is_string()) return node.as_string()->get();
   if (type == Type::kSwitch && node.is_boolean()) return fmt::to_string(node.as_boolean()->get());
   if (type == Type::kReal && node.is_floating_point()) return fmt::to_string(node.as_floating_point()->get());
@@ -91,7 +92,7 @@ Arguments read_config(const std::filesystem::path& path) {
     const Setting& setting = find_setting(key.str(), place);
     Value value = read_value(node, setting, fmt::format("{}: {}", place, key.str()));
     if (setting.option.name == "domain") value.text = locate_domain(value.text, path.parent_path());
-    if (setting.option.name == "init-from")
+    if (setting.option.name == "init-from" || (setting.type == Type::kCountOrPath && !is_count(value.text)))
       value.text = std::filesystem::absolute(path).parent_path() / value.text;
     if (!arguments.emplace(setting.option.name, value).second) {
       throw InputError(fmt::format("{}: {} is set twice; keep one", place, key_of(setting)));
@@ -104,9 +105,10 @@ std::string config_text(const Config& config) {
   std::string text = "# To run this again: acerlab train --config config.toml\n";
   std::string group;
   for (const Setting& setting : settings()) {
+    if (!setting.applies(config)) continue;
     if (std::exchange(group, setting.option.group) != setting.option.group) text += "\n# " + group + '\n';
     std::vector<std::string> items = setting.get(config);
-    if (setting.type == Type::kText) {
+    if (setting.type == Type::kText || (setting.type == Type::kCountOrPath && !is_count(items.front()))) {
       for (std::string& item : items) item = as_toml(toml::value<std::string>(item));
     }
     if (items.empty()) {

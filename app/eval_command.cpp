@@ -16,12 +16,21 @@ namespace {
 
 constexpr int kUsualDialogues = 1000;
 
+Hardware hardware_for(Arguments flags, const Arguments& saved) {
+  if (!saved.contains("algo")) return Hardware::choose(flags);
+  // An algorithm on the host settles what "auto" means.
+  Arguments wanted{{"algo", saved.at("algo")}};
+  if (flags.contains("device")) wanted["device"] = flags.at("device");
+  flags["device"] = {"--device", configure(wanted).device};
+  return Hardware::choose(flags);
+}
+
 /// What is to be played, and where.
 struct Test : SavedTask {
   Test(const Arguments& flags, const Arguments& saved)
       : SavedTask(flags, saved),
         dialogues(number_or(flags, "dialogues", kTestDialogues, kUsualDialogues)),
-        hardware(Hardware::choose(flags)) {
+        hardware(hardware_for(flags, saved)) {
     if (flags.contains("seed")) seed = flags.at("seed").number<std::int64_t>(kSeeds);
     if (flags.contains("transcripts")) transcripts_path = flags.at("transcripts").text;
   }
@@ -62,9 +71,9 @@ Entrants entrants_of(const Test& test, const RunFolder& folder) {
   for (const std::uint64_t seed : entrants.seeds) {
     entrants.policies.push_back(rl::Policy::read(folder.policy(seed), test.simulator.spaces()));
     entrants.users.push_back(test.seed.value_or(seed));
-    const rl::Architecture& first = entrants.policies.front().architecture;
-    const rl::Architecture& last = entrants.policies.back().architecture;
-    if (last.hidden != first.hidden || last.payload_head != first.payload_head) {
+    const rl::Policy& first = entrants.policies.front();
+    const rl::Policy& last = entrants.policies.back();
+    if (last.architecture != first.architecture || (last.arrays == nullptr) != (first.arrays == nullptr)) {
       throw InputError(fmt::format("{} has another network than {}; keep them in separate run folders",
                                    folder.policy(seed).string(),
                                    folder.policy(entrants.seeds.front()).string()));

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "engine/error.h"
+#include "rl/algorithm.h"
 
 namespace acerlab::app {
 namespace {
@@ -29,6 +30,11 @@ std::string read_device(const Value& value) {
   }
   if (name != "auto" && name != "cpu" && name != "cuda") value.refuse("auto, cpu, cuda or cuda:N");
   return name;
+}
+
+std::string host_device(const std::string& device, const std::string& algorithm) {
+  rl::require_cpu(device.starts_with("cuda"), algorithm);
+  return "cpu";
 }
 
 Hardware Hardware::choose(const std::string& device, std::optional<int> threads) {

@@ -23,6 +23,7 @@ constexpr std::string_view kHeader = "dialogues,seed,success,reward,turns\n";
 constexpr std::size_t kColumns = 5;
 constexpr const char* kDomainFolder = "domain";
 constexpr const char* kStartFolder = "start";
+constexpr const char* kTranscripts = "pretrain.jsonl";
 
 /// `mode` is fopen's.
 void write(const fs::path& path, const char* mode, std::string_view text) {
@@ -43,6 +44,7 @@ void write(const fs::path& path, const char* mode, std::string_view text) {
 std::map<fs::path, fs::path> inputs_of(const Config& config) {
   std::map<fs::path, fs::path> inputs;
   for (const fs::path file : sim::domain_files(config.domain)) inputs[kDomainFolder / file.filename()] = file;
+  if (config.pretraining.transcripts) inputs[kTranscripts] = *config.pretraining.transcripts;
   if (!config.init_from) return inputs;
   const RunFolder source = RunFolder::of_policies(*config.init_from);
   for (const std::uint64_t seed : source.seeds_for(config))
@@ -55,6 +57,7 @@ Config self_contained(Config config) {
   if (!sim::domain_files(config.domain).empty())
     config.domain = kDomainFolder / fs::path(config.domain).filename();
   if (config.init_from) config.init_from = kStartFolder;
+  if (config.pretraining.transcripts) config.pretraining.transcripts = kTranscripts;
   return config;
 }
 

@@ -8,6 +8,7 @@
 #include "app/commands.h"
 #include "app/config_file.h"
 #include "app/hardware.h"
+#include "app/pretraining.h"
 #include "app/progress.h"
 #include "app/review.h"
 #include "app/self_check.h"
@@ -26,6 +27,11 @@ Config resumed_config(const RunFolder& folder, Arguments given) {
   }
   Arguments saved = read_config(folder.config());
   const Config before = configure(saved);
+  const auto refuse = [&](const std::string& name) {
+    throw InputError(fmt::format("{} differs from {}, and a resumed run keeps its settings; leave it out",
+                                 given.at(name).origin, folder.config().string()));
+  };
+  if (given.contains("algo") && canonical(given.at("algo").text) != before.training.algorithm) refuse("algo");
   given.merge(saved);
   Config config = configure(given);
   // The originals of the run's copies may be named again.
@@ -33,11 +39,11 @@ Config resumed_config(const RunFolder& folder, Arguments given) {
     config.domain = before.domain;
   if (config.init_from && before.init_from && folder.holds_inputs_of(config))
     config.init_from = before.init_from;
+  if (config.pretraining.transcripts && before.pretraining.transcripts && folder.holds_inputs_of(config))
+    config.pretraining.transcripts = before.pretraining.transcripts;
   for (const Setting& setting : settings()) {
-    if (setting.option.group != device_option().group && setting.get(config) != setting.get(before)) {
-      throw InputError(fmt::format("{} differs from {}, and a resumed run keeps its settings; leave it out",
-                                   given.at(setting.option.name).origin, folder.config().string()));
-    }
+    if (setting.option.group != device_option().group && setting.get(config) != setting.get(before))
+      refuse(setting.option.name);
   }
   return config;
 }
@@ -47,8 +53,12 @@ std::string describe_learner(const Config& config) {
     return fmt::to_string(fmt::join(setting(name).get(config), " x "));
   };
   const std::size_t seeds = config.learners.size();
-  return fmt::format("{}, {} hidden units{}; {}, {}", text("algo"), text("hidden"),
-                     config.task.master_actions ? fmt::format(", {} head", text("payload-head")) : "",
+  std::string model = text("algo");
+  if (setting("hidden").applies(config)) {
+    model += fmt::format(", {} hidden units", text("hidden"));
+    if (config.task.master_actions) model += fmt::format(", {} head", text("payload-head"));
+  }
+  return fmt::format("{}; {}, {}", model,
                      seeds == 1 ? fmt::format("seed {}", config.seed)
                                 : fmt::format("seeds {} to {}", config.seed, config.seed + seeds - 1),
                      counted(config.dialogues, "dialogue"));
@@ -124,6 +134,7 @@ Report train(const Arguments& flags) {
   rl::Trainer trainer(hardware.device, simulator, config.training, config.members(), hardware.threads);
   std::vector<std::string> carried;
   if (config.init_from && !resumed) carried = warm_start(config, simulator.spaces(), trainer);
+  if (config.pretraining.wanted() && !resumed) carried.push_back(pretrain(config, simulator, trainer));
   if (hardware.device.is_cuda()) self_check(hardware.device, simulator, config.training);
 
   TrainingRun run(
@@ -171,6 +182,7 @@ Command train_command() {
           "  acerlab train\n"
           "  acerlab train --domain CamRestaurants-rules.json --env 3 --seeds 5\n"
           "  acerlab train --seeds 3 --truncation 1,5,10 --out runs/truncation\n"
+          "  acerlab train --algo gp --actions summary\n"
           "  acerlab train --init-from runs/hotels-env1-1 --domain hotels.csv",
           options, train};
 }

@@ -7,6 +7,7 @@
 #include "app/config_file.h"
 #include "app/run_folder.h"
 #include "app/saved_task.h"
+#include "engine/error.h"
 #include "rl/transfer.h"
 
 namespace acerlab::app {
@@ -31,11 +32,21 @@ Arguments warm_defaults(const Arguments& given) {
   Arguments defaults;
   if (exists(source.config())) defaults = inherited_task(given, read_config(source.config()));
 
-  Config saved;
-  saved.training.architecture = rl::Policy::read(source.policy(source.seeds().front())).architecture;
-  for (const char* const name : {"hidden", "payload-head"})
-    defaults[name] = {given.at("init-from").origin, fmt::to_string(fmt::join(setting(name).get(saved), ","))};
-  defaults["epsilon-start"] = {"--epsilon-start", kEpsilon};
+  const rl::Policy policy = rl::Policy::read(source.policy(source.seeds().front()));
+  if (policy.arrays) {
+    throw InputError(
+        fmt::format("{} is a run of {}, which has no network to start from; give a run that has one",
+                    source.path().string(), policy.algorithm));
+  }
+  const std::string& origin = given.at("init-from").origin;
+  defaults["algo"] = given.contains("algo") ? given.at("algo") : Value{origin, policy.algorithm};
+  const Config usual = configure({{"algo", defaults.at("algo")}});
+  const Config saved{.training = {.architecture = policy.architecture}};
+  for (const char* const name : {"hidden", "payload-head"}) {
+    if (setting(name).applies(usual))
+      defaults[name] = {origin, fmt::to_string(fmt::join(setting(name).get(saved), ","))};
+  }
+  if (setting("epsilon-start").applies(usual)) defaults["epsilon-start"] = {"--epsilon-start", kEpsilon};
   return defaults;
 }
 

@@ -56,9 +56,9 @@ std::vector<Error> errors(const Workload& workload, const ArrayFile& expected, c
 }
 
 SecondOpinion::SecondOpinion(Device device, const Workload& workload) {
-  const bool composed = !device.is_cuda() && workload.settings.algorithm == rl::Algorithm::kAcer;
+  const bool composed = !device.is_cuda() && workload.settings.algorithm == "acer";
   Workload other = workload;
-  other.settings.algorithm = composed ? rl::Algorithm::kAcerComposed : rl::Algorithm::kAcer;
+  other.settings.algorithm = composed ? "acer-composed" : "acer";
   other.settings.recorded = false;
   source = fmt::format("the {} update on the CPU", composed ? "composed" : "fused");
   result = UpdateLoop(Device::cpu(), other).result();

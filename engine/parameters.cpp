@@ -12,7 +12,6 @@
 #include "engine/layout.h"
 #include "engine/ops.h"
 #include "engine/views.h"
-#include "kernels/random.h"
 
 namespace acerlab {
 namespace {
@@ -47,13 +46,13 @@ std::vector<Tensor> pieces(std::span<const Layer> layers, const Tensor& flat) {
   return views;
 }
 
-/// Box and Muller's method.
+}  // namespace
+
+// Box and Muller's method.
 double normal(kernels::Random& random) {
   const double radius = std::sqrt(-2 * std::log(1.0 - random.uniform()));
   return radius * std::cos(2 * std::numbers::pi * random.uniform());
 }
-
-}  // namespace
 
 Tensor Linear::operator()(const Weights& weights, const Tensor& x) const {
   if (static_cast<std::size_t>(index_) >= weights.size()) {

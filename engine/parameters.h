@@ -10,8 +10,12 @@
 #include "engine/safetensors.h"
 #include "engine/tensor.h"
 #include "kernels/network.h"
+#include "kernels/random.h"
 
 namespace acerlab {
+
+/// A standard normal draw. It is for the host, since a GPU's `log` and `cos` round differently.
+double normal(kernels::Random& random);
 
 /// A layer's share of the flat weights: [learners, in, out] and [learners, 1, out].
 struct LayerWeights {

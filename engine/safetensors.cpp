@@ -35,6 +35,7 @@ struct TypeCode {
 };
 /// Widest first, the order in which arrays are written so that each is aligned.
 constexpr std::array kTypeCodes{TypeCode{"U64", DType::of<std::uint64_t>()},
+                                TypeCode{"F64", ArrayFile::type_of<double>()},
                                 TypeCode{"F32", DType::of<float>()}, TypeCode{"I32", DType::of<int>()},
                                 TypeCode{"U8", DType::of<std::uint8_t>()}};
 
@@ -99,7 +100,7 @@ Entry parse_entry(const ArrayFile& file, const std::string& name, const Json& en
   const auto* known =
       std::ranges::find_if(kTypeCodes, [&](const TypeCode& type) { return code == type.code; });
   if (known == kTypeCodes.end()) {
-    file.fail(fmt::format("{} has dtype {}; save it as F32, I32, U64 or U8", name, code.dump()));
+    file.fail(fmt::format("{} has dtype {}; save it as F32, F64, I32, U64 or U8", name, code.dump()));
   }
   if (offsets.size() != 2 || offsets[0] > offsets[1] || !takes(known->type, sizes, offsets[1] - offsets[0])) {
     damaged(file, fmt::format("{} is {}, which does not fit its offsets [{}]", name,

@@ -14,10 +14,20 @@
 
 namespace acerlab {
 
-/// What a safetensors file holds: row-major arrays of f32, i32, u64 or u8, and text about them.
+/// What a safetensors file holds: row-major arrays of f64, f32, i32, u64 or u8, and text about them.
 class ArrayFile {
  public:
   using Sizes = std::vector<std::int64_t>;
+
+  /// No tensor holds doubles, but the state of a learner on the host does.
+  template <class T>
+  static constexpr DType type_of() {
+    if constexpr (std::is_same_v<T, double>) {
+      return {"f64", sizeof(T)};
+    } else {
+      return DType::of<T>();
+    }
+  }
 
   /// A missing, cut-off or malformed file is an InputError that names it.
   static ArrayFile read(const std::filesystem::path& path);
@@ -32,14 +42,14 @@ class ArrayFile {
   /// An InputError, naming the file, the array and both values, unless it has this type and these sizes.
   template <class T = float>
   std::vector<T> get(const std::string& name, const Sizes& sizes) const {
-    const std::span<const std::byte> found = bytes(name, DType::of<T>(), sizes);
+    const std::span<const std::byte> found = bytes(name, type_of<T>(), sizes);
     std::vector<T> values(found.size() / sizeof(T));
     if (!found.empty()) std::memcpy(values.data(), found.data(), found.size());
     return values;
   }
   template <class T>
   void set(const std::string& name, const Sizes& sizes, const std::vector<T>& values) {
-    set(name, DType::of<T>(), sizes, std::as_bytes(std::span(values)));
+    set(name, type_of<T>(), sizes, std::as_bytes(std::span(values)));
   }
 
   /// Throws an InputError that names the file.

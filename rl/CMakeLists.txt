@@ -1,1 +1,1 @@
-acerlab_layer(acerlab_rl LIBRARIES acerlab_engine)
+acerlab_layer(acerlab_rl LIBRARIES acerlab_engine Eigen3::Eigen)

@@ -1,7 +1,8 @@
-#include "rl/acer.h"
-
+// The ACER update (Wang et al. 2016; Weisz 2017), as docs/acer.md defines it, from the fused ops.
 #include "engine/autodiff.h"
 #include "engine/views.h"
+#include "rl/algorithm.h"
+#include "rl/update.h"
 
 namespace acerlab::rl {
 namespace {
@@ -19,16 +20,15 @@ Tensor pull_back(const Heads& heads, const Heads& cotangents, int channels, cons
   return backward(seeds, {weights}).front();
 }
 
-}  // namespace
-
-Descent descent(const AcerInputs& inputs) {
-  const auto& [model, batch, current, average_weights, scalars, trace, trust_region] = inputs;
+Descent descent(const UpdateInputs& inputs) {
+  const auto& [model, batch, current, average_weights, scalars, settings] = inputs;
+  const TrustRegion trust_region = settings.trust_region;
   const Tensor weights = variable(current);
   const auto [heads, average] = model({batch.observation, batch.payload_rows, weights,
                                        trust_region == TrustRegion::kOff ? Tensor() : average_weights});
 
   const Assessed assessed = assess(model.space(), heads, batch);
-  const Tensor targets = retrace(trace, scalars, batch,
+  const Tensor targets = retrace(settings.trace, scalars, batch,
                                  {.value = assessed.turns.field(&Assessment::value),
                                   .q_taken = assessed.turns.field(&Assessment::q_taken),
                                   .pi_taken = assessed.turns.field(&Assessment::pi_taken),
@@ -45,6 +45,15 @@ Descent descent(const AcerInputs& inputs) {
   }
   const Tensor scale = trust_region == TrustRegion::kState ? project_logits(scalars, cotangents) : Tensor();
   return {{pull_back(heads, cotangents, 1, weights)}, targets, scale};
+}
+
+}  // namespace
+
+Algorithm acer() {
+  return {.name = "acer",
+          .engine = {.descent = descent, .visits_payloads = false},
+          .reads = replay_settings({"trace", "trust-region", "acting", "trace-lambda", "truncation",
+                                    "trust-delta", "average-decay", "entropy-weight", "critic-weight"})};
 }
 
 }  // namespace acerlab::rl

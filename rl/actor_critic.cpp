@@ -26,19 +26,25 @@ ActionSpace action_space(Device device, const Spaces& spaces, PayloadHead head) 
           Tensor::from_host(device, {static_cast<int>(has_payload.size())}, has_payload)};
 }
 
-std::vector<Network::Head> heads_of(const ActionSpace& space) {
-  if (!space.master) return {{"policy", space.summaries()}, {"q", space.summaries()}};
-  return {{"policy", space.summaries()},
-          {"payload_policy", space.head_width(), true},
-          {"q", space.summaries()},
-          {"payload_q", space.head_width(), true}};
+std::vector<Network::Head> heads_of(const ActionSpace& space, HeadSet set) {
+  std::vector<Network::Head> heads;
+  const auto over_actions = [&](const std::string& name) {
+    heads.push_back({name, space.summaries()});
+    if (space.master) heads.push_back({"payload_" + name, space.head_width(), true});
+  };
+  if (set != HeadSet::kQ) over_actions("policy");
+  if (set == HeadSet::kQ || set == HeadSet::kPolicyAndQ) over_actions("q");
+  if (set == HeadSet::kPolicyAndValue) heads.push_back({"value", 1});
+  return heads;
 }
 
 }  // namespace
 
 ActorCritic::ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture)
     : space_(action_space(device, spaces, architecture.payload_head)),
-      network_(static_cast<int>(spaces.cells.size()), architecture.hidden, heads_of(space_)) {
+      head_set_(architecture.heads),
+      heads_(heads_of(space_, head_set_)),
+      network_(static_cast<int>(spaces.cells.size()), architecture.hidden, heads_) {
   for (int summary = 0; summary < space_.summaries(); ++summary) {
     if (spaces.has_payload[summary]) informs_.push_back(summary);
   }
@@ -64,8 +70,10 @@ Tensor ActorCritic::actor_part(const Tensor& flat) const {
 ActorCritic::Outputs ActorCritic::name(const Network::Outputs& outputs) const {
   const auto named = [this](std::vector<Tensor> heads) -> Heads {
     heads.resize(4);
-    if (!space_.master) return {.policy = heads[0], .q = heads[1]};
-    return {.policy = heads[0], .q = heads[2], .payload_policy = heads[1], .payload_q = heads[3]};
+    const int critic = head_set_ == HeadSet::kQ ? 0 : policy_heads();
+    if (!space_.master) return {.policy = heads[0], .q = heads[critic]};
+    return {
+        .policy = heads[0], .q = heads[critic], .payload_policy = heads[1], .payload_q = heads[critic + 1]};
   };
   return {named(outputs.heads), named(outputs.average_heads)};
 }

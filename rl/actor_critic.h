@@ -12,6 +12,9 @@ namespace acerlab::rl {
 
 /// The policy heads come before the Q heads in the flat weights, so the actor's weights, which are all that
 /// acting and the average network need, are a leading part of them.
+///
+/// Other algorithms take other sets of heads. A value head is given as a `q` of one column, and Q heads that
+/// stand alone are given as the policy heads too.
 class ActorCritic {
  public:
   struct Outputs {
@@ -27,6 +30,8 @@ class ActorCritic {
   const ActionSpace& space() const { return space_; }
   /// The summary actions that take a payload.
   const std::vector<int>& informs() const { return informs_; }
+  /// In the order of the weights.
+  const std::vector<Network::Head>& heads() const { return heads_; }
   const Network& network() const { return network_; }
   const Parameters& parameters() const { return network_.parameters(); }
   int actor_size() const { return network_.size_with(policy_heads()); }
@@ -42,6 +47,8 @@ class ActorCritic {
   Outputs name(const Network::Outputs& outputs) const;
 
   ActionSpace space_;
+  HeadSet head_set_;
+  std::vector<Network::Head> heads_;
   Network network_;
   std::vector<int> informs_;
 };

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "engine/check.h"
+#include "engine/ops.h"
 #include "rl/actor.h"
 
 namespace acerlab::rl {
@@ -23,6 +24,18 @@ Tensor row(std::span<const T> values) {
 void keep_likeliest(Rated& rated, int count) {
   std::ranges::stable_sort(rated, std::greater(), &RatedAction::probability);
   rated.resize(std::min<std::size_t>(rated.size(), count));
+}
+
+/// The `count` with the largest Q, of which the first is taken for certain.
+Rated greedy(Rated rated, int count) {
+  std::ranges::stable_sort(rated, std::greater(), &RatedAction::q);
+  for (RatedAction& one : rated) one.probability = &one == rated.data() ? 1 : 0;
+  keep_likeliest(rated, count);
+  return rated;
+}
+
+Observed observed(std::span<const kernels::Cell> cells, std::span<const float> mask) {
+  return {{cells.begin(), cells.end()}, {mask.begin(), mask.end()}};
 }
 
 /// The softmax over the allowed outputs of a head. `name` gives the action that an output stands for.
@@ -77,9 +90,14 @@ Rated likeliest_payloads(const ActionSpace& space, const Heads& heads, int count
 }  // namespace
 
 Agent::Agent(const Policy& policy)
-    : model_(Device::cpu(), policy.spaces, policy.architecture),
-      weights_(row<float>(policy.weights)),
-      cells_(static_cast<int>(policy.spaces.cells.size())) {}
+    : heads_(policy.architecture.heads), cells_(static_cast<int>(policy.spaces.cells.size())) {
+  if (policy.arrays) {
+    q_ = policy.q_function();
+  } else {
+    model_.emplace(Device::cpu(), policy.spaces, policy.architecture);
+    weights_ = row<float>(policy.weights);
+  }
+}
 
 SparseRows Agent::sparse_row(std::span<const kernels::Cell> observation) const {
   std::vector cells(observation.begin(), observation.end());
@@ -89,27 +107,40 @@ SparseRows Agent::sparse_row(std::span<const kernels::Cell> observation) const {
 }
 
 Action Agent::act(std::span<const kernels::Cell> observation, std::span<const float> mask) const {
-  return greedy_actions(model_, weights_, sparse_row(observation), row(mask)).to_host<Action>().front();
+  if (q_) return best_of(q_(observed(observation, mask)));
+  return greedy_actions(*model_, weights_, sparse_row(observation), row(mask)).to_host<Action>().front();
 }
 
 Rated Agent::likeliest(std::span<const kernels::Cell> observation, std::span<const float> mask,
                        int count) const {
-  const Heads heads = model_({.x = sparse_row(observation), .weights = weights_}).heads;
-  Check("likeliest", weights_).is("mask", row(mask), heads.policy.shape());
-  const Rated payloads = likeliest_payloads(model_.space(), heads, count);
   Rated rated;
+  if (q_) {
+    for (const auto& [action, q] : q_(observed(observation, mask))) rated.push_back({action, 0, q});
+    return greedy(std::move(rated), count);
+  }
+  Heads heads = (*model_)({.x = sparse_row(observation), .weights = weights_}).heads;
+  if (heads_ == HeadSet::kPolicy || heads_ == HeadSet::kPolicyAndValue) {
+    heads.q = heads.policy * NAN;
+    if (heads.payload_policy) heads.payload_q = heads.payload_policy * NAN;
+  }
+  Check("likeliest", weights_).is("mask", row(mask), heads.policy.shape());
+  const Rated payloads = likeliest_payloads(model_->space(), heads, count);
+  // Q heads that stand alone rate a payload against the best one.
+  const double base = heads_ == HeadSet::kQ && !payloads.empty() ? payloads.front().q : 0;
   for (const RatedAction& summary : rate_outputs(heads.policy, heads.q, mask, [](int index) {
          return Action{index, 0};
        })) {
-    if (std::ranges::count(model_.informs(), summary.action.summary) == 0) {
+    if (std::ranges::count(model_->informs(), summary.action.summary) == 0) {
       rated.push_back(summary);
       continue;
     }
     for (const auto& [action, probability, q] : payloads) {
-      rated.push_back(
-          {{summary.action.summary, action.payload}, summary.probability * probability, summary.q + q});
+      rated.push_back({{summary.action.summary, action.payload},
+                       summary.probability * probability,
+                       summary.q + (q - base)});
     }
   }
+  if (heads_ == HeadSet::kQ) return greedy(std::move(rated), count);
   keep_likeliest(rated, count);
   return rated;
 }

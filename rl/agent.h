@@ -1,6 +1,7 @@
 // A policy that answers one observation at a time, on the CPU.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace acerlab::rl {
 struct RatedAction {
   Action action;
   double probability;
-  double q;  ///< on the scale of the rewards that the update saw
+  double q;  ///< on the scale of the rewards that the update saw; NaN if the policy has no Q
 };
 
 /// An observation is its cells that are not zero, and a mask is as in a TimeStep.
@@ -26,13 +27,16 @@ class Agent {
   /// The `count` likeliest allowed master actions, or all if there are fewer, the likeliest first. A summary
   /// action's probability is shared among its payloads, so the first need not be the one that `act` takes.
   /// The cost grows with the slots and with `count`, not with the number of payloads.
+  /// A policy that has only Q ranks by that, and its first action has the probability 1.
   std::vector<RatedAction> likeliest(std::span<const kernels::Cell> observation, std::span<const float> mask,
                                      int count) const;
 
  private:
   SparseRows sparse_row(std::span<const kernels::Cell> observation) const;
 
-  ActorCritic model_;
+  QFunction q_;  // or else the rest
+  std::optional<ActorCritic> model_;
+  HeadSet heads_;
   Tensor weights_;
   int cells_;
 };

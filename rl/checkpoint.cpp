@@ -1,14 +1,12 @@
-#include "rl/checkpoint.h"
-
+// Saving and restoring one learner of a Population.
 #include <fmt/core.h>
 
 #include "engine/error.h"
 #include "engine/views.h"
+#include "rl/population.h"
 
 namespace acerlab::rl {
 namespace {
-
-constexpr const char* kFormat = "acerlab checkpoint 1";
 
 /// Calls `visit(name, tensor, zero of its type)` with the learner's share of each tensor of fixed size.
 template <class Visit>
@@ -105,42 +103,35 @@ struct Reader {
 
 }  // namespace
 
-ArrayFile checkpoint(const Population& population, int learner) {
+ArrayFile Population::checkpoint(int learner) const {
   ArrayFile file;
-  file.metadata["format"] = kFormat;
-  for_each_tensor(population, learner,
-                  [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
-                    file.set(name, {tensor.shape().elements()}, tensor.to_host<T>());
-                  });
-  std::vector<HostEpisode> episodes = population.replay().episodes(learner);
+  for_each_tensor(*this, learner, [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
+    file.set(name, {tensor.shape().elements()}, tensor.to_host<T>());
+  });
+  std::vector<HostEpisode> episodes = replay_.episodes(learner);
   Writer writer;
   walk(writer, episodes);
   writer.flush(file);
   return file;
 }
 
-void restore(const Population& population, int learner, const ArrayFile& file) {
-  if (const auto format = file.metadata.find("format");
-      format == file.metadata.end() || format->second != kFormat) {
-    file.fail(fmt::format("its format is not '{}'", kFormat));
-  }
+void Population::restore(int learner, const ArrayFile& file) {
   std::vector<HostEpisode> episodes;
   Reader reader{file};
   walk(reader, episodes);
   const int committed = file.get<int>("replay.committed", {1}).front();
-  if (std::ssize(episodes) != std::min(committed, population.settings().replay_episodes)) {
+  if (std::ssize(episodes) != std::min(committed, settings_.replay_episodes)) {
     file.fail(fmt::format("it holds {} episodes of {}, but replay holds {}", episodes.size(), committed,
-                          population.settings().replay_episodes));
+                          settings_.replay_episodes));
   }
   try {
-    population.replay().assign(learner, episodes);
+    replay_.assign(learner, episodes);
   } catch (const InputError& error) {
     file.fail(error.what());
   }
-  for_each_tensor(population, learner,
-                  [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
-                    tensor.assign(file.get<T>(name, {tensor.shape().elements()}));
-                  });
+  for_each_tensor(*this, learner, [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
+    tensor.assign(file.get<T>(name, {tensor.shape().elements()}));
+  });
 }
 
 }  // namespace acerlab::rl

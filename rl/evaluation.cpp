@@ -7,6 +7,8 @@
 #include "engine/recording.h"
 #include "engine/views.h"
 #include "rl/actor.h"
+#include "rl/algorithm.h"
+#include "rl/host_cohort.h"
 #include "rl/members.h"
 
 namespace acerlab::rl {
@@ -30,6 +32,15 @@ void show(const Witness& witness, const Tensor& scores, const std::vector<Tensor
     for (int row = 0; row < count; ++row)
       witness(learner, first + row, actions[learner * scores.rows() + row]);
   }
+}
+
+std::vector<Evaluation> summarise(const Tensor& scores) {
+  const auto success = statistics(scores.field(&Score::success));
+  const auto reward = statistics(scores.field(&Score::reward));
+  const auto turns = statistics(scores.field(&Score::turns));
+  std::vector<Evaluation> result(scores.learners());
+  for (std::size_t i = 0; i < result.size(); ++i) result[i] = {success[i], reward[i], turns[i]};
+  return result;
 }
 
 }  // namespace
@@ -60,13 +71,7 @@ std::vector<Evaluation> evaluate(const Environment& environment, const ActorCrit
     copy_into(slice(scores, kRows, first, first + count), slice(latest, kRows, 0, count));
     if (witness) show(witness, latest, taken, first, count);
   }
-
-  const auto success = statistics(scores.field(&Score::success));
-  const auto reward = statistics(scores.field(&Score::reward));
-  const auto turns = statistics(scores.field(&Score::turns));
-  std::vector<Evaluation> result(seeds.learners());
-  for (std::size_t i = 0; i < result.size(); ++i) result[i] = {success[i], reward[i], turns[i]};
-  return result;
+  return summarise(scores);
 }
 
 std::vector<Evaluation> evaluate(Device device, const Environment& environment,
@@ -75,6 +80,16 @@ std::vector<Evaluation> evaluate(Device device, const Environment& environment,
   std::vector<Evaluation> result;
   const int together = device.is_cuda() ? static_cast<int>(policies.size()) : 1;
   for (int first = 0; first < std::ssize(policies); first += together) {
+    const Witness own = [&](int learner, int episode, std::span<const Action> actions) {
+      witness(first + learner, episode, actions);
+    };
+    if (policies[first].arrays) {
+      require_cpu(device.is_cuda(), policies[first].algorithm);
+      result.push_back(summarise(test_on_host(environment, policies[first], seeds.at(first), episodes,
+                                              witness ? own : witness))
+                           .front());
+      continue;
+    }
     const ActorCritic model(device, environment.spaces(), policies[first].architecture);
     std::vector<float> weights;
     std::vector<std::uint64_t> own_seeds;
@@ -82,9 +97,6 @@ std::vector<Evaluation> evaluate(Device device, const Environment& environment,
       weights.insert(weights.end(), policies[i].weights.begin(), policies[i].weights.end());
       own_seeds.push_back(seeds.at(i));
     }
-    const Witness own = [&](int learner, int episode, std::span<const Action> actions) {
-      witness(first + learner, episode, actions);
-    };
     const auto found = evaluate(environment, model,
                                 Tensor::from_host(device, {together, 1, model.parameters().size()}, weights),
                                 per_learner(device, own_seeds), episodes, witness ? own : witness);

@@ -26,7 +26,8 @@ std::vector<Evaluation> evaluate(const Environment& environment, const ActorCrit
                                  const Tensor& weights, const Tensor& seeds, int episodes,
                                  const Witness& witness = {});
 
-/// Each policy plays the test episodes 0 to `episodes` − 1 of its seed. They share one architecture.
+/// Each policy plays the test episodes 0 to `episodes` − 1 of its seed. They share one algorithm and
+/// one architecture.
 std::vector<Evaluation> evaluate(Device device, const Environment& environment,
                                  const std::vector<Policy>& policies, const std::vector<std::uint64_t>& seeds,
                                  int episodes, const Witness& witness = {});

@@ -1,10 +1,10 @@
 #include "rl/learner.h"
 
-#include <fmt/core.h>
+#include <cmath>
 
-#include "engine/error.h"
 #include "engine/ops.h"
 #include "engine/phase.h"
+#include "rl/actions.h"
 #include "rl/members.h"
 
 namespace acerlab::rl {
@@ -18,29 +18,48 @@ Tensor copy_of(const Tensor& tensor) {
 
 }  // namespace
 
+Settings in_effect(Settings settings) {
+  const OnEngine& rule = algorithm_named(settings.algorithm).engine;
+  settings.architecture.heads = rule.heads;
+  if (rule.uses_host) settings.recorded = false;
+  if (rule.on_policy) {
+    settings.acting = Acting::kSampled;
+    settings.batch_episodes = settings.replay_episodes = settings.episodes_per_step;
+    settings.updates_per_step = 1;
+  }
+  return settings;
+}
+
 Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
                  const std::vector<Member>& members)
-    : settings_(settings),
-      model_(device, spaces, settings.architecture),
+    : settings_(in_effect(settings)),
+      rule_(algorithm_named(settings.algorithm).engine),
+      model_(device, spaces, settings_.architecture),
       scalars_(per_learner(device, of_each(members, &Member::acer))),
+      rates_(per_learner(device, of_each(members, &Member::adam)).field(&AdamScalars::learning_rate)),
       weights_(
           model_.parameters().initial(device, of_each(members, &Member::seed), settings.weight_deviation)),
       average_(copy_of(model_.actor_part(weights_))),
       adam_(weights_, of_each(members, &Member::adam), average_) {
-  if (settings.algorithm == Algorithm::kAcerComposed && model_.space().samples > 0) {
-    throw InputError(fmt::format(
-        "acer-composed visits every payload, so it takes at most {} payload slots, not {}; use --algo acer",
-        kernels::kMaxExactSlots, model_.space().slots));
-  }
+  if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);
 }
 
 Descent Learner::update(const Batch& batch) const {
   const Phase phase("update");
-  const AcerInputs inputs{
-      model_, batch, weights_, average_, scalars_, settings_.trace, settings_.trust_region};
-  Descent found = settings_.algorithm == Algorithm::kAcer ? descent(inputs) : composed_descent(inputs);
-  adam_.step(found.direction);
+  Descent found = rule_.descent({model_, batch, weights_, average_, scalars_, settings_});
+  if (rule_.adam) {
+    adam_.step(found.direction);
+  } else {
+    copy_into(weights_, weights_ - rates_ * found.direction.gradient);
+  }
   return found;
+}
+
+std::vector<bool> Learner::diverged() const {
+  if (rule_.adam) return adam_.diverged();
+  std::vector<bool> flags;
+  for (const float zero : sum(0 * weights_).to_host()) flags.push_back(std::isnan(zero));
+  return flags;
 }
 
 }  // namespace acerlab::rl

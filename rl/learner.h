@@ -3,18 +3,26 @@
 
 #include <vector>
 
-#include "rl/acer.h"
+#include "rl/algorithm.h"
+#include "rl/update.h"
 
 namespace acerlab::rl {
 
-/// ACER for each member of a population.
+/// The settings as an algorithm on the engine runs them: with its heads, and if it is on-policy, with a
+/// replay that holds one step.
+Settings in_effect(Settings settings);
+
+/// An algorithm on the engine, for each member of a population.
 class Learner {
  public:
   /// Each member starts from weights drawn from its seed, and an average that is their copy.
   Learner(Device device, const Spaces& spaces, const Settings& settings, const std::vector<Member>& members);
 
-  /// One step of Adam and of the average network. It only launches ops.
+  /// One step of the optimiser, and with Adam of the average network. Unless the algorithm uses the host, it
+  /// only launches ops.
   Descent update(const Batch& batch) const;
+  /// For each member, whether its weights or their moments have stopped being finite.
+  std::vector<bool> diverged() const;
 
   const ActorCritic& model() const { return model_; }
   const Tensor& weights() const { return weights_; }
@@ -23,8 +31,9 @@ class Learner {
 
  private:
   Settings settings_;
+  OnEngine rule_;
   ActorCritic model_;
-  Tensor scalars_, weights_, average_;
+  Tensor scalars_, rates_, weights_, average_;
   Adam adam_;
 };
 

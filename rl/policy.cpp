@@ -8,6 +8,7 @@
 
 #include "engine/error.h"
 #include "rl/actor_critic.h"
+#include "rl/algorithm.h"
 #include "rl/transfer.h"
 
 namespace acerlab::rl {
@@ -78,33 +79,58 @@ Policy Policy::read(const std::filesystem::path& path) {
         fmt::format("its format is '{}', and this version reads '{}'", text_of(file, "format"), kFormat));
   }
   const Spaces spaces = spaces_of(file);
+  const std::string& name = text_of(file, "algorithm");
+  const auto algorithm = std::ranges::find(algorithms(), name, &Algorithm::name);
+  if (algorithm == algorithms().end()) file.fail(fmt::format("this version has no algorithm '{}'", name));
+  if (algorithm->runs_on_host()) {
+    Policy policy{.spaces = spaces, .algorithm = name, .arrays = std::make_shared<const ArrayFile>(file)};
+    policy.q_function();  // which checks the arrays
+    return policy;
+  }
+
   const std::string& head = text_of(file, "payload_head");
   if (head != "joint" && head != "slots")
     file.fail(fmt::format("its payload_head is '{}', not joint or slots", head));
 
   const Architecture architecture{ActorCritic::hidden_sizes(file, ""),
-                                  head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots};
+                                  head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots,
+                                  algorithm->engine.heads};
   const ActorCritic model(Device::cpu(), spaces, architecture);
-  return {spaces, architecture, model.parameters().load(file, "", model.parameters().size())};
+  return {spaces, architecture, model.parameters().load(file, "", model.parameters().size()), name};
 }
 
 Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
-  const Policy stored = read(path);
+  Policy stored = read(path);
   if (const Names found = differences(stored.spaces, spaces); !found.empty()) {
     throw InputError(
         fmt::format("{} does not fit the task: {}. Use the task that it was trained on, or adapt it with "
                     "train --init-from",
                     path.string(), fmt::join(found, "; ")));
   }
-  return transfer(stored, {spaces, stored.architecture, std::vector<float>(stored.weights.size())});
+  if (!stored.arrays)
+    return transfer(
+        stored, {spaces, stored.architecture, std::vector<float>(stored.weights.size()), stored.algorithm});
+  if (names_in(stored.spaces) != names_in(spaces)) {
+    throw InputError(
+        fmt::format("{} lists the task's names in another order, which {} cannot adapt to; use the "
+                    "task that it was trained on",
+                    path.string(), stored.algorithm));
+  }
+  stored.spaces = spaces;
+  return stored;
 }
 
+QFunction Policy::q_function() const { return algorithm_named(algorithm).host.read_policy(spaces, *arrays); }
+
 void Policy::write(const std::filesystem::path& path) const {
-  ArrayFile file;
-  file.metadata = {{"format", kFormat},
-                   {"payload_head", architecture.payload_head == PayloadHead::kJoint ? "joint" : "slots"}};
+  ArrayFile file = arrays ? *arrays : ArrayFile();
+  file.metadata["format"] = kFormat;
+  file.metadata["algorithm"] = algorithm;
   for (const auto& [key, names] : names_in(spaces)) file.metadata[key] = nlohmann::json(names).dump();
-  ActorCritic(Device::cpu(), spaces, architecture).parameters().store(weights, "", file);
+  if (!arrays) {
+    file.metadata["payload_head"] = architecture.payload_head == PayloadHead::kJoint ? "joint" : "slots";
+    ActorCritic(Device::cpu(), spaces, architecture).parameters().store(weights, "", file);
+  }
   file.write(path);
 }
 

@@ -1,10 +1,13 @@
-// One learner's trained weights on the host, and the file that holds them.
+// One learner's greedy policy on the host, and the file that holds it.
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "rl/environment.h"
+#include "rl/host_learner.h"
 #include "rl/settings.h"
 
 namespace acerlab::rl {
@@ -13,11 +16,17 @@ struct Policy {
   Spaces spaces;
   Architecture architecture;
   std::vector<float> weights;  ///< flat, as ActorCritic lays them out
+  std::string algorithm = "acer";
+  /// What an algorithm on the host has in place of the architecture and the weights.
+  std::shared_ptr<const ArrayFile> arrays;
+
+  /// Of a policy that has arrays.
+  QFunction q_function() const;
 
   /// Its spaces have only their names. An InputError, naming the file, if that is damaged.
   static Policy read(const std::filesystem::path& path);
-  /// Laid out for `spaces`, which may list the same names in another order. Any other difference is an
-  /// InputError that names it.
+  /// Laid out for `spaces`, which for a network may list the same names in another order. Any other
+  /// difference is an InputError that names it.
   static Policy read(const std::filesystem::path& path, const Spaces& spaces);
   void write(const std::filesystem::path& path) const;
 };

@@ -3,17 +3,25 @@
 #include "rl/members.h"
 
 namespace acerlab::rl {
+namespace {
+
+std::vector<Exploration> explorations(const Settings& settings, const std::vector<Member>& members) {
+  if (algorithm_named(settings.algorithm).engine.on_policy) return {members.size(), {.start = 0, .end = 0}};
+  return of_each(members, &Member::exploration);
+}
+
+}  // namespace
 
 Population::Population(Device device, const Environment& environment, const Settings& settings,
                        const std::vector<Member>& members)
     : environment_(environment),
-      settings_(settings),
+      settings_(in_effect(settings)),
       seeds_(per_learner(device, of_each(members, &Member::seed))),
-      exploration_(per_learner(device, of_each(members, &Member::exploration))),
+      exploration_(per_learner(device, explorations(settings, members))),
       learner_(device, environment.spaces(), settings, members),
-      replay_(environment.spaces(), learner_.model().space(), settings, seeds_),
+      replay_(environment.spaces(), learner_.model().space(), settings_, seeds_),
       episodes_(environment.open(device, size(), settings.episodes_per_step)) {
-  if (settings.recorded && environment.recordable()) recording_.emplace(device, [this] { launch_step(); });
+  if (settings_.recorded && environment.recordable()) recording_.emplace(device, [this] { launch_step(); });
 }
 
 void Population::launch_step() const {
@@ -21,6 +29,11 @@ void Population::launch_step() const {
   play(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().horizon,
        {seeds_, replay_.committed()}, &practice);
   for (int i = 0; i < settings_.updates_per_step; ++i) learner_.update(replay_.sample());
+}
+
+void Population::train(int episodes) {
+  for (int done = 0; done < episodes; done += settings_.episodes_per_step) step();
+  device().synchronize();
 }
 
 std::vector<Evaluation> Population::evaluate(int episodes) const {
@@ -31,7 +44,10 @@ std::vector<Policy> Population::policies() const {
   const std::vector<float> weights = learner_.weights().to_host();
   std::vector<Policy> result;
   for (auto row = weights.begin(); row != weights.end(); row += learner_.weights().cols()) {
-    result.push_back({environment_.spaces(), settings_.architecture, {row, row + learner_.weights().cols()}});
+    result.push_back({environment_.spaces(),
+                      settings_.architecture,
+                      {row, row + learner_.weights().cols()},
+                      settings_.algorithm});
   }
   return result;
 }

@@ -1,4 +1,4 @@
-// Learners that step together on one device.
+// Learners of an algorithm on the engine, which step together on one device.
 #pragma once
 
 #include <memory>
@@ -7,12 +7,12 @@
 
 #include "engine/recording.h"
 #include "rl/actor.h"
-#include "rl/evaluation.h"
+#include "rl/cohort.h"
 #include "rl/learner.h"
 
 namespace acerlab::rl {
 
-class Population {
+class Population final : public Cohort {
  public:
   /// The environment must outlive this.
   Population(Device device, const Environment& environment, const Settings& settings,
@@ -23,15 +23,20 @@ class Population {
   void step() const { recording_ ? recording_->replay() : launch_step(); }
 
   Device device() const { return seeds_.device(); }
-  int size() const { return seeds_.learners(); }
   const Settings& settings() const { return settings_; }
   const Learner& learner() const { return learner_; }
   const Replay& replay() const { return replay_; }
   /// u64 [learners, 1, 1]. A step reads them anew, as it does all else that differs between learners.
   const Tensor& seeds() const { return seeds_; }
 
-  std::vector<Evaluation> evaluate(int episodes) const;
-  std::vector<Policy> policies() const;
+  int size() const override { return seeds_.learners(); }
+  void train(int episodes) override;
+  std::vector<int> episodes() const override { return replay_.committed().to_host<int>(); }
+  std::vector<bool> diverged() const override { return learner_.diverged(); }
+  std::vector<Evaluation> evaluate(int episodes) const override;
+  std::vector<Policy> policies() const override;
+  ArrayFile checkpoint(int learner) const override;
+  void restore(int learner, const ArrayFile& file) override;
 
  private:
   void launch_step() const;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "kernels/acer.h"
@@ -17,18 +19,23 @@ using kernels::PayloadHead;
 using kernels::Trace;
 using kernels::TrustRegion;
 
-enum class Algorithm { kAcer, kAcerComposed };
 /// What a learner does when it does not explore.
 enum class Acting { kGreedy, kSampled };
 
+/// What a network puts out. Without a policy head, the largest Q stands for the likeliest action.
+enum class HeadSet { kPolicyAndQ, kPolicyAndValue, kPolicy, kQ };
+
 struct Architecture {
+  bool operator==(const Architecture&) const = default;
+
   std::vector<int> hidden{130, 50};
   PayloadHead payload_head = PayloadHead::kSlots;
+  HeadSet heads = HeadSet::kPolicyAndQ;  ///< in Settings it is ignored, since the algorithm decides
 };
 
 /// What the learners of a population share: all that decides which ops run, and their shapes.
 struct Settings {
-  Algorithm algorithm = Algorithm::kAcer;
+  std::string algorithm = "acer";  ///< one of rl/algorithm.h
   Architecture architecture;
   float weight_deviation = 0.01F;  ///< of the first weights; biases start at zero
   Trace trace = Trace::kRetrace;
@@ -40,6 +47,7 @@ struct Settings {
   int episodes_per_step = 1;
   int updates_per_step = 1;
   bool recorded = true;  ///< whether a step is recorded once and replayed, where the environment allows
+  std::map<std::string, double> knobs;  ///< the algorithm's own settings, where they are not the usual ones
 };
 
 /// What each learner has to itself.

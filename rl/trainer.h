@@ -12,9 +12,9 @@
 
 namespace acerlab::rl {
 
-class Population;
+class Cohort;
 
-/// On a GPU the learners are one population. On the CPU each is its own, and a thread takes it whole, which
+/// On a GPU the learners are one cohort. On the CPU each is its own, and a thread takes it whole, which
 /// keeps its weights in that core's cache. There a learner's bits do not depend on the others or the threads.
 class Trainer {
  public:
@@ -24,9 +24,12 @@ class Trainer {
           const std::vector<Member>& members, int threads);
   ~Trainer();
 
-  /// Before any training, gives each learner what `transfer` carries over from its policy, and an average
-  /// network that is a copy of the result.
+  // These two come before any training, and leave the average network a copy of the weights. For an algorithm
+  // on the host they are an InputError.
+  /// Gives each learner what `transfer` carries over from its policy.
   void start_from(const std::function<const Policy&(int learner)>& policy);
+  /// Has each learner's policy imitate its examples. Threads may ask for those at once.
+  void pretrain(const std::function<std::vector<Example>(int learner)>& examples, int updates);
 
   /// Each learner plays and learns from this many more episodes: a multiple of `episodes_per_step`.
   /// Returns when they are done.
@@ -46,12 +49,16 @@ class Trainer {
   void restore(const std::function<ArrayFile(int learner)>& checkpoint);
 
  private:
-  void for_each_population(const std::function<void(int)>& work) const;
-  /// The populations' answers, one after another.
+  void for_each_cohort(const std::function<void(int)>& work) const;
+  /// The cohorts' answers, one after another.
   template <class T>
-  std::vector<T> collect(const std::function<std::vector<T>(const Population&)>& ask) const;
+  std::vector<T> collect(const std::function<std::vector<T>(const Cohort&)>& ask) const;
+  /// Replaces each learner's weights with what `change` makes of its policy.
+  void change_weights(const std::function<std::vector<float>(int learner, const Policy&)>& change);
 
-  std::vector<std::unique_ptr<Population>> populations_;
+  Settings settings_;
+  std::vector<Member> members_;
+  std::vector<std::unique_ptr<Cohort>> cohorts_;
   int threads_;
 };
 

@@ -112,6 +112,11 @@ std::string some_names(const char* kind, const Names& names) {
 }
 
 Policy transfer(const Policy& trained, Policy fresh) {
+  if (trained.arrays || trained.architecture.heads != fresh.architecture.heads) {
+    throw InputError(
+        fmt::format("the saved policy is {}'s, and {} has another kind of model; start from a run of {}",
+                    trained.algorithm, fresh.algorithm, fresh.algorithm));
+  }
   const ActorCritic source(Device::cpu(), trained.spaces, trained.architecture);
   const ActorCritic target(Device::cpu(), fresh.spaces, fresh.architecture);
   const std::vector<int>& hidden = trained.architecture.hidden;
@@ -142,14 +147,16 @@ Policy transfer(const Policy& trained, Policy fresh) {
 
   const auto summaries = one_to_one(places(trained.spaces.summary_actions, fresh.spaces.summary_actions));
   const std::vector<int> slots = places(trained.spaces.payload_slots, fresh.spaces.payload_slots);
-  // The policy's heads and then the critic's, each a summary head and, with master actions, a payload head.
-  for (const int critic : {0, 1}) {
-    const int from = depth + critic * (source.space().master ? 2 : 1);
-    const int to = depth + critic * (target.space().master ? 2 : 1);
-    carry_layer(from, to, inputs, summaries);
-    if (!both_master) continue;
-    carry_layer(from + 1, to + 1, inputs,
-                joint ? joint_origins(slots, source.space().head_width()) : one_to_one(slots));
+  for (int to = depth; const Network::Head& head : target.heads()) {
+    const auto same = std::ranges::find(source.heads(), head.name, &Network::Head::name);
+    if (same != source.heads().end()) {
+      carry_layer(depth + static_cast<int>(same - source.heads().begin()), to, inputs,
+                  head.name == "value" ? one_to_one({0})
+                  : !head.narrow       ? summaries
+                  : joint              ? joint_origins(slots, same->width)
+                                       : one_to_one(slots));
+    }
+    ++to;
   }
   return fresh;
 }

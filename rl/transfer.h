@@ -23,8 +23,8 @@ std::string some_names(const char* kind, const std::vector<std::string>& names);
 
 /// `fresh`, with the weights of `trained` wherever both have the cell, the summary action or the payload
 /// slot. Under the joint head, a payload takes the mean output of those that agree with it on the slots kept;
-/// if it has a new slot, its fresh weights are added to that. An InputError if the hidden layers differ, or
-/// if both have payload heads and they are not of one kind.
+/// if it has a new slot, its fresh weights are added to that. An InputError if the hidden layers or the set
+/// of heads differ, or if both have payload heads and they are not of one kind.
 Policy transfer(const Policy& trained, Policy fresh);
 
 }  // namespace acerlab::rl

@@ -17,7 +17,8 @@ struct Informable {
 };
 
 /// How a policy sees what the user wants of a slot: a cell a value, or only the largest few probabilities.
-enum class BeliefKind { kFull, kCompact };
+/// The last two kinds show it only the goal as a whole, and then its actions name no slot either.
+enum class BeliefKind { kFull, kCompact, kSlotFree, kEnriched };
 
 /// All text is `folded`.
 struct Domain {

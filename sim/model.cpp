@@ -47,7 +47,9 @@ Model::Model(const Domain& domain, const Settings& settings)
     : conditions_(conditions_of(settings)), vocabulary_(validated(domain)) {
   tables_.masks = conditions_.masks;
   tables_.master_actions = settings.master_actions;
-  tables_.compact_belief = settings.belief.value_or(domain.belief) == BeliefKind::kCompact;
+  const BeliefKind belief = settings.belief.value_or(domain.belief);
+  tables_.compact_belief = belief == BeliefKind::kCompact;
+  tables_.top_goals = belief == BeliefKind::kEnriched ? 3 : belief == BeliefKind::kSlotFree ? 2 : 0;
   tables_.slot_cost = settings.slot_cost;
   lay_out_slots(domain);
   index_rows(domain);

@@ -10,8 +10,21 @@
 namespace acerlab::sim {
 namespace {
 
-/// In the order in which `observe` writes them.
+// These two are in the order in which `observe` writes the cells.
+
+std::vector<std::string> slot_free_names(int top_goals) {
+  std::vector<std::string> names;
+  for (int rank = 1; rank <= top_goals; ++rank) names.push_back(fmt::format("goal#{}", rank));
+  for (const char* status : {"offered", "unstated", "unmatched", "settled", "few_matches", "many_matches"})
+    names.push_back(fmt::format("status={}", status));
+  for (int rank = 1; rank < top_goals; ++rank) {
+    for (const std::string& act : user_act_names()) names.push_back(fmt::format("heard#{}={}", rank, act));
+  }
+  return names;
+}
+
 std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& vocabulary) {
+  if (tables.top_goals > 0) return slot_free_names(tables.top_goals);
   const auto& slots = vocabulary.slots().words();
   std::vector<std::string> names;
   const auto add = [&names](const std::string& prefix, const std::vector<std::string>& endings) {
@@ -46,14 +59,15 @@ const std::vector<std::string>& method_names() {
 
 rl::Spaces describe_spaces(const Tables& tables, const Vocabulary& vocabulary) {
   static constexpr std::array kMoves{
-      "request_", "confirm_", "select_", "inform", "inform_byname", "inform_requested", "inform_alternatives",
-      "reqmore",  "bye"};
+      "request", "confirm", "select", "inform", "inform_byname", "inform_requested", "inform_alternatives",
+      "reqmore", "bye"};
   const auto& slots = vocabulary.slots().words();
   rl::Spaces spaces{
       .cells = cell_names(tables, vocabulary), .max_cells = most_cells(tables), .horizon = kMaxTurns};
   for (int index = 0; index < summary_actions(tables); ++index) {
     const auto [move, slot] = summary_action(tables, index);
-    spaces.summary_actions.push_back(kMoves[static_cast<int>(move)] + (slot == kNoSlot ? "" : slots[slot]));
+    spaces.summary_actions.push_back(kMoves[static_cast<int>(move)] +
+                                     (slot == kNoSlot ? "" : '_' + slots[slot]));
     spaces.has_payload.push_back(tables.master_actions && is_inform(move));
   }
   for (int i = 0; tables.master_actions && i < tables.slots; ++i) {

@@ -6,6 +6,7 @@
 namespace acerlab::sim {
 
 /// Each search slot has the first three, in alphabetical order of the slots. The rest follow once.
+/// Under a slot-free belief every move is there once, and `doubtful_slot` picks its slot.
 enum class Move : int {
   kRequest,
   kConfirm,
@@ -22,14 +23,15 @@ inline constexpr int kOtherMoves = static_cast<int>(Move::kBye) + 1 - kMovesOnSl
 
 struct SummaryAction {
   Move move;
-  int slot;  ///< kNoSlot for the moves that have none
+  int slot;  ///< kNoSlot for the moves that have none, or leave it open
 };
 
 ACERLAB_HD inline int summary_actions(const Tables& tables) {
-  return kMovesOnSlot * tables.search_slots + kOtherMoves;
+  return kMovesOnSlot * (tables.top_goals > 0 ? 1 : tables.search_slots) + kOtherMoves;
 }
 
 ACERLAB_HD inline SummaryAction summary_action(const Tables& tables, int index) {
+  if (tables.top_goals > 0) return {static_cast<Move>(index), kNoSlot};
   const int on_slots = kMovesOnSlot * tables.search_slots;
   if (index >= on_slots) return {static_cast<Move>(index - on_slots + kMovesOnSlot), kNoSlot};
   return {static_cast<Move>(index % kMovesOnSlot), tables.alphabetical[index / kMovesOnSlot]};
@@ -60,6 +62,24 @@ ACERLAB_HD inline bool makes_sense(const Belief& belief, SummaryAction action) {
   return false;
 }
 
+/// The search slot that a slot-free move is about: of those where it makes sense, or else of all, the one
+/// whose likeliest value is least likely. For `select` it is the one whose two likeliest are closest.
+ACERLAB_CALLED inline int doubtful_slot(const Tables& tables, const Belief& belief, Move move) {
+  constexpr float kSenseless = 2;  // more than any belief
+  int chosen = tables.alphabetical[0];
+  float least = 2 * kSenseless;
+  for (int i = 0; i < tables.search_slots; ++i) {
+    const int slot = tables.alphabetical[i];
+    const Leaders leaders = belief.leaders(slot);
+    const float certainty = leaders.first.belief - (move == Move::kSelect ? leaders.second.belief : 0) +
+                            (makes_sense(belief, {move, slot}) ? 0 : kSenseless);
+    if (certainty >= least) continue;
+    least = certainty;
+    chosen = slot;
+  }
+  return chosen;
+}
+
 /// Calls `visit` with each summary action's index and whether it is allowed.
 template <class Visit>
 ACERLAB_HD void for_each_action(const Tables& tables, const Belief& belief, Visit visit) {
@@ -67,8 +87,11 @@ ACERLAB_HD void for_each_action(const Tables& tables, const Belief& belief, Visi
   const auto offer = [&](int move, int slot) {
     visit(index++, !tables.masks || makes_sense(belief, {static_cast<Move>(move), slot}));
   };
-  for (int i = 0; i < tables.search_slots; ++i) {
-    for (int move = 0; move < kMovesOnSlot; ++move) offer(move, tables.alphabetical[i]);
+  const bool slot_free = tables.top_goals > 0;
+  for (int i = 0; i < (slot_free ? 1 : tables.search_slots); ++i) {
+    for (int move = 0; move < kMovesOnSlot; ++move)
+      offer(move,
+            slot_free ? doubtful_slot(tables, belief, static_cast<Move>(move)) : tables.alphabetical[i]);
   }
   for (int move = kMovesOnSlot; move < kMovesOnSlot + kOtherMoves; ++move) offer(move, kNoSlot);
 }

@@ -11,6 +11,10 @@ enum Method : int { kNoMethod, kByConstraints, kByName, kFinished, kByAlternativ
 /// The user's last act as a move in the conversation, in the order of the belief's cells. Bye has no cell.
 enum Discourse : int { kAcks, kGreets, kNoDiscourse, kRepeats, kIsSilent, kThanks, kSaysBye, kDiscourses };
 
+/// A belief that decays below this becomes 0. That keeps it clear of denormals, which devices treat
+/// differently.
+inline constexpr float kNegligible = 0x1p-100F;
+
 /// Probabilities by index, all 0 at first.
 template <int Size>
 struct Chances {
@@ -18,6 +22,15 @@ struct Chances {
 
   ACERLAB_HD float& operator[](int index) { return of[index]; }
   ACERLAB_HD float operator[](int index) const { return of[index]; }
+
+  /// Keeps the first `ranks` the largest that it has been given, in falling order.
+  ACERLAB_HD void rank(float chance, int ranks = Size) {
+    for (int i = 0; i < ranks; ++i) {
+      const float held = of[i];
+      of[i] = chance > held ? chance : held;
+      chance = chance > held ? held : chance;
+    }
+  }
 };
 
 /// The belief that the user wants a value, dontcare, or has said nothing of the slot (kNone).
@@ -48,6 +61,7 @@ struct Belief {
   Chances<kMethods> method;
   Chances<kDiscourses> discourse;
   System last_act = System::kHello;
+  User heard_first = User::kNull, heard_second = User::kNull;  ///< the types that led the last n-best list
 
   // The tracker derives these each turn.
   Method mode = kByConstraints;

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "kernels/view.h"
-#include "sim/rules/belief.h"
+#include "sim/rules/slot_free.h"
 
 namespace acerlab::sim {
 
@@ -19,6 +19,7 @@ inline constexpr int kCompactCells = kCompactValues + 2;
 /// The most cells that `observe` writes. No act is evidence of a restart or of silence, and without noise the
 /// user has one method and one discourse act at a time.
 inline int most_cells(const Tables& tables) {
+  if (tables.top_goals > 0) return 2 * tables.top_goals;
   const bool noisy = tables.noise != nullptr;
   const int methods = noisy ? kMethods - 1 : 2;
   const int discourses = noisy ? kDiscourseCells - 1 : 1;
@@ -33,15 +34,11 @@ ACERLAB_HD inline Chances<kCompactCells> compact_slot(const Belief& belief, int&
   Chances<kCompactCells> cells;
   const int slot = belief.guesses[next].item.slot;
   for (; next < belief.guesses.size() && belief.guesses[next].item.slot == slot; ++next) {
-    auto [item, chance] = belief.guesses[next];
+    const auto [item, chance] = belief.guesses[next];
     if (item.value >= kNone) {
       cells[item.value == kNone ? kCompactValues : kCompactValues + 1] = chance;
-      continue;
-    }
-    for (int rank = 0; rank < kCompactValues; ++rank) {
-      const float held = cells[rank];
-      cells[rank] = chance > held ? chance : held;
-      chance = chance > held ? held : chance;
+    } else {
+      cells.rank(chance, kCompactValues);
     }
   }
   return cells;
@@ -49,6 +46,7 @@ ACERLAB_HD inline Chances<kCompactCells> compact_slot(const Belief& belief, int&
 
 /// Writes the cells that are not zero, with rising indices, and gives their number.
 ACERLAB_HD inline int observe(const Tables& tables, const Belief& belief, kernels::Cell* cells) {
+  if (tables.top_goals > 0) return observe_slot_free(tables, belief, cells);
   int count = 0;
   int index = 0;
   const auto next = [&](float value) {

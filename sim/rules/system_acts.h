@@ -130,6 +130,8 @@ class Composer {
 /// Composes a summary action into an act that starts out empty, and notes it in the belief.
 ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Dice& dice, SummaryAction action,
                                const Bits* payload, SystemAct& act) {
+  if (action.move < Move::kInform && action.slot == kNoSlot)
+    action.slot = doubtful_slot(tables, belief, action.move);
   Composer(tables, belief, dice, act).take(action, payload);
   if (action.move == Move::kInformAlternatives) belief.alternatives_asked = false;
 }

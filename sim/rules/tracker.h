@@ -5,10 +5,6 @@
 
 namespace acerlab::sim {
 
-/// A belief that decays below this becomes 0. That keeps it clear of denormals, which devices treat
-/// differently.
-inline constexpr float kNegligible = 0x1p-100F;
-
 ACERLAB_HD inline float unless_negligible(float belief) { return belief < kNegligible ? 0 : belief; }
 
 /// Fills a belief that is still empty: the user has said nothing.
@@ -197,6 +193,8 @@ ACERLAB_HD inline void remember(const Tables& tables, const SystemAct& said, Bel
 ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const NBest& heard,
                              Belief& belief) {
   remember(tables, said, belief);
+  belief.heard_first = heard[0].act.type;
+  belief.heard_second = heard.size() > 1 ? heard[1].act.type : User::kNull;
 
   List<Guess, kMostEvidence> evidence;
   Chances<kMethods> method_evidence;

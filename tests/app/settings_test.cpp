@@ -146,7 +146,7 @@ TEST_F(Program, EachKeyReachesItsOwnField) {
   EXPECT_EQ(seed, 5'000'000'001);
   EXPECT_EQ(config.task.error_rate, 0.25);
   EXPECT_FALSE(config.task.master_actions);
-  EXPECT_EQ(training.algorithm, rl::Algorithm::kAcerComposed);
+  EXPECT_EQ(training.algorithm, "acer-composed");
   EXPECT_EQ(training.architecture.payload_head, rl::PayloadHead::kJoint);
   EXPECT_EQ(training.architecture.hidden, (std::vector{3, 4, 5}));
   EXPECT_EQ(training.trace, rl::Trace::kTreeBackup);

@@ -77,7 +77,7 @@ TEST_P(Profiler, CountsTheNetworksWorkForTheLiveRows) {
 
 TEST_P(Profiler, SpansNestAndFollowOneAnother) {
   Workload workload = small_workload();
-  workload.settings.algorithm = rl::Algorithm::kAcerComposed;
+  workload.settings.algorithm = "acer-composed";
   const Profile profile = Profile::take(bench::Subject::update(device(), workload, 1, 1), kRoofline, 0);
   expect_every_op_counted(profile);
   EXPECT_GT(row_of(profile, "step/update/matmul").calls, 5);

@@ -57,10 +57,10 @@ TEST_P(Workloads, EachCaseGivesItsResultFusedAndComposed) {
        {"master-first-step", "master-parameter", "master-state-sampled", "slots-parameter", "slots-state",
         "summary-off-tree-backup", "summary-parameter"}) {
     Workload workload = Workload::from(read_case(name));
-    for (const rl::Algorithm algorithm : {rl::Algorithm::kAcer, rl::Algorithm::kAcerComposed}) {
-      SCOPED_TRACE(name + (algorithm == rl::Algorithm::kAcer ? ", fused" : ", composed"));
+    for (const std::string algorithm : {"acer", "acer-composed"}) {
+      SCOPED_TRACE(name + (algorithm == "acer" ? ", fused" : ", composed"));
       workload.settings.algorithm = algorithm;
-      const int learners = algorithm == rl::Algorithm::kAcer ? 2 : 1;
+      const int learners = algorithm == "acer" ? 2 : 1;
       expect_agreement(workload, read_case(name + ".result"),
                        bench::Updates(device(), workload, learners, 2).result());
     }
@@ -83,7 +83,7 @@ TEST(SecondOpinion, ComesFromTheOtherUpdate) {
   const double error = bench::SecondOpinion(Device::cpu(), workload).confirm(workload, fused);
   EXPECT_GT(error, 0);
   EXPECT_LT(error, 1e-5);
-  workload.settings.algorithm = rl::Algorithm::kAcerComposed;
+  workload.settings.algorithm = "acer-composed";
   EXPECT_EQ(bench::SecondOpinion(Device::cpu(), workload).confirm(workload, fused), 0);
 }
 

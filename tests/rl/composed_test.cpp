@@ -7,9 +7,10 @@
 
 #include "engine/ops.h"
 #include "engine/views.h"
-#include "rl/acer.h"
+#include "rl/algorithm.h"
 #include "rl/members.h"
 #include "rl/replay.h"
+#include "rl/update.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
 
@@ -87,9 +88,10 @@ TEST_P(Composed, EqualsTheFusedUpdate) {
 
     for (const auto region : {rl::TrustRegion::kParameter, rl::TrustRegion::kState, rl::TrustRegion::kOff}) {
       SCOPED_TRACE(fmt::format("{} slots, trust region {}", slots, static_cast<int>(region)));
-      const rl::AcerInputs inputs{model, batch, weights, average, scalars, Trace::kRetrace, region};
-      const rl::Descent composed = rl::composed_descent(inputs);
-      const rl::Descent fused = rl::descent(inputs);
+      const rl::Settings settings{.trust_region = region};
+      const rl::UpdateInputs inputs{model, batch, weights, average, scalars, settings};
+      const rl::Descent composed = rl::algorithm_named("acer-composed").engine.descent(inputs);
+      const rl::Descent fused = rl::algorithm_named("acer").engine.descent(inputs);
       expect_same(composed.targets, fused.targets);
       expect_same(gradient_of(composed), gradient_of(fused));
       if (region != rl::TrustRegion::kOff) expect_same(composed.trust_scale, fused.trust_scale);

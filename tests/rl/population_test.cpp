@@ -184,7 +184,7 @@ std::optional<std::array<std::int64_t, 4>> costs(Device device) {
 TEST_P(Steps, ARecordedStepIsOneLaunchThatNeitherAllocatesNorWaits) {
   if (!costs(device())) GTEST_SKIP() << "a real GPU keeps no counts";
   const Corridor corridor;
-  for (const auto algorithm : {rl::Algorithm::kAcer, rl::Algorithm::kAcerComposed}) {
+  for (const char* const algorithm : {"acer", "acer-composed"}) {
     Settings settings = small_settings();
     settings.algorithm = algorithm;
     const Population recorded(device(), corridor, settings, {member(0), member(1)});

@@ -1,7 +1,12 @@
 // Small learners for the corridor.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
 #include <vector>
 
 #include "rl/population.h"
@@ -12,6 +17,17 @@
 #include "tests/support/compare.h"
 
 namespace acerlab::test {
+
+class TemporaryFile {
+ public:
+  TemporaryFile() = default;
+  TemporaryFile(const TemporaryFile&) = delete;
+  ~TemporaryFile() { std::filesystem::remove(path); }
+
+  std::string contents() const { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); }
+
+  const std::string path = ::testing::TempDir() + "acerlab-rl-" + std::to_string(getpid()) + ".safetensors";
+};
 
 /// Replay fills and wraps round within a few steps.
 inline rl::Settings small_settings() {

@@ -1,6 +1,4 @@
 // The trainer, its checkpoints and its policies.
-#include <unistd.h>
-
 #include <cfloat>
 #include <filesystem>
 
@@ -15,15 +13,6 @@ using rl::Settings;
 using rl::Trainer;
 
 ACERLAB_BACKEND_SUITE(Training)
-
-class TemporaryFile {
- public:
-  TemporaryFile() = default;
-  TemporaryFile(const TemporaryFile&) = delete;
-  ~TemporaryFile() { std::filesystem::remove(path); }
-
-  const std::string path = ::testing::TempDir() + "acerlab-rl-" + std::to_string(getpid()) + ".safetensors";
-};
 
 std::vector<float> numbers_of(const rl::Evaluation& found) {
   return {found.success.mean, found.reward.mean, found.reward.deviation, found.turns.mean, found.turns.max};

@@ -1,0 +1,80 @@
+#include "rl/actions.h"
+
+#include <fmt/core.h>
+
+#include "engine/autodiff.h"
+#include "engine/error.h"
+
+namespace acerlab::rl {
+
+void require_few_payloads(const kernels::PayloadSpace& space, const std::string& user) {
+  if (space.slots <= kernels::kMaxExactSlots) return;
+  throw InputError(
+      fmt::format("{} visits every payload, so it takes at most {} payload slots, not {}; use --actions "
+                  "summary, or plain --algo acer",
+                  user, kernels::kMaxExactSlots, space.slots));
+}
+
+Actions::Actions(const ActorCritic& model, const Batch& batch)
+    : space_(model.space()),
+      batch_(batch),
+      summary_(batch.turns.field(&Turn::summary)),
+      payload_(batch.turns.field(&Turn::payload)) {}
+
+Sum Actions::q(const Heads& heads) const { return {taught(heads.q), per_payload(heads.payload_q)}; }
+
+Sum Actions::log_pi(const Heads& heads) const {
+  return {log_softmax(taught(heads.policy), batch_.mask), log_softmax(per_payload(heads.payload_policy))};
+}
+
+Marginals Actions::marginals(const Product& pi) const {
+  return {pi.summary, sum(pi.summary * space_.has_payload, kCols) * pi.payload};
+}
+
+Tensor Actions::taught(const Tensor& head) const {
+  return where(batch_.turns.field(&Turn::acted), head, stop_gradient(head));
+}
+
+Marginals Actions::taken() const {
+  return marginals({one_hot(summary_, space_.summaries()), one_hot(payload_, space_.payloads())});
+}
+
+Tensor Actions::chance_taken(const Product& pi) const {
+  return gather(pi.summary, summary_) *
+         where(gather(space_.has_payload, summary_), gather(pi.payload, payload_), 1);
+}
+
+Actions::Behaviour Actions::behaviour() const {
+  // μ_s or μ_p: as replay kept it, or else all on the greedy choice.
+  const auto mu = [this](const Tensor& kept, auto greedy, int width) {
+    return kept ? kept : one_hot(batch_.turns.field(greedy), width);
+  };
+  const Tensor epsilon = batch_.turns.field(&Turn::epsilon);
+  return {{broadcast_to(epsilon / sum(batch_.mask, kCols), batch_.mask.shape()),
+           each_payload(1.0F / space_.payloads())},
+          {(1 - epsilon) * mu(batch_.mu_summary, &Turn::greedy_summary, space_.summaries()),
+           mu(batch_.mu_payload, &Turn::greedy_payload, space_.payloads())}};
+}
+
+Tensor Actions::ratio(const Tensor& pi_taken, const Behaviour& mu) const {
+  return pi_taken / (chance_taken(mu.explore) + chance_taken(mu.exploit));
+}
+
+Tensor Actions::each_payload(float value) const {
+  return Tensor::filled(summary_.device(), {space_.payloads()}, value);
+}
+
+// A payload head with a column a payload. For `slots` that is Σ_i (bit_i − ½)·output_i, which is Q_p as
+// defined, and whose softmax states each slot independently, with probability sigmoid(output_i).
+Tensor Actions::per_payload(const Tensor& head) const {
+  if (!head) return each_payload(0);
+  Tensor outputs = taught(widen_rows(head, batch_.mask.live()));
+  if (space_.head == PayloadHead::kJoint) return outputs;
+  std::vector<float> bits;
+  for (int slot = 0; slot < space_.slots; ++slot) {
+    for (int p = 0; p < space_.payloads(); ++p) bits.push_back((p >> slot & 1) != 0 ? 0.5F : -0.5F);
+  }
+  return matmul(outputs, Tensor::from_host(head.device(), {space_.slots, space_.payloads()}, bits));
+}
+
+}  // namespace acerlab::rl

@@ -1,0 +1,90 @@
+// Episodic natural actor-critic (Weisz 2017, Algorithm 8).
+//
+// With ψ_n = Σ_t ∇log π(a_t) for each of N episodes, the natural gradient is the w that minimises
+// mean (R_n − ψ_n·w − J)² + ridge·|w|². Centring ψ and R removes J. There are far more weights than episodes,
+// so this solves the dual, (ΨΨ' + N·ridge·I)·α = R, and takes w = Ψ'α.
+#include <Eigen/Cholesky>
+
+#include "engine/autodiff.h"
+#include "engine/layout.h"
+#include "rl/actions.h"
+#include "rl/algorithm.h"
+#include "rl/update.h"
+
+namespace acerlab::rl {
+namespace {
+
+/// The episodes of one backward sweep, a channel each. It bounds the memory.
+constexpr int kChannelsAtOnce = 16;
+
+/// [episodes, learners, rows, 1]: 1 where the row is one of the episode's, and else 0.
+Tensor membership(const Batch& batch) {
+  const std::vector<Segment> segments = batch.segments.to_host<Segment>();
+  const std::vector<int> order = batch.order.to_host<int>();
+  const Shape shape = batch.rows().with(kChannels, batch.segments.rows());
+  const std::size_t rows = shape[kRows];
+  std::vector<float> members(shape.elements());
+  for (int learner = 0; learner < shape[kLearners]; ++learner) {
+    for (int episode = 0; episode < shape[kChannels]; ++episode) {
+      const auto [begin, end] = segments[learner * shape[kChannels] + episode];
+      float* const own = &members[(episode * shape[kLearners] + learner) * rows];
+      for (int turn = begin; turn < end; ++turn) own[order[learner * rows + turn]] = 1;
+    }
+  }
+  return Tensor::from_host(batch.mask.device(), shape, members).with_live(batch.mask.live());
+}
+
+/// α for each learner, [learners, 1, N], from [learners, N, N] and [learners, N, 1].
+Tensor solve(const Tensor& gram, const Tensor& returns, double ridge) {
+  const int n = gram.rows();
+  const std::vector<float> grams = gram.to_host();
+  std::vector<float> values = returns.to_host();
+  for (std::size_t first = 0; first < values.size(); first += n) {
+    Eigen::MatrixXd system = Eigen::Map<const Eigen::MatrixXf>(&grams[first * n], n, n).cast<double>();
+    system.diagonal().array() += n * ridge;
+    Eigen::Map<Eigen::VectorXf> own(&values[first], n);
+    own = Eigen::VectorXd(system.ldlt().solve(Eigen::VectorXd(own.cast<double>()))).cast<float>();
+  }
+  return Tensor::from_host(gram.device(), {gram.learners(), 1, n}, values);
+}
+
+Descent descent(const UpdateInputs& inputs) {
+  const Batch& batch = inputs.batch;
+  const Actions actions(inputs.model, batch);
+  const Tensor weights = variable(inputs.weights);
+  const Heads heads = inputs.model({batch.observation, batch.payload_rows, weights}).heads;
+  const Tensor log_pi_taken = dot(actions.taken(), actions.log_pi(heads));
+
+  // From here on a row is an episode.
+  const Tensor members = membership(batch);
+  const int episodes = members.channels();
+  const Tensor psi = Tensor::empty(weights.device(), weights.shape().with(kRows, episodes));
+  for (int first = 0; first < episodes; first += kChannelsAtOnce) {
+    const int end = std::min(first + kChannelsAtOnce, episodes);
+    const Tensor part = backward({{log_pi_taken, slice(members, kChannels, first, end)}}, {weights}).front();
+    copy_into(slice(psi, kRows, first, end), swap_axes(part, kChannels, kRows));
+  }
+  const Tensor rewards = inputs.scalar(&AcerScalars::reward_scale) * batch.turns.field(&Turn::reward);
+  const Tensor returns = swap_axes(sum(members * rewards, kRows), kChannels, kRows);
+
+  const Tensor centred = psi - mean(psi, kRows);
+  const Tensor alpha = solve(matmul(centred, transpose(centred)), returns - mean(returns, kRows),
+                             knob(inputs.settings, "ridge"));
+  return {{matmul(-alpha, centred)}};
+}
+
+}  // namespace
+
+Algorithm enac() {
+  return {.name = "enac",
+          .engine = {.descent = descent,
+                     .heads = HeadSet::kPolicy,
+                     .on_policy = true,
+                     .uses_host = true,
+                     .adam = false},
+          .reads = network_settings({}),
+          .defaults = {{"dialogues-per-step", "20"}, {"learning-rate", "1"}, {"weight-deviation", "0.2"}},
+          .knobs = {{"ridge", "What is added to the diagonal of the Fisher matrix", 1, 1e-6}}};
+}
+
+}  // namespace acerlab::rl

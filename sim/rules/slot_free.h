@@ -1,0 +1,62 @@
+// A state that names no slot and no value, after Daubigney, Geist and Pietquin (2012).
+#pragma once
+
+#include "kernels/view.h"
+#include "sim/rules/belief.h"
+
+namespace acerlab::sim {
+
+/// How far the search has come. Where several apply, it is the first of them.
+enum GoalStatus : int {
+  kOffered,     ///< the last venue offered has the accepted values
+  kUnstated,    ///< no value is accepted
+  kUnmatched,   ///< no row has them
+  kSettled,     ///< no further question would narrow the matches
+  kFewMatches,  ///< one would, and there are fewer than Matches::kMany
+  kManyMatches,
+  kGoalStatuses,
+};
+
+ACERLAB_HD inline GoalStatus goal_status(const Tables& tables, const Belief& belief) {
+  if (row_of(tables, belief.last_offered, all_of(belief.accepted)) != kNone) return kOffered;
+  if (belief.accepted.empty()) return kUnstated;
+  if (belief.matches.count == 0) return kUnmatched;
+  if (!belief.matches.discriminable) return kSettled;
+  return belief.matches.count < Matches::kMany ? kFewMatches : kManyMatches;
+}
+
+inline constexpr int kMostTopGoals = 3;
+
+/// The probabilities of the likeliest whole goals, which give each search slot a value, dontcare or NONE. The
+/// slots are independent, so each of the likeliest extends one of the likeliest over the earlier slots.
+ACERLAB_HD inline Chances<kMostTopGoals> top_goals(const Tables& tables, const Belief& belief) {
+  Chances<kMostTopGoals> top{{1}};
+  for (int next = 0; next < belief.guesses.size();) {
+    const int slot = belief.guesses[next].item.slot;
+    Chances<kMostTopGoals> longer;
+    for (; next < belief.guesses.size() && belief.guesses[next].item.slot == slot; ++next) {
+      for (const float chance : top.of) longer.rank(chance * belief.guesses[next].belief);
+    }
+    if (tables.is_search(slot)) top = longer;
+  }
+  return top;
+}
+
+/// As `observe`: the top goals, the status and the type of the likeliest act heard; if enriched, the second
+/// too.
+ACERLAB_CALLED inline int observe_slot_free(const Tables& tables, const Belief& belief,
+                                            kernels::Cell* cells) {
+  int count = 0;
+  const Chances<kMostTopGoals> top = top_goals(tables, belief);
+  for (int rank = 0; rank < kMostTopGoals; ++rank) {
+    if (rank < tables.top_goals && top[rank] >= kNegligible) cells[count++] = {rank, top[rank]};
+  }
+  const int acts = tables.top_goals + kGoalStatuses;
+  cells[count++] = {tables.top_goals + goal_status(tables, belief), 1};
+  cells[count++] = {acts + static_cast<int>(belief.heard_first), 1};
+  if (tables.top_goals == kMostTopGoals)
+    cells[count++] = {acts + kUserActTypes + static_cast<int>(belief.heard_second), 1};
+  return count;
+}
+
+}  // namespace acerlab::sim
