@@ -2,7 +2,8 @@
 #
 #   make train        train a policy over master actions; pass flags as ARGS="--seeds 5"
 #   make build        build/acerlab, and build/acerlab-emulated, whose GPU is an emulator
-#   make test         all tests, then the op tests again under the sanitizers
+#   make test         the C++ and Python tests, ruff and mypy, then the op tests again under the sanitizers
+#   make test-long    the tests that need PyTorch or Stable-Baselines3, and the three ways to install with pip
 #   make bench        time the update beside PyTorch's and JAX's; pass workload files or flags as ARGS
 #   make lint         formatting and static checks
 #   make gpu-bundle   one archive that checks and measures the CUDA path on a GPU machine
@@ -18,10 +19,13 @@ export PATH := $(PATH):/usr/local/cuda/bin
 PACKAGES := g++ cmake ninja-build libbenchmark-dev libboost-context-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev \
             libgtest-dev libhwy-dev librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
             $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
-LINTERS := clang-format clang-tidy git python3-venv shellcheck
+LINTERS := clang-format clang-tidy shellcheck
 BUILD := cmake --build --parallel $(JOBS) --preset
+# The Python that the module is built for, and tested and linted with.
+VENV := build/venv
+WITH_PYTHON := -DACERLAB_PYTHON=ON "-DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python"
 
-.PHONY: build train test bench lint gpu-bundle packages configure
+.PHONY: build train test test-long bench lint gpu-bundle packages configure
 .NOTPARALLEL:
 
 build: configure
@@ -31,12 +35,29 @@ train: configure
 	@$(BUILD) $(PRESET) --target acerlab
 	build/acerlab train $(ARGS)
 
-test: configure
+test: packages $(VENV)/installed
+	@cmake --preset $(PRESET) $(WITH_PYTHON) >/dev/null
 	@$(BUILD) $(PRESET)
 	ctest --preset $(PRESET) --parallel $(JOBS)
+	$(VENV)/bin/pytest --quiet
+	@.ci/lint-python
 	@cmake --preset sanitize >/dev/null
 	@$(BUILD) sanitize
 	ctest --preset sanitize --parallel $(JOBS)
+
+test-long: packages $(VENV)/installed
+	@cmake/install-packages ccache
+	@echo "Installing PyTorch, which takes some gigabytes, into $(VENV)"
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement tests/python/long/requirements.txt
+	@cmake --preset $(PRESET) $(WITH_PYTHON) >/dev/null
+	@$(BUILD) $(PRESET) --target acerlab acerlab_python
+	$(VENV)/bin/pytest -rP tests/python/long
+
+$(VENV)/installed: .ci/requirements.txt
+	@cmake/install-packages git python3-venv python3-dev
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
+	@touch $@
 
 bench: configure $(if $(filter build/peers/%,$(PYTHON)),build/peers/installed)
 	@$(BUILD) $(PRESET) --target acerlab kernel_benchmarks
@@ -49,9 +70,9 @@ build/peers/installed: bench/requirements.txt
 	build/peers/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
-lint: packages
+lint: packages $(VENV)/installed
 	@cmake/install-packages $(LINTERS)
-	@cmake --preset lint >/dev/null
+	@cmake --preset lint $(WITH_PYTHON) >/dev/null
 	@JOBS=$(JOBS) .ci/lint
 
 gpu-bundle: configure

@@ -140,6 +140,18 @@ Setting belief() {
           get};
 }
 
+Setting gymnasium() {
+  const auto set = [](Config& config, const Value& value) {
+    config.gymnasium = value.text;
+    config.task.master_actions = false;
+  };
+  return {{"gymnasium", "ID", "The environment that was given to acerlab.train"},
+          Type::kText,
+          kOne,
+          set,
+          [](const Config& config) { return config.gymnasium ? Texts{*config.gymnasium} : Texts{}; }};
+}
+
 Setting init_from() {
   return {
       {"init-from", "DIR", "Start from this run's policies, and by default on its task"},
@@ -279,7 +291,10 @@ std::vector<Setting> make_settings() {
       number<int>({"eval-every", "N", "Dialogues between snapshots"}, kRunDialogues, FIELD(eval_every)),
       number<int>({"eval-dialogues", "N", "Test dialogues of each snapshot"}, kTestDialogues,
                   FIELD(eval_dialogues))});
-  group("Task", {
+  group(kGymnasiumGroup, {
+      gymnasium(),
+      number<int>({"segment-steps", "N", "The most steps in a segment"}, {1, 10'000}, FIELD(segment_steps))});
+  group(kTaskGroup, {
       domain(),
       name_column(),
       search_slots(),
@@ -404,6 +419,16 @@ Config configure(const Arguments& arguments) {
 
 bool is_count(const std::string& text) {
   return text.find_first_not_of("0123456789+-., ") == std::string::npos;
+}
+
+void require_dialogues(const Arguments& arguments) {
+  for (const auto& [name, value] : arguments) {
+    if (name != "gymnasium" && name != "segment-steps") continue;
+    throw InputError(
+        fmt::format("{} is for a run on a Gymnasium environment; give that environment to "
+                    "acerlab.train or acerlab.evaluate in Python",
+                    value.origin));
+  }
 }
 
 void require_whole_steps(const Config& config, const std::string& name, int dialogues) {

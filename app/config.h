@@ -33,11 +33,15 @@ struct Config {
 
   /// The seeds in order, each with its scalars and its schedule.
   std::vector<rl::Member> members() const;
+  /// What training counts.
+  std::string unit() const { return gymnasium ? "segment" : "dialogue"; }
 
   Preset preset = Preset::kDefault;
   std::string domain = "restaurants";  ///< a built-in name, or an absolute path
   sim::ColumnChoices columns;
   sim::Settings task;
+  std::optional<std::string> gymnasium;  ///< the name of an environment that takes the task's place
+  int segment_steps = 20;                ///< of that environment
   std::optional<std::string> init_from;  ///< an absolute path
   Pretraining pretraining;
   rl::Settings training;
@@ -54,6 +58,10 @@ struct Config {
 inline constexpr Range kSeeds{0, 1e15};
 inline constexpr Range kLearnerCounts{1, 65535};
 inline constexpr Range kTestDialogues{1, 1e7};
+
+/// Groups of settings of which a run has one or the other. The second are not flags.
+inline constexpr const char* kTaskGroup = "Task";
+inline constexpr const char* kGymnasiumGroup = "Gymnasium (from Python only)";
 
 /// A flag, and a key of the same name.
 struct Setting {
@@ -83,6 +91,9 @@ Config configure(const Arguments& arguments);
 
 /// Whether the value of --pretrain is a number of dialogues, and not a path.
 bool is_count(const std::string& text);
+
+/// An InputError if these are the settings of a run on a Gymnasium environment.
+void require_dialogues(const Arguments& arguments);
 
 /// An InputError unless `dialogues`, the value of `name`, is a whole number of training steps.
 void require_whole_steps(const Config& config, const std::string& name, int dialogues);

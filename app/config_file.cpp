@@ -102,10 +102,13 @@ Arguments read_config(const std::filesystem::path& path) {
 }
 
 std::string config_text(const Config& config) {
-  std::string text = "# To run this again: acerlab train --config config.toml\n";
+  std::string text = fmt::format("# To run this again: {}\n",
+                                 config.gymnasium ? "acerlab.train(environment, config=\"config.toml\")"
+                                                  : "acerlab train --config config.toml");
   std::string group;
   for (const Setting& setting : settings()) {
     if (!setting.applies(config)) continue;
+    if (setting.option.group == (config.gymnasium ? kTaskGroup : kGymnasiumGroup)) continue;
     if (std::exchange(group, setting.option.group) != setting.option.group) text += "\n# " + group + '\n';
     std::vector<std::string> items = setting.get(config);
     if (setting.type == Type::kText || (setting.type == Type::kCountOrPath && !is_count(items.front()))) {

@@ -170,6 +170,14 @@ std::vector<std::uint64_t> RunFolder::seeds() const {
   return seeds;
 }
 
+std::uint64_t RunFolder::chosen_seed(const Arguments& flags) const {
+  const std::vector<std::uint64_t> here = seeds();
+  const std::uint64_t seed = number_or<std::int64_t>(flags, "seed", kSeeds, here.front());
+  if (std::ranges::count(here, seed) == 0)
+    flags.at("seed").refuse(fmt::format("one of the run's, from {} to {}", here.front(), here.back()));
+  return seed;
+}
+
 std::vector<std::uint64_t> RunFolder::seeds_for(const Config& config) const {
   const std::vector<std::uint64_t> here = seeds();
   std::vector<std::uint64_t> chosen;

@@ -38,6 +38,8 @@ class RunFolder {
   }
   /// The seeds that have a folder, in rising order. An InputError if there is none.
   std::vector<std::uint64_t> seeds() const;
+  /// The one of them that --seed names, or else the first.
+  std::uint64_t chosen_seed(const Arguments& flags) const;
   /// For each seed of a new run, the one here that it starts from: the same if there is such, else the first.
   std::vector<std::uint64_t> seeds_for(const Config& config) const;
   /// Whether this holds a copy, byte for byte, of each file that a run under `config` starts from.

@@ -17,6 +17,7 @@ Arguments only_task(Arguments arguments) {
 }
 
 Config task_config(const Arguments& flags, const Arguments& saved) {
+  require_dialogues(saved);
   Arguments given = only_task(flags);
   given.merge(inherited_task(flags, saved));
   return configure(given);
@@ -43,7 +44,7 @@ sim::Domain task_domain(Config config, const Arguments& flags, const Arguments& 
 std::vector<Option> task_options() {
   std::vector<Option> options;
   for (const Setting& candidate : settings()) {
-    if (candidate.option.group != setting("domain").option.group) continue;
+    if (candidate.option.group != kTaskGroup) continue;
     options.emplace_back(candidate.option).group = "Task (the run's, if not given)";
   }
   return options;

@@ -1,4 +1,6 @@
 // acerlab train
+#include "app/train_command.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,12 +9,10 @@
 
 #include "app/commands.h"
 #include "app/config_file.h"
-#include "app/hardware.h"
 #include "app/pretraining.h"
 #include "app/progress.h"
 #include "app/review.h"
 #include "app/self_check.h"
-#include "app/training_run.h"
 #include "app/warm_start.h"
 #include "engine/error.h"
 
@@ -61,7 +61,7 @@ std::string describe_learner(const Config& config) {
   return fmt::format("{}; {}, {}", model,
                      seeds == 1 ? fmt::format("seed {}", config.seed)
                                 : fmt::format("seeds {} to {}", config.seed, config.seed + seeds - 1),
-                     counted(config.dialogues, "dialogue"));
+                     counted(config.dialogues, config.unit()));
 }
 
 /// For each seed, the scalars in which the seeds differ.
@@ -93,7 +93,6 @@ Report summarise(const Config& config, const sim::Simulator& simulator, const Ha
   const sim::Score handcrafted = handcrafted_score(simulator, run.seeds(), config.eval_dialogues);
   const std::string folder = run.folder().path();
   Report report{.json = to_json(scores, handcrafted)};
-  report.json.add("dialogues", run.dialogues()).add("complete", run.complete()).add("out", folder);
 
   if (!scores.empty()) {
     report.text =
@@ -117,57 +116,79 @@ Report summarise(const Config& config, const sim::Simulator& simulator, const Ha
 }
 
 Report train(const Arguments& flags) {
-  const Stopwatch stopwatch;
-  Arguments given = flags;
-  if (flags.contains("config")) given.merge(read_config(flags.at("config").text));  // keeps the flags
-  std::optional<RunFolder> resumed;
-  if (flags.contains("resume")) resumed = RunFolder::open(flags.at("resume").text);
-  if (!resumed) given.merge(warm_defaults(given));
-  const Config config = resumed ? resumed_config(*resumed, given) : configure(given);
-  const int stop = std::min(number_or(flags, "stop-after", kNotNegative, config.dialogues), config.dialogues);
-  require_whole_steps(config, "--stop-after", stop);
-
-  // All that can refuse the input comes before the first write.
+  const Plan plan(flags);
+  require_dialogues(plan.given);
+  const Config& config = plan.config;
   const sim::Domain domain = sim::load_domain(config.domain, config.columns);
   const sim::Simulator simulator(domain, config.task);
-  const Hardware hardware = Hardware::choose(config.device, config.threads);
-  rl::Trainer trainer(hardware.device, simulator, config.training, config.members(), hardware.threads);
-  std::vector<std::string> carried;
-  if (config.init_from && !resumed) carried = warm_start(config, simulator.spaces(), trainer);
-  if (config.pretraining.wanted() && !resumed) carried.push_back(pretrain(config, simulator, trainer));
-  if (hardware.device.is_cuda()) self_check(hardware.device, simulator, config.training);
+  return carry_out(plan, {simulator, fmt::format("{}-env{}", domain.name, config.task.env),
+                          describe_task(domain, config.task, simulator.spaces()),
+                          [&](Device device) { self_check(device, simulator, config.training); },
+                          [&](const Hardware& hardware, const TrainingRun& run) {
+                            return summarise(config, simulator, hardware, run);
+                          },
+                          [&](rl::Trainer& trainer) { return pretrain(config, simulator, trainer); }});
+}
 
-  TrainingRun run(
-      config, trainer,
-      resumed ? *resumed
-      : flags.contains("out")
-          ? RunFolder::create(flags.at("out").text, config)
-          : RunFolder::create_numbered(fmt::format("{}-env{}", domain.name, config.task.env), config));
+}  // namespace
+
+Plan::Plan(const Arguments& flags, const Arguments& defaults) : given(flags) {
+  if (flags.contains("config")) given.merge(read_config(flags.at("config").text));  // keeps the flags
+  if (flags.contains("resume")) {
+    resumed = RunFolder::open(flags.at("resume").text);
+    config = resumed_config(*resumed, given);
+    given.merge(read_config(resumed->config()));
+  } else {
+    given.merge(warm_defaults(given));
+    given.insert(defaults.begin(), defaults.end());
+    config = configure(given);
+  }
+  stop = std::min(number_or(flags, "stop-after", kNotNegative, config.dialogues), config.dialogues);
+  require_whole_steps(config, "--stop-after", stop);
+}
+
+Report carry_out(const Plan& plan, const Subject& subject) {
+  const auto& [stopwatch, given, resumed, config, stop] = plan;
+
+  // All that can refuse the input comes before the first write.
+  const Hardware hardware = Hardware::choose(config.device, config.threads);
+  rl::Trainer trainer(hardware.device, subject.environment, config.training, config.members(),
+                      hardware.threads);
+  std::vector<std::string> carried;
+  if (config.init_from && !resumed) carried = warm_start(config, subject.environment.spaces(), trainer);
+  if (config.pretraining.wanted() && !resumed) carried.push_back(subject.pretrain(trainer));
+  if (hardware.device.is_cuda()) subject.check(hardware.device);
+
+  TrainingRun run(config, trainer,
+                  resumed                 ? *resumed
+                  : given.contains("out") ? RunFolder::create(given.at("out").text, config)
+                                          : RunFolder::create_numbered(subject.name, config));
   if (resumed) {
     run.resume();
   } else {
     run.start();
   }
   if (stop < run.dialogues()) {
-    flags.at("stop-after")
-        .refuse(fmt::format("more than the {} played so far", counted(run.dialogues(), "dialogue")));
+    given.at("stop-after")
+        .refuse(fmt::format("more than the {} played so far", counted(run.dialogues(), config.unit())));
   }
 
-  announce("Task", describe_task(domain, config.task, simulator.spaces()));
+  announce("Task", subject.description);
   announce("Learner", describe_learner(config));
   for (const char* label = "Start"; const std::string& line : carried)
     announce(std::exchange(label, ""), line);
   announce("Device", hardware.text() + (hardware.device.is_cuda() ? "; it agrees with the CPU" : ""));
   announce("Folder", run.folder().path().string() +
-                         (resumed ? ", from dialogue " + std::to_string(run.dialogues()) : ""));
+                         (resumed ? fmt::format(", from {} {}", config.unit(), run.dialogues()) : ""));
   run.train(stop);
 
-  Report report = summarise(config, simulator, hardware, run);
+  Report report = subject.summarise(hardware, run);
+  report.json.add("dialogues", run.dialogues())
+      .add("complete", run.complete())
+      .add("out", run.folder().path().string());
   report.json.add("device", hardware.device.name()).add("seconds", stopwatch.seconds());
   return report;
 }
-
-}  // namespace
 
 Command train_command() {
   std::vector<Option> options{
@@ -176,7 +197,9 @@ Command train_command() {
       {"stop-after", "N", "Checkpoint after N dialogues of the planned run, and exit"},
       {"resume", "DIR", "Continue a run that was stopped; it needs no other flag"},
   };
-  for (const Setting& setting : settings()) options.push_back(setting.flag());
+  for (const Setting& setting : settings()) {
+    if (setting.option.group != kGymnasiumGroup) options.push_back(setting.flag());
+  }
   return {"train", "Train dialogue policies against simulated users",
           "Examples:\n"
           "  acerlab train\n"

@@ -38,17 +38,19 @@ void TrainingRun::resume() {
 void TrainingRun::train(int stop) {
   if (complete()) return;
   folder_.rewind(dialogues());
-  Progress progress(dialogues(), config_.dialogues);
+  Progress progress(dialogues(), config_.dialogues, config_.unit() + 's');
   while (!complete() && dialogues() < stop) {
     const int snapshot = next_snapshot();
-    const int target = std::min({snapshot, stop, whole_steps(dialogues() + progress.stride())});
+    const int target = std::min({snapshot, stop, whole_steps(dialogues() + progress.stride(dialogues()))});
     trainer_.train(target - dialogues());
-    if (target == snapshot || target == stop) save_policies();
     if (target == snapshot) {
+      save_policies();
       last_ = {target, scores_of(seeds_, trainer_.evaluate(config_.eval_dialogues))};
       folder_.append(last_);
-      progress.snapshot(target, mean(last_.scores));
+      progress.snapshot(target, last_.scores);
     }
+    if (Progress::interrupted()) stop = target;
+    if (target == stop && target != snapshot) save_policies();
     progress.advance(target);
   }
 

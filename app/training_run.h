@@ -20,7 +20,8 @@ class TrainingRun {
   /// Goes back to the folder's checkpoints. A run that is complete has none, and stays complete.
   void resume();
   /// Trains up to `stop` dialogues, with a snapshot every `eval_every` and after the last of the whole run.
-  /// Short of that it leaves checkpoints. Throws std::runtime_error once a learner has diverged.
+  /// Short of that, or if the audience stops it, it leaves checkpoints. Throws std::runtime_error once a
+  /// learner has diverged.
   void train(int stop);
 
   const RunFolder& folder() const { return folder_; }

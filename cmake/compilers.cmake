@@ -8,6 +8,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 set(ACERLAB_NVCC OFF)
 if(ACERLAB_CUDA)
+  set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")  # where the toolkit's installer leaves nvcc
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
@@ -34,6 +35,7 @@ if(ACERLAB_NVCC)
   # fmt 9 gives up constexpr under nvcc, and then does not compile as C++20.
   string(APPEND CMAKE_CUDA_FLAGS " -DFMT_USE_CONSTEXPR=1")
   set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})  # where dlopen finds cuBLAS
+  set(CMAKE_INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 else()
   if(ACERLAB_CUDA)
     message(NOTICE "Building for the CPU only: the GPU code needs nvcc 12 or later on the PATH")

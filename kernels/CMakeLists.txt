@@ -1,5 +1,5 @@
 add_library(acerlab_headers INTERFACE)
-target_include_directories(acerlab_headers INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(acerlab_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(acerlab_headers INTERFACE fmt::fmt)
 
 acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"
@@ -16,5 +16,5 @@ if(ACERLAB_NVCC)
 else()
   add_library(acerlab_no_runtime OBJECT cuda/no_runtime.cpp)
   target_link_libraries(acerlab_no_runtime PRIVATE acerlab_headers)
-  acerlab_runtime_objects(acerlab_kernels native acerlab_no_runtime)
+  acerlab_native_objects(acerlab_kernels acerlab_no_runtime)
 endif()

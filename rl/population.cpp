@@ -26,7 +26,7 @@ Population::Population(Device device, const Environment& environment, const Sett
 
 void Population::launch_step() const {
   const Practice practice{exploration_, settings_.acting, replay_};
-  play(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().horizon,
+  play(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().training_turns(),
        {seeds_, replay_.committed()}, &practice);
   for (int i = 0; i < settings_.updates_per_step; ++i) learner_.update(replay_.sample());
 }

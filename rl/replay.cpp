@@ -40,7 +40,7 @@ Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings
     : space_(std::move(space)),
       inputs_(static_cast<int>(spaces.cells.size())),
       max_cells_(spaces.max_cells),
-      slot_rows_(spaces.horizon + 1),
+      slot_rows_(spaces.training_turns() + 1),
       batch_episodes_(std::min(settings.batch_episodes, settings.replay_episodes)),
       full_mu_(settings.acting == Acting::kSampled),
       seeds_(std::move(seeds)),

@@ -1,4 +1,4 @@
-// Whole-episode replay, in the device's memory.
+// Replay of whole episodes, or of segments in their place, in the device's memory.
 #pragma once
 
 #include <vector>

@@ -1,7 +1,4 @@
 add_subdirectory(emulator)
-if(NOT BUILD_TESTING)
-  return()
-endif()
 
 find_package(GTest REQUIRED)
 include(GoogleTest)
@@ -60,4 +57,15 @@ if(tests/emulator/faults_test.cu MATCHES "${ACERLAB_TESTS}")
   target_link_libraries(emulator_tests PRIVATE acerlab_test_support acerlab_emulator)
   add_dependencies(test_programs emulator_tests)
   gtest_discover_tests(emulator_tests TEST_PREFIX emulator. DISCOVERY_MODE PRE_TEST)
+endif()
+
+if(tests/installed.cmake MATCHES "${ACERLAB_TESTS}")
+  add_test(NAME installed.the_examples_build_and_learn
+    COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+      -DGENERATOR=${CMAKE_GENERATOR} -DCUDA=${CUDAToolkit_BIN_DIR}/.. -P ${CMAKE_CURRENT_SOURCE_DIR}/installed.cmake)
+  add_test(NAME installed.a_missing_library_is_named_by_its_package
+    COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B lacking -G ${CMAKE_GENERATOR} -DACERLAB_CUDA=OFF
+      -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON)
+  set_tests_properties(installed.a_missing_library_is_named_by_its_package PROPERTIES
+    PASS_REGULAR_EXPRESSION "apt-get install libfmt-dev libhwy-dev\n")
 endif()

@@ -83,7 +83,11 @@ Algorithm enac() {
                      .uses_host = true,
                      .adam = false},
           .reads = network_settings({}),
-          .defaults = {{"dialogues-per-step", "20"}, {"learning-rate", "1"}, {"weight-deviation", "0.2"}},
+          // With no critic to bootstrap from, it needs whole episodes.
+          .defaults = {{"dialogues-per-step", "20"},
+                       {"learning-rate", "1"},
+                       {"weight-deviation", "0.2"},
+                       {"segment-steps", "1000"}},
           .knobs = {{"ridge", "What is added to the diagonal of the Fisher matrix", 1, 1e-6}}};
 }
 

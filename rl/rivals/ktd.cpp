@@ -24,11 +24,9 @@ constexpr Index kMostParameters = 2048;
 
 /// The paper's two forms of Q.
 /// - With no hidden units, each action has a weight for 1, for each cell named "variable=value", and for
-/// three
-///   Gaussians of each other cell.
+///   three Gaussians of each other cell.
 /// - Otherwise the cells and a one-hot action feed a layer of tanh units with no biases. The parameters are
-/// each
-///   input's weights in turn, then the output's, then its bias.
+///   each input's weights in turn, then the output's, then its bias.
 class Approximator {
  public:
   Approximator(const Spaces& spaces, Index hidden)

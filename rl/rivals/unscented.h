@@ -14,16 +14,14 @@ class UnscentedFilter {
     double mean, variance;
   };
 
-  /// The covariance starts as `variance`·I. The transform has κ = 1, β = 0 and this α; with 1 it is the plain
-  /// one.
+  /// The covariance starts as `variance`·I. The transform has κ = 1, β = 0 and this α, which is 1 if plain.
   UnscentedFilter(const Eigen::VectorXd& mean, double variance, double alpha)
       : state_(mean.size(), mean.size() + 1), alpha_(alpha), spread_(alpha * std::sqrt(mean.size() + 1.0)) {
     state_.setZero().col(0) = mean;
     state_.rightCols(size()).diagonal().setConstant(std::sqrt(variance));
   }
 
-  /// [mean, L]. A linear function of the parameters acts on its rows, and `sigma_points` spells out the
-  /// result.
+  /// [mean, L]. A linear function of the parameters acts on its rows, and `sigma_points` spells that out.
   const Eigen::MatrixXd& state() const { return state_; }
   Eigen::MatrixXd& state() { return state_; }
   double spread() const { return spread_; }
@@ -40,8 +38,7 @@ class UnscentedFilter {
 
   /// Of a function, from its images of the sigma points.
   Moments moments(const Eigen::ArrayXd& images) const {
-    // Taken about the first image, the sums need none of that point's weights, which are negative for a small
-    // α.
+    // Taken about the first image, the sums need none of its weights, which are negative for a small α.
     const Eigen::ArrayXd offsets = images - images[0];
     const double weight = 1 / (2 * spread_ * spread_);
     const double shift = weight * offsets.sum();

@@ -42,8 +42,7 @@ ACERLAB_HD inline Chances<kMostTopGoals> top_goals(const Tables& tables, const B
   return top;
 }
 
-/// As `observe`: the top goals, the status and the type of the likeliest act heard; if enriched, the second
-/// too.
+/// As `observe`: the top goals, the status and the type of the best act heard, or of the best two.
 ACERLAB_CALLED inline int observe_slot_free(const Tables& tables, const Belief& belief,
                                             kernels::Cell* cells) {
   int count = 0;

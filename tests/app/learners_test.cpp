@@ -73,7 +73,7 @@ TEST_F(Program, WhatAnAlgorithmCannotDoIsRefusedWithWhatWould) {
 
 TEST_F(Program, AnAlgorithmOnTheHostLeavesAGpuAlone) {
   for (const char* const command : {"train --algo gp --dialogues 2 --eval-dialogues 2 --out run", "eval run --dialogues 2"})
-    EXPECT_EQ(shell(fmt::format("{} {} --json", program("acerlab-emulated"), command)).field("device"), "cpu");
+    EXPECT_EQ(shell(fmt::format("{} {} --json", program("acerlab-emulated"), command)).field("device"), "\"cpu\"");
 }
 
 TEST_F(Program, PretrainingImitatesTheHandcraftedPolicyOrItsTranscripts) {

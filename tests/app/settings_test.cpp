@@ -74,6 +74,7 @@ TEST_F(Program, ABadConfigFileIsRefusedByItsLine) {
       {"trace = 3", "text in quotes"},
       {"trace = retrace", "text in quotes"},
       {"acting = 'gredy'", "greedy or sampled"},
+      {"gymnasium = 'CartPole-v1'", "run.toml:2: gymnasium is for a run on a Gymnasium environment"},
       {"[acer]\ndiscount = 0.9", "top level"},
       {"trust_delta = 1\ntrust-delta = 2", "set twice"},
   };
@@ -85,8 +86,10 @@ TEST_F(Program, ABadConfigFileIsRefusedByItsLine) {
 
 TEST_F(Program, HelpNamesEverySetting) {
   const std::string help = run("train --help").out;
-  for (const app::Setting& setting : app::settings())
+  for (const app::Setting& setting : app::settings()) {
+    if (setting.option.group == app::kGymnasiumGroup) continue;
     EXPECT_TRUE(holds(help, "--" + setting.option.name + ' '));
+  }
   EXPECT_TRUE(holds(help, "[130,50]"));
   EXPECT_TRUE(holds(run("eval --help").out, "--error-rate"));
   EXPECT_TRUE(holds(run("--help").out, "eval"));

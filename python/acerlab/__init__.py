@@ -1,0 +1,28 @@
+"""ACER and its rivals, on simulated dialogues or on any Gymnasium environment. All the work is done in C++.
+
+`acerlab.gym` has the simulator as a Gymnasium environment, and `acerlab.torch` a policy as a PyTorch module.
+"""
+
+from acerlab._conversation import Conversation, Reply
+from acerlab._core import version as __version__
+from acerlab._evaluation import Score, evaluate
+from acerlab._onnx import export_onnx
+from acerlab._policy import Policy, load
+from acerlab._retrace import retrace
+from acerlab._run import Run, Snapshot
+from acerlab._training import train
+
+__all__ = [
+    "Conversation",
+    "Policy",
+    "Reply",
+    "Run",
+    "Score",
+    "Snapshot",
+    "__version__",
+    "evaluate",
+    "export_onnx",
+    "load",
+    "retrace",
+    "train",
+]

@@ -1,0 +1,85 @@
+"""acerlab.Conversation."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, SupportsFloat, TypeAlias
+
+from acerlab import _core
+from acerlab._settings import Keyword, Kind, PathLike, flags_of, path_text, some
+
+Hypothesis: TypeAlias = str | tuple[str, SupportsFloat] | Mapping[str, Any]
+
+KEYWORDS = some("seed", "domain") | {"explain": Keyword("explain", Kind.SWITCH)}
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the system says. The fields are those of `acerlab chat --json`.
+
+    Attributes:
+        act: As a dialogue act, such as `request(area)`.
+        text: As an English sentence.
+        over: Whether it said bye. The next step then opens a new dialogue.
+        heard: The likeliest act of the n-best list; None in a greeting.
+        action: The policy's action; None in a greeting.
+        belief: With `explain`, the shares of the belief.
+        actions: With `explain`, the five likeliest actions.
+    """
+
+    act: str
+    text: str
+    over: bool
+    heard: str | None = None
+    action: str | None = None
+    belief: list[dict[str, Any]] = field(default_factory=list)
+    actions: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Conversation:
+    """A run's policy in dialogue with your user. It tracks the belief by the rules of training.
+
+    Args:
+        run: A run's folder.
+        seed: Whose policy; by default the run's first.
+        domain: Another edition of the run's table.
+        explain: Whether replies show the belief and the likeliest actions.
+    """
+
+    def __init__(
+        self, run: PathLike, *, seed: int | None = None, domain: PathLike | None = None, explain: bool = False
+    ) -> None:
+        flags = flags_of("Conversation", {"seed": seed, "domain": domain, "explain": explain}, KEYWORDS)
+        self._chat = _core.Chat(flags | {"run": ("the run", path_text("the run", run))})
+
+    def step(self, nbest: str | Iterable[Hypothesis]) -> Reply:
+        """Hears one turn of the user, and answers it.
+
+        Args:
+            nbest: A dialogue act or plain words; or a list of those, each in a pair with its confidence, or in a
+                mapping as `acerlab chat --json` reads it. Confidences add up to at most 1.
+
+        Raises:
+            ValueError: The list cannot be read. The dialogue goes on as if it had not been given.
+        """
+        if isinstance(nbest, Mapping) or not isinstance(nbest, Iterable):
+            raise TypeError(f"the n-best list cannot be {nbest!r}; give text, or a list of (text, confidence)")
+        return self._answer([_entry(hypothesis) for hypothesis in ([nbest] if isinstance(nbest, str) else nbest)])
+
+    def restart(self) -> Reply:
+        """Forgets the dialogue, and gives the greeting."""
+        return self._answer({"restart": True})
+
+    def _answer(self, request: object) -> Reply:
+        return Reply(**json.loads(self._chat.answer(json.dumps(request, default=float, allow_nan=False))))
+
+
+def _entry(hypothesis: object) -> dict[Any, Any]:
+    match hypothesis:
+        case str(text):
+            return {"text": text}
+        case (str(text), confidence):
+            return {"text": text, "confidence": confidence}
+        case Mapping():
+            return dict(hypothesis)
+    raise TypeError(f"an entry of the n-best list cannot be {hypothesis!r}; give (text, confidence)")

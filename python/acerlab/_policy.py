@@ -1,0 +1,68 @@
+"""acerlab.load, and the policy that it gives."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acerlab import _arrays, _core
+from acerlab._settings import PathLike, flags_of, path_text, some, whole_number
+from acerlab._spaces import Observations, numbers_of
+
+
+class Policy:
+    """One seed's greedy policy, on the CPU. `load` makes it.
+
+    Attributes:
+        path: Its `policy.safetensors`.
+        seed: The seed that trained it.
+        cells: The name of each number that it observes.
+        summary_actions: Their names.
+        payload_slots: The slots that a master action may state. Bit i of a payload stands for slot i.
+    """
+
+    def __init__(self, run: PathLike, seed: int | None = None) -> None:
+        folder = path_text("the run", run)
+        self._saved = _core.SavedPolicy({"run": ("the run", folder)} | flags_of("load", {"seed": seed}, some("seed")))
+        self.seed = self._saved.seed
+        self.path = Path(folder).absolute() / f"seed-{self.seed}" / "policy.safetensors"
+        self.cells = self._saved.cells
+        self.summary_actions = self._saved.summary_actions
+        self.payload_slots = self._saved.payload_slots
+        self._observations = Observations.of_cells(self.cells)
+        self._start = (numbers_of("action", self.summary_actions) or range(1)).start
+
+    def predict(self, observation: ArrayLike, mask: ArrayLike | None = None) -> Any:
+        """The likeliest allowed action, numbered as the Gymnasium environment numbers it.
+
+        Args:
+            observation: As the environment gives it, or a batch of those along a first axis.
+            mask: Whether each action is allowed, or each summary action; with a batch, a row each. By default all are.
+
+        Returns:
+            An int, or for a batch an array of them.
+        """
+        rows = self._observations.rows(observation)
+        masks = np.zeros((*rows.shape[:-1], 0), np.bool_) if mask is None else _arrays.bools("the mask", mask)
+        if masks.ndim != rows.ndim or masks.shape[:-1] != rows.shape[:-1] or (mask is not None and not masks.shape[-1]):
+            raise ValueError(f"the mask has the shape {masks.shape}; give a row of actions for each observation")
+        actions = self._saved.predict(np.atleast_2d(rows), np.atleast_2d(masks)) + self._start
+        return actions if rows.ndim == 2 else int(actions[0])
+
+    def action_name(self, action: int) -> str:
+        """Such as `request_area` or `inform{area, phone}`."""
+        last = self._start + self._saved.firsts[-1] - 1
+        return self._saved.action_name(whole_number("the action", action, self._start, last) - self._start)
+
+    def __repr__(self) -> str:
+        return f"acerlab.load({str(self.path.parents[1])!r}, seed={self.seed})"
+
+
+def load(run: PathLike, seed: int | None = None) -> Policy:
+    """The policy of `seed` in a run's folder; by default that of its first seed.
+
+    Raises:
+        ValueError: There is no such run or seed, or the file is damaged.
+    """
+    return Policy(run, seed)

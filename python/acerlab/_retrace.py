@@ -1,0 +1,66 @@
+"""acerlab.retrace."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from acerlab import _arrays, _core
+from acerlab._settings import flags_of, some
+
+
+def retrace(
+    rewards: ArrayLike,
+    q_taken: ArrayLike,
+    values: ArrayLike,
+    ratios: ArrayLike,
+    *,
+    bootstrap: ArrayLike = 0.0,
+    lengths: ArrayLike | None = None,
+    discount: float = 0.99,
+    trace_lambda: float = 1.0,
+    trace: str = "retrace",
+    pi_taken: ArrayLike | None = None,
+) -> NDArray[np.float32]:
+    """Retrace targets (Munos et al. 2016), by the kernel that training uses.
+
+        Qret[t] = rewards[t] + discount * (values[t+1] + c[t+1] * (Qret[t+1] - q_taken[t+1]))
+
+    where c = trace_lambda * min(1, ratios). After the last step the bracket is `bootstrap`.
+
+    Args:
+        rewards: [..., steps], with time last. Each is earned by the action of its step.
+        q_taken: The same shape: Q of the action taken.
+        values: The same shape: the expectation of Q under the current policy.
+        ratios: The same shape: the probability of the action taken, over that under the behaviour policy.
+        bootstrap: [...]: the value of the state after the last step; 0 if it is terminal.
+        lengths: [...]: the steps in use, for padded segments. What lies past them is not read, and its target is 0.
+        discount: From 0 to 1.
+        trace_lambda: From 0 to 1.
+        trace: "retrace", or for c = ratios "importance", for trace_lambda * pi_taken "tree-backup", and for
+            trace_lambda "q-lambda".
+        pi_taken: The probability of the action taken, which only "tree-backup" needs.
+
+    Returns:
+        The targets, in the shape of `rewards`.
+    """
+    settings = {"discount": discount, "trace_lambda": trace_lambda, "trace": trace}
+    flags = flags_of("retrace", settings, some(*settings))
+    if pi_taken is None and str(trace).strip().lower().startswith("tree"):
+        raise ValueError("the tree-backup trace needs pi_taken")
+    given = {"rewards": rewards, "q_taken": q_taken, "values": values, "ratios": ratios}
+    given["pi_taken"] = ratios if pi_taken is None else pi_taken
+    arrays = {name: _arrays.floats(name, array) for name, array in given.items()}
+    shape = arrays["rewards"].shape
+    if not shape:
+        raise ValueError("rewards needs an axis of steps")
+    for name, array in arrays.items():
+        if array.shape != shape:
+            raise ValueError(f"{name} has the shape {array.shape}, and rewards {shape}; give them one shape")
+
+    ends = _arrays.floats("bootstrap", bootstrap)
+    counts = _arrays.integers("lengths", shape[-1] if lengths is None else lengths)
+    for name, each in {"bootstrap": ends.shape, "lengths": counts.shape}.items():
+        if each not in ((), shape[:-1]):
+            raise ValueError(f"{name} has the shape {each}; give one number, or the shape {shape[:-1]}")
+    r, q, v, rho, pi = (array.ravel() for array in arrays.values())
+    ends, counts = np.broadcast_to(ends, shape[:-1]).flatten(), np.broadcast_to(counts, shape[:-1]).flatten()
+    return _core.retrace(flags, r, q, v, rho, pi, ends, counts).reshape(shape)

@@ -1,0 +1,26 @@
+"""Snapshots as TensorBoard's scalars."""
+
+from tensorboard.summary import Writer
+
+from acerlab._run import METRICS, Snapshot
+
+
+class TensorBoardLog:
+    """It writes nothing before the first snapshot, so its folder may lie within the run's."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._writer: Writer | None = None
+
+    def __call__(self, snapshot: Snapshot) -> None:
+        self._writer = self._writer or Writer(self._folder)
+        for name in METRICS:
+            values = getattr(snapshot, name)
+            self._writer.add_scalar(name, values.mean(), snapshot.dialogues)
+            for seed, value in zip(snapshot.seeds, values, strict=True) if len(values) > 1 else ():
+                self._writer.add_scalar(f"{name}/seed-{seed}", value, snapshot.dialogues)
+        self._writer.flush()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()

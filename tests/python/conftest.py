@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import pytest
+
+import acerlab
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory: pytest.TempPathFactory) -> acerlab.Run:
+    """Two master policies that have learned something, in noisy dialogues."""
+    out = tmp_path_factory.mktemp("run")
+    return acerlab.train(out=out, env=3, seed=4, seeds=2, dialogues=600, batch_dialogues=16, device="cpu")

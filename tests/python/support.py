@@ -1,0 +1,72 @@
+"""What the tests of the package share."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import acerlab
+from acerlab.gym import DialogueVectorEnv
+
+PROJECT = Path(__file__).resolve().parents[2]
+PACKAGES = Path(acerlab.__file__).parents[1]
+QUICK: dict[str, Any] = {"device": "cpu", "progress": False, "hidden": 16, "batch_dialogues": 8, "eval_dialogues": 20}
+
+# A kind of network each. Wide first weights make an untrained policy take many different actions.
+NETWORKS: dict[str, dict[str, Any]] = {
+    "slots": {},
+    "joint": {"payload_head": "joint", "hidden": [24, 16, 12]},
+    "summary": {"actions": "summary"},
+}
+
+
+def command(*arguments: object, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    """Runs the `acerlab` command."""
+    words = [sys.executable, "-m", "acerlab", *map(str, arguments)]
+    return subprocess.run(words, input=stdin, capture_output=True, text=True, env={"PYTHONPATH": str(PACKAGES)})
+
+
+def report(*arguments: object) -> Any:
+    finished = command(*arguments, "--json")
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
+
+
+def files(folder: Path | str) -> dict[Path, bytes]:
+    found = {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    assert found
+    return found
+
+
+def recorded_case(network: str) -> tuple[acerlab.Policy, NDArray[np.float32], NDArray[np.bool_]]:
+    """A policy, and 1,000 beliefs with their masks from noisy dialogues with random actions."""
+    settings = QUICK | NETWORKS[network]
+    policy = acerlab.load(acerlab.train(**settings, env=3, dialogues=20, weight_deviation=0.5))
+    envs = DialogueVectorEnv(50, env=3, actions=settings.get("actions"))
+    random = np.random.default_rng(0)
+    beliefs, masks = [envs.reset(seed=0)[0]], [envs.action_masks()]
+    for _ in range(19):
+        beliefs.append(envs.step((random.random(masks[-1].shape) * masks[-1]).argmax(1))[0])
+        masks.append(envs.action_masks())
+    return policy, np.concatenate(beliefs), np.concatenate(masks)
+
+
+def summary_masks(policy: acerlab.Policy, masks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    names = [policy.action_name(action).partition("{")[0] for action in range(masks.shape[1])]
+    return masks[:, [names.index(name) for name in policy.summary_actions]]
+
+
+def run_guide(long: bool) -> dict[str, Any]:
+    """Runs the examples of docs/python.md in one namespace. Those marked `<!-- long -->` need `long`."""
+    guide = PROJECT / "docs/python.md"
+    text = guide.read_text("utf-8")
+    namespace: dict[str, Any] = {}
+    for example in re.finditer(r"(<!-- long -->\n)?```python\n(.*?)```", text, re.DOTALL):
+        if long or not example[1]:
+            exec(compile("\n" * text.count("\n", 0, example.start(2)) + example[2], guide, "exec"), namespace)
+    return namespace
