@@ -5,11 +5,14 @@
 #   make test         the C++ and Python tests, ruff and mypy, then the op tests again under the sanitizers
 #   make test-long    the tests that need PyTorch or Stable-Baselines3, and the three ways to install with pip
 #   make bench        time the update beside PyTorch's and JAX's; pass workload files or flags as ARGS
+#   make reproduce    run every study of experiments/, and draw its report; DOMAINS=FOLDER takes PyDial's domains
+#   make fuzz         libFuzzer on each parser, for FUZZ_SECONDS each
 #   make lint         formatting and static checks
 #   make gpu-bundle   one archive that checks and measures the CUDA path on a GPU machine
 
 PRESET ?= default
 RUNTIME ?= native
+FUZZ_SECONDS ?= 60
 JOBS ?= $(shell nproc)
 # An interpreter that has the packages of bench/requirements.txt; by default `make bench` installs them here.
 PYTHON ?= build/peers/bin/python
@@ -18,24 +21,25 @@ export PATH := $(PATH):/usr/local/cuda/bin
 
 PACKAGES := g++ cmake ninja-build libbenchmark-dev libboost-context-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev \
             libgtest-dev libhwy-dev librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
-            $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
+            zlib1g-dev $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
+MPI := libopenmpi-dev openmpi-bin
 LINTERS := clang-format clang-tidy shellcheck
 BUILD := cmake --build --parallel $(JOBS) --preset
 # The Python that the module is built for, and tested and linted with.
 VENV := build/venv
 WITH_PYTHON := -DACERLAB_PYTHON=ON "-DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python"
 
-.PHONY: build train test test-long bench lint gpu-bundle packages configure
+.PHONY: build train test test-long bench reproduce fuzz lint gpu-bundle packages mpi configure
 .NOTPARALLEL:
 
-build: configure
+build: mpi configure
 	@$(BUILD) $(PRESET) --target acerlab acerlab-emulated
 
 train: configure
 	@$(BUILD) $(PRESET) --target acerlab
 	build/acerlab train $(ARGS)
 
-test: packages $(VENV)/installed
+test: packages mpi $(VENV)/installed
 	@cmake --preset $(PRESET) $(WITH_PYTHON) >/dev/null
 	@$(BUILD) $(PRESET)
 	ctest --preset $(PRESET) --parallel $(JOBS)
@@ -70,7 +74,20 @@ build/peers/installed: bench/requirements.txt
 	build/peers/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
-lint: packages $(VENV)/installed
+reproduce: packages $(VENV)/installed
+	@cmake --preset $(PRESET) $(WITH_PYTHON) >/dev/null
+	@$(BUILD) $(PRESET) --target acerlab acerlab_python
+	PYTHONPATH=build/python $(VENV)/bin/python experiments/reproduce.py $(if $(DOMAINS),--domains "$(DOMAINS)") $(ARGS)
+
+fuzz: packages
+	@cmake/install-packages clang libclang-rt-dev
+	@cmake --preset fuzz >/dev/null
+	@$(BUILD) fuzz
+	cd build/fuzz && for parser in safetensors acts table ontology; do \
+	  PARSER=$$parser ./fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
+	    corpus/$$parser || exit; done
+
+lint: packages mpi $(VENV)/installed
 	@cmake/install-packages $(LINTERS)
 	@cmake --preset lint $(WITH_PYTHON) >/dev/null
 	@JOBS=$(JOBS) .ci/lint
@@ -82,6 +99,9 @@ gpu-bundle: configure
 
 configure: packages
 	@cmake --preset $(PRESET) >/dev/null
+
+mpi:
+	@cmake/install-packages $(MPI)
 
 packages:
 	@cmake/install-packages $(PACKAGES)

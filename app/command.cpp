@@ -66,7 +66,8 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
   CLI::App program("Train and test dialogue policies with ACER, on the CPU or a GPU.", "acerlab");
   program.allow_extras()->require_subcommand(0, 1);
   program.set_help_flag("-h,--help", "Print this help");
-  program.footer("Each command has its own --help.");
+  program.footer(
+      "Each command has its own --help. The Python package adds `report`, which draws runs and studies.");
   program.get_formatter()->column_width(kHelpColumn);
   program.get_formatter()->label("SUBCOMMAND", "COMMAND");
   std::vector<std::string> names;
@@ -84,8 +85,13 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
 
-  if (program.remaining_size() > 0)
-    Value{"the command", program.remaining().front()}.refuse(alternatives(names));
+  if (program.remaining_size() > 0) {
+    const std::string word = program.remaining().front();
+    if (word == "report")
+      throw InputError(
+          "report is in the Python package; install that with pip install '.[report]', and use its acerlab");
+    Value{"the command", word}.refuse(alternatives(names));
+  }
   for (const Command& command : commands) {
     const CLI::App& parser = *program.get_subcommand(command.name);
     if (!parser.parsed()) continue;

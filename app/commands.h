@@ -7,6 +7,7 @@ namespace acerlab::app {
 
 Command train_command();
 Command eval_command();
+Command sweep_command();
 Command domain_command();
 Command chat_command();
 Command bench_command();

@@ -1,19 +1,18 @@
-// Everything that decides a training run, and the table of settings that fills it in.
+// Everything that decides a training run.
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "app/command.h"
+#include "app/settings.h"
 #include "rl/settings.h"
 #include "sim/simulator.h"
 
 namespace acerlab::app {
 
-enum class Preset { kDefault, kThesis };
+enum class Preset { kDefault, kThesis, kTuned };
 
 struct Config {
   /// What may differ from seed to seed.
@@ -33,6 +32,9 @@ struct Config {
 
   /// The seeds in order, each with its scalars and its schedule.
   std::vector<rl::Member> members() const;
+  std::vector<std::uint64_t> seeds() const;
+  /// For each seed, the config of a run of that seed alone.
+  std::vector<Config> each_seed() const;
   /// What training counts.
   std::string unit() const { return gymnasium ? "segment" : "dialogue"; }
 
@@ -59,34 +61,8 @@ inline constexpr Range kSeeds{0, 1e15};
 inline constexpr Range kLearnerCounts{1, 65535};
 inline constexpr Range kTestDialogues{1, 1e7};
 
-/// Groups of settings of which a run has one or the other. The second are not flags.
-inline constexpr const char* kTaskGroup = "Task";
-inline constexpr const char* kGymnasiumGroup = "Gymnasium (from Python only)";
-
-/// A flag, and a key of the same name.
-struct Setting {
-  enum class Type { kSwitch, kInteger, kReal, kText, kCountOrPath };
-  enum class Count { kOne, kList, kPerSeed };
-
-  /// The option, with the default in its help.
-  Option flag() const;
-  /// Whether the config's algorithm reads it.
-  bool applies(const Config& config) const;
-
-  Option option;
-  Type type = Type::kText;
-  Count count = Count::kOne;
-  std::function<void(Config&, const Value&)> set;
-  /// As text that `set` reads back exactly. Nothing if the setting is not in force.
-  std::function<std::vector<std::string>(const Config&)> get;
-};
-
-/// In the order in which they are applied, which starts with the preset.
-const std::vector<Setting>& settings();
-const Setting& setting(const std::string& name);
-
-/// The algorithm's defaults, changed by the arguments that are settings. A bad value, values that cannot work
-/// together, and a setting that the algorithm does not read are an InputError.
+/// The algorithm's defaults, changed by the preset and then by the arguments that are settings. A bad value,
+/// values that cannot work together, and a setting that the algorithm does not read are an InputError.
 Config configure(const Arguments& arguments);
 
 /// Whether the value of --pretrain is a number of dialogues, and not a path.

@@ -85,16 +85,17 @@ Entrants entrants_of(const Test& test, const RunFolder& folder) {
 Report test_run(Test& test, const RunFolder& folder) {
   const Entrants entrants = entrants_of(test, folder);
   test.begin();
-  const auto [scores, review] = review_policies(test.simulator, test.hardware, entrants, test.dialogues,
-                                                test.transcripts ? &*test.transcripts : nullptr);
+  const Reviewed reviewed = review_policies(test.simulator, test.hardware, entrants, test.dialogues,
+                                            test.transcripts ? &*test.transcripts : nullptr);
+  const Scores& scores = reviewed.scores;
   const sim::Score handcrafted = handcrafted_score(test.simulator, entrants.users, test.dialogues);
   Report report{
       fmt::format("On {}{}:\n\n{}\n{}\n{}", counted(test.dialogues, "test dialogue"),
-                  scores.size() > 1 ? " a seed" : "",
-                  comparison(scores, {}, handcrafted, test.simulator.spaces()), review_text(review),
+                  scores.size() > 1 ? " a seed" : "", comparison(scores, {}, handcrafted, test.config.task),
+                  review_text(reviewed.review),
                   sample_dialogue(test.simulator, entrants.policies.front(), entrants.users.front())),
       to_json(scores, handcrafted)};
-  add_review(report.json, review);
+  add_review(report.json, reviewed, test.simulator.spaces());
   return report;
 }
 

@@ -1,10 +1,9 @@
 #include "app/hardware.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 
-#include <algorithm>
 #include <string_view>
-#include <thread>
 
 #include "engine/error.h"
 #include "rl/algorithm.h"
@@ -13,6 +12,12 @@ namespace acerlab::app {
 namespace {
 
 constexpr std::string_view kNumberedGpu = "cuda:";
+
+/// Those that the process may run on, which a job scheduler or mpirun can narrow.
+int own_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+}
 
 }  // namespace
 
@@ -38,8 +43,7 @@ std::string host_device(const std::string& device, const std::string& algorithm)
 }
 
 Hardware Hardware::choose(const std::string& device, std::optional<int> threads) {
-  const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-  Hardware hardware{Device::cpu(), threads.value_or(cores), "as asked"};
+  Hardware hardware{Device::cpu(), threads.value_or(own_cores()), "as asked"};
   if (device == "cpu") return hardware;
 
   const std::string obstacle = Device::why_no_cuda();
@@ -61,9 +65,10 @@ Hardware Hardware::choose(const Arguments& arguments) {
   return choose(arguments.contains("device") ? read_device(arguments.at("device")) : "auto", threads);
 }
 
-std::string Hardware::text() const {
-  const std::string workers = device.is_cuda() ? "" : ", " + counted(threads, "thread");
-  return fmt::format("{} ({}{}), {}", device.name(), device.hardware(), workers, reason);
+std::string Hardware::model() const {
+  return device.hardware() + (device.is_cuda() ? "" : ", " + counted(threads, "thread"));
 }
+
+std::string Hardware::text() const { return fmt::format("{} ({}), {}", device.name(), model(), reason); }
 
 }  // namespace acerlab::app

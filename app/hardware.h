@@ -24,6 +24,8 @@ struct Hardware {
   static Hardware choose(const std::string& device, std::optional<int> threads);
   static Hardware choose(const Arguments& arguments);
 
+  /// Such as "AMD EPYC, AVX-512, 2 threads".
+  std::string model() const;
   /// The device and why it was chosen, on one line.
   std::string text() const;
 

@@ -61,10 +61,10 @@ std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::
     trainer.pretrain([&](int /*learner*/) { return examples; }, updates);
     return fmt::format("imitated {} of {}", counted(examples.size(), "turn"), *transcripts);
   }
+  const std::vector<std::uint64_t> seeds = trainer.seeds();
   trainer.pretrain(
       [&](int learner) {
-        return sim::handcrafted_examples(simulator.model(), config.seed + learner,
-                                         config.pretraining.dialogues);
+        return sim::handcrafted_examples(simulator.model(), seeds[learner], config.pretraining.dialogues);
       },
       updates);
   return "imitated " + counted(dialogues, "handcrafted dialogue");

@@ -3,16 +3,16 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <string>
 #include <utility>
+
+#include "app/signals.h"
 
 namespace acerlab::app {
 namespace {
 
 constexpr int kBarWidth = 40;
-constexpr double kSecondsBetweenQuestions = 0.5;
 
 thread_local Audience* audience = nullptr;
 
@@ -30,41 +30,44 @@ Audience::~Audience() { audience = outer_; }
 
 void announce(std::string_view label, std::string_view text) { say(fmt::format("{:9}{}\n", label, text)); }
 
-Progress::Progress(int first, int total, std::string_view units)
+void listen_for_stop() {
+  if (audience == nullptr) note_stop_signals();
+}
+
+bool stop_wanted() { return audience != nullptr ? audience->wants_stop() : stop_signalled(); }
+
+Progress::Progress(double first, double total, std::string_view heading)
     : first_(first),
       total_(total),
       terminal_(audience != nullptr ? audience->is_terminal() : isatty(STDERR_FILENO) == 1) {
-  say(fmt::format("\n  {:>9}   success   reward    turns   seconds\n", units));
+  if (!heading.empty()) say(fmt::format("\n  {}\n", heading));
 }
 
 Progress::~Progress() { say(std::string(erase()) + '\n'); }
 
-int Progress::stride(int dialogues) const {
-  const int shown = terminal_ ? std::max(total_ / 100, 1) : total_;
-  if (audience == nullptr) return shown;
-  // The first steps have small batches, so their pace is trusted only as far again.
-  const double played = dialogues - first_;
-  const double due =
-      played * (kSecondsBetweenQuestions / std::max(stopwatch_.seconds(), kSecondsBetweenQuestions));
-  return std::clamp(static_cast<int>(due), 1, shown);
+void Progress::advance(double done) const {
+  if (!terminal_ || done == first_) return;
+  const int filled = static_cast<int>(done / total_ * kBarWidth);
+  say(fmt::format("{}  {:━<{}}{:·<{}} {:3.0f}%  {} left", erase(), "", filled, "", kBarWidth - filled,
+                  100 * done / total_, time_left(done)));
 }
 
-bool Progress::interrupted() { return audience != nullptr && audience->wants_stop(); }
+void Progress::line(std::string_view text) const { say(fmt::format("{}  {}\n", erase(), text)); }
 
-void Progress::advance(int dialogues) const {
-  if (!terminal_ || dialogues == first_) return;
-  const double done = static_cast<double>(dialogues) / total_;
-  const int filled = static_cast<int>(done * kBarWidth);
-  const double seconds_left = stopwatch_.seconds() / (dialogues - first_) * (total_ - dialogues);
-  say(fmt::format("{}  {:━<{}}{:·<{}} {:3.0f}%  {:.0f} s left", erase(), "", filled, "", kBarWidth - filled,
-                  100 * done, seconds_left));
+std::string Progress::snapshot_heading(std::string_view units) {
+  return fmt::format("{:>9}   success   reward    turns   seconds", units);
 }
 
 void Progress::snapshot(int dialogues, const Scores& scores) const {
   const sim::Score score = mean(scores);
-  say(fmt::format("{}  {:9}   {:6.1f}%   {:6.2f}   {:6.2f}   {:7.1f}\n", erase(), dialogues,
-                  100 * score.success, score.reward, score.turns, stopwatch_.seconds()));
+  line(fmt::format("{:9}   {:6.1f}%   {:6.2f}   {:6.2f}   {:7.1f}", dialogues, 100 * score.success,
+                   score.reward, score.turns, stopwatch_.seconds()));
   if (audience != nullptr) audience->snapshot(dialogues, scores);
+}
+
+std::string Progress::time_left(double done) const {
+  const double seconds = done < total_ ? stopwatch_.seconds() / (done - first_) * (total_ - done) : 0;
+  return seconds < 120 ? fmt::format("{:.0f} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
 }
 
 const char* Progress::erase() const { return terminal_ ? "\r\x1b[K" : ""; }

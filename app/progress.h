@@ -30,7 +30,7 @@ class Audience {
   /// Whether a line can be drawn over.
   virtual bool is_terminal() const = 0;
   virtual void snapshot(int dialogues, const Scores& scores) = 0;
-  /// Is asked after each snapshot, and about twice a second. A run that is to stop leaves checkpoints.
+  /// Is asked after each snapshot, and several times a second. A run that is to stop leaves checkpoints.
   virtual bool wants_stop() = 0;
 
  private:
@@ -40,26 +40,32 @@ class Audience {
 /// A line of the heading that a command starts with.
 void announce(std::string_view label, std::string_view text);
 
-/// A line a snapshot and, on a terminal, a bar below them.
+/// Lets a run be stopped: by the audience if there is one, and otherwise by Ctrl-C or SIGTERM.
+void listen_for_stop();
+bool stop_wanted();
+
+/// Lines and, on a terminal, a bar below them.
 class Progress {
  public:
-  /// Of a run of `total` dialogues that goes on from `first`. The heading calls them `units`.
-  Progress(int first, int total, std::string_view units);
+  /// Of `total` work, which goes on from `first`.
+  Progress(double first, double total, std::string_view heading);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   /// Leaves no bar behind, so that a summary or an error starts on a clean line.
   ~Progress();
 
-  /// How many more may pass before `advance` has something new to show, or the audience is to be asked.
-  int stride(int dialogues) const;
-  void advance(int dialogues) const;
+  void advance(double done) const;
+  void line(std::string_view text) const;
+  /// A line under `snapshot_heading`.
   void snapshot(int dialogues, const Scores& scores) const;
-  static bool interrupted();
+  static std::string snapshot_heading(std::string_view units);
+  /// At the pace so far, such as "40 s" or "12 min".
+  std::string time_left(double done) const;
 
  private:
   const char* erase() const;
 
-  int first_, total_;
+  double first_, total_;
   bool terminal_;
   Stopwatch stopwatch_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <atomic>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
@@ -82,6 +83,7 @@ Reviewed review_policies(const sim::Simulator& simulator, const Hardware& hardwa
   const int together = hardware.device.is_cuda() ? count : 1;
   std::vector<rl::Evaluation> evaluations(count);
   std::vector<sim::Review> reviews(count);
+  std::vector<std::atomic<std::int64_t>> taken(simulator.spaces().summary_actions.size());
   parallel_for(count / together, transcripts != nullptr ? 1 : hardware.threads, [&](int first) {
     const auto share = [&](const auto& all) {
       return std::vector(all.begin() + first, all.begin() + first + together);
@@ -90,6 +92,7 @@ Reviewed review_policies(const sim::Simulator& simulator, const Hardware& hardwa
       const int i = first + learner;
       const std::uint64_t users = entrants.users[i];
       reviews[i].add(simulator.replay(actions, users, dialogue));
+      for (const rl::Action action : actions) ++taken[action.summary];
       if (transcripts == nullptr) return;
       const auto script = [&, turn = 0](auto /*belief*/, auto /*mask*/) mutable { return actions[turn++]; };
       transcripts->add(entrants.seeds[i], users, dialogue, simulator.play(script, users, dialogue));
@@ -98,7 +101,7 @@ Reviewed review_policies(const sim::Simulator& simulator, const Hardware& hardwa
                                    share(entrants.users), dialogues, witness),
                       evaluations.begin() + first);
   });
-  Reviewed reviewed{scores_of(entrants.seeds, evaluations)};
+  Reviewed reviewed{.scores = scores_of(entrants.seeds, evaluations), .taken = {taken.begin(), taken.end()}};
   for (const sim::Review& review : reviews) reviewed.review.add(review);
   return reviewed;
 }
@@ -125,6 +128,14 @@ void add_review(Json& json, const sim::Review& review) {
     failures.add(kCauses[failure].key, review.dialogues[failure]);
   json.add("slots_per_inform", review.slots_per_inform())
       .add("failures", std::make_shared<const Json>(failures));
+}
+
+void add_review(Json& json, const Reviewed& reviewed, const rl::Spaces& spaces) {
+  add_review(json, reviewed.review);
+  Json actions;
+  for (std::size_t i = 0; i < reviewed.taken.size(); ++i)
+    actions.add(spaces.summary_actions[i], reviewed.taken[i]);
+  json.add("actions", std::make_shared<const Json>(actions));
 }
 
 }  // namespace acerlab::app

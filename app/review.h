@@ -35,7 +35,9 @@ struct Entrants {
 
 struct Reviewed {
   Scores scores;
-  sim::Review review;  ///< over all the policies
+  // Over all the policies.
+  sim::Review review;
+  std::vector<std::int64_t> taken;  ///< how often each summary action was
 };
 
 /// The review and the transcripts replay the very actions that were scored, whichever device chose them.
@@ -46,5 +48,7 @@ Reviewed review_policies(const sim::Simulator& simulator, const Hardware& hardwa
 std::string review_text(const sim::Review& review);
 /// Adds `slots_per_inform`, and `failures` with a count for each cause.
 void add_review(Json& json, const sim::Review& review);
+/// The same, and `actions` with a count for each summary action.
+void add_review(Json& json, const Reviewed& reviewed, const rl::Spaces& spaces);
 
 }  // namespace acerlab::app

@@ -5,54 +5,39 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
-#include <cstdio>
 #include <fstream>
-#include <map>
-#include <sstream>
 #include <system_error>
 
 #include "app/config_file.h"
 #include "engine/error.h"
+#include "engine/files.h"
 
 namespace acerlab::app {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kHeader = "dialogues,seed,success,reward,turns\n";
-constexpr std::size_t kColumns = 5;
 constexpr const char* kDomainFolder = "domain";
 constexpr const char* kStartFolder = "start";
 constexpr const char* kTranscripts = "pretrain.jsonl";
 
-/// `mode` is fopen's.
-void write(const fs::path& path, const char* mode, std::string_view text) {
-  std::FILE* const file = std::fopen(path.c_str(), mode);
-  if (file != nullptr) {
-    const bool whole = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-    if (std::fclose(file) == 0 && whole) return;
-  }
-  throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+std::string metrics_row(int dialogues, std::uint64_t seed, const sim::Score& score) {
+  return fmt::format("{},{},{},{},{}\n", dialogues, seed, score.success, score.reward, score.turns);
 }
 
-[[noreturn]] void refuse_folder(const fs::path& path, const std::error_code& cause) {
-  throw InputError(fmt::format("cannot start a run in {}: {}; give another folder with --out", path.string(),
-                               cause.message()));
-}
+}  // namespace
 
-/// The files that a run starts from, by the places of their copies in its folder.
 std::map<fs::path, fs::path> inputs_of(const Config& config) {
   std::map<fs::path, fs::path> inputs;
   for (const fs::path file : sim::domain_files(config.domain)) inputs[kDomainFolder / file.filename()] = file;
   if (config.pretraining.transcripts) inputs[kTranscripts] = *config.pretraining.transcripts;
   if (!config.init_from) return inputs;
   const RunFolder source = RunFolder::of_policies(*config.init_from);
-  for (const std::uint64_t seed : source.seeds_for(config))
+  for (const std::uint64_t seed : source.seeds_for(config.seeds()))
     inputs[kStartFolder / source.policy(seed).lexically_relative(source.path())] = source.policy(seed);
   return inputs;
 }
 
-/// As config.toml has it: it names the copies, from its own folder.
 Config self_contained(Config config) {
   if (!sim::domain_files(config.domain).empty())
     config.domain = kDomainFolder / fs::path(config.domain).filename();
@@ -61,67 +46,10 @@ Config self_contained(Config config) {
   return config;
 }
 
-std::string contents(const fs::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path, std::ios::binary).rdbuf();
-  return text.str();
-}
-
-std::string rows_of(const Snapshot& snapshot) {
-  std::string rows;
-  for (const auto& [seed, score] : snapshot.scores) {
-    rows +=
-        fmt::format("{},{},{},{},{}\n", snapshot.dialogues, seed, score.success, score.reward, score.turns);
-  }
-  return rows;
-}
-
-std::vector<Snapshot> read_snapshots(const fs::path& path, int last_dialogue) {
-  std::ifstream file(path);
-  std::string line;
-  if (!std::getline(file, line)) {
-    throw InputError(fmt::format("cannot read {}; restore it, or start the run again", path.string()));
-  }
-  std::vector<Snapshot> snapshots;
-  for (int number = 2; std::getline(file, line); ++number) {
-    if (canonical(line).empty()) continue;
-    const Value row{fmt::format("{}:{}", path.string(), number), line};
-    const std::vector<Value> cells = row.items();
-    if (file.eof() && cells.size() < kColumns) break;  // cut off while it was written
-    const int dialogues = cells[0].number<int>(kCount);
-    if (dialogues > last_dialogue) break;
-    if (cells.size() != kColumns) row.refuse("a row of " + canonical(kHeader));
-    if (snapshots.empty() || snapshots.back().dialogues != dialogues) snapshots.push_back({dialogues});
-    constexpr Range kAny{-std::numeric_limits<double>::max()};
-    snapshots.back().scores.push_back(
-        {static_cast<std::uint64_t>(cells[1].number<std::int64_t>(kNotNegative)),
-         {cells[2].number<double>(kFraction), cells[3].number<double>(kAny),
-          cells[4].number<double>(kNotNegative)}});
-  }
-  return snapshots;
-}
-
-}  // namespace
-
 RunFolder RunFolder::create(const fs::path& path, const Config& config) {
-  RunFolder folder(path);
-  try {
-    fs::create_directories(path);
-    if (!fs::is_empty(path)) {
-      throw InputError(fmt::format(
-          "{} is not empty; give --out a new folder, or continue its run with --resume", path.string()));
-    }
-    // "x" fails if the file exists, which settles a race for the folder.
-    write(folder.config(), "wx", config_text(self_contained(config)));
-  } catch (const std::system_error& error) {
-    refuse_folder(path, error.code());
-  }
-  for (const auto& [place, file] : inputs_of(config)) {
-    fs::create_directories(path / place.parent_path());
-    write(path / place, "w", contents(file));
-  }
-  write(folder.metrics(), "w", kHeader);
-  for (const rl::Member& member : config.members()) fs::create_directory(folder.folder_of(member.seed));
+  RunFolder folder(path, FolderLock::take_new(path));
+  folder.write_metrics({});
+  folder.fill(config);
   return folder;
 }
 
@@ -129,12 +57,19 @@ RunFolder RunFolder::create_numbered(const std::string& name, const Config& conf
   const fs::path runs = "runs";
   std::error_code error;
   fs::create_directory(runs, error);
-  if (error) refuse_folder(runs, error);
   for (int number = 1;; ++number) {
     const fs::path path = runs / fmt::format("{}-{}", name, number);
-    if (fs::create_directory(path, error)) return create(path, config);
-    if (error && error != std::errc::file_exists) refuse_folder(path, error);
+    // If it cannot be made, `create` says why.
+    if (fs::create_directory(path, error) || (error && error != std::errc::file_exists))
+      return create(path, config);
   }
+}
+
+RunFolder RunFolder::reopen(const fs::path& path) {
+  open(path);
+  if (fs::exists(path / ".." / "study.json"))
+    throw InputError(fmt::format("{} is part of a study; run its acerlab sweep again", path.string()));
+  return RunFolder(path, FolderLock::take(path));
 }
 
 RunFolder RunFolder::open(const fs::path& path) {
@@ -160,7 +95,7 @@ std::vector<std::uint64_t> RunFolder::seeds() const {
     const std::string name = entry.filename();
     std::uint64_t seed = 0;
     std::from_chars(name.data() + (name.find('-') + 1), name.data() + name.size(), seed);
-    if (folder_of(seed).filename() == name) seeds.push_back(seed);
+    if (of_seed(seed).path().filename() == name) seeds.push_back(seed);
   }
   if (seeds.empty()) {
     throw InputError(fmt::format(
@@ -178,33 +113,43 @@ std::uint64_t RunFolder::chosen_seed(const Arguments& flags) const {
   return seed;
 }
 
-std::vector<std::uint64_t> RunFolder::seeds_for(const Config& config) const {
+std::vector<std::uint64_t> RunFolder::seeds_for(std::vector<std::uint64_t> wanted) const {
   const std::vector<std::uint64_t> here = seeds();
-  std::vector<std::uint64_t> chosen;
-  for (const rl::Member& member : config.members())
-    chosen.push_back(std::ranges::binary_search(here, member.seed) ? member.seed : here.front());
-  return chosen;
+  for (std::uint64_t& seed : wanted) seed = std::ranges::binary_search(here, seed) ? seed : here.front();
+  return wanted;
 }
 
 bool RunFolder::holds_inputs_of(const Config& config) const {
   return std::ranges::all_of(inputs_of(config), [this](const auto& input) {
-    return fs::exists(path_ / input.first) && contents(path_ / input.first) == contents(input.second);
+    return fs::exists(path_ / input.first) && read_whole(path_ / input.first) == read_whole(input.second);
   });
 }
 
-void RunFolder::append(const Snapshot& snapshot) const { write(metrics(), "a", rows_of(snapshot)); }
-
-Snapshot RunFolder::last_snapshot(int dialogues) const {
-  const std::vector<Snapshot> snapshots = read_snapshots(metrics(), dialogues);
-  return snapshots.empty() ? Snapshot() : snapshots.back();
+void RunFolder::fill(const Config& config) const {
+  for (const auto& [place, file] : inputs_of(config)) {
+    fs::create_directories(path_ / place.parent_path());
+    write_whole(path_ / place, read_whole(file));
+  }
+  for (const std::uint64_t seed : config.seeds()) fs::create_directory(of_seed(seed).path());
+  write_whole(this->config(), config_text(self_contained(config)));
 }
 
-void RunFolder::rewind(int dialogues) const {
-  std::string text(kHeader);
-  for (const Snapshot& snapshot : read_snapshots(metrics(), dialogues)) text += rows_of(snapshot);
-  const fs::path draft = metrics().concat(".partial");
-  write(draft, "w", text);
-  fs::rename(draft, metrics());
+void RunFolder::write_metrics(const std::vector<Curve>& curves) const {
+  std::map<int, std::string> snapshots;
+  for (const Curve& curve : curves) {
+    for (const auto& [dialogues, score] : curve.points)
+      snapshots[dialogues] += metrics_row(dialogues, curve.seed, score);
+  }
+  std::string text = "dialogues,seed,success,reward,turns\n";
+  for (const auto& [dialogues, rows] : snapshots) text += rows;
+  write_whole(metrics(), text);
+}
+
+void RunFolder::append_metrics(int dialogues, const Scores& scores) const {
+  std::ofstream file(metrics(), std::ios::app);
+  for (const auto& [seed, score] : scores) file << metrics_row(dialogues, seed, score);
+  if (!file.flush())
+    throw std::system_error(errno, std::generic_category(), "cannot write " + metrics().string());
 }
 
 }  // namespace acerlab::app

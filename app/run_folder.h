@@ -3,28 +3,34 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "app/config.h"
+#include "app/folder_lock.h"
 #include "app/scores.h"
+#include "app/seed_folder.h"
 
 namespace acerlab::app {
 
-/// The evaluation of every seed after some dialogues of training.
-struct Snapshot {
-  int dialogues = 0;
-  Scores scores;
-};
+/// The files that a run starts from, by the places of their copies in its folder.
+std::map<std::filesystem::path, std::filesystem::path> inputs_of(const Config& config);
+/// As config.toml has it: it names those copies, from its own folder.
+Config self_contained(Config config);
 
 class RunFolder {
  public:
-  /// Starts a run at `path`. An InputError if anything is there already, or it cannot be made. Of two
-  /// programs that ask for one folder, only one gets it.
+  // These three hold the folder against other processes, for as long as the result lives.
+  /// Starts a run at `path`. An InputError if anything is there already, or it cannot be made.
   static RunFolder create(const std::filesystem::path& path, const Config& config);
   /// Starts one at the first of runs/NAME-1, runs/NAME-2, ... that does not exist.
   static RunFolder create_numbered(const std::string& name, const Config& config);
-  /// An InputError unless there is a run at `path`.
+  /// An InputError unless there is a run at `path` that is not part of a study.
+  static RunFolder reopen(const std::filesystem::path& path);
+
+  /// To read from. An InputError unless there is a run at `path`.
   static RunFolder open(const std::filesystem::path& path);
   /// The same, where all that counts is its policies: a run's own `start` folder will do too.
   static RunFolder of_policies(const std::filesystem::path& path);
@@ -32,32 +38,31 @@ class RunFolder {
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path config() const { return path_ / "config.toml"; }
   std::filesystem::path metrics() const { return path_ / "metrics.csv"; }
-  std::filesystem::path policy(std::uint64_t seed) const { return folder_of(seed) / "policy.safetensors"; }
-  std::filesystem::path checkpoint(std::uint64_t seed) const {
-    return folder_of(seed) / "checkpoint.safetensors";
+  SeedFolder of_seed(std::uint64_t seed) const {
+    return SeedFolder(path_ / ("seed-" + std::to_string(seed)));
   }
+  std::filesystem::path policy(std::uint64_t seed) const { return of_seed(seed).policy(); }
+
   /// The seeds that have a folder, in rising order. An InputError if there is none.
   std::vector<std::uint64_t> seeds() const;
   /// The one of them that --seed names, or else the first.
   std::uint64_t chosen_seed(const Arguments& flags) const;
   /// For each seed of a new run, the one here that it starts from: the same if there is such, else the first.
-  std::vector<std::uint64_t> seeds_for(const Config& config) const;
+  std::vector<std::uint64_t> seeds_for(std::vector<std::uint64_t> wanted) const;
   /// Whether this holds a copy, byte for byte, of each file that a run under `config` starts from.
   bool holds_inputs_of(const Config& config) const;
 
-  void append(const Snapshot& snapshot) const;
-  /// The last snapshot in metrics.csv up to `dialogues`; it has no scores if there is none.
-  Snapshot last_snapshot(int dialogues) const;
-  /// Drops the rows after `dialogues`, which a run that goes on from there will write again.
-  void rewind(int dialogues) const;
+  /// Writes the copies and the seeds' folders, and last config.toml, which makes it a run.
+  void fill(const Config& config) const;
+  void write_metrics(const std::vector<Curve>& curves) const;
+  void append_metrics(int dialogues, const Scores& scores) const;
 
  private:
-  explicit RunFolder(std::filesystem::path path) : path_(std::move(path)) {}
-  std::filesystem::path folder_of(std::uint64_t seed) const {
-    return path_ / ("seed-" + std::to_string(seed));
-  }
+  explicit RunFolder(std::filesystem::path path, std::optional<FolderLock> lock = {})
+      : path_(std::move(path)), lock_(std::move(lock)) {}
 
   std::filesystem::path path_;
+  std::optional<FolderLock> lock_;
 };
 
 }  // namespace acerlab::app

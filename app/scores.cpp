@@ -67,14 +67,16 @@ std::string score_table(const std::vector<ScoreRow>& rows) {
   for (const ScoreRow& row : rows) width = std::max(width, row.label.size());
   std::string text = fmt::format("  {:{}}   success   reward    turns\n", "", width);
   for (const auto& [label, score, note] : rows) {
-    text += fmt::format("  {:{}}   {:6.1f}%   {:6.2f}   {:6.2f}{}\n", label, width, 100 * score.success,
-                        score.reward, score.turns, note.empty() ? "" : "   " + note);
+    const std::string numbers =
+        fmt::format("{:6.1f}%   {:6.2f}   {:6.2f}", 100 * score.success, score.reward, score.turns);
+    text += fmt::format("  {:{}}   {:25}{}\n", label, width, std::isnan(score.success) ? "" : numbers,
+                        note.empty() ? "" : "   " + note);
   }
   return text;
 }
 
 std::string comparison(const Scores& scores, const std::vector<std::string>& notes,
-                       const sim::Score& handcrafted, const rl::Spaces& spaces) {
+                       const sim::Score& handcrafted, const sim::Settings& task) {
   std::vector<ScoreRow> rows;
   for (const auto& [seed, score] : scores) {
     rows.push_back({fmt::format("seed {}", seed), score, notes.empty() ? "" : notes.at(rows.size())});
@@ -89,7 +91,7 @@ std::string comparison(const Scores& scores, const std::vector<std::string>& not
   rows.push_back({"handcrafted", handcrafted});
 
   std::string text = score_table(rows);
-  if (!spaces.payload_slots.empty()) {
+  if (task.master_actions && task.slot_cost == 0) {
     text +=
         "\nStating a slot costs nothing, so a master policy gains partly by answering before it is asked.\n";
   }

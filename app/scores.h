@@ -44,7 +44,7 @@ std::string score_table(const std::vector<ScoreRow>& rows);
 /// A row a seed with its note, if there are notes, then their mean and the handcrafted policy. Of many seeds
 /// only the best and the worst are shown.
 std::string comparison(const Scores& scores, const std::vector<std::string>& notes,
-                       const sim::Score& handcrafted, const rl::Spaces& spaces);
+                       const sim::Score& handcrafted, const sim::Settings& task);
 
 /// The first test dialogue of `seed`, under a heading.
 std::string sample_dialogue(const sim::Simulator& simulator, const rl::Policy& policy, std::uint64_t seed);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <system_error>
 #include <utility>
 
 #include "app/commands.h"
@@ -13,6 +14,7 @@
 #include "app/progress.h"
 #include "app/review.h"
 #include "app/self_check.h"
+#include "app/signals.h"
 #include "app/warm_start.h"
 #include "engine/error.h"
 
@@ -78,32 +80,37 @@ std::vector<std::string> differences(const Config& config) {
 }
 
 Report summarise(const Config& config, const sim::Simulator& simulator, const Hardware& hardware,
-                 const TrainingRun& run) {
-  auto [dialogues, scores] = run.last_snapshot();
-  // Only a complete run still has the policies of its last snapshot.
-  Entrants entrants{.seeds = run.seeds(), .users = run.seeds()};
-  sim::Review review;
-  if (run.complete()) {
-    for (const std::uint64_t seed : run.seeds())
-      entrants.policies.push_back(rl::Policy::read(run.folder().policy(seed), simulator.spaces()));
-    const Reviewed reviewed = review_policies(simulator, hardware, entrants, config.eval_dialogues);
-    scores = reviewed.scores;
-    review = reviewed.review;
+                 const RunFolder& place, const TrainingRun& run) {
+  int dialogues = 0;
+  Scores scores;
+  for (const Curve& curve : run.curves()) {
+    if (curve.points.empty()) break;
+    dialogues = curve.points.back().dialogues;
+    scores.push_back({curve.seed, curve.points.back().score});
   }
-  const sim::Score handcrafted = handcrafted_score(simulator, run.seeds(), config.eval_dialogues);
-  const std::string folder = run.folder().path();
+  // Only a complete run still has the policies of its last snapshot.
+  const std::vector<std::uint64_t> seeds = config.seeds();
+  Entrants entrants{.seeds = seeds, .users = seeds};
+  Reviewed reviewed;
+  if (run.complete()) {
+    for (const std::uint64_t seed : seeds)
+      entrants.policies.push_back(rl::Policy::read(place.policy(seed), simulator.spaces()));
+    reviewed = review_policies(simulator, hardware, entrants, config.eval_dialogues);
+  }
+  const sim::Score handcrafted = handcrafted_score(simulator, seeds, config.eval_dialogues);
+  const std::string folder = place.path();
   Report report{.json = to_json(scores, handcrafted)};
 
   if (!scores.empty()) {
     report.text =
         fmt::format("After {}, on {}{}:\n\n{}\n", counted(dialogues, "dialogue"),
                     counted(config.eval_dialogues, "test dialogue"), scores.size() > 1 ? " a seed" : "",
-                    comparison(scores, differences(config), handcrafted, simulator.spaces()));
+                    comparison(scores, differences(config), handcrafted, config.task));
   }
   if (run.complete()) {
-    add_review(report.json, review);
-    report.text += review_text(review) + '\n' +
-                   sample_dialogue(simulator, entrants.policies.front(), run.seeds().front());
+    add_review(report.json, reviewed, simulator.spaces());
+    report.text += review_text(reviewed.review) + '\n' +
+                   sample_dialogue(simulator, entrants.policies.front(), seeds.front());
     report.text += fmt::format(
         "\nThe run is complete. To test it further: acerlab eval {0}\nTo talk to it: acerlab chat {0}\n",
         shell_word(folder));
@@ -124,10 +131,40 @@ Report train(const Arguments& flags) {
   return carry_out(plan, {simulator, fmt::format("{}-env{}", domain.name, config.task.env),
                           describe_task(domain, config.task, simulator.spaces()),
                           [&](Device device) { self_check(device, simulator, config.training); },
-                          [&](const Hardware& hardware, const TrainingRun& run) {
-                            return summarise(config, simulator, hardware, run);
-                          },
+                          [&](const auto&... run) { return summarise(config, simulator, run...); },
                           [&](rl::Trainer& trainer) { return pretrain(config, simulator, trainer); }});
+}
+
+/// What a learner gets before its first dialogue. Gives lines for the heading.
+std::vector<std::string> prepare(const Config& config, const Subject& subject, rl::Trainer& trainer) {
+  std::vector<std::string> lines;
+  if (config.init_from) lines = warm_start(config, subject.environment.spaces(), trainer);
+  if (config.pretraining.wanted()) lines.push_back(subject.pretrain(trainer));
+  return lines;
+}
+
+void train_on(const Plan& plan, const RunFolder& folder, TrainingRun& run) {
+  folder.write_metrics(run.curves());
+  const Progress progress(run.dialogues(), plan.config.dialogues,
+                          Progress::snapshot_heading(plan.config.unit() + 's'));
+  const auto snapshot = [&](int dialogues, const Scores& scores) {
+    folder.append_metrics(dialogues, scores);
+    progress.snapshot(dialogues, scores);
+  };
+  const auto go_on = [&](int dialogues) {
+    progress.advance(dialogues);
+    return !stop_wanted();
+  };
+  const auto diverged = [&](const std::vector<std::uint64_t>& seeds) {
+    throw std::runtime_error(fmt::format(
+        "training diverged: the loss or weights of seed{} {} stopped being finite; {} keeps the "
+        "last good policy; lower --learning-rate or --reward-scale",
+        seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", "), folder.policy(seeds.front()).string()));
+  };
+  run.train(plan.stop, plan.checkpoint_interval, {snapshot, go_on, diverged});
+  if (!run.complete()) return;
+  folder.write_metrics(run.curves());  // which waits for the disk, as appending did not
+  run.finish();
 }
 
 }  // namespace
@@ -135,7 +172,7 @@ Report train(const Arguments& flags) {
 Plan::Plan(const Arguments& flags, const Arguments& defaults) : given(flags) {
   if (flags.contains("config")) given.merge(read_config(flags.at("config").text));  // keeps the flags
   if (flags.contains("resume")) {
-    resumed = RunFolder::open(flags.at("resume").text);
+    resumed = RunFolder::reopen(flags.at("resume").text);
     config = resumed_config(*resumed, given);
     given.merge(read_config(resumed->config()));
   } else {
@@ -145,48 +182,60 @@ Plan::Plan(const Arguments& flags, const Arguments& defaults) : given(flags) {
   }
   stop = std::min(number_or(flags, "stop-after", kNotNegative, config.dialogues), config.dialogues);
   require_whole_steps(config, "--stop-after", stop);
+  checkpoint_interval = checkpoint_seconds(flags);
 }
 
 Report carry_out(const Plan& plan, const Subject& subject) {
-  const auto& [stopwatch, given, resumed, config, stop] = plan;
+  const Config& config = plan.config;
 
   // All that can refuse the input comes before the first write.
   const Hardware hardware = Hardware::choose(config.device, config.threads);
   rl::Trainer trainer(hardware.device, subject.environment, config.training, config.members(),
                       hardware.threads);
-  std::vector<std::string> carried;
-  if (config.init_from && !resumed) carried = warm_start(config, subject.environment.spaces(), trainer);
-  if (config.pretraining.wanted() && !resumed) carried.push_back(subject.pretrain(trainer));
+  std::vector<std::string> start;
+  if (!plan.resumed) start = prepare(config, subject, trainer);
   if (hardware.device.is_cuda()) subject.check(hardware.device);
 
-  TrainingRun run(config, trainer,
-                  resumed                 ? *resumed
-                  : given.contains("out") ? RunFolder::create(given.at("out").text, config)
-                                          : RunFolder::create_numbered(subject.name, config));
-  if (resumed) {
-    run.resume();
-  } else {
-    run.start();
+  listen_for_stop();
+  const RunFolder folder = plan.resumed                 ? *plan.resumed
+                           : plan.given.contains("out") ? RunFolder::create(plan.given.at("out").text, config)
+                                                        : RunFolder::create_numbered(subject.name, config);
+  std::vector<Trainee> trainees;
+  for (const Config& own : config.each_seed()) trainees.push_back({own, folder.of_seed(own.seed)});
+  TrainingRun run(trainees, trainer, hardware);
+  if (plan.resumed && !run.recall()) {
+    if (run.checkpoints().count() > 0) {
+      run.resume();
+    } else {
+      start = prepare(config, subject, trainer);  // it was killed before its first checkpoint
+    }
   }
-  if (stop < run.dialogues()) {
-    given.at("stop-after")
+  if (plan.stop < run.dialogues()) {
+    plan.given.at("stop-after")
         .refuse(fmt::format("more than the {} played so far", counted(run.dialogues(), config.unit())));
   }
 
   announce("Task", subject.description);
   announce("Learner", describe_learner(config));
-  for (const char* label = "Start"; const std::string& line : carried)
-    announce(std::exchange(label, ""), line);
+  for (const char* label = "Start"; const std::string& line : start) announce(std::exchange(label, ""), line);
   announce("Device", hardware.text() + (hardware.device.is_cuda() ? "; it agrees with the CPU" : ""));
-  announce("Folder", run.folder().path().string() +
-                         (resumed ? fmt::format(", from {} {}", config.unit(), run.dialogues()) : ""));
-  run.train(stop);
+  announce("Folder", folder.path().string() +
+                         (plan.resumed ? fmt::format(", from {} {}", config.unit(), run.dialogues()) : ""));
+  const std::string go_on = "acerlab train --resume " + shell_word(folder.path().string());
+  try {
+    if (!run.complete()) train_on(plan, folder, run);
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(fmt::format("{}; once that is mended: {}", error.what(), go_on));
+  }
+  if (stop_signalled() && run.dialogues() < plan.stop) {
+    throw std::runtime_error(fmt::format("stopped and saved after {}; to go on: {}",
+                                         counted(run.dialogues(), config.unit()), go_on));
+  }
 
-  Report report = subject.summarise(hardware, run);
-  report.json.add("dialogues", run.dialogues())
-      .add("complete", run.complete())
-      .add("out", run.folder().path().string());
-  report.json.add("device", hardware.device.name()).add("seconds", stopwatch.seconds());
+  Report report = subject.summarise(hardware, folder, run);
+  report.json.add("dialogues", run.dialogues()).add("complete", run.complete());
+  report.json.add("out", folder.path().string()).add("device", hardware.device.name());
+  report.json.add("seconds", plan.stopwatch.seconds());
   return report;
 }
 
@@ -195,7 +244,8 @@ Command train_command() {
       {"config", "FILE.toml", "Settings by the names below; a flag beats the file, which beats the preset"},
       {"out", "DIR", "A new or empty folder for the run [runs/DOMAIN-envN-K]"},
       {"stop-after", "N", "Checkpoint after N dialogues of the planned run, and exit"},
-      {"resume", "DIR", "Continue a run that was stopped; it needs no other flag"},
+      {"resume", "DIR", "Continue a run that was stopped or killed; it needs no other flag"},
+      checkpoint_option(),
   };
   for (const Setting& setting : settings()) {
     if (setting.option.group != kGymnasiumGroup) options.push_back(setting.flag());

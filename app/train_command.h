@@ -7,6 +7,7 @@
 
 #include "app/hardware.h"
 #include "app/progress.h"
+#include "app/run_folder.h"
 #include "app/training_run.h"
 
 namespace acerlab::app {
@@ -21,6 +22,7 @@ struct Plan {
   std::optional<RunFolder> resumed;
   Config config;
   int stop = 0;
+  std::optional<double> checkpoint_interval;
 };
 
 /// What is trained on.
@@ -29,7 +31,7 @@ struct Subject {
   std::string name;                   ///< for a folder that --out does not name
   std::string description;            ///< for the heading
   std::function<void(Device)> check;  ///< throws unless a GPU agrees with the CPU
-  std::function<Report(const Hardware&, const TrainingRun&)> summarise;
+  std::function<Report(const Hardware&, const RunFolder&, const TrainingRun&)> summarise;
   std::function<std::string(rl::Trainer&)> pretrain;
 };
 

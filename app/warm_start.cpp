@@ -52,7 +52,7 @@ Arguments warm_defaults(const Arguments& given) {
 
 std::vector<std::string> warm_start(const Config& config, const rl::Spaces& spaces, rl::Trainer& trainer) {
   const RunFolder source = RunFolder::of_policies(*config.init_from);
-  const std::vector<std::uint64_t> seeds = source.seeds_for(config);
+  const std::vector<std::uint64_t> seeds = source.seeds_for(trainer.seeds());
   std::map<std::uint64_t, rl::Policy> policies;
   for (const std::uint64_t seed : seeds) {
     if (!policies.contains(seed)) policies[seed] = rl::Policy::read(source.policy(seed));

@@ -21,6 +21,8 @@ Device Device::cuda(int index) {
   return device;
 }
 
+int Device::gpus() { return kernels::cuda::probe().devices; }
+
 std::string Device::why_no_cuda() { return kernels::cuda::probe().reason; }
 
 std::string Device::name() const { return is_cuda() ? fmt::format("cuda:{}", index_) : "cpu"; }

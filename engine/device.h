@@ -13,6 +13,7 @@ class Device {
   static Device cpu() { return {}; }
   /// Throws InputError, with the reason, if there is no such GPU.
   static Device cuda(int index = 0);
+  static int gpus();
   /// Why there is no GPU to use, or empty if there is one.
   static std::string why_no_cuda();
 

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <bit>
@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "engine/error.h"
+#include "engine/files.h"
 
 namespace acerlab {
 namespace {
@@ -118,22 +119,6 @@ std::map<std::string, std::string> parse_metadata(const ArrayFile& file, const J
   return metadata.get<std::map<std::string, std::string>>();
 }
 
-/// Replaces `path` only once all the parts are on the disk.
-void write_whole(const std::filesystem::path& path, const std::vector<std::span<const std::byte>>& parts) {
-  const std::string partial = path.string() + ".partial";
-  const File file(std::fopen(partial.c_str(), "wb"));
-  const auto put = [&](std::span<const std::byte> part) {
-    return part.empty() || std::fwrite(part.data(), part.size(), 1, file.get()) == 1;
-  };
-  if (file && std::ranges::all_of(parts, put) && std::fflush(file.get()) == 0 &&
-      fsync(fileno(file.get())) == 0 && std::rename(partial.c_str(), path.c_str()) == 0) {
-    return;
-  }
-  const int cause = errno;
-  if (file) std::remove(partial.c_str());
-  throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
-}
-
 }  // namespace
 
 ArrayFile ArrayFile::read(const std::filesystem::path& path) {
@@ -206,6 +191,24 @@ void ArrayFile::write(const std::filesystem::path& path) const {
   parts[0] = std::as_bytes(std::span(&length, 1));
   parts[1] = std::as_bytes(std::span(text));
   write_whole(path, parts);
+}
+
+std::uint32_t ArrayFile::checksum() const {
+  uLong sum = 0;
+  const auto add = [&](const void* data, std::size_t size) {
+    if (size > 0) sum = crc32_z(sum, static_cast<const Bytef*>(data), size);
+  };
+  const auto add_text = [&](const std::string& text) { add(text.c_str(), text.size() + 1); };
+  for (const auto& [key, text] : metadata) {
+    add_text(key);
+    add_text(text);
+  }
+  for (const auto& [name, array] : arrays_) {
+    add_text(name);
+    add_text(describe(array.type, array.sizes));
+    add(array.bytes.data(), array.bytes.size());
+  }
+  return sum;
 }
 
 std::vector<std::string> ArrayFile::names() const {

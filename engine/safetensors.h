@@ -34,6 +34,9 @@ class ArrayFile {
   /// Writes beside `path` and renames, so a reader finds the old file or the new one, whole.
   void write(const std::filesystem::path& path) const;
 
+  /// The CRC-32 of the metadata and the arrays, as docs/formats.md defines it.
+  std::uint32_t checksum() const;
+
   bool has(const std::string& name) const { return arrays_.contains(name); }
   std::vector<std::string> names() const;
   /// An InputError if there is no such array.

@@ -63,7 +63,7 @@ app::Report train_on_worlds(const app::Arguments& flags, rl::Spaces spaces, rl::
                     config.training);
   };
   return app::carry_out(plan, {environment, folder_name(id), description, check,
-                               [](const app::Hardware&, const app::TrainingRun&) { return app::Report(); }});
+                               [](const auto&... /*run*/) { return app::Report(); }});
 }
 
 }  // namespace acerlab::python

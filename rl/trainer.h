@@ -14,6 +14,9 @@ namespace acerlab::rl {
 
 class Cohort;
 
+/// An InputError, naming the file, unless it is a checkpoint in a format that this version reads.
+void require_checkpoint(const ArrayFile& file);
+
 /// On a GPU the learners are one cohort. On the CPU each is its own, and a thread takes it whole, which
 /// keeps its weights in that core's cache. There a learner's bits do not depend on the others or the threads.
 class Trainer {
@@ -36,6 +39,7 @@ class Trainer {
   void train(int episodes);
   /// How many each has played.
   int episodes() const;
+  std::vector<std::uint64_t> seeds() const;
 
   /// One a learner. It changes nothing in their training.
   std::vector<Evaluation> evaluate(int episodes) const;

@@ -18,6 +18,7 @@ KEYWORDS = {
     "out": Keyword("out", Kind.TEXT, help="A new or empty folder for the run [runs/NAME-K]"),
     "stop_after": Keyword("stop-after", Kind.INTEGER, help="Checkpoint after so many dialogues, and return"),
     "resume": Keyword("resume", Kind.TEXT, help="The folder of a run that was stopped"),
+    "checkpoint_seconds": Keyword("checkpoint-seconds", Kind.REAL, help="Time between checkpoints"),
 } | SETTINGS
 
 # Where there are no dialogues, training counts segments and a test counts episodes.

@@ -15,8 +15,9 @@ TEST_F(Program, EveryAlgorithmResumesRerunsEvaluatesAndChats) {
   for (const rl::Algorithm& algorithm : rl::algorithms()) {
     const std::string& name = algorithm.name;
     SCOPED_TRACE(name);
-    const std::string start = fmt::format("train --algo {} --dialogues 8 --eval-every 4 --eval-dialogues 8 --json {}",
-                                          name, algorithm.runs_on_host() ? "" : "--hidden 8 --dialogues-per-step 2");
+    const std::string start =
+        fmt::format("train --algo {} --dialogues 8 --eval-every 4 --eval-dialogues 8 --json {}", name,
+                    algorithm.runs_on_host() ? "" : "--hidden 8 --dialogues-per-step 2");
     const Finished whole = run(fmt::format("{} --out {}", start, name));
     run(fmt::format("{} --stop-after 6 --out {}-parts", start, name));
     run(fmt::format("train --resume {}-parts", name));
@@ -72,8 +73,10 @@ TEST_F(Program, WhatAnAlgorithmCannotDoIsRefusedWithWhatWould) {
 }
 
 TEST_F(Program, AnAlgorithmOnTheHostLeavesAGpuAlone) {
-  for (const char* const command : {"train --algo gp --dialogues 2 --eval-dialogues 2 --out run", "eval run --dialogues 2"})
-    EXPECT_EQ(shell(fmt::format("{} {} --json", program("acerlab-emulated"), command)).field("device"), "\"cpu\"");
+  for (const char* const command :
+       {"train --algo gp --dialogues 2 --eval-dialogues 2 --out run", "eval run --dialogues 2"})
+    EXPECT_EQ(shell(fmt::format("{} {} --json", program("acerlab-emulated"), command)).field("device"),
+              "\"cpu\"");
 }
 
 TEST_F(Program, PretrainingImitatesTheHandcraftedPolicyOrItsTranscripts) {
@@ -94,7 +97,9 @@ TEST_F(Program, PretrainingImitatesTheHandcraftedPolicyOrItsTranscripts) {
 
 TEST_F(Program, BadTranscriptsAreRefusedByTheirLine) {
   const auto after_hello = [](const std::string& act) {
-    return fmt::format(R"x({{"exchanges": [{{"system": "hello()", "user": "hello()"}}, {{"system": "{}", "user": "affirm()"}}]}})x", act);
+    return fmt::format(
+        R"x({{"exchanges": [{{"system": "hello()", "user": "hello()"}}, {{"system": "{}", "user": "affirm()"}}]}})x",
+        act);
   };
   const std::pair<std::string, std::string> cases[] = {
       {"{", "t.jsonl:2: it is no JSON object"},

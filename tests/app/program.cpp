@@ -58,6 +58,15 @@ Finished Program::train(const std::string& flags) const {
              flags);
 }
 
+Finished Program::interrupt(const std::string& arguments, const std::string& wait,
+                            const std::string& signal) const {
+  return shell(fmt::format("{} {} & {}; kill -{} $!; wait $!", program(), arguments, wait, signal));
+}
+
+std::string until_exists(const std::string& path) {
+  return fmt::format("until [ -e {} ] || ! kill -0 $!; do sleep 0.01; done", path);
+}
+
 ::testing::AssertionResult Program::refuses(const std::string& arguments, const std::string& words) const {
   const Files before = files(".");
   const auto [code, out, err] = shell(program() + ' ' + arguments);
@@ -82,6 +91,7 @@ void Program::write(const fs::path& path, const std::string& text) {
 Program::Files Program::files(const fs::path& folder) {
   Files files;
   for (const fs::path& path : fs::recursive_directory_iterator(folder)) {
+    if (path.filename() == "time.json") continue;
     files[path.lexically_relative(folder)] = fs::is_directory(path) ? "" : read(path);
   }
   return files;

@@ -36,17 +36,22 @@ class Program : public ::testing::Test {
   Finished run(const std::string& arguments) const;
   /// A run of a few dialogues. Later flags replace the earlier ones.
   Finished train(const std::string& flags) const;
+  /// Starts acerlab, and sends it `signal` once the shell command `wait` returns. Gives its exit code.
+  Finished interrupt(const std::string& arguments, const std::string& wait, const std::string& signal) const;
   /// Whether acerlab exits with 2, says one line that holds `words`, and changes no file.
   ::testing::AssertionResult refuses(const std::string& arguments, const std::string& words) const;
 
   static std::string read(const std::filesystem::path& path);
   static void write(const std::filesystem::path& path, const std::string& text);
-  /// Folders too, as empty texts.
+  /// Folders too, as empty texts. The times taken are left out, since no two runs share them.
   static Files files(const std::filesystem::path& folder);
 
  private:
   std::filesystem::path before_, scratch_;
 };
+
+/// A `wait` for `Program::interrupt`.
+std::string until_exists(const std::string& path);
 
 ::testing::AssertionResult holds(const std::string& text, const std::string& words);
 

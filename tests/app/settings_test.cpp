@@ -38,7 +38,7 @@ TEST_F(Program, BadUsageIsOneLineAndWritesNothing) {
       {"train --hidden 130,,50", "--hidden"},
       {"train --trace retrase", "retrace, importance, tree-backup or q-lambda"},
       {"train --trace 'two\nlines'", "'two lines'"},
-      {"train --preset tuned", "no tuned preset"},
+      {"train --preset tuned --algo dqn", "--algo acer or acer-composed"},
       {"train --seeds 2 --truncation 1,5,10", "3 values for 2 seeds"},
       {"train --dialogues-per-step 64", "try --dialogues 4032"},
       {"train --dialogues-per-step 4 --stop-after 6", "try --stop-after 8"},

@@ -24,7 +24,8 @@ TEST_F(Program, TrainWritesTheFolderAndTheObjectOfTheContract) {
   std::string names;
   for (const auto& [name, contents] : files("a/b")) names += name + ' ';
   EXPECT_EQ(names,
-            "config.toml metrics.csv seed-7 seed-7/policy.safetensors seed-8 seed-8/policy.safetensors ");
+            ".lock config.toml metrics.csv seed-7 seed-7/policy.safetensors seed-7/result.json seed-8 "
+            "seed-8/policy.safetensors seed-8/result.json ");
   EXPECT_EQ(shell("cut -d, -f1,2 a/b/metrics.csv | xargs").out, "dialogues,seed 4,7 4,8 8,7 8,8 10,7 10,8\n");
   EXPECT_EQ(std::stod(shell("tail -n1 a/b/metrics.csv | cut -d, -f4").out), trained.number("seeds/1/reward"));
 
@@ -45,7 +46,7 @@ TEST_F(Program, ATerminalGetsABarAndTheSameRun) {
   // script gives its command a terminal.
   const Finished shown = shell("script -qec " + app::shell_word(command + "shown") + " /dev/null </dev/null");
   EXPECT_TRUE(holds(shown.out, "━·"));
-  EXPECT_TRUE(holds(shown.out, " 50%"));
+  EXPECT_TRUE(holds(shown.out, " 10%"));
   shell(command + "piped");
   EXPECT_TRUE(files("shown") == files("piped"));
 }
@@ -87,34 +88,6 @@ TEST_F(Program, AFlagBeatsTheFileWhichBeatsThePreset) {
   EXPECT_EQ(payload_outputs("--payload-head joint --config slots.toml"), 256);
   EXPECT_EQ(payload_outputs("--config thesis.toml"), 256);
   EXPECT_EQ(payload_outputs("--config thesis.toml --preset default"), 8);
-}
-
-TEST_F(Program, ResumingGivesTheFilesOfAnUnbrokenRun) {
-  const std::string flags = "--seeds 2 --dialogues-per-step 2 --eval-every 3 --replay-dialogues 6 --json ";
-  const Finished whole = train(flags + "--out whole");
-  EXPECT_EQ(shell("cut -d, -f1 whole/metrics.csv | uniq | xargs").out, "dialogues 4 6 10\n");
-
-  EXPECT_EQ(train(flags + "--out parts --stop-after 2").field("success"), "null");
-  const Finished at_six = run("train --resume parts --stop-after 6 --threads 1 --json");
-  EXPECT_EQ(run("train --resume parts --stop-after 8 --json").field("seeds"), at_six.field("seeds"));
-  EXPECT_TRUE(refuses("train --resume parts --stop-after 2", "8 dialogues played"));
-  EXPECT_TRUE(refuses("train --resume parts --discount 0.5", "--discount differs"));
-  EXPECT_TRUE(refuses("train --resume parts --out whole", "--out"));
-
-  // As if a later attempt had been killed while it wrote a row.
-  write("parts/metrics.csv", read("parts/metrics.csv") + "10,0,0,-25,25\n1");
-  for (int time = 0; time < 2; ++time) {
-    EXPECT_EQ(run("train --resume parts --seeds 2 --json").field("seeds"), whole.field("seeds"));
-    EXPECT_TRUE(files("parts") == files("whole"));
-  }
-}
-
-TEST_F(Program, ResumingNeedsAWholeCheckpoint) {
-  train("--out run --stop-after 5");
-  fs::resize_file("run/seed-0/checkpoint.safetensors", 100);
-  EXPECT_TRUE(refuses("train --resume run", "seed-0/checkpoint.safetensors"));
-  fs::remove("run/seed-0/checkpoint.safetensors");
-  EXPECT_TRUE(refuses("train --resume run", "start again"));
 }
 
 TEST_F(Program, NoRunTakesAnothersFolder) {

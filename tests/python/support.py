@@ -38,7 +38,8 @@ def report(*arguments: object) -> Any:
 
 
 def files(folder: Path | str) -> dict[Path, bytes]:
-    found = {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    paths = [path for path in Path(folder).rglob("*") if path.is_file() and path.name != "time.json"]
+    found = {path.relative_to(folder): path.read_bytes() for path in paths}
     assert found
     return found
 

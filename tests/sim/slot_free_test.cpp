@@ -35,19 +35,23 @@ TEST(SlotFreeBelief, ShowsTheTopGoalsAndPicksTheDoubtfulSlot) {
     return model.vocabulary().text(talk.said());
   };
 
-  EXPECT_EQ(hear({{"hello()"}}), (Named{{"goal#1", 1}, {"status=unstated", 1}, {"heard#1=hello", 1}, {"heard#2=null", 1}}));
+  EXPECT_EQ(hear({{"hello()"}}),
+            (Named{{"goal#1", 1}, {"status=unstated", 1}, {"heard#1=hello", 1}, {"heard#2=null", 1}}));
   EXPECT_EQ(talk.mask(), (std::vector<float>{1, 0, 0, 0, 0, 0, 0, 0, 0}));
   EXPECT_EQ(say("request"), "request(area)");
 
   // The area is harbour by 3/4, and the food japanese by 1/2 and thai by 1/4.
-  const Named cells = hear({{"inform(area=harbour, food=japanese)", 0.5}, {"affirm(area=harbour, food=thai)", 0.25}});
-  EXPECT_EQ((std::vector{cells.at("goal#1"), cells.at("goal#2"), cells.at("goal#3")}), (std::vector{0.375F, 0.1875F, 0.1875F}));
+  const Named cells =
+      hear({{"inform(area=harbour, food=japanese)", 0.5}, {"affirm(area=harbour, food=thai)", 0.25}});
+  EXPECT_EQ((std::vector{cells.at("goal#1"), cells.at("goal#2"), cells.at("goal#3")}),
+            (std::vector{0.375F, 0.1875F, 0.1875F}));
   EXPECT_TRUE(cells.contains("heard#1=inform") && cells.contains("heard#2=affirm"));
   EXPECT_EQ(say("request"), "request(pricerange)");
   EXPECT_EQ(say("confirm"), R"x(confirm(food="japanese"))x");
   EXPECT_EQ(say("select"), R"x(select(food="japanese", food="thai"))x");
 
-  EXPECT_TRUE(hear({{"inform(pricerange=dontcare, area=harbour, food=japanese)"}}).contains("status=settled"));
+  EXPECT_TRUE(
+      hear({{"inform(pricerange=dontcare, area=harbour, food=japanese)"}}).contains("status=settled"));
   EXPECT_TRUE(say("inform").starts_with("inform(name="));
   EXPECT_TRUE(hear({{"request(phone)"}}).contains("status=offered"));
   EXPECT_TRUE(hear({{"inform(food=dontcare, area=dontcare)"}}).contains("status=offered"));

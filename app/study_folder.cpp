@@ -1,0 +1,87 @@
+#include "app/study_folder.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/config_file.h"
+#include "app/fingerprint.h"
+#include "engine/error.h"
+#include "engine/files.h"
+
+namespace acerlab::app {
+namespace {
+
+namespace fs = std::filesystem;
+using Tree = nlohmann::ordered_json;
+
+constexpr const char* kManifest = "study.json";
+constexpr const char* kFormat = "acerlab study 1";
+
+void require_format(const fs::path& manifest) {
+  const Tree tree = Tree::parse(read_whole(manifest), nullptr, /*allow_exceptions=*/false);
+  if (tree.contains("format") && tree["format"] == kFormat) return;
+  throw InputError(
+      fmt::format("{} is not in the format '{}'; use the acerlab that wrote it, or another --out",
+                  manifest.string(), kFormat));
+}
+
+void require_same(const RunFolder& folder, const Config& config) {
+  const std::vector<Config> before = configure(read_config(folder.config())).each_seed();
+  const std::vector<Config> now = config.each_seed();
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const std::string change = i < now.size() ? difference(fingerprint(before[i]), fingerprint(now[i]))
+                                              : fmt::format("--seeds {}, not {}", before.size(), now.size());
+    if (change.empty()) continue;
+    throw InputError(
+        fmt::format("{} was run with {}; put that back, delete that folder, or give another --out",
+                    folder.path().string(), change));
+  }
+}
+
+std::string manifest_of(const Study& study) {
+  Tree variants = Tree::array();
+  for (const Variant& variant : study.variants)
+    variants.push_back({{"name", variant.name}, {"folder", variant.folder}});
+  const Tree tree{{"format", kFormat},
+                  {"title", study.title},
+                  {"test_error_rates", study.test_error_rates},
+                  {"variants", variants}};
+  return tree.dump(2, ' ', false, Tree::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+FolderLock set_up_study(const fs::path& path, const Study& study) {
+  std::error_code error;
+  const bool begun = fs::exists(path / kManifest, error);
+  FolderLock lock = begun ? FolderLock::take(path) : FolderLock::take_new(path);
+  if (begun) require_format(path / kManifest);
+  const auto is_run = [&](const Variant& variant) {
+    return fs::exists(path / variant.folder / "config.toml");
+  };
+  for (const Variant& variant : study.variants) {
+    if (is_run(variant)) require_same(RunFolder::open(path / variant.folder), variant.config);
+  }
+
+  write_whole(path / kManifest, manifest_of(study));
+  for (const Variant& variant : study.variants) {
+    if (is_run(variant)) {
+      RunFolder::open(path / variant.folder).fill(variant.config);
+    } else {
+      RunFolder::create(path / variant.folder, variant.config);
+    }
+  }
+  return lock;
+}
+
+std::vector<Curve> results_of(const fs::path& path, const Variant& variant) {
+  const RunFolder folder = RunFolder::open(path / variant.folder);
+  std::vector<Curve> curves;
+  for (const std::uint64_t seed : variant.config.seeds()) {
+    if (const std::optional<Curve> result = folder.of_seed(seed).result()) curves.push_back(*result);
+  }
+  return curves;
+}
+
+}  // namespace acerlab::app

@@ -1,0 +1,107 @@
+#include "app/toml_settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "app/config.h"
+#include "engine/error.h"
+#include "engine/files.h"
+
+namespace acerlab::app {
+namespace {
+
+using Type = Setting::Type;
+
+/// The value as a flag would give it.
+std::string scalar_text(const toml::node& node, Type type, const std::string& origin) {
+  if (type == Type::kCountOrPath) type = node.is_number() ? Type::kInteger : Type::kText;
+  if (type == Type::kText && node.is_string()) return node.as_string()->get();
+  if (type == Type::kSwitch && node.is_boolean()) return fmt::to_string(node.as_boolean()->get());
+  if (type == Type::kReal && node.is_floating_point()) return fmt::to_string(node.as_floating_point()->get());
+  if ((type == Type::kReal || type == Type::kInteger) && node.is_integer()) {
+    return fmt::to_string(node.as_integer()->get());
+  }
+  std::string wanted = type == Type::kText      ? "text in quotes"
+                       : type == Type::kSwitch  ? "true or false"
+                       : type == Type::kInteger ? "a whole number"
+                                                : "a number";
+  if (node.is_string()) wanted += ", without quotes";
+  if (node.is_array()) wanted += ", not a list";
+  throw InputError(fmt::format("{} cannot be {}; give {}", origin, as_toml(node), wanted));
+}
+
+Value read_value(const toml::node& node, const Setting& setting, const std::string& origin) {
+  if (setting.count == Setting::Count::kOne || !node.is_array())
+    return {origin, scalar_text(node, setting.type, origin)};
+  std::vector<std::string> items;
+  for (const toml::node& item : *node.as_array()) items.push_back(scalar_text(item, setting.type, origin));
+  return {origin, fmt::to_string(fmt::join(items, ","))};
+}
+
+}  // namespace
+
+const Setting& TomlEntry::setting() const {
+  std::vector<std::string> keys;
+  for (const Setting& candidate : settings()) {
+    if (candidate.option.name == canonical(key)) return candidate;
+    keys.push_back(key_of(candidate));
+  }
+  const std::string meant = nearest(key, keys);
+  throw InputError(fmt::format(
+      "{}: there is no setting '{}'; {}", place, key,
+      meant.empty() ? "a run's config.toml shows them all" : fmt::format("did you mean {}?", meant)));
+}
+
+Value TomlEntry::value(const toml::node& given) const {
+  const Setting& own = setting();
+  Value found = read_value(given, own, fmt::format("{}: {}", place, key));
+  if (own.option.name == "domain") found.text = locate_domain(found.text, file.parent_path());
+  if (own.option.name == "init-from" || (own.type == Type::kCountOrPath && !is_count(found.text)))
+    found.text = std::filesystem::absolute(file).parent_path() / found.text;
+  return found;
+}
+
+void TomlEntry::add_to(Arguments& arguments) const {
+  if (!arguments.emplace(setting().option.name, value(*node)).second)
+    throw InputError(fmt::format("{}: {} is set twice; keep one", place, key_of(setting())));
+}
+
+toml::table parse_toml(const std::filesystem::path& file) {
+  if (!std::ifstream(file) || std::filesystem::is_directory(file))
+    throw InputError(fmt::format("cannot read {}; give the path of a TOML file", file.string()));
+  try {
+    return toml::parse(read_whole(file));
+  } catch (const toml::parse_error& error) {
+    throw InputError(fmt::format("{}:{}: {}; write key = value, with text in quotes, and save it as UTF-8",
+                                 file.string(), error.source().begin.line, error.description()));
+  }
+}
+
+std::vector<TomlEntry> entries_of(const toml::table& table, const std::filesystem::path& file) {
+  std::vector<TomlEntry> entries;
+  for (const auto& [key, node] : table) {
+    entries.push_back(
+        {file, fmt::format("{}:{}", file.string(), key.source().begin.line), std::string(key.str()), &node});
+  }
+  std::ranges::sort(entries, [](const TomlEntry& a, const TomlEntry& b) {
+    return a.node->source().begin < b.node->source().begin;
+  });
+  return entries;
+}
+
+std::string key_of(const Setting& setting) {
+  std::string key = setting.option.name;
+  std::ranges::replace(key, '-', '_');
+  return key;
+}
+
+std::string as_toml(const toml::node& node) {
+  std::ostringstream text;
+  text << toml::toml_formatter(node, toml::format_flags::allow_unicode_strings);
+  return text.str();
+}
+
+}  // namespace acerlab::app
