@@ -198,8 +198,10 @@ Setting own_setting(const rl::Knob& knob) {
                              : "X",
                 knob.help};
   Texts usual;
-  for (const std::string& name : algorithm_names(knob.name))
-    usual.push_back(fmt::format("{}: {}", name, get({.training = {.algorithm = name}}).front()));
+  for (Config config; const std::string& name : algorithm_names(knob.name)) {
+    config.training.algorithm = name;
+    usual.push_back(fmt::format("{}: {}", name, get(config).front()));
+  }
   option.help += fmt::format(" [{}]", fmt::join(usual, ", "));
   return {option, named ? Type::kText : knob.whole ? Type::kInteger : Type::kReal, kOne, set, get};
 }

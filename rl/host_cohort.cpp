@@ -83,9 +83,7 @@ class HostCohort : public Cohort {
   }
 
   std::vector<Policy> policies() const override {
-    return {{.spaces = environment_.spaces(),
-             .algorithm = algorithm_,
-             .arrays = std::make_shared<const ArrayFile>(learner_->policy())}};
+    return {Policy::of_arrays(environment_.spaces(), algorithm_, learner_->policy())};
   }
 
   ArrayFile checkpoint(int /*learner*/) const override {

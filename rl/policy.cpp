@@ -83,7 +83,7 @@ Policy Policy::read(const std::filesystem::path& path) {
   const auto algorithm = std::ranges::find(algorithms(), name, &Algorithm::name);
   if (algorithm == algorithms().end()) file.fail(fmt::format("this version has no algorithm '{}'", name));
   if (algorithm->runs_on_host()) {
-    Policy policy{.spaces = spaces, .algorithm = name, .arrays = std::make_shared<const ArrayFile>(file)};
+    Policy policy = Policy::of_arrays(spaces, name, file);
     policy.q_function();  // which checks the arrays
     return policy;
   }
@@ -118,6 +118,14 @@ Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
   }
   stored.spaces = spaces;
   return stored;
+}
+
+Policy Policy::of_arrays(const Spaces& spaces, const std::string& algorithm, ArrayFile arrays) {
+  Policy policy;
+  policy.spaces = spaces;
+  policy.algorithm = algorithm;
+  policy.arrays = std::make_shared<const ArrayFile>(std::move(arrays));
+  return policy;
 }
 
 QFunction Policy::q_function() const { return algorithm_named(algorithm).host.read_policy(spaces, *arrays); }

@@ -20,6 +20,7 @@ struct Policy {
   /// What an algorithm on the host has in place of the architecture and the weights.
   std::shared_ptr<const ArrayFile> arrays;
 
+  static Policy of_arrays(const Spaces& spaces, const std::string& algorithm, ArrayFile arrays);
   /// Of a policy that has arrays.
   QFunction q_function() const;
 

@@ -1,6 +1,7 @@
 """ACER and its rivals, on simulated dialogues or on any Gymnasium environment. All the work is done in C++.
 
-`acerlab.gym` has the simulator as a Gymnasium environment, and `acerlab.torch` a policy as a PyTorch module.
+`acerlab.gym` has the simulator as a Gymnasium environment, `acerlab.torch` a policy as a PyTorch module, and
+`acerlab.report` the figures of runs and studies.
 """
 
 from acerlab._conversation import Conversation, Reply

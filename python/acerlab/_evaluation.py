@@ -58,13 +58,19 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
     if callable(policy):
         return _mean(_dialogues(policy, settings))
 
+    report = eval_command(policy, **settings)
+    return Score(*(report[name] for name in Score._fields))
+
+
+def eval_command(policy: PathLike, **settings: Setting) -> dict[str, Any]:
+    """What `acerlab eval --json` prints."""
     flags = flags_of("evaluate", settings, OF_COMMAND) | {"policy": ("policy", path_text("policy", policy))}
     audience = Audience()
     with audience.attending():
-        report = json.loads(_core.evaluate(flags, audience))
+        report: dict[str, Any] = json.loads(_core.evaluate(flags, audience))
     if audience.error:
         raise audience.error
-    return Score(*(report[name] for name in Score._fields))
+    return report
 
 
 def _mean(scores: Iterator[Score]) -> Score:

@@ -1,0 +1,146 @@
+"""A study's figures, as SVG."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from acerlab._interval import interval
+from acerlab._results import Study, Variant
+
+LABELS = {"success": "Success, %", "reward": "Reward", "turns": "Turns"}
+# After Okabe and Ito, for readers who confuse colours.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f5a28"]
+WIDTH = 10
+STYLE: dict[str, object] = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "grid.color": "#e8e8e8",
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # the viewer draws the text, in any script
+    "svg.hashsalt": "acerlab",
+    "text.parse_math": False,
+}
+
+
+class Picture(NamedTuple):
+    kind: str
+    caption: str
+    svg: bytes
+
+
+def pictures(study: Study) -> list[Picture]:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        return [picture for group in _groups(study.variants) for picture in _pictures_of(group)]
+
+
+def _groups(variants: list[Variant]) -> Iterator[list[Variant]]:
+    """Those that share a figure: a task's, if each task has several, and never more than there are colours."""
+    by_task: dict[str, list[Variant]] = {}
+    for variant in variants:
+        if variant.seeds:
+            by_task.setdefault(variant.task, []).append(variant)
+    groups = list(by_task.values())
+    if any(len(group) == 1 for group in groups):
+        groups = [[variant for variant in variants if variant.seeds]]
+    for group in groups:
+        for first in range(0, len(group), len(COLOURS)):
+            yield group[first : first + len(COLOURS)]
+
+
+def _pictures_of(group: list[Variant]) -> Iterator[Picture]:
+    tasks = {variant.task for variant in group}
+    where = f" on {group[0].task}" if len(tasks) == 1 else ""
+    yield Picture("curves", f"Greedy tests during training{where}", _svg(_curves(group, len(tasks) == 1)))
+    if tested := [variant for variant in group if variant.by_error_rate]:
+        yield Picture("errors", f"Trained{where}, and tested at other error rates", _svg(_error_rates(tested)))
+    if tested := [variant for variant in group if variant.test]:
+        yield Picture("actions", f"Summary actions in the final test{where}", _svg(_actions(tested)))
+
+
+def _svg(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+    return file.getvalue()
+
+
+def _panels(x_label: str) -> tuple[Figure, dict[str, Axes]]:
+    figure = Figure((WIDTH, 3.4))
+    panels = dict(zip(LABELS, figure.subplots(1, len(LABELS)), strict=True))
+    for metric, axes in panels.items():
+        axes.set(xlabel=x_label, ylabel=LABELS[metric])
+        axes.grid()
+    return figure, panels
+
+
+def _band(axes: Axes, x: ArrayLike, rows: Iterable[ArrayLike], colour: str) -> None:
+    """A row holds the seeds at one x."""
+    mean, low, high = np.array([interval(row) for row in rows]).T
+    axes.plot(x, mean, color=colour, marker="o" if len(mean) == 1 else "")
+    axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
+
+
+def _legend(figure: Figure, names: Sequence[str]) -> Figure:
+    """Names the lines of the first panel."""
+    columns = min(len(names), max(1, 130 // (max(map(len, names)) + 8)))
+    figure.legend(figure.axes[0].lines, names, loc="outside upper center", ncols=columns)
+    return figure
+
+
+def _curves(group: list[Variant], one_task: bool) -> Figure:
+    figure, panels = _panels("Training segments" if "gymnasium" in group[0].config else "Training dialogues")
+    test = group[0].test if one_task else None
+    for metric, axes in panels.items():
+        for variant, colour in zip(group, COLOURS, strict=False):
+            _band(axes, variant.dialogues, variant.curves[metric], colour)
+        if test:
+            axes.axhline(test.handcrafted[metric], color="grey", linestyle="--", linewidth=1)
+        axes.set_xlim(left=0)
+    return _legend(figure, [variant.name for variant in group] + ["handcrafted"] * bool(test))
+
+
+def _error_rates(group: list[Variant]) -> Figure:
+    figure, panels = _panels("Errors in the test, %")
+    rates = sorted(group[0].by_error_rate)
+    percent = [100 * rate for rate in rates]
+    for metric, axes in panels.items():
+        for variant, colour in zip(group, COLOURS, strict=False):
+            _band(axes, percent, (variant.by_error_rate[rate].scores[metric] for rate in rates), colour)
+        handcrafted = [group[0].by_error_rate[rate].handcrafted[metric] for rate in rates]
+        axes.plot(percent, handcrafted, color="grey", linestyle="--", linewidth=1)
+    return _legend(figure, [*(variant.name for variant in group), "handcrafted"])
+
+
+def _actions(group: list[Variant]) -> Figure:
+    """A row a variant, and a column an action. Those of single slots are added up by kind."""
+    shares: list[dict[str, float]] = []
+    for variant in group:
+        assert variant.test
+        shares.append({})
+        for action, count in variant.test.actions.items():
+            kind = action if action.startswith("inform") else action.partition("_")[0]
+            shares[-1][kind] = shares[-1].get(kind, 0) + 100 * count / sum(variant.test.actions.values())
+    kinds = list(dict.fromkeys(kind for row in shares for kind in row))
+    table = np.array([[row.get(kind, np.nan) for kind in kinds] for row in shares])
+
+    figure = Figure((WIDTH, 0.7 + 0.3 * len(group)))
+    axes = figure.subplots()
+    axes.pcolormesh(table, cmap="Blues", vmin=0, vmax=100, edgecolors="white")
+    for (row, column), share in np.ndenumerate(table):
+        text = "" if np.isnan(share) else f"{share:.1f}%"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color="white" if share > 60 else "black")
+    axes.set_xticks(np.arange(len(kinds)) + 0.5, [kind.replace("_", "\n") for kind in kinds])
+    axes.set_yticks(np.arange(len(group)) + 0.5, [variant.name for variant in group])
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.set_frame_on(False)
+    return figure

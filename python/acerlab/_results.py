@@ -1,0 +1,198 @@
+"""Reads what train and sweep left in a folder, and tests its policies."""
+
+import csv
+import json
+import tempfile
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acerlab._evaluation import MOST_EPISODES, eval_command
+from acerlab._run import METRICS
+from acerlab._settings import PathLike, whole_number
+
+SAMPLE_DIALOGUES = 2
+
+Scores = dict[str, NDArray[np.float64]]
+"""Success (in percent), reward and turns, each with the seeds on its last axis."""
+
+
+@dataclass(frozen=True)
+class Test:
+    """A variant's final policies on fresh dialogues, with the handcrafted policy on the same users."""
+
+    scores: Scores
+    handcrafted: dict[str, float]
+    actions: dict[str, int]
+    slots_per_inform: float | None
+
+
+@dataclass
+class Variant:
+    """A run. The seeds that diverged are left out of every number, and so are those that lag behind.
+
+    Attributes:
+        dialogues: [snapshots].
+        curves: [snapshots, seeds].
+        seconds: [seeds]. Seeds that trained together share their time equally.
+        test: None unless it is a finished run on dialogues.
+        by_error_rate: The same test at each of the study's `test_error_rates`.
+        samples: Lines of `eval --transcripts`.
+    """
+
+    name: str
+    config: dict[str, Any]
+    seeds: list[int]
+    diverged: list[int]
+    finished: bool
+    dialogues: NDArray[np.int64]
+    curves: Scores
+    seconds: list[float]
+    hardware: set[str]
+    test: Test | None = None
+    by_error_rate: dict[float, Test] = field(default_factory=dict)
+    samples: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def final(self) -> Scores:
+        """The test's scores, or without one the last snapshot's."""
+        return self.test.scores if self.test else {name: curve[-1:].ravel() for name, curve in self.curves.items()}
+
+    @property
+    def task(self) -> str:
+        """Variants with the same task can be compared."""
+        config = self.config
+        if "gymnasium" in config:
+            return str(config["gymnasium"])
+        parts = [Path(config["domain"]).stem.removesuffix("-rules"), f"env {config['env']}"]
+        if "error_rate" in config:
+            parts.append(f"{config['error_rate']:.0%} errors")
+        if config["slot_cost"]:
+            parts.append(f"slot cost {config['slot_cost']:g}")
+        return ", ".join(parts)
+
+
+@dataclass(frozen=True)
+class Study:
+    """The variants of a sweep, or some runs side by side. `study[name]` is a variant."""
+
+    name: str
+    title: str
+    variants: list[Variant]
+    test_dialogues: int
+
+    def __getitem__(self, name: str) -> Variant:
+        return {variant.name: variant for variant in self.variants}[name]
+
+
+def read(*folders: PathLike, dialogues: int = 1000) -> list[Study]:
+    """Reads runs and studies, and tests each final policy on `dialogues`. The runs together make one more study."""
+    whole_number("--dialogues", dialogues, 1, MOST_EPISODES)
+    plans: list[tuple[str, str, dict[str, Path], list[float]]] = []
+    runs: dict[str, Path] = {}
+    for folder in map(Path, folders):
+        if (folder / "study.json").exists():
+            with _reading(folder / "study.json"):
+                manifest = _versioned(folder / "study.json", "acerlab study 1")
+                variants = {entry["name"]: folder / entry["folder"] for entry in manifest["variants"]}
+                plans.append((folder.resolve().name, manifest["title"], variants, manifest["test_error_rates"]))
+        elif (folder / "config.toml").exists():
+            name = folder.resolve().name
+            runs[str(folder) if name in runs else name] = folder
+        else:
+            fault = "holds no study.json or config.toml" if folder.exists() else "does not exist"
+            raise ValueError(f"{folder} {fault}; give a folder that acerlab train or sweep made")
+    if runs:
+        plans.append(("runs", "Runs", runs, []))
+    return [
+        Study(name, title, [_variant(*entry, dialogues, rates) for entry in variants.items()], dialogues)
+        for name, title, variants, rates in plans
+    ]
+
+
+class _OtherFormat(ValueError):
+    pass
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _OtherFormat:
+        raise
+    except (OSError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is missing or damaged ({error}); restore it") from error
+
+
+def _versioned(path: Path, wanted: str) -> dict[str, Any]:
+    tree: dict[str, Any] = json.loads(path.read_bytes())
+    if tree["format"] != wanted:
+        raise _OtherFormat(f"{path} has the format {tree['format']!r}, not {wanted!r}; use the acerlab that wrote it")
+    return tree
+
+
+def _scores(rows: NDArray[np.float64]) -> Scores:
+    """From an array whose first axis is METRICS."""
+    return dict(zip(METRICS, rows, strict=True)) | {"success": 100 * rows[0]}
+
+
+def _variant(name: str, folder: Path, dialogues: int, error_rates: list[float]) -> Variant:
+    with _reading(folder / "config.toml"):
+        config = tomllib.loads((folder / "config.toml").read_text("utf-8-sig"))
+        planned = range(config["seed"], config["seed"] + config["seeds"])
+    snapshots: dict[int, list[list[float]]] = defaultdict(list)
+    with _reading(folder / "metrics.csv"), open(folder / "metrics.csv", newline="", encoding="utf-8-sig") as file:
+        for row in csv.DictReader(file):
+            snapshots[int(row["seed"])].append([float(row[column]) for column in ("dialogues", *METRICS)])
+
+    results, seconds, hardware = {}, [], set()
+    for seed in planned:
+        if (path := folder / f"seed-{seed}" / "result.json").exists():
+            with _reading(path):
+                result = _versioned(path, "acerlab result 1")
+                results[seed], snapshots[seed] = result["diverged"], result["snapshots"]
+        if not results.get(seed) and (path := path.with_name("time.json")).exists():
+            with _reading(path):
+                time = json.loads(path.read_bytes())
+                seconds.append(float(time["seconds"]))
+                hardware.add(time["hardware"])
+
+    diverged = [seed for seed in results if results[seed]]
+    living = [seed for seed in planned if seed not in diverged]
+    longest = max((len(snapshots[seed]) for seed in living), default=0)
+    seeds = [seed for seed in living if len(snapshots[seed]) == longest > 0]
+    table = np.array([snapshots[seed] for seed in seeds], np.float64).reshape(len(seeds), longest, 4).T
+    played = table[0, :, :1].ravel().astype(np.int64)
+    finished = len(results) == len(planned)
+    variant = Variant(name, config, seeds, diverged, finished, played, _scores(table[1:]), seconds, hardware)
+    if finished and seeds and "gymnasium" not in config:
+        variant.test = _test(folder, seeds, dialogues, None)
+        variant.by_error_rate = {rate: _test(folder, seeds, dialogues, rate) for rate in error_rates}
+        variant.samples = _samples(folder, seeds[0])
+    return variant
+
+
+def _test(folder: Path, seeds: list[int], dialogues: int, error_rate: float | None) -> Test:
+    report = eval_command(folder, dialogues=dialogues, error_rate=error_rate)
+    rows = np.array([[row[name] for name in METRICS] for row in report["seeds"] if row["seed"] in seeds]).T
+    handcrafted = _scores(np.array([report[f"handcrafted_{name}"] for name in METRICS]))
+    return Test(
+        _scores(rows),
+        {name: float(score) for name, score in handcrafted.items()},
+        report["actions"],
+        report["slots_per_inform"],
+    )
+
+
+def _samples(folder: Path, seed: int) -> list[dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "samples.jsonl")
+        eval_command(folder, dialogues=SAMPLE_DIALOGUES, transcripts=path)
+        return [line for line in map(json.loads, path.read_bytes().splitlines()) if line["seed"] == seed]

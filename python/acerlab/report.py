@@ -1,0 +1,41 @@
+"""What `acerlab report` does: `write(read(folder), out)`. It needs matplotlib."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from acerlab._figures import Picture, pictures
+from acerlab._interval import Interval, interval
+from acerlab._page import OPENING, page
+from acerlab._results import Study, Test, Variant, read
+from acerlab._settings import PathLike
+
+__all__ = ["Interval", "Study", "Test", "Variant", "interval", "read", "write"]
+
+
+def write(studies: Sequence[Study], out: PathLike) -> Path:
+    """Writes one page that needs no other file, and gives its path. Beside it is each figure, as STUDY-KIND.svg.
+
+    `out` is a new or empty folder, or that of an earlier report.
+    """
+    index = Path(out, "index.html")
+    is_report = index.is_file() and index.read_bytes().startswith(OPENING.encode())
+    if Path(out).exists() and not is_report and (not Path(out).is_dir() or any(Path(out).iterdir())):
+        raise ValueError(f"{out} holds something other than a report; give --out a new folder")
+    sections = [(study, pictures(study)) for study in studies]
+    index.parent.mkdir(parents=True, exist_ok=True)
+    index.write_text(page(sections), "utf-8")
+    for name, picture in _named(sections).items():
+        index.with_name(f"{name}.svg").write_bytes(picture.svg)
+    return index
+
+
+def _named(sections: list[tuple[Study, list[Picture]]]) -> dict[str, Picture]:
+    named: dict[str, Picture] = {}
+    for study, drawn in sections:
+        for picture in drawn:
+            name, copies = f"{study.name}-{picture.kind}", 1
+            while name in named:
+                copies += 1
+                name = f"{study.name}-{picture.kind}-{copies}"
+            named[name] = picture
+    return named
