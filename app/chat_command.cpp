@@ -13,38 +13,38 @@ namespace acerlab::app {
 namespace {
 
 /// A front end waits for each answer, so none may linger in a buffer.
-void print(const std::string& text) {
+void say(const std::string& text) {
   if (!(std::cout << text << std::flush)) throw std::runtime_error("cannot write to standard output");
 }
 
 void serve(Chat& chat) {
   for (std::string line; std::getline(std::cin, line);) {
     try {
-      print(chat.json(chat.answer(ChatRequest::parse(line))).text() + '\n');
+      say(chat.json(chat.answer(ChatRequest::parse(line))).text() + '\n');
     } catch (const InputError& error) {
-      print(Json{{{"error", error.what()}}}.text() + '\n');
+      say(Json{{{"error", error.what()}}}.text() + '\n');
     }
   }
 }
 
 void talk(Chat& chat) {
   const bool terminal = isatty(STDIN_FILENO) != 0;
-  const auto prompt = [terminal] { print(terminal ? "\nyou     " : ""); };
-  print(chat.text({}));
+  const auto prompt = [terminal] { say(terminal ? "\nyou     " : ""); };
+  say(chat.text({}));
   prompt();
   for (std::string line; std::getline(std::cin, line); prompt()) {
     const std::string command = canonical(line);
     if (command == "/quit") return;
     if (command.empty()) continue;
-    if (!terminal) print("\n");
+    if (!terminal) say("\n");
     try {
-      print(chat.text(chat.answer({command == "/restart", {{line}}})));
-      if (chat.over()) print('\n' + chat.text(chat.answer({.restart = true})));
+      say(chat.text(chat.answer({command == "/restart", {{line}}})));
+      if (chat.over()) say('\n' + chat.text(chat.answer({.restart = true})));
     } catch (const InputError& error) {
-      print(fmt::format("error   {}\n", error.what()));
+      say(fmt::format("error   {}\n", error.what()));
     }
   }
-  print(terminal ? "\n" : "");
+  say(terminal ? "\n" : "");
 }
 
 Report chat(const Arguments& flags) {

@@ -5,21 +5,21 @@
 namespace acerlab::app {
 namespace {
 
-using Tree = nlohmann::ordered_json;
+using OrderedTree = nlohmann::ordered_json;
 
 struct Convert {
-  Tree operator()(const auto& scalar) const { return scalar; }
+  OrderedTree operator()(const auto& scalar) const { return scalar; }
 
-  Tree operator()(const Json& object) const {
-    Tree tree = Tree::object();
+  OrderedTree operator()(const Json& object) const {
+    OrderedTree tree = OrderedTree::object();
     for (const auto& [name, field] : object.fields) tree[name] = std::visit(*this, field);
     return tree;
   }
 
-  Tree operator()(const std::shared_ptr<const Json>& object) const { return (*this)(*object); }
+  OrderedTree operator()(const std::shared_ptr<const Json>& object) const { return (*this)(*object); }
 
-  Tree operator()(const std::vector<Json>& objects) const {
-    Tree tree = Tree::array();
+  OrderedTree operator()(const std::vector<Json>& objects) const {
+    OrderedTree tree = OrderedTree::array();
     for (const Json& object : objects) tree.push_back((*this)(object));
     return tree;
   }
@@ -34,7 +34,7 @@ Json& Json::add(std::string name, Field field) {
 
 // A path need not be UTF-8, but JSON must be.
 std::string Json::text() const {
-  return Convert()(*this).dump(-1, ' ', false, Tree::error_handler_t::replace);
+  return Convert()(*this).dump(-1, ' ', false, OrderedTree::error_handler_t::replace);
 }
 
 }  // namespace acerlab::app

@@ -18,7 +18,7 @@ using bench::Profile;
 using bench::Roofline;
 
 constexpr int kWarmUp = 1000;
-constexpr double kSeconds = 1;
+constexpr double kProfileSeconds = 1;
 constexpr const char* kFolder = "runs/profile";
 constexpr double kMicro = 1e6, kGiga = 1e9;
 
@@ -36,7 +36,7 @@ std::string use_text(const kernels::KernelUse& use) {
                      use.shared_bytes, 100 * use.occupancy);
 }
 
-std::string table(const Profile& profile, bool on_gpu) {
+std::string kernel_table(const Profile& profile, bool on_gpu) {
   std::string text =
       fmt::format("{:26}{:>7}{:>10}{:>8}{:>9}{:>9}{:>9}{:>7} {:6}{}\n", "", "calls", "us", "share", "FLOPs",
                   "bytes", "FLOP/s", "roof", "", on_gpu ? "          grid  regs  shared  occup" : "");
@@ -105,7 +105,7 @@ Report profile(const Arguments& flags) {
   if (!device.is_cuda()) setup.learners = 1;
   const int steps = number_or(flags, "steps", {1, 1000}, bench::Updates::kRound);
   const int warm_up = number_or(flags, "warm-up", {0, 1e6}, kWarmUp);
-  const double seconds = number_or(flags, "seconds", {0, 86400}, kSeconds);
+  const double seconds = number_or(flags, "seconds", {0, 86400}, kProfileSeconds);
   const Value folder = flags.contains("out") ? flags.at("out") : Value{"--out", kFolder};
 
   std::optional<bench::Workload> workload;
@@ -138,7 +138,7 @@ Report profile(const Arguments& flags) {
     write(stem + "-trace.json", bench::chrome_trace(found, caption));
     write(stem + "-roofline.svg", bench::roofline_picture(found, roofline, caption));
     report.text += fmt::format("\n{}\n{}Wrote {}-trace.json, for Perfetto, and {}-roofline.svg\n", title,
-                               table(found, device.is_cuda()), stem, stem);
+                               kernel_table(found, device.is_cuda()), stem, stem);
     std::vector<Json> rows;
     rows.reserve(found.rows.size());
     for (const Profile::Row& row : found.rows) rows.push_back(to_json(row));
@@ -156,7 +156,7 @@ Command profile_command() {
        fmt::format("Where the traces and roofline pictures go, replacing earlier ones [{}]", kFolder)},
       {"steps", "N", fmt::format("Steps in a pass [{}]", bench::Updates::kRound)},
       {"seconds", "T",
-       fmt::format("Time to repeat the pass for; the times shown are medians [{}]", kSeconds)},
+       fmt::format("Time to repeat the pass for; the times shown are medians [{}]", kProfileSeconds)},
       {"warm-up", "N", fmt::format("Dialogues of the run that come before the pass [{}]", kWarmUp),
        "For training"}};
   std::ranges::copy(setup_options(), std::back_inserter(options));

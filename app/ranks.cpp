@@ -15,7 +15,7 @@
 namespace acerlab::app {
 namespace {
 
-constexpr char kBadInput = 'i';
+constexpr char kRefused = 'i';
 constexpr char kFailure = 'f';
 
 }  // namespace
@@ -81,12 +81,12 @@ void Ranks::together(const std::function<void()>& work) const {
   try {
     work();
   } catch (const InputError& error) {
-    outcome = kBadInput + std::string(error.what());
+    outcome = kRefused + std::string(error.what());
   } catch (const std::exception& error) {
     outcome = kFailure + std::string(error.what());
   }
   for (const std::string& told : exchange(outcome)) {
-    if (told.starts_with(kBadInput)) throw InputError(told.substr(1));
+    if (told.starts_with(kRefused)) throw InputError(told.substr(1));
     if (told.starts_with(kFailure)) throw std::runtime_error(told.substr(1));
   }
 }

@@ -13,13 +13,13 @@ namespace acerlab::app {
 namespace {
 
 namespace fs = std::filesystem;
-using Tree = nlohmann::ordered_json;
+using OrderedTree = nlohmann::ordered_json;
 
 constexpr const char* kManifest = "study.json";
 constexpr const char* kFormat = "acerlab study 1";
 
 void require_format(const fs::path& manifest) {
-  const Tree tree = Tree::parse(read_whole(manifest), nullptr, /*allow_exceptions=*/false);
+  const OrderedTree tree = OrderedTree::parse(read_whole(manifest), nullptr, /*allow_exceptions=*/false);
   if (tree.contains("format") && tree["format"] == kFormat) return;
   throw InputError(
       fmt::format("{} is not in the format '{}'; use the acerlab that wrote it, or another --out",
@@ -40,14 +40,14 @@ void require_same(const RunFolder& folder, const Config& config) {
 }
 
 std::string manifest_of(const Study& study) {
-  Tree variants = Tree::array();
+  OrderedTree variants = OrderedTree::array();
   for (const Variant& variant : study.variants)
     variants.push_back({{"name", variant.name}, {"folder", variant.folder}});
-  const Tree tree{{"format", kFormat},
-                  {"title", study.title},
-                  {"test_error_rates", study.test_error_rates},
-                  {"variants", variants}};
-  return tree.dump(2, ' ', false, Tree::error_handler_t::replace) + '\n';
+  const OrderedTree tree{{"format", kFormat},
+                         {"title", study.title},
+                         {"test_error_rates", study.test_error_rates},
+                         {"variants", variants}};
+  return tree.dump(2, ' ', false, OrderedTree::error_handler_t::replace) + '\n';
 }
 
 }  // namespace

@@ -18,7 +18,7 @@
 namespace acerlab::app {
 namespace {
 
-void prepare(const Config& config, const sim::Simulator& simulator, rl::Trainer& trainer) {
+void give_head_start(const Config& config, const sim::Simulator& simulator, rl::Trainer& trainer) {
   if (config.init_from) warm_start(config, simulator.spaces(), trainer);
   if (config.pretraining.wanted()) pretrain(config, simulator, trainer);
 }
@@ -79,7 +79,7 @@ void train_pack(const Sweep& sweep, const Pack& pack, Device device, Board& boar
   if (run.checkpoints().count() == pack.seats.size()) {
     run.resume();
   } else {
-    prepare(config, simulator, trainer);
+    give_head_start(config, simulator, trainer);
   }
 
   int shown = 0;
@@ -111,7 +111,7 @@ Simulators load_tasks(const Study& study) {
       trial.pretraining.dialogues = std::min(trial.pretraining.dialogues, 1);
       trial.pretraining.updates = 1;
       rl::Trainer trainer(Device::cpu(), *simulator, trial.training, {trial.members().front()}, 1);
-      prepare(trial, *simulator, trainer);
+      give_head_start(trial, *simulator, trainer);
     } catch (const InputError& error) {
       throw InputError(fmt::format("in the variant '{}': {}", variant.name, error.what()));
     }

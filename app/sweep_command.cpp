@@ -62,7 +62,7 @@ std::string describe_hardware(const Sweep& sweep, Hardware hardware, const Ranks
 }
 
 /// Gathers each variant's metrics.csv from its seeds' results.
-Report summarise(const Study& study, const fs::path& folder) {
+Report gather_results(const Study& study, const fs::path& folder) {
   std::vector<ScoreRow> rows;
   std::vector<Json> variants;
   for (const Variant& variant : study.variants) {
@@ -133,7 +133,7 @@ Report sweep_with(const Ranks& ranks, const Arguments& flags) {
   for (const std::string& count : ranks.exchange(std::to_string(std::exchange(trained, 0))))
     trained += std::stoi(count);
   if (!ranks.is_first()) return {};
-  Report report = summarise(study, sweep.folder);
+  Report report = gather_results(study, sweep.folder);
   report.json.add("trained", trained).add("seconds", stopwatch.seconds());
   return report;
 }

@@ -1,6 +1,10 @@
 # Host code is compiled once. CUDA code is compiled twice, by nvcc and for the emulator, and each program
 # links the objects that its ACERLAB_RUNTIME property names: `native` or `emulated`.
 
+# Most of a file's compile time, and of clang-tidy's, goes on other projects' headers. So the presets compile a
+# folder's files in batches. Lint takes them all in one, so names in the folder's anonymous namespaces must differ.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files compiled as one, with CMAKE_UNITY_BUILD; 0 for all")
+
 # Hands the objects of a library to the programs that link `target` and run on `runtime`.
 function(acerlab_runtime_objects target runtime objects)
   set(chosen "$<STREQUAL:$<TARGET_PROPERTY:ACERLAB_RUNTIME>,${runtime}>")
@@ -25,6 +29,7 @@ function(acerlab_cuda_sources target)
   endif()
   if(ACERLAB_NVCC)
     add_library(${target}_cuda OBJECT ${files})
+    set_target_properties(${target}_cuda PROPERTIES UNITY_BUILD OFF)
     target_link_libraries(${target}_cuda PRIVATE acerlab_headers)
     if(arg_EXACT)
       target_compile_options(${target}_cuda PRIVATE --fmad=false -Xcompiler=-ffp-contract=off)

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kFloatsInCacheLine = 16;
 
-Tensor::Strides row_major(const Shape& shape) {
+Tensor::Strides packed_strides(const Shape& shape) {
   const std::int64_t cols = shape[kCols];
   return {cols * shape[kRows] * shape[kLearners], cols * shape[kRows], cols, 1};
 }
@@ -71,7 +71,7 @@ void check_count(const char* op, const Shape& shape, std::size_t values) {
 }  // namespace
 
 Tensor::Tensor(Device device, const Shape& shape, DType type, std::shared_ptr<std::byte> data)
-    : data_(std::move(data)), device_(device), type_(type), shape_(shape), strides_(row_major(shape)) {}
+    : data_(std::move(data)), device_(device), type_(type), shape_(shape), strides_(packed_strides(shape)) {}
 
 Tensor Tensor::empty(Device device, const Shape& shape, DType type) {
   const std::size_t bytes = shape.elements() * type.size;
@@ -113,7 +113,7 @@ void Tensor::write(DType type, std::span<const std::byte> bytes) const {
 }
 
 bool Tensor::is_contiguous() const {
-  const Strides packed = row_major(shape_);
+  const Strides packed = packed_strides(shape_);
   return std::ranges::all_of(kAxes,
                              [&](Axis axis) { return shape_[axis] == 1 || strides_[axis] == packed[axis]; });
 }

@@ -89,7 +89,7 @@ class PythonWorld : public rl::World {
                               : truncated ? rl::Status::kTruncated
                                           : rl::Status::kRunning;
     return {{observation.data(), observation.data() + observation.size()},
-            {mask.data(), mask.data() + mask.size()},
+            std::vector<bool>(mask.data(), mask.data() + mask.size()),
             {static_cast<float>(reward), status, success}};
   }
 

@@ -15,6 +15,7 @@ class Dialogues {
  public:
   /// `flags` are settings of the task.
   Dialogues(const app::Arguments& flags, int count);
+  Dialogues(const Dialogues&) = delete;  // or nanobind would try to copy the vector
 
   const rl::Spaces& spaces() const { return task_.simulator.spaces(); }
   const Numbering& numbering() const { return numbering_; }

@@ -35,7 +35,7 @@ Tensor step_back(const Tensor& objective, const Tensor& divergence, const std::v
   return where(k_dot_k > kernels::kNoDirection, relu((sum(k * g, kCols) - delta) / k_dot_k), 0);
 }
 
-Descent descent(const UpdateInputs& inputs) {
+Descent composed_descent(const UpdateInputs& inputs) {
   const auto& [model, batch, current, average_weights, scalars, settings] = inputs;
   const TrustRegion trust_region = settings.trust_region;
   const Tensor c = inputs.scalar(&AcerScalars::truncation);
@@ -85,6 +85,8 @@ Descent descent(const UpdateInputs& inputs) {
 
 Algorithm acer();
 
-Algorithm acer_composed() { return {.name = "acer-composed", .engine = {descent}, .reads = acer().reads}; }
+Algorithm acer_composed() {
+  return {.name = "acer-composed", .engine = {composed_descent}, .reads = acer().reads};
+}
 
 }  // namespace acerlab::rl

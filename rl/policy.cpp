@@ -14,7 +14,7 @@
 namespace acerlab::rl {
 namespace {
 
-constexpr const char* kFormat = "acerlab policy 1";
+constexpr const char* kPolicyFormat = "acerlab policy 1";
 
 using Names = std::vector<std::string>;
 
@@ -74,9 +74,9 @@ Names differences(const Spaces& policy, const Spaces& task) {
 
 Policy Policy::read(const std::filesystem::path& path) {
   const ArrayFile file = ArrayFile::read(path);
-  if (text_of(file, "format") != kFormat) {
-    file.fail(
-        fmt::format("its format is '{}', and this version reads '{}'", text_of(file, "format"), kFormat));
+  if (text_of(file, "format") != kPolicyFormat) {
+    file.fail(fmt::format("its format is '{}', and this version reads '{}'", text_of(file, "format"),
+                          kPolicyFormat));
   }
   const Spaces spaces = spaces_of(file);
   const std::string& name = text_of(file, "algorithm");
@@ -132,7 +132,7 @@ QFunction Policy::q_function() const { return algorithm_named(algorithm).host.re
 
 void Policy::write(const std::filesystem::path& path) const {
   ArrayFile file = arrays ? *arrays : ArrayFile();
-  file.metadata["format"] = kFormat;
+  file.metadata["format"] = kPolicyFormat;
   file.metadata["algorithm"] = algorithm;
   for (const auto& [key, names] : names_in(spaces)) file.metadata[key] = nlohmann::json(names).dump();
   if (!arrays) {

@@ -15,7 +15,7 @@
 namespace acerlab::sim {
 namespace {
 
-using Words = std::set<std::string_view>;
+using WordSet = std::set<std::string_view>;
 
 template <class... Args>
 [[noreturn]] void refuse(const Domain& domain, fmt::format_string<Args...> cause, Args&&... args) {
@@ -23,9 +23,9 @@ template <class... Args>
       fmt::format("domain {:?}: {}", domain.name, fmt::format(cause, std::forward<Args>(args)...)));
 }
 
-Words distinct(const Domain& domain, const std::vector<std::string>& list, std::string_view what) {
+WordSet distinct(const Domain& domain, const std::vector<std::string>& list, std::string_view what) {
   if (list.empty()) refuse(domain, "there are no {}; list at least one", what);
-  Words words;
+  WordSet words;
   for (const std::string& word : list) {
     if (word.empty()) refuse(domain, "one of the {} is blank; remove it", what);
     if (!words.insert(word).second) refuse(domain, "{:?} is among the {} twice; remove one", word, what);
@@ -40,7 +40,7 @@ void validate_values(const Domain& domain, const Informable& informable) {
     refuse(domain, "slot {:?} is informable but not requestable; add it to the requestable slots ({})", slot,
            fmt::join(domain.requestable, ", "));
   }
-  const Words known = distinct(domain, values, fmt::format("values of {:?}", slot));
+  const WordSet known = distinct(domain, values, fmt::format("values of {:?}", slot));
   if (values.size() > kMaxValues) refuse(domain, "slot {:?} has over {} values; use fewer", slot, kMaxValues);
   if (known.contains("dontcare"))
     refuse(domain, "slot {:?} lists \"dontcare\", which is implied; remove it", slot);
@@ -76,7 +76,7 @@ void validate(const Domain& domain) {
     validate_values(domain, informable);
     slots.push_back(informable.slot);
   }
-  const Words informable = distinct(domain, slots, "informable slots");
+  const WordSet informable = distinct(domain, slots, "informable slots");
   if (!informable.contains(kNameSlot)) refuse(domain, "no informable slot is called \"name\"; add one");
   for (const std::string_view slot : distinct(domain, domain.search_slots, "search slots")) {
     if (slot == kNameSlot) refuse(domain, "\"name\" cannot be a search slot; remove it from them");

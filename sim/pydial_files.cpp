@@ -89,9 +89,9 @@ class Rules {
 };
 
 /// All of one table, a row at a time.
-class Table {
+class SqlTable {
  public:
-  Table(std::string path, const std::string& name) : path_(std::move(path)), name_(name) {
+  SqlTable(std::string path, const std::string& name) : path_(std::move(path)), name_(name) {
     require_file(path_, "put the domain's database beside its rules");
     // SQLite would take a relative path that starts with "file:" for a URI.
     sqlite3* database = nullptr;
@@ -154,7 +154,7 @@ Domain read_pydial_files(const std::string& rules_path) {
   Domain domain = Rules(rules_path).ontology();
   domain.name = std::filesystem::path(stem).filename();
 
-  Table table(database_beside(rules_path), domain.name);
+  SqlTable table(database_beside(rules_path), domain.name);
   std::vector<int> columns;
   for (const std::string& slot : domain.requestable) columns.push_back(table.column(slot));
   while (table.next_row()) {

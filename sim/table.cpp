@@ -96,9 +96,9 @@ std::string loosely(std::string_view name) {
   return folded(words).value_or(words);
 }
 
-class Reader {
+class TableReader {
  public:
-  Reader(const std::string& path, const ColumnChoices& choices) : sheet_(read_sheet(path)) {
+  TableReader(const std::string& path, const ColumnChoices& choices) : sheet_(read_sheet(path)) {
     for (std::size_t index = 0; index < sheet_.header.cells.size(); ++index)
       columns_.emplace_back(sheet_, index);
     drop_columns();
@@ -323,7 +323,7 @@ bool is_table(const std::string& path) {
 }
 
 Table read_table(const std::string& path, const ColumnChoices& choices) {
-  return Reader(path, choices).table();
+  return TableReader(path, choices).table();
 }
 
 }  // namespace acerlab::sim

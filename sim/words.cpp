@@ -95,10 +95,10 @@ std::string key_of(std::span<const Word> words) {
 }
 
 /// Turns the mentions of one utterance into an act.
-class Reader {
+class ActReader {
  public:
-  Reader(const Model& model, const SystemAct& question, const std::string& text,
-         std::vector<Mention> mentions)
+  ActReader(const Model& model, const SystemAct& question, const std::string& text,
+            std::vector<Mention> mentions)
       : model_(model), question_(question), text_(text), mentions_(std::move(mentions)) {}
 
   std::optional<UserAct> act() {
@@ -313,7 +313,7 @@ std::vector<Mention> WordMatcher::mentions(const std::string& text) const {
 std::optional<UserAct> WordMatcher::match(std::string_view words, const SystemAct& question) const {
   const std::optional<std::string> text = folded(words);
   if (!text) throw InputError("that is not UTF-8; send text in that encoding");
-  return Reader(model_, question, *text, mentions(*text)).act();
+  return ActReader(model_, question, *text, mentions(*text)).act();
 }
 
 }  // namespace acerlab::sim

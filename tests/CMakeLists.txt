@@ -6,6 +6,7 @@ include(GoogleTest)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 set_source_files_properties(engine/reference.cpp kernels/problems.cpp kernels/reference.cpp
   kernels/turn_reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(kernels/pick.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(support)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ACERLAB_ROOT="${PROJECT_SOURCE_DIR}")
 add_custom_target(test_programs)

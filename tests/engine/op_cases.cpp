@@ -12,7 +12,7 @@
 namespace acerlab::test {
 namespace {
 
-using Tensors = const Operands<Tensor>&;
+using OnTensors = const Operands<Tensor>&;
 using Arrays = const Operands<Array>&;
 using Entries = const std::vector<double>&;
 
@@ -21,13 +21,13 @@ double average(Entries x) { return total(x) / static_cast<double>(x.size()); }
 double largest(Entries x) { return x.empty() ? -HUGE_VAL : std::ranges::max(x); }
 
 OpCase unary(const char* name, const std::function<Tensor(const Tensor&)>& op, double (*reference)(double)) {
-  return {name, [=](Tensors in) { return op(in.a); }, [=](Arrays in) { return each(in.a, reference); }};
+  return {name, [=](OnTensors in) { return op(in.a); }, [=](Arrays in) { return each(in.a, reference); }};
 }
 
 /// A formula that reads the same for tensors and for numbers.
 template <class Formula>
 OpCase binary(const char* name, Formula formula, bool differentiable = true) {
-  return {name, [=](Tensors in) { return formula(in.a, in.b); },
+  return {name, [=](OnTensors in) { return formula(in.a, in.b); },
           [=](Arrays in) { return each(in.a, in.b, formula); }, differentiable};
 }
 
@@ -86,23 +86,25 @@ Array gathered(const Array& x, const Array& index) {
 
 std::vector<OpCase> row_cases() {
   return {
-      {"log_softmax", [](Tensors in) { return log_softmax(in.a); },
+      {"log_softmax", [](OnTensors in) { return log_softmax(in.a); },
        [](Arrays in) {
          return masked_log_softmax(in.a, {{1}, {}, {1}});
        }},
-      {"masked log_softmax", [](Tensors in) { return log_softmax(in.b, in.mask); },
+      {"masked log_softmax", [](OnTensors in) { return log_softmax(in.b, in.mask); },
        [](Arrays in) { return masked_log_softmax(in.b, in.mask); }},
       {"gather",
-       [](Tensors in) { return gather(broadcast_to(in.b, in.b.shape().with(kCols, in.a.cols())), in.index); },
+       [](OnTensors in) {
+         return gather(broadcast_to(in.b, in.b.shape().with(kCols, in.a.cols())), in.index);
+       },
        [](Arrays in) { return gathered(in.b, in.index); }},
-      {"one_hot", [](Tensors in) { return one_hot(slice(in.index, kCols, 0, 1), in.a.cols()); },
+      {"one_hot", [](OnTensors in) { return one_hot(slice(in.index, kCols, 0, 1), in.a.cols()); },
        [](Arrays in) {
          return Array::of(in.a.shape, in.a.live,
                           [&](At at) { return in.index(at.with(kCols, 0)) == at[kCols]; });
        },
        false},
       {"concat",
-       [](Tensors in) {
+       [](OnTensors in) {
          return concat({in.b, in.a});
        },
        [](Arrays in) {
@@ -129,7 +131,7 @@ std::vector<OpCase> reduction_cases() {
       cases.push_back({r.name + (both               ? " of all"
                                  : axes[0] == kRows ? " of rows"
                                                     : " of columns"),
-                       [=](Tensors in) { return both ? r.whole(in.a) : r.along(in.a, axes[0]); },
+                       [=](OnTensors in) { return both ? r.whole(in.a) : r.along(in.a, axes[0]); },
                        [=](Arrays in) { return reduce(in.a, axes, r.summary); }});
     }
   }
@@ -145,7 +147,7 @@ Tensor all_live(const Tensor& x) { return widen_rows(x, {}); }
 /// The second half of an axis, or all of it if it has size 1.
 OpCase slice_case(const char* name, Axis axis) {
   return {name,
-          [=](Tensors in) {
+          [=](OnTensors in) {
             const int size = in.a.shape()[axis];
             return slice(axis == kRows ? all_live(in.a) : in.a, axis, size / 2, size);
           },
@@ -168,35 +170,35 @@ std::vector<OpCase> view_cases() {
       slice_case("slice of learners", kLearners),
       slice_case("slice of rows", kRows),
       slice_case("slice of columns", kCols),
-      {"widen_rows", [](Tensors in) { return all_live(in.a); }, [](Arrays in) { return all_live(in.a); }},
-      {"narrow_rows", [](Tensors in) { return narrow_rows(in.a, in.fewer); },
+      {"widen_rows", [](OnTensors in) { return all_live(in.a); }, [](Arrays in) { return all_live(in.a); }},
+      {"narrow_rows", [](OnTensors in) { return narrow_rows(in.a, in.fewer); },
        [](Arrays in) {
          return under_counts(in.a, {in.fewer.values.begin(), in.fewer.values.end()});
        }},
       {"narrow_rows and back",
-       [](Tensors in) { return widen_rows(narrow_rows(in.a, in.fewer), in.a.live()); },
+       [](OnTensors in) { return widen_rows(narrow_rows(in.a, in.fewer), in.a.live()); },
        [](Arrays in) {
          return Array::of(in.a.shape, in.a.live,
                           [&](At at) { return at[kRows] < in.fewer(at) ? in.a(at) : 0; });
        }},
-      {"transpose", [](Tensors in) { return transpose(all_live(in.a)); },
+      {"transpose", [](OnTensors in) { return transpose(all_live(in.a)); },
        [](Arrays in) { return transposed(all_live(in.a)); }},
-      {"reshape", [](Tensors in) { return reshape(all_live(in.a), one_row(in.a.shape())); },
+      {"reshape", [](OnTensors in) { return reshape(all_live(in.a), one_row(in.a.shape())); },
        [](Arrays in) {
          return Array{one_row(in.a.shape), {}, all_live(in.a).values};
        }},
-      {"broadcast_to", [](Tensors in) { return broadcast_to(in.b, in.a.shape()); },
+      {"broadcast_to", [](OnTensors in) { return broadcast_to(in.b, in.a.shape()); },
        [](Arrays in) { return Array::of(in.a.shape, in.b.live, in.b); }},
   };
 }
 
 std::vector<OpCase> matrix_cases() {
   return {
-      {"matmul", [](Tensors in) { return matmul(in.a, in.weight); },
+      {"matmul", [](OnTensors in) { return matmul(in.a, in.weight); },
        [](Arrays in) { return product(in.a, in.weight); }},
-      {"matmul by a transpose", [](Tensors in) { return matmul(in.a, transpose(all_live(in.mask))); },
+      {"matmul by a transpose", [](OnTensors in) { return matmul(in.a, transpose(all_live(in.mask))); },
        [](Arrays in) { return product(in.a, transposed(all_live(in.mask))); }},
-      {"matmul over live rows", [](Tensors in) { return matmul(transpose(all_live(in.a) + 1), in.a); },
+      {"matmul over live rows", [](OnTensors in) { return matmul(transpose(all_live(in.a) + 1), in.a); },
        [](Arrays in) {
          return product(transposed(each(all_live(in.a), [](double x) { return x + 1; })), in.a);
        }},

@@ -31,7 +31,7 @@ std::vector<Rows> rows_of_each(const Network& network, const std::vector<Tensor>
   return rows;
 }
 
-void expect_heads(const NetworkProblem& problem, const std::vector<Tensor>& heads, const Tensor& weights) {
+void expect_outputs(const NetworkProblem& problem, const std::vector<Tensor>& heads, const Tensor& weights) {
   for (int learner = 0; learner < problem.inputs.weights.learners(); ++learner) {
     const std::vector<Rows> expected = reference::Network(problem, learner).forward(flat(weights, learner));
     ASSERT_EQ(heads.size(), expected.size());
@@ -61,8 +61,8 @@ void expect_gradient(const NetworkProblem& problem, const std::vector<Tensor>& c
 TEST_P(FusedNetwork, ForwardAgreesWithTheReference) {
   for_each_case(GetParam(), network_cases(), [](const NetworkCase& /*of*/, const NetworkProblem& problem) {
     const Network::Outputs outputs = problem.network(problem.inputs);
-    expect_heads(problem, outputs.heads, problem.inputs.weights);
-    expect_heads(problem, outputs.average_heads, problem.inputs.average);
+    expect_outputs(problem, outputs.heads, problem.inputs.weights);
+    expect_outputs(problem, outputs.average_heads, problem.inputs.average);
   });
 }
 
@@ -76,7 +76,7 @@ TEST_P(FusedNetwork, BackwardAgreesWithTheReference) {
 TEST_P(FusedNetwork, LeadingWeightsRunTheLeadingHeads) {
   const NetworkProblem problem = make_problem(device(), named(network_cases(), "four_layers"));
   const Tensor weights = slice(problem.inputs.weights, kCols, 0, problem.network.size_with(2));
-  expect_heads(problem, problem.network({problem.inputs.x, problem.inputs.narrow, weights}).heads, weights);
+  expect_outputs(problem, problem.network({problem.inputs.x, problem.inputs.narrow, weights}).heads, weights);
 }
 
 TEST_P(FusedNetwork, AnAbsentCotangentCountsAsZero) {

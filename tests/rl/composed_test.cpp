@@ -19,11 +19,11 @@ namespace {
 
 ACERLAB_BACKEND_SUITE(Composed)
 
-constexpr int kCells = 5, kSummaries = 4;
+constexpr int kInputs = 5, kSummaries = 4;
 
 /// Summary actions 0 and 2 take a payload, if there are slots.
-rl::Spaces spaces_with(int slots) {
-  return {std::vector<std::string>(kCells),     1,
+rl::Spaces spaces_of(int slots) {
+  return {std::vector<std::string>(kInputs),    1,
           std::vector<std::string>(kSummaries), {slots > 0, false, slots > 0, false},
           std::vector<std::string>(slots),      4};
 }
@@ -38,7 +38,7 @@ std::vector<rl::HostEpisode> episodes(int count, int payloads, rl::Acting acting
       const bool informs = random.chance(0.6F);
       const int summary = informs ? 1 + random.below(3) : 1;
       const auto payload = static_cast<std::uint64_t>(summary == 2 ? random.below(payloads) : 0);
-      host.cells = {{random.below(kCells), 1}};
+      host.cells = {{random.below(kInputs), 1}};
       host.mask = {0, 1, informs ? 1.0F : 0.0F, 1};
       host.turn = {payload, 0, summary, 3, 0.3F, 20 * random.uniform() - 5, 1};
       if (acting == rl::Acting::kSampled) {
@@ -75,7 +75,7 @@ TEST_P(Composed, EqualsTheFusedUpdate) {
   for (const auto& [slots, head, acting] : {Case{0, PayloadHead::kJoint, rl::Acting::kGreedy},
                                             {2, PayloadHead::kJoint, rl::Acting::kSampled},
                                             {3, PayloadHead::kSlots, rl::Acting::kGreedy}}) {
-    const rl::Spaces spaces = spaces_with(slots);
+    const rl::Spaces spaces = spaces_of(slots);
     const rl::ActorCritic model(device(), spaces, {{9}, head});
     const rl::Replay replay(spaces, model.space(),
                             {.acting = acting, .batch_episodes = 6, .replay_episodes = 6},
