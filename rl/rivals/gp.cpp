@@ -58,8 +58,10 @@ class Posterior {
   /// Independent draws, whose deviations are `boldness` times the posterior's.
   VectorXd draw(const Cells& x, double boldness, kernels::Random& random) const {
     const MatrixXd b = between(x);
-    MatrixXd explained = b.transpose() * (c_ * b);
-    explained = units_ * explained;
+    // In a quadratic form, C's lower triangle taken twice stands for both.
+    MatrixXd cb = c_.triangularView<Eigen::StrictlyLower>() * b;
+    cb = 2 * cb + c_.diagonal().asDiagonal() * b;
+    const MatrixXd explained = units_ * MatrixXd(b.transpose() * cb);
     VectorXd draws = means_of(b);
     for (Index p = 0; p < draws.size(); ++p) {
       const double variance = kernel_.self(x) - explained.row(p).dot(units_.row(p));
@@ -83,10 +85,10 @@ class Posterior {
     } else {
       factor_.transpose().triangularView<Eigen::Upper>().solveInPlace(g);
     }
-    const VectorXd c = g - c_ * k;
-    const VectorXd gain = c / (noise + k.dot(c));
-    alpha_ += (value - k.dot(alpha_)) * gain;
-    c_.noalias() += gain * c.transpose();
+    const VectorXd c = g - c_.selfadjointView<Eigen::Lower>() * k;
+    const double precision = 1 / (noise + k.dot(c));
+    alpha_ += (value - k.dot(alpha_)) * precision * c;
+    c_.selfadjointView<Eigen::Lower>().rankUpdate(c, precision);
   }
 
   bool finite() const { return alpha_.allFinite(); }
@@ -151,7 +153,7 @@ class Posterior {
   MatrixXd payloads_;
   MatrixXd factor_;  // of its Gram matrix; an inverse, kept up to date, would gather rounding errors
   VectorXd alpha_;
-  MatrixXd c_;
+  MatrixXd c_;  // its lower triangle
 };
 
 /// A posterior for each summary action.

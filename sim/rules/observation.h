@@ -50,7 +50,7 @@ ACERLAB_HD inline int observe(const Tables& tables, const Belief& belief, kernel
   int count = 0;
   int index = 0;
   const auto next = [&](float value) {
-    if (value != 0) cells[count++] = {index, value};
+    if (value != 0) cells[count++] = {index, as_cell(value)};
     ++index;
   };
   if (tables.compact_belief) {
@@ -59,7 +59,8 @@ ACERLAB_HD inline int observe(const Tables& tables, const Belief& belief, kernel
       for (const float chance : slot.of) next(chance);
     }
   } else {
-    for (const Guess& guess : belief.guesses) cells[count++] = {tables.cell(guess.item), guess.belief};
+    for (const Guess& guess : belief.guesses)
+      cells[count++] = {tables.cell(guess.item), as_cell(guess.belief)};
     index = tables.goal_cells;
   }
   for (int method = 0; method < kMethods; ++method) next(belief.method[method]);

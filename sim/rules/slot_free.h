@@ -6,6 +6,9 @@
 
 namespace acerlab::sim {
 
+/// Rounding can take a sum of probabilities just past 1.
+ACERLAB_HD inline float as_cell(float probability) { return probability > 1 ? 1 : probability; }
+
 /// How far the search has come. Where several apply, it is the first of them.
 enum GoalStatus : int {
   kOffered,     ///< the last venue offered has the accepted values
@@ -48,7 +51,7 @@ ACERLAB_CALLED inline int observe_slot_free(const Tables& tables, const Belief& 
   int count = 0;
   const Chances<kMostTopGoals> top = top_goals(tables, belief);
   for (int rank = 0; rank < kMostTopGoals; ++rank) {
-    if (rank < tables.top_goals && top[rank] >= kNegligible) cells[count++] = {rank, top[rank]};
+    if (rank < tables.top_goals && top[rank] >= kNegligible) cells[count++] = {rank, as_cell(top[rank])};
   }
   const int acts = tables.top_goals + kGoalStatuses;
   cells[count++] = {tables.top_goals + goal_status(tables, belief), 1};

@@ -207,7 +207,7 @@ TEST_P(Ops, ErrorsNameTheOpAndBothValues) {
   EXPECT_TRUE(refuses([&] { x + y; }, {"add", "[2, 3]", "[2, 4]"}));
   EXPECT_TRUE(refuses([&] { x / integers; }, {"divide", "i32", "f32"}));
   EXPECT_TRUE(refuses([&] { x - Tensor(); }, {"subtract", "absent"}));
-  EXPECT_TRUE(refuses([&] { minimum(1, 2); }, {"minimum", "tensor"}));
+  EXPECT_TRUE(refuses([&] { acerlab::minimum(1, 2); }, {"minimum", "tensor"}));
   EXPECT_TRUE(refuses([&] { maximum(narrowed(), narrowed()); }, {"maximum", "live counts"}));
   EXPECT_TRUE(refuses(
       [&] {

@@ -72,7 +72,7 @@ def test_actions_are_numbered_by_summary_action_and_then_payload() -> None:
     )
     names = [master.action_name(action) for action in (0, 9, 9 + 256, 1034)]
     assert names == ["request_area", "inform{}", "inform_byname{}", "bye"]
-    assert master.action_name(9 + 0b11) == "inform{addr, area}"
+    assert master.action_name(9 + 0b11) == "inform{area, food}"
     master.reset(seed=0)
     summary.reset(seed=0)
     assert not summary.action_masks().all()

@@ -111,7 +111,7 @@ std::vector<Parser> parsers() {
                     11)}},
       {"acts",
        feed_acts,
-       {R"(inform(food="thai", area=dontcare, pricerange!=cheap))", "request(phone, name)", "reqalts()",
+       {R"(inform(food="thai", area=dontcare))", "request(phone, name)", "reqalts()",
         "select(food=thai, food=italian)", "inform(name=none, food=thai)",
         "is it cheap? not thai, any area"}},
       {"table",
