@@ -41,7 +41,7 @@ Algorithm a2c() {
           .engine = {.descent = descent, .heads = HeadSet::kPolicyAndValue, .on_policy = true},
           .reads = network_settings(
               {"discount", "trace-lambda", "entropy-weight", "critic-weight", "steady-updates"}),
-          .defaults = {}};
+          .defaults = {{"trace-lambda", "0.9"}}};
 }
 
 Algorithm a2c_er() {
@@ -49,7 +49,7 @@ Algorithm a2c_er() {
       .name = "a2c-er",
       .engine = {.descent = descent, .heads = HeadSet::kPolicyAndValue},
       .reads = replay_settings({"acting", "trace-lambda", "truncation", "entropy-weight", "critic-weight"}),
-      .defaults = {}};
+      .defaults = {{"learning-rate", "0.0003"}}};
 }
 
 }  // namespace acerlab::rl

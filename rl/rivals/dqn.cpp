@@ -43,9 +43,10 @@ Algorithm dqn() {
   return {.name = "dqn",
           .engine = {.descent = descent, .heads = HeadSet::kQ},
           .reads = replay_settings({"average-decay"}),
-          .defaults = {},
+          .defaults = {{"learning-rate", "0.0003"}, {"average-decay", "0.9"}},
           .knobs = {{.name = "q-target",
                      .help = "With double, the weights choose the action that the target network rates",
+                     .usual = 1,
                      .choices = {"plain", "double"}}}};
 }
 

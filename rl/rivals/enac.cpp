@@ -84,8 +84,8 @@ Algorithm enac() {
                      .adam = false},
           .reads = network_settings({}),
           // With no critic to bootstrap from, it needs whole episodes.
-          .defaults = {{"dialogues-per-step", "20"},
-                       {"learning-rate", "1"},
+          .defaults = {{"dialogues-per-step", "50"},
+                       {"learning-rate", "3"},
                        {"weight-deviation", "0.2"},
                        {"segment-steps", "1000"}},
           .knobs = {{"ridge", "What is added to the diagonal of the Fisher matrix", 1, 1e-6}}};

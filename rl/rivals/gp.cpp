@@ -255,12 +255,12 @@ QFunction read_policy(const Spaces& spaces, const ArrayFile& file) {
   return process;
 }
 
-std::vector<Knob> knobs(Kernel kernel, double noise, double threshold, double boldness) {
+std::vector<Knob> knobs(Kernel kernel, double threshold) {
   return {
       {"kernel-scale", "The prior's deviation, at an observation of length 1", kernel.scale, 1e-3, 1e3},
       {"kernel-width", "Length scale of a Gaussian kernel; 0 for the linear one", kernel.width},
-      {"return-noise", "Sigma, the deviation of a return about Q", noise, 1e-3},
-      {"boldness", "Factor on Q's deviation in the draws that explore", boldness},
+      {"return-noise", "Sigma, the deviation of a return about Q", 5, 1e-3},
+      {"boldness", "Factor on Q's deviation in the draws that explore", 1},
       {"dictionary-threshold", "Nu, the unexplained variance past which a point is kept", threshold, 1e-9},
       {"dictionary-size", "The most points that a summary action keeps", 1000, 1, 20'000, true}};
 }
@@ -271,8 +271,8 @@ Algorithm gp() {
   return {.name = "gp",
           .host = {start, read_policy},
           .reads = {"discount"},
-          .defaults = {{"reward-scale", "1"}},
-          .knobs = knobs({1, 0}, 5, 0.001, 3)};
+          .defaults = {{"reward-scale", "1"}, {"belief", "compact"}},
+          .knobs = knobs({1, 0}, 0.001)};
 }
 
 Algorithm gptd() {
@@ -280,7 +280,7 @@ Algorithm gptd() {
           .host = {start, read_policy},
           .reads = {"discount"},
           .defaults = {{"reward-scale", "1"}, {"actions", "summary"}, {"belief", "slot-free"}},
-          .knobs = knobs({4, 1}, 5, 0.1, 3)};
+          .knobs = knobs({4, 1}, 0.1)};
 }
 
 }  // namespace acerlab::rl

@@ -98,7 +98,7 @@ class Ledge : public rl::Environment {
 TEST(SmallMdp, EachLearnerFindsThePolicyOfValueIteration) {
   const Ledge ledge;
   const auto q = Ledge::best_q();
-  const std::vector<Settings> all{{.algorithm = "dqn"},
+  const std::vector<Settings> all{{.algorithm = "dqn", .knobs = {{"q-target", 0}}},
                                   {.algorithm = "dqn", .knobs = {{"q-target", 1}}},
                                   {.algorithm = "a2c"},
                                   {.algorithm = "a2c-er"}};
@@ -158,6 +158,7 @@ TEST_P(Rivals, DqnTakesTheBestAllowedActionOfTheTargetNetwork) {
                                 turn({0, 1, 1}, {.summary = 1, .reward = 19, .acted = 1})};
   Settings settings = small_settings();
   settings.algorithm = "dqn";
+  settings.knobs["q-target"] = 0;
   const auto found = [&] {
     return targets(device(), settings, episode, {.reward_scale = 1}, {9, 3, 4}, {100, 2, 1});
   };
