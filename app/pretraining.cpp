@@ -58,7 +58,7 @@ std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::
   const auto& [dialogues, transcripts, updates] = config.pretraining;
   if (transcripts) {
     const std::vector<rl::Example> examples = read_examples(simulator.model(), *transcripts);
-    trainer.pretrain([&](int /*learner*/) { return examples; }, updates);
+    trainer.pretrain([&](int /*learner*/) { return std::vector(examples); }, updates);
     return fmt::format("imitated {} of {}", counted(examples.size(), "turn"), *transcripts);
   }
   const std::vector<std::uint64_t> seeds = trainer.seeds();

@@ -31,7 +31,7 @@ class Counter : public kernels::Observer {
       const OpWork work = work_of(device_, name, op);
       all += work.whole;
       totals[path] += work.whole;
-      for (const auto& [part, share] : work.parts) totals[path + '/' + part] += share;
+      for (const auto& [part, share] : work.parts) totals[fmt::format("{}/{}", path, part)] += share;
     }
     open_.pop_back();
   }

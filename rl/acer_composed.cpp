@@ -83,7 +83,7 @@ Descent composed_descent(const UpdateInputs& inputs) {
 
 }  // namespace
 
-Algorithm acer();
+Algorithm acer();  // NOLINT(readability-redundant-declaration): no header declares it
 
 Algorithm acer_composed() {
   return {.name = "acer-composed", .engine = {composed_descent}, .reads = acer().reads};

@@ -51,7 +51,7 @@ struct Range {
   explicit Range(const char* name);
   Range(const Range&) = delete;
   Range& operator=(const Range&) = delete;
-  ~Range();
+  ~Range();  // NOLINT(performance-trivially-destructible): it is trivial only in no_runtime.cpp
 };
 
 }  // namespace acerlab::kernels::cuda

@@ -60,7 +60,7 @@ TEST_F(Program, AKillBetweenTheSeedsCheckpointsLeavesOneWholeSet) {
     train("--seeds 2 --out run --stop-after 3");
     for (const std::string& name : written)
       write("run/" + name, read("later/" + name.substr(0, 6) + "/checkpoint.safetensors"));
-    const std::string heading = run("train --resume run").err;
+    std::string heading = run("train --resume run").err;
     EXPECT_TRUE(files("run") == files("whole"));
     return heading;
   };
@@ -81,10 +81,9 @@ TEST_F(Program, ARunKilledBeforeItsFirstCheckpointStartsOver) {
 
 TEST_F(Program, CtrlCAndSigtermSaveAndExit) {
   const std::string start =
-      "train --dialogues 100000000 --eval-every 100000000 --hidden 4 --batch-dialogues 2 ";
+      "train --dialogues 100000000 --eval-every 100000000 --hidden 4 --batch-dialogues 2 --out ";
   for (const std::string signal : {"INT", "TERM"}) {
-    const Finished stopped =
-        interrupt(start + "--out " + signal, until_exists(signal + "/config.toml"), signal);
+    const Finished stopped = interrupt(start + signal, until_exists(signal + "/config.toml"), signal);
     EXPECT_EQ(stopped.code, 1);
     EXPECT_TRUE(holds(stopped.err, "to go on: acerlab train --resume " + signal));
     const ArrayFile saved = ArrayFile::read(signal + "/seed-0/checkpoint.safetensors");
