@@ -27,9 +27,10 @@ def report(words: list[str]) -> None:
     parser.add_argument("--dialogues", type=int, default=1000, metavar="N", help="test dialogues a policy [1000]")
     flags = parser.parse_intermixed_args(words)
     try:
-        from acerlab.report import read, write
+        from acerlab.report import page_in, read, write
 
         out = flags.out or Path("reports", flags.folders[0].resolve().name)
+        page_in(out)  # before the tests, which take a while
         print(write(read(*flags.folders, dialogues=flags.dialogues), out))
     except ModuleNotFoundError as error:
         fail(f"report needs {error.name}; pip install matplotlib", 1)

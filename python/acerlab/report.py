@@ -9,23 +9,26 @@ from acerlab._page import OPENING, page
 from acerlab._results import Study, Test, Variant, read
 from acerlab._settings import PathLike
 
-__all__ = ["Interval", "Study", "Test", "Variant", "interval", "read", "write"]
+__all__ = ["Interval", "Study", "Test", "Variant", "interval", "page_in", "read", "write"]
 
 
 def write(studies: Sequence[Study], out: PathLike) -> Path:
-    """Writes one page that needs no other file, and gives its path. Beside it is each figure, as STUDY-KIND.svg.
-
-    `out` is a new or empty folder, or that of an earlier report.
-    """
-    index = Path(out, "index.html")
-    is_report = index.is_file() and index.read_bytes().startswith(OPENING.encode())
-    if Path(out).exists() and not is_report and (not Path(out).is_dir() or any(Path(out).iterdir())):
-        raise ValueError(f"{out} holds something other than a report; give --out a new folder")
+    """Writes one page that needs no other file, and gives its path. Beside it is each figure, as STUDY-KIND.svg."""
+    index = page_in(out)
     sections = [(study, pictures(study)) for study in studies]
     index.parent.mkdir(parents=True, exist_ok=True)
     index.write_text(page(sections), "utf-8")
     for name, picture in _named(sections).items():
         index.with_name(f"{name}.svg").write_bytes(picture.svg)
+    return index
+
+
+def page_in(out: PathLike) -> Path:
+    """Where `write` would put the page. A ValueError unless the folder is new, empty, or an earlier report's."""
+    folder, index = Path(out), Path(out, "index.html")
+    is_report = index.is_file() and index.read_bytes().startswith(OPENING.encode())
+    if folder.exists() and not is_report and (not folder.is_dir() or any(folder.iterdir())):
+        raise ValueError(f"{out} holds something other than a report; give --out a new folder")
     return index
 
 

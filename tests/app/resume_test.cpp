@@ -87,7 +87,7 @@ TEST_F(Program, CtrlCAndSigtermSaveAndExit) {
     EXPECT_EQ(stopped.code, 1);
     EXPECT_TRUE(holds(stopped.err, "to go on: acerlab train --resume " + signal));
     const ArrayFile saved = ArrayFile::read(signal + "/seed-0/checkpoint.safetensors");
-    run(fmt::format("{} --out planned{} --stop-after {}", start, signal,
+    run(fmt::format("{}planned{} --stop-after {}", start, signal,
                     saved.get<int>("replay.committed", {1}).front()));
     EXPECT_TRUE(files(signal) == files("planned" + signal));
   }

@@ -1,8 +1,12 @@
+import signal
 from pathlib import Path
 
 import pytest
 
 import acerlab
+
+# A job in the background starts with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
