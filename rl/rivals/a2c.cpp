@@ -41,7 +41,7 @@ Algorithm a2c() {
           .engine = {.descent = descent, .heads = HeadSet::kPolicyAndValue, .on_policy = true},
           .reads = network_settings(
               {"discount", "trace-lambda", "entropy-weight", "critic-weight", "steady-updates"}),
-          .defaults = {{"trace-lambda", "0.9"}}};
+          .defaults = {{"trace-lambda", "0.9"}, {"weight-deviation", "0.1"}}};
 }
 
 Algorithm a2c_er() {

@@ -196,13 +196,16 @@ Algorithm ktd() {
   return {.name = "ktd",
           .host = {start, read_policy},
           .reads = {"discount", "reward-scale", "weight-deviation"},
-          .defaults = {{"actions", "summary"}, {"belief", "slot-free"}, {"weight-deviation", "0.1"}},
+          .defaults = {{"actions", "summary"},
+                       {"belief", "slot-free"},
+                       {"weight-deviation", "0.3"},
+                       {"discount", "0.7"}},
           .knobs = {{"ktd-units", "Hidden units of Q; 0 for the linear form", 0, 0, 256, true},
-                    {"prior-variance", "Of each parameter, at the start", 0.03, 1e-9},
+                    {"prior-variance", "Of each parameter, at the start", 0.01, 1e-9},
                     {"process-noise", "Eta: each turn scales the covariance by 1 + eta", 0, 0, 1},
-                    {"reward-noise", "The variance of a scaled reward about its prediction", 0.1, 1e-9},
+                    {"reward-noise", "The variance of a scaled reward about its prediction", 0.01, 1e-9},
                     {"sigma-spread", "Alpha of the unscented transform; 1 is the plain one", 1, 1e-3, 1},
-                    {"bonus", "Beta, the most that doubt adds to Q when exploring", 0.3},
+                    {"bonus", "Beta, the most that doubt adds to Q when exploring", 0.6},
                     {"bonus-midpoint", "Beta 0, the deviation of Q that earns half the bonus", 0.1, 1e-9}}};
 }
 
