@@ -16,7 +16,6 @@ namespace {
 std::map<std::string, std::string> values_of(Preset preset) {
   if (preset == Preset::kThesis) return {{"payload-head", "joint"}, {"steady-updates", "0"}};
   if (preset == Preset::kDefault) return {};
-  // From experiments/tuning/.
   return {{"belief", "compact"}};
 }
 

@@ -1,0 +1,55 @@
+"""Runs every study of this folder, draws their report, and judges the papers' claims. `make reproduce` calls it."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import claims
+
+from acerlab import report
+
+STUDIES = Path(__file__).parent
+# Enough to run every line, and nothing like enough to learn.
+QUICK = ["--seeds=2", "--dialogues=50", "--eval-every=10", "--eval-dialogues=5"]
+
+
+def sweeps(domains: Path | None) -> dict[str, list[str]]:
+    """The arguments of each sweep, by its folder's name."""
+    all_sweeps = {path.stem: [str(path)] for path in sorted(STUDIES.glob("*.toml"))}
+    if domains is None:
+        return all_sweeps
+    for arguments in all_sweeps.values():
+        arguments.append(f"--domain={domains / 'CamRestaurants-rules.json'}")
+    for name in ("SFRestaurants", "Laptops11"):  # the rest of PyDial's benchmark
+        all_sweeps[f"tuned-{name}"] = [
+            str(STUDIES / "tuned.toml"),
+            f"--domain={domains / name}-rules.json",
+            "--seeds=5",
+        ]
+    return all_sweeps
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--domains", type=Path, metavar="DIR", help="PyDial's three domains, not the built-in one")
+    parser.add_argument("--quick", action="store_true", help="a few dialogues of each, as a test")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="[runs/reproduce, with -pydial or -quick]")
+    flags = parser.parse_args()
+    out = flags.out or Path("runs", "reproduce" + "-pydial" * bool(flags.domains) + "-quick" * flags.quick)
+
+    planned = sweeps(flags.domains)
+    for name, arguments in planned.items():
+        command = [sys.executable, "-m", "acerlab", "sweep", *arguments, f"--out={out / name}"]
+        if code := subprocess.call(command + QUICK * flags.quick):
+            sys.exit(code)
+
+    studies = report.read(*(out / name for name in planned), dialogues=5 if flags.quick else 1000)
+    page = report.write(studies, out / "report")
+    table = claims.table({study.name: study for study in studies})
+    page.with_name("claims.md").write_text(table, "utf-8")
+    print(f"{table}\nThe figures are in {page}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+import math
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from claims import MORE, Claim
+
+from acerlab.report import Interval
+from support import PACKAGES, PROJECT
+
+
+def test_only_a_whole_interval_decides_a_claim() -> None:
+    intervals = [(1, 2), (-1, 2), (-2, -1), (math.nan, math.nan)]
+    verdicts = [Claim("", "", "", Interval(1, *bounds), MORE).verdict() for bounds in intervals]
+    assert verdicts == ["holds", "undecided", "**does not hold**", "undecided"]
+
+
+def test_the_quick_form_draws_every_study_and_gives_every_claim_a_number() -> None:
+    script = [sys.executable, PROJECT / "experiments/reproduce.py", "--quick", "--out", "quick"]
+    subprocess.run(script, check=True, capture_output=True, env=os.environ | {"PYTHONPATH": str(PACKAGES)})
+    for study in (PROJECT / "experiments").glob("*.toml"):
+        assert Path(f"quick/report/{study.stem}-curves.svg").exists()
+    rows = Path("quick/report/claims.md").read_text("utf-8").splitlines()[2:]
+    assert rows and all(" to " in row.split("|")[5] for row in rows)
