@@ -27,7 +27,7 @@ struct Config {
 
     int dialogues = 0;
     std::optional<std::string> transcripts;  ///< an absolute path
-    int updates = 200;
+    int updates = 1000;
   };
 
   /// The seeds in order, each with its scalars and its schedule.

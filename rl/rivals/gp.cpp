@@ -255,12 +255,12 @@ QFunction read_policy(const Spaces& spaces, const ArrayFile& file) {
   return process;
 }
 
-std::vector<Knob> knobs(Kernel kernel, double threshold) {
+std::vector<Knob> knobs(Kernel kernel, double threshold, double boldness) {
   return {
       {"kernel-scale", "The prior's deviation, at an observation of length 1", kernel.scale, 1e-3, 1e3},
       {"kernel-width", "Length scale of a Gaussian kernel; 0 for the linear one", kernel.width},
       {"return-noise", "Sigma, the deviation of a return about Q", 5, 1e-3},
-      {"boldness", "Factor on Q's deviation in the draws that explore", 1},
+      {"boldness", "Factor on Q's deviation in the draws that explore", boldness},
       {"dictionary-threshold", "Nu, the unexplained variance past which a point is kept", threshold, 1e-9},
       {"dictionary-size", "The most points that a summary action keeps", 1000, 1, 20'000, true}};
 }
@@ -272,7 +272,7 @@ Algorithm gp() {
           .host = {start, read_policy},
           .reads = {"discount"},
           .defaults = {{"reward-scale", "1"}, {"belief", "compact"}},
-          .knobs = knobs({1, 0}, 0.001)};
+          .knobs = knobs({1, 0}, 0.001, 3)};
 }
 
 Algorithm gptd() {
@@ -280,7 +280,7 @@ Algorithm gptd() {
           .host = {start, read_policy},
           .reads = {"discount"},
           .defaults = {{"reward-scale", "1"}, {"actions", "summary"}, {"belief", "slot-free"}},
-          .knobs = knobs({4, 1}, 0.1)};
+          .knobs = knobs({4, 1}, 0.1, 1)};
 }
 
 }  // namespace acerlab::rl

@@ -80,7 +80,9 @@ TEST_F(Program, AnAlgorithmOnTheHostLeavesAGpuAlone) {
 }
 
 TEST_F(Program, PretrainingImitatesTheHandcraftedPolicyOrItsTranscripts) {
-  const std::string start = "train --actions summary --dialogues 2 --eval-dialogues 100 --json ";
+  EXPECT_GT(run("train --pretrain 500 --dialogues 1 --json").number("success"), 0.95);  // payloads too
+  const std::string start =
+      "train --actions summary --pretrain-updates 200 --dialogues 2 --eval-dialogues 100 --json ";
   run("eval handcrafted --dialogues 200 --seed 7 --transcripts talks.jsonl");
   EXPECT_LT(run(start).number("success"), 0.5);
   EXPECT_GT(run(start + "--pretrain 200 --out count").number("success"), 0.9);
