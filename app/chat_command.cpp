@@ -13,38 +13,38 @@ namespace acerlab::app {
 namespace {
 
 /// A front end waits for each answer, so none may linger in a buffer.
-void say(const std::string& text) {
+void show(const std::string& text) {
   if (!(std::cout << text << std::flush)) throw std::runtime_error("cannot write to standard output");
 }
 
 void serve(Chat& chat) {
   for (std::string line; std::getline(std::cin, line);) {
     try {
-      say(chat.json(chat.answer(ChatRequest::parse(line))).text() + '\n');
+      show(chat.json(chat.answer(ChatRequest::parse(line))).text() + '\n');
     } catch (const InputError& error) {
-      say(Json{{{"error", error.what()}}}.text() + '\n');
+      show(Json{{{"error", error.what()}}}.text() + '\n');
     }
   }
 }
 
 void talk(Chat& chat) {
   const bool terminal = isatty(STDIN_FILENO) != 0;
-  const auto prompt = [terminal] { say(terminal ? "\nyou     " : ""); };
-  say(chat.text({}));
+  const auto prompt = [terminal] { show(terminal ? "\nyou     " : ""); };
+  show(chat.text({}));
   prompt();
   for (std::string line; std::getline(std::cin, line); prompt()) {
     const std::string command = canonical(line);
     if (command == "/quit") return;
     if (command.empty()) continue;
-    if (!terminal) say("\n");
+    if (!terminal) show("\n");
     try {
-      say(chat.text(chat.answer({command == "/restart", {{line}}})));
-      if (chat.over()) say('\n' + chat.text(chat.answer({.restart = true})));
+      show(chat.text(chat.answer({command == "/restart", {{line}}})));
+      if (chat.over()) show('\n' + chat.text(chat.answer({.restart = true})));
     } catch (const InputError& error) {
-      say(fmt::format("error   {}\n", error.what()));
+      show(fmt::format("error   {}\n", error.what()));
     }
   }
-  say(terminal ? "\n" : "");
+  show(terminal ? "\n" : "");
 }
 
 Report chat(const Arguments& flags) {

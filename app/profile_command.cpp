@@ -56,7 +56,7 @@ std::string kernel_table(const Profile& profile, bool on_gpu) {
   return text + fmt::format("Without probes a step takes {:.1f} us.\n", profile.plain_seconds * kMicro);
 }
 
-Json to_json(const Profile::Row& row) {
+Json row_json(const Profile::Row& row) {
   Json json;
   json.add("path", row.path).add("calls", row.calls).add("seconds", row.seconds);
   json.add("flops", row.work.flops).add("bytes", row.work.bytes);
@@ -141,7 +141,7 @@ Report profile(const Arguments& flags) {
                                kernel_table(found, device.is_cuda()), stem, stem);
     std::vector<Json> rows;
     rows.reserve(found.rows.size());
-    for (const Profile::Row& row : found.rows) rows.push_back(to_json(row));
+    for (const Profile::Row& row : found.rows) rows.push_back(row_json(row));
     report.json.add(name, std::move(rows)).add(name + "_plain_seconds", found.plain_seconds);
   }
   return report;

@@ -15,6 +15,8 @@ namespace {
 
 constexpr int kBatchExamples = 128;
 constexpr AdamScalars kAdam{.learning_rate = 0.003F};
+/// Without it the logits grow until no later gradient can change a choice.
+constexpr float kEntropyWeight = 0.3F;
 
 /// Replay that holds each example as an episode of one turn.
 Replay as_replay(Spaces spaces, const ActionSpace& space, const std::vector<Example>& examples,
@@ -50,7 +52,9 @@ std::vector<float> imitate(const Spaces& spaces, const Architecture& architectur
     const Actions actions(model, batch);
     const Tensor w = variable(actor);
     const Sum log_pi = actions.log_pi(model({batch.observation, batch.payload_rows, w}).heads);
-    adam.step({gradients({-sum(dot(actions.taken(), log_pi))}, {w}).front()});
+    const Tensor entropy = -sum(dot(actions.marginals(probability(log_pi)), log_pi));
+    const Tensor loss = -sum(dot(actions.taken(), log_pi)) - kEntropyWeight * entropy;
+    adam.step({gradients({loss}, {w}).front()});
   });
   for (int i = 0; i < updates; ++i) update.replay();
   return all.to_host();
