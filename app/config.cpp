@@ -12,6 +12,10 @@
 namespace acerlab::app {
 namespace {
 
+/// For a policy that has learned already: enough to try new actions, and little enough that most dialogues
+/// still reach their end.
+constexpr const char* kHeadStartEpsilon = "0.3";
+
 /// As flags would give them.
 std::map<std::string, std::string> values_of(Preset preset) {
   if (preset == Preset::kThesis) return {{"payload-head", "joint"}, {"steady-updates", "0"}};
@@ -75,6 +79,10 @@ Config configure(const Arguments& arguments) {
       setting.set(config, {"--" + name, usual.at(name)});
     }
   }
+  const Setting& epsilon = setting("epsilon-start");
+  const bool has_head_start = config.init_from || config.pretraining.wanted();
+  if (has_head_start && epsilon.applies(config) && !arguments.contains("epsilon-start"))
+    epsilon.set(config, {"--epsilon-start", kHeadStartEpsilon});
   if (algorithm.runs_on_host()) config.device = host_device(config.device, algorithm.name);
   require_whole_steps(config, "--dialogues", config.dialogues);
   return config;

@@ -13,9 +13,6 @@
 namespace acerlab::app {
 namespace {
 
-/// Enough to try the new actions, and little enough that most dialogues still reach their end.
-constexpr const char* kEpsilon = "0.3";
-
 std::string describe(const rl::Change& change) {
   const auto& [kind, kept, added, dropped] = change;
   std::string text = counted(kept, kind) + " kept";
@@ -46,7 +43,6 @@ Arguments warm_defaults(const Arguments& given) {
     if (setting(name).applies(usual))
       defaults[name] = {origin, fmt::to_string(fmt::join(setting(name).get(saved), ","))};
   }
-  if (setting("epsilon-start").applies(usual)) defaults["epsilon-start"] = {"--epsilon-start", kEpsilon};
   return defaults;
 }
 

@@ -9,8 +9,8 @@
 
 namespace acerlab::app {
 
-/// What `--init-from` changes of the defaults: the task and the network are the saved run's, and there is
-/// less exploration. Empty if `given` does not have it.
+/// What `--init-from` changes of the defaults: the task and the network are the saved run's. Empty if `given`
+/// does not have it.
 Arguments warm_defaults(const Arguments& given);
 
 /// Starts each learner from its policy. Gives a line for each kind of name, on what was kept and what is new.

@@ -86,6 +86,7 @@ TEST_F(Program, PretrainingImitatesTheHandcraftedPolicyOrItsTranscripts) {
   run("eval handcrafted --dialogues 200 --seed 7 --transcripts talks.jsonl");
   EXPECT_LT(run(start).number("success"), 0.5);
   EXPECT_GT(run(start + "--pretrain 200 --out count").number("success"), 0.9);
+  EXPECT_TRUE(holds(read("count/config.toml"), "epsilon_start = 0.3\n"));
   EXPECT_GT(run(start + "--pretrain talks.jsonl --out file").number("success"), 0.9);
   run(start + "--pretrain talks.jsonl --stop-after 1 --out parts");
   run("train --resume parts --pretrain talks.jsonl");
