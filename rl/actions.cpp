@@ -11,7 +11,7 @@ void require_few_payloads(const kernels::PayloadSpace& space, const std::string&
   if (space.slots <= kernels::kMaxExactSlots) return;
   throw InputError(
       fmt::format("{} visits every payload, so it takes at most {} payload slots, not {}; use --actions "
-                  "summary, or plain --algo acer",
+                  "summary, or --algo acer without --pretrain",
                   user, kernels::kMaxExactSlots, space.slots));
 }
 

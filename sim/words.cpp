@@ -149,7 +149,7 @@ class ActReader {
   }
 
   /// The values that a mention may mean: those of a slot named beside it, or else of the slot in question.
-  /// Only a phrase that means nothing else can be a value without either.
+  /// Only a phrase that means nothing else, or a filler said alone, can be a value without either.
   std::vector<Item> candidates(std::size_t index) {
     const Mention& mention = mentions_[index];
     const auto of_slot = [&](int slot) {
@@ -168,7 +168,8 @@ class ActReader {
     const bool answers =
         plain || (is_open_question() && (mention.cue != Cue::kFiller || mentions_.size() == 1));
     if (std::vector<Item> items = of_slot(topic()); answers && !items.empty()) return items;
-    return plain ? mention.values : std::vector<Item>();
+    const bool lone_filler = mention.cue == Cue::kFiller && mentions_.size() == 1;
+    return plain || lone_filler ? mention.values : std::vector<Item>();
   }
 
   void read_value(std::size_t index) {
@@ -184,7 +185,12 @@ class ActReader {
                                    slots[items.back().slot]));
     }
     const Item item = std::ranges::max(items, {}, [this](Item one) { return spelling(one).size(); });
-    (is_negated(index) ? denied_ : stated_).push_back(item);
+    // "No hotel" refuses hotels, unless it corrects another value that the system was confirming.
+    const bool corrects = question_.type == System::kConfirm && question_.items[0].slot == item.slot &&
+                          question_.items[0].value != item.value;
+    const bool after_no = mentions_[index].follows && mentions_[index - 1].cue == Cue::kNo && !corrects;
+    if (after_no) mentions_[index - 1] = {};
+    (after_no || is_negated(index) ? denied_ : stated_).push_back(item);
     mentions_[index] = {};
   }
 

@@ -103,6 +103,8 @@ TEST_F(Talk, WordsBecomeActs) {
       {"no", "inform(parking=false)", "request(parking)"},
       {"no", "negate()", "confirm(wifi=no)"},
       {"yes", "affirm()", "confirm(wifi=no)"},
+      {"no cheap", "deny(pricerange=cheap)"},
+      {"no cheap", "negate(pricerange=cheap)", "confirm(pricerange=$)"},
       {"no, cheap", "negate(pricerange=cheap)", "confirm(pricerange=$)"},
       {"other", "inform(type=other)", "request(type)"},
       {"any other?", "reqalts()"},

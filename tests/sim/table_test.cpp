@@ -74,7 +74,8 @@ TEST_F(TableFiles, EachOrdinaryFormReadsLikeTheCleanFile) {
            with(",", " ,\u00A0 "),
            clean.substr(0, clean.size() - 1),
            "sep=;\nInns, pubs, and bars\n" + with(",", ";"),
-           "Inns,,,,,\nExported,2024-05-01\n\n" + clean + "Total,,,15,,\nSource: us\n",
+           "Inns,,,,,\nExported,2024-05-01\n\n" + clean +
+               "Total (5 inns),,,15,,\nMean,,,3.1,,\nSumme:,,,15,,\nSource: us\n",
            with("4,swan", "id,inn,town,stars,code,motto\n4,swan"),
            with("inn,town", "Inn,TOWN"),
            with("weisses ross,київ", "\"Weißes\r\n Roß\",КИЇВ"),
