@@ -5,8 +5,9 @@ target_link_libraries(acerlab_headers INTERFACE fmt::fmt)
 acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"
   LIBRARIES acerlab_headers hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # Three x86 builds of each kernel (AVX-512, AVX2, plain), and only targets whose vectors have a fixed size.
+# The sanitizers leave out the first, which would take them longest.
 target_compile_definitions(acerlab_kernels PUBLIC
-  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+  "HWY_DISABLED_TARGETS=(~($<$<NOT:$<BOOL:${ACERLAB_SANITIZE}>>:HWY_AVX3|>HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 set_target_properties(acerlab_kernels PROPERTIES UNITY_BUILD OFF)  # each file includes itself once a target
 if(ACERLAB_SANITIZE)
   target_compile_options(acerlab_kernels PRIVATE -O1)  # the rest compiles faster unoptimised, and does little
