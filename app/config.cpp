@@ -20,7 +20,11 @@ constexpr const char* kHeadStartEpsilon = "0.3";
 std::map<std::string, std::string> values_of(Preset preset) {
   if (preset == Preset::kThesis) return {{"payload-head", "joint"}, {"steady-updates", "0"}};
   if (preset == Preset::kDefault) return {};
-  return {{"belief", "compact"}};
+  return {{"belief", "situated"},       {"acting", "sampled"},      {"trust-region", "off"},
+          {"batch-dialogues", "16"},    {"updates", "2"},           {"weight-deviation", "0.05"},
+          {"discount", "0.9"},          {"trace-lambda", "0.85"},   {"entropy-weight", "0.03"},
+          {"reward-scale", "0.3"},      {"steady-updates", "1000"}, {"epsilon-start", "0.2"},
+          {"epsilon-dialogues", "1000"}};
 }
 
 }  // namespace
@@ -81,7 +85,8 @@ Config configure(const Arguments& arguments) {
   }
   const Setting& epsilon = setting("epsilon-start");
   const bool has_head_start = config.init_from || config.pretraining.wanted();
-  if (has_head_start && epsilon.applies(config) && !arguments.contains("epsilon-start"))
+  const bool is_set = arguments.contains("epsilon-start") || usual.contains("epsilon-start");
+  if (has_head_start && epsilon.applies(config) && !is_set)
     epsilon.set(config, {"--epsilon-start", kHeadStartEpsilon});
   if (algorithm.runs_on_host()) config.device = host_device(config.device, algorithm.name);
   require_whole_steps(config, "--dialogues", config.dialogues);

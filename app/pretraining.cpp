@@ -52,8 +52,6 @@ std::vector<rl::Example> read_examples(const sim::Model& model, const std::strin
   return examples;
 }
 
-}  // namespace
-
 std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::Trainer& trainer) {
   const auto& [dialogues, transcripts, updates] = config.pretraining;
   if (transcripts) {
@@ -68,6 +66,12 @@ std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::
       },
       updates);
   return "imitated " + counted(dialogues, "handcrafted dialogue");
+}
+
+}  // namespace
+
+Pretrain pretrainer(const Config& config, const sim::Simulator& simulator) {
+  return [&](rl::Trainer& trainer) { return pretrain(config, simulator, trainer); };
 }
 
 }  // namespace acerlab::app

@@ -1,14 +1,12 @@
 // train --pretrain: imitating the handcrafted policy, or transcripts, before any reinforcement.
 #pragma once
 
-#include <string>
-
 #include "app/config.h"
-#include "rl/trainer.h"
+#include "app/warm_start.h"
 
 namespace acerlab::app {
 
-/// Gives a line that says what was imitated. Transcripts that cannot be read are an InputError.
-std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::Trainer& trainer);
+/// It refers to both arguments. Transcripts that it cannot read are an InputError.
+Pretrain pretrainer(const Config& config, const sim::Simulator& simulator);
 
 }  // namespace acerlab::app

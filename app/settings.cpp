@@ -115,7 +115,7 @@ Setting search_slots() {
 }
 
 Setting belief() {
-  const Texts names{"full", "compact", "slot-free", "enriched"};
+  const Texts names{"full", "compact", "situated", "slot-free", "enriched"};
   const auto set = [=](Config& config, const Value& value) {
     config.task.belief = static_cast<sim::BeliefKind>(value.choice(names));
   };

@@ -18,11 +18,6 @@
 namespace acerlab::app {
 namespace {
 
-void give_head_start(const Config& config, const sim::Simulator& simulator, rl::Trainer& trainer) {
-  if (config.init_from) warm_start(config, simulator.spaces(), trainer);
-  if (config.pretraining.wanted()) pretrain(config, simulator, trainer);
-}
-
 /// The domain's path, and the other settings of the task.
 std::vector<std::vector<std::string>> task_of(const Config& config) {
   std::vector<std::vector<std::string>> values;
@@ -79,7 +74,7 @@ void train_pack(const Sweep& sweep, const Pack& pack, Device device, Board& boar
   if (run.checkpoints().count() == pack.seats.size()) {
     run.resume();
   } else {
-    give_head_start(config, simulator, trainer);
+    give_head_start(config, simulator.spaces(), pretrainer(config, simulator), trainer);
   }
 
   int shown = 0;
@@ -111,7 +106,7 @@ Simulators load_tasks(const Study& study) {
       trial.pretraining.dialogues = std::min(trial.pretraining.dialogues, 1);
       trial.pretraining.updates = 1;
       rl::Trainer trainer(Device::cpu(), *simulator, trial.training, {trial.members().front()}, 1);
-      give_head_start(trial, *simulator, trainer);
+      give_head_start(trial, simulator->spaces(), pretrainer(trial, *simulator), trainer);
     } catch (const InputError& error) {
       throw InputError(fmt::format("in the variant '{}': {}", variant.name, error.what()));
     }

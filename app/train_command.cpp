@@ -15,8 +15,8 @@
 #include "app/review.h"
 #include "app/self_check.h"
 #include "app/signals.h"
-#include "app/warm_start.h"
 #include "engine/error.h"
+#include "rl/algorithm.h"
 
 namespace acerlab::app {
 namespace {
@@ -132,15 +132,7 @@ Report train(const Arguments& flags) {
                           describe_task(domain, config.task, simulator.spaces()),
                           [&](Device device) { self_check(device, simulator, config.training); },
                           [&](const auto&... run) { return summarise(config, simulator, run...); },
-                          [&](rl::Trainer& trainer) { return pretrain(config, simulator, trainer); }});
-}
-
-/// What a learner gets before its first dialogue. Gives lines for the heading.
-std::vector<std::string> prepare(const Config& config, const Subject& subject, rl::Trainer& trainer) {
-  std::vector<std::string> lines;
-  if (config.init_from) lines = warm_start(config, subject.environment.spaces(), trainer);
-  if (config.pretraining.wanted()) lines.push_back(subject.pretrain(trainer));
-  return lines;
+                          pretrainer(config, simulator)});
 }
 
 void train_on(const Plan& plan, const RunFolder& folder, TrainingRun& run) {
@@ -189,11 +181,16 @@ Report carry_out(const Plan& plan, const Subject& subject) {
   const Config& config = plan.config;
 
   // All that can refuse the input comes before the first write.
-  const Hardware hardware = Hardware::choose(config.device, config.threads);
+  Hardware hardware = Hardware::choose(config.device, config.threads);
+  if (rl::algorithm_named(config.training.algorithm).runs_on_host())
+    hardware.reason = fmt::format("since {} runs nowhere else", config.training.algorithm);
   rl::Trainer trainer(hardware.device, subject.environment, config.training, config.members(),
                       hardware.threads);
   std::vector<std::string> start;
-  if (!plan.resumed) start = prepare(config, subject, trainer);
+  const auto prepare = [&] {
+    start = give_head_start(config, subject.environment.spaces(), subject.pretrain, trainer);
+  };
+  if (!plan.resumed) prepare();
   if (hardware.device.is_cuda()) subject.check(hardware.device);
 
   listen_for_stop();
@@ -207,7 +204,7 @@ Report carry_out(const Plan& plan, const Subject& subject) {
     if (run.checkpoints().count() > 0) {
       run.resume();
     } else {
-      start = prepare(config, subject, trainer);  // it was killed before its first checkpoint
+      prepare();  // it was killed before its first checkpoint
     }
   }
   if (plan.stop < run.dialogues()) {

@@ -9,6 +9,7 @@
 #include "app/progress.h"
 #include "app/run_folder.h"
 #include "app/training_run.h"
+#include "app/warm_start.h"
 
 namespace acerlab::app {
 
@@ -32,7 +33,7 @@ struct Subject {
   std::string description;            ///< for the heading
   std::function<void(Device)> check;  ///< throws unless a GPU agrees with the CPU
   std::function<Report(const Hardware&, const RunFolder&, const TrainingRun&)> summarise;
-  std::function<std::string(rl::Trainer&)> pretrain;
+  Pretrain pretrain;
 };
 
 Report carry_out(const Plan& plan, const Subject& subject);

@@ -21,6 +21,24 @@ std::string describe(const rl::Change& change) {
   return text;
 }
 
+/// Gives a line for each kind of name, on what was kept and what is new.
+std::vector<std::string> warm_start(const Config& config, const rl::Spaces& spaces, rl::Trainer& trainer) {
+  const RunFolder source = RunFolder::of_policies(*config.init_from);
+  const std::vector<std::uint64_t> seeds = source.seeds_for(trainer.seeds());
+  std::map<std::uint64_t, rl::Policy> policies;
+  for (const std::uint64_t seed : seeds) {
+    if (!policies.contains(seed)) policies[seed] = rl::Policy::read(source.policy(seed));
+  }
+  trainer.start_from([&](int learner) -> const rl::Policy& { return policies.at(seeds[learner]); });
+
+  std::vector<std::string> lines;
+  for (const rl::Change& change : rl::changes(policies.at(seeds.front()).spaces, spaces)) {
+    if (change.kept > 0 || !change.added.empty() || !change.dropped.empty())
+      lines.push_back(describe(change));
+  }
+  return lines;
+}
+
 }  // namespace
 
 Arguments warm_defaults(const Arguments& given) {
@@ -46,20 +64,11 @@ Arguments warm_defaults(const Arguments& given) {
   return defaults;
 }
 
-std::vector<std::string> warm_start(const Config& config, const rl::Spaces& spaces, rl::Trainer& trainer) {
-  const RunFolder source = RunFolder::of_policies(*config.init_from);
-  const std::vector<std::uint64_t> seeds = source.seeds_for(trainer.seeds());
-  std::map<std::uint64_t, rl::Policy> policies;
-  for (const std::uint64_t seed : seeds) {
-    if (!policies.contains(seed)) policies[seed] = rl::Policy::read(source.policy(seed));
-  }
-  trainer.start_from([&](int learner) -> const rl::Policy& { return policies.at(seeds[learner]); });
-
+std::vector<std::string> give_head_start(const Config& config, const rl::Spaces& spaces,
+                                         const Pretrain& pretrain, rl::Trainer& trainer) {
   std::vector<std::string> lines;
-  for (const rl::Change& change : rl::changes(policies.at(seeds.front()).spaces, spaces)) {
-    if (change.kept > 0 || !change.added.empty() || !change.dropped.empty())
-      lines.push_back(describe(change));
-  }
+  if (config.init_from) lines = warm_start(config, spaces, trainer);
+  if (config.pretraining.wanted()) lines.push_back(pretrain(trainer));
   return lines;
 }
 

@@ -1,6 +1,7 @@
 // train --init-from: starting from the policies of another run.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,11 @@ namespace acerlab::app {
 /// does not have it.
 Arguments warm_defaults(const Arguments& given);
 
-/// Starts each learner from its policy. Gives a line for each kind of name, on what was kept and what is new.
-std::vector<std::string> warm_start(const Config& config, const rl::Spaces& spaces, rl::Trainer& trainer);
+/// Gives a line that says what was imitated.
+using Pretrain = std::function<std::string(rl::Trainer&)>;
+
+/// What `--init-from` and `--pretrain` do before the first dialogue. Gives lines that say so.
+std::vector<std::string> give_head_start(const Config& config, const rl::Spaces& spaces,
+                                         const Pretrain& pretrain, rl::Trainer& trainer);
 
 }  // namespace acerlab::app

@@ -46,6 +46,8 @@ class Actions {
   Sum q(const Heads& heads) const;
   Sum log_pi(const Heads& heads) const;
   Marginals marginals(const Product& pi) const;
+  /// Summed over the turns. It takes both forms, which callers have already.
+  Tensor entropy(const Product& pi, const Sum& log_pi) const { return -sum(dot(marginals(pi), log_pi)); }
   /// No gradient leaves the extra row of a truncated segment, which is there only for its value. The
   /// losses need not mind it, though their own values then mean nothing. `q` and `log_pi` see to this.
   Tensor taught(const Tensor& head) const;

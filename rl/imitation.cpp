@@ -52,7 +52,7 @@ std::vector<float> imitate(const Spaces& spaces, const Architecture& architectur
     const Actions actions(model, batch);
     const Tensor w = variable(actor);
     const Sum log_pi = actions.log_pi(model({batch.observation, batch.payload_rows, w}).heads);
-    const Tensor entropy = -sum(dot(actions.marginals(probability(log_pi)), log_pi));
+    const Tensor entropy = actions.entropy(probability(log_pi), log_pi);
     const Tensor loss = -sum(dot(actions.taken(), log_pi)) - kEntropyWeight * entropy;
     adam.step({gradients({loss}, {w}).front()});
   });

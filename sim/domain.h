@@ -17,8 +17,9 @@ struct Informable {
 };
 
 /// How a policy sees what the user wants of a slot: a cell a value, or only the largest few probabilities.
-/// The last two kinds show it only the goal as a whole, and then its actions name no slot either.
-enum class BeliefKind { kFull, kCompact, kSlotFree, kEnriched };
+/// A situated belief is the compact one, and where the dialogue stands. The last two kinds show only the goal
+/// as a whole, and then the actions name no slot either.
+enum class BeliefKind { kFull, kCompact, kSituated, kSlotFree, kEnriched };
 
 /// All text is `folded`.
 struct Domain {

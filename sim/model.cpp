@@ -48,7 +48,8 @@ Model::Model(const Domain& domain, const Settings& settings)
   tables_.masks = conditions_.masks;
   tables_.master_actions = settings.master_actions;
   const BeliefKind belief = settings.belief.value_or(domain.belief);
-  tables_.compact_belief = belief == BeliefKind::kCompact;
+  tables_.situated_belief = belief == BeliefKind::kSituated;
+  tables_.compact_belief = belief == BeliefKind::kCompact || tables_.situated_belief;
   tables_.top_goals = belief == BeliefKind::kEnriched ? 3 : belief == BeliefKind::kSlotFree ? 2 : 0;
   tables_.slot_cost = settings.slot_cost;
   lay_out_slots(domain);

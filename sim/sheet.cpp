@@ -177,16 +177,16 @@ void read_rows(Sheet& sheet, std::string_view text) {
 
 /// Of a row below the table: it fills one cell, or sums up some of the columns in numbers.
 bool is_footnote(const Row& row) {
-  constexpr std::array<std::string_view, 15> kSums{"total", "totals", "totale", "totaal", "subtotal",
-                                                   "grand", "sum",    "summe",  "gesamt", "average",
-                                                   "mean",  "median", "min",    "max",    "count"};
+  constexpr std::array<std::string_view, 15> kSums{"total",       "totals", "totale", "totaal", "subtotal",
+                                                   "grand total", "sum",    "summe",  "gesamt", "average",
+                                                   "mean",        "median", "min",    "max",    "count"};
   const auto label = std::ranges::find_if_not(row.cells, &std::string::empty);
-  const std::string first_word = label->substr(0, label->find_first_of(" :("));
+  const std::string title = folded(label->substr(0, label->find_first_of(":("))).value_or("");
   const bool numbers = std::all_of(label + 1, row.cells.end(), [](const std::string& cell) {
     return cell.empty() || cell.find_first_of("0123456789") != std::string::npos;
   });
   return filled(row) == 1 ||
-         (filled(row) < std::ssize(row.cells) && numbers && std::ranges::count(kSums, first_word) != 0);
+         (filled(row) < std::ssize(row.cells) && numbers && std::ranges::count(kSums, title) != 0);
 }
 
 /// A title fills at most half as many cells as the fullest row.

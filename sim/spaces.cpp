@@ -10,13 +10,18 @@
 namespace acerlab::sim {
 namespace {
 
+const std::vector<std::string>& status_names() {
+  static const std::vector<std::string> names{"offered", "unstated",    "unmatched",
+                                              "settled", "few_matches", "many_matches"};
+  return names;
+}
+
 // These two are in the order in which `observe` writes the cells.
 
 std::vector<std::string> slot_free_names(int top_goals) {
   std::vector<std::string> names;
   for (int rank = 1; rank <= top_goals; ++rank) names.push_back(fmt::format("goal#{}", rank));
-  for (const char* status : {"offered", "unstated", "unmatched", "settled", "few_matches", "many_matches"})
-    names.push_back(fmt::format("status={}", status));
+  for (const std::string& status : status_names()) names.push_back("status=" + status);
   for (int rank = 1; rank < top_goals; ++rank) {
     for (const std::string& act : user_act_names()) names.push_back(fmt::format("heard#{}={}", rank, act));
   }
@@ -46,6 +51,14 @@ std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& voca
   for (int k = 1; k <= kQueries; ++k) {
     add(fmt::format("query{}.", k), {"0_rows", "1_row", "2_to_4_rows", "more_rows", "discriminable"});
   }
+  if (!tables.situated_belief) return names;
+  add("status=", status_names());
+  add("mode=", method_names());
+  add("said=", system_act_names());
+  add("said=", {"no_match", "no_more"});
+  add("asked=", {slots.begin(), slots.begin() + tables.informable});
+  add("heard#1=", user_act_names());
+  add("", {"has_offered", "wants_another", "wants_answers", "names_a_venue"});
   return names;
 }
 

@@ -27,7 +27,7 @@ Descent descent(const UpdateInputs& inputs) {
   const Tensor advantage = returns - stop_gradient(value);
 
   const Tensor objective = sum(weight * advantage * dot(actions.taken(), log_pi));
-  const Tensor entropy = -sum(dot(actions.marginals(pi), log_pi));
+  const Tensor entropy = actions.entropy(pi, log_pi);
   const Tensor error = sum(weight * square(returns - value));
   const Tensor loss = inputs.scalar(&AcerScalars::critic_weight) * error -
                       inputs.scalar(&AcerScalars::entropy_weight) * entropy - objective;

@@ -103,6 +103,7 @@ enum class System : int {
   kNoMatch,  ///< an inform with `name=none`, which is not among the items
   kNoMore,   ///< the same, with a kNotName item for each venue that does match
 };
+inline constexpr int kSystemActTypes = static_cast<int>(System::kNoMore) + 1;
 
 using SystemAct = Act<System, kMaxSlots>;
 

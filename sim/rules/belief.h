@@ -61,6 +61,7 @@ struct Belief {
   Chances<kMethods> method;
   Chances<kDiscourses> discourse;
   System last_act = System::kHello;
+  int last_asked = kNoSlot;  ///< the slot of that act, if it was a request, a confirm or a select
   User heard_first = User::kNull, heard_second = User::kNull;  ///< the types that led the last n-best list
 
   // The tracker derives these each turn.

@@ -16,6 +16,9 @@ inline constexpr int kQueryCells = 5;  ///< 0 rows, 1 row, 2 to 4, more; discrim
 inline constexpr int kCompactValues = 3;
 inline constexpr int kCompactCells = kCompactValues + 2;
 
+/// A situated belief has five groups of cells of which at most one is set, and four flags.
+inline constexpr int kMostSituationCells = 5 + 4;
+
 /// The most cells that `observe` writes. No act is evidence of a restart or of silence, and without noise the
 /// user has one method and one discourse act at a time.
 inline int most_cells(const Tables& tables) {
@@ -26,7 +29,8 @@ inline int most_cells(const Tables& tables) {
   const int goals = tables.compact_belief
                         ? std::min(tables.most_goal_cells, kCompactCells * tables.informable)
                         : tables.most_goal_cells;
-  return goals + methods + discourses + tables.slots + 1 + 2 * kQueries;
+  const int situation = tables.situated_belief ? kMostSituationCells : 0;
+  return goals + methods + discourses + tables.slots + 1 + 2 * kQueries + situation;
 }
 
 /// The compact cells of the slot whose guesses start at `next`, which moves on to the next slot's.
@@ -42,6 +46,28 @@ ACERLAB_HD inline Chances<kCompactCells> compact_slot(const Belief& belief, int&
     }
   }
   return cells;
+}
+
+/// As `observe`, from the cell `index` on: what the tracker remembers or has concluded, which probabilities
+/// alone do not show.
+ACERLAB_CALLED inline int observe_situation(const Tables& tables, const Belief& belief, int index,
+                                            kernels::Cell* cells) {
+  int count = 0;
+  const auto one_of = [&](int choices, int chosen) {
+    if (chosen >= 0 && chosen < choices) cells[count++] = {index + chosen, 1};
+    index += choices;
+  };
+  const auto flag = [&](bool set) { one_of(1, set ? 0 : -1); };
+  one_of(kGoalStatuses, goal_status(tables, belief));
+  one_of(kMethods, belief.mode);
+  one_of(kSystemActTypes, static_cast<int>(belief.last_act));
+  one_of(tables.informable, belief.last_asked);
+  one_of(kUserActTypes, static_cast<int>(belief.heard_first));
+  flag(belief.last_offered != kNone);
+  flag(belief.alternatives_asked);
+  flag(belief.wanted != 0);
+  flag(belief.name_is_likely);
+  return count;
 }
 
 /// Writes the cells that are not zero, with rising indices, and gives their number.
@@ -77,7 +103,7 @@ ACERLAB_HD inline int observe(const Tables& tables, const Belief& belief, kernel
     cells[count++] = {index + size, 1};
     if (matches.discriminable) cells[count++] = {index + kQueryCells - 1, 1};
   }
-  return count;
+  return count + (tables.situated_belief ? observe_situation(tables, belief, index, cells + count) : 0);
 }
 
 }  // namespace acerlab::sim

@@ -100,7 +100,7 @@ struct Tables {
   int goal_cells;       ///< the cells of all informable slots; the rest of the belief follows them
   int most_goal_cells;  ///< how many of them the tracker keeps above zero
   int top_goals;        ///< how many a slot-free belief shows; 0 if beliefs and actions name their slots
-  bool masks, master_actions, compact_belief;
+  bool masks, master_actions, compact_belief, situated_belief;
   bool shared_row_sets;  ///< whether a search slot has more values than sets
   float slot_cost;
 

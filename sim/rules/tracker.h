@@ -180,6 +180,8 @@ ACERLAB_HD inline void summarise(const Tables& tables, Belief& belief) {
 
 ACERLAB_HD inline void remember(const Tables& tables, const SystemAct& said, Belief& belief) {
   belief.last_act = said.type;
+  const bool asks = said.type >= System::kRequest && said.type <= System::kSelect;
+  belief.last_asked = asks ? said.items[0].slot : kNoSlot;
   if (said.type == System::kNoMatch || said.type == System::kNoMore) belief.offered.clear();
   if (said.type != System::kOffer) return;
   belief.last_offered = said.value_of(tables.name);

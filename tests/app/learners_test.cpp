@@ -79,6 +79,11 @@ TEST_F(Program, AnAlgorithmOnTheHostLeavesAGpuAlone) {
               "\"cpu\"");
 }
 
+TEST_F(Program, TheTunedPresetBeatsTheHandcraftedPolicyInNoise) {
+  const auto trained = run("train --preset tuned --env 3 --dialogues 1000 --seeds 2 --json");
+  EXPECT_GT(trained.number("reward"), trained.number("handcrafted_reward") + 1);
+}
+
 TEST_F(Program, PretrainingImitatesTheHandcraftedPolicyOrItsTranscripts) {
   EXPECT_GT(run("train --pretrain 500 --dialogues 1 --json").number("success"), 0.95);  // payloads too
   const std::string start =

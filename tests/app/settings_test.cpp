@@ -165,6 +165,16 @@ TEST_F(Program, TheThesisPresetKeepsEverySeedsStepSize) {
   EXPECT_EQ(app::configure({}).members().at(0).adam.steady_steps, 4000);
 }
 
+TEST_F(Program, TheTunedPresetYieldsToFlagsButNotToAHeadStart) {
+  const auto epsilon = [](const app::Arguments& arguments) {
+    return app::setting("epsilon-start").get(app::configure(arguments)).at(0);
+  };
+  const app::Value tuned{"", "tuned"}, some{"", "10"};
+  EXPECT_EQ(epsilon({{"pretrain", some}}), "0.3");
+  EXPECT_EQ(epsilon({{"pretrain", some}, {"preset", tuned}}), "0.2");
+  EXPECT_EQ(epsilon({{"epsilon-start", {"", "0.5"}}, {"preset", tuned}}), "0.5");
+}
+
 TEST_F(Program, EpsilonFallsOverTheWholeRunByDefault) {
   EXPECT_EQ(app::configure({{"dialogues", {"", "123"}}}).members().at(0).exploration.episodes, 123);
 }

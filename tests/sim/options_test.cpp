@@ -1,10 +1,12 @@
 // The compact belief and the slot cost.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "sim/conversation.h"
 #include "sim/model.h"
 #include "sim/rules/dialogue.h"
 #include "sim/rules/observation.h"
@@ -57,6 +59,53 @@ TEST(CompactBelief, IsTheFullOneWithEachSlotsLargestValues) {
     }
   }
   EXPECT_GT(with_third, 0);
+}
+
+TEST(SituatedBelief, IsTheCompactOneAndWhereTheDialogueStands) {
+  const Domain domain = load_domain("restaurants");
+  const Model compact(domain, {.env = 6, .belief = BeliefKind::kCompact});
+  const Model situated(domain, {.env = 6, .belief = BeliefKind::kSituated});
+  using Names = std::vector<std::string>;
+  Conversation plain(compact), talk(situated);
+  const auto turn = [&](const std::string& action, const std::string& reply) {
+    const Names& actions = situated.spaces().summary_actions;
+    for (Conversation* each : {&plain, &talk}) {
+      if (!action.empty())
+        each->say({static_cast<int>(std::ranges::find(actions, action) - actions.begin()), 0});
+      each->hear(std::vector<Utterance>{{reply}});
+    }
+    Named cells;
+    for (const auto [index, value] : talk.observation()) cells[situated.spaces().cells.at(index)] = value;
+    for (const auto [index, value] : plain.observation()) {
+      EXPECT_EQ(cells.at(compact.spaces().cells.at(index)), value);
+      cells.erase(compact.spaces().cells.at(index));
+    }
+    Names added;
+    for (const auto& [name, value] : cells) added.push_back(name);
+    return fmt::to_string(fmt::join(added, " "));
+  };
+  EXPECT_EQ(turn("", "hello()"), "heard#1=hello mode=byconstraints said=hello status=unstated");
+  EXPECT_EQ(turn("request_food", "inform(food=japanese, area=harbour, pricerange=dontcare)"),
+            "asked=food heard#1=inform mode=byconstraints said=request status=settled");
+  EXPECT_EQ(turn("inform", "request(phone)"),
+            "has_offered heard#1=request mode=byname said=inform status=offered wants_answers");
+  EXPECT_EQ(turn("confirm_area", "reqalts()"),
+            "asked=area has_offered heard#1=reqalts mode=byalternatives said=confirm status=offered "
+            "wants_another wants_answers");
+}
+
+TEST(SituatedBelief, NeverOutgrowsItsRoom) {
+  const Model model(load_domain("restaurants"), {.env = 4, .belief = BeliefKind::kSituated});
+  std::set<std::string> seen;
+  for (int number = 0; number < 500; ++number) {
+    Dice choices(0, kernels::Purpose::kBaseline, number);
+    Dialogue dialogue(model.tables(), Dice(0, kernels::Purpose::kEvaluation, number));
+    for (; !dialogue.over(); dialogue.take(model.tables(), Baseline::kRandom, choices)) {
+      for (const auto& [name, value] : observed(model, dialogue.belief())) seen.insert(name);
+    }
+  }
+  for (const char* name : {"said=no_match", "said=no_more", "names_a_venue"})
+    EXPECT_TRUE(seen.contains(name)) << name;
 }
 
 TEST(SlotCost, FallsOnWhatTheUserNeitherAskedForNorConstrained) {

@@ -75,7 +75,7 @@ TEST_F(TableFiles, EachOrdinaryFormReadsLikeTheCleanFile) {
            clean.substr(0, clean.size() - 1),
            "sep=;\nInns, pubs, and bars\n" + with(",", ";"),
            "Inns,,,,,\nExported,2024-05-01\n\n" + clean +
-               "Total (5 inns),,,15,,\nMean,,,3.1,,\nSumme:,,,15,,\nSource: us\n",
+               "Total (5 inns),,,15,,\nMean,,,3.1,,\nSumme:,,,15,,\nGrand total,,,15,,\nSource: us\n",
            with("4,swan", "id,inn,town,stars,code,motto\n4,swan"),
            with("inn,town", "Inn,TOWN"),
            with("weisses ross,київ", "\"Weißes\r\n Roß\",КИЇВ"),
@@ -94,6 +94,8 @@ TEST_F(TableFiles, EachOrdinaryFormReadsLikeTheCleanFile) {
   }
   EXPECT_EQ(read(with("sleep well", "15\" beds")).domain.rows.at(1).at(2), "15\" beds");
   EXPECT_EQ(read("Inns\n\n" + clean + "Source: us\n").skipped_lines, (std::vector{1, 10}));
+  for (const std::string name : {"grand hotel", "max's place", "count inn"})
+    EXPECT_EQ(read(clean + ',' + name + ",,3,013,\n").domain.rows.back().at(0), name);
 }
 
 TEST_F(TableFiles, WhatIsAmbiguousOrWrongIsRefusedByItsLine) {
