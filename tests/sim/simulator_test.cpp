@@ -96,7 +96,8 @@ ACERLAB_BACKEND_SUITE(OnADevice)
 
 TEST_P(OnADevice, TheDialoguesAreTheCpusBitForBit) {
   for (const int env : {1, 4, 6}) {
-    const Simulator simulator(restaurants(), {.env = env});
+    const Simulator simulator(restaurants(),
+                              {.env = env, .belief = env == 4 ? BeliefKind::kSituated : BeliefKind::kFull});
     EXPECT_TRUE(run(simulator, device(), {3, 4, 5}, 7, 5) == run(simulator, Device::cpu(), {3, 4, 5}, 7, 5))
         << env;
     EXPECT_NO_THROW(simulator.check_against_cpu(device()));
