@@ -59,9 +59,16 @@ def jitter(variant: Variant) -> Seeds:
     return np.asarray(np.abs(np.diff(variant.curves["success"], axis=0)).mean(0))
 
 
+def over_error_rates(variant: Variant, metric: str) -> Seeds:
+    return np.asarray(np.mean([test.scores[metric] for test in variant.by_error_rate.values()], axis=0))
+
+
 def noisy_success(variant: Variant) -> Seeds:
-    """The mean over the error rates of the test."""
-    return np.asarray(np.mean([test.scores["success"] for test in variant.by_error_rate.values()], axis=0))
+    return over_error_rates(variant, "success")
+
+
+def noisy_reward(variant: Variant) -> Seeds:
+    return over_error_rates(variant, "reward")
 
 
 def spike(variant: Variant) -> Seeds:
@@ -70,8 +77,9 @@ def spike(variant: Variant) -> Seeds:
     return trained - (low + high) / 2
 
 
-def seconds(variant: Variant) -> Seeds:
-    return np.array(variant.seconds)
+def log_seconds(variant: Variant) -> Seeds:
+    """A difference of 1 is a factor of ten."""
+    return np.asarray(np.log10(variant.seconds))
 
 
 def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
@@ -131,15 +139,16 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
     for learner in ("ACER", "GP"):
         yield claim(f"Without masks {learner} ends at about 97%", success, f"{learner}, master", None, (94, 100))
     yield claim("GP is more sample efficient", early_success, "GP, master", "ACER, master", MORE)
-    yield claim("GP takes far longer", seconds, "GP, master", "ACER, master", MORE)
+    yield claim("GP takes vastly longer: 32 times", log_seconds, "GP, master", "ACER, master", (1, inf))
 
     source, study = "4.13, 4.14", "errors"
     yield claim("There is no spike at the errors of training", spike, "ACER, summary", None, (-inf, 1))
     yield claim("eNAC is far behind", noisy_success, "eNAC, summary", "ACER, summary", (-inf, -3))
     yield claim("GP beats ACER on summary actions", noisy_success, "GP, summary", "ACER, summary", MORE)
     for learner in ("ACER", "GP"):
-        text = f"Master actions make {learner} more resilient"
-        yield claim(text, noisy_success, f"{learner}, master", f"{learner}, summary", MORE)
+        for verb, measure in (("succeeds", noisy_success), ("earns", noisy_reward)):
+            text = f"{learner} {verb} more with master actions"
+            yield claim(text, measure, f"{learner}, master", f"{learner}, summary", MORE)
 
     study = "ktd"
     gptd, linear, mlp, enriched = (

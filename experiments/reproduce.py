@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import benchmark
 import claims
 
 from acerlab import report
@@ -46,9 +47,13 @@ def main() -> None:
 
     studies = report.read(*(out / name for name in planned), dialogues=5 if flags.quick else 1000)
     page = report.write(studies, out / "report")
-    table = claims.table({study.name: study for study in studies})
-    page.with_name("claims.md").write_text(table, "utf-8")
-    print(f"{table}\nThe figures are in {page}")
+    named = {study.name: study for study in studies}
+    tuned = [*(study for study in studies if study.name.startswith("tuned")), named["slot-cost"]]
+    tables = {"claims": claims.table(named), "benchmark": benchmark.table(tuned)}
+    for name, table in tables.items():
+        page.with_name(f"{name}.md").write_text(table, "utf-8")
+        print(table)
+    print(f"The figures are in {page}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The report's page. It is built as a tree, so that text from a user's files can only ever be text."""
 
 import base64
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
@@ -39,11 +40,13 @@ def page(sections: list[tuple[Study, list[Picture]]]) -> str:
         _tag("style", STYLE),
     ]
     body = [_tag("h1", title), _note("Means over seeds. Bands and brackets are 95% bootstrap intervals.")]
+    uses = Counter(study.title for study, _ in sections)
+    titles = [study.title + f" ({study.name})" * (uses[study.title] > 1) for study, _ in sections]
     if len(sections) > 1:
-        links = [_tag("li", [_tag("a", study.title, href=f"#study-{i}")]) for i, (study, _) in enumerate(sections)]
+        links = [_tag("li", [_tag("a", text, href=f"#study-{i}")]) for i, text in enumerate(titles)]
         body.append(_tag("ul", links))
     for i, (study, pictures) in enumerate(sections):
-        heading = [_tag("h2", study.title)] * (len(sections) > 1)
+        heading = [_tag("h2", titles[i])] * (len(sections) > 1)
         body.append(_tag("section", [*heading, *_section(study, pictures)], id=f"study-{i}"))
     parts = (tostring(part, "unicode", method="html") for part in (_tag("head", head), _tag("body", body)))
     return f"{OPENING}{''.join(parts)}</html>\n"

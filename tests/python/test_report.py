@@ -1,4 +1,5 @@
 import base64
+import dataclasses
 import json
 import shutil
 from html.parser import HTMLParser
@@ -92,6 +93,12 @@ def test_the_page_needs_no_other_file_and_keeps_text_as_text(study: Path) -> Non
     assert images == [Path(f"reports/done/done-{kind}.svg").read_bytes() for kind in ("curves", "errors", "actions")]
     for image in images:
         assert f"_{MARKUP}" in ElementTree.fromstring(image).itertext()
+
+
+def test_studies_of_one_title_are_told_apart_by_their_folders(study: Path) -> None:
+    (first,) = read(study, dialogues=5)
+    page = Page(str(write([first, dataclasses.replace(first, name="other")], "both")))
+    assert {f"{first.title} (done)", f"{first.title} (other)"} <= set(page.texts)
 
 
 def test_it_draws_what_is_unfinished_or_not_on_dialogues(study: Path) -> None:
