@@ -127,10 +127,16 @@ Variant finish(const Draft& draft, const Section& top, Arguments given) {
           fmt::format("{} is no part of a study; give --{} to sweep", given.at(name).origin, name));
   }
   require_dialogues(given);
-  given.merge(warm_defaults(given));
-  const Config config = configure(given);
-  const std::string name =
-      draft.name.empty() ? config.training.algorithm : fmt::to_string(fmt::join(draft.name, ", "));
+  std::string name = fmt::to_string(fmt::join(draft.name, ", "));
+  Config config;
+  try {
+    given.merge(warm_defaults(given));
+    config = configure(given);
+  } catch (const InputError& error) {
+    if (draft.name.empty()) throw;
+    throw InputError(fmt::format("in the variant '{}': {}", name, error.what()));
+  }
+  if (draft.name.empty()) name = config.training.algorithm;
   return {name, folder_of(name), config};
 }
 

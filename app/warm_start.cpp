@@ -44,8 +44,15 @@ std::vector<std::string> warm_start(const Config& config, const rl::Spaces& spac
 Arguments warm_defaults(const Arguments& given) {
   if (!given.contains("init-from")) return {};
   const RunFolder source = RunFolder::of_policies(given.at("init-from").text);
-  Arguments defaults;
-  if (exists(source.config())) defaults = inherited_task(given, read_config(source.config()));
+  const Arguments saved_settings = exists(source.config()) ? read_config(source.config()) : Arguments{};
+  if (!saved_settings.empty() && saved_settings.contains("gymnasium") != given.contains("gymnasium")) {
+    const auto kind = [](const Arguments& run) {
+      return run.contains("gymnasium") ? "a Gymnasium environment" : "dialogues";
+    };
+    throw InputError(fmt::format("{} is a run on {}; give one on {} to start from", source.path().string(),
+                                 kind(saved_settings), kind(given)));
+  }
+  Arguments defaults = inherited_task(given, saved_settings);
 
   const rl::Policy policy = rl::Policy::read(source.policy(source.seeds().front()));
   if (policy.arrays) {
@@ -56,6 +63,9 @@ Arguments warm_defaults(const Arguments& given) {
   const std::string& origin = given.at("init-from").origin;
   defaults["algo"] = given.contains("algo") ? given.at("algo") : Value{origin, policy.algorithm};
   const Config usual = configure({{"algo", defaults.at("algo")}});
+  // Q was learned at the preset's discount and scale of rewards.
+  if (usual.training.algorithm == policy.algorithm && saved_settings.contains("preset"))
+    defaults["preset"] = saved_settings.at("preset");
   const Config saved{.training = {.architecture = policy.architecture}};
   for (const char* const name : {"hidden", "payload-head"}) {
     if (setting(name).applies(usual))

@@ -10,8 +10,8 @@
 
 namespace acerlab::app {
 
-/// What `--init-from` changes of the defaults: the task and the network are the saved run's. Empty if `given`
-/// does not have it.
+/// What `--init-from` changes of the defaults: the task, the preset and the network are the saved run's.
+/// Empty if `given` does not have it.
 Arguments warm_defaults(const Arguments& given);
 
 /// Gives a line that says what was imitated.

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 
 from acerlab.report import Study, Variant, interval
 
-COLUMNS = ["Task", "Success, %", "Handcrafted", "Reward", "Handcrafted", "Slots an inform"]
+COLUMNS = ["Task", "Actions", "Success, %", "Handcrafted", "Reward", "Handcrafted", "Slots an inform"]
 
 
 def row(variant: Variant) -> list[str]:
-    test = variant.test
+    test, cells = variant.test, [variant.task, variant.config["actions"]]
     if test is None:
-        return [variant.task, "diverged"]
-    cells = [variant.task]
+        return [*cells, "diverged"]
     for metric, digits in (("success", 1), ("reward", 2)):
         cells += [interval(test.scores[metric]).text(digits), f"{test.handcrafted[metric]:.{digits}f}"]
     return [*cells, f"{test.slots_per_inform or 0:.1f}"]

@@ -1,5 +1,7 @@
 """Snapshots as TensorBoard's scalars."""
 
+from pathlib import Path
+
 from tensorboard.summary import Writer
 
 from acerlab._run import METRICS, Snapshot
@@ -9,6 +11,9 @@ class TensorBoardLog:
     """It writes nothing before the first snapshot, so its folder may lie within the run's."""
 
     def __init__(self, folder: str) -> None:
+        nearest = next(path for path in (Path(folder), *Path(folder).absolute().parents) if path.exists())
+        if not nearest.is_dir():
+            raise ValueError(f"{nearest} is a file; give tensorboard a folder")
         self._folder = folder
         self._writer: Writer | None = None
 

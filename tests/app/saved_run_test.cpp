@@ -166,6 +166,16 @@ TEST_F(Program, APolicyFitsATableWithOtherRowsButNotOtherColumns) {
   EXPECT_TRUE(refuses("eval run --domain other.csv", "task lacks the payload slot \"phone\""));
 }
 
+TEST_F(Program, InitFromTakesThePresetOfTheSameLearner) {
+  const std::string start = "train --stop-after 0 ";
+  run(start + "--preset tuned --out old");
+  run(start + "--init-from old --out same");
+  EXPECT_TRUE(holds(read("same/config.toml"), "discount = 0.9\n"));
+  run(start + "--init-from old --preset default --out plain");
+  for (const char* line : {"discount = 0.99\n", "belief = \"situated\""})
+    EXPECT_TRUE(holds(read("plain/config.toml"), line));
+}
+
 TEST_F(Program, InitFromTakesTheSavedPolicyAndItsTask) {
   write("inns.csv", table(24));
   train("--domain inns.csv --env 3 --payload-head joint --seeds 2 --out old");

@@ -155,6 +155,7 @@ TEST_F(Program, ABadStudyIsRefusedBeforeAnythingIsWritten) {
       {"device = 'cpu'", "give --device to sweep"},
       {"test_error_rates = [0.6]", "test_error_rates cannot be"},
       {"truncation = 1\n[grid]\nalgo = ['acer', 'gp']", "not a setting of gp"},
+      {"preset = 'tuned'\n[grid]\nalgo = ['acer', 'gp']", "in the variant 'algo gp'"},
       {"actions = 'master'\n[grid]\nalgo = ['acer', 'ktd']", "in the variant 'algo ktd'"},
       {"[grid]\ndomain = ['restaurants', 'absent.csv']", "absent.csv"},
   };

@@ -169,3 +169,12 @@ def test_what_cannot_be_trained_on_is_refused(
     with pytest.raises(error, match=re.escape(words)):
         acerlab.train(environment, **settings)
     assert not os.listdir()
+
+
+def test_a_run_starts_only_from_one_of_its_own_kind() -> None:
+    pole, talk = (acerlab.train(*task, stop_after=0, progress=False) for task in (["CartPole-v1"], []))
+    assert acerlab.train("CartPole-v1", init_from=pole, stop_after=0, progress=False).path.exists()
+    with pytest.raises(ValueError, match="give one on dialogues"):
+        acerlab.train(init_from=pole)
+    with pytest.raises(ValueError, match="give one on a Gymnasium environment"):
+        acerlab.train("CartPole-v1", init_from=talk)

@@ -24,4 +24,4 @@ def test_the_quick_form_draws_every_study_and_gives_every_claim_a_number() -> No
     rows = Path("quick/report/claims.md").read_text("utf-8").splitlines()[2:]
     assert rows and all(" to " in row.split("|")[5] for row in rows)
     rows = Path("quick/report/benchmark.md").read_text("utf-8").splitlines()[2:]
-    assert len(rows) == 12 and all(row.count(" to ") == 2 for row in rows)
+    assert len(rows) == 24 and all(row.count(" to ") == 2 for row in rows)

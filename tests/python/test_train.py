@@ -137,6 +137,14 @@ def test_a_run_that_diverges_is_a_runtime_error() -> None:
         acerlab.train(**QUICK, dialogues=20, learning_rate=1e30)
 
 
+@pytest.mark.parametrize("log", ["notes", "notes/log"])
+def test_a_log_that_cannot_be_a_folder_is_refused_before_training(log: str) -> None:
+    Path("notes").touch()
+    with pytest.raises(ValueError, match="notes is a file"):
+        acerlab.train(**QUICK, out="run", tensorboard=log)
+    assert not Path("run").exists()
+
+
 def test_tensorboards_reader_gives_back_the_metrics() -> None:
     run = acerlab.train(**QUICK, out="run", tensorboard="run/log", dialogues=30, eval_every=10, seed=3, seeds=2)
     log = EventAccumulator("run/log").Reload()
