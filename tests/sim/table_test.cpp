@@ -94,8 +94,8 @@ TEST_F(TableFiles, EachOrdinaryFormReadsLikeTheCleanFile) {
   }
   EXPECT_EQ(read(with("sleep well", "15\" beds")).domain.rows.at(1).at(2), "15\" beds");
   EXPECT_EQ(read("Inns\n\n" + clean + "Source: us\n").skipped_lines, (std::vector{1, 10}));
-  for (const std::string name : {"grand hotel", "max's place", "count inn"})
-    EXPECT_EQ(read(clean + ',' + name + ",,3,013,\n").domain.rows.back().at(0), name);
+  for (const char* const name : {"grand hotel", "max's place", "count inn"})
+    EXPECT_EQ(read(fmt::format("{},{},,3,013,\n", clean, name)).domain.rows.back().at(0), name);
 }
 
 TEST_F(TableFiles, WhatIsAmbiguousOrWrongIsRefusedByItsLine) {
