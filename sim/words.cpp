@@ -88,9 +88,14 @@ std::vector<Word> words_of(std::string_view text) {
   return words;
 }
 
+/// No space follows a number, unless another does, so that "16 gb" is "16gb".
 std::string key_of(std::span<const Word> words) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
   std::string key;
-  for (const Word& word : words) key += (key.empty() ? "" : " ") + word.text;
+  for (const Word& word : words) {
+    const bool joins = key.empty() || (is_digit(key.back()) && !is_digit(word.text.front()));
+    key += (joins ? "" : " ") + word.text;
+  }
   return key;
 }
 
@@ -283,6 +288,20 @@ WordMatcher::Meanings& WordMatcher::entry(std::string_view phrase) {
   return phrases_[key_of(words)];
 }
 
+const WordMatcher::Meanings* WordMatcher::find(const std::string& key) const {
+  if (phrases_.contains(key)) return &phrases_.at(key);
+  constexpr std::size_t kShortestStem = 3;  // or "was" would be the plural of a state
+  constexpr std::pair<std::string_view, const char*> kEndings[] = {{"s", ""}, {"es", ""}, {"ies", "y"}};
+  const auto is_searched = [this](Item item) { return model_.tables().is_search(item.slot); };
+  for (const auto& [plural, singular] : kEndings) {
+    if (!key.ends_with(plural) || key.size() < kShortestStem + plural.size()) continue;
+    const auto found = phrases_.find(key.substr(0, key.size() - plural.size()) + singular);
+    if (found == phrases_.end() || found->second.cue != Cue::kNone) continue;
+    if (std::ranges::any_of(found->second.values, is_searched)) return &found->second;
+  }
+  return nullptr;
+}
+
 int WordMatcher::slot_like(const std::string& word) const {
   constexpr std::size_t kShortestStem = 4;
   int found = kNoSlot;
@@ -304,11 +323,11 @@ std::vector<Mention> WordMatcher::mentions(const std::string& text) const {
   bool follows = false;
   for (std::span<const Word> rest = words; !rest.empty();) {
     std::size_t length = std::min(most_words_, rest.size());
-    while (length > 1 && !phrases_.contains(key_of(rest.first(length)))) --length;
+    while (length > 1 && find(key_of(rest.first(length))) == nullptr) --length;
     const std::string phrase = key_of(rest.first(length));
-    const bool known = phrases_.contains(phrase);
-    const Meanings meanings = known ? phrases_.at(phrase) : Meanings{.slot = slot_like(phrase)};
-    const bool means = known || meanings.slot != kNoSlot;
+    const Meanings* const known = find(phrase);
+    const Meanings meanings = known != nullptr ? *known : Meanings{.slot = slot_like(phrase)};
+    const bool means = known != nullptr || meanings.slot != kNoSlot;
     if (means) found.push_back({meanings, phrase, follows && !rest.front().after_comma});
     follows = means;
     rest = rest.subspan(length);

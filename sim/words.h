@@ -53,6 +53,8 @@ class WordMatcher {
 
  private:
   Meanings& entry(std::string_view phrase);
+  /// Those of a phrase, or else of the search value whose English plural it is; or null.
+  const Meanings* find(const std::string& key) const;
   /// The slot of which `word` is the only one to resemble a word, as "price" does "pricerange"; or kNoSlot.
   int slot_like(const std::string& word) const;
   std::vector<Mention> mentions(const std::string& text) const;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "sim/rules/dialogue.h"
 #include "sim/rules/observation.h"
@@ -112,6 +113,24 @@ TEST_F(Talk, WordsBecomeActs) {
       {"northern lights", ""},
   };
   for (const auto& [words, act, question] : kCases) EXPECT_EQ(heard(words, question), act) << words;
+}
+
+TEST_F(Talk, AValueMayBePluralOrSpacedFromItsUnit) {
+  Domain domain = inns();
+  for (const char* value : {"pub", "ranch", "bakery", "16 gb", "8gb", "1 2", "wa", "great"})
+    domain.informable[1].values.emplace_back(value);
+  const Model more(domain, {});
+  const WordMatcher matcher(more);
+  const std::map<std::string, std::string> values{
+      {"cheap pubs", "pub"},   {"cheap ranches", "ranch"}, {"cheap bakeries", "bakery"},
+      {"cheap 16GB", "16 gb"}, {"cheap 8 gb", "8gb"},      {"cheap north africans", "north african"}};
+  for (const auto& [words, value] : values) {
+    EXPECT_EQ(matcher.match(words, {System::kHello}),
+              parse_user_act(more, "inform(pricerange=cheap, type=" + value + ")"))
+        << words;
+  }
+  for (const char* words : {"was", "12", "greats", "old mills"})
+    EXPECT_FALSE(matcher.match(words, {System::kHello})) << words;
 }
 
 TEST_F(Talk, AValueOfTwoSlotsNeedsItsSlot) {
