@@ -2,13 +2,14 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from acerlab._interval import interval
@@ -17,6 +18,8 @@ from acerlab._results import Study, Variant
 LABELS = {"success": "Success, %", "reward": "Reward", "turns": "Turns"}
 # After Okabe and Ito, for readers who confuse colours.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f5a28"]
+HANDCRAFTED: dict[str, Any] = {"linestyle": "--", "linewidth": 1}
+GREY = "#808080"
 WIDTH = 10
 STYLE: dict[str, object] = {
     "axes.spines.right": False,
@@ -89,23 +92,29 @@ def _band(axes: Axes, x: ArrayLike, rows: Iterable[ArrayLike], colour: str) -> N
     axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
 
 
-def _legend(figure: Figure, names: Sequence[str]) -> Figure:
-    """Names the lines of the first panel."""
-    columns = min(len(names), max(1, 130 // (max(map(len, names)) + 8)))
-    figure.legend(figure.axes[0].lines, names, loc="outside upper center", ncols=columns)
+def _legend(figure: Figure, group: list[Variant], handcrafted: bool) -> Figure:
+    names = [variant.name for variant in group] + ["handcrafted"] * handcrafted
+    lines = [Line2D([], [], color=colour) for colour in COLOURS[: len(group)]]
+    lines += [Line2D([], [], color=GREY, **HANDCRAFTED)] * handcrafted
+    widths = [len(name) + 8 for name in names]  # in letters, of which a row has 130
+    columns = len(names) if sum(widths) <= 130 else max(1, 130 // max(widths))
+    figure.legend(lines, names, loc="outside upper center", ncols=columns)
     return figure
 
 
 def _curves(group: list[Variant], one_task: bool) -> Figure:
+    """Where the tasks differ, each variant has the handcrafted policy's level in its own colour."""
     figure, panels = _panels("Training segments" if "gymnasium" in group[0].config else "Training dialogues")
-    test = group[0].test if one_task else None
+    tests = {colour: variant.test for variant, colour in zip(group, COLOURS, strict=False) if variant.test}
+    if one_task and tests:
+        tests = {GREY: next(iter(tests.values()))}
     for metric, axes in panels.items():
         for variant, colour in zip(group, COLOURS, strict=False):
             _band(axes, variant.dialogues, variant.curves[metric], colour)
-        if test:
-            axes.axhline(test.handcrafted[metric], color="grey", linestyle="--", linewidth=1)
+        for colour, test in tests.items():
+            axes.axhline(test.handcrafted[metric], color=colour, **HANDCRAFTED)
         axes.set_xlim(left=0)
-    return _legend(figure, [variant.name for variant in group] + ["handcrafted"] * bool(test))
+    return _legend(figure, group, bool(tests))
 
 
 def _error_rates(group: list[Variant]) -> Figure:
@@ -116,8 +125,8 @@ def _error_rates(group: list[Variant]) -> Figure:
         for variant, colour in zip(group, COLOURS, strict=False):
             _band(axes, percent, (variant.by_error_rate[rate].scores[metric] for rate in rates), colour)
         handcrafted = [group[0].by_error_rate[rate].handcrafted[metric] for rate in rates]
-        axes.plot(percent, handcrafted, color="grey", linestyle="--", linewidth=1)
-    return _legend(figure, [*(variant.name for variant in group), "handcrafted"])
+        axes.plot(percent, handcrafted, color=GREY, **HANDCRAFTED)
+    return _legend(figure, group, True)
 
 
 def _actions(group: list[Variant]) -> Figure:

@@ -101,6 +101,13 @@ def test_studies_of_one_title_are_told_apart_by_their_folders(study: Path) -> No
     assert {f"{first.title} (done)", f"{first.title} (other)"} <= set(page.texts)
 
 
+def test_curves_show_the_handcrafted_policy_once_for_each_task() -> None:
+    runs = [acerlab.train(**QUICK, dialogues=10, env=env, out=f"run-{i}") for i, env in enumerate((1, 1, 3))]
+    for shown, tasks in ((runs[:2], 1), (runs[1:], 2)):
+        svg = write(read(*shown, dialogues=5), "out").with_name("runs-curves.svg").read_text("utf-8")
+        assert svg.count("stroke-dasharray") == 3 * tasks + 1  # in three panels, and the legend
+
+
 def test_it_draws_what_is_unfinished_or_not_on_dialogues(study: Path) -> None:
     stopped = acerlab.train(**QUICK, dialogues=60, eval_every=20, stop_after=40, out="stopped")
     unbegun = acerlab.train(**QUICK, dialogues=60, stop_after=2, out="unbegun")
