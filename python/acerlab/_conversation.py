@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, SupportsFloat, TypeAlias
 
 from acerlab import _core
+from acerlab._policy import Policy
 from acerlab._settings import Keyword, Kind, PathLike, flags_of, path_text, some
 
 Hypothesis: TypeAlias = str | tuple[str, SupportsFloat] | Mapping[str, Any]
@@ -40,15 +41,18 @@ class Conversation:
     """A run's policy in dialogue with your user. It tracks the belief by the rules of training.
 
     Args:
-        run: A run's folder.
+        run: A run's folder, or a policy loaded from one.
         seed: Whose policy; by default the run's first.
         domain: Another edition of the run's table.
         explain: Whether replies show the belief and the likeliest actions.
     """
 
     def __init__(
-        self, run: PathLike, *, seed: int | None = None, domain: PathLike | None = None, explain: bool = False
+        self, run: PathLike | Policy, *, seed: int | None = None, domain: PathLike | None = None, explain: bool = False
     ) -> None:
+        if isinstance(run, Policy):
+            seed = run.seed if seed is None else seed
+            run = run.path.parents[1]
         flags = flags_of("Conversation", {"seed": seed, "domain": domain, "explain": explain}, KEYWORDS)
         self._chat = _core.Chat(flags | {"run": ("the run", path_text("the run", run))})
 

@@ -43,7 +43,11 @@ class Policy:
         Returns:
             An int, or for a batch an array of them.
         """
-        rows = self._observations.rows(observation)
+        try:
+            rows = self._observations.rows(observation)
+        except ValueError as error:
+            error.add_note(f"The task, such as its domain and belief, is in {self.path.parents[1] / 'config.toml'}")
+            raise
         masks = np.zeros((*rows.shape[:-1], 0), np.bool_) if mask is None else _arrays.bools("the mask", mask)
         if masks.ndim != rows.ndim or masks.shape[:-1] != rows.shape[:-1] or (mask is not None and not masks.shape[-1]):
             raise ValueError(f"the mask has the shape {masks.shape}; give a row of actions for each observation")

@@ -55,6 +55,8 @@ def train(
 
     Settings:
     """
+    if isinstance(name := settings.get("env"), str) and not name.isdigit():
+        raise TypeError(f"env numbers a dialogue environment; a Gymnasium id comes first, as in train({name!r})")
     flags = flags_of("train", settings, KEYWORDS if environment is None else GYM_KEYWORDS)
     if callback is not None and not callable(callback):
         raise TypeError(f"the callback cannot be {callback!r}; give a function of a Snapshot")

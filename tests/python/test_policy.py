@@ -61,6 +61,7 @@ def test_predict_refuses_what_does_not_fit(run: acerlab.Run) -> None:
     belief = np.zeros(268)
     cases: list[tuple[Any, Any, str]] = [
         (belief[1:], None, "the shape (267,); give (268,)"),
+        (belief[1:], None, f"domain and belief, is in {run.path / 'config.toml'}"),
         (belief + np.nan, None, "not finite"),
         (belief, [1, 1], "the mask has 2 entries; give 1035, or 15 for the summary actions"),
         (belief, [], "the mask has the shape (0,)"),
@@ -117,3 +118,9 @@ def test_a_conversation_answers_as_chat_does(run: acerlab.Run) -> None:
     assert replies[0].heard == 'inform(food="thai")'
     assert [reply.over for reply in replies] == [False, False, False, True]
     assert conversation.restart().act == "hello()"
+
+
+def test_a_conversation_takes_a_loaded_policy_with_its_seed(run: acerlab.Run) -> None:
+    loaded = acerlab.Conversation(acerlab.load(run, seed=5), explain=True).step("cheap")
+    assert loaded == acerlab.Conversation(run, seed=5, explain=True).step("cheap")
+    assert loaded != acerlab.Conversation(run, explain=True).step("cheap")

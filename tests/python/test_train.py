@@ -74,6 +74,8 @@ def test_a_bad_value_has_the_commands_message(settings: dict[str, Any]) -> None:
         ({"no_graph": 1}, TypeError, "give True or False"),
         ({"callback": 3}, TypeError, "give a function"),
         ({"segments": 3}, TypeError, "does not take 'segments'"),
+        ({"env": "CartPole-v1"}, TypeError, "a Gymnasium id comes first, as in train('CartPole-v1')"),
+        ({"env": "3"}, TypeError, "--env cannot be '3'; give a whole number"),
         ({"hidden": []}, ValueError, "--hidden cannot be ''"),
         ({"out": "a\0b"}, ValueError, "no NUL"),
         ({"out": ""}, ValueError, "give some text"),
