@@ -13,6 +13,8 @@
 PRESET ?= default
 RUNTIME ?= native
 FUZZ_SECONDS ?= 60
+# From this version on clang-tidy skips system headers, which took most of its time.
+LLVM ?= 22
 JOBS ?= $(shell nproc)
 # An interpreter that has the packages of bench/requirements.txt; by default `make bench` installs them here.
 PYTHON ?= build/peers/bin/python
@@ -23,7 +25,7 @@ PACKAGES := g++ cmake ninja-build libbenchmark-dev libboost-context-dev libcli11
             libgtest-dev libhwy-dev librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
             zlib1g-dev $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
 MPI := libopenmpi-dev openmpi-bin
-LINTERS := clang-format clang-tidy shellcheck
+LINTERS := clang-format clang-tidy-$(LLVM) libclang-rt-$(LLVM)-dev shellcheck
 BUILD := cmake --build --parallel $(JOBS) --preset
 # The Python that the module is built for, and tested and linted with.
 VENV := build/venv
@@ -90,7 +92,7 @@ fuzz: packages
 lint: packages mpi $(VENV)/installed
 	@cmake/install-packages $(LINTERS)
 	@cmake --preset lint $(WITH_PYTHON) >/dev/null
-	@JOBS=$(JOBS) .ci/lint
+	@JOBS=$(JOBS) LLVM=$(LLVM) .ci/lint
 
 gpu-bundle: configure
 	@$(BUILD) $(PRESET)

@@ -13,7 +13,7 @@ const Arguments& without_conflicts(const Arguments& flags) {
   refuse_together(flags, "workload", shape_settings());
   refuse_together(flags, "workload", {"train", "dialogues", "dialogues-per-step"});
   if (flags.contains("algo")) flags.at("algo").choice({"acer", "acer-composed"});
-  return flags;
+  return flags;  // NOLINT(bugprone-return-const-ref-from-parameter): for an initialiser list
 }
 
 }  // namespace

@@ -32,8 +32,7 @@ std::optional<Curve> SeedFolder::result() const {
     for (const Tree& row : tree.at("snapshots"))
       curve.points.push_back({row.at(0), {row.at(1), row.at(2), row.at(3)}});
     if (curve.diverged || !curve.points.empty()) return curve;
-  } catch (const Tree::exception&) {
-    // As below.
+  } catch (const Tree::exception&) {  // NOLINT(bugprone-empty-catch): it is reported below
   }
   throw InputError(
       fmt::format("{} is damaged; restore it, or delete it to train that seed again", path.string()));

@@ -15,7 +15,7 @@ namespace {
 
 const Domain& validated(const Domain& domain) {
   validate(domain);
-  return domain;
+  return domain;  // NOLINT(bugprone-return-const-ref-from-parameter): for an initialiser list
 }
 
 }  // namespace
