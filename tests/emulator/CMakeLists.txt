@@ -1,5 +1,7 @@
-add_library(acerlab_emulator STATIC block.cpp cublas.cpp fiber.cpp memory.cpp nvtx.cpp runtime.cpp)
+add_library(acerlab_emulator STATIC block.cpp cublas.cpp fiber.cpp memory.cpp mma.cpp nvtx.cpp runtime.cpp)
 target_compile_options(acerlab_emulator PRIVATE -O2)
+# Its own arrays need no checking, and every product on the tensor cores passes through it.
+set_source_files_properties(mma.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
 # Its headers take the names of CUDA's own.
 target_include_directories(acerlab_emulator PUBLIC include)
 target_link_libraries(acerlab_emulator PUBLIC acerlab_headers Boost::context)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <deque>
 #include <numeric>
 #include <random>
@@ -16,9 +17,17 @@
 #include "tests/emulator/fault.h"
 #include "tests/emulator/fiber.h"
 #include "tests/emulator/memory.h"
+#include "tests/emulator/mma.h"
 
 namespace acerlab::emulator {
 namespace {
+
+/// A `cp.async` that has not landed.
+struct Copy {
+  void* to;
+  const void* from;
+  int bytes;
+};
 
 struct Thread {
   uint3 index;
@@ -28,6 +37,7 @@ struct Thread {
   unsigned mask;
   int source;
   std::uint64_t sent, received;
+  std::vector<Copy> copies;
 };
 
 /// A bit for each lane.
@@ -109,13 +119,53 @@ class Scheduler {
     void* memory = shared_.emplace_back(site, bytes).bytes.data();
     std::size_t total = 0;
     for (const SharedVariable& variable : shared_) total += variable.bytes.size();
-    if (total - shared_.front().bytes.size() > kDefaultSharedBytes || total > kMostSharedBytes) {
+    if (total - shared_.front().bytes.size() > kDefaultSharedBytes || total > card.shared_bytes) {
       fail(fmt::format("{} bytes of shared memory are too many; at most 48 KB may be static", total));
     }
     return memory;
   }
 
+  /// Until the copy lands its destination is undefined, so that holds NaN.
+  void queue_copy(void* to, const void* from, int bytes) {
+    require_ampere("cp.async");
+    if ((std::bit_cast<std::uintptr_t>(to) | std::bit_cast<std::uintptr_t>(from)) % kCopyBytes != 0)
+      fail("a cp.async is misaligned");
+    if (bytes < 0 || bytes > kCopyBytes) fail(fmt::format("a cp.async reads {} of its 16 bytes", bytes));
+    const auto holds = [place = static_cast<std::byte*>(to)](const SharedVariable& variable) {
+      return variable.bytes.data() <= place &&
+             place + kCopyBytes <= variable.bytes.data() + variable.bytes.size();
+    };
+    if (std::ranges::none_of(shared_, holds)) fail("a cp.async writes outside shared memory");
+    if (bytes > 0 && !DeviceMemory::instance().contains(from)) fail("a cp.async reads outside global memory");
+    std::memset(to, 0xff, kCopyBytes);
+    threads_[running_].copies.push_back({to, from, bytes});
+  }
+
+  void land_copies() {
+    for (const auto [to, from, bytes] : threads_[running_].copies) {
+      std::memset(to, 0, kCopyBytes);
+      if (bytes > 0) std::memcpy(to, from, bytes);
+    }
+    threads_[running_].copies.clear();
+  }
+
  private:
+  static constexpr int kCopyBytes = 16;
+
+  void require_ampere(const char* instruction) {
+    if (card.architecture < 80) fail(fmt::format("sm_{} has no {}", card.architecture, instruction));
+  }
+
+  /// Each lane has sent the address of its operands.
+  void multiply_in_warp(const Thread* lanes, unsigned group, Collective kind) {
+    require_ampere("such mma");
+    if (group != ~0U) fail("an mma needs all 32 lanes of a warp");
+    std::array<MmaOperands*, warpSize> operands{};
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+      operands[lane] = std::bit_cast<MmaOperands*>(lanes[lane].sent);
+    multiply(kind, operands);
+  }
+
   unsigned lane() const { return running_ % warpSize; }
   static bool has(unsigned lanes, unsigned lane) { return (lanes >> lane & 1U) != 0; }
   static uint3 unflatten(unsigned id, dim3 size) {
@@ -136,6 +186,7 @@ class Scheduler {
     ready_count_ = 0;
     for (unsigned id = 0; id < turns_.size(); ++id) {
       threads_[id].fiber = nullptr;
+      threads_[id].copies.clear();
       warps_[id / warpSize].present |= 1U << id % warpSize;
     }
     for (const SharedVariable& variable : shared_) variable.bytes.fill_with_nan();
@@ -152,7 +203,7 @@ class Scheduler {
 
   std::string what_was_left_wrong() const {
     if (std::ranges::any_of(warps_, [](Warp warp) { return warp.waiting != 0; })) {
-      return "divergent warp: lanes wait at a shuffle, vote or __syncwarp for others of its mask";
+      return "divergent warp: lanes wait at a shuffle, vote, mma or __syncwarp for others of its mask";
     }
     if (barrier_.arrived > 0) {
       return fmt::format("divergent barrier at {}:{}: only {} of {} threads reach it", barrier_.file,
@@ -192,6 +243,8 @@ class Scheduler {
       if (lanes[lane].mask != waiter.mask || lanes[lane].kind != waiter.kind) return;
       ballot |= static_cast<unsigned>(lanes[lane].sent != 0) << lane;
     }
+    if (waiter.kind == Collective::kMmaTf32 || waiter.kind == Collective::kMmaBf16)
+      multiply_in_warp(lanes, group, waiter.kind);
     warp.waiting &= ~group;
     for (int turn = warpSize - 1; turn >= 0; --turn) {
       const unsigned lane = lane_turns_[turn];
@@ -244,6 +297,7 @@ class Scheduler {
   /// Its fiber is then the first to be reused, so threads that never wait run without a switch.
   void run_thread() {
     (*body_)();
+    if (!threads_[running_].copies.empty()) fail("a thread ends with a cp.async that it never awaited");
     idle_.push_back(threads_[running_].fiber);
     hand_over()();
   }
@@ -296,6 +350,9 @@ Handover arrive_in_block(bool vote, const char* file, int line) {
 Handover arrive_in_warp(Collective kind, unsigned mask, std::uint64_t value, int source) {
   return scheduler.arrive_in_warp(kind, mask, value, source);
 }
+
+void queue_copy(void* shared, const void* global, int bytes) { scheduler.queue_copy(shared, global, bytes); }
+void cp_async_wait_all() { scheduler.land_copies(); }
 
 void* shared_memory(const void* site, std::size_t bytes) { return scheduler.shared_memory(site, bytes); }
 

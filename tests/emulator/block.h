@@ -6,12 +6,15 @@
 #include <cstddef>
 #include <functional>
 
+#include "tests/emulator/emulator.h"
+
 namespace acerlab::emulator {
 
-// The limits of an H100.
+// The limits of every card.
 inline constexpr int kMostThreads = 1024;
 inline constexpr std::size_t kDefaultSharedBytes = 48 << 10;
-inline constexpr std::size_t kMostSharedBytes = 227 << 10;
+
+inline Card card;
 
 /// Calls `thread` for each thread of the grid. Throws Fault if they break a rule.
 void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread);

@@ -1,6 +1,7 @@
 // What tests may set and read of the emulator. Only the emulated programs link it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -12,6 +13,15 @@ enum class Order { kForward, kReverse, kRandom };
 
 /// Random orders start again from a fixed seed.
 void set_order(Order order);
+
+/// What the emulated GPU says of itself, and holds launches to. The defaults are an H100's.
+struct Card {
+  int architecture = 90;  ///< before 80 there is no `cp.async`, and no `mma` of TF32 or bfloat16
+  int multiprocessors = 132;
+  std::size_t shared_bytes = 227 << 10;  ///< the most for one block
+};
+/// Null in any other program.
+[[gnu::weak]] void set_card(const Card& card);
 
 /// Totals since the program began.
 struct Counters {

@@ -3,11 +3,13 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "engine/tensor.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/runtime.h"
+#include "kernels/cuda/tensor/instructions.cuh"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
 
@@ -151,6 +153,66 @@ TEST_F(PlantedFault, Divergence) {
   EXPECT_TRUE(wrong_in({1, kThreads}, 7, broadcast, true).empty()) << "the emulator did not recover";
 }
 
+/// Each quarter of a warp sums its own lanes, and the odd ones do so twice.
+__global__ void sum_by_quarters(float* out, bool own_mask) {
+  const unsigned quarter = threadIdx.x % cuda::kWarp / 8;
+  float total = 1;
+  for (unsigned round = 0; round <= quarter % 2; ++round) {
+    total = 1;
+    for (int by = 4; by > 0; by /= 2) total += __shfl_xor_sync(own_mask ? 0xffU << 8 * quarter : kFullWarp, total, by);
+  }
+  out[threadIdx.x] = total;
+}
+
+TEST_F(PlantedFault, AMaskThatNamesAnotherRowsLanes) {
+  EXPECT_TRUE(wrong_in({1, kThreads}, 8, sum_by_quarters, true).empty());
+  EXPECT_TRUE(fails_with("divergent warp", [&] { run({1, kThreads}, sum_by_quarters, false); }));
+}
+
+enum CopyFault { kSound, kReadEarly, kNoBarrier, kNeverAwaited, kMisaligned, kOutside };
+
+/// Each thread copies four floats, and reads one of its neighbour's.
+__global__ void copy_for_neighbour(float* out, const float* in, CopyFault fault) {
+  ACERLAB_SHARED(float[4 * kThreads], staged);
+  const int own = 4 * static_cast<int>(threadIdx.x);
+  cuda::tensor::AsyncCopy{staged, in}.whole(own + (fault == kOutside ? 4 : 0), fault == kMisaligned ? 1 : 0, true);
+  if (fault != kReadEarly && fault != kNeverAwaited) cuda::tensor::await_copies();
+  if (fault != kNoBarrier) __syncthreads();
+  out[threadIdx.x] = staged[(own + 4) % (4 * kThreads)];
+  __syncthreads();
+  if (fault == kReadEarly) cuda::tensor::await_copies();
+}
+
+TEST_F(PlantedFault, AsynchronousCopies) {
+  const Tensor sevens = Tensor::filled(Device::cuda(), {8}, 7.0F);
+  const float* in = sevens.in().data;
+  EXPECT_TRUE(wrong_in({1, kThreads}, 7, copy_for_neighbour, in, kSound).empty());
+  EXPECT_EQ(wrong_in({1, kThreads}, 7, copy_for_neighbour, in, kReadEarly).size(), 3U);
+  EXPECT_EQ(wrong_in({1, kThreads}, 7, copy_for_neighbour, in, kNoBarrier).size(), 3U);
+  const auto copying = [&](CopyFault fault) { return [=, this] { run({1, kThreads}, copy_for_neighbour, in, fault); }; };
+  EXPECT_TRUE(fails_with("never awaited", copying(kNeverAwaited)));
+  EXPECT_TRUE(fails_with("misaligned", copying(kMisaligned)));
+  EXPECT_TRUE(fails_with("outside shared memory", copying(kOutside)));
+  emulator::set_card({.architecture = 75});
+  EXPECT_TRUE(fails_with("sm_75 has no cp.async", copying(kSound)));
+  emulator::set_card({});
+}
+
+/// Adds a product of three quarters of 1's last bit to 1.
+__global__ void add_a_little(float* out, unsigned lanes) {
+  float sums[4] = {1, 1, 1, 1};
+  const unsigned little = __float_as_uint(0x1.8p-27F);
+  const unsigned one = __float_as_uint(1);
+  if (threadIdx.x % cuda::kWarp < lanes) cuda::tensor::mma_tf32(sums, {little, little, little, little}, {one, one});
+  out[threadIdx.x] = sums[0];
+}
+
+TEST_F(PlantedFault, AnMmaRoundsTowardZeroAndNeedsAWholeWarp) {
+  EXPECT_TRUE(wrong_in({1, kThreads}, 1, add_a_little, 32U).empty());
+  EXPECT_TRUE(fails_with("divergent warp", [&] { run({1, kThreads}, add_a_little, 31U); }));
+  EXPECT_TRUE(fails_with("all 32 lanes", [&] { run({1, 31}, add_a_little, 32U); }));
+}
+
 __global__ void write_global(float* out, int index) { out[index] = 1; }
 
 __global__ void write_shared(float* /*out*/, int index) {
@@ -218,6 +280,10 @@ TEST_F(PlantedFault, HardwareLimits) {
   EXPECT_TRUE(fails_with("static", [&] { run({1, 1}, too_much_static_shared); }));
   EXPECT_TRUE(fails_with("default stream", [&] { cuda::launch({}, {1, 1}, write_global, data, 0); }));
 
+  emulator::set_card({.shared_bytes = 64 << 10});
+  EXPECT_TRUE(fails_with("64 KB", launching({1, 1, 65 << 10})));
+  emulator::set_card({});
+
   const cudaLaunchConfig_t no_opt_in{1, 1, 49 << 10, cuda::native(stream)};
   EXPECT_EQ(cudaLaunchKernelEx(&no_opt_in, write_shared, data, 0), cudaErrorInvalidValue);
 }
@@ -232,6 +298,18 @@ TEST_F(PlantedFault, HostWorkDuringCapture) {
   EXPECT_TRUE(fails_with("a copy", capturing([&] { out.to_host(); })));
   EXPECT_TRUE(fails_with("allocates", capturing([&] { cuda::load_blas(stream); })));
   EXPECT_TRUE(fails_with("failed during the capture", capturing([&] { doomed = {}; })));
+}
+
+TEST_F(PlantedFault, WorkOnTheWrongStreamDuringCapture) {
+  const OwnStream other(Device::cuda());
+  const auto on_other = [&] { cuda::launch(other.device().stream(), {1, 1}, write_global, data, 0); };
+  EXPECT_TRUE(fails_with("another stream", [&] { cuda::capture(stream, on_other); }));
+  cuda::capture(stream, [&] {
+    std::jthread([&] {
+      on_other();
+      EXPECT_TRUE(fails_with("another thread's capture", [&] { run({1, 1}, write_global, 0); }));
+    }).join();
+  });
 }
 
 TEST_F(PlantedFault, CountersSeeEachKindOfCall) {

@@ -48,6 +48,7 @@ class DeviceMemory {
 
   void* allocate(std::size_t bytes);
   void release(void* memory);
+  const std::byte* base() const { return base_; }
   std::size_t used() const { return used_; }
 
   bool contains(const void* address) const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,25 +15,27 @@
 #include "tests/emulator/memory.h"
 #include "tests/emulator/stream.h"
 
-struct CUstream_st {};
+struct CUstream_st {
+  bool capturing = false;
+};
 struct CUevent_st {
   std::chrono::steady_clock::time_point time;
 };
 struct CUgraph_st {
   std::vector<std::function<void()>> nodes;
   bool invalidated = false;
+  cudaStream_t stream = nullptr;  // while it is being captured
 };
 struct CUgraphExec_st : CUgraph_st {};
 
 namespace acerlab::emulator {
 namespace {
 
-constexpr int kMultiprocessors = 132;
 constexpr int kResidentThreads = 2048;
 constexpr int kL2Bytes = 1 << 16;  // small, so that measuring it is quick
 
 Counters totals;
-CUstream_st the_stream;
+std::deque<CUstream_st> streams;
 std::map<const void*, std::size_t> opted_in;  // dynamic shared memory, by kernel
 thread_local std::unique_ptr<CUgraph_st> capture;
 thread_local std::string last_message;
@@ -61,8 +64,13 @@ void refuse_in_capture(const char* what) {
 }
 
 void submit(cudaStream_t stream, std::function<void()> work) {
-  require(stream == &the_stream, cudaErrorInvalidValue, "work on the default stream would escape a capture");
-  if (capture) return capture->nodes.push_back(std::move(work));
+  require(stream != nullptr, cudaErrorInvalidValue, "work on the default stream would escape a capture");
+  if (capture) {
+    require(stream == capture->stream, cudaErrorInvalidValue,
+            "work on another stream would escape a capture");
+    return capture->nodes.push_back(std::move(work));
+  }
+  require(!stream->capturing, cudaErrorInvalidValue, "work would land in another thread's capture");
   const DeviceMemory::Access access;
   work();
 }
@@ -103,6 +111,12 @@ void run_kernel(const cudaLaunchConfig_t& config, const Kernel& kernel) {
 }  // namespace
 
 std::mutex turn;
+
+void set_card(const Card& chosen) {
+  const std::scoped_lock lock(turn);
+  card = chosen;
+  opted_in.clear();
+}
 
 Counters counters() {
   const std::scoped_lock lock(turn);
@@ -157,21 +171,21 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
-  const std::map<cudaDeviceAttr, int> values{{cudaDevAttrMultiProcessorCount, kMultiprocessors},
+  const std::map<cudaDeviceAttr, int> values{{cudaDevAttrMultiProcessorCount, card.multiprocessors},
                                              {cudaDevAttrL2CacheSize, kL2Bytes},
                                              {cudaDevAttrMaxThreadsPerMultiProcessor, kResidentThreads},
-                                             {cudaDevAttrMaxSharedMemoryPerBlockOptin, kMostSharedBytes}};
+                                             {cudaDevAttrMaxSharedMemoryPerBlockOptin, card.shared_bytes}};
   return api([&] { *value = values.at(attribute); });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
-  return api([&] { *attributes = {static_cast<int>(shared_allowance(kernel)), 0, 0}; });
+  return api([&] { *attributes = {static_cast<int>(shared_allowance(kernel)), 0, 0, card.architecture}; });
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribute*/, int value) {
   return api([&] {
-    require(static_cast<std::size_t>(value) <= kMostSharedBytes, cudaErrorInvalidValue,
-            "a block has at most 227 KB of shared memory");
+    require(static_cast<std::size_t>(value) <= card.shared_bytes, cudaErrorInvalidValue,
+            fmt::format("a block has at most {} KB of shared memory", card.shared_bytes >> 10U).c_str());
     opted_in[kernel] = value;
   });
 }
@@ -246,7 +260,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  return api([&] { *stream = &the_stream; });
+  return api([&] { *stream = &streams.emplace_back(); });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
@@ -256,15 +270,19 @@ cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
   });
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t /*stream*/, cudaStreamCaptureMode /*mode*/) {
-  return api([] {
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+  return api([&] {
     refuse_in_capture("a second capture");
+    require(!std::exchange(stream->capturing, true), cudaErrorInvalidValue,
+            "another thread is capturing the stream");
     capture = std::make_unique<CUgraph_st>();
+    capture->stream = stream;
   });
 }
 
-cudaError_t cudaStreamEndCapture(cudaStream_t /*stream*/, cudaGraph_t* graph) {
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return api([&] {
+    stream->capturing = false;
     auto captured = std::move(capture);
     require(captured && !captured->invalidated, cudaErrorStreamCaptureInvalidated,
             "a call failed during the capture");

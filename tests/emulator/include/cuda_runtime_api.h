@@ -44,6 +44,7 @@ struct cudaFuncAttributes {
   int maxDynamicSharedSizeBytes;
   int numRegs;                  ///< 0, since only nvcc knows
   std::size_t sharedSizeBytes;  ///< likewise
+  int ptxVersion;
 };
 struct cudaLaunchConfig_t {
   dim3 gridDim;

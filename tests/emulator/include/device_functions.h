@@ -32,7 +32,7 @@ inline constexpr int warpSize = 32;
 
 namespace acerlab::emulator {
 
-enum class Collective { kSync, kShuffle, kBallot, kMatch };
+enum class Collective { kSync, kShuffle, kBallot, kMatch, kMmaTf32, kMmaBf16 };
 
 /// The rest of what the running thread knows.
 struct Running {

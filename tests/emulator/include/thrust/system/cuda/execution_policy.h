@@ -22,12 +22,15 @@ class OnStream : public thrust::system::cpp::execution_policy<OnStream> {
   std::shared_ptr<Turn> turn_ = std::make_shared<Turn>();
 };
 
-inline constexpr struct {
-  static OnStream on(cudaStream_t /*stream*/) {
-    const cudaError_t status = acerlab::emulator::allocate_and_wait();
+struct WithAllocator {
+  static OnStream on(cudaStream_t stream) {
+    const cudaError_t status = cudaStreamSynchronize(stream);
     if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
     return {};
   }
-} par;
+};
+
+/// The sequential algorithms keep their workspaces on the host, so the allocator goes unused.
+WithAllocator par(const auto& /*allocator*/) { return {}; }
 
 }  // namespace thrust::cuda

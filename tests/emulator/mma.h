@@ -1,0 +1,12 @@
+// What a warp's `mma` computes.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <array>
+
+namespace acerlab::emulator {
+
+void multiply(Collective kind, const std::array<MmaOperands*, warpSize>& lanes);
+
+}  // namespace acerlab::emulator
