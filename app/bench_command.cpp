@@ -95,13 +95,18 @@ Report table(const BenchSetup& setup, const Baseline& baseline) {
   return report_rates(measurements, baseline);
 }
 
-/// Checks a GPU as `train` does. Returns what describes the run.
+/// Checks a GPU as `train` does, but times no other kernels than those asked for. Returns what describes the
+/// run.
 std::string begin_training(const BenchSetup& setup) {
   std::string name = setup.describe(setup.simulator.spaces(), setup.config.training);
   setup.announce_device();
   announce("Training", fmt::format("{}: {}", name, counted(setup.config.dialogues, "dialogue")));
-  if (setup.hardware.device.is_cuda())
-    self_check(setup.hardware.device, setup.simulator, setup.config.training);
+  const Device device = setup.hardware.device;
+  if (device.is_cuda() &&
+      self_check(device, setup.simulator, setup.config.training, {setup.learners}).kernels() !=
+          device.kernels())
+    throw std::runtime_error(
+        "nothing was timed, since the tuned kernels disagree with the CPU; try --kernels plain");
   return name;
 }
 
@@ -155,14 +160,16 @@ Report benchmark(const Arguments& flags) {
   const bool one_case =
       any_of(shape_settings()) || any_of({"workload", "learners", "save-result", "save-workload"});
 
-  Report report = flags.contains("train")     ? training(setup, baseline)
-                  : flags.contains("scaling") ? scaling(setup)
-                  : one_case                  ? one_update(setup, baseline)
-                                              : table(setup, baseline);
   const Device device = setup.hardware.device;
-  report.text = fmt::format(
-      "On {}{}:\n\n{}", device.hardware(),
-      device.is_cuda() ? "" : ", " + counted(setup.hardware.threads, "thread") + " at most", report.text);
+  Report report = during("the benchmark", device, [&] {
+    return flags.contains("train")     ? training(setup, baseline)
+           : flags.contains("scaling") ? scaling(setup)
+           : one_case                  ? one_update(setup, baseline)
+                                       : table(setup, baseline);
+  });
+  report.text =
+      fmt::format("On {}{}:\n\n{}", setup.hardware.model(), device.is_cuda() ? "" : " at most", report.text);
+  if (device.is_cuda()) report.json.add("kernels", name_of(device.kernels()));
   report.json.add("device", device.name()).add("hardware", device.hardware());
   report.json.add("learners", setup.learners).add("threads", setup.hardware.threads);
   return report;

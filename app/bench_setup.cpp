@@ -38,7 +38,7 @@ std::vector<Option> setup_options() {
   add({"no-graph"}, "Options");
   add(shape_settings(), "Without --workload");
   add({"dialogues", "dialogues-per-step"}, "For training");
-  options.push_back(device_option());
+  options.insert(options.end(), {device_option(), kernels_option()});
   return options;
 }
 

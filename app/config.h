@@ -53,6 +53,7 @@ struct Config {
   std::int64_t seed = 0;
   std::vector<Learner> learners{Learner{}};
   std::string device = "auto";
+  Kernels kernels = Kernels::kTuned;
   std::optional<int> threads;
 };
 

@@ -114,7 +114,8 @@ Report eval(const Arguments& flags) {
       folder ? read_config(folder->config()) : Arguments{{"actions", {"actions", "summary"}}};
   Test test(flags, saved);
 
-  Report report = folder ? test_run(test, *folder) : test_baseline(test, policy);
+  Report report = during("the evaluation", test.hardware.device,
+                         [&] { return folder ? test_run(test, *folder) : test_baseline(test, policy); });
   if (test.transcripts) test.transcripts->close();
   report.json.add("dialogues", test.dialogues).add("device", test.hardware.device.name());
   report.json.add("seconds", stopwatch.seconds());
@@ -134,7 +135,7 @@ Command eval_command() {
       {"transcripts", "FILE", "Write every test dialogue there, as JSON Lines"},
   };
   for (const Option& option : task_options()) options.push_back(option);
-  options.insert(options.end(), {device_option(), threads_option()});
+  options.insert(options.end(), {device_option(), kernels_option(), threads_option()});
   return {"eval", "Test a run's policies, or a baseline, on simulated users",
           "Examples:\n"
           "  acerlab eval runs/restaurants-env1-1 --error-rate 0.3\n"

@@ -1,4 +1,4 @@
-// --device and --threads, which every command takes.
+// --device, --kernels and --threads, which every command takes.
 #pragma once
 
 #include <optional>
@@ -6,22 +6,28 @@
 
 #include "app/command.h"
 #include "engine/device.h"
+#include "kernels/cuda/runtime.h"
 
 namespace acerlab::app {
 
 Option device_option();
+Option kernels_option();
 Option threads_option();
 inline constexpr Range kThreads{1, 4096};
 
 /// "auto", "cpu", "cuda" or "cuda:N", whether or not this machine has it. Anything else is an InputError.
 std::string read_device(const Value& value);
 
+Kernels read_kernels(const Value& value);
+std::string name_of(Kernels kernels);
+
 /// "cpu", for an algorithm that runs on the host. An InputError if `device` names a GPU.
 std::string host_device(const std::string& device, const std::string& algorithm);
 
 struct Hardware {
   /// Takes what `read_device` gives, and by default a thread a core. A GPU that is missing is an InputError.
-  static Hardware choose(const std::string& device, std::optional<int> threads);
+  static Hardware choose(const std::string& device, std::optional<int> threads,
+                         Kernels kernels = Kernels::kTuned);
   static Hardware choose(const Arguments& arguments);
 
   /// Such as "AMD EPYC, AVX-512, 2 threads".
@@ -33,5 +39,19 @@ struct Hardware {
   int threads = 1;
   std::string reason;
 };
+
+/// Throws std::runtime_error with the fault, the step that it arose in, such as "the evaluation", and what to
+/// try.
+[[noreturn]] void explain(const kernels::cuda::Fault& fault, const std::string& step, Device device);
+
+/// Returns what `work` does, and explains a fault of CUDA in it.
+template <class Work>
+auto during(const std::string& step, Device device, const Work& work) {
+  try {
+    return work();
+  } catch (const kernels::cuda::Fault& fault) {
+    explain(fault, step, device);
+  }
+}
 
 }  // namespace acerlab::app

@@ -132,7 +132,9 @@ Report profile(const Arguments& flags) {
   const Roofline roofline = Roofline::measure(device);
   Report report = report_peaks(roofline, device);
   for (const auto& [name, title, subject] : targets) {
-    const Profile found = Profile::take(subject, roofline, seconds);
+    const Profile found = during("the profile of " + name, device, [&, &subject = subject] {
+      return Profile::take(subject, roofline, seconds);
+    });
     const std::string caption = fmt::format("{}, on {}", title, device.hardware());
     const std::string stem = std::filesystem::path(folder.text) / name;
     write(stem + "-trace.json", bench::chrome_trace(found, caption));

@@ -36,6 +36,8 @@ void listen_for_stop() {
 
 bool stop_wanted() { return audience != nullptr ? audience->wants_stop() : stop_signalled(); }
 
+bool stops_at_snapshots() { return audience != nullptr && audience->judges_snapshots(); }
+
 Progress::Progress(double first, double total, std::string_view heading)
     : first_(first),
       total_(total),

@@ -32,6 +32,8 @@ class Audience {
   virtual void snapshot(int dialogues, const Scores& scores) = 0;
   /// Is asked after each snapshot, and several times a second. A run that is to stop leaves checkpoints.
   virtual bool wants_stop() = 0;
+  /// Whether a snapshot may make it want to, in which case training must not have gone past that snapshot.
+  virtual bool judges_snapshots() const { return false; }
 
  private:
   Audience* outer_;
@@ -43,6 +45,8 @@ void announce(std::string_view label, std::string_view text);
 /// Lets a run be stopped: by the audience if there is one, and otherwise by Ctrl-C or SIGTERM.
 void listen_for_stop();
 bool stop_wanted();
+/// Whether the audience judges snapshots.
+bool stops_at_snapshots();
 
 /// Lines and, on a terminal, a bar below them.
 class Progress {

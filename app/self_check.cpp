@@ -3,17 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <optional>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
+#include "app/progress.h"
+#include "engine/error.h"
+#include "rl/learner.h"
 #include "rl/trainer.h"
 
 namespace acerlab::app {
 namespace {
 
 constexpr int kSteps = 3;  // the trust region is idle until the weights have left their average
-constexpr int kEpisodesPerStep = 2;
+constexpr int kLeastEpisodesPerStep = 4;  // three steps then fill more than one tile of rows
+constexpr int kMostTestEpisodes = 256;    // an evaluation plays no more at once
 
 // Adam moves a weight by about the learning rate however small its gradient, so where terms cancel, rounding
 // alone can send one weight the other way. No bound holds for each weight; this one is on the distance
@@ -27,31 +34,95 @@ double distance(const rl::Policy& a, const rl::Policy& b) {
   return sum;
 }
 
+/// The actions of one test episode.
+using Actions = std::vector<std::pair<int, std::uint64_t>>;
+
+struct Test {
+  rl::Evaluation evaluation;
+  std::vector<Actions> episodes;
+};
+
+/// Evaluates all the policies, and gives the tests of the first and the last.
+std::array<Test, 2> test(Device device, const rl::Environment& environment,
+                         const std::vector<rl::Policy>& policies, const std::vector<std::uint64_t>& seeds,
+                         int episodes) {
+  std::array<Test, 2> tests;
+  const auto note = [&](int learner, int /*episode*/, std::span<const rl::Action> actions) {
+    Actions taken;
+    for (const auto [summary, payload] : actions) taken.emplace_back(summary, payload);
+    if (learner == 0) tests.front().episodes.push_back(taken);
+    if (learner == std::ssize(policies) - 1) tests.back().episodes.push_back(taken);
+  };
+  const auto evaluations = rl::evaluate(device, environment, policies, seeds, episodes, note);
+  tests.front().evaluation = evaluations.front();
+  tests.back().evaluation = evaluations.back();
+  return tests;
+}
+
+// Where two logits tie within rounding the devices may part ways, which happens in about one episode of
+// 10,000. An episode that went another way can move a mean by its whole range.
+void compare(const Test& expected, const Test& actual, Device device) {
+  const auto count = static_cast<double>(expected.episodes.size());
+  double others = 0;
+  for (std::size_t i = 0; i < expected.episodes.size(); ++i)
+    others += expected.episodes[i] != actual.episodes.at(i) ? 1 : 0;
+  if (others > std::ceil(kTolerance * count)) {
+    throw std::runtime_error(fmt::format("in {} of {} test episodes the actions on {} differ from the CPU's",
+                                         others, count, device.name()));
+  }
+  for (const auto score : {&rl::Evaluation::success, &rl::Evaluation::reward, &rl::Evaluation::turns}) {
+    const float right = (expected.evaluation.*score).mean;
+    if (others > 0 || std::abs((actual.evaluation.*score).mean - right) <= 1e-5 * (1 + std::abs(right)))
+      continue;
+    throw std::runtime_error(
+        fmt::format("with the same actions, the test scores on {} differ from the CPU's", device.name()));
+  }
+}
+
+/// Why the device fails, or nothing.
+std::optional<std::string> failure_of(Device device, const sim::Simulator& simulator,
+                                      const rl::Settings& settings, RunSize size) {
+  try {
+    simulator.check_against_cpu(device);
+    check_training(device, simulator, settings, size);
+    return {};
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
 
-void check_training(Device device, const rl::Environment& environment, rl::Settings settings) {
-  settings.episodes_per_step = kEpisodesPerStep;
+void check_training(Device device, const rl::Environment& environment, rl::Settings settings, RunSize size) {
+  // The room for a batch decides the kernels, so that stays as it is in the run. On-policy, a step is a
+  // batch.
+  settings = rl::in_effect(settings);
+  settings.batch_episodes = std::min(settings.batch_episodes, settings.replay_episodes);
+  settings.episodes_per_step =
+      std::max(settings.episodes_per_step, std::min(kLeastEpisodesPerStep, settings.batch_episodes));
   settings.updates_per_step = 1;
-  settings.batch_episodes = 2 * kEpisodesPerStep;
-  settings.replay_episodes = kSteps * kEpisodesPerStep;
+  settings.replay_episodes = std::max(settings.batch_episodes, settings.episodes_per_step);
   // Keeps activations near 1 at any width, and so gradients well above Adam's epsilon.
   const auto widest = static_cast<float>(std::ranges::max(settings.architecture.hidden));
   settings.weight_deviation = 1 / std::sqrt(widest);
-  // Every action is random, so that both devices play the same episodes even if two logits nearly tie.
-  const rl::Exploration random{.start = 1, .end = 1};
-  const std::vector<rl::Member> members{
-      {.seed = 1, .exploration = random},
-      {.seed = 2, .acer = {.truncation = 1, .trust_delta = 0}, .exploration = random}};
+  // Every action is random, so that both devices play the same episodes even if two logits nearly tie. The
+  // last learner's trust region binds.
+  std::vector<rl::Member> members(size.learners, {.exploration = {.start = 1, .end = 1}});
+  for (std::size_t i = 0; i < members.size(); ++i) members[i].seed = i + 1;
+  members.back().acer = {.truncation = 1, .trust_delta = 0};
 
-  rl::Trainer reference(Device::cpu(), environment, settings, members, 1);
+  rl::Trainer reference(Device::cpu(), environment, settings, {members.front(), members.back()}, 1);
   rl::Trainer trial(device, environment, settings, members, 1);
   const std::vector<rl::Policy> first = reference.policies();
-  reference.train(kSteps * kEpisodesPerStep);
-  trial.train(kSteps * kEpisodesPerStep);
+  reference.train(kSteps * settings.episodes_per_step);
+  trial.train(kSteps * settings.episodes_per_step);
 
   const std::vector<rl::Policy> expected = reference.policies();
-  const std::vector<rl::Policy> actual = trial.policies();
-  for (std::size_t i = 0; i < members.size(); ++i) {
+  const std::vector<rl::Policy> all = trial.policies();
+  const std::vector actual{all.front(), all.back()};
+  for (std::size_t i = 0; i < actual.size(); ++i) {
     const double share = distance(expected[i], actual[i]) / distance(expected[i], first[i]);
     if (share <= kTolerance) continue;
     throw std::runtime_error(
@@ -59,16 +130,35 @@ void check_training(Device device, const rl::Environment& environment, rl::Setti
                     "where {:g}% is allowed",
                     kSteps, device.name(), 100 * share, 100 * kTolerance));
   }
+
+  const int episodes = std::min(size.test_episodes, kMostTestEpisodes);
+  const auto on_cpu = test(Device::cpu(), environment, actual, reference.seeds(), episodes);
+  const auto on_device = test(device, environment, all, trial.seeds(), episodes);
+  for (std::size_t i = 0; i < on_cpu.size(); ++i) compare(on_cpu[i], on_device[i], device);
 }
 
-void self_check(Device device, const sim::Simulator& simulator, const rl::Settings& settings) {
-  try {
-    simulator.check_against_cpu(device);
-    check_training(device, simulator, settings);
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("the start-up check of {} failed: {}; train with --device cpu",
-                                         device.hardware(), error.what()));
+Device self_check(Device device, const sim::Simulator& simulator, const rl::Settings& settings,
+                  RunSize size) {
+  const std::string hardware = device.hardware();  // after a fault, CUDA would not tell
+  const std::optional<std::string> failure = failure_of(device, simulator, settings, size);
+  if (!failure) return device;
+  const Device plain = device.with_kernels(Kernels::kPlain);
+  if (device.kernels() == Kernels::kPlain) {
+    throw std::runtime_error(
+        fmt::format("the start-up check of {} failed with --kernels plain: {}; train with --device cpu",
+                    hardware, *failure));
   }
+  // Some faults leave CUDA unusable for the rest of the process, so the plain kernels may still work in
+  // another.
+  if (failure_of(plain, simulator, settings, size)) {
+    throw std::runtime_error(
+        fmt::format("the start-up check of {} failed: {}; try --kernels plain, or else --device cpu",
+                    hardware, *failure));
+  }
+  announce("Warning",
+           fmt::format("the tuned kernels failed the start-up check: {}; going on with --kernels plain",
+                       *failure));
+  return plain;
 }
 
 }  // namespace acerlab::app

@@ -7,11 +7,21 @@
 
 namespace acerlab::app {
 
-/// Trains two learners for a few small steps on `device` and on the CPU, with the network and the kind of
-/// update of `settings`. Throws std::runtime_error unless their weights agree.
-void check_training(Device device, const rl::Environment& environment, rl::Settings settings);
+/// The sizes of a run, which with its settings decide the kernels that it uses.
+struct RunSize {
+  int learners = 2;
+  int test_episodes = 8;  ///< of each learner, in an evaluation
+};
 
-/// That, after a few dialogues of the baselines, which must be identical.
-void self_check(Device device, const sim::Simulator& simulator, const rl::Settings& settings);
+/// Trains the learners on `device` for a few steps, with the shapes and the kind of update of `settings`, and
+/// then evaluates them. Does the same on the CPU for the first and the last, and throws std::runtime_error
+/// unless their weights and their test episodes agree.
+void check_training(Device device, const rl::Environment& environment, rl::Settings settings,
+                    RunSize size = {});
+
+/// That, after a few dialogues of the baselines, which must be identical. Returns the device to train on: if
+/// the tuned kernels fail and the plain ones pass, it says so and gives those.
+Device self_check(Device device, const sim::Simulator& simulator, const rl::Settings& settings,
+                  RunSize size = {});
 
 }  // namespace acerlab::app

@@ -247,6 +247,12 @@ Setting device() {
           [](const Config& config) { return Texts{config.device}; }};
 }
 
+Setting gpu_kernels() {
+  return {kernels_option(), Type::kText, kOne,
+          [](Config& config, const Value& value) { config.kernels = read_kernels(value); },
+          [](const Config& config) { return Texts{name_of(config.kernels)}; }};
+}
+
 Setting no_graph() {
   const auto set = [](Config& config, const Value& value) { config.training.recorded = !value.is_on(); };
   return {{"no-graph", "", "Launch each op of a step, in place of replaying a recording"},
@@ -335,7 +341,7 @@ std::vector<Setting> make_settings() {
       per_seed<int>({"epsilon-dialogues", "N", "Dialogues over which it falls; the whole run if not given"},
                     kRunDialogues, FIELD(epsilon_dialogues))});
   group("Settings of single algorithms", own_settings());
-  group("Hardware", {device(), number<int>(threads_option(), kThreads, FIELD(threads)), no_graph()});
+  group("Hardware", {device(), gpu_kernels(), number<int>(threads_option(), kThreads, FIELD(threads)), no_graph()});
   // clang-format on
   return all;
 }

@@ -121,7 +121,7 @@ std::string folder_of(const std::string& name) {
 Variant finish(const Draft& draft, const Section& top, Arguments given) {
   given.insert(draft.settings.begin(), draft.settings.end());
   given.insert(top.own.settings.begin(), top.own.settings.end());
-  for (const char* const name : {"device", "threads"}) {
+  for (const char* const name : {"device", "kernels", "threads"}) {
     if (given.contains(name))
       throw InputError(
           fmt::format("{} is no part of a study; give --{} to sweep", given.at(name).origin, name));

@@ -66,8 +66,12 @@ void train_pack(const Sweep& sweep, const Pack& pack, Device device, Board& boar
                 const std::function<bool()>& go_on) {
   const Config& config = pack.shared();
   const sim::Simulator& simulator = *sweep.simulators.at(pack.seats.front().variant);
+  if (device.is_cuda()) {
+    rl::require_fit(device, simulator, config.training, pack.members());
+    device = self_check(device, simulator, config.training,
+                        {static_cast<int>(pack.seats.size()), config.eval_dialogues});
+  }
   const Hardware hardware{device, device.is_cuda() ? sweep.threads : 1};
-  if (device.is_cuda()) self_check(device, simulator, config.training);
   rl::Trainer trainer(device, simulator, config.training, pack.members(), hardware.threads);
   TrainingRun run(trainees_of(pack, sweep.folder), trainer, hardware);
   // Only some have checkpoints if they were packed otherwise before.

@@ -20,7 +20,8 @@ constexpr int kUsualPopulation = 256;
 
 bool is_study_setting(const Setting& setting) {
   const Option& option = setting.option;
-  return option.group != kGymnasiumGroup && option.name != "device" && option.name != "threads";
+  return option.group != kGymnasiumGroup && option.name != "device" && option.name != "kernels" &&
+         option.name != "threads";
 }
 
 Arguments settings_among(const Arguments& flags) {
@@ -50,7 +51,7 @@ void take_hardware(Sweep& sweep, const Hardware& hardware, const Arguments& flag
     return;
   }
   for (int index = ranks.own_here() % Device::gpus(); index < Device::gpus(); index += ranks.count_here())
-    sweep.gpus.push_back(Device::cuda(index));
+    sweep.gpus.push_back(Device::cuda(index).with_kernels(hardware.device.kernels()));
 }
 
 std::string describe_hardware(const Sweep& sweep, Hardware hardware, const Ranks& ranks) {
@@ -161,6 +162,7 @@ Command sweep_command() {
       {"population", "L", fmt::format("The most seeds that train together on a GPU [{}]", kUsualPopulation)},
       checkpoint_option(),
       device_option(),
+      kernels_option(),
       threads_option(),
   };
   for (const Setting& setting : settings()) {

@@ -13,7 +13,6 @@
 #include "app/pretraining.h"
 #include "app/progress.h"
 #include "app/review.h"
-#include "app/self_check.h"
 #include "app/signals.h"
 #include "engine/error.h"
 #include "rl/algorithm.h"
@@ -130,7 +129,9 @@ Report train(const Arguments& flags) {
   const sim::Simulator simulator(domain, config.task);
   return carry_out(plan, {simulator, fmt::format("{}-env{}", domain.name, config.task.env),
                           describe_task(domain, config.task, simulator.spaces()),
-                          [&](Device device) { self_check(device, simulator, config.training); },
+                          [&](Device device, RunSize size) {
+                            return self_check(device, simulator, config.training, size);
+                          },
                           [&](const auto&... run) { return summarise(config, simulator, run...); },
                           pretrainer(config, simulator)});
 }
@@ -153,7 +154,7 @@ void train_on(const Plan& plan, const RunFolder& folder, TrainingRun& run) {
         "last good policy; lower --learning-rate or --reward-scale",
         seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", "), folder.policy(seeds.front()).string()));
   };
-  run.train(plan.stop, plan.checkpoint_interval, {snapshot, go_on, diverged});
+  run.train(plan.stop, plan.checkpoint_interval, {snapshot, go_on, diverged, stops_at_snapshots()});
   if (!run.complete()) return;
   folder.write_metrics(run.curves());  // which waits for the disk, as appending did not
   run.finish();
@@ -181,9 +182,14 @@ Report carry_out(const Plan& plan, const Subject& subject) {
   const Config& config = plan.config;
 
   // All that can refuse the input comes before the first write.
-  Hardware hardware = Hardware::choose(config.device, config.threads);
+  Hardware hardware = Hardware::choose(config.device, config.threads, config.kernels);
   if (rl::algorithm_named(config.training.algorithm).runs_on_host())
     hardware.reason = fmt::format("since {} runs nowhere else", config.training.algorithm);
+  if (hardware.device.is_cuda()) {
+    rl::require_fit(hardware.device, subject.environment, config.training, config.members());
+    hardware.device =
+        subject.check(hardware.device, {static_cast<int>(config.learners.size()), config.eval_dialogues});
+  }
   rl::Trainer trainer(hardware.device, subject.environment, config.training, config.members(),
                       hardware.threads);
   std::vector<std::string> start;
@@ -191,7 +197,6 @@ Report carry_out(const Plan& plan, const Subject& subject) {
     start = give_head_start(config, subject.environment.spaces(), subject.pretrain, trainer);
   };
   if (!plan.resumed) prepare();
-  if (hardware.device.is_cuda()) subject.check(hardware.device);
 
   listen_for_stop();
   const RunFolder folder = plan.resumed                 ? *plan.resumed
@@ -229,9 +234,11 @@ Report carry_out(const Plan& plan, const Subject& subject) {
                                          counted(run.dialogues(), config.unit()), go_on));
   }
 
-  Report report = subject.summarise(hardware, folder, run);
+  Report report = during("the closing evaluation", hardware.device,
+                         [&] { return subject.summarise(hardware, folder, run); });
   report.json.add("dialogues", run.dialogues()).add("complete", run.complete());
   report.json.add("out", folder.path().string()).add("device", hardware.device.name());
+  if (hardware.device.is_cuda()) report.json.add("kernels", name_of(hardware.device.kernels()));
   report.json.add("seconds", plan.stopwatch.seconds());
   return report;
 }

@@ -8,6 +8,7 @@
 #include "app/hardware.h"
 #include "app/progress.h"
 #include "app/run_folder.h"
+#include "app/self_check.h"
 #include "app/training_run.h"
 #include "app/warm_start.h"
 
@@ -29,9 +30,10 @@ struct Plan {
 /// What is trained on.
 struct Subject {
   const rl::Environment& environment;
-  std::string name;                   ///< for a folder that --out does not name
-  std::string description;            ///< for the heading
-  std::function<void(Device)> check;  ///< throws unless a GPU agrees with the CPU
+  std::string name;         ///< for a folder that --out does not name
+  std::string description;  ///< for the heading
+  /// Throws unless a GPU agrees with the CPU, and returns it with the kernels that do.
+  std::function<Device(Device, RunSize)> check;
   std::function<Report(const Hardware&, const RunFolder&, const TrainingRun&)> summarise;
   Pretrain pretrain;
 };

@@ -51,6 +51,17 @@ std::vector<Curve::Point> stored_points(const ArrayFile& file) {
   return points;
 }
 
+/// The learners that have diverged, and whose curves do not yet say so.
+std::vector<int> newly_diverged(const rl::Trainer& learners, const std::vector<Curve>& curves) {
+  std::vector<int> found = learners.diverged();
+  std::erase_if(found, [&](int learner) { return curves[learner].diverged; });
+  return found;
+}
+
+bool has_ended(const auto& job) {
+  return job.valid() && job.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
 }  // namespace
 
 Option checkpoint_option() {
@@ -103,31 +114,48 @@ bool TrainingRun::recall() {
   return true;
 }
 
+// Snapshots and checkpoints are jobs that run beside the training where they can. There is at most one of
+// each.
 void TrainingRun::train(int stop, std::optional<double> interval, const Watcher& watcher) {
-  save_policies(watcher);
+  int played = dialogues();
+  std::shared_future<Snapshot> snapshot = begin_snapshot(played, false);
+  std::future<double> checkpoints;
   double checkpoint_cost = kGuessedCheckpointSeconds * static_cast<double>(trainees_.size());
   Stopwatch since_checkpoint;
-  for (int stride = 1; !complete() && dialogues() < stop;) {
-    const int start = dialogues();
-    const int snapshot = next_snapshot();
-    const int target = std::min({snapshot, stop, whole_steps(start + stride)});
+  if (has_ended(snapshot)) finish_snapshot(snapshot, watcher);
+  for (int stride = 1; !complete() && played < stop;) {
+    const int due = next_snapshot(played);
+    const int count = std::min({due, stop, whole_steps(played + stride)}) - played;
     const Stopwatch pace;
-    trainer_.train(target - start);
+    // A fault on one stream shows on all.
+    const bool alone = !snapshot.valid() && !checkpoints.valid();
+    during(fmt::format("training on {}s {} to {}{}", schedule().unit(), played + 1, played + count,
+                       alone ? "" : ", or the snapshot beside it"),
+           hardware_.device, [&] { trainer_.train(count); });
+    played += count;
     // The first steps have small batches, so a pace is trusted only twice as far.
-    stride =
-        static_cast<int>(std::clamp((target - start) * kStrideSeconds / pace.seconds(), 1.0, 2.0 * stride));
+    stride = static_cast<int>(std::clamp(count * kStrideSeconds / pace.seconds(), 1.0, 2.0 * stride));
 
-    if (target == snapshot) take_snapshot(watcher);
-    if (!watcher.go_on(target) || target == stop || complete()) break;
-    if (since_checkpoint.seconds() < interval.value_or(std::max(checkpoint_cost / kCheckpointShare, 1.0)))
-      continue;
-    since_checkpoint = {};
-    write_checkpoints();
-    checkpoint_cost = std::exchange(since_checkpoint, {}).seconds();
+    if (played == due) {
+      finish_snapshot(snapshot, watcher);
+      snapshot = begin_snapshot(played, true);
+    }
+    if (watcher.holds_training || has_ended(snapshot)) finish_snapshot(snapshot, watcher);
+    if (!watcher.go_on(played) || played == stop || complete()) break;
+    if (!checkpoints.valid() &&
+        since_checkpoint.seconds() >= interval.value_or(std::max(checkpoint_cost / kCheckpointShare, 1.0)))
+      checkpoints = begin_checkpoints(played, snapshot);
+    if (has_ended(checkpoints)) {
+      checkpoint_cost = checkpoints.get();
+      since_checkpoint = {};
+    }
   }
+  finish_snapshot(snapshot, watcher);
+  if (checkpoints.valid()) checkpoints.get();
   if (complete()) return;
-  save_policies(watcher);
-  if (!complete()) write_checkpoints();
+  snapshot = begin_snapshot(played, false);
+  finish_snapshot(snapshot, watcher);
+  if (!complete()) begin_checkpoints(played, snapshot).get();
 }
 
 bool TrainingRun::complete() const {
@@ -142,9 +170,9 @@ void TrainingRun::finish() const {
   checkpoints_.remove();
 }
 
-int TrainingRun::next_snapshot() const {
+int TrainingRun::next_snapshot(int played) const {
   const int every = schedule().eval_every;
-  return std::min(whole_steps((dialogues() / every + 1) * every), schedule().dialogues);
+  return std::min(whole_steps((played / every + 1) * every), schedule().dialogues);
 }
 
 int TrainingRun::whole_steps(int dialogues) const {
@@ -152,49 +180,70 @@ int TrainingRun::whole_steps(int dialogues) const {
   return (dialogues + step - 1) / step * step;
 }
 
-std::vector<int> TrainingRun::newly_diverged() const {
-  std::vector<int> learners = trainer_.diverged();
-  std::erase_if(learners, [this](int learner) { return curves_[learner].diverged; });
-  return learners;
+template <class Read>
+auto TrainingRun::read_learners(rl::Trainer::CopyFor purpose, const std::string& step, Read read) const {
+  auto copy = during(step, hardware_.device, [&] { return trainer_.copy(purpose); });
+  const bool copied = copy != nullptr;
+  std::future job =
+      std::async(copied ? std::launch::async : std::launch::deferred,
+                 [this, step, read, copy = std::move(copy)]() mutable {
+                   const auto own = std::move(copy);  // so that its memory is free for the next one
+                   return during(step, hardware_.device, [&] { return read(own ? *own : trainer_); });
+                 });
+  if (!copied) job.wait();
+  return job;
 }
 
 // A learner that has diverged keeps its last good policy.
-void TrainingRun::save_policies(const Watcher& watcher) {
-  std::vector<std::uint64_t> lost;
-  for (const int learner : newly_diverged()) {
-    curves_[learner].diverged = true;
-    lost.push_back(curves_[learner].seed);
-  }
-  const std::vector<rl::Policy> policies = trainer_.policies();
-  parallel_for(static_cast<int>(policies.size()), hardware_.threads, [&](int learner) {
-    if (!curves_[learner].diverged) policies[learner].write(trainees_[learner].folder.policy());
-  });
+std::shared_future<TrainingRun::Snapshot> TrainingRun::begin_snapshot(int played, bool evaluates) const {
+  const auto take = [this, played, evaluates, curves = curves_](const rl::Trainer& learners) {
+    Snapshot found{.curves = curves, .dialogues = played};
+    for (const int learner : newly_diverged(learners, curves)) {
+      found.curves[learner].diverged = true;
+      found.lost.push_back(curves[learner].seed);
+    }
+    const std::vector<rl::Policy> policies = learners.policies();
+    parallel_for(static_cast<int>(policies.size()), hardware_.threads, [&](int learner) {
+      if (!found.curves[learner].diverged) policies[learner].write(trainees_[learner].folder.policy());
+    });
+    if (!evaluates || std::ranges::all_of(found.curves, &Curve::diverged)) return found;
+    const Scores all = scores_of(learners.seeds(), learners.evaluate(schedule().eval_dialogues));
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (found.curves[i].diverged) continue;
+      found.curves[i].points.push_back({played, all[i].score});
+      found.scores.push_back(all[i]);
+    }
+    return found;
+  };
+  return read_learners(rl::Trainer::CopyFor::kSnapshot,
+                       fmt::format("the snapshot after {}", counted(played, schedule().unit())), take);
+}
+
+void TrainingRun::finish_snapshot(std::shared_future<Snapshot>& snapshot, const Watcher& watcher) {
+  if (!snapshot.valid()) return;
+  const auto [curves, lost, played, scores] = std::exchange(snapshot, {}).get();
+  curves_ = curves;
   if (!lost.empty()) watcher.diverged(lost);
+  if (!scores.empty()) watcher.snapshot(played, scores);
 }
 
-void TrainingRun::take_snapshot(const Watcher& watcher) {
-  save_policies(watcher);
-  if (complete()) return;
-  const int played = dialogues();
-  const Scores all = scores_of(trainer_.seeds(), trainer_.evaluate(schedule().eval_dialogues));
-  Scores living;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (curves_[i].diverged) continue;
-    curves_[i].points.push_back({played, all[i].score});
-    living.push_back(all[i]);
-  }
-  watcher.snapshot(played, living);
-}
-
-// Divergence is left for the next snapshot to find, so that its outcome does not depend on the clock.
-void TrainingRun::write_checkpoints() const {
-  if (!newly_diverged().empty()) return;
-  checkpoints_.write([this](int learner) {
-    ArrayFile file = trainer_.checkpoint(learner);
-    store(file, fingerprints_[learner], curves_[learner]);
-    return file;
-  });
-  write_times();
+// Divergence is left for a snapshot to report first, so that its outcome does not depend on the clock.
+std::future<double> TrainingRun::begin_checkpoints(int played,
+                                                   const std::shared_future<Snapshot>& snapshot) const {
+  const auto write = [this, snapshot, reported = curves_](const rl::Trainer& learners) {
+    const std::vector<Curve>& curves = snapshot.valid() ? snapshot.get().curves : reported;
+    const Stopwatch cost;
+    if (!newly_diverged(learners, reported).empty()) return cost.seconds();
+    checkpoints_.write([&](int learner) {
+      ArrayFile file = learners.checkpoint(learner);
+      store(file, fingerprints_[learner], curves[learner]);
+      return file;
+    });
+    write_times();
+    return cost.seconds();
+  };
+  return read_learners(rl::Trainer::CopyFor::kCheckpoint,
+                       fmt::format("the checkpoint after {}", counted(played, schedule().unit())), write);
 }
 
 void TrainingRun::write_times() const {

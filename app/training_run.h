@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <optional>
 #include <vector>
 
@@ -36,6 +37,8 @@ class TrainingRun {
     std::function<bool(int dialogues)> go_on;
     /// If it returns, the other learners go on.
     std::function<void(const std::vector<std::uint64_t>& seeds)> diverged;
+    /// Whether training waits until `snapshot` has been called. Otherwise a GPU trains on meanwhile.
+    bool holds_training = false;
   };
 
   /// The trainer has a learner for each trainee, and must outlive this. The caller holds their folders.
@@ -59,13 +62,26 @@ class TrainingRun {
   const std::vector<Curve>& curves() const { return curves_; }
 
  private:
+  /// What saving, and perhaps evaluating, the learners found.
+  struct Snapshot {
+    std::vector<Curve> curves;
+    std::vector<std::uint64_t> lost;  ///< the seeds that have newly diverged
+    int dialogues;
+    Scores scores;  ///< of the learners that have not; empty if none was evaluated
+  };
+
   const Config& schedule() const { return trainees_.front().config; }
-  int next_snapshot() const;
+  int next_snapshot(int played) const;
   int whole_steps(int dialogues) const;
-  std::vector<int> newly_diverged() const;
-  void save_policies(const Watcher& watcher);
-  void take_snapshot(const Watcher& watcher);
-  void write_checkpoints() const;
+  /// Calls `read(learners)`: on another thread with a copy of them if there can be one, and otherwise at
+  /// once.
+  template <class Read>
+  auto read_learners(rl::Trainer::CopyFor purpose, const std::string& step, Read read) const;
+  std::shared_future<Snapshot> begin_snapshot(int played, bool evaluates) const;
+  /// Waits for the snapshot that has been begun, if there is one, and tells the watcher.
+  void finish_snapshot(std::shared_future<Snapshot>& snapshot, const Watcher& watcher);
+  /// They hold the curves of `snapshot`, if that has been begun. The result is the seconds that they took.
+  std::future<double> begin_checkpoints(int played, const std::shared_future<Snapshot>& snapshot) const;
   void write_times() const;
 
   std::vector<Trainee> trainees_;

@@ -51,7 +51,7 @@ void add_cases(Device device, const std::string& op, const std::vector<Case>& ca
   };
   for (Case of : cases) {
     add_one(of);
-    if (!device.is_cuda() || !of.training) continue;
+    if (!device.is_cuda() || !of.training || of.extent.learners() > 1) continue;
     of.name += "_population";
     of.extent.live.resize(kPopulation, int{of.extent.live[0]});
     of.extent.payload_rows.resize(kPopulation, int{of.extent.payload_rows[0]});

@@ -48,6 +48,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0, help="of the first workload")
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--kernels", default="tuned")
     parser.add_argument("--learners", default="1")
     args = parser.parse_args()
 
@@ -55,7 +56,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         path, result = Path(folder, "workload.safetensors"), Path(folder, "result.safetensors")
         command = [args.acerlab.resolve(), "bench", "--workload", path, "--save-result", result, "--seconds", "0"]
-        command += ["--device", args.device, "--learners", args.learners]
+        command += ["--device", args.device, "--kernels", args.kernels, "--learners", args.learners]
         for seed in range(args.seed, args.seed + args.count):
             shape, settings = odd_case(seed)
             arrays = workload.make(shape, settings, np.random.default_rng(seed))

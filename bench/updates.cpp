@@ -5,24 +5,27 @@
 namespace acerlab::bench {
 
 Updates::Updates(Device device, const Workload& workload, int learners, int threads)
-    : device_(device), learners_(learners), threads_(threads), loops_(device.is_cuda() ? 1 : learners) {
-  parallel_for(static_cast<int>(loops_.size()), threads, [&](int i) {
-    loops_[i] = std::make_unique<UpdateLoop>(device, workload, device.is_cuda() ? learners : 1);
+    : learners_(learners),
+      groups_(rl::split_into_groups(device, learners, /*own_streams=*/true)),
+      threads_(rl::threads_for(groups_, threads)),
+      loops_(groups_.size()) {
+  parallel_for(static_cast<int>(loops_.size()), threads_, [&](int i) {
+    loops_[i] = std::make_unique<UpdateLoop>(groups_[i].device, workload, groups_[i].size);
   });
 }
 
-ArrayFile Updates::result() const { return loops_.back()->result(device_.is_cuda() ? learners_ - 1 : 0); }
+ArrayFile Updates::result() const { return loops_.back()->result(groups_.back().size - 1); }
 
 Rate Updates::time(double seconds) const {
   const auto round = [this] {
     parallel_for(static_cast<int>(loops_.size()), threads_, [this](int i) {
       for (int update = 0; update < kRound; ++update) loops_[i]->update();
+      groups_[i].device.synchronize();
     });
-    device_.synchronize();
   };
   const auto reset = [this] {
     for (const auto& loop : loops_) loop->reset();
-    device_.synchronize();
+    for (const rl::Group& group : groups_) group.device.synchronize();
   };
   return measure({double{kRound} * learners_, round, reset}, seconds);
 }

@@ -6,11 +6,11 @@
 
 #include "bench/rate.h"
 #include "bench/update_loop.h"
+#include "rl/groups.h"
 
 namespace acerlab::bench {
 
-/// Copies of a workload, which must outlive them, laid out as rl::Trainer lays out its learners: on a GPU as
-/// one population, and on the CPU each on its own, for a thread to take whole.
+/// Copies of a workload, which must outlive them, in the groups in which rl::Trainer has its learners.
 class Updates {
  public:
   /// Repeating one batch collapses the policy, which changes the work, so the weights go back this often.
@@ -24,8 +24,9 @@ class Updates {
   Rate time(double seconds) const;
 
  private:
-  Device device_;
-  int learners_, threads_;
+  int learners_;
+  std::vector<rl::Group> groups_;
+  int threads_;
   std::vector<std::unique_ptr<UpdateLoop>> loops_;
 };
 

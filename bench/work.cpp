@@ -66,6 +66,13 @@ class Live {
     return sum(turns.cells, turns.counts) * sizeof(Cell) +
            bytes(turns.counts, turns.mask, turns.turns, turns.mu_summary, turns.mu_payload);
   }
+  /// The turns of some episodes.
+  double turns(const Out<Score>& scores) const {
+    double total = 0;
+    for (const Score& score : read(scores.data, std::int64_t{scores.learners} * scores.rows))
+      total += score.turns;
+    return total;
+  }
   /// The summary actions that take a payload.
   double informs(const ActionSpace& space) const {
     return static_cast<double>(std::ranges::count(read(space.has_payload.data, space.summaries()), 1.0F));
@@ -137,6 +144,8 @@ OpWork count(const Live& live, const NetworkForward& op) {
         i == 0 ? networks * rows * layer.in : 0, outputs);
     work.whole.bytes += outputs * kFloat;
   }
+  work.parts["all layers"] = work.whole;
+  work.parts["order inputs"] = {0, cells * sizeof(Cell)};
   return work;
 }
 
@@ -258,6 +267,15 @@ Work dialogue_work(const Live& live, const sim::TimeStepViews& next, int visits)
 Work count(const Live& live, const sim::StartDialogues& op) { return dialogue_work(live, op.next, 1); }
 Work count(const Live& live, const sim::StepDialogues& op) { return dialogue_work(live, op.next, 2); }
 
+// The beliefs are not kept, so the sparse first layer goes uncounted.
+Work count(const Live& live, const sim::PlayDialogues& op) {
+  const Topology& net = op.agent.net;
+  double weights = 0;
+  for (int i = 0; i < net.dense_count(); ++i) weights += weights_in(net.dense(i));
+  return {2 * weights * live.turns(op.agent.scores),
+          op.agent.scores.learners * weights * kFloat + live.bytes(op.agent.scores)};
+}
+
 Work count(const Live& live, const Matmul& op) {
   const double depth = op.transpose_a ? live.rows(op.a) / op.a.learners : op.a.cols;
   return {2 * depth * live.elements(op.out), live.bytes(op.a, op.b, op.out)};
@@ -300,8 +318,9 @@ OpWork count_among(const Live& live, std::string_view name, const void* op) {
 OpWork work_of(Device device, std::string_view name, const void* op) {
   return count_among<NetworkForward, NetworkBackward, AssessTurns, RetraceTargets, AcerCotangents, TrustScale,
                      AdamStep, DrawEpisodes, GatherTurns, StoreTurn, ChooseActions, TallyTurn, Advance,
-                     sim::StartDialogues, sim::StepDialogues, Matmul, Map, Copy, ReduceCols, ReduceRows,
-                     LogSoftmax, GatherCols, ScatterCols, ToDense>(Live(device), name, op);
+                     sim::StartDialogues, sim::StepDialogues, sim::PlayDialogues, Matmul, Map, Copy,
+                     ReduceCols, ReduceRows, LogSoftmax, GatherCols, ScatterCols, ToDense>(Live(device), name,
+                                                                                           op);
 }
 
 }  // namespace acerlab::bench

@@ -46,6 +46,14 @@ std::vector<bool> Adam::diverged() const {
   return result;
 }
 
+Adam Adam::copied_to(Device device) const {
+  Adam copy = *this;
+  for (const auto tensor : {&Adam::weights_, &Adam::average_, &Adam::scalars_, &Adam::first_moment_,
+                            &Adam::second_moment_, &Adam::pieces_})
+    copy.*tensor = (this->*tensor).copied_to(device);
+  return copy;
+}
+
 NamedTensors Adam::state() const {
   NamedTensors state{{"weights", weights_},
                      {"adam.first_moment", first_moment_},

@@ -28,6 +28,11 @@ class Adam {
   /// For each learner, whether a step has ever left a weight or a moment that is not finite.
   std::vector<bool> diverged() const;
 
+  const Tensor& weights() const { return weights_; }
+  const Tensor& average() const { return average_; }
+  /// A copy of all its state, the weights too, for another stream of its GPU.
+  Adam copied_to(Device device) const;
+
   /// All that a step changes, by name.
   NamedTensors state() const;
 

@@ -11,6 +11,8 @@ Check::Check(const char* op, const Tensor& first) : op_(op), device_(first.devic
 const Check& Check::holds(std::string_view name, const Tensor& tensor, DType type) const {
   if (!tensor) fail(fmt::format("{} is absent", name));
   if (tensor.device() != device_) {
+    if (tensor.device().index() == device_.index())
+      fail(fmt::format("{} is on another stream than the op", name));
     fail(fmt::format("{} is on {}, but the op runs on {}", name, tensor.device().name(), device_.name()));
   }
   if (tensor.type() != type) fail(fmt::format("{} holds {}, not {}", name, tensor.type().name, type.name));

@@ -35,11 +35,25 @@ std::size_t Device::memory() const {
   return is_cuda() ? kernels::cuda::free_bytes(index_) : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
-kernels::Stream Device::stream() const { return kernels::cuda::use(index_); }
+Device Device::with_kernels(Kernels choice) const {
+  Device device = *this;
+  device.kernels_ = choice;
+  return device;
+}
+
+kernels::Stream Device::stream() const {
+  const kernels::Stream main = kernels::cuda::use(index_);
+  return {stream_ != nullptr ? stream_ : main.handle, index_, kernels_};
+}
 
 void Device::synchronize() const {
   Recording::refuse("synchronize");
   if (is_cuda()) kernels::cuda::synchronize(stream());
+}
+
+OwnStream::OwnStream(Device device) : device_(device) {
+  if (device.is_cuda()) lease_ = kernels::cuda::lease_stream(device.index());
+  device_.stream_ = lease_.get();
 }
 
 }  // namespace acerlab

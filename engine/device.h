@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 
 #include "kernels/op.h"
 
 namespace acerlab {
+
+using kernels::Kernels;
 
 class Device {
  public:
@@ -27,15 +30,37 @@ class Device {
   /// The bytes that a GPU has free, or that the host has in all.
   std::size_t memory() const;
 
+  /// Which kernels the ops on this GPU may run. The CPU has one set.
+  Kernels kernels() const { return kernels_; }
+  Device with_kernels(Kernels choice) const;
+
   /// Makes this GPU current on the calling thread, and gives its stream.
   kernels::Stream stream() const;
-  /// Waits for all that has been launched.
+  /// Waits for all that has been launched on its stream.
   void synchronize() const;
 
-  bool operator==(const Device&) const = default;
+  bool operator==(const Device& other) const { return index_ == other.index_ && stream_ == other.stream_; }
 
  private:
+  friend class OwnStream;
+
   int index_ = -1;
+  Kernels kernels_ = Kernels::kTuned;
+  void* stream_ = nullptr;  // null for the GPU's main stream
+};
+
+/// A stream that nothing else uses, whose work overlaps that of the GPU's other streams. While it lives, the
+/// memory of its dead tensors serves its new ones.
+class OwnStream {
+ public:
+  explicit OwnStream(Device device);
+  /// The same GPU on this stream. It counts as another device, so no op can mix its tensors with those of
+  /// other streams. The CPU stays as it is.
+  Device device() const { return device_; }
+
+ private:
+  Device device_;
+  std::shared_ptr<void> lease_;
 };
 
 }  // namespace acerlab

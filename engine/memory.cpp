@@ -21,10 +21,12 @@ std::size_t bytes_allocated() { return allocated; }
 Memory allocate(Device device, std::size_t bytes) {
   allocated += bytes;
   if (device.is_cuda()) {
-    void* memory = kernels::cuda::allocate(device.index(), std::max<std::size_t>(bytes, 1));
-    if (poisoning) kernels::cuda::fill(device.stream(), memory, kPoison, bytes);
+    const kernels::Stream stream = device.stream();
+    bytes = std::max<std::size_t>(bytes, 1);
+    void* memory = kernels::cuda::allocate(stream, bytes);
+    if (poisoning) kernels::cuda::fill(stream, memory, kPoison, bytes);
     return {static_cast<std::byte*>(memory),
-            [device](std::byte* block) { kernels::cuda::release(device.index(), block); }};
+            [stream, bytes](std::byte* block) { kernels::cuda::release(stream, block, bytes); }};
   }
   static constexpr std::align_val_t kCacheLine{64};
   auto* memory = static_cast<std::byte*>(operator new(bytes, kCacheLine));

@@ -1,6 +1,7 @@
 // The fused module: a ReLU trunk over sparse inputs, and linear heads that share it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,19 +37,28 @@ class Network {
   /// The length of the weights up to and including this many heads.
   int size_with(int heads) const;
 
-  /// One launch forward and one op backward, in which a head's cotangent may be one Cell a row.
-  /// What those do not suit goes to `composed`: more layers than a
-  /// kernel's arguments describe, and on a GPU layers wide enough for cuBLAS.
+  /// One op forward and one backward, in which a head's cotangent may be one Cell a row. What those do not
+  /// suit goes to `composed`: more layers than a kernel's arguments describe, and on a GPU wide layers that
+  /// the tensor cores do not take.
   Outputs operator()(const Inputs& inputs) const;
+  /// The same for a caller that pulls back three channels, and needs of channel 1 only its dot product with
+  /// channel 2, as the trust region does. Where it saves work, the backward pass then leaves channel 1
+  /// unwritten and sets `*projected` to a much shorter tensor, whose channels 1 and 2 have the gradient's dot
+  /// products.
+  Outputs operator()(const Inputs& inputs, Tensor* projected) const;
   /// The same from general ops.
   Outputs composed(const Inputs& inputs) const;
+
+  /// What the fused kernels take with this many heads; nothing if there are too many layers.
+  std::optional<kernels::Topology> topology(int heads) const;
+  /// Whether a layer after the first is so large that on a GPU only a library's or the tensor cores' tiles
+  /// suit it.
+  bool is_wide() const;
 
  private:
   int depth() const { return static_cast<int>(trunk_.size()); }
   int heads_within(const Tensor& weights) const;
   void check(const Inputs& inputs) const;
-  bool fuses(Device device) const;
-  kernels::Topology topology(int heads) const;
   Tensor rows_of_head(const Inputs& inputs, int head) const;
 
   Parameters parameters_;

@@ -112,6 +112,18 @@ void Tensor::write(DType type, std::span<const std::byte> bytes) const {
   copy_in(device_, data_.get(), image.data(), image.size());
 }
 
+Tensor Tensor::copied_to(Device device) const {
+  if (!*this) return {};
+  if (!device.is_cuda() || device.index() != device_.index()) {
+    throw TensorError(
+        fmt::format("copied_to: it copies within a GPU, not from {} to {}", device_.name(), device.name()));
+  }
+  device_.synchronize();
+  const Tensor copy(device, shape_, type_, allocate(device, extent(*this)));
+  kernels::cuda::copy_within(device.stream(), copy.data_.get(), data_.get(), extent(*this));
+  return copy.strided(shape_, strides_).with_live(live().copied_to(device));
+}
+
 bool Tensor::is_contiguous() const {
   const Strides packed = packed_strides(shape_);
   return std::ranges::all_of(kAxes,

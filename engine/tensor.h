@@ -62,6 +62,9 @@ class Tensor {
   void assign(const std::vector<T>& values) const {
     write(DType::of<T>(), std::as_bytes(std::span(values)));
   }
+  /// A copy of a tensor on a GPU, with the same strides, for `device`: another stream of that GPU. It waits
+  /// for both streams. The copy of an absent tensor is absent.
+  Tensor copied_to(Device device) const;
 
   explicit operator bool() const { return data_ != nullptr; }
   Device device() const { return device_; }

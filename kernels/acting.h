@@ -23,6 +23,12 @@ struct Exploration {
 /// How an episode has gone so far. Floats, since they are averaged.
 struct Score {
   static constexpr const char* kTypeName = "score";
+
+  /// One turn later.
+  ACERLAB_HD Score after(Outcome outcome) const {
+    return {reward + outcome.reward, turns + 1, outcome.success ? 1.0F : 0.0F, outcome.status};
+  }
+
   float reward, turns, success;
   Status status;
 };
@@ -55,10 +61,7 @@ struct TallyTurn {
   /// Returns whether the episode goes on.
   ACERLAB_HD bool tally(int learner, int row) const {
     Score score = before ? before(learner, row) : Score{0, 0, 0, Status::kRunning};
-    if (score.status == Status::kRunning) {
-      const Outcome outcome = outcomes(learner, row);
-      score = {score.reward + outcome.reward, score.turns + 1, outcome.success ? 1.0F : 0.0F, outcome.status};
-    }
+    if (score.status == Status::kRunning) score = score.after(outcomes(learner, row));
     after(learner, row) = score;
     return score.status == Status::kRunning;
   }

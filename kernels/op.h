@@ -24,10 +24,19 @@
 
 namespace acerlab::kernels {
 
+/// Which CUDA kernels an op may run (docs/kernels.md).
+enum class Kernels {
+  kTuned,  ///< the fastest that suit its shapes and the card
+  kPlain,  ///< the simple ones, which suit every shape and card
+};
+
 /// A CUDA stream, without CUDA's headers.
 struct Stream {
+  bool tuned() const { return kernels == Kernels::kTuned; }
+
   void* handle = nullptr;
   int device = 0;
+  Kernels kernels = Kernels::kTuned;
 };
 
 ACERLAB_HD constexpr int ceil_div(int count, int unit) { return (count + unit - 1) / unit; }

@@ -19,6 +19,13 @@ struct View {
 
   ACERLAB_HD explicit operator bool() const { return data != nullptr; }
   ACERLAB_HD int live_rows(int learner) const { return live != nullptr ? live[learner] : rows; }
+  /// Whether every row starts on 16 bytes, as a GPU's widest loads need.
+  bool rows_are_aligned() const {
+    return (reinterpret_cast<std::uintptr_t>(data) |
+            (channel_stride | learner_stride | row_stride) * sizeof(T)) %
+               16 ==
+           0;
+  }
 
   ACERLAB_HD T* row(int learner, int row, int channel = 0) const {
     return data + channel * channel_stride + learner * learner_stride + row * row_stride;

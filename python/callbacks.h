@@ -43,7 +43,9 @@ void with_gil_quietly(const char* context, Call call) noexcept {
 class PythonAudience : public app::Audience {
  public:
   explicit PythonAudience(nb::handle audience)
-      : audience_(audience), terminal_(nb::cast<bool>(audience.attr("terminal"))) {}
+      : audience_(audience),
+        terminal_(nb::cast<bool>(audience.attr("terminal"))),
+        judges_(nb::cast<bool>(audience.attr("judges"))) {}
 
   void say(const std::string& text) noexcept override {
     with_gil_quietly("showing progress", [&] { audience_.attr("say")(nb::bytes(text.data(), text.size())); });
@@ -58,10 +60,11 @@ class PythonAudience : public app::Audience {
   bool wants_stop() override {
     return with_gil([&] { return nb::cast<bool>(audience_.attr("wants_stop")()); });
   }
+  bool judges_snapshots() const override { return judges_; }
 
  private:
   nb::handle audience_;
-  bool terminal_;
+  bool terminal_, judges_;
 };
 
 /// The same for the `acerlab._worlds.World` that `make` gives.

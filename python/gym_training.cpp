@@ -58,9 +58,9 @@ app::Report train_on_worlds(const app::Arguments& flags, rl::Spaces spaces, rl::
   const rl::HostEnvironment environment(std::move(spaces), std::move(make));
 
   // The check needs both devices to play the same episodes, which only the simulator promises.
-  const auto check = [&](Device device) {
-    app::self_check(device, sim::Simulator(sim::load_domain(config.domain, {}), config.task),
-                    config.training);
+  const auto check = [&](Device device, app::RunSize size) {
+    return app::self_check(device, sim::Simulator(sim::load_domain(config.domain, {}), config.task),
+                           config.training, size);
   };
   return app::carry_out(plan, {environment, folder_name(id), description, check,
                                [](const auto&... /*run*/) { return app::Report(); }});

@@ -40,9 +40,10 @@ sim::Score SavedPolicy::evaluate(const app::Arguments& flags) const {
   const std::uint64_t users = app::number_or<std::int64_t>(flags, "seed", app::kSeeds, seed_);
   const rl::Policy policy = rl::Policy::read(path(), task.simulator.spaces());
   const Device device = app::Hardware::choose(flags).device;
-  return app::scores_of({seed_}, rl::evaluate(device, task.simulator, {policy}, {users}, dialogues))
-      .front()
-      .score;
+  const auto found = app::during("the evaluation", device, [&] {
+    return rl::evaluate(device, task.simulator, {policy}, {users}, dialogues);
+  });
+  return app::scores_of({seed_}, found).front().score;
 }
 
 }  // namespace acerlab::python

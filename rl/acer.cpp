@@ -24,8 +24,11 @@ Descent descent(const UpdateInputs& inputs) {
   const auto& [model, batch, current, average_weights, scalars, settings] = inputs;
   const TrustRegion trust_region = settings.trust_region;
   const Tensor weights = variable(current);
+  Tensor projected;  // a few numbers that stand for g and k in their dot products, if the backward pass gives
+                     // them
   const auto [heads, average] = model({batch.observation, batch.payload_rows, weights,
-                                       trust_region == TrustRegion::kOff ? Tensor() : average_weights});
+                                       trust_region == TrustRegion::kOff ? Tensor() : average_weights},
+                                      &projected);
 
   const Assessed assessed = assess(model.space(), heads, batch);
   const Tensor targets = retrace(settings.trace, scalars, batch,
@@ -38,7 +41,7 @@ Descent descent(const UpdateInputs& inputs) {
 
   if (trust_region == TrustRegion::kParameter) {
     const Tensor gradients = pull_back(heads, cotangents, kernels::kAcerChannels, weights);
-    const Tensor scale = trust_scale(scalars, model.actor_part(gradients));
+    const Tensor scale = trust_scale(scalars, projected ? projected : model.actor_part(gradients));
     return {{channel(gradients, kernels::kDescent), channel(gradients, kernels::kDivergence), scale},
             targets,
             scale};

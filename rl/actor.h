@@ -27,11 +27,16 @@ struct Casting {
 Tensor greedy_actions(const ActorCritic& model, const Tensor& weights, const SparseRows& observation,
                       const Tensor& mask);
 
+/// Whether `play` would play these episodes in one launch, given a network that suits that.
+bool prefers_rollouts(Device device, const Episodes& episodes);
+
 /// Plays a batch of episodes to their ends, and returns each one's Score. With `practice` they are training
 /// episodes, which explore and go into replay; without, greedy test episodes.
 ///
-/// In a recording the turns are unrolled to the horizon, and those after the last ending find no live rows.
-/// `taken` gets each turn's Action tensor, which means nothing in the rows of episodes that were over.
+/// With the tuned kernels that is one launch, if the environment can roll episodes out and the network is not
+/// wide. Otherwise it is five launches a turn. In a recording the turns are unrolled to the horizon, and
+/// those after the last ending find no live rows. `taken` gets each turn's Action tensor, which means nothing
+/// in the rows of episodes that were over.
 Tensor play(const ActorCritic& model, const Tensor& weights, Episodes& episodes, int horizon,
             const Casting& casting, const Practice* practice = nullptr, std::vector<Tensor>* taken = nullptr);
 

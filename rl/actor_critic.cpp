@@ -50,6 +50,12 @@ ActorCritic::ActorCritic(Device device, const Spaces& spaces, const Architecture
   }
 }
 
+ActorCritic ActorCritic::copied_to(Device device) const {
+  ActorCritic copy = *this;
+  copy.space_.has_payload = space_.has_payload.copied_to(device);
+  return copy;
+}
+
 std::vector<int> ActorCritic::hidden_sizes(const ArrayFile& file, const std::string& prefix) {
   std::vector<int> hidden;
   const auto next = [&] { return fmt::format("{}trunk.{}.weight", prefix, hidden.size()); };

@@ -1,6 +1,7 @@
 // The thesis' network: policy and Q heads on one trunk, factorised into summary action and payload.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "engine/network.h"
@@ -24,6 +25,9 @@ class ActorCritic {
   /// An InputError if the head cannot cover so many payloads.
   ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture);
 
+  /// The same model for another stream of its GPU.
+  ActorCritic copied_to(Device device) const;
+
   /// The hidden sizes of the network stored under `prefix`.
   static std::vector<int> hidden_sizes(const ArrayFile& file, const std::string& prefix);
 
@@ -35,11 +39,16 @@ class ActorCritic {
   const Network& network() const { return network_; }
   const Parameters& parameters() const { return network_.parameters(); }
   int actor_size() const { return network_.size_with(policy_heads()); }
+  /// The layers that acting needs, if a kernel's arguments can describe them.
+  std::optional<kernels::Topology> actor_topology() const { return network_.topology(policy_heads()); }
   /// A view of the actor's columns of flat weights or gradients, outside the autodiff graph.
   Tensor actor_part(const Tensor& flat) const;
 
   /// The heads that the weights reach. The payload heads are the narrow ones.
   Outputs operator()(const Network::Inputs& inputs) const { return name(network_(inputs)); }
+  Outputs operator()(const Network::Inputs& inputs, Tensor* projected) const {
+    return name(network_(inputs, projected));
+  }
   Outputs composed(const Network::Inputs& inputs) const { return name(network_.composed(inputs)); }
 
  private:

@@ -62,7 +62,7 @@ std::vector<Evaluation> evaluate(const Environment& environment, const ActorCrit
     launch(device, kernels::Advance{casting.first.out<int>(), width});
   };
   std::optional<Recording> recording;
-  if (environment.recordable()) recording.emplace(device, round);
+  if (environment.recordable() && !prefers_rollouts(device, *batch)) recording.emplace(device, round);
 
   const Tensor scores = Tensor::empty<Score>(device, seeds.shape().with(kRows, episodes));
   for (int first = 0; first < episodes; first += width) {

@@ -10,10 +10,13 @@
 namespace acerlab::rl {
 namespace {
 
-Tensor copy_of(const Tensor& tensor) {
-  Tensor copy = Tensor::empty(tensor.device(), tensor.shape());
-  copy_into(copy, tensor);
-  return copy;
+/// An optimiser of fresh weights, with an average that is a copy of the actor's part of them.
+Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation,
+                     const std::vector<Member>& members) {
+  const Tensor weights = model.parameters().initial(device, of_each(members, &Member::seed), deviation);
+  const Tensor average = Tensor::empty(device, model.actor_part(weights).shape());
+  copy_into(average, model.actor_part(weights));
+  return {weights, of_each(members, &Member::adam), average};
 }
 
 }  // namespace
@@ -37,28 +40,34 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
       model_(device, spaces, settings_.architecture),
       scalars_(per_learner(device, of_each(members, &Member::acer))),
       rates_(per_learner(device, of_each(members, &Member::adam)).field(&AdamScalars::learning_rate)),
-      weights_(
-          model_.parameters().initial(device, of_each(members, &Member::seed), settings.weight_deviation)),
-      average_(copy_of(model_.actor_part(weights_))),
-      adam_(weights_, of_each(members, &Member::adam), average_) {
+      adam_(fresh_optimiser(device, model_, settings.weight_deviation, members)) {
   if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);
 }
 
 Descent Learner::update(const Batch& batch) const {
   const Phase phase("update");
-  Descent found = rule_.descent({model_, batch, weights_, average_, scalars_, settings_});
+  Descent found = rule_.descent({model_, batch, weights(), average(), scalars_, settings_});
   if (rule_.adam) {
     adam_.step(found.direction);
   } else {
-    copy_into(weights_, weights_ - rates_ * found.direction.gradient);
+    copy_into(weights(), weights() - rates_ * found.direction.gradient);
   }
   return found;
+}
+
+Learner Learner::copied_to(Device device) const {
+  Learner copy = *this;
+  copy.model_ = model_.copied_to(device);
+  copy.scalars_ = scalars_.copied_to(device);
+  copy.rates_ = rates_.copied_to(device);
+  copy.adam_ = adam_.copied_to(device);
+  return copy;
 }
 
 std::vector<bool> Learner::diverged() const {
   if (rule_.adam) return adam_.diverged();
   std::vector<bool> flags;
-  for (const float zero : sum(0 * weights_).to_host()) flags.push_back(std::isnan(zero));
+  for (const float zero : sum(0 * weights()).to_host()) flags.push_back(std::isnan(zero));
   return flags;
 }
 

@@ -24,16 +24,19 @@ class Learner {
   /// For each member, whether its weights or their moments have stopped being finite.
   std::vector<bool> diverged() const;
 
+  /// A copy for another stream of its GPU.
+  Learner copied_to(Device device) const;
+
   const ActorCritic& model() const { return model_; }
-  const Tensor& weights() const { return weights_; }
-  const Tensor& average() const { return average_; }
+  const Tensor& weights() const { return adam_.weights(); }
+  const Tensor& average() const { return adam_.average(); }
   const Adam& optimiser() const { return adam_; }
 
  private:
   Settings settings_;
   OnEngine rule_;
   ActorCritic model_;
-  Tensor scalars_, rates_, weights_, average_;
+  Tensor scalars_, rates_;
   Adam adam_;
 };
 

@@ -24,6 +24,13 @@ Population::Population(Device device, const Environment& environment, const Sett
   if (settings_.recorded && environment.recordable()) recording_.emplace(device, [this] { launch_step(); });
 }
 
+Population::Population(const Population& source, Device device, bool episodes)
+    : environment_(source.environment_),
+      settings_(source.settings_),
+      seeds_(source.seeds_.copied_to(device)),
+      learner_(source.learner_.copied_to(device)),
+      replay_(source.replay_.copied_to(device, episodes)) {}
+
 void Population::launch_step() const {
   const Practice practice{exploration_, settings_.acting, replay_};
   play(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().training_turns(),

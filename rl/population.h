@@ -17,6 +17,9 @@ class Population final : public Cohort {
   /// The environment must outlive this.
   Population(Device device, const Environment& environment, const Settings& settings,
              const std::vector<Member>& members);
+  /// A copy of `source` as it stands, on another stream of its GPU. It is for reading, and cannot step. Only
+  /// with replay's `episodes` can it give checkpoints.
+  Population(const Population& source, Device device, bool episodes);
 
   /// Plays, stores, draws and updates. Where it is recorded that is one graph launch on a GPU, which this
   /// does not wait for.

@@ -7,7 +7,7 @@
 #include "engine/error.h"
 #include "engine/phase.h"
 #include "engine/recording.h"
-#include "kernels/replay.h"
+#include "kernels/rollout.h"
 
 namespace acerlab::rl {
 
@@ -84,6 +84,25 @@ void Replay::store(const Transition& transition) const {
          kernels::StoreTurn{space_.view(), committed_.in<int>(), turn, scores.in<kernels::Score>(),
                             played.in(), next.outcome.in<Outcome>(), Turns{next.observation, next.mask}.in(),
                             memory_.out(), slots_.out<Stored>()});
+}
+
+void Replay::lend_to(kernels::Rollout& rollout) const {
+  const Check check("replay", seeds_);
+  if (rollout.horizon >= slot_rows_)
+    check.fail(fmt::format("turn {} is past the horizon of {}", rollout.horizon, slot_rows_ - 1));
+  rollout.memory = memory_.out();
+  rollout.slots = slots_.out<Stored>();
+}
+
+Replay Replay::copied_to(Device device, bool episodes) const {
+  Replay copy = *this;
+  auto& [observation, mask, turns, mu_summary, mu_payload] = copy.memory_;
+  for (Tensor* tensor : {&copy.space_.has_payload, &copy.seeds_, &copy.committed_, &copy.batches_})
+    *tensor = tensor->copied_to(device);
+  for (Tensor* tensor :
+       {&copy.slots_, &observation.cells, &observation.counts, &mask, &turns, &mu_summary, &mu_payload})
+    *tensor = episodes ? tensor->copied_to(device) : Tensor();
+  return copy;
 }
 
 void Replay::commit(int episodes) const {

@@ -42,6 +42,12 @@ class Replay {
   /// Uniformly and without replacement; all of them, in order, while there are too few.
   Batch sample() const;
 
+  /// Lets a rollout do what `store` does.
+  void lend_to(kernels::Rollout& rollout) const;
+
+  /// The same replay on another stream of its GPU. Without `episodes` it has only its counters.
+  Replay copied_to(Device device, bool episodes) const;
+
   /// What one learner holds, by slot. Episode n lies in slot n modulo the capacity.
   std::vector<HostEpisode> episodes(int learner) const;
   /// Replaces it, and counts these as all that were committed. What does not fit is an InputError.

@@ -104,6 +104,7 @@ const char* fault_in(const HostTurn& host, const MirroredTurns& memory, const Ac
 }  // namespace
 
 std::vector<HostEpisode> Replay::episodes(int learner) const {
+  if (!slots_) throw TensorError("replay: this copy has only the counters");
   const int count = std::min(Mirror<int>(committed_, learner, 1)[0], slots_.rows());
   Mirror<Stored> slots(slots_, learner, count);
   MirroredTurns memory(memory_, learner, count * slot_rows_);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "engine/safetensors.h"
 #include "rl/evaluation.h"
+#include "rl/groups.h"
 #include "rl/policy.h"
 #include "rl/settings.h"
 
@@ -17,8 +19,12 @@ class Cohort;
 /// An InputError, naming the file, unless it is a checkpoint in a format that this version reads.
 void require_checkpoint(const ArrayFile& file);
 
-/// On a GPU the learners are one cohort. On the CPU each is its own, and a thread takes it whole, which
-/// keeps its weights in that core's cache. There a learner's bits do not depend on the others or the threads.
+/// An InputError unless these settings can work together, and so many learners fit in the device's memory.
+void require_fit(Device device, const Environment& environment, const Settings& settings,
+                 const std::vector<Member>& members);
+
+/// Each group of rl/groups.h is a cohort. On the CPU a learner's bits do not depend on the others or the
+/// threads.
 class Trainer {
  public:
   /// The environment must outlive this. Settings that cannot work together are an InputError, and so are
@@ -52,7 +58,16 @@ class Trainer {
   /// Takes one checkpoint a learner, made under the same settings, or throws an InputError.
   void restore(const std::function<ArrayFile(int learner)>& checkpoint);
 
+  /// What a copy is for. Each purpose has a stream, so only one copy for each may be in use at a time.
+  enum class CopyFor { kSnapshot, kCheckpoint };
+  /// The learners as they stand, which another thread can evaluate and save while these train on. Only a copy
+  /// for checkpoints has replay. Null on the CPU, which has no idle time to gain, for an environment that
+  /// does not suit any stream, and where the GPU has no room.
+  std::unique_ptr<const Trainer> copy(CopyFor purpose) const;
+
  private:
+  Trainer(const Trainer& source, CopyFor purpose);
+
   void for_each_cohort(const std::function<void(int)>& work) const;
   /// The cohorts' answers, one after another.
   template <class T>
@@ -62,8 +77,10 @@ class Trainer {
 
   Settings settings_;
   std::vector<Member> members_;
+  std::vector<Group> groups_;
+  std::map<CopyFor, OwnStream> copy_streams_;
   std::vector<std::unique_ptr<Cohort>> cohorts_;
-  int threads_;
+  int threads_, cohort_threads_ = 1;
 };
 
 }  // namespace acerlab::rl

@@ -1,9 +1,9 @@
-// The simulator's ops. Each does one thing to every dialogue, and `run` is that thing, for both devices.
+// The simulator's ops. Most do one thing to every dialogue, and `run` is that thing, for both devices.
 #pragma once
 
 #include <new>
 
-#include "kernels/view.h"
+#include "kernels/rollout.h"
 #include "sim/rules/dialogue.h"
 #include "sim/rules/observation.h"
 
@@ -13,6 +13,19 @@ using kernels::In;
 using kernels::Out;
 using kernels::Purpose;
 
+/// Writes what the policy sees of a dialogue, and what its last turn led to.
+ACERLAB_HD inline void write_time_step(const Tables& tables, const Dialogue& dialogue, int actions,
+                                       const kernels::Observed& to) {
+  *to.outcome = dialogue.outcome();
+  if (dialogue.over()) {
+    *to.count = 0;
+    for (int action = 0; action < actions; ++action) to.mask[action] = 1;
+  } else {
+    *to.count = observe(tables, dialogue.belief(), to.cells);
+    write_mask(tables, dialogue.belief(), to.mask);
+  }
+}
+
 /// The views of an rl::TimeStep.
 struct TimeStepViews {
   Out<kernels::Cell> cells;
@@ -21,15 +34,9 @@ struct TimeStepViews {
   Out<kernels::Outcome> outcome;
 
   ACERLAB_HD void write(const Tables& tables, const Dialogue& dialogue, int learner, int row) const {
-    outcome(learner, row) = dialogue.outcome();
-    float* const allowed = mask.row(learner, row);
-    if (dialogue.over()) {
-      counts(learner, row) = 0;
-      for (int action = 0; action < mask.cols; ++action) allowed[action] = 1;
-    } else {
-      counts(learner, row) = observe(tables, dialogue.belief(), cells.row(learner, row));
-      write_mask(tables, dialogue.belief(), allowed);
-    }
+    write_time_step(
+        tables, dialogue, mask.cols,
+        {cells.row(learner, row), &counts(learner, row), mask.row(learner, row), &outcome(learner, row)});
   }
 };
 
@@ -62,6 +69,13 @@ struct StepDialogues {
     next.write(tables, dialogue, learner, row);
     if (was_over) next.outcome(learner, row).reward = 0;
   }
+};
+
+/// Plays dialogues from start to end under a policy, in one launch. It is for a GPU alone.
+struct PlayDialogues {
+  ACERLAB_OP("play_dialogues")
+  kernels::Rollout agent;
+  Tables tables;
 };
 
 /// Plays evaluation dialogues from start to end under a baseline.

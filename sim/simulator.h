@@ -68,6 +68,7 @@ class Simulator : public rl::Environment {
   const rl::Spaces& spaces() const override;
   const GoalList& goals() const;
   bool recordable() const override { return true; }
+  bool suits_any_stream() const override { return true; }
   std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override;
 
   /// Plays the users of the Purpose::kEvaluation episodes 0 to `dialogues` - 1 of `seed`, and adds them to

@@ -30,7 +30,7 @@ void* open_library() {
       fmt::format("{}; install cuBLAS, or add its folder to LD_LIBRARY_PATH", dlerror()));
 }
 
-/// The library's functions, and a handle for each device. They last as long as the process.
+/// The library's functions, and a handle for each stream. They last as long as the process.
 class Blas {
  public:
   static Blas& instance() {
@@ -40,13 +40,13 @@ class Blas {
 
   cublasHandle_t handle(Stream stream) {
     const std::scoped_lock lock(mutex_);
-    if (const auto found = handles_.find(stream.device); found != handles_.end()) return found->second;
+    if (const auto found = handles_.find(stream.handle); found != handles_.end()) return found->second;
     // A new handle computes in true float32. Setting its stream drops its workspace, hence the order.
     cublasHandle_t made = nullptr;
     check(create_(&made));
     check(set_stream_(made, cuda::native(stream)));
     check(set_workspace_(made, cuda::allocate(stream.device, kWorkspaceBytes), kWorkspaceBytes));
-    return handles_[stream.device] = made;
+    return handles_[stream.handle] = made;
   }
 
   template <class... Args>
@@ -75,7 +75,7 @@ class Blas {
   ACERLAB_IMPORT(describe_, cublasGetStatusString);
 #undef ACERLAB_IMPORT
   std::mutex mutex_;
-  std::map<int, cublasHandle_t> handles_;
+  std::map<void*, cublasHandle_t> handles_;
 };
 
 cublasOperation_t operation(bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; }

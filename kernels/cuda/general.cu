@@ -69,7 +69,7 @@ __global__ void map(const __grid_constant__ Map op) {
   });
 }
 
-// A block owns up to a warp's width of columns, along x, and its threads split the rows along y: the fewer
+// A block owns some columns, along x, and its threads split the rows along y: the fewer
 // the columns, the more ways. The partial results meet in a tree in shared memory. Learners share the grid's
 // x with the tiles, since a sum over true learners comes here with their rows as its learners, and y is
 // short.
@@ -127,7 +127,11 @@ void Map::on_cuda(Stream stream) const {
 }
 
 void ReduceRows::on_cuda(Stream stream) const {
-  const int width = static_cast<int>(std::bit_ceil<unsigned>(std::min(x.cols, cuda::kWarp)));
+  // A few long rows, such as the slices of a gradient, have enough columns for a thread to take each one
+  // whole.
+  const bool few_and_long = stream.tuned() && x.rows <= 64 && x.cols >= 16 * cuda::kThreads;
+  const int width = few_and_long ? cuda::kThreads
+                                 : static_cast<int>(std::bit_ceil<unsigned>(std::min(x.cols, cuda::kWarp)));
   const cuda::Grid grid{dim3(x.learners * ceil_div(x.cols, width), 1, x.channels),
                         dim3(width, cuda::kThreads / width)};
   cuda::launch(stream, grid, cuda::reduce_rows, *this);

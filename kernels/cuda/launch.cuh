@@ -5,6 +5,7 @@
 #include <cuda_runtime.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include "kernels/op.h"
@@ -32,7 +33,7 @@ struct Grid {
   std::size_t shared_bytes = 0;
 };
 
-/// Throws std::runtime_error, naming `what`, unless the call succeeded.
+/// Throws a Fault, naming `what`, unless the call succeeded.
 void check(cudaError_t status, const char* what);
 
 inline cudaStream_t native(Stream stream) { return static_cast<cudaStream_t>(stream.handle); }
@@ -43,6 +44,14 @@ struct Limits {
   std::size_t shared_bytes;  ///< the most for one block, static and dynamic together
 };
 Limits limits(Stream stream);
+
+/// Whether a warp for each row would be more than a large GPU runs at once. From there on a kernel's time is
+/// that of all its work, and below, that of one row.
+inline bool are_many_rows(int learners, int rows) { return std::int64_t{learners} * rows >= 4096; }
+
+/// The architecture whose instructions the kernel's code for this GPU may use, such as 80. It is less than
+/// the GPU's own where the build has only code for an older one.
+int compiled_for(const void* kernel);
 
 /// Opts the kernel in to this much dynamic shared memory, if it needs to be.
 void allow_shared(const void* kernel, std::size_t bytes);

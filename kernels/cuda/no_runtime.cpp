@@ -16,11 +16,15 @@ std::string device_name(int /*device*/) { absent(); }
 std::size_t l2_bytes(int /*device*/) { absent(); }
 std::size_t free_bytes(int /*device*/) { absent(); }
 Stream use(int /*device*/) { absent(); }
+std::shared_ptr<void> lease_stream(int /*device*/) { absent(); }
 void* allocate(int /*device*/, std::size_t /*bytes*/) { absent(); }
 void release(int /*device*/, void* /*memory*/) noexcept {}
+void* allocate(Stream /*stream*/, std::size_t /*bytes*/) { absent(); }
+void release(Stream /*stream*/, void* /*memory*/, std::size_t /*bytes*/) noexcept {}
 void fill(Stream /*stream*/, void* /*memory*/, std::byte /*value*/, std::size_t /*bytes*/) { absent(); }
 void upload(Stream /*stream*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { absent(); }
 void download(Stream /*stream*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { absent(); }
+void copy_within(Stream /*stream*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { absent(); }
 void synchronize(Stream /*stream*/) { absent(); }
 void load_blas(Stream /*stream*/) { absent(); }
 std::function<void()> capture(Stream /*stream*/, const std::function<void()>& /*enqueue*/) { absent(); }

@@ -1,14 +1,21 @@
-// The CUDA runtime as the engine needs it, without CUDA's headers. Failures throw std::runtime_error.
+// The CUDA runtime as the engine needs it, without CUDA's headers. Failures throw a Fault.
 #pragma once
 
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 
 #include "kernels/op.h"
 
 namespace acerlab::kernels::cuda {
+
+/// An error that CUDA reported. That of a kernel comes with the next call that waits, on any stream.
+class Fault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 struct Availability {
   int devices = 0;
@@ -20,19 +27,26 @@ std::string device_name(int device);
 std::size_t l2_bytes(int device);
 std::size_t free_bytes(int device);
 
-/// Makes `device` current on this thread, and gives its one stream.
+/// Makes `device` current on this thread, and gives its main stream.
 Stream use(int device);
+/// The handle of another stream, which is the holder's alone. Until it is let go, the memory that is released
+/// on it is kept for later allocations there, since freeing memory waits for every stream of the GPU.
+std::shared_ptr<void> lease_stream(int device);
 
 /// Uninitialised device memory, aligned to 256 bytes.
 void* allocate(int device, std::size_t bytes);
 void release(int device, void* memory) noexcept;
+/// The same for memory that is used on one stream.
+void* allocate(Stream stream, std::size_t bytes);
+void release(Stream stream, void* memory, std::size_t bytes) noexcept;
 
 /// Queues a write of `value` to each byte.
 void fill(Stream stream, void* memory, std::byte value, std::size_t bytes);
 
-/// These three return once the stream's work is done.
+/// These four return once the stream's work is done.
 void upload(Stream stream, void* to, const void* from, std::size_t bytes);
 void download(Stream stream, void* to, const void* from, std::size_t bytes);
+void copy_within(Stream stream, void* to, const void* from, std::size_t bytes);
 void synchronize(Stream stream);
 
 /// Loads cuBLAS and binds it to the stream, once. That allocates, so it must come before a capture.

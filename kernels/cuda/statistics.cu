@@ -13,12 +13,21 @@
 #include <thrust/transform.h>
 
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/runtime.h"
 #include "kernels/statistics.h"
 
 namespace acerlab::kernels {
 namespace {
 
-auto on(Stream stream) { return thrust::cuda::par.on(cuda::native(stream)); }
+/// Gives Thrust its workspaces. Left to itself it would free each one, and so wait for every other stream.
+struct Workspaces {
+  using value_type = char;
+  char* allocate(std::size_t bytes) const { return static_cast<char*>(cuda::allocate(stream, bytes)); }
+  void deallocate(char* memory, std::size_t bytes) const { cuda::release(stream, memory, bytes); }
+  Stream stream;
+};
+
+auto on(Stream stream) { return thrust::cuda::par(Workspaces{stream}).on(cuda::native(stream)); }
 
 /// The sequence function(0), function(1), ..., computed as it is read.
 template <class Function>

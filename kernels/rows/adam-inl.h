@@ -2,22 +2,32 @@
 
 ACERLAB_LANES_BEGIN
 
+inline constexpr float kFirstRate = 0.1F;     ///< 1 − β₁
+inline constexpr float kSecondRate = 0.001F;  ///< 1 − β₂
+inline constexpr float kEpsilon = 1e-8F;
+
+/// What all the weights of a piece share in one step.
+struct PieceStep {
+  ACERLAB_LANES PieceStep(const AdamStep& op, int learner, int index) : piece(op.pieces(learner, index)) {
+    piece.first_mass += kFirstRate * (1 - piece.first_mass);
+    piece.second_mass += kSecondRate * (1 - piece.second_mass);
+    piece.steps += 1;
+    const auto steady = static_cast<float>(op.scalars(learner).steady_steps);
+    const float fall = steady > 0 && piece.steps > steady ? steady / piece.steps : 1;
+    rate = fall * op.scalars(learner).learning_rate / piece.first_mass;
+    unbias = 1 / piece.second_mass;
+    follow = 1 - op.scalars(learner).average_decay;
+  }
+
+  AdamPiece piece;  ///< as it is after the step
+  float rate;       ///< the learning rate, with the first moment's correction for its start at zero
+  float unbias;     ///< the second moment's
+  float follow;     ///< the share of the way to the weights that the average goes
+};
+
 ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index) {
-  constexpr float kFirstRate = 0.1F;     // 1 − β₁
-  constexpr float kSecondRate = 0.001F;  // 1 − β₂
-  constexpr float kEpsilon = 1e-8F;
-
-  AdamPiece piece = op.pieces(learner, index);
-  piece.first_mass += kFirstRate * (1 - piece.first_mass);
-  piece.second_mass += kSecondRate * (1 - piece.second_mass);
-  piece.steps += 1;
-  const auto steady = static_cast<float>(op.scalars(learner).steady_steps);
-  const float fall = steady > 0 && piece.steps > steady ? steady / piece.steps : 1;
-  const float rate = fall * op.scalars(learner).learning_rate / piece.first_mass;
-  const float unbias = 1 / piece.second_mass;
-  const float follow = 1 - op.scalars(learner).average_decay;
+  auto [piece, rate, unbias, follow] = PieceStep(op, learner, index);
   const float scale = op.scale ? op.scale(learner) : 0;
-
   const float* gradients = op.gradient.row(learner, 0);
   const float* corrections = op.correction.row(learner, 0);
   float* first_moments = op.first_moment.row(learner, 0);

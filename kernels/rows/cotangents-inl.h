@@ -7,6 +7,8 @@
 
 ACERLAB_LANES_BEGIN
 
+/// `Payloads` takes the sum over payloads: a PayloadTable, or what has its interface.
+template <class Payloads = PayloadTable>
 class TurnCotangents {
  public:
   ACERLAB_LANES TurnCotangents(const AcerCotangents& op, int learner, int row, float* workspace)
@@ -29,7 +31,10 @@ class TurnCotangents {
 
     const Marginal total = weigh_summaries(has_payloads);
     write_summary(total.all);
-    if (has_payloads) joint() ? write_joint(total.payloads) : write_slots(total.payloads);
+    if constexpr (Payloads::kTakesJoint) {
+      if (has_payloads && joint()) write_joint(total.payloads);
+    }
+    if (has_payloads && !joint()) write_slots(total.payloads);
     if (op_.average.policy) write_divergence(has_payloads);
   }
 
@@ -43,7 +48,7 @@ class TurnCotangents {
   ACERLAB_LANES T* of(const View<T>& view, int channel = 0) const {
     return view.row(learner_, row_, channel);
   }
-  ACERLAB_LANES bool joint() const { return op_.space.head == PayloadHead::kJoint; }
+  ACERLAB_LANES bool joint() const { return Payloads::kTakesJoint && op_.space.head == PayloadHead::kJoint; }
   ACERLAB_LANES const float* has_payload() const { return op_.space.has_payload.data; }
   ACERLAB_LANES bool states_payload() const { return op_.space.takes_payload(turn_.summary); }
 
@@ -164,14 +169,15 @@ class TurnCotangents {
   AcerScalars scalars_;
   Turn turn_;
   Assessment seen_;
-  PayloadTable payloads_;
+  Payloads payloads_;
   float sampled_ = 0;  // min(c, ρ)·(Qret − V)
   float error_ = 0;    // the critic's gradient on Q(a_t)
 };
 
+template <class Payloads = PayloadTable>
 ACERLAB_LANES void acer_cotangents(const AcerCotangents& op, float* workspace) {
   for_each_row(op.batch.turns,
-               [&](int learner, int row) { TurnCotangents(op, learner, row, workspace).write(); });
+               [&](int learner, int row) { TurnCotangents<Payloads>(op, learner, row, workspace).write(); });
 }
 
 ACERLAB_LANES_END

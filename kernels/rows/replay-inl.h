@@ -60,4 +60,13 @@ ACERLAB_LANES void gather_turn(const GatherTurns& op, int learner, int i, int t)
   if (leads()) op.order(learner, op.segments(learner, i).begin + t) = to;
 }
 
+/// Counts through the rows of all the drawn slots, and gathers this one if it holds a turn.
+ACERLAB_LANES void gather_slot_row(const GatherTurns& op, int learner, int row) {
+  const int i = row / op.slot_rows;
+  const int t = row % op.slot_rows;
+  if (i >= op.segments.live_rows(learner)) return;
+  const Segment segment = op.segments(learner, i);
+  if (t < segment.end - segment.begin) gather_turn(op, learner, i, t);
+}
+
 ACERLAB_LANES_END

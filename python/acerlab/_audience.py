@@ -16,11 +16,12 @@ Callback = Callable[[Snapshot], object]
 class Audience:
     """Whatever a callback raises, and Ctrl-C, waits in `error` until the run has reached a point to stop at."""
 
-    def __init__(self, progress: bool = False, callbacks: Sequence[Callback] = ()) -> None:
+    def __init__(self, progress: bool = False, callbacks: Sequence[Callback] = (), judges: bool = False) -> None:
         self._stream = sys.stderr if progress else None
         self._callbacks = callbacks
         self._stopped = False
         self.terminal = self._stream is not None and self._stream.isatty()
+        self.judges = judges  # whether a callback may stop the run, which must then wait for each snapshot
         self.error: BaseException | None = None
 
     @contextmanager

@@ -23,7 +23,7 @@ USUAL_DIALOGUES = 1000
 USUAL_EPISODES = 100
 MOST_EPISODES = 10**7
 OF_FUNCTION = TASK | some("dialogues", "seed")
-OF_POLICY = OF_FUNCTION | some("device", "threads")
+OF_POLICY = OF_FUNCTION | some("device", "kernels", "threads")
 OF_COMMAND = OF_POLICY | {"transcripts": Keyword("transcripts", Kind.TEXT)}
 OF_GYM = some("seed") | {"episodes": Keyword("episodes", Kind.INTEGER)}
 

@@ -66,7 +66,7 @@ def train(
             from acerlab._tensorboard import TensorBoardLog
 
             callbacks.insert(0, stack.enter_context(closing(TensorBoardLog(path_text("tensorboard", tensorboard)))))
-        audience = Audience(progress, callbacks)
+        audience = Audience(progress, callbacks, judges=callback is not None)
         with audience.attending():
             report = _core.train(flags, audience) if environment is None else _train_on(environment, flags, audience)
 

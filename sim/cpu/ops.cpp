@@ -1,5 +1,7 @@
 #include "sim/ops.h"
 
+#include <stdexcept>
+
 namespace acerlab::sim {
 namespace {
 
@@ -14,6 +16,7 @@ void for_each_dialogue(const Op& op) {
 
 void StartDialogues::on_cpu() const { for_each_dialogue(*this); }
 void StepDialogues::on_cpu() const { for_each_dialogue(*this); }
+void PlayDialogues::on_cpu() const { throw std::logic_error("play_dialogues: the CPU plays turn by turn"); }
 void PlayBaseline::on_cpu() const { for_each_dialogue(*this); }
 
 }  // namespace acerlab::sim

@@ -3,6 +3,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "tests/app/faulty_gpu.h"
 #include "tests/app/program.h"
 #include "tests/support/backend.h"
 
@@ -45,20 +46,41 @@ class FaultyOnGpu : public sim::Simulator {
   float error_;
 };
 
+const rl::Settings kSmall{.architecture = {.hidden = {12, 8}}, .batch_episodes = 4};
+
 ACERLAB_BACKEND_SUITE(SelfCheck)
 
 TEST_P(SelfCheck, PassesASoundDeviceAndStopsAFaultyOne) {
   if (!device().is_cuda()) GTEST_SKIP() << "only a GPU is checked";
-  const rl::Settings settings{.architecture = {.hidden = {12, 8}}};
-  EXPECT_NO_THROW(app::self_check(device(), FaultyOnGpu(0), settings));
+  EXPECT_EQ(app::self_check(device(), FaultyOnGpu(0), kSmall).kernels(), device().kernels());
   for (const float error : {1.0F, std::numeric_limits<float>::quiet_NaN()}) {
     try {
-      app::check_training(device(), FaultyOnGpu(error), settings);
+      app::check_training(device(), FaultyOnGpu(error), kSmall);
       ADD_FAILURE() << "rewards that are off by " << error << " pass";
     } catch (const std::runtime_error& failure) {
       EXPECT_TRUE(holds(failure.what(), "differ from the CPU's"));
     }
   }
+}
+
+TEST_P(SelfCheck, GoesOnWithThePlainKernelsIfTheTunedOnesDisagree) {
+  if (!is_main_gpu()) GTEST_SKIP() << "only the tuned kernels can be left";
+  // Each of these plays the wrong users, the first in training and the second in evaluation.
+  for (const auto& [purpose, words] :
+       {std::pair{rl::Purpose::kTraining, "the weights"}, {rl::Purpose::kEvaluation, "test episodes"}}) {
+    const FaultyRollouts faulty([wrong_in = purpose](kernels::Rollout& rollout) {
+      if (rollout.purpose == wrong_in) rollout.purpose = rl::Purpose::kBaseline;
+    });
+    Listener listener;
+    EXPECT_EQ(app::self_check(device(), faulty, kSmall).kernels(), Kernels::kPlain);
+    EXPECT_TRUE(holds(listener.heard, words));
+    EXPECT_TRUE(holds(listener.heard, "going on with --kernels plain"));
+  }
+}
+
+TEST_P(SelfCheck, StopsTheRunIfBothSetsOfKernelsDisagree) {
+  if (!is_main_gpu()) GTEST_SKIP() << "only a GPU is checked";
+  EXPECT_THROW(app::self_check(device(), FaultyOnGpu(1), kSmall), std::runtime_error);
 }
 
 }  // namespace

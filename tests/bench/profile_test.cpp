@@ -152,7 +152,7 @@ TEST(Ranges, NameThePhasesAndTheOpsWithinThem) {
       population.step();
       population.evaluate(1);
     });
-    for (const char* const words : {"play(start_dialogues()", ")sample(draw_episodes()",
+    for (const char* const words : {"play(play_dialogues()", ")sample(draw_episodes()",
                                     ")update(network_forward()", "adam())", "evaluate("}) {
       EXPECT_NE(ranges.find(words), std::string::npos) << words << " is not in " << ranges;
     }

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <limits>
@@ -14,6 +15,9 @@ namespace acerlab::test {
 namespace {
 
 using bench::Workload;
+
+constexpr std::array kCases{"master-first-step", "master-parameter", "master-state-sampled", "slots-parameter", "slots-state",
+        "summary-off-tree-backup", "summary-parameter"};
 
 ArrayFile read_case(const std::string& name) {
   return ArrayFile::read(fmt::format("tests/bench/cases/{}.safetensors", name));
@@ -53,9 +57,7 @@ ACERLAB_BACKEND_SUITE(Workloads)
 
 // The results are those of bench/reference.py.
 TEST_P(Workloads, EachCaseGivesItsResultFusedAndComposed) {
-  for (const std::string name :
-       {"master-first-step", "master-parameter", "master-state-sampled", "slots-parameter", "slots-state",
-        "summary-off-tree-backup", "summary-parameter"}) {
+  for (const std::string name : kCases) {
     Workload workload = Workload::from(read_case(name));
     for (const std::string algorithm : {"acer", "acer-composed"}) {
       SCOPED_TRACE(name + (algorithm == "acer" ? ", fused" : ", composed"));
@@ -63,6 +65,22 @@ TEST_P(Workloads, EachCaseGivesItsResultFusedAndComposed) {
       const int learners = algorithm == "acer" ? 2 : 1;
       expect_agreement(workload, read_case(name + ".result"),
                        bench::Updates(device(), workload, learners, 2).result());
+    }
+  }
+}
+
+TEST_P(Workloads, EachCaseGivesItsResultWithOneLearnerAndWith256) {
+  if (!is_main_gpu()) GTEST_SKIP() << "only a GPU's kernels depend on the number of learners";
+  for (const char* name : kCases) {
+    const Workload workload = Workload::from(read_case(name));
+    for (const Kernels kernels : {Kernels::kTuned, Kernels::kPlain}) {
+      for (const int learners : {1, 256}) {
+        // The emulator takes minutes over this many, so it gets the fewest that have the same kernels.
+        const int count = emulator_counters() && learners > 1 ? (kernels == Kernels::kTuned ? 32 : 4) : learners;
+        if (emulator_counters()) emulator::set_card({.multiprocessors = learners > 1 ? 2 : 132});
+        SCOPED_TRACE(fmt::format("{}, {} learners, {}", name, count, kernels == Kernels::kTuned ? "tuned" : "plain"));
+        expect_agreement(workload, read_case(fmt::format("{}.result", name)), bench::Updates(device().with_kernels(kernels), workload, count, 1).result());
+      }
     }
   }
 }

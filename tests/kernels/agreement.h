@@ -59,9 +59,9 @@ inline void take_differences(const std::function<double(const Row&)>& f, const R
 template <class Case, class Check>
 void for_each_case(const Backend& backend, const std::vector<Case>& cases, Check check) {
   for (const Case& each : cases) {
-    if (each.training && emulator_counters() && backend.name != "emulated_random") continue;
+    if (each.training && (backend.name == "emulated_forward" || backend.name == "emulated_reverse")) continue;
     SCOPED_TRACE(each.name);
-    check(each, make_problem(backend.is_cuda ? Device::cuda() : Device::cpu(), each));
+    check(each, make_problem(backend.device(), each));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "tests/kernels/cases.h"
 
+#include <algorithm>
+
 namespace acerlab::test {
 namespace {
 
@@ -12,6 +14,16 @@ Case alone(const char* name, int rows) { return {name, {rows, {rows}, {(rows + 1
 /// Unequal learners: full, empty, with no payload rows and with only those.
 Case ragged(const char* name, int rows) {
   return {name, {rows, {rows, 0, rows / 2 + 1, 3}, {rows / 3, 0, 0, 3}}};
+}
+/// Room for so many rows that a GPU takes its tuned kernels for populations. Only the first two learners and the
+/// last have any.
+Case many(const char* name, int learners, int rows, bool training = false) {
+  Extent extent{std::max(1664, 4096 / learners + 1), std::vector(learners, 0), std::vector(learners, 0)};
+  extent.live[0] = rows;
+  extent.payload_rows[0] = rows / 2;
+  extent.live[1] = extent.payload_rows[1] = 1;
+  extent.live.back() = 17;
+  return {name, extent, training};
 }
 
 }  // namespace
@@ -31,6 +43,15 @@ const std::vector<NetworkCase>& network_cases() {
       {ragged("four_layers", 35), 7, {16, 5, 32, 6}, 3, 4},
       // Room for this many rows gives a GPU of up to 200 multiprocessors the mapping for throughput.
       {{"population", {8576, {130, 0, 17}, {65, 0, 1}}}, 9, {162, 18}, 66, 5, true, false},
+      // For the tensor cores. With 24 learners a GPU of up to 160 multiprocessors takes the thesis' batch in one
+      // slice, as it does in a run of 256 seeds.
+      {many("many_slots", 24, 407, true), 268, {130, 50}, 15, 8, true, false},
+      {many("many_joint", 3, 150, true), 100, {130, 50}, 15, 256},
+      {many("many_whole_squares", 3, 128), 31, {32, 64}, 16, 32},
+      {many("many_with_one_channel", 3, 65), 20, {81, 17}, 5, 3, false, false},
+      {many("many_with_one_layer", 3, 33), 128, {3}, 100},
+      {many("many_deep", 3, 40), 7, {16, 130, 65, 6}, 3, 4},
+      {{"wide_on_tensor_cores", {64, {19}, {0}}}, 2, {256, 130}, 2, 0, false},
       // These two are past what the fused kernels take, the second only on a GPU.
       {alone("seventeen_layers", 3), 4, std::vector(17, 8), 2, 2, true, false},
       {alone("wide_layer", 2), 2, {512}, 512, 0, false},
@@ -54,6 +75,12 @@ const std::vector<TurnCase>& turn_cases() {
       {ragged("70_actions", 9), 70, 3, kSlots},
       {ragged("sampled_summary", 9), 33, -1, kJoint, true},
       {ragged("sampled_joint", 13), 9, 6, kJoint, true},
+      // For four rows to a warp.
+      {many("many_slots", 3, 70), 15, 8, kSlots},
+      {many("many_with_one_slot", 3, 9), 5, 1, kSlots},
+      {many("many_with_ten_slots", 3, 9), 17, 10, kSlots, true},
+      {many("many_joint", 3, 21), 9, 5, kJoint, true},
+      {many("many_summaries", 3, 21), 64},
   };
   return cases;
 }
@@ -88,6 +115,8 @@ const std::vector<AdamCase>& adam_cases() {
       {alone("one_weight", 1), 1, 1},
       {{"past_a_piece", three}, 257, 0, false},
       {{"average_ends_inside_a_vector", three}, 600, 275},
+      {{"in_fours", three}, 516, 260},
+      {{"in_fours_with_no_average", three}, 4, 0, false},
   };
   return cases;
 }

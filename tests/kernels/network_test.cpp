@@ -1,5 +1,6 @@
 // The fused network, and Adam on its weights.
 #include "engine/autodiff.h"
+#include "engine/ops.h"
 #include "engine/views.h"
 #include "tests/engine/errors.h"
 #include "tests/kernels/agreement.h"
@@ -11,10 +12,10 @@ namespace {
 ACERLAB_BACKEND_SUITE(FusedNetwork)
 
 /// Through the heads whose cotangents are present.
-Tensor gradient_of(const NetworkProblem& problem) {
+Tensor gradient_of(const NetworkProblem& problem, Tensor* projected = nullptr) {
   Network::Inputs inputs = problem.inputs;
   inputs.weights = variable(inputs.weights);
-  const std::vector<Tensor> heads = problem.network(inputs).heads;
+  const std::vector<Tensor> heads = problem.network(inputs, projected).heads;
   std::vector<Seed> seeds;
   for (std::size_t i = 0; i < heads.size(); ++i) {
     if (problem.cotangents[i]) seeds.push_back({heads[i], problem.cotangents[i]});
@@ -31,9 +32,23 @@ std::vector<Rows> rows_of_each(const Network& network, const std::vector<Tensor>
   return rows;
 }
 
+bool runs_on_tensor_cores(const NetworkProblem& problem) {
+  const auto launches = launches_of([&] { problem.network(problem.inputs); });
+  return !launches.empty() && launches.front().first == "order inputs";
+}
+
+/// On the tensor cores a product has two cross terms, each up to 2⁻¹⁰ of it, whose four factors are rounded
+/// by up to 2⁻⁸. Both shares have a root mean square of 0.42 of their bound, which makes 2 × 0.42² × 2⁻¹⁸ in
+/// all.
+double product_error(const NetworkProblem& problem) {
+  return runs_on_tensor_cores(problem) ? 0.36 * 0x1p-18 : 0;
+}
+
 void expect_outputs(const NetworkProblem& problem, const std::vector<Tensor>& heads, const Tensor& weights) {
+  const double error = product_error(problem);
   for (int learner = 0; learner < problem.inputs.weights.learners(); ++learner) {
-    const std::vector<Rows> expected = reference::Network(problem, learner).forward(flat(weights, learner));
+    const std::vector<Rows> expected =
+        reference::Network(problem, learner, error).forward(flat(weights, learner));
     ASSERT_EQ(heads.size(), expected.size());
     for (std::size_t i = 0; i < heads.size(); ++i) {
       EXPECT_TRUE(agrees(flat(heads[i], learner), flat(expected[i])))
@@ -46,8 +61,14 @@ void expect_outputs(const NetworkProblem& problem, const std::vector<Tensor>& he
 void expect_gradient(const NetworkProblem& problem, const std::vector<Tensor>& cotangents, int channels) {
   const Tensor gradient = gradient_of({problem.network, problem.inputs, cotangents});
   ASSERT_EQ(gradient.shape(), problem.inputs.weights.shape().with(kChannels, channels));
+  const double error = product_error(problem);
   for (int learner = 0; learner < gradient.learners(); ++learner) {
-    const reference::Network network(problem, learner);
+    if (entries_of<int>(problem.inputs.x.cells.live(), learner)[0] == 0) {  // quicker than the reference
+      const std::vector<float> zeros = slice(gradient, kLearners, learner, learner + 1).to_host();
+      EXPECT_EQ(std::ranges::count(zeros, 0.0F), std::ssize(zeros)) << "learner " << learner;
+      continue;
+    }
+    const reference::Network network(problem, learner, error);
     const Row weights = flat(problem.inputs.weights, learner);
     for (int channel = 0; channel < channels; ++channel) {
       EXPECT_TRUE(
@@ -71,6 +92,59 @@ TEST_P(FusedNetwork, BackwardAgreesWithTheReference) {
     problem.inputs.average = {};
     expect_gradient(problem, problem.cotangents, of.trust ? 3 : 1);
   });
+}
+
+TEST_P(FusedNetwork, TheTensorCoresTakePopulationsAndWideLayers) {
+  if (!emulator_counters()) GTEST_SKIP() << "a real card may have none";
+  const bool tuned = device().kernels() == Kernels::kTuned;
+  for (const char* name : {"many_deep", "many_whole_squares", "wide_on_tensor_cores"})
+    EXPECT_EQ(runs_on_tensor_cores(make_problem(device(), named(network_cases(), name))), tuned) << name;
+  for (const char* name : {"acting", "many_rows"})
+    EXPECT_FALSE(runs_on_tensor_cores(make_problem(device(), named(network_cases(), name)))) << name;
+}
+
+TEST_P(FusedNetwork, OtherCardsGetKernelsThatTheyCanRun) {
+  if (!emulator_counters() || !is_main_gpu()) GTEST_SKIP() << "only the emulator can be another card";
+  NetworkCase of = named(network_cases(), "many_joint");
+  of.inputs = 140;
+  of.extent.live[0] = 40;
+  of.extent.payload_rows[0] = 20;
+  const NetworkProblem problem = make_problem(device(), of);
+  for (const emulator::Card card : {emulator::Card{75, 40, 64 << 10}, emulator::Card{86, 1, 99 << 10}}) {
+    emulator::set_card(card);
+    EXPECT_EQ(runs_on_tensor_cores(problem), card.architecture >= 80);
+    expect_outputs(problem, problem.network(problem.inputs).heads, problem.inputs.weights);
+    expect_gradient(problem, problem.cotangents, 3);
+  }
+}
+
+TEST_P(FusedNetwork, AProjectedGradientHasTheSameDotProducts) {
+  if (!is_main_gpu()) GTEST_SKIP() << "only the tensor cores project";
+  const NetworkProblem problem = make_problem(device(), named(network_cases(), "many_slots"));
+  if (!runs_on_tensor_cores(problem)) GTEST_SKIP() << "this card has no tensor cores for it";
+  Tensor projected;
+  const Tensor partial = gradient_of(problem, &projected);
+  const Tensor whole = gradient_of(problem);
+  ASSERT_TRUE(projected);
+  for (const int learner : {0, 1, 2, whole.learners() - 1}) {
+    for (const int channel : {0, 2})
+      EXPECT_EQ(values_of(flat(partial, learner, channel)), values_of(flat(whole, learner, channel)));
+    const auto products = [&](const Tensor& of) {
+      return Row{dot(flat(of, learner, 2), flat(of, learner, 1)),
+                 dot(flat(of, learner, 2), flat(of, learner, 2))};
+    };
+    EXPECT_TRUE(agrees(products(projected), products(whole))) << "learner " << learner;
+  }
+}
+
+TEST_P(FusedNetwork, WeightsThatAreNotAlignedStillWork) {
+  NetworkProblem problem = make_problem(device(), named(network_cases(), "many_deep"));
+  const Tensor aligned = problem.inputs.weights;
+  const int size = aligned.cols();
+  problem.inputs.weights =
+      slice(Tensor::empty(device(), aligned.shape().with(kCols, size + 1)), kCols, 1, size + 1);
+  copy_into(problem.inputs.weights, aligned);
+  expect_outputs(problem, problem.network(problem.inputs).heads, aligned);
 }
 
 TEST_P(FusedNetwork, LeadingWeightsRunTheLeadingHeads) {

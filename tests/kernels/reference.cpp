@@ -69,29 +69,6 @@ using kernels::Layer;
 Rounded input(const Layer& layer, const Row& x, int in) { return in < layer.in ? x[in] : 1; }
 bool is_zero(Rounded x) { return x.value == 0 && x.variance == 0; }
 
-Row linear(const Layer& layer, const Row& weights, const Row& x) {
-  std::vector<Sum> y(layer.out);
-  for (int in = 0; in <= layer.in; ++in) {
-    const Rounded value = input(layer, x, in);
-    const Rounded* row = layer.weights(weights.data()).at(in);
-    for (int out = 0; out < layer.out && !is_zero(value); ++out) y[out] += value * row[out];
-  }
-  return {y.begin(), y.end()};
-}
-
-/// Adds to the layer's gradient, and to the cotangent of as many inputs as `dx` has.
-void pull_back(const Layer& layer, const Row& weights, const Row& x, const Row& dy,
-               std::vector<Sum>& gradient, std::vector<Sum>& dx) {
-  for (int in = 0; in <= layer.in; ++in) {
-    const Rounded value = input(layer, x, in);
-    const int row = layer.offset + in * layer.stride();
-    for (int out = 0; out < layer.out && !is_zero(value); ++out) {
-      gradient[row + out] += value * dy[out];
-      if (in < std::ssize(dx)) dx[in] += weights[row + out] * dy[out];
-    }
-  }
-}
-
 Row rectified(Row x) {
   for (Rounded& value : x) value = relu(value);
   return x;
@@ -99,7 +76,8 @@ Row rectified(Row x) {
 
 }  // namespace
 
-Network::Network(const NetworkProblem& problem, int learner) {
+Network::Network(const NetworkProblem& problem, int learner, double product_error)
+    : product_error_(product_error) {
   const std::vector<Layer>& layers = problem.network.parameters().layers();
   const auto first_head = layers.end() - std::ssize(problem.cotangents);
   trunk_.assign(layers.begin(), first_head);
@@ -113,6 +91,34 @@ Network::Network(const NetworkProblem& problem, int learner) {
   for (std::size_t row = 0; row < inputs_.size(); ++row) {
     for (const kernels::Cell cell : std::span(cells).subspan(row * x.cells.cols(), counts[row])) {
       inputs_[row][cell.index] = cell.value;
+    }
+  }
+}
+
+Rounded Network::times(Rounded a, Rounded b) const {
+  const Rounded product = a * b;
+  return {product.value, product.variance + squared(product_error_ * product.value)};
+}
+
+Row Network::linear(const Layer& layer, const Row& weights, const Row& x) const {
+  std::vector<Sum> y(layer.out);
+  for (int in = 0; in <= layer.in; ++in) {
+    const Rounded value = input(layer, x, in);
+    const Rounded* row = layer.weights(weights.data()).at(in);
+    for (int out = 0; out < layer.out && !is_zero(value); ++out) y[out] += times(value, row[out]);
+  }
+  return {y.begin(), y.end()};
+}
+
+/// Adds to the layer's gradient, and to the cotangent of as many inputs as `dx` has.
+void Network::pull_back(const Layer& layer, const Row& weights, const Row& x, const Row& dy,
+                        std::vector<Sum>& gradient, std::vector<Sum>& dx) const {
+  for (int in = 0; in <= layer.in; ++in) {
+    const Rounded value = input(layer, x, in);
+    const int row = layer.offset + in * layer.stride();
+    for (int out = 0; out < layer.out && !is_zero(value); ++out) {
+      gradient[row + out] += times(value, dy[out]);
+      if (in < std::ssize(dx)) dx[in] += times(weights[row + out], dy[out]);
     }
   }
 }

@@ -36,7 +36,8 @@ namespace reference {
 /// One learner's network, on its live rows.
 class Network {
  public:
-  Network(const NetworkProblem& problem, int learner);
+  /// `product_error` is the deviation that each product has besides a float's rounding, as a share of it.
+  Network(const NetworkProblem& problem, int learner, double product_error = 0);
 
   /// The outputs of the heads that the weights reach.
   std::vector<Rows> forward(const Row& weights) const;
@@ -44,8 +45,13 @@ class Network {
   Row backward(const Row& weights, const std::vector<Rows>& cotangents) const;
 
  private:
+  Rounded times(Rounded a, Rounded b) const;
+  Row linear(const kernels::Layer& layer, const Row& weights, const Row& x) const;
+  void pull_back(const kernels::Layer& layer, const Row& weights, const Row& x, const Row& dy,
+                 std::vector<Sum>& gradient, std::vector<Sum>& dx) const;
   Rows trunk(const Row& weights, const Row& x) const;
 
+  double product_error_;
   std::vector<kernels::Layer> trunk_, heads_;
   Rows inputs_;
   std::vector<std::size_t> head_rows_;

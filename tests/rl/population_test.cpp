@@ -31,9 +31,11 @@ TEST_P(Steps, AcerLearnsTheBestPolicy) {
       {{}, PayloadHead::kSlots, rl::TrustRegion::kParameter, Acting::kGreedy},
       {{.on_host = true}, PayloadHead::kJoint, rl::TrustRegion::kState, Acting::kSampled},
       {{.slots = 0}, PayloadHead::kJoint, rl::TrustRegion::kOff, Acting::kGreedy}};
+  const std::vector<Backend> all = backends();
   for (std::size_t i = 0; i < variants.size(); ++i) {
-    // The emulator is slow, so each of its thread orders takes one variant.
-    if (emulator_counters() && backends()[i].name != GetParam().name) continue;
+    // The emulator is slow, so each of its back ends takes one variant.
+    const auto place = std::ranges::find(all, GetParam().name, &Backend::name) - all.begin();
+    if (emulator_counters() && place % variants.size() != i) continue;
     const auto& [rules, head, region, acting] = variants[i];
     const Corridor corridor(rules);
     constexpr int kSteps = 250;

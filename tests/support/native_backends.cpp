@@ -14,6 +14,7 @@ std::vector<Backend> backends() {
     all.push_back({std::string("cpu_") + hwy::TargetName(target), false, select});
   }
   all.push_back({"gpu", true, [](bool /*chosen*/) {}});
+  all.push_back({"gpu_plain", true, [](bool /*chosen*/) {}, Kernels::kPlain});
   return all;
 }
 

@@ -1,0 +1,68 @@
+#define ACERLAB_QUARTER_WARPS
+#include "kernels/cuda/short_rows.h"
+
+#include "kernels/cuda/lanes.cuh"
+#include "kernels/cuda/slot_sums.cuh"
+#include "kernels/rows/assess-inl.h"
+#include "kernels/rows/cotangents-inl.h"
+#include "kernels/rows/replay-inl.h"
+
+namespace acerlab::kernels::cuda {
+namespace {
+
+/// Past this many columns a row keeps a whole warp busy. And few rows are done sooner on more lanes.
+constexpr int kLongestRow = 2 * kWarp;
+
+template <class T>
+bool suits(Stream stream, const View<T>& turns, int cols) {
+  return stream.tuned() && cols <= kLongestRow && are_many_rows(turns.learners, turns.rows);
+}
+
+int widest_head(const ActionSpace& space) {
+  return std::max(space.summaries(), space.master ? space.head_width() : 0);
+}
+
+// All three wait on memory, so their bounds ask for as many warps as fit without spills.
+__global__ void __launch_bounds__(kRowThreads, 9)
+    short_gather_kernel(const __grid_constant__ GatherTurns op) {
+  gather_slot_row(op, static_cast<int>(blockIdx.y), warp_row());
+}
+
+__global__ void __launch_bounds__(kRowThreads, 8)
+    short_assess_kernel(const __grid_constant__ AssessTurns op) {
+  assess_turns(op);
+}
+
+template <class Payloads>
+__global__ void __launch_bounds__(kRowThreads, 5)
+    short_cotangents_kernel(const __grid_constant__ AcerCotangents op) {
+  acer_cotangents<Payloads>(op, nullptr);
+}
+
+}  // namespace
+
+bool launch_on_short_rows(Stream stream, const GatherTurns& op) {
+  const bool suited = suits(stream, op.batch.turns, std::max(op.batch.mask.cols, op.batch.mu_payload.cols));
+  if (suited)
+    launch(stream, warp_per_row(op.draws.learners, op.draws.rows * op.slot_rows), short_gather_kernel, op);
+  return suited;
+}
+
+bool launch_on_short_rows(Stream stream, const AssessTurns& op) {
+  const bool suited = suits(stream, op.batch.turns, widest_head(op.space));
+  if (suited) launch(stream, warp_per_row(op.batch.turns), short_assess_kernel, op);
+  return suited;
+}
+
+// Sampled payloads need a table for each row, and 16 of those would crowd a block's shared memory.
+bool launch_on_short_rows(Stream stream, const AcerCotangents& op) {
+  const bool suited = op.space.samples == 0 && suits(stream, op.batch.turns, widest_head(op.space));
+  if (suited)
+    launch(
+        stream, warp_per_row(op.batch.turns),
+        SlotSums::suits(op.space) ? short_cotangents_kernel<SlotSums> : short_cotangents_kernel<PayloadTable>,
+        op);
+  return suited;
+}
+
+}  // namespace acerlab::kernels::cuda

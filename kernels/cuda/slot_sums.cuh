@@ -1,0 +1,126 @@
+// The bias correction's exact sum over payloads for the `slots` head, in registers.
+#pragma once
+
+#include <bit>
+
+#include "kernels/acer.h"
+#include "kernels/cuda/lanes.cuh"
+
+ACERLAB_LANES_BEGIN
+
+/// Stands for PayloadTable (rows/payloads-inl.h), with no table. The lanes span the first slots, each lane's
+/// registers the next three, and a loop the rest. Of the weights w, only the marginals by slot are kept.
+class SlotSums {
+ public:
+  static constexpr bool kTakesJoint = false;
+  static bool suits(const ActionSpace& space) {
+    return space.master && space.head == PayloadHead::kSlots && space.samples == 0;
+  }
+
+  ACERLAB_LANES SlotSums(const AcerCotangents& op, int learner, int row, float* /*workspace*/)
+      : op_(op), learner_(learner), row_(row) {}
+
+  /// Adds max(0, π_s·π_p − least − exploit·μ_p)·(advantage + Q_p) to each payload, and returns the total.
+  ACERLAB_LANES float add(float pi_s, float least, float exploit, float advantage) {
+    const int slots = op_.space.slots;
+    const float* stated = of(op_.pi_payload);
+    const float* q = of(op_.heads.payload_q);
+    if (!started_) spell_out_low_slots(stated, q);
+    const float* mu = op_.batch.mu_payload ? of(op_.batch.mu_payload) : nullptr;
+    const auto greedy = static_cast<int>(of(op_.batch.turns)->greedy_payload);
+    float total = 0;
+#pragma unroll 1
+    for (int high = 0; high < 1 << slots; high += 1 << kLowSlots) {
+      float pi = pi_s;
+      float gain = advantage;
+#pragma unroll 1
+      for (int slot = kLowSlots; slot < slots; ++slot) {
+        pi *= has(high, slot) ? stated[slot] : 1 - stated[slot];
+        gain += (has(high, slot) ? 0.5F : -0.5F) * q[slot];
+      }
+      const int own = high + lane();  // the first of the lane's payloads, which are kLanes apart
+      float behaved[kOwn];
+      if (mu == nullptr) {
+#pragma unroll
+        for (int i = 0; i < kOwn; ++i) behaved[i] = greedy - own == i * kLanes ? 1 : 0;
+      } else {
+#pragma unroll
+        for (int i = 0; i < kOwn; ++i)
+          behaved[i] = i * kLanes < (1 << slots) - own ? mu[own + i * kLanes] : 0;
+      }
+      float part = 0;
+#pragma unroll
+      for (int i = 0; i < kOwn; ++i) {
+        const float weight = relu(pi * pi_[i] - least - exploit * behaved[i]) * (gain + q_[i]);
+        part += weight;
+#pragma unroll
+        for (int bit = 0; bit < kRegisterSlots; ++bit) {
+          if (has(i, bit)) by_slot_[bit] += weight;
+        }
+      }
+#pragma unroll
+      for (int slot = kLowSlots; slot < kMaxExactSlots; ++slot)
+        by_slot_[slot - kLaneSlots] += has(high, slot) ? part : 0;
+      total += part;
+    }
+    all_ += total;
+    return sum(total);
+  }
+
+  /// What has been added to the payloads that state each of these slots.
+  ACERLAB_LANES float weights_of_slots(const Chunk& slots) const {
+    float result = 0;
+#pragma unroll
+    for (int slot = 0; slot < kMaxExactSlots; ++slot) {
+      if (!started_ || slot < slots.first() || slot >= slots.last()) continue;
+      const float total = sum(slot >= kLaneSlots  ? by_slot_[slot < kLaneSlots ? 0 : slot - kLaneSlots]
+                              : has(lane(), slot) ? all_
+                                                  : 0);
+      if (slots.is(slot)) result = total;
+    }
+    return result;
+  }
+
+ private:
+  static constexpr int kLaneSlots = std::countr_zero(unsigned{kLanes}), kRegisterSlots = 3;
+  static constexpr int kLowSlots = kLaneSlots + kRegisterSlots, kOwn = 1 << kRegisterSlots;
+
+  ACERLAB_LANES static bool has(int payload, int slot) { return (payload >> slot & 1) != 0; }
+  template <class T>
+  ACERLAB_LANES T* of(const View<T>& view) const {
+    return view.row(learner_, row_);
+  }
+
+  /// The low slots' share of π_p and Q_p, for the lane's own payloads. A slot that does not exist is never
+  /// stated.
+  ACERLAB_LANES void spell_out_low_slots(const float* stated, const float* q) {
+    started_ = true;
+    pi_[0] = 1;
+    q_[0] = 0;
+#pragma unroll
+    for (int slot = 0; slot < kLowSlots; ++slot) {
+      const float chance = slot < op_.space.slots ? stated[slot] : 0;
+      const float half = slot < op_.space.slots ? q[slot] / 2 : 0;
+      if (slot < kLaneSlots) {
+        pi_[0] *= has(lane(), slot) ? chance : 1 - chance;
+        q_[0] += has(lane(), slot) ? half : -half;
+      }
+      const int known = (1 << slot) >> kLaneSlots;  // each of these becomes two
+#pragma unroll
+      for (int i = 0; i < known; ++i) {
+        pi_[known + i] = pi_[i] * chance;
+        q_[known + i] = q_[i] + half;
+        pi_[i] *= 1 - chance;
+        q_[i] -= half;
+      }
+    }
+  }
+
+  const AcerCotangents& op_;
+  int learner_, row_;
+  bool started_ = false;
+  float pi_[kOwn], q_[kOwn];
+  float all_ = 0, by_slot_[kMaxExactSlots - kLaneSlots] = {};
+};
+
+ACERLAB_LANES_END

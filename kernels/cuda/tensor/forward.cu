@@ -1,0 +1,287 @@
+// The network's forward pass. A batch uses under half of its inputs, so those are numbered anew and spread
+// out in shared memory. The first layer is then a product like the others, over only their rows of the
+// weights.
+#include "kernels/cuda/tensor/network.cuh"
+#include "kernels/probe.h"
+
+namespace acerlab::kernels {
+namespace cuda::tensor {
+
+inline constexpr int kOrderThreads = 512;
+/// The most steps of depth in shared memory at once: 128 inputs. Two blocks then fit on a multiprocessor of
+/// an H100.
+inline constexpr int kDeepest = 8;
+
+// A block a learner, and a thread a row. They note the inputs in use as a set of bits in shared memory, and
+// then a warp counts them off. Latency-bound.
+__global__ void __launch_bounds__(kOrderThreads)
+    order_inputs_kernel(const __grid_constant__ NetworkForward op) {
+  ACERLAB_DYNAMIC_SHARED(unsigned, in_use);
+  const int learner = static_cast<int>(blockIdx.x);
+  const int thread = static_cast<int>(threadIdx.x);
+  const int bias = op.net.trunk[0].in;
+  for (int word = thread; word <= bias / kWarp; word += kOrderThreads)
+    in_use[word] = word == bias / kWarp ? 1U << bias % kWarp : 0;
+  __syncthreads();
+  for (int row = thread; row < op.cells.live_rows(learner); row += kOrderThreads) {
+    const Cell* cells = op.cells.row(learner, row);
+    const int count = op.counts(learner, row);
+    unsigned word = 0;
+    unsigned bits = 0;  // a row's indices rise, so one atomic serves all that share a word
+#pragma unroll 8
+    for (int i = 0; i < count; ++i) {
+      const unsigned index = __ldg(&cells[i].index);
+      if (index / kWarp != word) atomicOr(&in_use[word], bits);
+      bits = (index / kWarp == word ? bits : 0) | 1U << index % kWarp;
+      word = index / kWarp;
+    }
+    atomicOr(&in_use[word], bits);
+  }
+  __syncthreads();
+  if (thread >= kWarp) return;
+  for (int input = thread, counted = 0; input <= bias; input += kWarp) {
+    const unsigned bits = in_use[input / kWarp];
+    const int before = counted + __popc(bits & ((1U << thread) - 1));
+    const int place = (bits >> thread & 1U) != 0 ? before : bias - (input - before);
+    op.input_order.row(learner, 0)[place] = input;
+    op.input_order.row(learner, 1)[input] = place;
+    counted += __popc(bits);
+  }
+}
+
+/// A block's tile of rows on its way through one of the two networks. All its threads make each call.
+class ForwardBlock {
+ public:
+  /// `room` has space for `deep` operands.
+  __device__ ForwardBlock(const NetworkForward& op, const RowTile& tile, Operands<kSpan>* room, int deep)
+      : op_(op),
+        warp_(own_warp()),
+        tile_(tile),
+        own_(warp_rows(tile, warp_)),
+        flat_((tile.channel == 0 ? op.weights : op.average).row(tile.learner, 0)),
+        room_(room),
+        deep_(deep) {}
+
+  __device__ const RowTile& own_rows() const { return own_; }
+
+  /// The columns from `first` on of the first layer, before its ReLU. `inputs_are_kept` says that an earlier
+  /// call has left them in shared memory, if they all fit there.
+  __device__ __forceinline__ Tile<kSpan> first_layer(int first, int cols, bool inputs_are_kept) const {
+    const Layer& layer = op_.net.trunk[0];
+    const InputOrder order(op_.input_order, tile_.learner);
+    const SparseWindow x{{own_.of(op_.cells), own_.of(op_.counts)}, order.places, own_.rows};
+    Window weights = weights_of(layer, flat_);
+    weights.rows = order.in_use;
+    weights.row_numbers = order.inputs;
+    return product(x, weights.from(0, first), layer.biases(flat_).at(0, first), cols,
+                   inputs_are_kept && order.in_use <= deep_ * kSquare);
+  }
+
+  /// The same for a layer that reads the hidden values of the trunk's layer `below`.
+  __device__ __forceinline__ Tile<kSpan> dense_layer(const Layer& layer, int below, int first,
+                                                     int cols) const {
+    const Window x = window(op_.net.output(own_.of(op_.hidden), below), own_.rows, layer.in);
+    return product(x, weights_of(layer, flat_).from(0, first), layer.biases(flat_).at(0, first), cols, false);
+  }
+
+  /// Both layers of a narrow trunk. Each span of the first goes from its registers into the sums of the
+  /// second. Only the backward pass reads hidden values, so those of the average network are never stored.
+  __device__ __forceinline__ Tile<kNarrow> narrow_trunk() const {
+    const Layer& second = op_.net.trunk[1];
+    const int kept_rows = tile_.channel == 0 ? own_.rows : 0;
+    const int span = span_cols(second.in);
+    Tile<kNarrow> top;
+    top.start_from(second.biases(flat_).data, second.out);
+#pragma unroll 1
+    for (int first = 0; first < second.in; first += span) {
+      const int cols = std::min(span, second.in - first);
+      Tile<kSpan> below = first_layer(first, cols, first > 0);
+      __syncthreads();
+      copy_weights(weights_of(second, flat_).from(first, 0), squares_in(cols), squares_in(second.out));
+      below.rectify();
+      below.store(own_.of(op_.hidden).from(0, first), kept_rows, cols);
+      await_operands();
+      const Reader<kAcross> read;
+#pragma unroll
+      for (int n = 0; n < kSpan; ++n) {
+        if (own_.rows > 0 && n < squares_in(cols))
+          top.add(below.as_left(n), read, room_[n].right(), leading_squares(squares_in(second.out)));
+      }
+    }
+    top.rectify();
+    top.store(op_.net.top(own_.of(op_.hidden)), kept_rows, second.out);
+    return top;
+  }
+
+  /// All the heads from one top layer in registers, a square of columns at a time.
+  __device__ __forceinline__ void narrow_heads(Tile<kNarrow>& top) const {
+    const Level heads{op_.net, op_.net.depth};
+    constexpr int kAtOnce = 18;  // half of the `joint` heads, in the room of six operands
+    Square* const weights = room_->squares;
+    const Reader<kAcross> read;
+    LeftPair x[kNarrow];
+#pragma unroll
+    for (int step = 0; step < kNarrow; ++step) x[step] = top.as_left(step);
+#pragma unroll 1
+    for (int first = 0, squares = heads.squares(); first < squares; first += kAtOnce) {
+      const int count = std::min(int{kAtOnce}, squares - first);
+      __syncthreads();
+      for_each_head(first, count, [&](int head, int col, int place, int run) {
+        weights_of(heads[head], flat_)
+            .from(warp_ * kSquare, col)
+            .copy_to(Strip<kAcross, kAtOnce, kNarrow>{&weights[place * kNarrow + warp_], run});
+      });
+      await_operands();
+      for_each_head(first, count, [&](int head, int col, int place, int run) {
+        const int rows = own_.rows_of(op_.heads[head]);
+        Matrix<float> out = matrix(op_.heads[head], own_.learner, own_.channel).from(own_.first, col);
+        const float* bias = heads[head].biases(flat_).at(0, col);
+        Square* own = &weights[place * kNarrow];
+#pragma unroll 1
+        for (int cols = rows > 0 ? std::min(heads[head].out - col, run * kSquare) : 0; cols > 0;
+             cols -= kSquare) {
+          Tile<1> y;
+          y.start_from(bias, kSquare);
+#pragma unroll
+          for (int step = 0; step < kNarrow; ++step) y.add(x[step], read, own + step, 1);
+          y.store(out, rows, cols);
+          out.data += kSquare, bias += kSquare, own += kNarrow;
+        }
+      });
+    }
+  }
+
+ private:
+  /// Of all the heads' squares of columns, takes `count` from `first` on. Calls `visit(head, its first column
+  /// there, that square's place among them, its squares there)` for each head that the tile needs.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_head(int first, int count, Visit visit) const {
+#pragma unroll 1
+    for (int head = 0, place = -first; head < op_.net.head_count; ++head) {
+      const int next = place + squares_in(op_.net.heads[head].out);
+      const int begin = std::max(place, 0);
+      const int run = std::min(next, count) - begin;
+      if (run > 0 && tile_.rows_of(op_.heads[head]) > 0) visit(head, (begin - place) * kSquare, begin, run);
+      place = next;
+    }
+  }
+
+  /// The warps take turns at the steps of depth.
+  __device__ __forceinline__ void copy_weights(const Window& weights, int steps, int across) const {
+#pragma unroll 1
+    for (int step = warp_; step < steps; step += kWarps)
+      weights.from(step * kSquare, 0).copy_to(Strip<kAcross, kSpan>{room_[step].right(), across});
+  }
+
+  /// bias + x·weights, where x has the warp's own rows. A block fills its shared memory and then multiplies
+  /// all that is there, while the multiprocessor's other block does the reverse.
+  template <class Rows>
+  __device__ __forceinline__ Tile<kSpan> product(const Rows& x, const Window& weights, const float* bias,
+                                                 int cols, bool x_is_there) const {
+    Tile<kSpan> sums;
+    sums.start_from(bias, cols);
+#pragma unroll 1
+    for (int first = 0; first < weights.rows; first += deep_ * kSquare) {
+      const int steps = std::min(squares_in(weights.rows - first), deep_);
+      __syncthreads();
+      copy_weights(weights.from(first, 0), steps, squares_in(cols));
+#pragma unroll 1
+      for (int m = 0; m < kDown && own_.rows > 0 && !x_is_there; ++m)
+        x.from(m * kSquare, first)
+            .copy_to(
+                Strip<kDepth, kDeepest, Operands<kSpan>::kPitch>{room_->left() + warp_ * kDown + m, steps});
+      await_operands();
+      if (own_.rows > 0)
+        multiply<kDepth, kAcross>(sums, warp_, room_, steps, leading_squares(squares_in(cols)));
+    }
+    return sums;
+  }
+
+  const NetworkForward& op_;
+  int warp_;
+  RowTile tile_, own_;
+  const float* flat_;
+  Operands<kSpan>* room_;
+  int deep_;
+};
+
+// A block takes a tile of rows through all of a narrow network, and nothing that it computes is read back.
+__global__ void __launch_bounds__(kThreads, 2)
+    narrow_forward_kernel(const __grid_constant__ NetworkForward op, int deep) {
+  ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, room);
+  const RowTile tile = own_tile(1, op.hidden.channels, op.cells);
+  if (tile.rows <= 0) return;
+  const ForwardBlock block(op, tile, room, deep);
+  Tile<kNarrow> top = block.narrow_trunk();
+  block.narrow_heads(top);
+}
+
+// Any other network has a launch a level, in which a block takes one span of one layer for a tile of rows. So
+// even one learner's wide layer spreads over the GPU.
+template <bool kFirstLayer>
+__global__ void __launch_bounds__(kThreads, 2)
+    layer_kernel(const __grid_constant__ NetworkForward op, int index, int spans, int deep) {
+  ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, room);
+  const Level level{op.net, index};
+  const int i = static_cast<int>(blockIdx.z);
+  const Layer& layer = level[i];
+  RowTile tile = own_tile(spans, op.hidden.channels, op.cells);
+  if (level.is_heads()) tile.rows = tile.rows_of(op.heads[i]);
+  const int first = static_cast<int>(blockIdx.x) % spans * span_cols(layer.out);
+  const int cols = std::min(span_cols(layer.out), layer.out - first);
+  if (tile.rows <= 0 || cols <= 0) return;
+
+  const ForwardBlock block(op, tile, room, deep);
+  Tile<kSpan> y =
+      kFirstLayer ? block.first_layer(first, cols, false) : block.dense_layer(layer, index - 1, first, cols);
+  if (!level.is_heads()) y.rectify();
+  const RowTile& own = block.own_rows();
+  y.store((level.is_heads() ? own.of(op.heads[i]) : op.net.output(own.of(op.hidden), index)).from(0, first),
+          own.rows, cols);
+}
+
+void forward(Stream stream, const NetworkForward& op) {
+  probed("order inputs", [&] {
+    launch(stream,
+           {dim3(op.cells.learners), dim3(kOrderThreads),
+            sizeof(unsigned) * ceil_div(op.input_order.cols, kWarp)},
+           order_inputs_kernel, op);
+  });
+
+  // On sm_86 and sm_89 there is room for only seven.
+  const int deep =
+      std::min(int{kDeepest}, static_cast<int>(limits(stream).shared_bytes / sizeof(Operands<kSpan>)));
+  const auto grid = [&](int spans, int layers) {
+    Grid made{tile_grid(spans, op.hidden.channels, op.cells), dim3(kThreads), deep * sizeof(Operands<kSpan>)};
+    made.blocks.z = layers;
+    return made;
+  };
+  const Probe probe("all layers");
+  if (is_narrow(op.net)) return launch(stream, grid(1, 1), narrow_forward_kernel, op, deep);
+  for (Level level{op.net, 0}; level.index <= op.net.depth; ++level.index) {
+    int spans = 0;
+    for (int i = 0; i < level.size(); ++i) spans = std::max(spans, spans_in(level[i].out));
+    launch(stream, grid(spans, level.size()), level.index == 0 ? layer_kernel<true> : layer_kernel<false>, op,
+           level.index, spans, deep);
+  }
+}
+
+}  // namespace cuda::tensor
+
+// Tiles of 128 rows pay where there are many of them, or where each has much to do.
+bool suits_tensor_cores(Stream stream, const Topology& net, int learners, int rows) {
+  constexpr int kLeastRows = 64, kWideLayer = 128 * 128;
+  constexpr int kMostInputs = 1 << 18;  // each has a bit in shared memory
+  bool wide = false;
+  for (int i = 0; i < net.dense_count(); ++i) {
+    const Layer& layer = net.dense(i);
+    wide |= std::int64_t{layer.in} * layer.out >= kWideLayer;
+    if (std::int64_t{rows} * std::max(net.hidden_cols(), layer.stride()) > INT32_MAX)
+      return false;  // see Window
+  }
+  return stream.tuned() && rows >= kLeastRows && (wide || cuda::are_many_rows(learners, rows)) &&
+         net.trunk[0].in < kMostInputs &&
+         cuda::compiled_for(reinterpret_cast<const void*>(cuda::tensor::narrow_forward_kernel)) >= 80;
+}
+
+}  // namespace acerlab::kernels

@@ -1,0 +1,196 @@
+// Products on the tensor cores, to float32's accuracy.
+//
+// A float is its leading 11 bits, which TF32 holds, plus a rest. One TF32 mma multiplies the leading parts.
+// One bfloat16 mma gives both cross terms, since each of its registers holds a pair: (a, rest of a)·(rest of
+// b, b).
+#pragma once
+
+#include "kernels/cuda/tensor/square.cuh"
+
+namespace acerlab::kernels::cuda::tensor {
+
+/// A block is four warps, and each owns two squares of the rows of a result.
+inline constexpr int kWarps = 4, kThreads = kWarps * kWarp;
+inline constexpr int kDown = 2, kWarpRows = kDown * kSquare;
+inline constexpr int kTileSquares = kWarps * kDown, kTileRows = kTileSquares * kSquare;
+
+/// This warp's number, which decides the rows that it owns. It differs from block to block, so that short
+/// tiles load a multiprocessor's four schedulers alike. The shuffle shows ptxas that all lanes have the same,
+/// and spares every mma that depends on it a test for divergence.
+__device__ __forceinline__ int own_warp() {
+  return static_cast<int>(
+      __shfl_sync(kFullWarp, (threadIdx.x / kWarp + blockIdx.x + blockIdx.y) % kWarps, 0));
+}
+
+// Constants that ptxas cannot see. Where it can, it drops the arithmetic on them, and then moves registers
+// before every mma to make up for it.
+static __constant__ unsigned leading_bits = 0xffffe000U;
+static __constant__ float opaque_one = 1;
+
+/// Stores four sums, without tying their registers to the order in which memory wants them.
+__device__ __forceinline__ void store_four(float* to, float a, float b, float c, float d) {
+  *reinterpret_cast<float4*>(to) =
+      make_float4(a * opaque_one, b * opaque_one, c * opaque_one, d * opaque_one);
+}
+
+enum Side { kLeft, kRight };
+
+/// A lane's share of a square of an operand, as the registers of the two kinds of mma.
+template <Side kSide>
+struct Fragment {
+  Fragment() = default;
+  __device__ __forceinline__ explicit Fragment(const Entries& entries) {
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+#pragma unroll
+      for (int j = 0; j < 4; ++j) {
+        const float whole = entries.at[i][j];
+        const unsigned lead = __float_as_uint(whole) & leading_bits;
+        const float rest = whole - __uint_as_float(lead);
+        const int place = kSide == kLeft ? j % 2 * 2 + i : i * 2 + j % 2;
+        leading[j / 2][place] = lead;
+        crossed[j / 2][place] = kSide == kLeft ? pack_bf16(whole, rest) : pack_bf16(rest, whole);
+      }
+    }
+  }
+
+  /// [half of the depth]: on the left an mma's four registers, and on the right two for each of two mma.
+  alignas(16) unsigned leading[2][4], crossed[2][4];
+};
+
+/// The left operand of a warp's two squares of rows, for 16 steps of depth.
+struct LeftPair {
+  template <Along kAlong>
+  __device__ __forceinline__ static LeftPair read(Reader<kAlong> read, Square* two) {
+    return {{Fragment<kLeft>(read(two[0])), Fragment<kLeft>(read(two[1]))}};
+  }
+
+  Fragment<kLeft> of[kDown];
+};
+
+/// The first `count` squares of a tile, as a set.
+__device__ inline unsigned leading_squares(int count) { return (1U << count) - 1; }
+
+/// A warp's sums: 32 rows of kWide squares, in registers. They start at zero. A lane's share of a square is
+/// again Entries, with rows across, so the result of one product can be the left operand of the next.
+template <int kWide>
+class Tile {
+ public:
+  /// Adds a·b to the squares of column `n`. Four other mma lie between two that share their sums.
+  __device__ __forceinline__ void add(int n, const LeftPair& a, const Fragment<kRight>& b) {
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      const unsigned* right = b.crossed[half];
+#pragma unroll
+      for (int i = 0; i < 4; ++i)
+        mma_bf16(sums_[n][i / 2][i % 2], a.of[i / 2].crossed[half], {right[i % 2 * 2], right[i % 2 * 2 + 1]});
+      right = b.leading[half];
+#pragma unroll
+      for (int i = 0; i < 4; ++i)
+        mma_tf32(sums_[n][i / 2][i % 2], a.of[i / 2].leading[half], {right[i % 2 * 2], right[i % 2 * 2 + 1]});
+    }
+  }
+
+  /// Adds 16 steps of depth to the columns in the set `present`. `b` has a square for each column.
+  template <Along kB>
+  __device__ __forceinline__ void add(const LeftPair& a, Reader<kB> read, Square* b, unsigned present) {
+#pragma unroll
+    for (int n = 0; n < kWide; ++n) {
+      if ((present >> n & 1U) != 0) add(n, a, Fragment<kRight>(read(b[n])));
+    }
+  }
+
+  /// Row `r` and column `c` of the lane's share of the square `m` down and `n` across.
+  __device__ __forceinline__ float& at(int m, int n, int r, int c) {
+    return sums_[n][m][c % 2][2 * r + c / 2];
+  }
+
+  /// The squares of column `n`, as an operand.
+  __device__ __forceinline__ LeftPair as_left(int n) {
+    Entries entries[kDown];
+#pragma unroll
+    for (int i = 0; i < 8 * kDown; ++i) entries[i / 8].at[i / 4 % 2][i % 4] = at(i / 8, n, i / 4 % 2, i % 4);
+    return {{Fragment<kLeft>(entries[0]), Fragment<kLeft>(entries[1])}};
+  }
+
+  /// Calls `visit(row, col, a, b, c, d)` with each run of four sums that this lane has, which it may change.
+  template <class Visit>
+  __device__ __forceinline__ void for_each_four(Visit visit) {
+#pragma unroll
+    for (int i = 0; i < 2 * kDown; ++i) {
+#pragma unroll
+      for (int n = 0; n < kWide; ++n) {
+        const int m = i / 2, r = i % 2;
+        visit(m * kSquare + Entries::across() + r, n * kSquare + Entries::depth(), at(m, n, r, 0),
+              at(m, n, r, 1), at(m, n, r, 2), at(m, n, r, 3));
+      }
+    }
+  }
+
+  /// Sets every row to `bias`, which is padded to whole squares.
+  __device__ __forceinline__ void start_from(const float* bias, int cols) {
+    for_each_four([&](int /*row*/, int col, float& a, float& b, float& c, float& d) {
+      const float4 four =
+          col < cols ? __ldg(reinterpret_cast<const float4*>(bias + col)) : make_float4(0, 0, 0, 0);
+      a = four.x * opaque_one, b = four.y * opaque_one, c = four.z * opaque_one, d = four.w * opaque_one;
+    });
+  }
+
+  __device__ __forceinline__ void rectify() {
+    for_each_four([](int /*row*/, int /*col*/, auto&... sums) { ((sums = relu(sums)), ...); });
+  }
+
+  /// Zeroes the sums where `gate` is not positive, as ReLU's derivative does.
+  __device__ __forceinline__ void pass_where_positive(const Window& gate) {
+    for_each_four([&](int row, int col, float& a, float& b, float& c, float& d) {
+      float4 open = make_float4(0, 0, 0, 0);
+      if (row < gate.rows && col < gate.cols)
+        open = __ldg(reinterpret_cast<const float4*>(gate.at(row, col)));
+      a = open.x > 0 ? a : 0, b = open.y > 0 ? b : 0, c = open.z > 0 ? c : 0, d = open.w > 0 ? d : 0;
+    });
+  }
+
+  /// Writes so many rows and, rounded up to a multiple of four, columns.
+  __device__ __forceinline__ void store(Matrix<float> to, int rows, int cols) {
+    const auto stride = static_cast<unsigned>(to.row_stride);
+    for_each_four([&](int row, int col, auto... sums) {
+      if (row < rows && col < cols) store_four(to.data + row * stride + col, sums...);
+    });
+  }
+
+ private:
+  float sums_[kWide][kDown][2][4] =
+      {};  // the last two: the mma for even or for odd columns, and its registers
+};
+
+/// What a block multiplies in 16 steps of depth: a square for each 16 of its rows, and for each 16 columns.
+template <int kWide>
+struct Operands {
+  /// From one step's square to the next's.
+  static constexpr int kPitch = kWide + kTileSquares;
+
+  __device__ Square* right() { return squares; }
+  __device__ Square* left() { return squares + kWide; }
+
+  Square squares[kPitch];
+};
+
+/// The hot loop: adds a warp's share of `count` operands, which have arrived.
+template <Along kA, Along kB, int kWide>
+__device__ __forceinline__ void multiply(Tile<kWide>& tile, int warp, Operands<kWide>* operands, int count,
+                                         unsigned present) {
+  const Reader<kA> read_a;
+  const Reader<kB> read_b;
+#pragma unroll 1
+  for (int i = 0; i < count; ++i)
+    tile.add(LeftPair::read(read_a, operands[i].left() + warp * kDown), read_b, operands[i].right(), present);
+}
+
+/// Returns when all that the block's threads have written or queued to shared memory is there for all of
+/// them.
+__device__ __forceinline__ void await_operands() {
+  await_copies();
+  __syncthreads();
+}
+
+}  // namespace acerlab::kernels::cuda::tensor

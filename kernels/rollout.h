@@ -1,0 +1,72 @@
+// The agent's side of whole episodes that are played in one launch: its policy, how it explores, and where
+// its turns go. An environment adds its own side, and launches both with kernels/cuda/rollout.cuh.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include "kernels/network.h"
+#include "kernels/replay.h"
+
+namespace acerlab::kernels {
+
+/// Where an environment writes what one episode's agent sees next.
+struct Observed {
+  Cell* cells;  ///< those that are not zero, with rising indices
+  int* count;
+  float* mask;
+  Outcome* outcome;
+};
+
+/// Row r of learner l plays the episode numbered first[l] + r, as `network_forward`, `choose_actions`, a
+/// step, `store_turn` and `tally_turn` would turn after turn.
+struct Rollout {
+  Topology net;       ///< with only the policy heads
+  In<float> weights;  ///< whose rows are aligned
+  ActionSpace space;
+  In<std::uint64_t> seeds;
+  In<int> first;
+  Purpose purpose;
+  int horizon;
+  int max_cells;      ///< of an observation
+  Out<Score> scores;  ///< [learners, episodes, 1]
+  Out<Action>
+      taken;  ///< optional: [horizon, learners, episodes, 1], of which only the turns played are written
+  // For training only. Acting is sampled if replay has room for μ.
+  In<Exploration> exploration;
+  TurnViews<float> memory;
+  Out<Stored> slots;
+
+  /// What passes between the parts of a turn lies in shared memory. These are the offsets of its arrays, in
+  /// floats.
+  struct Layout {
+    int cells[2], mask[2];  ///< before and after the step, by the turn's parity
+    int hidden[2];          ///< by the layer's parity
+    int heads[2];
+    int mu_summary, mu_payload;
+    int size;
+  };
+  Layout layout() const {
+    Layout at{};
+    const auto take = [&at](int floats) { return std::exchange(at.size, at.size + round_up(floats, 4)); };
+    int widest = 0;
+    for (int i = 0; i < net.depth; ++i) widest = std::max(widest, net.trunk[i].stride());
+    for (int i = 0; i < 2; ++i) {
+      at.cells[i] = take(2 * max_cells);
+      at.mask[i] = take(space.summaries());
+      at.hidden[i] = take(widest);
+      at.heads[i] = take(net.heads[i].stride());
+    }
+    at.mu_summary = take(memory.mu_summary.cols);
+    at.mu_payload = take(memory.mu_payload.cols);
+    return at;
+  }
+
+  /// The shared memory that the environment may have for itself and one episode's state.
+  static constexpr std::size_t kWorldBytes = 12 << 10;
+  /// Whether the agent's arrays fit beside that, in the 48 KB that every card gives a block.
+  bool fits() const { return sizeof(float) * layout().size <= 32 << 10; }
+};
+
+}  // namespace acerlab::kernels
