@@ -8,6 +8,7 @@
 #   make reproduce    run every study of experiments/, and draw its report; DOMAINS=FOLDER takes PyDial's domains
 #   make fuzz         libFuzzer on each parser, for FUZZ_SECONDS each
 #   make lint         formatting and static checks
+#   make kernel-counts  the instructions of each CUDA kernel, and the bytes that an update moves; needs no GPU
 #   make gpu-bundle   one archive that checks and measures the CUDA path on a GPU machine
 
 PRESET ?= default
@@ -31,7 +32,7 @@ BUILD := cmake --build --parallel $(JOBS) --preset
 VENV := build/venv
 WITH_PYTHON := -DACERLAB_PYTHON=ON "-DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python"
 
-.PHONY: build train test test-long bench reproduce fuzz lint gpu-bundle packages mpi configure
+.PHONY: build train test test-long bench reproduce fuzz lint kernel-counts gpu-bundle packages mpi configure
 .NOTPARALLEL:
 
 build: mpi configure
@@ -93,6 +94,11 @@ lint: packages mpi $(VENV)/installed
 	@cmake/install-packages $(LINTERS)
 	@cmake --preset lint $(WITH_PYTHON) >/dev/null
 	@JOBS=$(JOBS) LLVM=$(LLVM) .ci/lint
+
+kernel-counts: configure $(VENV)/installed
+	@$(BUILD) $(PRESET) --target acerlab traffic
+	$(VENV)/bin/python bench/sass.py build/acerlab
+	build/traffic $(ARGS)
 
 gpu-bundle: configure
 	@$(BUILD) $(PRESET)

@@ -1,4 +1,5 @@
 add_subdirectory(emulator)
+add_subdirectory(traffic)
 
 find_package(GTest REQUIRED)
 include(GoogleTest)

@@ -1,0 +1,104 @@
+// Counts the bytes that each kernel of an update moves through a GPU's memory.
+//
+//   traffic [WORKLOAD.safetensors] [plain]
+//
+// A launch moves each 32-byte sector that it writes, and each that it reads without having written it, once. So the
+// count takes L2 to hold all that a kernel uses again, and nothing that an earlier kernel left there.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bench/own_workload.h"
+#include "bench/update_loop.h"
+#include "rl/groups.h"
+#include "tests/emulator/memory.h"
+
+namespace acerlab::test {
+namespace {
+
+constexpr int kLearners = 256;
+constexpr std::size_t kSector = 32;
+enum Use : std::uint8_t { kRead = 1, kWritten = 2 };
+
+/// For each sector of device memory, what the running kernel has done with it. Empty while nothing is counted.
+std::vector<std::uint8_t> uses;
+std::uintptr_t first_byte = 0;
+
+void note(const void* address, std::size_t bytes, Use use) {
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) - first_byte;
+  if (offset >= uses.size() * kSector) return;
+  for (std::size_t sector = offset / kSector; sector * kSector < offset + bytes; ++sector) {
+    if (uses[sector] != kWritten) uses[sector] |= use;
+  }
+}
+
+/// Prints a row after each launch. The emulator has run the kernel by then.
+class Table : public kernels::Observer {
+ public:
+  explicit Table(double groups) : megabytes_(groups * kSector / 1e6) {}
+
+  void begin(const char* name, const void* /*op*/) override { name_ = name; }
+  void end() override {}
+  void launched(const kernels::KernelUse& /*use*/) override {
+    const auto moved = [&](Use use) { return megabytes_ * static_cast<double>(std::ranges::count_if(uses, [use](int seen) { return (seen & use) != 0; })); };
+    fmt::print("{:20}{:10.0f}{:10.0f}{:10.0f}\n", name_, moved(kRead), moved(kWritten), moved(kRead) + moved(kWritten));
+    total += moved(kRead) + moved(kWritten);
+    std::ranges::fill(uses, 0);
+  }
+
+  double total = 0;
+
+ private:
+  double megabytes_;
+  const char* name_ = "";
+};
+
+void count(std::span<char*> words) {
+  const bool plain = !words.empty() && words.back() == std::string("plain");
+  const Device device = Device::cuda().with_kernels(plain ? Kernels::kPlain : Kernels::kTuned);
+  const sim::Simulator simulator(sim::load_domain("restaurants"), {});
+  const auto workload = bench::Workload::from(words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front()) : bench::own_workload(simulator, {}));
+  // The groups are alike, so one stands for all.
+  const std::vector<rl::Group> groups = rl::split_into_groups(device, kLearners, true);
+  const bench::UpdateLoop loop(device, workload, groups.front().size);
+
+  const emulator::DeviceMemory& memory = emulator::DeviceMemory::instance();
+  first_byte = reinterpret_cast<std::uintptr_t>(memory.base());
+  uses.resize(memory.used() / kSector);
+  fmt::print("{:20}{:>10}{:>10}{:>10}\n", "MB", "read", "written", "both");
+  Table table(static_cast<double>(groups.size()));
+  const kernels::Observer::Scope scope(&table);
+  loop.update();
+  fmt::print("An update of {} learners with {} turns each moves {:.0f} MB.\n", kLearners, workload.turns(), table.total);
+}
+
+}  // namespace
+
+// What g++ calls in code that it has compiled for ThreadSanitizer.
+#define ACERLAB_HOOKS(size)                                              \
+  void __tsan_read##size(void* address) { note(address, size, kRead); } \
+  void __tsan_write##size(void* address) { note(address, size, kWritten); }
+extern "C" {
+ACERLAB_HOOKS(1)
+ACERLAB_HOOKS(2)
+ACERLAB_HOOKS(4)
+ACERLAB_HOOKS(8)
+ACERLAB_HOOKS(16)
+void __tsan_read_range(void* address, std::size_t bytes) { note(address, bytes, kRead); }
+void __tsan_write_range(void* address, std::size_t bytes) { note(address, bytes, kWritten); }
+void __tsan_init() {}
+void __tsan_vptr_update(void* /*place*/, void* /*table*/) {}
+// The program has one thread.
+char __tsan_atomic8_load(const char* place, int /*order*/) { return *place; }
+int __tsan_atomic32_load(const int* place, int /*order*/) { return *place; }
+std::int64_t __tsan_atomic64_load(const std::int64_t* place, int /*order*/) { return *place; }
+int __tsan_atomic32_fetch_add(int* place, int more, int /*order*/) { return std::exchange(*place, *place + more); }
+}
+
+}  // namespace acerlab::test
+
+int main(int argc, char** argv) { acerlab::test::count(std::span(argv, argc).subspan(1)); }
