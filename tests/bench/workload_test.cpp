@@ -16,8 +16,9 @@ namespace {
 
 using bench::Workload;
 
-constexpr std::array kCases{"master-first-step", "master-parameter", "master-state-sampled", "slots-parameter", "slots-state",
-        "summary-off-tree-backup", "summary-parameter"};
+constexpr std::array kCases{"master-first-step", "master-parameter", "master-state-sampled",
+                            "slots-parameter",   "slots-state",      "summary-off-tree-backup",
+                            "summary-parameter"};
 
 ArrayFile read_case(const std::string& name) {
   return ArrayFile::read(fmt::format("tests/bench/cases/{}.safetensors", name));
@@ -76,10 +77,13 @@ TEST_P(Workloads, EachCaseGivesItsResultWithOneLearnerAndWith256) {
     for (const Kernels kernels : {Kernels::kTuned, Kernels::kPlain}) {
       for (const int learners : {1, 256}) {
         // The emulator takes minutes over this many, so it gets the fewest that have the same kernels.
-        const int count = emulator_counters() && learners > 1 ? (kernels == Kernels::kTuned ? 32 : 4) : learners;
+        const int count =
+            emulator_counters() && learners > 1 ? (kernels == Kernels::kTuned ? 32 : 4) : learners;
         if (emulator_counters()) emulator::set_card({.multiprocessors = learners > 1 ? 2 : 132});
-        SCOPED_TRACE(fmt::format("{}, {} learners, {}", name, count, kernels == Kernels::kTuned ? "tuned" : "plain"));
-        expect_agreement(workload, read_case(fmt::format("{}.result", name)), bench::Updates(device().with_kernels(kernels), workload, count, 1).result());
+        SCOPED_TRACE(
+            fmt::format("{}, {} learners, {}", name, count, kernels == Kernels::kTuned ? "tuned" : "plain"));
+        expect_agreement(workload, read_case(fmt::format("{}.result", name)),
+                         bench::Updates(device().with_kernels(kernels), workload, count, 1).result());
       }
     }
   }

@@ -159,7 +159,8 @@ __global__ void sum_by_quarters(float* out, bool own_mask) {
   float total = 1;
   for (unsigned round = 0; round <= quarter % 2; ++round) {
     total = 1;
-    for (int by = 4; by > 0; by /= 2) total += __shfl_xor_sync(own_mask ? 0xffU << 8 * quarter : kFullWarp, total, by);
+    for (int by = 4; by > 0; by /= 2)
+      total += __shfl_xor_sync(own_mask ? 0xffU << 8 * quarter : kFullWarp, total, by);
   }
   out[threadIdx.x] = total;
 }
@@ -175,7 +176,8 @@ enum CopyFault { kSound, kReadEarly, kNoBarrier, kNeverAwaited, kMisaligned, kOu
 __global__ void copy_for_neighbour(float* out, const float* in, CopyFault fault) {
   ACERLAB_SHARED(float[4 * kThreads], staged);
   const int own = 4 * static_cast<int>(threadIdx.x);
-  cuda::tensor::AsyncCopy{staged, in}.whole(own + (fault == kOutside ? 4 : 0), fault == kMisaligned ? 1 : 0, true);
+  cuda::tensor::AsyncCopy{staged, in}.whole(own + (fault == kOutside ? 4 : 0), fault == kMisaligned ? 1 : 0,
+                                            true);
   if (fault != kReadEarly && fault != kNeverAwaited) cuda::tensor::await_copies();
   if (fault != kNoBarrier) __syncthreads();
   out[threadIdx.x] = staged[(own + 4) % (4 * kThreads)];
@@ -189,7 +191,9 @@ TEST_F(PlantedFault, AsynchronousCopies) {
   EXPECT_TRUE(wrong_in({1, kThreads}, 7, copy_for_neighbour, in, kSound).empty());
   EXPECT_EQ(wrong_in({1, kThreads}, 7, copy_for_neighbour, in, kReadEarly).size(), 3U);
   EXPECT_EQ(wrong_in({1, kThreads}, 7, copy_for_neighbour, in, kNoBarrier).size(), 3U);
-  const auto copying = [&](CopyFault fault) { return [=, this] { run({1, kThreads}, copy_for_neighbour, in, fault); }; };
+  const auto copying = [&](CopyFault fault) {
+    return [=, this] { run({1, kThreads}, copy_for_neighbour, in, fault); };
+  };
   EXPECT_TRUE(fails_with("never awaited", copying(kNeverAwaited)));
   EXPECT_TRUE(fails_with("misaligned", copying(kMisaligned)));
   EXPECT_TRUE(fails_with("outside shared memory", copying(kOutside)));
@@ -203,7 +207,8 @@ __global__ void add_a_little(float* out, unsigned lanes) {
   float sums[4] = {1, 1, 1, 1};
   const unsigned little = __float_as_uint(0x1.8p-27F);
   const unsigned one = __float_as_uint(1);
-  if (threadIdx.x % cuda::kWarp < lanes) cuda::tensor::mma_tf32(sums, {little, little, little, little}, {one, one});
+  if (threadIdx.x % cuda::kWarp < lanes)
+    cuda::tensor::mma_tf32(sums, {little, little, little, little}, {one, one});
   out[threadIdx.x] = sums[0];
 }
 

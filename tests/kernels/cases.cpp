@@ -15,8 +15,8 @@ Case alone(const char* name, int rows) { return {name, {rows, {rows}, {(rows + 1
 Case ragged(const char* name, int rows) {
   return {name, {rows, {rows, 0, rows / 2 + 1, 3}, {rows / 3, 0, 0, 3}}};
 }
-/// Room for so many rows that a GPU takes its tuned kernels for populations. Only the first two learners and the
-/// last have any.
+/// Room for so many rows that a GPU takes its tuned kernels for populations. Only the first two learners and
+/// the last have any.
 Case many(const char* name, int learners, int rows, bool training = false) {
   Extent extent{std::max(1664, 4096 / learners + 1), std::vector(learners, 0), std::vector(learners, 0)};
   extent.live[0] = rows;
@@ -43,8 +43,8 @@ const std::vector<NetworkCase>& network_cases() {
       {ragged("four_layers", 35), 7, {16, 5, 32, 6}, 3, 4},
       // Room for this many rows gives a GPU of up to 200 multiprocessors the mapping for throughput.
       {{"population", {8576, {130, 0, 17}, {65, 0, 1}}}, 9, {162, 18}, 66, 5, true, false},
-      // For the tensor cores. With 24 learners a GPU of up to 160 multiprocessors takes the thesis' batch in one
-      // slice, as it does in a run of 256 seeds.
+      // For the tensor cores. With 24 learners a GPU of up to 160 multiprocessors takes the thesis' batch in
+      // one slice, as it does in a run of 256 seeds.
       {many("many_slots", 24, 407, true), 268, {130, 50}, 15, 8, true, false},
       {many("many_joint", 3, 150, true), 100, {130, 50}, 15, 256},
       {many("many_whole_squares", 3, 128), 31, {32, 64}, 16, 32},

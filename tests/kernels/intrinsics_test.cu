@@ -79,7 +79,9 @@ __global__ void add(int* total, int amount, int last) {
 
 // Small whole numbers, which both formats hold exactly.
 ACERLAB_HD float left_entry(int row, int depth) { return static_cast<float>((row * 7 + depth * 3) % 11 - 5); }
-ACERLAB_HD float right_entry(int depth, int col) { return static_cast<float>((depth * 5 + col * 2) % 13 - 6); }
+ACERLAB_HD float right_entry(int depth, int col) {
+  return static_cast<float>((depth * 5 + col * 2) % 13 - 6);
+}
 
 /// Two products of 16 × 8, from registers that are filled as the PTX manual says. The sums start at 1.
 __global__ void multiply_by_the_manual(float* out) {
@@ -88,11 +90,17 @@ __global__ void multiply_by_the_manual(float* out) {
   // The bits that TF32 has no room for are set, and must not count.
   const auto a = [](int row, int depth) { return __float_as_uint(left_entry(row, depth)) | 0x1fffU; };
   const auto b = [&](int depth) { return __float_as_uint(right_entry(depth, g)); };
-  const auto a_pair = [](int row, int depth) { return cuda::tensor::pack_bf16(left_entry(row, depth), left_entry(row, depth + 1)); };
-  const auto b_pair = [&](int depth) { return cuda::tensor::pack_bf16(right_entry(depth, g), right_entry(depth + 1, g)); };
+  const auto a_pair = [](int row, int depth) {
+    return cuda::tensor::pack_bf16(left_entry(row, depth), left_entry(row, depth + 1));
+  };
+  const auto b_pair = [&](int depth) {
+    return cuda::tensor::pack_bf16(right_entry(depth, g), right_entry(depth + 1, g));
+  };
   float sums[2][4] = {{1, 1, 1, 1}, {1, 1, 1, 1}};
   cuda::tensor::mma_tf32(sums[0], {a(g, t), a(g + 8, t), a(g, t + 4), a(g + 8, t + 4)}, {b(t), b(t + 4)});
-  cuda::tensor::mma_bf16(sums[1], {a_pair(g, 2 * t), a_pair(g + 8, 2 * t), a_pair(g, 2 * t + 8), a_pair(g + 8, 2 * t + 8)}, {b_pair(2 * t), b_pair(2 * t + 8)});
+  cuda::tensor::mma_bf16(
+      sums[1], {a_pair(g, 2 * t), a_pair(g + 8, 2 * t), a_pair(g, 2 * t + 8), a_pair(g + 8, 2 * t + 8)},
+      {b_pair(2 * t), b_pair(2 * t + 8)});
   for (int i = 0; i < 8; ++i) out[i / 4 * 128 + (g + i / 2 % 2 * 8) * 8 + 2 * t + i % 2] = sums[i / 4][i % 4];
 }
 
@@ -119,19 +127,22 @@ TEST_P(Intrinsics, WarpAndBlockCollectives) {
 TEST_P(Intrinsics, TensorCoresAndAsynchronousCopies) {
   if (!device().is_cuda()) GTEST_SKIP() << "only for CUDA";
   const kernels::Stream stream = device().stream();
-  if (cuda::compiled_for(reinterpret_cast<const void*>(copy_and_pad)) < 80) GTEST_SKIP() << "only for sm_80 and later";
+  if (cuda::compiled_for(reinterpret_cast<const void*>(copy_and_pad)) < 80)
+    GTEST_SKIP() << "only for sm_80 and later";
   const Tensor products = Tensor::empty(device(), {2, 16, 8});
   cuda::launch(stream, {1, kWarp}, multiply_by_the_manual, products.out().data);
   std::vector<float> right(2 * 128, 1);
   for (int i = 0; i < 2 * 128; ++i) {
-    for (int depth = 0; depth < (i < 128 ? 8 : 16); ++depth) right[i] += left_entry(i % 128 / 8, depth) * right_entry(depth, i % 8);
+    for (int depth = 0; depth < (i < 128 ? 8 : 16); ++depth)
+      right[i] += left_entry(i % 128 / 8, depth) * right_entry(depth, i % 8);
   }
   EXPECT_EQ(products.to_host(), right);
 
   const Tensor in = Tensor::from_host<float>(device(), {4}, {1, 2, 3, 4});
   const Tensor copies = Tensor::empty(device(), {7, 4});
   cuda::launch(stream, {1, 7}, copy_and_pad, copies.out().data, in.in().data);
-  EXPECT_EQ(copies.to_host(), (std::vector<float>{0, 0, 0, 0, 1, 0, 0, 0, 1, 2, 0, 0, 1, 2, 3, 0, 1, 2, 3, 4, 1, 2, 3, 4, 0, 0, 0, 0}));
+  EXPECT_EQ(copies.to_host(), (std::vector<float>{0, 0, 0, 0, 1, 0, 0, 0, 1, 2, 0, 0, 1, 2,
+                                                  3, 0, 1, 2, 3, 4, 1, 2, 3, 4, 0, 0, 0, 0}));
 }
 
 TEST_P(Intrinsics, AGraphFreezesItsArgumentsAndItsSharedMemory) {

@@ -1,4 +1,5 @@
-// Populations that train on the simulator, which on a GPU plays whole dialogues in one launch and suits any stream.
+// Populations that train on the simulator, which on a GPU plays whole dialogues in one launch and suits any
+// stream.
 #include "rl/population.h"
 
 #include <future>
@@ -20,7 +21,9 @@ class OnSimulator : public BackendTest {
 };
 INSTANTIATE_TEST_SUITE_P(, OnSimulator, ::testing::ValuesIn(backends()), ::testing::PrintToStringParamName());
 
-sim::Simulator noisy_restaurants(bool master = true) { return {sim::load_domain("restaurants"), {.env = 3, .master_actions = master}}; }
+sim::Simulator noisy_restaurants(bool master = true) {
+  return {sim::load_domain("restaurants"), {.env = 3, .master_actions = master}};
+}
 
 std::vector<rl::Member> seeds_up_to(int count) {
   std::vector<rl::Member> members(count, {.exploration = {0.5F, 0.5F}});
@@ -28,7 +31,9 @@ std::vector<rl::Member> seeds_up_to(int count) {
   return members;
 }
 
-rl::Settings tiny_settings() { return {.architecture = {{4}}, .weight_deviation = 0.5F, .batch_episodes = 1, .replay_episodes = 2}; }
+rl::Settings tiny_settings() {
+  return {.architecture = {{4}}, .weight_deviation = 0.5F, .batch_episodes = 1, .replay_episodes = 2};
+}
 
 /// Every number that a learner's replay holds.
 std::vector<double> numbers_in(const std::vector<rl::HostEpisode>& episodes) {
@@ -37,7 +42,8 @@ std::vector<double> numbers_in(const std::vector<rl::HostEpisode>& episodes) {
     all.push_back(static_cast<double>(episode.size()));
     for (const auto& [cells, mask, turn, mu_summary, mu_payload] : episode) {
       for (const auto [index, value] : cells) all.insert(all.end(), {static_cast<double>(index), value});
-      for (const auto* floats : {&mask, &mu_summary, &mu_payload}) all.insert(all.end(), floats->begin(), floats->end());
+      for (const auto* floats : {&mask, &mu_summary, &mu_payload})
+        all.insert(all.end(), floats->begin(), floats->end());
       for (const auto whole : {turn.payload, turn.greedy_payload}) all.push_back(static_cast<double>(whole));
       for (const int whole : {turn.summary, turn.greedy_summary, turn.place}) all.push_back(whole);
       all.insert(all.end(), {turn.epsilon, turn.reward, turn.acted});
@@ -68,7 +74,8 @@ TEST_P(OnSimulator, ReplayAndEvaluationGetWhatTheyDoOnTheCpu) {
     const auto actual = there.evaluate(3);
     for (int learner = 0; learner < 2; ++learner) {
       // Only μ is rounded. It is at most 1, and comes of sums of a few hundred terms.
-      EXPECT_TRUE(near(numbers_in(there.replay().episodes(learner)), numbers_in(here.replay().episodes(learner)), 1e-5));
+      EXPECT_TRUE(near(numbers_in(there.replay().episodes(learner)),
+                       numbers_in(here.replay().episodes(learner)), 1e-5));
       EXPECT_EQ(actual[learner].reward.mean, expected[learner].reward.mean);
       EXPECT_EQ(actual[learner].turns.max, expected[learner].turns.max);
     }
@@ -99,13 +106,15 @@ TEST_P(OnSimulator, GroupsOnTheirOwnStreamsLearnAsOnePopulationDoes) {
   EXPECT_EQ(sizes(1001), tuned ? (std::vector{251, 250, 250, 250}) : std::vector{1001});
   if (!is_main_gpu()) return;
 
-  constexpr int kLearners = 129;  // groups of 65 and 64, with too few rows for other kernels than all would have
+  constexpr int kLearners =
+      129;  // groups of 65 and 64, with too few rows for other kernels than all would have
   const sim::Simulator simulator = noisy_restaurants();
   rl::Trainer trainer(device(), simulator, tiny_settings(), seeds_up_to(kLearners), 1);
   rl::Population whole(device(), simulator, tiny_settings(), seeds_up_to(kLearners));
   trainer.train(1);
   whole.train(1);
-  EXPECT_TRUE(std::ranges::equal(trainer.policies(), whole.policies(), {}, &rl::Policy::weights, &rl::Policy::weights));
+  EXPECT_TRUE(std::ranges::equal(trainer.policies(), whole.policies(), {}, &rl::Policy::weights,
+                                 &rl::Policy::weights));
   for (const int learner : {0, 64, 65, 128}) {
     ArrayFile saved = trainer.checkpoint(learner);
     saved.metadata.clear();

@@ -33,8 +33,8 @@ struct Backend {
   friend std::ostream& operator<<(std::ostream& out, const Backend& backend) { return out << backend.name; }
 };
 
-/// Each instruction set of this CPU, and the GPU with each set of kernels. In an emulated program, the emulator in
-/// each thread order, and once more with the plain kernels.
+/// Each instruction set of this CPU, and the GPU with each set of kernels. In an emulated program, the
+/// emulator in each thread order, and once more with the plain kernels.
 std::vector<Backend> backends();
 
 /// What the emulator has counted, or nothing in a program that has no emulator.

@@ -6,9 +6,9 @@ std::vector<Backend> backends() {
   using emulator::Order;
   const auto in = [](Order order) {
     return [order](bool chosen) {
- emulator::set_order(chosen ? order : Order::kForward);
- emulator::set_card({});
- };
+      emulator::set_order(chosen ? order : Order::kForward);
+      emulator::set_card({});
+    };
   };
   return {{"emulated_forward", true, in(Order::kForward)},
           {"emulated_reverse", true, in(Order::kReverse)},

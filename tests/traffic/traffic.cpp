@@ -2,8 +2,8 @@
 //
 //   traffic [WORKLOAD.safetensors] [plain]
 //
-// A launch moves each 32-byte sector that it writes, and each that it reads without having written it, once. So the
-// count takes L2 to hold all that a kernel uses again, and nothing that an earlier kernel left there.
+// A launch moves each 32-byte sector that it writes, and each that it reads without having written it, once.
+// So the count takes L2 to hold all that a kernel uses again, and nothing that an earlier kernel left there.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,7 +24,8 @@ constexpr int kLearners = 256;
 constexpr std::size_t kSector = 32;
 enum Use : std::uint8_t { kRead = 1, kWritten = 2 };
 
-/// For each sector of device memory, what the running kernel has done with it. Empty while nothing is counted.
+/// For each sector of device memory, what the running kernel has done with it. Empty while nothing is
+/// counted.
 std::vector<std::uint8_t> uses;
 std::uintptr_t first_byte = 0;
 
@@ -44,8 +45,12 @@ class Table : public kernels::Observer {
   void begin(const char* name, const void* /*op*/) override { name_ = name; }
   void end() override {}
   void launched(const kernels::KernelUse& /*use*/) override {
-    const auto moved = [&](Use use) { return megabytes_ * static_cast<double>(std::ranges::count_if(uses, [use](int seen) { return (seen & use) != 0; })); };
-    fmt::print("{:20}{:10.0f}{:10.0f}{:10.0f}\n", name_, moved(kRead), moved(kWritten), moved(kRead) + moved(kWritten));
+    const auto moved = [&](Use use) {
+      return megabytes_ *
+             static_cast<double>(std::ranges::count_if(uses, [use](int seen) { return (seen & use) != 0; }));
+    };
+    fmt::print("{:20}{:10.0f}{:10.0f}{:10.0f}\n", name_, moved(kRead), moved(kWritten),
+               moved(kRead) + moved(kWritten));
     total += moved(kRead) + moved(kWritten);
     std::ranges::fill(uses, 0);
   }
@@ -61,7 +66,8 @@ void count(std::span<char*> words) {
   const bool plain = !words.empty() && words.back() == std::string("plain");
   const Device device = Device::cuda().with_kernels(plain ? Kernels::kPlain : Kernels::kTuned);
   const sim::Simulator simulator(sim::load_domain("restaurants"), {});
-  const auto workload = bench::Workload::from(words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front()) : bench::own_workload(simulator, {}));
+  const auto workload = bench::Workload::from(
+      words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front()) : bench::own_workload(simulator, {}));
   // The groups are alike, so one stands for all.
   const std::vector<rl::Group> groups = rl::split_into_groups(device, kLearners, true);
   const bench::UpdateLoop loop(device, workload, groups.front().size);
@@ -73,13 +79,14 @@ void count(std::span<char*> words) {
   Table table(static_cast<double>(groups.size()));
   const kernels::Observer::Scope scope(&table);
   loop.update();
-  fmt::print("An update of {} learners with {} turns each moves {:.0f} MB.\n", kLearners, workload.turns(), table.total);
+  fmt::print("An update of {} learners with {} turns each moves {:.0f} MB.\n", kLearners, workload.turns(),
+             table.total);
 }
 
 }  // namespace
 
 // What g++ calls in code that it has compiled for ThreadSanitizer.
-#define ACERLAB_HOOKS(size)                                              \
+#define ACERLAB_HOOKS(size)                                             \
   void __tsan_read##size(void* address) { note(address, size, kRead); } \
   void __tsan_write##size(void* address) { note(address, size, kWritten); }
 extern "C" {
@@ -96,7 +103,9 @@ void __tsan_vptr_update(void* /*place*/, void* /*table*/) {}
 char __tsan_atomic8_load(const char* place, int /*order*/) { return *place; }
 int __tsan_atomic32_load(const int* place, int /*order*/) { return *place; }
 std::int64_t __tsan_atomic64_load(const std::int64_t* place, int /*order*/) { return *place; }
-int __tsan_atomic32_fetch_add(int* place, int more, int /*order*/) { return std::exchange(*place, *place + more); }
+int __tsan_atomic32_fetch_add(int* place, int more, int /*order*/) {
+  return std::exchange(*place, *place + more);
+}
 }
 
 }  // namespace acerlab::test
