@@ -37,16 +37,16 @@ double distance(const rl::Policy& a, const rl::Policy& b) {
 /// The actions of one test episode.
 using Actions = std::vector<std::pair<int, std::uint64_t>>;
 
-struct Test {
+struct Played {
   rl::Evaluation evaluation;
   std::vector<Actions> episodes;
 };
 
 /// Evaluates all the policies, and gives the tests of the first and the last.
-std::array<Test, 2> test(Device device, const rl::Environment& environment,
-                         const std::vector<rl::Policy>& policies, const std::vector<std::uint64_t>& seeds,
-                         int episodes) {
-  std::array<Test, 2> tests;
+std::array<Played, 2> test(Device device, const rl::Environment& environment,
+                           const std::vector<rl::Policy>& policies, const std::vector<std::uint64_t>& seeds,
+                           int episodes) {
+  std::array<Played, 2> tests;
   const auto note = [&](int learner, int /*episode*/, std::span<const rl::Action> actions) {
     Actions taken;
     for (const auto [summary, payload] : actions) taken.emplace_back(summary, payload);
@@ -61,7 +61,7 @@ std::array<Test, 2> test(Device device, const rl::Environment& environment,
 
 // Where two logits tie within rounding the devices may part ways, which happens in about one episode of
 // 10,000. An episode that went another way can move a mean by its whole range.
-void compare(const Test& expected, const Test& actual, Device device) {
+void compare(const Played& expected, const Played& actual, Device device) {
   const auto count = static_cast<double>(expected.episodes.size());
   double others = 0;
   for (std::size_t i = 0; i < expected.episodes.size(); ++i)
@@ -77,6 +77,14 @@ void compare(const Test& expected, const Test& actual, Device device) {
     throw std::runtime_error(
         fmt::format("with the same actions, the test scores on {} differ from the CPU's", device.name()));
   }
+}
+
+/// A snapshot evaluates a copy of the learners on another stream.
+void check_copy(const rl::Trainer& learners, int episodes) {
+  const auto copy = learners.copy(rl::Trainer::CopyFor::kSnapshot);
+  const auto reward = [](const rl::Evaluation& evaluation) { return evaluation.reward.mean; };
+  if (copy && !std::ranges::equal(copy->evaluate(episodes), learners.evaluate(episodes), {}, reward, reward))
+    throw std::runtime_error("a copy of the learners scores otherwise than they do");
 }
 
 /// Why the device fails, or nothing.
@@ -135,6 +143,7 @@ void check_training(Device device, const rl::Environment& environment, rl::Setti
   const auto on_cpu = test(Device::cpu(), environment, actual, reference.seeds(), episodes);
   const auto on_device = test(device, environment, all, trial.seeds(), episodes);
   for (std::size_t i = 0; i < on_cpu.size(); ++i) compare(on_cpu[i], on_device[i], device);
+  check_copy(trial, 1);
 }
 
 Device self_check(Device device, const sim::Simulator& simulator, const rl::Settings& settings,

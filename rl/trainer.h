@@ -61,8 +61,8 @@ class Trainer {
   /// What a copy is for. Each purpose has a stream, so only one copy for each may be in use at a time.
   enum class CopyFor { kSnapshot, kCheckpoint };
   /// The learners as they stand, which another thread can evaluate and save while these train on. Only a copy
-  /// for checkpoints has replay. Null on the CPU, which has no idle time to gain, for an environment that
-  /// does not suit any stream, and where the GPU has no room.
+  /// for checkpoints has replay. Null on the CPU, which has no idle time to gain, with the plain kernels, for
+  /// an environment that does not suit any stream, and where the GPU has no room.
   std::unique_ptr<const Trainer> copy(CopyFor purpose) const;
 
  private:

@@ -57,7 +57,7 @@ class Blas {
  private:
   void check(cublasStatus_t status) const {
     if (status != CUBLAS_STATUS_SUCCESS)
-      throw std::runtime_error(fmt::format("cuBLAS failed: {}", describe_(status)));
+      throw cuda::Fault(fmt::format("cuBLAS failed: {}", describe_(status)));
   }
 
   void* find(const char* name) const {

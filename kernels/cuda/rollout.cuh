@@ -176,7 +176,7 @@ template <class World>
 __global__ void __launch_bounds__(kAgentThreads + 1, 4)
     rollout_kernel(const __grid_constant__ Rollout op, const __grid_constant__ Rollout::Layout layout,
                    const __grid_constant__ World given) {
-  using State = typename World::State;
+  using State = World::State;
   static_assert(sizeof(World) + sizeof(State) <= Rollout::kWorldBytes);
   ACERLAB_SHARED(std::byte[sizeof(World)], world_bytes);
   ACERLAB_SHARED(std::byte[sizeof(State)], state_bytes);

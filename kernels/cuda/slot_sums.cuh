@@ -38,16 +38,8 @@ class SlotSums {
         pi *= has(high, slot) ? stated[slot] : 1 - stated[slot];
         gain += (has(high, slot) ? 0.5F : -0.5F) * q[slot];
       }
-      const int own = high + lane();  // the first of the lane's payloads, which are kLanes apart
       float behaved[kOwn];
-      if (mu == nullptr) {
-#pragma unroll
-        for (int i = 0; i < kOwn; ++i) behaved[i] = greedy - own == i * kLanes ? 1 : 0;
-      } else {
-#pragma unroll
-        for (int i = 0; i < kOwn; ++i)
-          behaved[i] = i * kLanes < (1 << slots) - own ? mu[own + i * kLanes] : 0;
-      }
+      behaviour(mu, greedy, high + lane(), behaved);
       float part = 0;
 #pragma unroll
       for (int i = 0; i < kOwn; ++i) {
@@ -89,6 +81,19 @@ class SlotSums {
   template <class T>
   ACERLAB_LANES T* of(const View<T>& view) const {
     return view.row(learner_, row_);
+  }
+
+  /// μ_p of the lane's payloads, which start at `own` and are kLanes apart. Without `mu` it is the greedy
+  /// one's.
+  ACERLAB_LANES void behaviour(const float* mu, int greedy, int own, float (&behaved)[kOwn]) const {
+    if (mu == nullptr) {
+#pragma unroll
+      for (int i = 0; i < kOwn; ++i) behaved[i] = greedy - own == i * kLanes ? 1 : 0;
+    } else {
+#pragma unroll
+      for (int i = 0; i < kOwn; ++i)
+        behaved[i] = i * kLanes < (1 << op_.space.slots) - own ? mu[own + i * kLanes] : 0;
+    }
   }
 
   /// The low slots' share of π_p and Q_p, for the lane's own payloads. A slot that does not exist is never

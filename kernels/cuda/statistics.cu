@@ -29,6 +29,15 @@ struct Workspaces {
 
 auto on(Stream stream) { return thrust::cuda::par(Workspaces{stream}).on(cuda::native(stream)); }
 
+/// Thrust waits for the stream, so it may be the first to hear of an earlier kernel's fault.
+void reporting_faults(const auto& work) {
+  try {
+    work();
+  } catch (const std::runtime_error& error) {
+    throw cuda::Fault(std::string("CUDA failed in Thrust: ") + error.what());
+  }
+}
+
 /// The sequence function(0), function(1), ..., computed as it is read.
 template <class Function>
 auto sequence(Function function) {
@@ -92,24 +101,30 @@ struct Finish {
 void Sort::on_cuda(Stream stream) const {
   const Flat flat{values};
   std::uint64_t* end = keys.data + flat.size();
-  thrust::tabulate(on(stream), keys.data, end, KeyOf{flat});
-  thrust::sort(on(stream), keys.data, end);
-  thrust::transform(on(stream), keys.data, end, out.data, ValueOfKey{});
+  reporting_faults([&] {
+    thrust::tabulate(on(stream), keys.data, end, KeyOf{flat});
+    thrust::sort(on(stream), keys.data, end);
+    thrust::transform(on(stream), keys.data, end, out.data, ValueOfKey{});
+  });
 }
 
 void CumulativeSum::on_cuda(Stream stream) const {
   const Flat flat{values};
   const auto learners = sequence(LearnerOf{flat});
-  thrust::inclusive_scan_by_key(on(stream), learners, learners + flat.size(), sequence(TermOf{flat}),
-                                thrust::make_transform_output_iterator(out.data, Round{}));
+  reporting_faults([&] {
+    thrust::inclusive_scan_by_key(on(stream), learners, learners + flat.size(), sequence(TermOf{flat}),
+                                  thrust::make_transform_output_iterator(out.data, Round{}));
+  });
 }
 
 void Summarise::on_cuda(Stream stream) const {
   const Flat flat{sorted};
   const auto learners = sequence(LearnerOf{flat});
-  thrust::reduce_by_key(on(stream), learners, learners + flat.size(), sequence(MomentsOf{*this}),
-                        thrust::make_discard_iterator(), moments.data);
-  thrust::tabulate(on(stream), out.data, out.data + sorted.learners, Finish{*this});
+  reporting_faults([&] {
+    thrust::reduce_by_key(on(stream), learners, learners + flat.size(), sequence(MomentsOf{*this}),
+                          thrust::make_discard_iterator(), moments.data);
+    thrust::tabulate(on(stream), out.data, out.data + sorted.learners, Finish{*this});
+  });
 }
 
 }  // namespace acerlab::kernels

@@ -33,6 +33,15 @@ TEST_F(Program, OnTheEmulatorBothSetsOfKernelsScoreAsTheCpuDoes) {
   EXPECT_TRUE(refuses("train --kernels fast", "tuned or plain"));
 }
 
+TEST_F(Program, OnTheEmulatorCublasServesEachStream) {
+  const std::string flags =
+      "train --algo dqn --actions summary --seeds 2 --dialogues 2 --eval-dialogues 2 --hidden 6 "
+      "--batch-dialogues 2 --out ";
+  run(flags + "cpu");
+  EXPECT_EQ(shell(fmt::format("{} {} gpu", program("acerlab-emulated"), flags)).code, 0);
+  EXPECT_EQ(read("gpu/metrics.csv"), read("cpu/metrics.csv"));
+}
+
 TEST_F(Program, OnTheEmulatorACheckpointWrittenBesideTheTrainingResumesToTheSameBits) {
   const std::string train =
       fmt::format("{} {} --seeds 2 --dialogues 60 ", program("acerlab-emulated"), kShortRun);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "tests/emulator/memory.h"
@@ -78,8 +79,8 @@ const char* cublasGetStatusString(cublasStatus_t status) {
 }
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
-  static cublasContext context;
-  *handle = &context;
+  static std::deque<cublasContext> contexts;  // the caller's lock guards it
+  *handle = &contexts.emplace_back();
   return emulator::allocate_and_wait() == cudaSuccess ? CUBLAS_STATUS_SUCCESS
                                                       : CUBLAS_STATUS_EXECUTION_FAILED;
 }

@@ -21,7 +21,7 @@ struct Card {
   std::size_t shared_bytes = 227 << 10;  ///< the most for one block
 };
 /// Null in any other program.
-[[gnu::weak]] void set_card(const Card& card);
+[[gnu::weak]] void set_card(const Card& chosen);
 
 /// Totals since the program began.
 struct Counters {
