@@ -53,6 +53,7 @@ std::string describe_file(const sim::Table& table) {
     text += fmt::format("\nLines skipped as titles, notes or repeated headers: {}",
                         first_few(table.skipped_lines));
   }
+  for (const std::string& assumption : table.domain.assumptions) text += "\nAssumed: " + assumption;
   return text;
 }
 
@@ -102,7 +103,11 @@ Report show_domain(const Arguments& flags) {
                           .add("role", std::string(role_name(column)))
                           .add("reason", column.reason));
   }
-  report.json.add("rows", std::ssize(table.domain.rows)).add("columns", columns);
+  std::vector<Json> assumptions;
+  for (const std::string& text : table.domain.assumptions) assumptions.push_back(Json().add("text", text));
+  report.json.add("rows", std::ssize(table.domain.rows))
+      .add("columns", columns)
+      .add("assumptions", assumptions);
   report.json.add("belief_cells", std::ssize(spaces.cells))
       .add("summary_actions", std::ssize(spaces.summary_actions));
   report.json.add("payload_slots", std::ssize(spaces.payload_slots));
@@ -120,7 +125,9 @@ Command domain_command() {
   std::vector<Option> options{setting("domain").option};
   options.front().group = Option().group;
   options.front().positional = true;
-  for (const char* const name : {"name-column", "search-slots", "belief", "env", "actions"}) {
+  for (const char* const name :
+       {"name-column", "search-slots", "label-columns", "number-columns", "missing-values", "keep-lines",
+        "skip-lines", "domain-rules", "belief", "env", "actions"}) {
     options.push_back(setting(name).flag());
   }
   return {"domain", "Show what is understood of a table, or of another domain",

@@ -54,8 +54,12 @@ Arguments inherited_task(const Arguments& flags, Arguments saved) {
   // To ask for another environment is to ask for its error rate.
   if (flags.contains("env")) saved.erase("error-rate");
   if (flags.contains("domain") && !sim::is_table(flags.at("domain").text)) {
-    saved.erase("name-column");
-    saved.erase("search-slots");
+    for (const char* const name :
+         {"name-column", "search-slots", "label-columns", "number-columns", "missing-values"})
+      saved.erase(name);
+  }
+  if (flags.contains("domain")) {
+    for (const char* const name : {"keep-lines", "skip-lines"}) saved.erase(name);
   }
   return only_task(saved);
 }

@@ -103,15 +103,23 @@ Setting name_column() {
           [](const Config& config) { return config.columns.name ? Texts{*config.columns.name} : Texts{}; }};
 }
 
-Setting search_slots() {
-  const auto set = [](Config& config, const Value& value) {
-    for (const Value& item : value.items()) config.columns.search_slots.push_back(item.text);
+Setting texts(Option option, auto field) {
+  const auto set = [=](Config& config, const Value& value) {
+    for (const Value& item : value.items()) field(config).push_back(item.text);
   };
-  return {{"search-slots", "COLUMN,...", "The columns that users search by; guessed if not given"},
-          Type::kText,
-          kList,
-          set,
-          [](const Config& config) { return config.columns.search_slots; }};
+  return {std::move(option), Type::kText, kList, set, [=](const Config& config) { return field(config); }};
+}
+
+Setting lines(Option option, auto field) {
+  const auto set = [=](Config& config, const Value& value) {
+    for (const Value& item : value.items()) field(config).push_back(item.number<int>(kCount));
+  };
+  const auto get = [=](const Config& config) {
+    Texts all;
+    for (const int line : field(config)) all.push_back(std::to_string(line));
+    return all;
+  };
+  return {std::move(option), Type::kInteger, kList, set, get};
 }
 
 Setting belief() {
@@ -285,7 +293,18 @@ std::vector<Setting> make_settings() {
   group(kTaskGroup, {
       domain(),
       name_column(),
-      search_slots(),
+      texts({"search-slots", "COLUMN,...", "The columns that users search by; guessed if not given"},
+            FIELD(columns.search_slots)),
+      texts({"label-columns", "COLUMN,...", "Columns of labels, even if they look like numbers or NA"},
+            FIELD(columns.labels)),
+      texts({"number-columns", "COLUMN,...", "Columns of numbers, even if they look like labels"},
+            FIELD(columns.numbers)),
+      texts({"missing-values", "WORD,...", "More words that stand for a missing value"}, FIELD(columns.missing)),
+      lines({"keep-lines", "N,...", "Lines of the table that are data, though they look like notes"},
+            FIELD(columns.kept_lines)),
+      lines({"skip-lines", "N,...", "Lines of the table that are not data"}, FIELD(columns.skipped_lines)),
+      number<int>({"domain-rules", "1|2", "The version of the rules by which a domain's file is read"},
+                  {1, sim::kLatestRules}, FIELD(columns.rules)),
       belief(),
       number<int>({"env", "1..6", "The benchmark's error rate, masks and kind of user"}, {1, 6},
                   FIELD(task.env)),

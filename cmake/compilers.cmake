@@ -49,7 +49,7 @@ if(ACERLAB_WERROR)
   string(APPEND CMAKE_CUDA_FLAGS " -Werror=all-warnings -Xcompiler=-Werror")
 endif()
 if(ACERLAB_SANITIZE)
-  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined -fno-sanitize-recover=all")
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined -fno-sanitize-recover=all -DACERLAB_CHECKED")
 endif()
 
 # For .cu files as C++. A misaligned load faults on a GPU, so it is checked in every build. Vector loads pun

@@ -94,9 +94,12 @@ std::vector<std::string> domain_files(const std::string& name_or_path) {
 
 Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices) {
   if (is_table(name_or_path)) return read_table(name_or_path, choices).domain;
-  if (choices.name || !choices.search_slots.empty()) {
-    throw InputError(
-        fmt::format("{:?} is no CSV file; leave out --name-column and --search-slots", name_or_path));
+  const auto& [name, slots, labels, numbers, missing, kept, skipped, rules] = choices;
+  if (name ||
+      slots.size() + labels.size() + numbers.size() + missing.size() + kept.size() + skipped.size() > 0) {
+    throw InputError(fmt::format(
+        "{:?} is no CSV file; leave out --name-column, --search-slots and the other flags for a table",
+        name_or_path));
   }
   if (name_or_path == kRestaurants) return restaurants();
   if (!name_or_path.ends_with(kRulesSuffix)) {
@@ -104,7 +107,7 @@ Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices
         fmt::format("there is no domain {:?}; give \"{}\", a table saved as X.csv, or PyDial's X{}",
                     name_or_path, kRestaurants, kRulesSuffix));
   }
-  Domain domain = read_pydial_files(name_or_path);
+  Domain domain = read_pydial_files(name_or_path, rules);
   validate(domain);
   return domain;
 }

@@ -31,12 +31,24 @@ struct Domain {
   /// [entity][requestable slot]. A value that is not available is empty.
   std::vector<std::vector<std::string>> rows;
   BeliefKind belief = BeliefKind::kFull;  ///< unless the settings say otherwise
+  /// Whether goals may match more rows than the benchmark's rule allows, even where that rule gives some.
+  bool widens_goals = true;
+  std::vector<std::string> assumptions;  ///< the guesses that could be wrong, each with how to overrule it
 };
+
+/// Each version of the rules for reading a domain is kept, so that an old run's copy reads as it did.
+inline constexpr int kLatestRules = 2;
 
 /// The roles of a table's columns, by their headers. What is not given is guessed.
 struct ColumnChoices {
   std::optional<std::string> name;
   std::vector<std::string> search_slots;
+  std::vector<std::string>
+      labels;  ///< columns whose cells are text, even those that look like numbers or gaps
+  std::vector<std::string> numbers;  ///< columns whose cells are numbers, even if they look like labels
+  std::vector<std::string> missing;  ///< more words for a missing value
+  std::vector<int> kept_lines, skipped_lines;
+  int rules = kLatestRules;
 };
 
 /// A built-in domain by its name, a CSV file, or PyDial's `X-rules.json` with the `X-dbase.db` beside it.

@@ -119,7 +119,7 @@ class Search {
 
 }  // namespace
 
-GoalList list_goals(const Tables& tables) {
+GoalList list_goals(const Tables& tables, bool widens) {
   std::set<Bits> sets;
   add_subsets(tables.searchable, std::min(GoalTable::kConstraints, tables.search_slots), 0, sets);
   GoalList list{.all_slot_sets = static_cast<int>(sets.size())};
@@ -128,7 +128,7 @@ GoalList list_goals(const Tables& tables) {
   if (list.slot_sets < list.all_slot_sets) sets = sample_slot_sets(tables, list.slot_sets);
 
   Search benchmark(tables, sets, false);
-  list.widened = 3 * benchmark.rows_reached() < tables.rows;
+  list.widened = widens ? 3 * benchmark.rows_reached() < tables.rows : benchmark.rows_reached() == 0;
   list.goals = list.widened ? Search(tables, sets, true).goals() : std::move(benchmark).goals();
   return list;
 }

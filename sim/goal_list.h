@@ -18,9 +18,9 @@ struct GoalList {
 /// dontcare, and starts over until 2 or 3 rows match. This lists what can come of that, with its chance, so
 /// that a dialogue takes one draw. Of the tables, only the slots and the values are read.
 ///
-/// Where those goals would reach under a third of the rows, the rule is widened to any goal that names a
-/// value and matches 2 rows or more. Where there are too many sets of three slots to go through, a fixed
-/// sample stands in.
-GoalList list_goals(const Tables& tables);
+/// Where there are no such goals, or if it `widens` where they reach under a third of the rows, the rule is
+/// widened to any goal that names a value and matches 2 rows or more. Where there are too many sets of three
+/// slots to go through, a fixed sample stands in.
+GoalList list_goals(const Tables& tables, bool widens = true);
 
 }  // namespace acerlab::sim

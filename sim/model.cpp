@@ -27,7 +27,9 @@ const Tables& DeviceTables::lend() const {
 
 template <class Place>
 void Model::point(Tables& tables, Place place) const {
-  const auto at = [&place](const auto& array) { return array.empty() ? nullptr : place(std::span(array)); };
+  const auto at = [&place](const auto& array) {
+    return array_of(std::span(array.empty() ? nullptr : place(std::span(array)), array.size()));
+  };
   tables.slot = at(slots_);
   tables.alphabetical = at(alphabetical_);
   tables.requestable = at(requestable_);
@@ -57,14 +59,14 @@ Model::Model(const Domain& domain, const Settings& settings)
   if (conditions_.noise) find_neighbours();
   point(tables_, [](auto array) { return array.data(); });
 
-  goals_ = list_goals(tables_);
+  goals_ = list_goals(tables_, domain.widens_goals);
   if (goals_.goals.empty()) {
     throw InputError(fmt::format(
         "domain {:?}: no values of the search slots ({}) match 2 rows or more, so no user has a goal; "
         "change the rows or the search slots",
         domain.name, fmt::join(domain.search_slots, ", ")));
   }
-  tables_.goal = goals_.goals.data();
+  tables_.goal = array_of<GoalTable>(goals_.goals);
   tables_.goals = static_cast<int>(goals_.goals.size());
   spaces_ = describe_spaces(tables_, vocabulary_);
 }
@@ -106,7 +108,7 @@ void Model::index_rows(const Domain& domain) {
     sets += std::min(slots_[slot].values, kMostRowSets);
     tables_.shared_row_sets |= slots_[slot].values > kMostRowSets;
   }
-  tables_.slot = slots_.data();
+  tables_.slot = array_of<SlotTable>(slots_);
   row_sets_.resize(sets * tables_.row_words);
   values_.resize(domain.rows.size() * tables_.slots, kNotAvailable);
   first_row_.resize(slots_[tables_.name].values, kNone);

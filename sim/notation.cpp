@@ -115,6 +115,8 @@ class Scanner {
 int number_among(const std::vector<std::string>& words, const std::string& word, std::string_view what) {
   auto found = std::ranges::find(words, word);
   if (found == words.end()) found = std::ranges::find(words, std::optional(word), folded);
+  // PyDial's files, and tables under the first rules, have no fractions.
+  if (found == words.end()) found = std::ranges::find(words, wholly_folded(word));
   if (found != words.end()) return static_cast<int>(found - words.begin());
   throw InputError(fmt::format("there is no {} {:?}; try {}", what, word, some_of(words)));
 }
@@ -123,13 +125,11 @@ Item item_of(const Model& model, const WrittenItem& written) {
   const Vocabulary& vocabulary = model.vocabulary();
   const auto& [name, negated, value, quoted] = written;
   if (name.empty() && value == "dontcare") return {kNoSlot, kDontcare};
-  // A domain may have a slot of its own called "type".
+  if (name == vocabulary.noun_slot() && value) return {kTypeSlot, 0};
+  // The first release wrote "type" for the noun even where the domain has a slot of that name.
   const Lexicon& slots = vocabulary.slots();
-  if (name == "type" && value &&
-      (!slots.has(name) ||
-       (value == vocabulary.noun() && !vocabulary.values(slots.number(name)).has(*value)))) {
+  if (name == "type" && value == vocabulary.noun() && !vocabulary.values(slots.number(name)).has(*value))
     return {kTypeSlot, 0};
-  }
   const int slot = number_among(slots.words(), name, "slot");
   if (negated && slot != model.tables().name)
     throw InputError(fmt::format("only a name can follow !=; use deny({}=...)", name));

@@ -7,10 +7,10 @@
 #include <filesystem>
 #include <fstream>
 #include <memory>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "engine/error.h"
+#include "engine/json.h"
 #include "sim/text.h"
 
 namespace acerlab::sim {
@@ -23,7 +23,7 @@ using Json = nlohmann::ordered_json;  // the belief follows the order of the fil
 }
 
 std::string tidy(const std::string& path, std::string_view text) {
-  const std::optional<std::string> result = folded(text);
+  const std::optional<std::string> result = wholly_folded(text);
   if (!result) refuse(path, fmt::format("{:?} is not UTF-8; convert it", text));
   return *result;
 }
@@ -40,7 +40,7 @@ class Rules {
     std::ifstream file(path_);
     if (!file) refuse(path_, "it cannot be read; check its permissions");
     try {
-      json_ = Json::parse(file);
+      json_ = parse_json<Json>(file, /*throws=*/true);
     } catch (const Json::exception& error) {
       const std::string_view what = error.what();  // "[json.exception.KIND] cause"
       refuse(path_,
@@ -149,10 +149,11 @@ std::string database_beside(const std::string& rules_path) {
   return rules_path.substr(0, rules_path.size() - kRulesSuffix.size()) + "-dbase.db";
 }
 
-Domain read_pydial_files(const std::string& rules_path) {
+Domain read_pydial_files(const std::string& rules_path, int version) {
   const std::string stem = rules_path.substr(0, rules_path.size() - kRulesSuffix.size());
   Domain domain = Rules(rules_path).ontology();
   domain.name = std::filesystem::path(stem).filename();
+  domain.widens_goals = version == 1;
 
   SqlTable table(database_beside(rules_path), domain.name);
   std::vector<int> columns;

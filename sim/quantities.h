@@ -13,11 +13,16 @@ namespace acerlab::sim {
 inline constexpr int kMostUncut = 10;
 inline constexpr int kRanges = 5;
 
-/// The numbers of a column, which share a currency sign or unit if they have one.
+/// The numbers of a column, which share whatever stands before and after them, such as a currency or a unit.
 struct Quantities {
   /// Nothing unless each text is such a number. Codes, such as 007, are not.
   static std::optional<Quantities> read(const std::vector<std::string_view>& texts);
 
+  /// Whether the first version of the rules took these texts for numbers too. It knew six currency signs, and
+  /// no other prefix, fraction or unit with a digit.
+  bool fit_first_rules(const std::vector<std::string_view>& texts) const;
+  /// Whether `before` is a word that is no currency, and so may be part of a label, as in "bus 45".
+  bool follow_word() const;
   /// How many of the numbers differ.
   int distinct() const;
   /// For each number, itself in one spelling, or past kMostUncut its range, such as "45 to 79". The ranges
@@ -29,6 +34,7 @@ struct Quantities {
   /// The first text, such as 1.250, whose mark could as well be the other kind. It has been read with a
   /// decimal point.
   std::optional<std::size_t> doubtful;
+  std::map<double, std::string> fractions;  ///< those that were written with one, such as 1½
 };
 
 }  // namespace acerlab::sim

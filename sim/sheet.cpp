@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -13,6 +12,7 @@
 #include <utility>
 
 #include "engine/error.h"
+#include "sim/footnotes.h"
 #include "sim/text.h"
 
 namespace acerlab::sim {
@@ -155,13 +155,13 @@ void limit_rows(const Sheet& sheet, std::size_t spare) {
 }
 
 /// Takes every record that is not blank for a row.
-void read_rows(Sheet& sheet, std::string_view text) {
+void read_rows(Sheet& sheet, std::string_view text, int rules) {
   constexpr std::size_t kTitlesAndNotes = 1000;
   Records records(text, sheet.separator);
   while (records.next()) {
     Row& row = records.record();
     for (std::string& cell : row.cells) {
-      std::optional<std::string> clean = folded(cell);
+      std::optional<std::string> clean = rules == 1 ? wholly_folded(cell) : folded(cell);
       if (!clean) sheet.refuse(row.line, fmt::format("the text is not UTF-8; {}", kSaveAsUtf8));
       cell = std::move(*clean);
     }
@@ -175,18 +175,24 @@ void read_rows(Sheet& sheet, std::string_view text) {
   }
 }
 
-/// Of a row below the table: it fills one cell, or sums up some of the columns in numbers.
-bool is_footnote(const Row& row) {
-  constexpr std::array<std::string_view, 15> kSums{"total",       "totals", "totale", "totaal", "subtotal",
-                                                   "grand total", "sum",    "summe",  "gesamt", "average",
-                                                   "mean",        "median", "min",    "max",    "count"};
-  const auto label = std::ranges::find_if_not(row.cells, &std::string::empty);
-  const std::string title = folded(label->substr(0, label->find_first_of(":("))).value_or("");
-  const bool numbers = std::all_of(label + 1, row.cells.end(), [](const std::string& cell) {
-    return cell.empty() || cell.find_first_of("0123456789") != std::string::npos;
-  });
-  return filled(row) == 1 ||
-         (filled(row) < std::ssize(row.cells) && numbers && std::ranges::count(kSums, title) != 0);
+/// Takes out the rows that `unwanted` picks, and notes their lines.
+void skip_rows(Sheet& sheet, const auto& unwanted) {
+  for (const Row& row : sheet.rows) {
+    if (unwanted(row)) sheet.skipped.push_back(row.line);
+  }
+  std::erase_if(sheet.rows, unwanted);
+  std::ranges::sort(sheet.skipped);
+}
+
+void skip_chosen_rows(Sheet& sheet, const ColumnChoices& choices) {
+  for (const auto& [flag, lines] :
+       {std::pair{"--keep-lines", choices.kept_lines}, {"--skip-lines", choices.skipped_lines}}) {
+    for (const int line : lines) {
+      if (!std::ranges::binary_search(sheet.rows, line, {}, &Row::line))
+        sheet.refuse(line, fmt::format("no row starts here; leave it out of {}", flag));
+    }
+  }
+  skip_rows(sheet, [&](const Row& row) { return std::ranges::count(choices.skipped_lines, row.line) > 0; });
 }
 
 /// A title fills at most half as many cells as the fullest row.
@@ -200,16 +206,25 @@ void find_header(Sheet& sheet) {
   }
   const auto header = std::ranges::find_if(rows, [most](const Row& row) { return 2 * filled(row) > most; });
   sheet.header = *header;
-  const int first = header->line;
-  const auto end = std::find_if_not(rows.rbegin(), rows.rend(), is_footnote);
-  const int last = end == rows.rend() ? first : end->line;
-  std::erase_if(rows, [&](const Row& row) {
-    const bool skip = row.line < first || row.line > last || row.cells == sheet.header.cells;
-    if (skip && row.line != first) sheet.skipped.push_back(row.line);
-    return skip;
-  });
-  if (rows.empty()) sheet.refuse(first, "no row follows the header; add one for each entity");
+  rows.erase(header);
+  skip_rows(sheet,
+            [&](const Row& row) { return row.line < sheet.header.line || row.cells == sheet.header.cells; });
+}
+
+void skip_footnotes(Sheet& sheet, const ColumnChoices& choices) {
+  const Footnotes found = find_footnotes(sheet.rows, choices);
+  skip_rows(sheet, [&](const Row& row) { return std::ranges::binary_search(found.lines, row.line); });
+  if (sheet.rows.empty())
+    sheet.refuse(sheet.header.line, "no row follows the header; add one for each entity");
   limit_rows(sheet, 0);
+  if (!found.lines.empty()) {
+    sheet.assumptions.push_back(fmt::format(
+        "notes and totals are skipped; if they are data, give --keep-lines {}", fmt::join(found.lines, ",")));
+  }
+  if (found.doubtful > 0) {
+    sheet.assumptions.push_back(
+        fmt::format("line {0} is data; if it sums up the others, give --skip-lines {0}", found.doubtful));
+  }
 }
 
 /// Separators that end the header or most rows do not count. Any other row with a cell too few or too many
@@ -264,12 +279,14 @@ void Sheet::refuse(int line, std::string_view cause) const {
   throw InputError(fmt::format("{:?}{}: {}", path, line == 0 ? "" : fmt::format(", line {}", line), cause));
 }
 
-Sheet read_sheet(const std::string& path) {
+Sheet read_sheet(const std::string& path, const ColumnChoices& choices) {
   Sheet sheet{path};
   const std::string text = read_text(sheet);
   sheet.separator = find_separator(sheet, text);
-  read_rows(sheet, text);
+  read_rows(sheet, text, choices.rules);
+  skip_chosen_rows(sheet, choices);
   find_header(sheet);
+  skip_footnotes(sheet, choices);
   square_up(sheet);
   check_header(sheet);
   return sheet;

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/domain.h"
+
 namespace acerlab::sim {
 
 inline constexpr int kMostRows = 50'000;
@@ -24,9 +26,10 @@ struct Sheet {
   Row header;                ///< its names differ, but some may be blank
   std::vector<Row> rows;     ///< 1 to kMostRows, each as wide as the header
   std::vector<int> skipped;  ///< the lines of titles, notes and repeated headers
+  std::vector<std::string> assumptions;
 };
 
 /// Throws InputError for a file that is not UTF-8, or whose cells could be read in more than one way.
-Sheet read_sheet(const std::string& path);
+Sheet read_sheet(const std::string& path, const ColumnChoices& choices = {});
 
 }  // namespace acerlab::sim

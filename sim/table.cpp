@@ -3,13 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <filesystem>
 #include <unordered_set>
 
-#include "sim/quantities.h"
-#include "sim/sheet.h"
+#include "sim/column.h"
 #include "sim/text.h"
 
 namespace acerlab::sim {
@@ -17,90 +14,28 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr std::array<std::string_view, 11> kMissing{
-    "n/a", "not available", "null", "-", "#n/a", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"};
-constexpr double kWellFilled = 0.8;
-constexpr double kNearlyAll = 0.9;
-
-/// A column of the sheet, with what its role is guessed from.
-struct Column : ColumnRole {
-  Column(Sheet& sheet, std::size_t place) : ColumnRole{sheet.header.cells[place]}, index(place) {
-    std::vector<std::string_view> texts;
-    for (Sheet::Row& row : sheet.rows) {
-      std::string& cell = row.cells[index];
-      if (std::ranges::count(kMissing, cell) != 0) cell.clear();
-      if (!cell.empty()) texts.push_back(cell);
-      with_letters += std::ranges::any_of(cell, [](unsigned char byte) { return byte >= 'a'; }) ? 1 : 0;
-    }
-    rows = static_cast<int>(sheet.rows.size());
-    filled = static_cast<int>(texts.size());
-    quantities = Quantities::read(texts);
-    if (quantities) {
-      distinct = quantities->distinct();
-      return;
-    }
-    // "hotel." is "hotel", where the column has both.
-    std::unordered_set<std::string> values(texts.size());
-    for (const std::string_view text : texts) values.emplace(text);
-    for (Sheet::Row& row : sheet.rows) {
-      std::string& cell = row.cells[index];
-      if (!cell.ends_with('.') || !values.contains(cell.substr(0, cell.size() - 1))) continue;
-      values.erase(cell);
-      cell.pop_back();
-    }
-    distinct = static_cast<int>(values.size());
-  }
-
-  /// From 0 or from 1, in any order.
-  bool numbers_the_rows() const {
-    if (!quantities || distinct < rows || !quantities->before.empty() || !quantities->after.empty())
-      return false;
-    const auto [low, high] = std::ranges::minmax(quantities->numbers);
-    return (low == 0 || low == 1) && high == low + rows - 1 &&
-           std::ranges::all_of(quantities->numbers,
-                               [](double number) { return number == std::floor(number); });
-  }
-
-  bool could_be_names() const {
-    return !quantities && 2 * with_letters > filled && filled >= kWellFilled * rows &&
-           distinct >= kNearlyAll * filled;
-  }
-
-  /// Why it is no search slot unless it is chosen. Nothing if it is one.
-  std::optional<std::string> unsearchable() const {
-    const int few = std::min(filled / 2, static_cast<int>(3 * std::sqrt(filled)));
-    if (filled < kWellFilled * rows) return fmt::format("only {}% filled", 100 * filled / rows);
-    if (distinct == 1) return "only one value";
-    if (quantities && distinct > kMostUncut)
-      return fmt::format("{} different numbers", fmt::group_digits(distinct));
-    if (distinct > few)
-      return fmt::format("{} values, where up to {} count as few", fmt::group_digits(distinct), few);
-    return std::nullopt;
-  }
-
-  void cast_as(Role part, std::string why) {
-    role = part;
-    reason = std::move(why);
-  }
-
-  std::size_t index;
-  int rows = 0, filled = 0, distinct = 0, with_letters = 0;
-  std::optional<Quantities> quantities;
-};
-
 /// Commas separate the names in a flag, so they do not count in a name; nor do underscores and dashes.
 std::string loosely(std::string_view name) {
   std::string words(name);
   std::ranges::replace_if(
       words, [](char letter) { return letter == ',' || letter == '_' || letter == '-'; }, ' ');
-  return folded(words).value_or(words);
+  return wholly_folded(words).value_or(words);
 }
 
 class TableReader {
  public:
-  TableReader(const std::string& path, const ColumnChoices& choices) : sheet_(read_sheet(path)) {
-    for (std::size_t index = 0; index < sheet_.header.cells.size(); ++index)
-      columns_.emplace_back(sheet_, index);
+  TableReader(const std::string& path, const ColumnChoices& choices)
+      : sheet_(read_sheet(path, choices)), rules_(choices.rules) {
+    std::vector holds(sheet_.header.cells.size(), Column::Holds::kUnknown);
+    for (const std::string& name : choices.labels)
+      holds[place_of(name, "--label-columns")] = Column::Holds::kLabels;
+    for (const std::string& name : choices.numbers) {
+      if (std::exchange(holds[place_of(name, "--number-columns")], Column::Holds::kNumbers) ==
+          Column::Holds::kLabels)
+        sheet_.refuse(0, fmt::format("{:?} is in both --label-columns and --number-columns; keep one", name));
+    }
+    for (std::size_t index = 0; index < holds.size(); ++index)
+      columns_.emplace_back(sheet_, index, holds[index], choices);
     drop_columns();
     choose_name(choices.name);
     choices.search_slots.empty() ? guess_search_slots() : choose_search_slots(choices.search_slots);
@@ -112,21 +47,24 @@ class TableReader {
   }
 
   Table table() && {
-    Domain domain{.name = file_name(), .noun = "item", .belief = BeliefKind::kCompact};
+    Domain domain{.name = file_name(),
+                  .noun = "item",
+                  .belief = BeliefKind::kCompact,
+                  .assumptions = sheet_.assumptions};
     domain.rows.resize(sheet_.rows.size());
     for (auto& row : domain.rows) row.reserve(columns_.size());
     // By header, so that the order of the columns does not count.
     std::vector<Column*> kept;
     for (Column& column : columns_) {
-      if (column.role != Role::kDropped) kept.push_back(&column);
+      if (column.role == Role::kDropped) continue;
+      kept.push_back(&column);
+      std::ranges::copy(column.assumptions, std::back_inserter(domain.assumptions));
     }
     std::ranges::sort(kept, {},
                       [](const Column* column) { return column->role == Role::kName ? "" : column->header; });
     for (Column* const next : kept) {
       Column& column = *next;
-      const std::string slot = column.role == Role::kName   ? kNameSlot
-                               : column.header == kNameSlot ? "other name"
-                                                            : column.header;
+      const std::string slot = slot_of(column);
       domain.requestable.push_back(slot);
       if (column.role == Role::kName) domain.informable.push_back({slot, sorted_values(column)});
       if (column.role == Role::kSearch) {
@@ -147,6 +85,19 @@ class TableReader {
  private:
   std::ptrdiff_t count(Role role) const { return std::ranges::count(columns_, role, &Column::role); }
 
+  std::string slot_of(const Column& column) const {
+    if (column.role == Role::kName) return kNameSlot;
+    if (column.header != kNameSlot) return column.header;
+    const auto is_taken = [this](const std::string& slot) {
+      return std::ranges::any_of(columns_, [&](const Column& other) {
+        return other.header == slot && (other.role == Role::kSearch || other.role == Role::kAsked);
+      });
+    };
+    std::string slot = "other name";
+    while (is_taken(slot)) slot.insert(0, "other ");
+    return slot;
+  }
+
   /// It names run folders too.
   std::string file_name() const {
     std::string name = folded(std::filesystem::path(sheet_.path).stem().string()).value_or("table");
@@ -162,13 +113,11 @@ class TableReader {
     return row == sheet_.rows.end() ? 0 : row->line;
   }
 
-  Column& named(const std::string& name, std::string_view flag) {
-    auto column = std::ranges::find(columns_, folded(name).value_or(name), &Column::header);
-    if (column == columns_.end()) {
-      column =
-          std::ranges::find(columns_, loosely(name), [](const Column& each) { return loosely(each.header); });
-    }
-    if (column != columns_.end() && !column->header.empty()) return *column;
+  std::size_t place_of(const std::string& name, std::string_view flag) const {
+    const Words& headers = sheet_.header.cells;
+    auto header = std::ranges::find(headers, folded(name).value_or(name));
+    if (header == headers.end()) header = std::ranges::find(headers, loosely(name), loosely);
+    if (header != headers.end() && !header->empty()) return header - headers.begin();
     sheet_.refuse(sheet_.header.line,
                   fmt::format("no column is named {:?}; give {} from among {:?}", name, flag,
                               fmt::to_string(fmt::join(sheet_.header.cells, ", "))));
@@ -199,10 +148,21 @@ class TableReader {
       column->reason = "it is named so";
       return *column;
     }
-    for (Column& column : columns_) {
-      if (column.role == Role::kDropped || !column.could_be_names()) continue;
-      column.reason = "the first text column whose values nearly all differ";
-      return column;
+    const auto merit = [this](const Column& column) {
+      return column.role == Role::kDropped ? Column::Merit::kNone : column.merit_as_names(rules_);
+    };
+    if (Column& best = *std::ranges::max_element(columns_, {}, merit); merit(best) != Column::Merit::kNone) {
+      best.reason = merit(best) == Column::Merit::kHeaded
+                        ? "its header says so"
+                        : "the likeliest text column whose values nearly all differ";
+      const auto rival = std::ranges::find_if(columns_, [&](const Column& other) {
+        return &other != &best && merit(other) > Column::Merit::kNumbered;
+      });
+      if (rival != columns_.end()) {
+        sheet_.assumptions.push_back(fmt::format("{:?} names the rows; if {:?} should, give --name-column {}",
+                                                 best.header, rival->header, rival->as_flag()));
+      }
+      return best;
     }
     sheet_.refuse(sheet_.header.line,
                   "no column is named \"name\" or has text that differs in nearly every row; choose one with "
@@ -210,8 +170,9 @@ class TableReader {
   }
 
   void choose_name(const std::optional<std::string>& chosen) {
-    Column& column = chosen ? named(*chosen, "--name-column") : guess_name();
+    Column& column = chosen ? columns_[place_of(*chosen, "--name-column")] : guess_name();
     column.cast_as(Role::kName, chosen ? "chosen" : column.reason);
+    column.take_as_names(sheet_);
     if (const int line = line_of(column, "")) {
       sheet_.refuse(line,
                     fmt::format("the row has no name under {:?}; give it one, or delete it", column.header));
@@ -235,13 +196,14 @@ class TableReader {
       if (column.role == Role::kAsked) column.reason = "not chosen";
     }
     for (const std::string& name : chosen) {
-      Column& column = named(name, "--search-slots");
+      Column& column = columns_[place_of(name, "--search-slots")];
       if (column.role == Role::kName || column.distinct < 2) {
         sheet_.refuse(
             0, fmt::format("{:?} {}; leave it out of --search-slots", column.header,
                            column.role == Role::kName ? "is the name column" : "has fewer than 2 values"));
       }
-      if (!column.quantities && column.distinct > kMostUncut) refuse_stray_words(column);
+      if (!column.quantities && !column.holds_labels && column.distinct > kMostUncut)
+        refuse_stray_words(column);
       if (!column.quantities && column.distinct > kMostSearchValues) {
         sheet_.refuse(
             0, fmt::format("{:?} has {} values, and a search slot at most {}; leave it out of --search-slots",
@@ -257,13 +219,15 @@ class TableReader {
     std::vector<const Sheet::Row*> strays;
     for (const Sheet::Row& row : sheet_.rows) {
       const std::string& cell = row.cells[column.index];
-      if (!cell.empty() && !Quantities::read({cell})) strays.push_back(&row);
+      const std::optional<Quantities> number = Quantities::read({cell});
+      const bool is_number =
+          number && (rules_ == 1 ? number->fit_first_rules({cell}) : !number->follow_word());
+      if (!cell.empty() && !is_number) strays.push_back(&row);
     }
     if (strays.empty() || static_cast<double>(strays.size()) > (1 - kNearlyAll) * column.filled) return;
-    sheet_.refuse(
-        strays[0]->line,
-        fmt::format("{:?} under {:?} is no number, unlike the rest; correct it, or leave the cell empty",
-                    strays[0]->cells[column.index], column.header));
+    sheet_.refuse(strays[0]->line, fmt::format("{:?} under {:?} is no number, unlike the rest; correct it, "
+                                               "leave the cell empty, or give --label-columns",
+                                               strays[0]->cells[column.index], column.header));
   }
 
   Words sorted_values(const Column& column) const {
@@ -312,6 +276,7 @@ class TableReader {
   }
 
   Sheet sheet_;
+  int rules_;
   std::vector<Column> columns_;
 };
 

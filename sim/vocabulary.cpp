@@ -44,10 +44,11 @@ Vocabulary::Vocabulary(const Domain& domain) : noun_(domain.noun), values_(domai
       if (!row[column].empty()) lexicon.add(row[column]);
     }
   }
+  while (slots_.has(noun_slot_)) noun_slot_.insert(0, "_");
 }
 
 std::string Vocabulary::text(Item item) const {
-  if (item.slot == kTypeSlot) return fmt::format("type={:?}", noun_);
+  if (item.slot == kTypeSlot) return fmt::format("{}={:?}", noun_slot_, noun_);
   if (item.slot == kNotName)
     return fmt::format("name!={:?}", values(slots_.number(kNameSlot)).words()[item.value]);
   std::string slot = item.slot == kNoSlot ? "" : slots_.words()[item.slot];

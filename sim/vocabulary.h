@@ -38,6 +38,8 @@ class Vocabulary {
   explicit Vocabulary(const Domain& domain);
 
   const std::string& noun() const { return noun_; }
+  /// What acts write before the noun: "type", or "_type" if the domain has a slot of that name.
+  const std::string& noun_slot() const { return noun_slot_; }
   /// The informable slots in the order of the belief, then the others.
   const Lexicon& slots() const { return slots_; }
   /// The ontology's values, or for a slot that is not informable those of its column.
@@ -52,7 +54,7 @@ class Vocabulary {
  private:
   std::vector<std::string> texts(const Item* first, const Item* last) const;
 
-  std::string noun_;
+  std::string noun_, noun_slot_ = "type";
   Lexicon slots_;
   std::vector<Lexicon> values_;
 };

@@ -26,7 +26,8 @@ ACERLAB_HD inline UserAct confuse_type(const Tables& tables, User meant, Dice& d
   }
 }
 
-/// Mishears the type, the slots or one value. The result can equal the act.
+/// Mishears the type, the slots or one value. The result can equal the act, as a missing value is heard as it
+/// is.
 ACERLAB_HD inline UserAct confuse(const Tables& tables, const UserAct& meant, Dice& dice) {
   constexpr float kTypeShare = 0.2F;
   constexpr float kSlotsShare = 0.3F;
@@ -41,7 +42,7 @@ ACERLAB_HD inline UserAct confuse(const Tables& tables, const UserAct& meant, Di
       item = item.value == kNone ? Item{slot, kNone} : with_any_value(tables, slot, dice);
     }
   } else if (Item& item = heard.items[dice.below(heard.items.size())];
-             tables.is_informable(item.slot) && item.value != kNone) {
+             tables.is_informable(item.slot) && item.value != kNone && item.value != kNotAvailable) {
     item.value = tables.value_neighbours[tables.cell(item)].draw(dice);
   }
   return heard;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "sim/rules/checked.h"
 #include "sim/rules/dice.h"
 
 namespace acerlab::sim {
@@ -22,11 +23,17 @@ class List {
   ACERLAB_HD T* end() { return elements_ + size_; }
   ACERLAB_HD const T* begin() const { return elements_; }
   ACERLAB_HD const T* end() const { return elements_ + size_; }
-  ACERLAB_HD T& operator[](int index) { return elements_[index]; }
-  ACERLAB_HD const T& operator[](int index) const { return elements_[index]; }
-  ACERLAB_HD T& back() { return elements_[size_ - 1]; }
-  ACERLAB_HD const T& back() const { return elements_[size_ - 1]; }
-  ACERLAB_HD const T& any(Dice& dice) const { return elements_[dice.below(size_)]; }
+  ACERLAB_HD T& operator[](int index) {
+    check_index(index, size_);
+    return elements_[index];
+  }
+  ACERLAB_HD const T& operator[](int index) const {
+    check_index(index, size_);
+    return elements_[index];
+  }
+  ACERLAB_HD T& back() { return (*this)[size_ - 1]; }
+  ACERLAB_HD const T& back() const { return (*this)[size_ - 1]; }
+  ACERLAB_HD const T& any(Dice& dice) const { return (*this)[dice.below(size_)]; }
 
   ACERLAB_HD bool contains(const T& wanted) const {
     for (const T& element : *this) {
@@ -41,11 +48,17 @@ class List {
   }
   /// The list must not be full.
   ACERLAB_HD void insert(int index, const T& element) {
+    check_index(size_, Capacity);
+    check_index(index, size_ + 1);
     for (int i = size_++; i > index; --i) elements_[i] = elements_[i - 1];
     elements_[index] = element;
   }
-  ACERLAB_HD T pop() { return elements_[--size_]; }
+  ACERLAB_HD T pop() {
+    check_index(0, size_);
+    return elements_[--size_];
+  }
   ACERLAB_HD void erase(int index) {
+    check_index(index, size_);
     --size_;
     for (int i = index; i < size_; ++i) elements_[i] = elements_[i + 1];
   }

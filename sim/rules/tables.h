@@ -104,34 +104,40 @@ struct Tables {
   bool shared_row_sets;  ///< whether a search slot has more values than sets
   float slot_cost;
 
-  const SlotTable* slot;
-  const int* alphabetical;  ///< [search slots], in the order of the summary actions
-  const int* requestable;   ///< [slots], in the order of the belief's requests and of the payload
-  const int* values;        ///< [rows, slots]
-  const Bits* row_sets;     ///< [sets of search slots, row_words]: the rows that hold a value
-  const int* first_row;     ///< [venues], or kNone for one that the table lacks
-  const int* next_row;      ///< [rows]: the next with the same name, or kNone
-  const GoalTable* goal;
-  const Range* habits;
+  Array<SlotTable> slot;
+  Array<int> alphabetical;  ///< [search slots], in the order of the summary actions
+  Array<int> requestable;   ///< [slots], in the order of the belief's requests and of the payload
+  Array<int> values;        ///< [rows, slots]
+  Array<Bits> row_sets;     ///< [sets of search slots, row_words]: the rows that hold a value
+  Array<int> first_row;     ///< [venues], or kNone for one that the table lacks
+  Array<int> next_row;      ///< [rows]: the next with the same name, or kNone
+  Array<GoalTable> goal;
+  Array<Range> habits;
 
-  const NoiseTable* noise;  ///< null when the system hears exactly what is said; so are the next three
-  const Lottery* type_neighbours;
-  const Lottery* slot_neighbours;
-  const Lottery* value_neighbours;  ///< [goal_cells]
+  const NoiseTable*
+      noise;  ///< null when the system hears exactly what is said; the next three are then empty
+  Array<Lottery> type_neighbours;
+  Array<Lottery> slot_neighbours;
+  Array<Lottery> value_neighbours;  ///< [goal_cells]
 
   ACERLAB_HD bool is_search(int s) const { return s >= 0 && has(searchable, s); }
   ACERLAB_HD bool is_informable(int s) const { return s >= 0 && s < informable; }
-  ACERLAB_HD int value(int row, int s) const { return values[static_cast<std::int64_t>(row) * slots + s]; }
+  ACERLAB_HD int value(int row, int s) const {
+    check_index(s, slots);
+    return values[static_cast<std::int64_t>(row) * slots + s];
+  }
   ACERLAB_HD int venue(int row) const { return value(row, name); }
 
   /// Where the set that has the rows with a value starts in `row_sets`.
   ACERLAB_HD std::int64_t row_set(Item item) const {
+    check_index(item.value, slot[item.slot].values);
     return static_cast<std::int64_t>(slot[item.slot].first_set + item.value % kMostRowSets) * row_words;
   }
 
   /// The belief cell of a value, of NONE or of dontcare.
   ACERLAB_HD int cell(Item item) const {
     const SlotTable& table = slot[item.slot];
+    if (item.value != kNone && item.value != kDontcare) check_index(item.value, table.values);
     return table.first_cell + (item.value < kNone ? item.value : table.values + item.value - kNone);
   }
 };

@@ -46,10 +46,13 @@ class Talk : public ::testing::Test {
 };
 
 TEST_F(Talk, ActsReadBackAsTheyAreWritten) {
-  for (const char* text : {R"x(request("rate (eur)", phone number, name="the \"old\" mill"))x",
-                           R"x(inform(type="inn", ="dontcare", type="寿司", name="joe's, too"))x", "bye()"}) {
+  for (const char* text :
+       {R"x(request("rate (eur)", phone number, name="the \"old\" mill"))x",
+        R"x(inform(_type="inn", ="dontcare", type="寿司", name="joe's, too"))x", "bye()"}) {
     EXPECT_EQ(model.vocabulary().text(parse_user_act(model, text)), text);
   }
+  // As the first release wrote it.
+  EXPECT_TRUE(parse_user_act(model, "inform(type=inn)") == parse_user_act(model, "inform(_type=inn)"));
   for (const char* text : {R"x(inform(name="none", phone number="not available", "rate (eur)"="a\\b"))x",
                            R"x(inform(name=none, name!="none", wifi="dontcare"))x"}) {
     EXPECT_EQ(model.vocabulary().text(parse_system_act(model, text)), text);

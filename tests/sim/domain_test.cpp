@@ -6,6 +6,7 @@
 #include <fstream>
 #include <limits>
 
+#include "sim/goal_list.h"
 #include "tests/sim/files.h"
 #include "tests/sim/support.h"
 
@@ -52,6 +53,18 @@ TEST_F(DomainFiles, ACleanPairLoadsAndPlays) {
   EXPECT_EQ(simulator.spaces().cells.front(), "goal.pricerange=cheap");
   EXPECT_EQ(simulator.spaces().payload_slots, (Words{"pricerange", "stars", "phone"}));
   EXPECT_GT(simulator.score(Baseline::kHandcrafted, 200, 0).success, 0.9);
+}
+
+TEST_F(DomainFiles, GoalsFollowPyDialsRuleWheneverItGivesOne) {
+  const auto goals = [&](const std::string& rows, int rules) {
+    const std::string table =
+        std::string(kTable) +
+        "INSERT INTO Inns SELECT Inns.* FROM Inns, (VALUES (1), (2), (3), (4), (5)) WHERE " + rows;
+    return Simulator(load_domain(write(kRules, table), {.rules = rules}), {}).goals().widened;
+  };
+  EXPECT_FALSE(goals("id > 1; INSERT INTO Inns SELECT * FROM Inns WHERE id = 1", kLatestRules));
+  EXPECT_TRUE(goals("id > 1; INSERT INTO Inns SELECT * FROM Inns WHERE id = 1", 1));
+  EXPECT_TRUE(goals("id > 0", kLatestRules));
 }
 
 TEST_F(DomainFiles, UntidyFilesReadLikeCleanOnes) {
