@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "engine/cgroup.h"
 #include "engine/error.h"
 #include "engine/recording.h"
 #include "kernels/cpu/target.h"
@@ -32,8 +35,14 @@ std::string Device::hardware() const {
 }
 
 std::size_t Device::memory() const {
-  return is_cuda() ? kernels::cuda::free_bytes(index_) : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (is_cuda()) return kernels::cuda::free_bytes(index_);
+  const auto installed = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return static_cast<std::size_t>(std::min(installed, cgroup_limits().bytes));
 }
+
+std::string Device::obstacle() const { return is_cuda() ? kernels::cuda::obstacle(index_) : ""; }
+
+std::string Device::identity() const { return is_cuda() ? kernels::cuda::uuid(index_) : ""; }
 
 Device Device::with_kernels(Kernels choice) const {
   Device device = *this;

@@ -27,8 +27,12 @@ class Device {
   /// The hardware, such as "AMD EPYC, AVX-512" or "NVIDIA H100".
   std::string hardware() const;
 
-  /// The bytes that a GPU has free, or that the host has in all.
+  /// The bytes that a GPU has free, or that the host has in all, within any limit of the process's cgroup.
   std::size_t memory() const;
+  /// Why this GPU cannot run the kernels, as when the build has no code for it. Empty if it can.
+  std::string obstacle() const;
+  /// The UUID that tells this GPU from every other, whatever number a process knows it by.
+  std::string identity() const;
 
   /// Which kernels the ops on this GPU may run. The CPU has one set.
   Kernels kernels() const { return kernels_; }

@@ -1,5 +1,6 @@
 #include "engine/files.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,7 +27,7 @@ void write_whole(const std::filesystem::path& path, const std::vector<std::span<
   };
   if (file && std::ranges::all_of(parts, put) && std::fflush(file.get()) == 0 &&
       fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) {
-    return;
+    return sync_name(path);
   }
   const int cause = errno;
   if (file) std::remove(draft.c_str());
@@ -35,6 +36,13 @@ void write_whole(const std::filesystem::path& path, const std::vector<std::span<
 
 void write_whole(const std::filesystem::path& path, std::string_view text) {
   write_whole(path, std::vector{std::as_bytes(std::span(text))});
+}
+
+void sync_name(const std::filesystem::path& path) {
+  const int folder = open(absolute(path).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
 }
 
 std::filesystem::path draft_of(std::filesystem::path path) { return path += ".partial"; }

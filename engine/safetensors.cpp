@@ -28,6 +28,7 @@ using Json = nlohmann::json;
 using File = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { std::fclose(file); })>;
 
 constexpr const char* kMetadata = "__metadata__";
+constexpr const char* kChecksum = "crc32";
 constexpr std::uint64_t kLongestHeader = 100'000'000;  // the format's own limit
 
 struct TypeCode {
@@ -101,7 +102,8 @@ Entry parse_entry(const ArrayFile& file, const std::string& name, const Json& en
   const auto* known =
       std::ranges::find_if(kTypeCodes, [&](const TypeCode& type) { return code == type.code; });
   if (known == kTypeCodes.end()) {
-    file.fail(fmt::format("{} has dtype {}; save it as F32, F64, I32, U64 or U8", name, code.dump()));
+    file.fail(
+        fmt::format("{} has dtype {}, which acerlab does not read; save weights as F32", name, code.dump()));
   }
   if (offsets.size() != 2 || offsets[0] > offsets[1] || !takes(known->type, sizes, offsets[1] - offsets[0])) {
     damaged(file, fmt::format("{} is {}, which does not fit its offsets [{}]", name,
@@ -125,7 +127,7 @@ ArrayFile ArrayFile::read(const std::filesystem::path& path) {
   ArrayFile result;
   result.source_ = path;
   const auto unreadable = [&](const std::error_code& cause) {
-    result.fail(fmt::format("it cannot be read ({}); give the path of a safetensors file", cause.message()));
+    result.fail(fmt::format("it cannot be read ({}); check the path, or restore the file", cause.message()));
   };
   std::error_code error;
   std::uint64_t left = std::filesystem::file_size(path, error);
@@ -211,6 +213,17 @@ std::uint32_t ArrayFile::checksum() const {
   return sum;
 }
 
+void ArrayFile::seal() {
+  metadata.erase(kChecksum);
+  metadata.emplace(kChecksum, fmt::format("{:08x}", checksum()));
+}
+
+std::optional<bool> ArrayFile::unseal() {
+  const auto stated = metadata.extract(kChecksum);
+  if (!stated) return {};
+  return stated.mapped() == fmt::format("{:08x}", checksum());
+}
+
 std::vector<std::string> ArrayFile::names() const {
   std::vector<std::string> all;
   for (const auto& [name, array] : arrays_) all.push_back(name);
@@ -250,6 +263,17 @@ void ArrayFile::set(const std::string& name, DType type, const Sizes& sizes,
                                   bytes.size() / type.size));
   }
   arrays_[name] = {type, sizes, {bytes.begin(), bytes.end()}};
+}
+
+void ArrayFile::append(const std::string& name, DType type, std::span<const std::byte> bytes, int parts) {
+  if (!has(name)) set(name, type, {0}, {});
+  Array& array = arrays_.at(name);
+  if (array.type != type || array.sizes.size() != 1)
+    throw TensorError(fmt::format("append: {} is {}, not a list of {}", name,
+                                  describe(array.type, array.sizes), type.name));
+  if (array.bytes.empty()) array.bytes.reserve(bytes.size() * parts);
+  array.bytes.insert(array.bytes.end(), bytes.begin(), bytes.end());
+  array.sizes[0] += static_cast<std::int64_t>(bytes.size() / type.size);
 }
 
 }  // namespace acerlab

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,6 +37,10 @@ class ArrayFile {
 
   /// The CRC-32 of the metadata and the arrays, as docs/formats.md defines it.
   std::uint32_t checksum() const;
+  /// Notes the checksum in the metadata. Nothing may change after it.
+  void seal();
+  /// Takes that note out again, and tells whether it was right. Nothing if there is none.
+  std::optional<bool> unseal();
 
   bool has(const std::string& name) const { return arrays_.contains(name); }
   std::vector<std::string> names() const;
@@ -50,9 +55,21 @@ class ArrayFile {
     if (!found.empty()) std::memcpy(values.data(), found.data(), found.size());
     return values;
   }
+  /// An array of this type and any sizes, where it lies.
+  template <class T>
+  std::span<const std::byte> bytes(const std::string& name) const {
+    return bytes(name, type_of<T>(), sizes(name));
+  }
   template <class T>
   void set(const std::string& name, const Sizes& sizes, const std::vector<T>& values) {
     set(name, type_of<T>(), sizes, std::as_bytes(std::span(values)));
+  }
+
+  /// Adds to an array of one axis, which is made if it is new. It then reserves room for so many `parts` of
+  /// this size, so that it need not be copied as it grows.
+  template <class T>
+  void append(const std::string& name, const std::vector<T>& values, int parts) {
+    append(name, type_of<T>(), std::as_bytes(std::span(values)), parts);
   }
 
   /// Throws an InputError that names the file.
@@ -69,6 +86,7 @@ class ArrayFile {
 
   std::span<const std::byte> bytes(const std::string& name, DType type, const Sizes& sizes) const;
   void set(const std::string& name, DType type, const Sizes& sizes, std::span<const std::byte> bytes);
+  void append(const std::string& name, DType type, std::span<const std::byte> bytes, int parts);
 
   std::filesystem::path source_;
   std::map<std::string, Array> arrays_;

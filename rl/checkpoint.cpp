@@ -8,6 +8,9 @@
 namespace acerlab::rl {
 namespace {
 
+/// Replay passes through the host this many episodes at a time.
+constexpr int kPieceEpisodes = 32;
+
 /// Calls `visit(name, tensor, zero of its type)` with the learner's share of each tensor of fixed size.
 template <class Visit>
 void for_each_tensor(const Population& population, int learner, Visit visit) {
@@ -28,7 +31,6 @@ void walk(Io& io, std::vector<HostEpisode>& episodes) {
     io.size(sizes, values);
     for (float& value : values) io.value(name, value);
   };
-  io.size("episodes", episodes);
   for (HostEpisode& episode : episodes) {
     io.size("turns", episode);
     for (auto& [cells, mask, turn, mu_summary, mu_payload] : episode) {
@@ -52,41 +54,35 @@ void walk(Io& io, std::vector<HostEpisode>& episodes) {
 }
 
 template <class T>
-struct Column {
-  std::vector<T> values;
-  std::size_t taken = 0;
-};
-template <class T>
-using Columns = std::map<std::string_view, Column<T>>;
-using AllColumns = std::tuple<Columns<int>, Columns<float>, Columns<std::uint64_t>>;
+using Columns = std::map<std::string_view, std::vector<T>>;
 
 std::string array_name(std::string_view column) { return fmt::format("replay.{}", column); }
 
 struct Writer {
   template <class T>
   void value(std::string_view name, T value) {
-    std::get<Columns<T>>(columns)[name].values.push_back(value);
+    std::get<Columns<T>>(columns)[name].push_back(value);
   }
   void size(std::string_view name, const auto& list) { value(name, static_cast<int>(list.size())); }
-  void flush(ArrayFile& file) const {
+  void flush(ArrayFile& file, int parts) const {
     const auto write = [&](const auto& typed) {
-      for (const auto& [name, column] : typed)
-        file.set(array_name(name), {std::ssize(column.values)}, column.values);
+      for (const auto& [name, column] : typed) file.append(array_name(name), column, parts);
     };
     std::apply([&](const auto&... typed) { (write(typed), ...); }, columns);
   }
 
-  AllColumns columns;
+  std::tuple<Columns<int>, Columns<float>, Columns<std::uint64_t>> columns;
 };
 
 struct Reader {
   template <class T>
   void value(std::string_view name, T& value) {
-    const auto [entry, is_new] = std::get<Columns<T>>(columns).try_emplace(name);
-    Column<T>& column = entry->second;
-    if (is_new) column.values = file.get<T>(array_name(name), file.sizes(array_name(name)));
-    if (column.taken == column.values.size()) file.fail(fmt::format("{} is too short", array_name(name)));
-    value = column.values[column.taken++];
+    const auto [entry, is_new] = rest.try_emplace(name);
+    std::span<const std::byte>& column = entry->second;
+    if (is_new) column = file.bytes<T>(array_name(name));
+    if (column.empty()) file.fail(fmt::format("{} is too short", array_name(name)));
+    std::memcpy(&value, column.data(), sizeof value);
+    column = column.subspan(sizeof value);
   }
   void size(std::string_view name, auto& list) {
     constexpr int kPlausible = 1 << 24;
@@ -98,7 +94,7 @@ struct Reader {
   }
 
   const ArrayFile& file;
-  AllColumns columns;
+  std::map<std::string_view, std::span<const std::byte>> rest;  ///< of each column
 };
 
 }  // namespace
@@ -108,26 +104,34 @@ ArrayFile Population::checkpoint(int learner) const {
   for_each_tensor(*this, learner, [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
     file.set(name, {tensor.shape().elements()}, tensor.to_host<T>());
   });
-  std::vector<HostEpisode> episodes = replay_.episodes(learner);
-  Writer writer;
-  walk(writer, episodes);
-  writer.flush(file);
+  const int held = replay_.held(learner);
+  file.set("replay.episodes", {1}, std::vector{held});
+  for (int first = 0; first < held; first += kPieceEpisodes) {
+    std::vector<HostEpisode> episodes =
+        replay_.episodes(learner, first, std::min(kPieceEpisodes, held - first));
+    Writer writer;
+    walk(writer, episodes);
+    writer.flush(file, 2 * kernels::ceil_div(held, kPieceEpisodes));  // room that goes unused takes no memory
+  }
   return file;
 }
 
 void Population::restore(int learner, const ArrayFile& file) {
-  std::vector<HostEpisode> episodes;
-  Reader reader{file};
-  walk(reader, episodes);
+  const int held = file.get<int>("replay.episodes", {1}).front();
   const int committed = file.get<int>("replay.committed", {1}).front();
-  if (std::ssize(episodes) != std::min(committed, settings_.replay_episodes)) {
-    file.fail(fmt::format("it holds {} episodes of {}, but replay holds {}", episodes.size(), committed,
+  if (held < 0 || held != std::min(committed, settings_.replay_episodes)) {
+    file.fail(fmt::format("it holds {} episodes of {}, but replay holds {}", held, committed,
                           settings_.replay_episodes));
   }
-  try {
-    replay_.assign(learner, episodes);
-  } catch (const InputError& error) {
-    file.fail(error.what());
+  Reader reader{file};
+  for (int first = 0; first < held; first += kPieceEpisodes) {
+    std::vector<HostEpisode> episodes(std::min(kPieceEpisodes, held - first));
+    walk(reader, episodes);
+    try {
+      replay_.assign(learner, first, episodes);
+    } catch (const InputError& error) {
+      file.fail(error.what());
+    }
   }
   for_each_tensor(*this, learner, [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
     tensor.assign(file.get<T>(name, {tensor.shape().elements()}));

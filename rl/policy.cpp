@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <functional>
-#include <nlohmann/json.hpp>
 
 #include "engine/error.h"
+#include "engine/json.h"
 #include "rl/actor_critic.h"
 #include "rl/algorithm.h"
 #include "rl/transfer.h"
@@ -38,7 +38,7 @@ const std::string& text_of(const ArrayFile& file, const std::string& key) {
 }
 
 Names names_of(const ArrayFile& file, const std::string& key) {
-  const auto stored = nlohmann::json::parse(text_of(file, key), nullptr, false);
+  const auto stored = parse_json(text_of(file, key), /*throws=*/false);
   if (!stored.is_array() ||
       !std::all_of(stored.begin(), stored.end(), std::mem_fn(&nlohmann::json::is_string)))
     file.fail(fmt::format("its metadata's '{}' is not a list of names", key));
@@ -70,10 +70,7 @@ Names differences(const Spaces& policy, const Spaces& task) {
   return found;
 }
 
-}  // namespace
-
-Policy Policy::read(const std::filesystem::path& path) {
-  const ArrayFile file = ArrayFile::read(path);
+Policy policy_in(const ArrayFile& file) {
   if (text_of(file, "format") != kPolicyFormat) {
     file.fail(fmt::format("its format is '{}', and this version reads '{}'", text_of(file, "format"),
                           kPolicyFormat));
@@ -97,6 +94,20 @@ Policy Policy::read(const std::filesystem::path& path) {
                                   algorithm->engine.heads};
   const ActorCritic model(Device::cpu(), spaces, architecture);
   return {spaces, architecture, model.parameters().load(file, "", model.parameters().size()), name};
+}
+
+}  // namespace
+
+// Any other fault is the more telling, so the checksum comes last. The first release wrote none.
+Policy Policy::read(const std::filesystem::path& path) {
+  ArrayFile file = ArrayFile::read(path);
+  const bool intact = file.unseal().value_or(true);
+  Policy policy = policy_in(file);
+  if (!intact)
+    file.fail(
+        "it was altered, for its checksum does not match; restore it, or if you meant to change it, drop "
+        "crc32 from its metadata");
+  return policy;
 }
 
 Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
@@ -131,6 +142,12 @@ Policy Policy::of_arrays(const Spaces& spaces, const std::string& algorithm, Arr
 QFunction Policy::q_function() const { return algorithm_named(algorithm).host.read_policy(spaces, *arrays); }
 
 void Policy::write(const std::filesystem::path& path) const {
+  ArrayFile sealed = file();
+  sealed.seal();
+  sealed.write(path);
+}
+
+ArrayFile Policy::file() const {
   ArrayFile file = arrays ? *arrays : ArrayFile();
   file.metadata["format"] = kPolicyFormat;
   file.metadata["algorithm"] = algorithm;
@@ -139,7 +156,7 @@ void Policy::write(const std::filesystem::path& path) const {
     file.metadata["payload_head"] = architecture.payload_head == PayloadHead::kJoint ? "joint" : "slots";
     ActorCritic(Device::cpu(), spaces, architecture).parameters().store(weights, "", file);
   }
-  file.write(path);
+  return file;
 }
 
 }  // namespace acerlab::rl

@@ -52,6 +52,12 @@ class Replay {
   std::vector<HostEpisode> episodes(int learner) const;
   /// Replaces it, and counts these as all that were committed. What does not fit is an InputError.
   void assign(int learner, const std::vector<HostEpisode>& episodes) const;
+  /// The same two for a run of slots, so that all of replay need never be on the host at once. `assign`
+  /// counts the slots before `first` as committed too.
+  std::vector<HostEpisode> episodes(int learner, int first, int count) const;
+  void assign(int learner, int first, const std::vector<HostEpisode>& episodes) const;
+  /// How many slots are in use.
+  int held(int learner) const;
   /// The counters, which with the episodes are all of its state.
   NamedTensors counters() const { return {{"replay.committed", committed_}, {"replay.batches", batches_}}; }
 

@@ -16,13 +16,13 @@ namespace {
 using kernels::Cell;
 using kernels::Stored;
 
-/// A host copy of one learner's leading rows of a tensor, which may be absent.
+/// A host copy of some of one learner's rows of a tensor, which may be absent.
 template <class T>
 class Mirror {
  public:
-  Mirror(const Tensor& tensor, int learner, int rows) {
+  Mirror(const Tensor& tensor, int learner, int first, int rows) {
     if (!tensor || rows == 0) return;
-    tensor_ = slice(slice(tensor, kLearners, learner, learner + 1), kRows, 0, rows);
+    tensor_ = slice(slice(tensor, kLearners, learner, learner + 1), kRows, first, first + rows);
     values_ = tensor_.to_host<T>();
   }
 
@@ -45,13 +45,13 @@ class Mirror {
 };
 
 struct MirroredTurns {
-  MirroredTurns(const Turns& memory, int learner, int rows)
-      : cells(memory.observation.cells, learner, rows),
-        counts(memory.observation.counts, learner, rows),
-        mask(memory.mask, learner, rows),
-        turns(memory.turns, learner, rows),
-        mu_summary(memory.mu_summary, learner, rows),
-        mu_payload(memory.mu_payload, learner, rows) {}
+  MirroredTurns(const Turns& memory, int learner, int first, int rows)
+      : cells(memory.observation.cells, learner, first, rows),
+        counts(memory.observation.counts, learner, first, rows),
+        mask(memory.mask, learner, first, rows),
+        turns(memory.turns, learner, first, rows),
+        mu_summary(memory.mu_summary, learner, first, rows),
+        mu_payload(memory.mu_payload, learner, first, rows) {}
 
   HostTurn get(int row) {
     return {cells.get(row, counts[row]), mask.get(row), turns[row], mu_summary.get(row), mu_payload.get(row)};
@@ -103,11 +103,16 @@ const char* fault_in(const HostTurn& host, const MirroredTurns& memory, const Ac
 
 }  // namespace
 
-std::vector<HostEpisode> Replay::episodes(int learner) const {
+int Replay::held(int learner) const {
   if (!slots_) throw TensorError("replay: this copy has only the counters");
-  const int count = std::min(Mirror<int>(committed_, learner, 1)[0], slots_.rows());
-  Mirror<Stored> slots(slots_, learner, count);
-  MirroredTurns memory(memory_, learner, count * slot_rows_);
+  return std::min(Mirror<int>(committed_, learner, 0, 1)[0], slots_.rows());
+}
+
+std::vector<HostEpisode> Replay::episodes(int learner) const { return episodes(learner, 0, held(learner)); }
+
+std::vector<HostEpisode> Replay::episodes(int learner, int first, int count) const {
+  Mirror<Stored> slots(slots_, learner, first, count);
+  MirroredTurns memory(memory_, learner, first * slot_rows_, count * slot_rows_);
   std::vector<HostEpisode> result(count);
   for (int slot = 0; slot < count; ++slot) {
     for (int t = 0; t < slots[slot].rows; ++t) result[slot].push_back(memory.get(slot * slot_rows_ + t));
@@ -116,21 +121,25 @@ std::vector<HostEpisode> Replay::episodes(int learner) const {
 }
 
 void Replay::assign(int learner, const std::vector<HostEpisode>& episodes) const {
+  assign(learner, 0, episodes);
+}
+
+void Replay::assign(int learner, int first, const std::vector<HostEpisode>& episodes) const {
   const int count = static_cast<int>(episodes.size());
-  if (count > slots_.rows())
-    throw InputError(fmt::format("there are {} episodes, but replay holds {}", count, slots_.rows()));
+  if (first + count > slots_.rows())
+    throw InputError(fmt::format("there are {} episodes, but replay holds {}", first + count, slots_.rows()));
   const std::vector<float> has_payload = space_.has_payload.to_host();
-  Mirror<Stored> slots(slots_, learner, count);
-  MirroredTurns memory(memory_, learner, count * slot_rows_);
+  Mirror<Stored> slots(slots_, learner, first, count);
+  MirroredTurns memory(memory_, learner, first * slot_rows_, count * slot_rows_);
   for (int slot = 0; slot < count; ++slot) {
     if (episodes[slot].empty() || std::ssize(episodes[slot]) > slot_rows_) {
-      throw InputError(
-          fmt::format("episode {} has {} turns, not 1 to {}", slot, episodes[slot].size(), slot_rows_ - 1));
+      throw InputError(fmt::format("episode {} has {} turns, not 1 to {}", first + slot,
+                                   episodes[slot].size(), slot_rows_ - 1));
     }
     Stored& stored = slots[slot] = {0, 0};
     for (const HostTurn& turn : episodes[slot]) {
       if (const char* fault = fault_in(turn, memory, space_, inputs_)) {
-        throw InputError(fmt::format("turn {} of episode {} has {}", stored.rows, slot, fault));
+        throw InputError(fmt::format("turn {} of episode {} has {}", stored.rows, first + slot, fault));
       }
       const int row = slot * slot_rows_ + stored.rows;
       memory.set(row, turn);
@@ -140,7 +149,7 @@ void Replay::assign(int learner, const std::vector<HostEpisode>& episodes) const
   }
   memory.upload();
   slots.upload();
-  slice(committed_, kLearners, learner, learner + 1).assign(std::vector{count});
+  slice(committed_, kLearners, learner, learner + 1).assign(std::vector{first + count});
 }
 
 }  // namespace acerlab::rl

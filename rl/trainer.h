@@ -19,6 +19,9 @@ class Cohort;
 /// An InputError, naming the file, unless it is a checkpoint in a format that this version reads.
 void require_checkpoint(const ArrayFile& file);
 
+/// How many episodes the learner of a checkpoint had played.
+int episodes_in(const ArrayFile& checkpoint);
+
 /// An InputError unless these settings can work together, and so many learners fit in the device's memory.
 void require_fit(Device device, const Environment& environment, const Settings& settings,
                  const std::vector<Member>& members);

@@ -12,6 +12,9 @@ namespace {
 
 Availability probe() { return {0, "this build has no CUDA code; install the CUDA toolkit and build again"}; }
 
+std::string obstacle(int /*device*/) { absent(); }
+std::string uuid(int /*device*/) { absent(); }
+std::unique_lock<std::recursive_mutex> hold(Stream /*stream*/) { absent(); }
 std::string device_name(int /*device*/) { absent(); }
 std::size_t l2_bytes(int /*device*/) { absent(); }
 std::size_t free_bytes(int /*device*/) { absent(); }

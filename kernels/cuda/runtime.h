@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 
@@ -23,7 +24,10 @@ struct Availability {
 };
 
 Availability probe();
+/// Why the device cannot run this build's kernels, or empty.
+std::string obstacle(int device);
 std::string device_name(int device);
+std::string uuid(int device);
 std::size_t l2_bytes(int device);
 std::size_t free_bytes(int device);
 
@@ -32,6 +36,10 @@ Stream use(int device);
 /// The handle of another stream, which is the holder's alone. Until it is let go, the memory that is released
 /// on it is kept for later allocations there, since freeing memory waits for every stream of the GPU.
 std::shared_ptr<void> lease_stream(int device);
+
+/// Keeps other threads off the stream, so that none of their work lands in a capture or amid an op's
+/// launches. The functions below take it themselves.
+std::unique_lock<std::recursive_mutex> hold(Stream stream);
 
 /// Uninitialised device memory, aligned to 256 bytes.
 void* allocate(int device, std::size_t bytes);

@@ -23,6 +23,7 @@ struct Streams {
   std::map<int, void*> main;       // by device
   std::multimap<int, void*> idle;  // by device: those whose lease has ended
   std::map<void*, Blocks> leased;  // each with the memory that it keeps
+  std::map<void*, std::recursive_mutex> holds;
 };
 
 void* new_stream() {
@@ -59,6 +60,14 @@ std::shared_ptr<void> lease_stream(int device) {
   void* const handle = idle ? idle.mapped() : new_stream();
   streams.leased.try_emplace(handle);
   return {handle, [device](void* ended) { end_lease(device, ended); }};
+}
+
+std::unique_lock<std::recursive_mutex> hold(Stream stream) {
+  Streams& streams = Streams::all();
+  std::unique_lock lock(streams.mutex);
+  std::recursive_mutex& own = streams.holds[stream.handle];
+  lock.unlock();
+  return std::unique_lock(own);
 }
 
 void* allocate(int device, std::size_t bytes) {

@@ -16,7 +16,8 @@ void set_order(Order order);
 
 /// What the emulated GPU says of itself, and holds launches to. The defaults are an H100's.
 struct Card {
-  int architecture = 90;  ///< before 80 there is no `cp.async`, and no `mma` of TF32 or bfloat16
+  int architecture =
+      90;  ///< before 75 no kernel runs; before 80 there is no `cp.async`, and no `mma` of TF32 or bfloat16
   int multiprocessors = 132;
   std::size_t shared_bytes = 227 << 10;  ///< the most for one block
 };

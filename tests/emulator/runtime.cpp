@@ -167,7 +167,9 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-  return api([&] { properties->name = "CUDA emulator on the CPU"; });
+  return api([&] {
+    *properties = {"CUDA emulator on the CPU", {}, card.architecture / 10, card.architecture % 10};
+  });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
@@ -179,7 +181,10 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*d
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
-  return api([&] { *attributes = {static_cast<int>(shared_allowance(kernel)), 0, 0, card.architecture}; });
+  return api([&] {
+    require(card.architecture >= 75, cudaErrorNoKernelImageForDevice, "no kernel image is available");
+    *attributes = {static_cast<int>(shared_allowance(kernel)), 0, 0, card.architecture};
+  });
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribute*/, int value) {
