@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "engine/error.h"
+#include "engine/json.h"
 
 namespace acerlab::app {
 namespace {
@@ -42,7 +42,7 @@ Baseline read_baseline(const std::string& path) {
     throw InputError(fmt::format("cannot read the baseline {}; check the path", path));
   Baseline baseline;
   try {
-    const auto json = nlohmann::json::parse(file);
+    const auto json = parse_json(file, /*throws=*/true);
     for (const auto& row : json.at("cases")) {
       baseline[row.at("name")] = row.at(row.at("unit").get<std::string>() + "_per_second");
     }

@@ -6,15 +6,13 @@
 #include <cmath>
 #include <utility>
 
-#include "app/config_file.h"
-
 namespace acerlab::app {
 namespace {
 
 constexpr int kActionsShown = 5;
 
 float reward_scale_of(const RunFolder& folder, std::uint64_t seed) {
-  const std::vector<rl::Member> members = configure(read_config(folder.config())).members();
+  const std::vector<rl::Member> members = configure(folder.settings()).members();
   const auto member = std::ranges::find(members, seed, &rl::Member::seed);
   return (member != members.end() ? *member : members.front()).acer.reward_scale;
 }
@@ -22,7 +20,7 @@ float reward_scale_of(const RunFolder& folder, std::uint64_t seed) {
 }  // namespace
 
 Chat::Chat(const Arguments& flags, const RunFolder& folder)
-    : task_(flags, read_config(folder.config())),
+    : task_(flags, folder.settings()),
       agent_(rl::Policy::read(folder.policy(folder.chosen_seed(flags)), task_.simulator.spaces())),
       conversation_(task_.simulator.model()),
       reward_scale_(reward_scale_of(folder, folder.chosen_seed(flags))),

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "engine/error.h"
+#include "engine/json.h"
 
 namespace acerlab::app {
 namespace {
@@ -36,7 +35,7 @@ sim::Utterance utterance(const Tree& entry) {
 }  // namespace
 
 ChatRequest ChatRequest::parse(const std::string& line) {
-  const Tree tree = Tree::parse(line, nullptr, false);
+  const Tree tree = parse_json(line, /*throws=*/false);
   if (tree.is_discarded()) refuse("the line is not JSON in UTF-8");
   if (tree == Tree{{"restart", true}}) return {.restart = true};
   if (!tree.is_array()) refuse("the line is not a list");

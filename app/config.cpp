@@ -93,6 +93,20 @@ Config configure(const Arguments& arguments) {
   return config;
 }
 
+std::vector<std::string> overruled_in_preset(const Config& config, const Arguments& arguments) {
+  Arguments basis;
+  for (const char* const name : {"preset", "algo"}) basis[name] = {name, setting(name).get(config).front()};
+  const Config preset = configure(basis);
+  std::map<std::string, std::string> varied = values_of(Preset::kTuned);
+  varied.merge(values_of(Preset::kThesis));
+  std::vector<std::string> names;
+  for (const auto& [name, text] : varied) {
+    if (arguments.contains(name) && setting(name).get(config) != setting(name).get(preset))
+      names.push_back(name);
+  }
+  return names;
+}
+
 bool is_count(const std::string& text) {
   return text.find_first_not_of("0123456789+-., ") == std::string::npos;
 }

@@ -66,6 +66,9 @@ inline constexpr Range kTestDialogues{1, 1e7};
 /// values that cannot work together, and a setting that the algorithm does not read are an InputError.
 Config configure(const Arguments& arguments);
 
+/// Those of `arguments` that gave `config` another value than its preset would have, where presets differ.
+std::vector<std::string> overruled_in_preset(const Config& config, const Arguments& arguments);
+
 /// Whether the value of --pretrain is a number of dialogues, and not a path.
 bool is_count(const std::string& text);
 

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "app/commands.h"
-#include "app/config_file.h"
 #include "app/progress.h"
 #include "app/review.h"
 #include "app/run_folder.h"
@@ -110,8 +109,7 @@ Report eval(const Arguments& flags) {
     folder = RunFolder::open(policy);
   }
   // The baselines take summary actions.
-  const Arguments saved =
-      folder ? read_config(folder->config()) : Arguments{{"actions", {"actions", "summary"}}};
+  const Arguments saved = folder ? folder->settings() : Arguments{{"actions", {"actions", "summary"}}};
   Test test(flags, saved);
 
   Report report = during("the evaluation", test.hardware.device,

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <charconv>
+
+#include "app/config.h"
 #include "app/hardware.h"
 #include "app/run_folder.h"
 #include "engine/files.h"
@@ -11,6 +14,13 @@ namespace acerlab::app {
 namespace {
 
 constexpr const char* kFiles = "files";
+constexpr const char* kEpsilonDialogues = "epsilon-dialogues";
+
+/// Unless it is given, epsilon falls over the whole run.
+std::string in_effect(const Fingerprint& settings, const std::string& name) {
+  const std::string& text = settings.at(name);
+  return name == kEpsilonDialogues && text.empty() ? std::to_string(planned_dialogues(settings)) : text;
+}
 
 }  // namespace
 
@@ -31,12 +41,23 @@ Fingerprint fingerprint(const Config& config) {
   return found;
 }
 
-std::string difference(const Fingerprint& before, const Fingerprint& now) {
+int planned_dialogues(const Fingerprint& settings) {
+  const auto found = settings.find("dialogues");
+  int dialogues = 0;
+  if (found != settings.end())
+    std::from_chars(found->second.data(), found->second.data() + found->second.size(), dialogues);
+  return dialogues;
+}
+
+std::string difference(const Fingerprint& before, const Fingerprint& now, Growth growth) {
   const auto shown = [](const std::string& text) { return text.empty() ? "unset" : text; };
   for (const auto& [name, text] : before) {
-    if (!now.contains(name) || now.at(name) == text) continue;
+    if (!now.contains(name) || in_effect(now, name) == in_effect(before, name)) continue;
+    if (name == "dialogues" && growth == Growth::kAllowed &&
+        planned_dialogues(before) < planned_dialogues(now))
+      continue;
     if (name == kFiles) return "other contents in the files that it started from";
-    return fmt::format("--{} {}, not {}", name, shown(text), shown(now.at(name)));
+    return fmt::format("--{} {}, not {}", name, shown(in_effect(before, name)), shown(in_effect(now, name)));
   }
   return {};
 }

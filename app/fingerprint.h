@@ -1,13 +1,12 @@
 // All that decides what one seed learns, as text that can be stored and compared.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 
-#include "app/config.h"
-
 namespace acerlab::app {
+
+struct Config;
 
 /// Values by the names of their settings. The files that a run starts from count by their contents.
 using Fingerprint = std::map<std::string, std::string>;
@@ -15,7 +14,13 @@ using Fingerprint = std::map<std::string, std::string>;
 /// Of a config that has one seed.
 Fingerprint fingerprint(const Config& config);
 
+/// 0 if it does not say.
+int planned_dialogues(const Fingerprint& settings);
+
+/// Whether a run may have been planned for fewer dialogues before.
+enum class Growth { kRefused, kAllowed };
+
 /// Such as "--env 1, not 3", for the first setting of `before` that differs. Empty if none does.
-std::string difference(const Fingerprint& before, const Fingerprint& now);
+std::string difference(const Fingerprint& before, const Fingerprint& now, Growth growth);
 
 }  // namespace acerlab::app

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "app/progress.h"
 #include "engine/error.h"
 
 namespace acerlab::app {
@@ -23,6 +24,12 @@ FolderLock::FolderLock(const fs::path& folder, int operation) {
   if (std::FILE* const file = std::fopen((folder / kLock).c_str(), "a+e")) {
     file_.reset(file, std::fclose);
     if (flock(fileno(file), operation | LOCK_NB) == 0) return;
+    // As on Lustre without its flock option, or NFS without its lock daemon.
+    if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP) {
+      announce("Warning", fmt::format("{} cannot be locked ({}); let no other acerlab work in it meanwhile",
+                                      folder.string(), std::strerror(errno)));
+      return;
+    }
   }
   if (errno == EWOULDBLOCK) {
     throw InputError(

@@ -9,7 +9,8 @@ namespace acerlab::app {
 /// A lock on the file `.lock`, which lasts until its last copy dies, or the process does.
 class FolderLock {
  public:
-  /// An InputError if another process holds the folder, or it cannot be written to.
+  /// An InputError if another process holds the folder, or it cannot be written to. A warning if the file
+  /// system has no locks.
   static FolderLock take(const std::filesystem::path& folder);
   /// The same for a folder that is to be filled. It must be new, empty, or hold only what a process left that
   /// was killed before it wrote config.toml or study.json.

@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <sched.h>
 
+#include <algorithm>
+#include <cmath>
 #include <string_view>
 
+#include "engine/cgroup.h"
 #include "engine/error.h"
 #include "rl/algorithm.h"
 
@@ -13,13 +16,24 @@ namespace {
 
 constexpr std::string_view kNumberedGpu = "cuda:";
 
-/// Those that the process may run on, which a job scheduler or mpirun can narrow.
-int own_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : CPU_SETSIZE;
+/// One a core, unless a cgroup allows less time than that.
+int usual_threads() {
+  return static_cast<int>(
+      std::min(static_cast<double>(own_cores().size()), std::ceil(cgroup_limits().cores)));
 }
 
 }  // namespace
+
+std::vector<int> own_cores() {
+  cpu_set_t allowed;
+  const bool known =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0;  // not on a machine with more than it can hold
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (!known || CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
 
 Option device_option() {
   return {"device", "NAME", "auto, cpu or cuda[:N]; auto takes a GPU if there is one", "Hardware"};
@@ -50,29 +64,33 @@ std::string host_device(const std::string& device, const std::string& algorithm)
   return "cpu";
 }
 
-Hardware Hardware::choose(const std::string& device, std::optional<int> threads, Kernels kernels) {
-  Hardware hardware{Device::cpu(), threads.value_or(own_cores()), "as asked"};
+Hardware Hardware::choose(const std::string& device, std::optional<int> threads, Kernels kernels,
+                          int first_gpu) {
+  Hardware hardware{Device::cpu(), threads.value_or(usual_threads()), "as asked"};
   if (device == "cpu") return hardware;
 
-  const std::string obstacle = Device::why_no_cuda();
-  if (obstacle.empty()) {
-    hardware.device =
-        Device::cuda(device.starts_with(kNumberedGpu) ? std::stoi(device.substr(kNumberedGpu.size())) : 0)
-            .with_kernels(kernels);
+  std::string obstacle = Device::why_no_cuda();
+  const int gpus = Device::gpus();
+  for (int i = 0; i < gpus; ++i) {
+    const bool named = device.starts_with(kNumberedGpu);
+    const Device gpu =
+        Device::cuda(named ? std::stoi(device.substr(kNumberedGpu.size())) : (first_gpu + i) % gpus);
+    if (obstacle = gpu.obstacle(); !obstacle.empty()) continue;
+    hardware.device = gpu.with_kernels(kernels);
     if (device == "auto") hardware.reason = "the first GPU";
-  } else if (device == "auto") {
-    hardware.reason = "since no GPU can be used: " + obstacle;
-  } else {
-    throw InputError(fmt::format("no GPU can be used: {}; give --device cpu", obstacle));
+    return hardware;
   }
+  if (device != "auto") throw InputError(fmt::format("no GPU can be used: {}; give --device cpu", obstacle));
+  hardware.reason = "since no GPU can be used: " + obstacle;
   return hardware;
 }
 
-Hardware Hardware::choose(const Arguments& arguments) {
+Hardware Hardware::choose(const Arguments& arguments, int first_gpu) {
   std::optional<int> threads;
   if (arguments.contains("threads")) threads = arguments.at("threads").number<int>(kThreads);
   return choose(arguments.contains("device") ? read_device(arguments.at("device")) : "auto", threads,
-                arguments.contains("kernels") ? read_kernels(arguments.at("kernels")) : Kernels::kTuned);
+                arguments.contains("kernels") ? read_kernels(arguments.at("kernels")) : Kernels::kTuned,
+                first_gpu);
 }
 
 std::string Hardware::model() const {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "app/command.h"
 #include "engine/device.h"
@@ -24,11 +25,16 @@ std::string name_of(Kernels kernels);
 /// "cpu", for an algorithm that runs on the host. An InputError if `device` names a GPU.
 std::string host_device(const std::string& device, const std::string& algorithm);
 
+/// The cores that the process may run on, which a job scheduler or mpirun can narrow.
+std::vector<int> own_cores();
+
 struct Hardware {
-  /// Takes what `read_device` gives, and by default a thread a core. A GPU that is missing is an InputError.
+  /// Takes what `read_device` gives, and by default a thread a core. A GPU that is asked for and cannot be
+  /// used is an InputError. Unless one is named, the first that can be used is taken, counting from
+  /// `first_gpu`.
   static Hardware choose(const std::string& device, std::optional<int> threads,
-                         Kernels kernels = Kernels::kTuned);
-  static Hardware choose(const Arguments& arguments);
+                         Kernels kernels = Kernels::kTuned, int first_gpu = 0);
+  static Hardware choose(const Arguments& arguments, int first_gpu = 0);
 
   /// Such as "AMD EPYC, AVX-512, 2 threads".
   std::string model() const;

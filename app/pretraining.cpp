@@ -4,9 +4,9 @@
 
 #include <filesystem>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "engine/error.h"
+#include "engine/json.h"
 #include "sim/examples.h"
 
 namespace acerlab::app {
@@ -22,7 +22,7 @@ std::string act_in(const Tree& exchange, const char* key) {
 }
 
 std::vector<rl::Example> examples_in(const sim::Model& model, const std::string& line) {
-  const Tree dialogue = Tree::parse(line, nullptr, false);
+  const Tree dialogue = parse_json(line, /*throws=*/false);
   if (!dialogue.contains("exchanges") || !dialogue["exchanges"].is_array())
     throw InputError(
         R"(it is no JSON object with a list of "exchanges"; eval --transcripts writes such lines)");

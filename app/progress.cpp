@@ -30,6 +30,10 @@ Audience::~Audience() { audience = outer_; }
 
 void announce(std::string_view label, std::string_view text) { say(fmt::format("{:9}{}\n", label, text)); }
 
+void announce(std::string_view label, const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) announce(std::exchange(label, ""), line);
+}
+
 void listen_for_stop() {
   if (audience == nullptr) note_stop_signals();
 }

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "app/scores.h"
 
@@ -41,6 +42,8 @@ class Audience {
 
 /// A line of the heading that a command starts with.
 void announce(std::string_view label, std::string_view text);
+/// Any number of them, under one label.
+void announce(std::string_view label, const std::vector<std::string>& lines);
 
 /// Lets a run be stopped: by the audience if there is one, and otherwise by Ctrl-C or SIGTERM.
 void listen_for_stop();

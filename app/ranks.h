@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,9 @@ namespace acerlab::app {
 /// Every rank must make the same calls in the same order, from the thread that made this.
 class Ranks {
  public:
-  Ranks();
+  /// Joins the ranks that were given the same `job`, such as a folder. An InputError if a launcher started
+  /// several that cannot reach each other.
+  explicit Ranks(const std::string& job);
   Ranks(const Ranks&) = delete;
   Ranks& operator=(const Ranks&) = delete;
   ~Ranks();
@@ -18,9 +21,18 @@ class Ranks {
   int own() const { return own_; }
   int count() const { return count_; }
   bool is_first() const { return own_ == 0; }
-  /// The same among the ranks on this machine.
-  int own_here() const { return own_here_; }
-  int count_here() const { return count_here_; }
+  /// Whether a launcher started this process, alone or not.
+  static bool launched();
+  /// The launcher started several, but MPI has been used up by an earlier command. So the first works alone,
+  /// and the others have nothing to do.
+  bool stranded() const { return stranded_; }
+
+  /// This one's place among some.
+  struct Share {
+    int own, count;
+  };
+  /// Among the processes on this machine, of any job, that name the same resource.
+  Share share_of(const std::string& resource) const;
 
   /// Waits for all the ranks, and gives the text of each.
   std::vector<std::string> exchange(const std::string& text) const;
@@ -28,8 +40,10 @@ class Ranks {
   void together(const std::function<void()>& work) const;
 
  private:
-  bool launched_ = false;
-  int own_ = 0, count_ = 1, own_here_ = 0, count_here_ = 1;
+  struct Communicators;
+  std::unique_ptr<Communicators> mpi_;  // null when alone
+  bool stranded_ = false;
+  int own_ = 0, count_ = 1;
 };
 
 }  // namespace acerlab::app

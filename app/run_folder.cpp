@@ -21,6 +21,11 @@ constexpr const char* kDomainFolder = "domain";
 constexpr const char* kStartFolder = "start";
 constexpr const char* kTranscripts = "pretrain.jsonl";
 
+/// config.toml names it, and must be UTF-8.
+fs::path copy_of(const fs::path& domain_file) {
+  return fs::path(kDomainFolder) / valid_utf8(domain_file.filename());
+}
+
 std::string metrics_row(int dialogues, std::uint64_t seed, const sim::Score& score) {
   return fmt::format("{},{},{},{},{}\n", dialogues, seed, score.success, score.reward, score.turns);
 }
@@ -29,7 +34,7 @@ std::string metrics_row(int dialogues, std::uint64_t seed, const sim::Score& sco
 
 std::map<fs::path, fs::path> inputs_of(const Config& config) {
   std::map<fs::path, fs::path> inputs;
-  for (const fs::path file : sim::domain_files(config.domain)) inputs[kDomainFolder / file.filename()] = file;
+  for (const fs::path file : sim::domain_files(config.domain)) inputs[copy_of(file)] = file;
   if (config.pretraining.transcripts) inputs[kTranscripts] = *config.pretraining.transcripts;
   if (!config.init_from) return inputs;
   const RunFolder source = RunFolder::of_policies(*config.init_from);
@@ -39,8 +44,7 @@ std::map<fs::path, fs::path> inputs_of(const Config& config) {
 }
 
 Config self_contained(Config config) {
-  if (!sim::domain_files(config.domain).empty())
-    config.domain = kDomainFolder / fs::path(config.domain).filename();
+  if (!sim::domain_files(config.domain).empty()) config.domain = copy_of(config.domain);
   if (config.init_from) config.init_from = kStartFolder;
   if (config.pretraining.transcripts) config.pretraining.transcripts = kTranscripts;
   return config;
@@ -48,9 +52,17 @@ Config self_contained(Config config) {
 
 RunFolder RunFolder::create(const fs::path& path, const Config& config) {
   RunFolder folder(path, FolderLock::take_new(path));
+  require_untrained(path);
   folder.write_metrics({});
   folder.fill(config);
+  sync_name(fs::canonical(path));
   return folder;
+}
+
+void RunFolder::require_untrained(const fs::path& path) {
+  if (!fs::is_directory(path) || RunFolder(path).begun_seeds().empty()) return;
+  throw InputError(fmt::format(
+      "{} holds trained seeds but no config.toml; restore that, or give another --out", path.string()));
 }
 
 RunFolder RunFolder::create_numbered(const std::string& name, const Config& config) {
@@ -89,7 +101,15 @@ RunFolder RunFolder::of_policies(const fs::path& path) {
   return RunFolder(path);
 }
 
-std::vector<std::uint64_t> RunFolder::seeds() const {
+Arguments RunFolder::settings() const {
+  Arguments saved = read_config(config());
+  // The first release had only one set of rules, and so did not say.
+  if (saved.contains("domain") && !sim::domain_files(saved.at("domain").text).empty())
+    saved.try_emplace("domain-rules", config().string(), "1");
+  return saved;
+}
+
+std::vector<std::uint64_t> RunFolder::seed_folders() const {
   std::vector<std::uint64_t> seeds;
   for (const fs::path& entry : fs::directory_iterator(path_)) {
     const std::string name = entry.filename();
@@ -97,6 +117,17 @@ std::vector<std::uint64_t> RunFolder::seeds() const {
     std::from_chars(name.data() + (name.find('-') + 1), name.data() + name.size(), seed);
     if (of_seed(seed).path().filename() == name) seeds.push_back(seed);
   }
+  return seeds;
+}
+
+std::vector<std::uint64_t> RunFolder::begun_seeds() const {
+  std::vector<std::uint64_t> seeds = seed_folders();
+  std::erase_if(seeds, [this](std::uint64_t seed) { return fs::is_empty(of_seed(seed).path()); });
+  return seeds;
+}
+
+std::vector<std::uint64_t> RunFolder::seeds() const {
+  std::vector<std::uint64_t> seeds = seed_folders();
   if (seeds.empty()) {
     throw InputError(fmt::format(
         "{} holds no seed-S/policy.safetensors; give a folder that acerlab train made", path_.string()));

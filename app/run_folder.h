@@ -30,6 +30,8 @@ class RunFolder {
   /// An InputError unless there is a run at `path` that is not part of a study.
   static RunFolder reopen(const std::filesystem::path& path);
 
+  /// An InputError if `path` holds trained seeds, which a new run there would take for its own.
+  static void require_untrained(const std::filesystem::path& path);
   /// To read from. An InputError unless there is a run at `path`.
   static RunFolder open(const std::filesystem::path& path);
   /// The same, where all that counts is its policies: a run's own `start` folder will do too.
@@ -43,6 +45,10 @@ class RunFolder {
   }
   std::filesystem::path policy(std::uint64_t seed) const { return of_seed(seed).policy(); }
 
+  /// What config.toml holds.
+  Arguments settings() const;
+  /// The seeds whose folders hold any file, in no order.
+  std::vector<std::uint64_t> begun_seeds() const;
   /// The seeds that have a folder, in rising order. An InputError if there is none.
   std::vector<std::uint64_t> seeds() const;
   /// The one of them that --seed names, or else the first.
@@ -58,6 +64,7 @@ class RunFolder {
   void append_metrics(int dialogues, const Scores& scores) const;
 
  private:
+  std::vector<std::uint64_t> seed_folders() const;
   explicit RunFolder(std::filesystem::path path, std::optional<FolderLock> lock = {})
       : path_(std::move(path)), lock_(std::move(lock)) {}
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "app/fingerprint.h"
+#include "rl/policy.h"
 #include "sim/simulator.h"
 
 namespace acerlab::app {
@@ -18,11 +20,27 @@ struct Curve {
     sim::Score score;
   };
 
+  /// Those of the last snapshot, or 0.
+  int dialogues() const { return points.empty() ? 0 : points.back().dialogues; }
+
   std::uint64_t seed = 0;
   std::vector<Point> points;
   bool diverged = false;  ///< after the last of them
 };
 
+/// What a policy, a result or a checkpoint says of the training behind it.
+struct Record {
+  /// Puts it beside the learner's own arrays in a checkpoint.
+  void add_to(ArrayFile& checkpoint) const;
+  bool is_final() const { return played == planned_dialogues(settings); }
+
+  Fingerprint settings;  ///< the first release's results give only the dialogues
+  Curve curve;
+  int played = 0;
+};
+
+/// Whoever calls it, it never replaces a policy or a result by one that had fewer dialogues. A finished seed
+/// keeps both until it finishes a longer run.
 class SeedFolder {
  public:
   explicit SeedFolder(std::filesystem::path path) : path_(std::move(path)) {}
@@ -30,10 +48,21 @@ class SeedFolder {
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path policy() const { return path_ / "policy.safetensors"; }
   std::filesystem::path checkpoint() const { return path_ / "checkpoint.safetensors"; }
+  std::filesystem::path result() const { return path_ / "result.json"; }
+  std::filesystem::path time() const { return path_ / "time.json"; }
 
-  /// Nothing until the seed has finished. An InputError if the file is damaged.
-  std::optional<Curve> result() const;
-  void write_result(const Curve& curve) const;
+  // These are an InputError if the file is damaged.
+  /// Nothing until the seed has finished.
+  std::optional<Record> read_result() const;
+  /// Of a seed that has one.
+  std::pair<Record, ArrayFile> read_checkpoint() const;
+  /// Without a curve. Nothing if the policy is missing or damaged, or is the first release's, which did not
+  /// say.
+  std::optional<Record> policy_record() const;
+
+  /// Writes it unless that would lose work.
+  void offer_policy(const rl::Policy& policy, const Record& record) const;
+  void offer_result(const Record& result) const;
 
   /// The time spent on the seed so far, or 0 if that is not known.
   double seconds() const;

@@ -1,6 +1,7 @@
 #include "app/study.h"
 
 #include <fmt/format.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cctype>
@@ -15,6 +16,7 @@ namespace {
 
 constexpr std::size_t kMostVariants = 10'000;
 constexpr std::size_t kLongestFolder = 200;
+constexpr std::size_t kFolderStem = 60;  // what is kept of a longer one
 
 /// A variant while it is put together.
 struct Draft {
@@ -80,7 +82,7 @@ Section read_variant(const toml::table& table, const std::filesystem::path& path
 std::string name_of(const Setting& setting, const Value& value) {
   const bool is_path = value.text.starts_with('/');
   return fmt::format("{} {}", setting.option.name,
-                     is_path ? std::filesystem::path(value.text).filename().string() : value.text);
+                     is_path ? valid_utf8(std::filesystem::path(value.text).filename()) : value.text);
 }
 
 /// Each draft with each value of one list of a grid.
@@ -118,6 +120,22 @@ std::string folder_of(const std::string& name) {
   return folder;
 }
 
+/// Gives each variant a name and a short folder of its own. Neither depends on the variants after it, so a
+/// study can grow.
+void tell_apart(std::vector<Variant>& variants) {
+  std::set<std::string> names;
+  std::set<std::string> folders;
+  for (auto& [name, folder, config] : variants) {
+    const std::string given = name;
+    for (int copy = 2; !names.insert(name).second; ++copy) name = fmt::format("{} ({})", given, copy);
+    folder = folder_of(name);
+    for (uLong sum = 0; folder.empty() || folder.size() > kLongestFolder || !folders.insert(folder).second;) {
+      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(name.data()), name.size());
+      folder = folder_of(fmt::format("{} {:08x}", valid_utf8(folder_of(name).substr(0, kFolderStem)), sum));
+    }
+  }
+}
+
 Variant finish(const Draft& draft, const Section& top, Arguments given) {
   given.insert(draft.settings.begin(), draft.settings.end());
   given.insert(top.own.settings.begin(), top.own.settings.end());
@@ -137,7 +155,7 @@ Variant finish(const Draft& draft, const Section& top, Arguments given) {
     throw InputError(fmt::format("in the variant '{}': {}", name, error.what()));
   }
   if (draft.name.empty()) name = config.training.algorithm;
-  return {name, folder_of(name), config};
+  return {.name = name, .config = config};
 }
 
 }  // namespace
@@ -168,22 +186,15 @@ Study Study::read(const std::filesystem::path& path, const Arguments& flags) {
   }
   if (sections.empty()) sections.emplace_back();
 
-  std::set<std::string> folders;
   for (Section& section : sections) {
     std::vector drafts{section.own};
     section.grid.insert(section.grid.end(), top.grid.begin(), top.grid.end());
     for (const TomlEntry& axis : section.grid) drafts = crossed(drafts, axis, flags);
     for (const Draft& draft : drafts) {
-      const Variant& variant = study.variants.emplace_back(finish(draft, top, flags));
-      const std::string& folder = variant.folder;
-      if (folder.empty() || folder.size() > kLongestFolder || !folders.insert(folder).second) {
-        throw InputError(
-            fmt::format("{}: the variant '{}' has no folder to itself; give each a short name of its own, in "
-                        "letters or digits",
-                        path.string(), variant.name));
-      }
+      study.variants.push_back(finish(draft, top, flags));
     }
   }
+  tell_apart(study.variants);
   return study;
 }
 

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
-#include "app/config_file.h"
 #include "app/fingerprint.h"
 #include "engine/error.h"
 #include "engine/files.h"
+#include "engine/json.h"
 
 namespace acerlab::app {
 namespace {
@@ -19,7 +17,7 @@ constexpr const char* kManifest = "study.json";
 constexpr const char* kFormat = "acerlab study 1";
 
 void require_format(const fs::path& manifest) {
-  const OrderedTree tree = OrderedTree::parse(read_whole(manifest), nullptr, /*allow_exceptions=*/false);
+  const auto tree = parse_json(read_whole(manifest), /*throws=*/false);
   if (tree.contains("format") && tree["format"] == kFormat) return;
   throw InputError(
       fmt::format("{} is not in the format '{}'; use the acerlab that wrote it, or another --out",
@@ -27,11 +25,12 @@ void require_format(const fs::path& manifest) {
 }
 
 void require_same(const RunFolder& folder, const Config& config) {
-  const std::vector<Config> before = configure(read_config(folder.config())).each_seed();
+  const std::vector<Config> before = configure(folder.settings()).each_seed();
   const std::vector<Config> now = config.each_seed();
   for (std::size_t i = 0; i < before.size(); ++i) {
-    const std::string change = i < now.size() ? difference(fingerprint(before[i]), fingerprint(now[i]))
-                                              : fmt::format("--seeds {}, not {}", before.size(), now.size());
+    const std::string change = i < now.size()
+                                   ? difference(fingerprint(before[i]), fingerprint(now[i]), Growth::kRefused)
+                                   : fmt::format("--seeds {}, not {}", before.size(), now.size());
     if (change.empty()) continue;
     throw InputError(
         fmt::format("{} was run with {}; put that back, delete that folder, or give another --out",
@@ -52,6 +51,15 @@ std::string manifest_of(const Study& study) {
 
 }  // namespace
 
+void keep_domain_rules(const fs::path& path, Study& study) {
+  for (Variant& variant : study.variants) {
+    if (std::error_code error; !fs::exists(path / variant.folder / "config.toml", error)) continue;
+    const Arguments saved = RunFolder::open(path / variant.folder).settings();
+    if (saved.contains("domain-rules") && variant.config.columns.rules == sim::kLatestRules)
+      setting("domain-rules").set(variant.config, saved.at("domain-rules"));
+  }
+}
+
 FolderLock set_up_study(const fs::path& path, const Study& study) {
   std::error_code error;
   const bool begun = fs::exists(path / kManifest, error);
@@ -61,7 +69,8 @@ FolderLock set_up_study(const fs::path& path, const Study& study) {
     return fs::exists(path / variant.folder / "config.toml");
   };
   for (const Variant& variant : study.variants) {
-    if (is_run(variant)) require_same(RunFolder::open(path / variant.folder), variant.config);
+    is_run(variant) ? require_same(RunFolder::open(path / variant.folder), variant.config)
+                    : RunFolder::require_untrained(path / variant.folder);
   }
 
   write_whole(path / kManifest, manifest_of(study));
@@ -79,7 +88,7 @@ std::vector<Curve> results_of(const fs::path& path, const Variant& variant) {
   const RunFolder folder = RunFolder::open(path / variant.folder);
   std::vector<Curve> curves;
   for (const std::uint64_t seed : variant.config.seeds()) {
-    if (const std::optional<Curve> result = folder.of_seed(seed).result()) curves.push_back(*result);
+    if (const auto result = folder.of_seed(seed).read_result()) curves.push_back(result->curve);
   }
   return curves;
 }

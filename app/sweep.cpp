@@ -25,11 +25,28 @@ std::vector<std::vector<std::string>> task_of(const Config& config) {
   return values;
 }
 
-std::vector<Trainee> trainees_of(const Pack& pack, const std::filesystem::path& study) {
+/// Seeds of one pack that have come equally far.
+struct Party {
+  Pack pack;
+  std::vector<Trainee> trainees;
+};
+
+void add_unfinished(const Pack& pack, const std::filesystem::path& study, std::vector<Party>& parties) {
   std::vector<Trainee> trainees;
   for (const auto& [variant, config] : pack.seats)
     trainees.push_back({config, RunFolder::open(study / variant->folder).of_seed(config.seed)});
-  return trainees;
+  look_up(trainees);
+  for (const Trainee& trainee : trainees) {
+    trainee.require_consistent();
+    if (trainee.finished()) std::filesystem::remove(trainee.folder.checkpoint());
+  }
+  for (const std::vector<int>& members : parties_of(trainees)) {
+    Party& party = parties.emplace_back(Party{{.for_gpu = pack.for_gpu}});
+    for (const int i : members) {
+      party.pack.seats.push_back(pack.seats[i]);
+      party.trainees.push_back(trainees[i]);
+    }
+  }
 }
 
 double work_of(const Pack& pack) { return static_cast<double>(pack.seats.size()) * pack.shared().dialogues; }
@@ -62,8 +79,9 @@ class Board {
   double done_ = 0;
 };
 
-void train_pack(const Sweep& sweep, const Pack& pack, Device device, Board& board,
-                const std::function<bool()>& go_on) {
+void train_party(const Sweep& sweep, const Party& party, Device device, Board& board,
+                 const std::function<bool()>& go_on) {
+  const Pack& pack = party.pack;
   const Config& config = pack.shared();
   const sim::Simulator& simulator = *sweep.simulators.at(pack.seats.front().variant);
   if (device.is_cuda()) {
@@ -73,13 +91,9 @@ void train_pack(const Sweep& sweep, const Pack& pack, Device device, Board& boar
   }
   const Hardware hardware{device, device.is_cuda() ? sweep.threads : 1};
   rl::Trainer trainer(device, simulator, config.training, pack.members(), hardware.threads);
-  TrainingRun run(trainees_of(pack, sweep.folder), trainer, hardware);
-  // Only some have checkpoints if they were packed otherwise before.
-  if (run.checkpoints().count() == pack.seats.size()) {
-    run.resume();
-  } else {
+  if (!party.trainees.front().checkpoint)
     give_head_start(config, simulator.spaces(), pretrainer(config, simulator), trainer);
-  }
+  TrainingRun run(party.trainees, trainer, hardware);
 
   int shown = 0;
   const auto advance = [&](int dialogues) {
@@ -89,7 +103,7 @@ void train_pack(const Sweep& sweep, const Pack& pack, Device device, Board& boar
   const auto ignore = [](const auto&... /*news*/) {};
   run.train(config.dialogues, sweep.checkpoint_interval, {ignore, advance, ignore});
   if (!run.complete()) return;
-  run.finish();
+  run.finish(TrainingRun::Keep::kResult);
   advance(config.dialogues);
   for (std::size_t i = 0; i < pack.seats.size(); ++i) board.finished(*pack.seats[i].variant, run.curves()[i]);
 }
@@ -118,23 +132,17 @@ Simulators load_tasks(const Study& study) {
   return simulators;
 }
 
-int Sweep::train(std::vector<Pack> packs) const {
-  std::erase_if(packs, [this](const Pack& pack) {
-    const std::vector<Trainee> trainees = trainees_of(pack, folder);
-    if (!std::ranges::all_of(trainees,
-                             [](const Trainee& trainee) { return trainee.folder.result().has_value(); }))
-      return false;
-    for (const Trainee& trainee : trainees) std::filesystem::remove(trainee.folder.checkpoint());
-    return true;
-  });
-  if (packs.empty()) return 0;
+int Sweep::train(const std::vector<Pack>& packs) const {
+  std::vector<Party> parties;
+  for (const Pack& pack : packs) add_unfinished(pack, folder, parties);
+  if (parties.empty()) return 0;
   // Every variant's first seed comes before any second one, so that the pace so far tells the time left.
-  std::ranges::stable_sort(packs, {}, [](const Pack& pack) {
-    return pack.shared().seed - pack.seats.front().variant->config.seed;
+  std::ranges::stable_sort(parties, {}, [](const Party& party) {
+    return party.pack.shared().seed - party.pack.seats.front().variant->config.seed;
   });
   double work = 0;
   int seeds = 0;
-  for (const Pack& pack : packs) {
+  for (const auto& [pack, trainees] : parties) {
     work += work_of(pack);
     seeds += static_cast<int>(pack.seats.size());
   }
@@ -144,12 +152,12 @@ int Sweep::train(std::vector<Pack> packs) const {
   const auto go_on = [&] { return !failed && !stop_wanted(); };
   std::vector<Device> workers = gpus;
   workers.resize(gpus.size() + threads, Device::cpu());
-  std::vector<std::atomic<bool>> taken(packs.size());
+  std::vector<std::atomic<bool>> taken(parties.size());
   parallel_for(static_cast<int>(workers.size()), static_cast<int>(workers.size()), [&](int worker) {
     try {
-      for (std::size_t i = 0; i < packs.size() && go_on(); ++i) {
-        if (packs[i].for_gpu == workers[worker].is_cuda() && !taken[i].exchange(true))
-          train_pack(*this, packs[i], workers[worker], board, go_on);
+      for (std::size_t i = 0; i < parties.size() && go_on(); ++i) {
+        if (parties[i].pack.for_gpu == workers[worker].is_cuda() && !taken[i].exchange(true))
+          train_party(*this, parties[i], workers[worker], board, go_on);
       }
     } catch (const std::exception&) {
       failed = true;

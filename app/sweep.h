@@ -19,9 +19,9 @@ using Simulators = std::map<const Variant*, std::shared_ptr<const sim::Simulator
 Simulators load_tasks(const Study& study);
 
 struct Sweep {
-  /// Trains those of the packs that have not finished, and gives the number of their seeds. An error, Ctrl-C
+  /// Trains the seeds that have not finished, and gives their number. An error, Ctrl-C
   /// or SIGTERM has the others write checkpoints, and is then thrown.
-  int train(std::vector<Pack> packs) const;
+  int train(const std::vector<Pack>& packs) const;
 
   std::filesystem::path folder;
   Simulators simulators;

@@ -40,18 +40,47 @@ fs::path folder_for(const Arguments& flags) {
   return fs::path("runs") / name;
 }
 
-/// The ranks of a machine share out its GPUs and cores, unless the flags name them.
-void take_hardware(Sweep& sweep, const Hardware& hardware, const Arguments& flags, const Ranks& ranks) {
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
-  sweep.threads = flags.contains("threads") ? hardware.threads
-                                            : std::clamp(cores / ranks.count_here(), 1, hardware.threads);
-  if (!hardware.device.is_cuda()) return;
-  if (flags.contains("device") && read_device(flags.at("device")).starts_with("cuda:")) {
-    sweep.gpus = {hardware.device};
-    return;
+/// The ranks that see the same cores, or the same GPUs, share them out. A launcher may have given each its
+/// own.
+struct Shares {
+  Shares(const Ranks& ranks, const Arguments& flags)
+      : cores(ranks.share_of(fmt::to_string(fmt::join(own_cores(), ",")))) {
+    const bool on_cpu = flags.contains("device") && canonical(flags.at("device").text) == "cpu";
+    std::string seen;
+    for (int index = 0; !on_cpu && index < Device::gpus(); ++index) seen += Device::cuda(index).identity();
+    gpus = ranks.share_of(seen);
   }
-  for (int index = ranks.own_here() % Device::gpus(); index < Device::gpus(); index += ranks.count_here())
-    sweep.gpus.push_back(Device::cuda(index).with_kernels(hardware.device.kernels()));
+
+  Ranks::Share cores, gpus{};
+};
+
+/// This rank's share, unless the flags say otherwise.
+Hardware take_hardware(Sweep& sweep, const Arguments& flags, const Shares& shares) {
+  Hardware hardware = Hardware::choose(flags, shares.gpus.own);
+  sweep.threads =
+      flags.contains("threads") ? hardware.threads : std::max(hardware.threads / shares.cores.count, 1);
+  if (!hardware.device.is_cuda()) return hardware;
+  sweep.gpus = {hardware.device};
+  if (flags.contains("device") && read_device(flags.at("device")).starts_with("cuda:")) return hardware;
+  for (int index = hardware.device.index() + shares.gpus.count; index < Device::gpus();
+       index += shares.gpus.count) {
+    if (const Device gpu = Device::cuda(index); gpu.obstacle().empty())
+      sweep.gpus.push_back(gpu.with_kernels(hardware.device.kernels()));
+  }
+  return hardware;
+}
+
+void note_launcher(const Ranks& ranks) {
+  if (ranks.stranded())
+    announce("Note",
+             "MPI starts only once in a launcher's step, so one rank trains this study; give each sweep its "
+             "own mpirun or srun");
+  const std::size_t own = own_cores().size();
+  if (const std::size_t all = std::thread::hardware_concurrency(); Ranks::launched() && own < all) {
+    announce("Note", fmt::format("this rank is bound to {} of {} cores; if others are idle, give mpirun "
+                                 "--bind-to none, or srun --cpus-per-task",
+                                 own, all));
+  }
 }
 
 std::string describe_hardware(const Sweep& sweep, Hardware hardware, const Ranks& ranks) {
@@ -99,10 +128,11 @@ Report sweep_with(const Ranks& ranks, const Arguments& flags) {
   Sweep sweep{.folder = folder_for(flags), .leads = ranks.is_first()};
   Hardware hardware;
   std::vector<Pack> packs;
+  const Shares shares(ranks, flags);
   ranks.together([&] {
     study = Study::read(flags.at("study").text, settings_among(flags));
-    hardware = Hardware::choose(flags);
-    take_hardware(sweep, hardware, flags, ranks);
+    keep_domain_rules(sweep.folder, study);
+    hardware = take_hardware(sweep, flags, shares);
     sweep.checkpoint_interval = checkpoint_seconds(flags);
     sweep.simulators = load_tasks(study);
     const int population = number_or(flags, "population", kLearnerCounts, kUsualPopulation);
@@ -122,6 +152,7 @@ Report sweep_with(const Ranks& ranks, const Arguments& flags) {
                                   counted(packs.size(), "population")));
     announce("Device", describe_hardware(sweep, hardware, ranks));
     announce("Folder", sweep.folder.string());
+    note_launcher(ranks);
   });
 
   int trained = 0;
@@ -141,7 +172,8 @@ Report sweep_with(const Ranks& ranks, const Arguments& flags) {
 
 // The first rank speaks for all. Were another to fail first, mpirun would kill it before it had.
 Report sweep(const Arguments& flags) {
-  const Ranks ranks;
+  const Ranks ranks(folder_for(flags));
+  if (ranks.stranded() && !ranks.is_first()) return {};
   try {
     return sweep_with(ranks, flags);
   } catch (const std::exception&) {

@@ -41,6 +41,31 @@ Value read_value(const toml::node& node, const Setting& setting, const std::stri
   return {origin, fmt::to_string(fmt::join(items, ","))};
 }
 
+/// The place of the last character of the comment or string that starts at `at`.
+std::size_t end_of_text(std::string_view toml, std::size_t at) {
+  const char quote = toml[at];
+  if (quote == '#') return std::min(toml.find('\n', at), toml.size()) - 1;
+  const std::string mark(toml.substr(at, 3) == std::string(3, quote) ? 3 : 1, quote);
+  for (at += mark.size(); at < toml.size() && !toml.substr(at).starts_with(mark);)
+    at += quote == '"' && toml[at] == '\\' ? 2 : 1;
+  return std::min(toml.find_first_not_of(quote, at), toml.size()) - 1;
+}
+
+/// The parser limits the depth of lists, but follows a dotted key until the stack overflows.
+void limit_dotted_keys(std::string_view toml, const std::filesystem::path& file) {
+  constexpr int kMostDots = 8;
+  int dots = 0;
+  for (std::size_t at = 0; at < toml.size(); ++at) {
+    const char letter = toml[at];
+    if (letter == '"' || letter == '\'' || letter == '#') at = end_of_text(toml, at);
+    if (letter == ',' || letter == '=' || letter == '\n') dots = 0;
+    if (letter != '.' || ++dots <= kMostDots) continue;
+    throw InputError(
+        fmt::format("{}:{}: this has too many dotted parts; write key = value, with text in quotes",
+                    file.string(), 1 + std::ranges::count(toml.substr(0, at), '\n')));
+  }
+}
+
 }  // namespace
 
 const Setting& TomlEntry::setting() const {
@@ -72,8 +97,10 @@ void TomlEntry::add_to(Arguments& arguments) const {
 toml::table parse_toml(const std::filesystem::path& file) {
   if (!std::ifstream(file) || std::filesystem::is_directory(file))
     throw InputError(fmt::format("cannot read {}; give the path of a TOML file", file.string()));
+  const std::string text = read_whole(file);
+  limit_dotted_keys(text, file);
   try {
-    return toml::parse(read_whole(file));
+    return toml::parse(text);
   } catch (const toml::parse_error& error) {
     throw InputError(fmt::format("{}:{}: {}; write key = value, with text in quotes, and save it as UTF-8",
                                  file.string(), error.source().begin.line, error.description()));

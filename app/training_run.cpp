@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/error.h"
 #include "engine/threads.h"
 
 namespace acerlab::app {
@@ -17,38 +16,10 @@ constexpr double kStrideSeconds = 0.25;
 constexpr double kCheckpointShare = 0.02;
 constexpr double kGuessedCheckpointSeconds = 0.04;  // for one learner
 
-constexpr std::string_view kSettingKey = "setting.";
-constexpr const char* kSnapshots = "snapshots";
-constexpr std::int64_t kSnapshotColumns = 4;
-
 std::vector<std::filesystem::path> checkpoint_paths(const std::vector<Trainee>& trainees) {
   std::vector<std::filesystem::path> paths;
   for (const Trainee& trainee : trainees) paths.push_back(trainee.folder.checkpoint());
   return paths;
-}
-
-void store(ArrayFile& file, const Fingerprint& settings, const Curve& curve) {
-  for (const auto& [name, text] : settings) file.metadata[fmt::format("{}{}", kSettingKey, name)] = text;
-  std::vector<double> rows;
-  for (const auto& [dialogues, score] : curve.points)
-    rows.insert(rows.end(), {static_cast<double>(dialogues), score.success, score.reward, score.turns});
-  file.set(kSnapshots, {std::ssize(curve.points), kSnapshotColumns}, rows);
-}
-
-Fingerprint stored_settings(const ArrayFile& file) {
-  Fingerprint settings;
-  for (const auto& [key, text] : file.metadata) {
-    if (key.starts_with(kSettingKey)) settings[key.substr(kSettingKey.size())] = text;
-  }
-  return settings;
-}
-
-std::vector<Curve::Point> stored_points(const ArrayFile& file) {
-  const std::vector rows = file.get<double>(kSnapshots, {file.sizes(kSnapshots).at(0), kSnapshotColumns});
-  std::vector<Curve::Point> points;
-  for (auto row = rows.begin(); row != rows.end(); row += kSnapshotColumns)
-    points.push_back({static_cast<int>(row[0]), {row[1], row[2], row[3]}});
-  return points;
 }
 
 /// The learners that have diverged, and whose curves do not yet say so.
@@ -83,35 +54,20 @@ TrainingRun::TrainingRun(std::vector<Trainee> trainees, rl::Trainer& trainer, co
     fingerprints_.push_back(fingerprint(trainee.config));
     curves_.push_back({static_cast<std::uint64_t>(trainee.config.seed)});
   }
+  if (trainees_.front().checkpoint) resume();
 }
 
 void TrainingRun::resume() {
   trainer_.restore([this](int learner) {
-    ArrayFile file = checkpoints_.read(learner);
-    if (const std::string change = difference(stored_settings(file), fingerprints_[learner]); !change.empty())
-      file.fail(fmt::format("it was made with {}; put that back", change));
-    curves_[learner].points = stored_points(file);
-    return file;
+    auto [record, file] = trainees_[learner].folder.read_checkpoint();
+    std::vector<Curve::Point>& points = curves_[learner].points = record.curve.points;
+    // A shorter run ended with a snapshot that this one may not have.
+    const int before = points.size() > 1 ? points[points.size() - 2].dialogues : 0;
+    if (!points.empty() && points.back().dialogues != next_snapshot(before)) points.pop_back();
+    return std::move(file);
   });
   for (const int learner : trainer_.diverged()) curves_[learner].diverged = true;
   earlier_seconds_ = trainees_.front().folder.seconds();
-}
-
-bool TrainingRun::recall() {
-  std::vector<Curve> results;
-  for (const auto& [config, folder] : trainees_) {
-    const std::optional<Curve> result = folder.result();
-    if (!result) return false;
-    if (!result->diverged && result->points.back().dialogues != config.dialogues) {
-      throw InputError(fmt::format(
-          "{} finished after {}, not {}; put that back, and train further with --init-from",
-          folder.path().string(), counted(result->points.back().dialogues, config.unit()), config.dialogues));
-    }
-    results.push_back(*result);
-  }
-  curves_ = results;
-  checkpoints_.remove();
-  return true;
 }
 
 // Snapshots and checkpoints are jobs that run beside the training where they can. There is at most one of
@@ -160,14 +116,21 @@ void TrainingRun::train(int stop, std::optional<double> interval, const Watcher&
 
 bool TrainingRun::complete() const {
   return std::ranges::all_of(curves_, [this](const Curve& curve) {
-    return curve.diverged || (!curve.points.empty() && curve.points.back().dialogues == schedule().dialogues);
+    return curve.diverged || curve.dialogues() == schedule().dialogues;
   });
 }
 
-void TrainingRun::finish() const {
-  write_times();
-  for (std::size_t i = 0; i < trainees_.size(); ++i) trainees_[i].folder.write_result(curves_[i]);
-  checkpoints_.remove();
+// The result comes after all that it stands for.
+void TrainingRun::finish(Keep keep) const {
+  if (keep == Keep::kResult) {
+    write_times();
+  } else {
+    begin_checkpoints(dialogues(), {}).get();
+  }
+  parallel_for(static_cast<int>(trainees_.size()), hardware_.threads, [&](int i) {
+    trainees_[i].folder.offer_result({fingerprints_[i], curves_[i], curves_[i].dialogues()});
+    if (keep == Keep::kResult) std::filesystem::remove(trainees_[i].folder.checkpoint());
+  });
 }
 
 int TrainingRun::next_snapshot(int played) const {
@@ -203,11 +166,17 @@ std::shared_future<TrainingRun::Snapshot> TrainingRun::begin_snapshot(int played
       found.lost.push_back(curves[learner].seed);
     }
     const std::vector<rl::Policy> policies = learners.policies();
-    parallel_for(static_cast<int>(policies.size()), hardware_.threads, [&](int learner) {
-      if (!found.curves[learner].diverged) policies[learner].write(trainees_[learner].folder.policy());
+    std::future written = std::async(std::launch::async, [&] {
+      parallel_for(static_cast<int>(policies.size()), hardware_.threads, [&](int learner) {
+        if (!found.curves[learner].diverged)
+          trainees_[learner].folder.offer_policy(policies[learner],
+                                                 {.settings = fingerprints_[learner], .played = played});
+      });
     });
-    if (!evaluates || std::ranges::all_of(found.curves, &Curve::diverged)) return found;
-    const Scores all = scores_of(learners.seeds(), learners.evaluate(schedule().eval_dialogues));
+    Scores all;
+    if (evaluates && !std::ranges::all_of(found.curves, &Curve::diverged))
+      all = scores_of(learners.seeds(), learners.evaluate(schedule().eval_dialogues));
+    written.get();
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (found.curves[i].diverged) continue;
       found.curves[i].points.push_back({played, all[i].score});
@@ -230,13 +199,13 @@ void TrainingRun::finish_snapshot(std::shared_future<Snapshot>& snapshot, const 
 // Divergence is left for a snapshot to report first, so that its outcome does not depend on the clock.
 std::future<double> TrainingRun::begin_checkpoints(int played,
                                                    const std::shared_future<Snapshot>& snapshot) const {
-  const auto write = [this, snapshot, reported = curves_](const rl::Trainer& learners) {
+  const auto write = [this, played, snapshot, reported = curves_](const rl::Trainer& learners) {
     const std::vector<Curve>& curves = snapshot.valid() ? snapshot.get().curves : reported;
     const Stopwatch cost;
     if (!newly_diverged(learners, reported).empty()) return cost.seconds();
     checkpoints_.write([&](int learner) {
       ArrayFile file = learners.checkpoint(learner);
-      store(file, fingerprints_[learner], curves[learner]);
+      Record{fingerprints_[learner], curves[learner], played}.add_to(file);
       return file;
     });
     write_times();
@@ -248,7 +217,9 @@ std::future<double> TrainingRun::begin_checkpoints(int played,
 
 void TrainingRun::write_times() const {
   const double share = earlier_seconds_ + stopwatch_.seconds() / static_cast<double>(trainees_.size());
-  for (const Trainee& trainee : trainees_) trainee.folder.write_time(share, hardware_.model());
+  const std::string model = hardware_.model();
+  parallel_for(static_cast<int>(trainees_.size()), hardware_.threads,
+               [&](int i) { trainees_[i].folder.write_time(share, model); });
 }
 
 }  // namespace acerlab::app

@@ -8,20 +8,12 @@
 #include <vector>
 
 #include "app/checkpoints.h"
-#include "app/config.h"
-#include "app/fingerprint.h"
 #include "app/hardware.h"
 #include "app/progress.h"
-#include "app/seed_folder.h"
+#include "app/trainee.h"
 #include "rl/trainer.h"
 
 namespace acerlab::app {
-
-/// One learner.
-struct Trainee {
-  Config config;  ///< with one seed
-  SeedFolder folder;
-};
 
 /// --checkpoint-seconds.
 Option checkpoint_option();
@@ -41,22 +33,20 @@ class TrainingRun {
     bool holds_training = false;
   };
 
-  /// The trainer has a learner for each trainee, and must outlive this. The caller holds their folders.
+  /// The trainees are one party, and go back to their checkpoints if they have any. The trainer has a learner
+  /// for each, and must outlive this. The caller holds their folders.
   TrainingRun(std::vector<Trainee> trainees, rl::Trainer& trainer, const Hardware& hardware);
-
-  const Checkpoints& checkpoints() const { return checkpoints_; }
-  /// Goes back to the checkpoints. An InputError unless they are whole, and were made under these settings.
-  void resume();
-  /// Takes the results of an earlier process, if every learner has one.
-  bool recall();
 
   /// Trains up to `stop` dialogues, with a snapshot every `eval_every` and after the last of the whole run.
   /// It writes checkpoints at `interval` seconds, and where it stops short of the end.
   void train(int stop, std::optional<double> interval, const Watcher& watcher);
   /// Whether every learner has reached the end, or diverged.
   bool complete() const;
-  /// Of a complete run: writes the results, and removes the checkpoints.
-  void finish() const;
+  /// What a finished seed keeps. A longer run can go on from a checkpoint, but that is far larger than the
+  /// rest.
+  enum class Keep { kResult, kResultAndCheckpoint };
+  /// Of a complete run.
+  void finish(Keep keep) const;
 
   int dialogues() const { return complete() ? schedule().dialogues : trainer_.episodes(); }
   const std::vector<Curve>& curves() const { return curves_; }
@@ -71,6 +61,7 @@ class TrainingRun {
   };
 
   const Config& schedule() const { return trainees_.front().config; }
+  void resume();
   int next_snapshot(int played) const;
   int whole_steps(int dialogues) const;
   /// Calls `read(learners)`: on another thread with a copy of them if there can be one, and otherwise at

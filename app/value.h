@@ -54,6 +54,9 @@ std::string alternatives(const std::vector<std::string>& names);
 /// Such as "1 seed" or "4,000 dialogues".
 std::string counted(std::size_t count, std::string_view noun);
 
+/// With U+FFFD for each byte that is not UTF-8, as in a file's name.
+std::string valid_utf8(const std::string& bytes);
+
 /// A path as it must be typed in a command.
 std::string shell_word(std::string_view path);
 

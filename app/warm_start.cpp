@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "app/config_file.h"
 #include "app/run_folder.h"
 #include "app/saved_task.h"
 #include "engine/error.h"
@@ -44,7 +43,7 @@ std::vector<std::string> warm_start(const Config& config, const rl::Spaces& spac
 Arguments warm_defaults(const Arguments& given) {
   if (!given.contains("init-from")) return {};
   const RunFolder source = RunFolder::of_policies(given.at("init-from").text);
-  const Arguments saved_settings = exists(source.config()) ? read_config(source.config()) : Arguments{};
+  const Arguments saved_settings = exists(source.config()) ? source.settings() : Arguments{};
   if (!saved_settings.empty() && saved_settings.contains("gymnasium") != given.contains("gymnasium")) {
     const auto kind = [](const Arguments& run) {
       return run.contains("gymnasium") ? "a Gymnasium environment" : "dialogues";
@@ -53,6 +52,7 @@ Arguments warm_defaults(const Arguments& given) {
                                  kind(saved_settings), kind(given)));
   }
   Arguments defaults = inherited_task(given, saved_settings);
+  if (given.contains("domain")) defaults.erase("domain-rules");
 
   const rl::Policy policy = rl::Policy::read(source.policy(source.seeds().front()));
   if (policy.arrays) {

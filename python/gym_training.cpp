@@ -6,8 +6,8 @@
 #include <cctype>
 #include <utility>
 
+#include "app/course.h"
 #include "app/self_check.h"
-#include "app/train_command.h"
 #include "engine/error.h"
 #include "rl/algorithm.h"
 

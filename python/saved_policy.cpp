@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "app/config_file.h"
 #include "app/hardware.h"
 #include "app/saved_task.h"
 #include "engine/error.h"
@@ -35,7 +34,7 @@ std::int64_t SavedPolicy::predict(std::span<const float> observation, std::span<
 }
 
 sim::Score SavedPolicy::evaluate(const app::Arguments& flags) const {
-  const app::SavedTask task(flags, app::read_config(folder_.config()));
+  const app::SavedTask task(flags, folder_.settings());
   const int dialogues = flags.at("dialogues").number<int>(app::kTestDialogues);
   const std::uint64_t users = app::number_or<std::int64_t>(flags, "seed", app::kSeeds, seed_);
   const rl::Policy policy = rl::Policy::read(path(), task.simulator.spaces());

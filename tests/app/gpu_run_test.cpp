@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <mutex>
 
-#include "app/train_command.h"
+#include "app/course.h"
 #include "tests/app/faulty_gpu.h"
 #include "tests/app/program.h"
 #include "tests/support/backend.h"

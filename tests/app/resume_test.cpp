@@ -112,7 +112,7 @@ TEST_F(Program, ADamagedCheckpointIsRefusedByName) {
     EXPECT_TRUE(refuses("train --resume run", kCheckpoint));
   }
   fs::remove(kCheckpoint);
-  EXPECT_TRUE(refuses("train --resume run", kCheckpoint));
+  EXPECT_TRUE(refuses("train --resume run", std::string(kCheckpoint) + " is missing"));
 }
 
 TEST_F(Program, AlteredSettingsAreRefused) {
@@ -127,8 +127,8 @@ TEST_F(Program, AlteredSettingsAreRefused) {
   write("run/domain/hotels.csv", before.at("domain/hotels.csv"));
 
   run("train --resume run");
-  shell("sed -i 's/^dialogues = .*/dialogues = 20/' run/config.toml");
-  EXPECT_TRUE(refuses("train --resume run", "finished after 10 dialogues, not 20"));
+  shell("sed -i 's/^dialogues = .*/dialogues = 8/' run/config.toml");
+  EXPECT_TRUE(refuses("train --resume run", "made with --dialogues 10, not 8"));
 }
 
 TEST_F(Program, AFullDiskLeavesTheLastCheckpointWhole) {

@@ -5,6 +5,7 @@
 #include <sstream>
 #include <vector>
 
+#include "rl/policy.h"
 #include "tests/app/program.h"
 #include "tests/support/compare.h"
 
@@ -180,8 +181,11 @@ TEST_F(Program, InitFromTakesTheSavedPolicyAndItsTask) {
   write("inns.csv", table(24));
   train("--domain inns.csv --env 3 --payload-head joint --seeds 2 --out old");
   run("train --init-from old --seed 1 --seeds 2 --stop-after 0 --out new");
-  EXPECT_TRUE(read("new/seed-1/policy.safetensors") == read("old/seed-1/policy.safetensors"));
-  EXPECT_TRUE(read("new/seed-2/policy.safetensors") == read("old/seed-0/policy.safetensors"));
+  const auto weights = [](const fs::path& seed) {
+    return rl::Policy::read(seed / "policy.safetensors").weights;
+  };
+  EXPECT_EQ(weights("new/seed-1"), weights("old/seed-1"));
+  EXPECT_EQ(weights("new/seed-2"), weights("old/seed-0"));
   for (const char* line : {"env = 3", "epsilon_start = 0.3", "hidden = [12, 8]"})
     EXPECT_TRUE(holds(read("new/config.toml"), line));
 

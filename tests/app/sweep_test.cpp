@@ -65,6 +65,7 @@ TEST_F(Program, ASweepsVariantIsTheRunThatTrainWouldMake) {
   EXPECT_EQ(swept.number("trained"), 12);
   for (const std::string variant : {"acer-b-hidden-5-discount-1", "gp-discount-0.9"}) {
     run(fmt::format("train --config runs/s/{0}/config.toml --out {0}", variant));
+    shell(fmt::format("rm {}/*/checkpoint.safetensors", variant));  // which a study does not keep
     EXPECT_TRUE(files(variant) == files("runs/s/" + variant));
   }
   EXPECT_EQ(run("eval runs/s/gp-discount-1 --dialogues 2 --json").field("reward"),
@@ -145,12 +146,10 @@ TEST_F(Program, ABadStudyIsRefusedBeforeAnythingIsWritten) {
       {"[grid]\ntruncation = 1", "a list of values"},
       {"[grid]\ntruncation = []", "a list of values"},
       {"[grid]\nenv = [1, 7]", "s.toml:2: env cannot be"},
-      {"[grid]\nenv = [1, 1]", "no folder to itself"},
       {"env = 2\n[grid]\nenv = [1]", "set beside it too"},
       {"env = 2\n[grid]\nenv = [1]\n[[variant]]\nname = 'a'", "set beside it too"},
       {"[variant]\nname = 'a'", "[[variant]]"},
       {"[[variants]]\nname = 'a'", "no table [variants]"},
-      {"[[variant]]\nname = '../..'", "no folder to itself"},
       {"[[variant]]\nname = 3", "text in quotes"},
       {"device = 'cpu'", "give --device to sweep"},
       {"test_error_rates = [0.6]", "test_error_rates cannot be"},

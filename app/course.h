@@ -2,29 +2,21 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "app/hardware.h"
-#include "app/progress.h"
-#include "app/run_folder.h"
+#include "app/plan.h"
 #include "app/self_check.h"
-#include "app/training_run.h"
 #include "app/warm_start.h"
 
 namespace acerlab::app {
 
-/// What the flags, and the files that they name, ask for.
-struct Plan {
-  /// `defaults` stand in for the table's in a new run.
-  explicit Plan(const Arguments& flags, const Arguments& defaults = {});
-
-  Stopwatch stopwatch;
-  Arguments given;  ///< from all those sources
-  std::optional<RunFolder> resumed;
-  Config config;
-  int stop = 0;
-  std::optional<double> checkpoint_interval;
+/// How far a run has come.
+struct Outcome {
+  std::vector<Curve> curves;
+  int dialogues = 0;  ///< of the seed that is furthest behind
+  bool complete = false;
 };
 
 /// What is trained on.
@@ -34,8 +26,9 @@ struct Subject {
   std::string description;  ///< for the heading
   /// Throws unless a GPU agrees with the CPU, and returns it with the kernels that do.
   std::function<Device(Device, RunSize)> check;
-  std::function<Report(const Hardware&, const RunFolder&, const TrainingRun&)> summarise;
+  std::function<Report(const Hardware&, const RunFolder&, const Outcome&)> summarise;
   Pretrain pretrain;
+  std::vector<std::string> assumptions;  ///< for the heading
 };
 
 Report carry_out(const Plan& plan, const Subject& subject);
