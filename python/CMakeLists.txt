@@ -27,4 +27,7 @@ if(SKBUILD)
     RUNTIME DESTINATION acerlab/bin LIBRARY DESTINATION acerlab)
   install(RUNTIME_DEPENDENCY_SET carried DESTINATION acerlab/lib
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|gcc_s|m|pthread|rt|stdc\\+\\+)\\.so")
+  find_program(PATCHELF patchelf REQUIRED)
+  install(CODE "set(PATCHELF [[${PATCHELF}]])")
+  install(SCRIPT private_libraries.cmake)
 endif()

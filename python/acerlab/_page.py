@@ -76,7 +76,8 @@ def _section(study: Study, pictures: list[Picture]) -> Iterator[Element]:
     hardware = sorted({model for variant in study.variants for model in variant.hardware})
     trained = f" Trained on {'; '.join(hardware)}." if hardware else ""
     yield _note(f"Each final policy met {study.test_dialogues:,} test users.{trained}")
-    if any(variant.config["actions"] == "master" and not variant.config["slot_cost"] for variant in study.variants):
+    configs = [variant.config for variant in study.variants]
+    if any(config.get("actions") == "master" and not config["slot_cost"] for config in configs):
         yield _note("With no slot cost, a master policy gains partly by answering before it is asked.")
     for picture in pictures:
         source = "data:image/svg+xml;base64," + base64.b64encode(picture.svg).decode()

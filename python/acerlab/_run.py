@@ -2,6 +2,7 @@
 
 import csv
 import tomllib
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -57,6 +58,9 @@ class Run:
             rows = list(csv.DictReader(file))
         config = tomllib.loads((path / "config.toml").read_text("utf-8"))
         seeds = config["seed"] + np.arange(config["seeds"], dtype=np.int64)
+        # In a run that has gained seeds, some may be behind the others.
+        reached = Counter(row["dialogues"] for row in rows)
+        rows = [row for row in rows if reached[row["dialogues"]] == len(seeds)]
         dialogues = np.array([row["dialogues"] for row in rows[:: len(seeds)]], np.int64)
         metrics = [np.array([row[name] for row in rows], np.float64).reshape(-1, len(seeds)) for name in METRICS]
         return cls(path, report["complete"], report["seconds"], seeds, dialogues, *metrics)

@@ -21,14 +21,27 @@ USUAL_HORIZON = 10_000
 NO_MASK = np.zeros(0, np.bool_)
 
 
+def _refuse_running_statistics(env: Env) -> None:
+    """Each copy would gather its own, so a policy would be tested on other inputs than it was trained on."""
+    while isinstance(env, gymnasium.Wrapper):
+        if getattr(env, "update_running_mean", False):
+            raise ValueError(
+                f"{type(env).__name__} is still gathering statistics, which the copies of the environment cannot "
+                "share; play it until they settle, and then set its update_running_mean to False"
+            )
+        env = env.env
+
+
 def _made(environment: Environment) -> Env:
     if isinstance(environment, str):
         try:
             return gymnasium.make(environment)
         except gymnasium.error.Error as error:
             raise ValueError(str(error)) from error
-    made = copy.deepcopy(environment) if isinstance(environment, gymnasium.Env) else environment
-    made = made() if callable(made) else made
+    if isinstance(environment, gymnasium.Env):
+        _refuse_running_statistics(environment)
+        return copy.deepcopy(environment)
+    made = environment() if callable(environment) else environment
     if not isinstance(made, gymnasium.Env):
         raise TypeError(f"the environment cannot be {made!r}; give a Gymnasium id or Env, or a function that makes one")
     return made

@@ -178,3 +178,26 @@ def test_a_run_starts_only_from_one_of_its_own_kind() -> None:
         acerlab.train(init_from=pole)
     with pytest.raises(ValueError, match="give one on a Gymnasium environment"):
         acerlab.train("CartPole-v1", init_from=talk)
+
+
+def test_a_wrapper_keeps_its_statistics_in_every_copy_or_is_refused() -> None:
+    seen = []
+
+    class Spy(gymnasium.ObservationWrapper[Any, Any, Any]):
+        def observation(self, observation: Any) -> Any:
+            seen.append(self.get_wrapper_attr("obs_rms").mean.copy())
+            return observation
+
+    normalised = gymnasium.wrappers.NormalizeObservation(gymnasium.make("CartPole-v1"))
+    normalised.reset(seed=0)
+    with pytest.raises(ValueError, match="set its update_running_mean to False"):
+        acerlab.train(Spy(normalised), segments=2, **SMALL)
+    normalised.update_running_mean = False
+    acerlab.train(Spy(normalised), segments=2, **SMALL)
+    assert seen and normalised.obs_rms.mean.any() and (np.array(seen) == normalised.obs_rms.mean).all()
+
+
+def test_a_run_has_a_report() -> None:
+    acerlab.train("CartPole-v1", segments=4, eval_every=2, out="run", **SMALL)
+    assert command("report", "run", "--out", "page").returncode == 0
+    assert "CartPole-v1" in next(Path("page").glob("*.html")).read_text("utf-8")

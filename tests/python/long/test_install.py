@@ -49,5 +49,6 @@ def test_an_installed_package_trains_outside_its_source(way: str, tmp_path: Path
     for binary in [folder / "bin/acerlab", *folder.glob("_core.*.so")]:
         libraries = dict(re.findall(r"(\S+)\.so\S* => (\S+)", run("ldd", binary)))
         outside = {name for name, path in libraries.items() if not Path(path).is_relative_to(venv)}
-        assert "libhwy" in libraries and outside <= {"libc", "libgcc_s", "libm", "libstdc++"}
+        assert "libacerlab-hwy" in libraries and outside <= {"libc", "libgcc_s", "libm", "libstdc++"}
+        assert all(name.startswith("libacerlab-") for name in libraries.keys() - outside)
         assert ("nv_fatbin" in run("readelf", "--sections", binary)) == (shutil.which("nvcc") is not None)

@@ -1,0 +1,26 @@
+# Renames the libraries that a wheel carries. A process loads one library of each SONAME, so under their own names
+# they would stand in for those of another package, or the other way round.
+set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/acerlab")
+file(GLOB names RELATIVE ${package}/lib ${package}/lib/*)
+foreach(name ${names})
+  if(IS_SYMLINK ${package}/lib/${name})
+    list(APPEND links ${package}/lib/${name})
+    continue()
+  endif()
+  execute_process(COMMAND ${PATCHELF} --print-soname ${package}/lib/${name}
+    OUTPUT_VARIABLE soname OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX REPLACE "^lib" "libacerlab-" private ${soname})
+  list(APPEND renamings ${soname} ${private})
+  file(RENAME ${package}/lib/${name} ${package}/lib/${private})
+  execute_process(COMMAND ${PATCHELF} --set-soname ${private} ${package}/lib/${private} COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${PATCHELF} --set-rpath $ORIGIN ${package}/lib/${private} COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+if(links)
+  file(REMOVE ${links})
+endif()
+
+file(GLOB users ${package}/lib/* ${package}/_core*.so ${package}/bin/acerlab)
+while(renamings)
+  list(POP_FRONT renamings soname private)
+  execute_process(COMMAND ${PATCHELF} --replace-needed ${soname} ${private} ${users} COMMAND_ERROR_IS_FATAL ANY)
+endwhile()

@@ -1,0 +1,87 @@
+"""What the first release, commit ba48156, wrote and offered. Its own program made everything in tests/release."""
+
+import inspect
+import json
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import acerlab
+from acerlab.report import read
+from support import PROJECT, command, files, report
+
+RELEASE = PROJECT / "tests/release"
+SCORES = json.loads((RELEASE / "scores.json").read_text())
+NAMES = tomllib.loads((RELEASE / "names.toml").read_text())
+
+
+@pytest.fixture(autouse=True)
+def released_files(empty_folder):
+    shutil.copytree(RELEASE / "files", ".", dirs_exist_ok=True)
+
+
+def scores(result):
+    return np.array([[seed[name] for name in ("success", "reward", "turns")] for seed in result["seeds"]])
+
+
+@pytest.mark.parametrize("run", SCORES["eval"])
+def test_a_policy_scores_as_it_did(run):
+    assert scores(report("eval", run, "--dialogues", 50)) == pytest.approx(np.array(SCORES["eval"][run]))
+
+
+def test_their_table_would_be_read_otherwise_today():
+    table = "finished/domain/inns.csv"
+    assert "no name" in command("domain", table).stderr
+    assert report("domain", table, "--domain-rules", 1)["rows"] == 24
+
+
+def test_a_stopped_run_ends_as_it_did():
+    before = Path("stopped/seed-0/policy.safetensors").read_bytes()
+    report("train", "--resume", "stopped", "--stop-after", 30)
+    assert Path("stopped/seed-0/policy.safetensors").read_bytes() != before
+    assert scores(report("train", "--resume", "stopped")) == pytest.approx(np.array(SCORES["resumed"]))
+
+
+def test_a_finished_run_stays_and_can_grow():
+    before = files("finished")
+    assert report("train", "--resume", "finished")["complete"]
+    assert files("finished") == before | {Path(".lock"): b""}
+    # Its policies do not say how long they trained, and are kept even without their results.
+    Path("finished/seed-0/result.json").unlink()
+    for stop in (10, 20):
+        report("train", "--resume", "finished", "--stop-after", stop)
+    assert Path("finished/seed-0/policy.safetensors").read_bytes() == before[Path("seed-0/policy.safetensors")]
+
+    grown = acerlab.train(resume="finished", dialogues=60, seeds=3, progress=False)
+    assert grown.complete and grown.dialogues.tolist() == [20, 40, 60] and grown.success.shape == (3, 3)
+    for name in ("policy.safetensors", "result.json"):
+        assert Path("finished/seed-1", name.replace(".", ".earlier.")).read_bytes() == before[Path("seed-1", name)]
+
+
+def test_a_study_is_skipped_reported_and_can_grow():
+    assert report("sweep", "study.toml", "--out", "study")["trained"] == 0
+    (study,) = read("study", dialogues=50)
+    assert study["truncation 5"].final["reward"] == pytest.approx([SCORES["eval"]["study/truncation-5"][0][1]])
+    assert report("sweep", "study.toml", "--out", "study", "--seeds", 2)["trained"] == 2
+
+
+@pytest.mark.parametrize("name", NAMES["flags"])
+def test_the_flags_are_still_there(name):
+    offered = re.findall(r"--[a-z-]+", command(name, "--help").stdout)
+    assert set(NAMES["flags"][name].split()) <= set(offered)
+
+
+@pytest.mark.parametrize("name", NAMES["python"])
+def test_the_python_names_are_still_there(name):
+    found = getattr(acerlab, name)
+    parameters = inspect.signature(found).parameters if callable(found) else {}
+    assert set(NAMES["python"][name].split()) <= {*parameters, *dir(found)}
+
+
+def test_the_installed_headers_are_still_there():
+    headers = [PROJECT / layer / name for layer, names in NAMES["headers"].items() for name in names.split()]
+    assert len(headers) > 100 and [header for header in headers if not header.exists()] == []
