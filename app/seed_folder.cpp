@@ -136,9 +136,8 @@ void SeedFolder::offer_policy(const rl::Policy& policy, const Record& record) co
     if (!unfinished) keep_earlier(this->policy());
   }
   Fingerprint settings = record.settings;
-  std::erase_if(settings, [](const auto& entry) {
-    return entry.first.starts_with("eval-");
-  });  // which leave it as it is
+  // Evaluation leaves the weights as they are, and so do a table's name and the way that it was saved.
+  for (const char* const name : {"eval-every", "eval-dialogues", "domain", "files"}) settings.erase(name);
   ArrayFile file = policy.file();
   describe(file, record.played, settings);
   file.seal();
