@@ -7,6 +7,7 @@
 #   make bench        time the update beside PyTorch's and JAX's; pass workload files or flags as ARGS
 #   make reproduce    run every study of experiments/, and draw its report; DOMAINS=FOLDER takes PyDial's domains
 #   make fuzz         libFuzzer on each parser, for FUZZ_SECONDS each
+#   make settings-doc write docs/settings.md from the declarations of the settings
 #   make lint         formatting and static checks
 #   make kernel-counts  the instructions of each CUDA kernel, and the bytes that an update moves; needs no GPU
 #   make gpu-bundle   one archive that checks and measures the CUDA path on a GPU machine
@@ -17,14 +18,15 @@ FUZZ_SECONDS ?= 60
 # From this version on clang-tidy skips system headers, which took most of its time.
 LLVM ?= 22
 JOBS ?= $(shell nproc)
-# An interpreter that has the packages of bench/requirements.txt; by default `make bench` installs them here.
+# An interpreter that has the packages of bench/peers/requirements.txt; by default `make bench` installs them here.
 PYTHON ?= build/peers/bin/python
 # The CUDA toolkit's installer leaves nvcc off the PATH.
 export PATH := $(PATH):/usr/local/cuda/bin
 
-PACKAGES := g++ cmake ninja-build libbenchmark-dev libboost-context-dev libcli11-dev libcsv-dev libeigen3-dev libfmt-dev \
-            libgtest-dev libhwy-dev librandom123-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev \
-            zlib1g-dev $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
+PACKAGES := g++ cmake ninja-build libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhwy-dev librandom123-dev \
+            libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev
+TEST_PACKAGES := libbenchmark-dev libboost-context-dev libgtest-dev \
+                 $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
 MPI := libopenmpi-dev openmpi-bin
 LINTERS := clang-format clang-tidy-$(LLVM) libclang-rt-$(LLVM)-dev shellcheck
 BUILD := cmake --build --parallel $(JOBS) --preset
@@ -32,13 +34,14 @@ BUILD := cmake --build --parallel $(JOBS) --preset
 VENV := build/venv
 WITH_PYTHON := -DACERLAB_PYTHON=ON "-DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python"
 
-.PHONY: build train test test-long bench reproduce fuzz lint kernel-counts gpu-bundle packages mpi configure
+.PHONY: build train test test-long bench reproduce fuzz lint settings-doc kernel-counts gpu-bundle packages mpi configure
 .NOTPARALLEL:
 
 build: mpi configure
 	@$(BUILD) $(PRESET) --target acerlab acerlab-emulated
 
-train: configure
+# It keeps the configuration that build/ has. A first build is for this machine alone, unless PRESET is given.
+train: $(if $(filter file,$(origin PRESET)),build/build.ninja,configure)
 	@$(BUILD) $(PRESET) --target acerlab
 	build/acerlab train $(ARGS)
 
@@ -68,9 +71,9 @@ $(VENV)/installed: .ci/requirements.txt
 
 bench: configure $(if $(filter build/peers/%,$(PYTHON)),build/peers/installed)
 	@$(BUILD) $(PRESET) --target acerlab kernel_benchmarks
-	$(PYTHON) bench/compare.py build/acerlab $(ARGS)
+	$(PYTHON) bench/peers/compare.py build/acerlab $(ARGS)
 
-build/peers/installed: bench/requirements.txt
+build/peers/installed: bench/peers/requirements.txt
 	@cmake/install-packages python3-venv python3-dev
 	@echo "Installing PyTorch and JAX, which take some gigabytes, into build/peers"
 	python3 -m venv build/peers
@@ -95,6 +98,11 @@ lint: packages mpi $(VENV)/installed
 	@cmake --preset lint $(WITH_PYTHON) >/dev/null
 	@JOBS=$(JOBS) LLVM=$(LLVM) .ci/lint
 
+settings-doc: packages $(VENV)/installed
+	@cmake --preset $(PRESET) $(WITH_PYTHON) >/dev/null
+	@$(BUILD) $(PRESET) --target acerlab_python
+	PYTHONPATH=build/python $(VENV)/bin/python docs/settings.py
+
 kernel-counts: configure $(VENV)/installed
 	@$(BUILD) $(PRESET) --target acerlab traffic
 	$(VENV)/bin/python bench/sass.py build/acerlab
@@ -105,6 +113,10 @@ gpu-bundle: configure
 	@cmake/install-packages xz-utils
 	@tests/gpu/pack $(RUNTIME)
 
+build/build.ninja:
+	@cmake/install-packages $(PACKAGES)
+	@cmake/configure-for-this-gpu
+
 configure: packages
 	@cmake --preset $(PRESET) >/dev/null
 
@@ -112,4 +124,4 @@ mpi:
 	@cmake/install-packages $(MPI)
 
 packages:
-	@cmake/install-packages $(PACKAGES)
+	@cmake/install-packages $(PACKAGES) $(TEST_PACKAGES)

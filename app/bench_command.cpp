@@ -5,40 +5,38 @@
 
 #include "app/bench_report.h"
 #include "app/bench_setup.h"
-#include "app/commands.h"
-#include "app/progress.h"
-#include "app/self_check.h"
+#include "app/console.h"
 #include "bench/agreement.h"
 #include "bench/updates.h"
-#include "engine/error.h"
+#include "lab/runs/self_check.h"
 
 namespace acerlab::app {
 namespace {
 
 constexpr double kSeconds = 3, kSecondsInTable = 1;
-constexpr Range kDurations{0, 86400};
+constexpr lab::Range kDurations{0, 86400};
 
 /// The table's rows, each as the one flag that sets it apart. The first is what `train` runs.
-std::vector<std::pair<std::string, std::string>> table_rows(Device device) {
+std::vector<Settings::value_type> table_rows(Device device) {
   return {{"payload-head", "slots"},
           {"payload-head", "joint"},
           {"actions", "summary"},
-          {"batch-dialogues", "16"},
-          {"batch-dialogues", "256"},
-          {"batch-dialogues", "1024"},
-          {"learners", device.is_cuda() ? "16" : "4"},
-          {"learners", device.is_cuda() ? "256" : "32"},
-          {"hidden", "256,256"},
-          {"hidden", "512,512"},
-          {"hidden", "1024,1024"}};
+          {"batch-dialogues", 16},
+          {"batch-dialogues", 256},
+          {"batch-dialogues", 1024},
+          {"learners", device.is_cuda() ? 16 : 4},
+          {"learners", device.is_cuda() ? 256 : 32},
+          {"hidden", {256, 256}},
+          {"hidden", {512, 512}},
+          {"hidden", {1024, 1024}}};
 }
 
-void check_outputs(const Arguments& flags) {
+void check_outputs(const Settings& flags) {
   std::vector<std::filesystem::path> taken;
   for (const std::string name : {"workload", "baseline", "save-workload", "save-result"}) {
     if (!flags.contains(name)) continue;
     std::error_code error;
-    const auto path = weakly_canonical(std::filesystem::absolute(flags.at(name).text), error);
+    const auto path = weakly_canonical(std::filesystem::absolute(flags.at(name).text()), error);
     if (name.starts_with("save")) {
       if (!is_directory(path.parent_path(), error) || !path.has_filename() || is_directory(path, error)) {
         flags.at(name).refuse("a file in a folder that exists");
@@ -51,23 +49,24 @@ void check_outputs(const Arguments& flags) {
 
 /// With no seconds it only computes the result, and the rate has no rounds.
 Measurement measure_update(const BenchSetup& setup, double seconds, bool alone) {
-  const Arguments& flags = setup.flags;
+  const Settings& flags = setup.flags;
   const Device device = setup.hardware.device;
   const ArrayFile file = setup.workload_file();
   const bench::Workload workload = setup.workload(file);
   Measurement measured{setup.describe(workload.spaces, workload.settings), "updates", {}, workload.turns()};
   if (alone) setup.announce_device();
-  announce("Update", fmt::format("{}: {}", measured.name, counted(measured.turns, "turn")));
+  console().announce("Update", fmt::format("{}: {}", measured.name, counted(measured.turns, "turn")));
 
   const bench::Updates updates(device, workload, setup.learners, setup.hardware.threads);
   const ArrayFile result = updates.result();
-  if (flags.contains("save-workload")) file.write(flags.at("save-workload").text);
-  if (flags.contains("save-result")) result.write(flags.at("save-result").text);
+  if (flags.contains("save-workload")) file.write(flags.at("save-workload").text());
+  if (flags.contains("save-result")) result.write(flags.at("save-result").text());
   if (seconds == 0) return measured;
 
   const bench::SecondOpinion opinion(device, workload);
   const double error = opinion.confirm(workload, result);
-  if (alone) announce("Checked", fmt::format("the gradient is within {:.1e} of {}", error, opinion.source));
+  if (alone)
+    console().announce("Checked", fmt::format("the gradient is within {:.1e} of {}", error, opinion.source));
   measured.rate = updates.time(seconds);
   return measured;
 }
@@ -76,7 +75,7 @@ Report one_update(const BenchSetup& setup, const Baseline& baseline) {
   const Measurement measured =
       measure_update(setup, number_or(setup.flags, "seconds", kDurations, kSeconds), true);
   if (measured.rate.rounds > 0) return report_rates({measured}, baseline);
-  return {"Computed the result, and timed nothing.\n", Json().add("updates_per_second", nullptr)};
+  return {"Computed the result, and timed nothing.\n", {{"updates_per_second", nullptr}}};
 }
 
 double timed_seconds(const BenchSetup& setup, double usual) {
@@ -87,9 +86,9 @@ Report table(const BenchSetup& setup, const Baseline& baseline) {
   const double seconds = timed_seconds(setup, kSecondsInTable);
   setup.announce_device();
   std::vector<Measurement> measurements;
-  for (const auto& [name, text] : table_rows(setup.hardware.device)) {
-    Arguments flags = setup.flags;
-    flags[name] = {name, text};
+  for (const auto& [name, value] : table_rows(setup.hardware.device)) {
+    Settings flags = setup.flags;
+    flags[name] = value;
     measurements.push_back(measure_update(BenchSetup(flags), seconds, false));
   }
   return report_rates(measurements, baseline);
@@ -100,11 +99,11 @@ Report table(const BenchSetup& setup, const Baseline& baseline) {
 std::string begin_training(const BenchSetup& setup) {
   std::string name = setup.describe(setup.simulator.spaces(), setup.config.training);
   setup.announce_device();
-  announce("Training", fmt::format("{}: {}", name, counted(setup.config.dialogues, "dialogue")));
+  console().announce("Training", fmt::format("{}: {}", name, counted(setup.config.dialogues, "dialogue")));
   const Device device = setup.hardware.device;
   if (device.is_cuda() &&
-      self_check(device, setup.simulator, setup.config.training, {setup.learners}).kernels() !=
-          device.kernels())
+      lab::self_check(device, setup.simulator, setup.config.training, {setup.learners}, console())
+              .kernels() != device.kernels())
     throw std::runtime_error(
         "nothing was timed, since the tuned kernels disagree with the CPU; try --kernels plain");
   return name;
@@ -124,9 +123,10 @@ Report training(const BenchSetup& setup, const Baseline& baseline) {
                     {fmt::format("handcrafted, env {}", setup.config.task.env), "dialogues", simulated}},
                    baseline);
   report.text += fmt::format("A run takes {:.3g} s.\n", dialogues / trained.median);
-  report.json.add("updates_per_second",
-                  trained.median * run.settings.updates_per_step / run.settings.episodes_per_step);
-  report.json.add("run_seconds", dialogues / trained.median).add("handcrafted_per_second", simulated.median);
+  report.json.update({{"updates_per_second",
+                       trained.median * run.settings.updates_per_step / run.settings.episodes_per_step},
+                      {"run_seconds", dialogues / trained.median},
+                      {"handcrafted_per_second", simulated.median}});
   return report;
 }
 
@@ -143,7 +143,7 @@ Report scaling(const BenchSetup& setup) {
   return report;
 }
 
-Report benchmark(const Arguments& flags) {
+Report benchmark(const Settings& flags) {
   refuse_together(flags, "train", {"scaling", "save-result", "save-workload"});
   refuse_together(flags, "scaling", {"workload", "baseline", "save-result", "save-workload"});
   const auto any_of = [&](const std::vector<std::string>& names) {
@@ -156,12 +156,12 @@ Report benchmark(const Arguments& flags) {
   check_outputs(flags);
   const BenchSetup setup(flags);
   const Baseline baseline =
-      flags.contains("baseline") ? read_baseline(flags.at("baseline").text) : Baseline();
+      flags.contains("baseline") ? read_baseline(flags.at("baseline").text()) : Baseline();
   const bool one_case =
       any_of(shape_settings()) || any_of({"workload", "learners", "save-result", "save-workload"});
 
   const Device device = setup.hardware.device;
-  Report report = during("the benchmark", device, [&] {
+  Report report = lab::during("the benchmark", device, [&] {
     return flags.contains("train")     ? training(setup, baseline)
            : flags.contains("scaling") ? scaling(setup)
            : one_case                  ? one_update(setup, baseline)
@@ -169,32 +169,32 @@ Report benchmark(const Arguments& flags) {
   });
   report.text =
       fmt::format("On {}{}:\n\n{}", setup.hardware.model(), device.is_cuda() ? "" : " at most", report.text);
-  if (device.is_cuda()) report.json.add("kernels", name_of(device.kernels()));
-  report.json.add("device", device.name()).add("hardware", device.hardware());
-  report.json.add("learners", setup.learners).add("threads", setup.hardware.threads);
+  if (device.is_cuda()) report.json["kernels"] = lab::name_of(device.kernels());
+  report.json.update({{"device", device.name()},
+                      {"hardware", device.hardware()},
+                      {"learners", setup.learners},
+                      {"threads", setup.hardware.threads}});
   return report;
 }
 
 }  // namespace
 
 Command bench_command() {
-  std::vector<Option> options{
+  const Options options{
       {"train", "", "Time whole training runs, and the simulator alone"},
       {"scaling", "", "Measure how time and memory grow with threads, batch, learners and dialogues"},
-      {"seconds", "T",
-       "Time to spend on each rate; 0 only computes a workload's result [3, and 1 in the table]"},
+      {"seconds", "T", "Time to spend on each rate; 0 only computes a workload's result", Type::kReal,
+       "3, and 1 in the table"},
       {"baseline", "FILE", "Compare with what an earlier bench --json printed"},
       {"save-result", "FILE", "Write the workload's result"},
       {"save-workload", "FILE", "Write the workload itself"}};
-  std::ranges::copy(setup_options(), std::back_inserter(options));
-  options.push_back(threads_option());
   return {"bench", "Check the update's answer and time it, or time whole training runs",
           "With no flag that says what to run, it prints a table of heads, batches, learners and widths.\n\n"
           "Examples:\n"
           "  acerlab bench --json > before.json && acerlab bench --baseline before.json\n"
           "  acerlab bench --workload master.safetensors --learners 256 --device cuda\n"
           "  acerlab bench --train --learners 8",
-          options, benchmark};
+          options + setup_options(), benchmark};
 }
 
 }  // namespace acerlab::app

@@ -6,9 +6,6 @@
 #include <cmath>
 #include <fstream>
 
-#include "engine/error.h"
-#include "engine/json.h"
-
 namespace acerlab::app {
 namespace {
 
@@ -27,10 +24,10 @@ std::size_t widest(const std::vector<Row>& rows, std::string Row::*text) {
 
 Json figures_of(const Measurement& measured) {
   const bench::Rate& rate = measured.rate;
-  Json json;
-  json.add(measured.unit + "_per_second", rate.median);
-  if (measured.turns > 0) json.add("turns_per_second", rate.median * measured.turns);
-  return json.add("spread", rate.spread()).add("best", rate.best).add("rounds", rate.rounds);
+  Json json{{measured.unit + "_per_second", rate.median}};
+  if (measured.turns > 0) json["turns_per_second"] = rate.median * measured.turns;
+  json.update({{"spread", rate.spread()}, {"best", rate.best}, {"rounds", rate.rounds}});
+  return json;
 }
 
 }  // namespace
@@ -39,7 +36,7 @@ Baseline read_baseline(const std::string& path) {
   std::ifstream file(path);
   std::error_code error;
   if (!file || std::filesystem::is_directory(path, error))
-    throw InputError(fmt::format("cannot read the baseline {}; check the path", path));
+    throw InputError("cannot read the baseline {}; check the path", path);
   Baseline baseline;
   try {
     const auto json = parse_json(file, /*throws=*/true);
@@ -49,8 +46,7 @@ Baseline read_baseline(const std::string& path) {
   } catch (const nlohmann::json::exception&) {
     baseline.clear();
   }
-  if (baseline.empty())
-    throw InputError(fmt::format("{} holds no rates; give what acerlab bench --json printed", path));
+  if (baseline.empty()) throw InputError("{} holds no rates; give what acerlab bench --json printed", path);
   return baseline;
 }
 
@@ -65,14 +61,14 @@ Report report_rates(const std::vector<Measurement>& measurements, const Baseline
                     first.turns > 0 ? 14 : 0, baseline.empty() ? "" : ratio, baseline.empty() ? 0 : 13);
   };
   add_line("", first.unit + "/s", "spread", "turns/s", "vs baseline");
-  std::vector<Json> cases;
+  Json& cases = report.json["cases"];
   for (const Measurement& measured : measurements) {
     const bench::Rate& rate = measured.rate;
-    cases.push_back(figures_of(measured).add("name", measured.name).add("unit", measured.unit));
+    cases.emplace_back(figures_of(measured)).update({{"name", measured.name}, {"unit", measured.unit}});
     std::string ratio = "not in it";
     if (const auto before = baseline.find(measured.name); before != baseline.end()) {
       ratio = fmt::format("{:.2f} x", rate.median / before->second);
-      cases.back().add("baseline_ratio", rate.median / before->second);
+      cases.back()["baseline_ratio"] = rate.median / before->second;
     }
     add_line(measured.name, figure(rate.median),
              rate.rounds > 1 ? fmt::format("{:.1f}%", 100 * rate.spread()) : "-",
@@ -81,7 +77,6 @@ Report report_rates(const std::vector<Measurement>& measurements, const Baseline
   report.text +=
       "\nA rate is the median of its rounds, summed over the learners. The spread is between the "
       "quartiles.\n";
-  report.json.add("cases", std::move(cases));
   return report;
 }
 
@@ -91,8 +86,9 @@ Report report_ratios(const std::vector<bench::Ratio>& ratios) {
   for (const bench::Ratio& ratio : ratios) {
     report.text += fmt::format("{:{}}{:>10}{:>10} {:13}{:6.2f} x\n", ratio.text, width, figure(ratio.first),
                                figure(ratio.second), ratio.unit, ratio.value());
-    report.json.add(ratio.name + "_ratio", ratio.value());
-    report.json.add(ratio.name + "_from", ratio.first).add(ratio.name + "_to", ratio.second);
+    report.json.update({{ratio.name + "_ratio", ratio.value()},
+                        {ratio.name + "_from", ratio.first},
+                        {ratio.name + "_to", ratio.second}});
   }
   return report;
 }

@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "app/progress.h"
-#include "bench/own_workload.h"
-#include "engine/error.h"
+#include "app/console.h"
+#include "bench/workload.h"
 
 namespace acerlab::app {
 namespace {
 
-const Arguments& without_conflicts(const Arguments& flags) {
+const Settings& without_conflicts(const Settings& flags) {
   refuse_together(flags, "workload", shape_settings());
   refuse_together(flags, "workload", {"train", "dialogues", "dialogues-per-step"});
   if (flags.contains("algo")) flags.at("algo").choice({"acer", "acer-composed"});
@@ -24,42 +23,36 @@ const std::vector<std::string>& shape_settings() {
   return names;
 }
 
-std::vector<Option> setup_options() {
-  std::vector<Option> options{
-      {"workload", "FILE", "A network and a batch, as safetensors, in place of acerlab's own"},
-      {"learners", "L", "Learners side by side [1]"}};
-  const auto add = [&](const std::vector<std::string>& names, const char* group) {
-    for (const std::string& name : names) {
-      options.push_back(setting(name).flag());
-      options.back().group = group;
-    }
+Options setup_options() {
+  const auto under = [](const char* heading, const std::vector<std::string>& names) {
+    Options options = lab::options_named(names);
+    for (lab::Option& option : options) option.heading = heading;
+    return options;
   };
-  options.push_back({"algo", "NAME", "Fused or general ops: acer or acer-composed [acer]"});
-  add({"no-graph"}, "Options");
-  add(shape_settings(), "Without --workload");
-  add({"dialogues", "dialogues-per-step"}, "For training");
-  options.insert(options.end(), {device_option(), kernels_option()});
-  return options;
+  return Options{{"workload", "FILE", "A network and a batch, as safetensors, in place of acerlab's own"},
+                 {"learners", "L", "Learners side by side", Type::kInteger, "1"},
+                 {"algo", "NAME", "Fused or general ops: acer or acer-composed", Type::kText, "acer"}} +
+         under("Options", {"no-graph"}) + under("Without --workload", shape_settings()) +
+         under("For training", {"dialogues", "dialogues-per-step"}) + lab::hardware_options();
 }
 
-void refuse_together(const Arguments& flags, const std::string& name,
-                     const std::vector<std::string>& others) {
+void refuse_together(const Settings& flags, const std::string& name, const std::vector<std::string>& others) {
   for (const std::string& other : others) {
     if (flags.contains(name) && flags.contains(other)) {
-      throw InputError(fmt::format("--{} does not go with --{}; leave one out", other, name));
+      throw InputError("--{} does not go with --{}; leave one out", other, name);
     }
   }
 }
 
-BenchSetup::BenchSetup(const Arguments& flags)
+BenchSetup::BenchSetup(const Settings& flags)
     : flags(without_conflicts(flags)),
       config(configure(flags)),
-      learners(number_or(flags, "learners", kLearnerCounts, 1)),
-      hardware(Hardware::choose(flags)),
+      learners(number_or(flags, "learners", lab::kLearnerCounts, 1)),
+      hardware(lab::Hardware::choose(config)),
       simulator(sim::load_domain(config.domain, config.columns), config.task) {}
 
 ArrayFile BenchSetup::workload_file() const {
-  return flags.contains("workload") ? ArrayFile::read(flags.at("workload").text)
+  return flags.contains("workload") ? ArrayFile::read(flags.at("workload").text())
                                     : bench::own_workload(simulator, config.training);
 }
 
@@ -85,9 +78,9 @@ std::string BenchSetup::describe(const rl::Spaces& spaces, const rl::Settings& s
 }
 
 void BenchSetup::announce_device() const {
-  announce("Device", hardware.text());
+  console().announce("Device", hardware.text());
   if (hardware.device.hardware().find("emulator") == std::string::npos) return;
-  announce("Warning", "the times, peaks, registers and occupancy of an emulator mean nothing");
+  console().announce("Warning", "the times, peaks, registers and occupancy of an emulator mean nothing");
 }
 
 }  // namespace acerlab::app

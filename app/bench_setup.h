@@ -5,23 +5,24 @@
 #include <string>
 #include <vector>
 
-#include "app/config.h"
-#include "app/hardware.h"
+#include "app/command.h"
 #include "bench/training.h"
 #include "bench/workload.h"
+#include "lab/runs/hardware.h"
+#include "lab/settings/config.h"
 
 namespace acerlab::app {
 
 /// The settings that shape acerlab's own workloads and runs. A workload file fixes them all.
 const std::vector<std::string>& shape_settings();
 /// Those, and the other options that a BenchSetup reads.
-std::vector<Option> setup_options();
+Options setup_options();
 
 /// An InputError if the flag `name` was given with any of `others`.
-void refuse_together(const Arguments& flags, const std::string& name, const std::vector<std::string>& others);
+void refuse_together(const Settings& flags, const std::string& name, const std::vector<std::string>& others);
 
 struct BenchSetup {
-  explicit BenchSetup(const Arguments& flags);
+  explicit BenchSetup(const Settings& flags);
 
   /// The file of --workload, or acerlab's own.
   ArrayFile workload_file() const;
@@ -32,10 +33,10 @@ struct BenchSetup {
   /// Says what the device is, and if it is the emulator, that its times mean nothing.
   void announce_device() const;
 
-  Arguments flags;
-  Config config;
+  Settings flags;
+  lab::Config config;
   int learners;
-  Hardware hardware;
+  lab::Hardware hardware;
   sim::Simulator simulator;
 };
 

@@ -2,15 +2,30 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <iostream>
 
-#include "app/chat.h"
-#include "app/commands.h"
-#include "app/progress.h"
-#include "engine/error.h"
+#include "app/command.h"
+#include "app/console.h"
+#include "lab/runs/chat.h"
 
 namespace acerlab::app {
 namespace {
+
+using lab::Chat;
+
+std::string text_of(const Chat::Reply& reply) {
+  std::string lines = reply.heard.empty() ? "" : fmt::format("heard   {}\n", reply.heard);
+  for (const char* label = "belief"; const auto& [part, slot, value, belief] : reply.belief) {
+    lines += fmt::format("{:8}{:4.2f}  {} {}{}{}\n", std::exchange(label, ""), belief, part, slot,
+                         slot.empty() || value.empty() ? "" : "=", value);
+  }
+  for (const char* label = "actions"; const auto& [action, probability, q] : reply.candidates) {
+    lines += fmt::format("{:8}{:4.2f}  {}{}\n", std::exchange(label, ""), probability,
+                         std::isnan(q) ? "" : fmt::format("Q {:5.1f}  ", q), action);
+  }
+  return lines + fmt::format("system  {}\n        {}\n", reply.act, reply.sentence);
+}
 
 /// A front end waits for each answer, so none may linger in a buffer.
 void show(const std::string& text) {
@@ -20,9 +35,9 @@ void show(const std::string& text) {
 void serve(Chat& chat) {
   for (std::string line; std::getline(std::cin, line);) {
     try {
-      show(chat.json(chat.answer(ChatRequest::parse(line))).text() + '\n');
+      show(chat.answer_json(line) + '\n');
     } catch (const InputError& error) {
-      show(Json{{{"error", error.what()}}}.text() + '\n');
+      show(json_text(Json{{"error", error.what()}}) + '\n');
     }
   }
 }
@@ -30,16 +45,17 @@ void serve(Chat& chat) {
 void talk(Chat& chat) {
   const bool terminal = isatty(STDIN_FILENO) != 0;
   const auto prompt = [terminal] { show(terminal ? "\nyou     " : ""); };
-  show(chat.text({}));
+  show(text_of(chat.restart()));
   prompt();
   for (std::string line; std::getline(std::cin, line); prompt()) {
-    const std::string command = canonical(line);
+    const std::string command = lab::canonical(line);
     if (command == "/quit") return;
     if (command.empty()) continue;
     if (!terminal) show("\n");
     try {
-      show(chat.text(chat.answer({command == "/restart", {{line}}})));
-      if (chat.over()) show('\n' + chat.text(chat.answer({.restart = true})));
+      const Chat::Reply reply = command == "/restart" ? chat.restart() : chat.answer({{line}});
+      show(text_of(reply));
+      if (reply.over) show('\n' + text_of(chat.restart()));
     } catch (const InputError& error) {
       show(fmt::format("error   {}\n", error.what()));
     }
@@ -47,13 +63,13 @@ void talk(Chat& chat) {
   show(terminal ? "\n" : "");
 }
 
-Report chat(const Arguments& flags) {
-  Chat chat(flags);
-  announce("Task", chat.task().text());
+Report chat(const Settings& flags) {
+  Chat chat(flags.at("run").text(), only(flags, lab::chat_options()));
+  console().announce("Task", chat.task().text());
   if (is_on(flags, "json")) {
     serve(chat);
   } else {
-    announce("Type", "words or dialogue acts; /restart starts again, and /quit or Ctrl-D ends\n");
+    console().announce("Type", "words or dialogue acts; /restart starts again, and /quit or Ctrl-D ends\n");
     talk(chat);
   }
   return {};
@@ -68,11 +84,9 @@ Command chat_command() {
           "Examples:\n"
           "  acerlab chat runs/restaurants-env1-1 --explain\n"
           R"x(  echo '[{"act": "inform(food=thai)", "confidence": 0.8}]' | acerlab chat runs/noisy --json)x",
-          {{.name = "run", .value = "DIR", .help = "A run's folder", .positional = true},
-           {"explain", "", "Show the belief, and the likeliest actions with their Q"},
-           {"seed", "S", "Whose policy to talk to; the run's first, if not given"},
-           {"domain", "FILE", "Another edition of the run's table"}},
-          chat};
+          lab::chat_options(),
+          chat,
+          {"run", "DIR", "A run's folder"}};
 }
 
 }  // namespace acerlab::app

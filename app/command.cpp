@@ -10,55 +10,52 @@
 #include <new>
 #include <system_error>
 
-#include "engine/error.h"
-
 namespace acerlab::app {
 namespace {
 
 constexpr int kBadInput = 2;
 constexpr int kHelpColumn = 32;
 
-void declare(CLI::App& parser, const Option& option) {
-  const std::string flag = "--" + option.name;
-  CLI::Option* const declared = option.value.empty()
-                                    ? parser.add_flag(flag)
-                                    : parser.add_option(option.positional ? option.name : flag);
-  declared->description(option.help)->group(option.group)->take_last();
-  declared->option_text(option.value.empty() ? " " : option.value);
+void declare(CLI::App& parser, const lab::Option& option, const std::string& name) {
+  CLI::Option* const declared = option.placeholder.empty() ? parser.add_flag(name) : parser.add_option(name);
+  declared->description(option.usual.empty() ? option.help
+                                             : fmt::format("{} [{}]", option.help, option.usual));
+  declared->group(option.heading)
+      ->take_last()
+      ->option_text(option.placeholder.empty() ? " " : option.placeholder);
 }
 
 void declare(CLI::App& program, const Command& command) {
   CLI::App& parser = *program.add_subcommand(command.name, command.summary);
   parser.group("Commands")->footer(command.examples);
-  for (const Option& option : command.options) declare(parser, option);
+  if (!command.operand.name.empty()) declare(parser, command.operand, command.operand.name);
+  for (const lab::Option& flag : command.flags) declare(parser, flag, "--" + flag.name);
 }
 
 [[noreturn]] void refuse_stray(const Command& command, const std::string& word) {
   std::vector<std::string> flags{"--help"};
-  for (const Option& option : command.options) {
-    if (!option.positional) flags.push_back("--" + option.name);
-  }
-  const std::string meant = word.starts_with('-') ? nearest(word.substr(0, word.find('=')), flags) : "";
-  throw InputError(fmt::format("{} does not take '{}'; {}", command.name, word,
-                               meant.empty() ? fmt::format("see acerlab {} --help", command.name)
-                                             : fmt::format("did you mean {}?", meant)));
+  for (const lab::Option& flag : command.flags) flags.push_back("--" + flag.name);
+  const std::string meant = word.starts_with('-') ? lab::nearest(word.substr(0, word.find('=')), flags) : "";
+  throw InputError("{} does not take '{}'; {}", command.name, word,
+                   meant.empty() ? fmt::format("see acerlab {} --help", command.name)
+                                 : fmt::format("did you mean {}?", meant));
 }
 
-Arguments collect(const CLI::App& parser, const Command& command) {
-  Arguments arguments;
-  for (const Option& option : command.options) {
-    const std::string name = option.positional ? option.name : "--" + option.name;
+Settings collect(const CLI::App& parser, const Command& command) {
+  Settings settings;
+  const auto take = [&](const lab::Option& option, const std::string& name, const std::string& needer) {
     const std::vector<std::string>& given = parser.get_option(name)->results();
-    if (given.empty() && !option.positional) continue;
     // The parser takes whatever follows a flag for its value, even the next flag.
-    if (given.empty() || given.back().empty() || given.back().starts_with("--")) {
-      throw InputError(fmt::format("{} needs {}; see acerlab {} --help",
-                                   option.positional ? command.name : name, option.value, command.name));
-    }
-    arguments[option.name] = {name, given.back()};
+    if (given.empty() || given.back().empty() || given.back().starts_with("--"))
+      throw InputError("{} needs {}; see acerlab {} --help", needer, option.placeholder, command.name);
+    settings[option.name] = lab::Value::parse(given.back(), option.type, option.takes_list).from(name);
+  };
+  if (!command.operand.name.empty()) take(command.operand, command.operand.name, command.name);
+  for (const lab::Option& flag : command.flags) {
+    if (const std::string name = "--" + flag.name; parser.count(name) > 0) take(flag, name, name);
   }
   if (parser.remaining_size() > 0) refuse_stray(command, parser.remaining().front());
-  return arguments;
+  return settings;
 }
 
 /// What goes to standard output.
@@ -72,7 +69,7 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
   program.get_formatter()->label("SUBCOMMAND", "COMMAND");
   std::vector<std::string> names;
   for (Command& command : commands) {
-    command.options.insert(command.options.begin(), {"json", "", "Print the result as one JSON object"});
+    command.flags.insert(command.flags.begin(), {"json", "", "Print the result as one JSON object"});
     declare(program, command);
     names.push_back(command.name);
   }
@@ -82,7 +79,7 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
   } catch (const CLI::CallForHelp&) {
     return program.help();
   } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}; see --help", error.what()));
+    throw InputError("{}; see --help", error.what());
   }
 
   if (program.remaining_size() > 0) {
@@ -90,17 +87,17 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
     if (word == "report")
       throw InputError(
           "report is in the Python package; install that with pip install '.[report]', and use its acerlab");
-    Value{"the command", word}.refuse(alternatives(names));
+    lab::Value(word).from("the command").refuse(lab::alternatives(names));
   }
   for (const Command& command : commands) {
     const CLI::App& parser = *program.get_subcommand(command.name);
     if (!parser.parsed()) continue;
-    const Arguments arguments = collect(parser, command);
-    const bool json = is_on(arguments, "json");
-    const Report report = command.run(arguments);
-    return json && !report.json.fields.empty() ? report.json.text() + '\n' : report.text;
+    const Settings given = collect(parser, command);
+    const bool json = is_on(given, "json");
+    const Report report = command.run(given);
+    return json && !report.json.is_null() ? json_text(report.json) + '\n' : report.text;
   }
-  throw InputError(fmt::format("name a command: {}; see acerlab --help", alternatives(names)));
+  throw InputError("name a command: {}; see acerlab --help", lab::alternatives(names));
 }
 
 int fail(int code, std::string message) {
@@ -119,7 +116,7 @@ int run_program(const std::vector<Command>& commands, int argc, const char* cons
     if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");
     return EXIT_SUCCESS;
   } catch (const InputError& error) {
-    return fail(kBadInput, error.what());
+    return fail(kBadInput, lab::message_of(error));
   } catch (const std::bad_alloc&) {
     return fail(EXIT_FAILURE, "out of memory; ask for fewer learners, or a smaller network, batch or replay");
   } catch (const std::exception& error) {

@@ -4,11 +4,9 @@
 #include <algorithm>
 #include <array>
 
-#include "app/commands.h"
-#include "app/config.h"
-#include "app/scores.h"
-#include "sim/goal_list.h"
-#include "sim/table.h"
+#include "app/score_report.h"
+#include "sim/domains/table.h"
+#include "sim/model/goal_list.h"
 
 namespace acerlab::app {
 namespace {
@@ -21,7 +19,7 @@ const char* role_name(const sim::ColumnRole& column) {
 }
 
 /// A domain that is no CSV file states its own roles.
-sim::Table read_domain(const Config& config) {
+sim::Table read_domain(const lab::Config& config) {
   if (sim::is_table(config.domain)) return sim::read_table(config.domain, config.columns);
   sim::Table table{sim::load_domain(config.domain, config.columns)};
   for (const std::string& slot : table.domain.requestable) {
@@ -85,56 +83,50 @@ std::string describe_goals(const sim::GoalList& list) {
   return text;
 }
 
-Report show_domain(const Arguments& flags) {
-  const Config config = configure(flags);
+Report show_domain(const Settings& flags) {
+  const lab::Config config = lab::configure(flags);
   const sim::Table table = read_domain(config);
-  const sim::Simulator simulator(table.domain, config.task);
+  const lab::Task task(config.task, table.domain);
+  const sim::Simulator& simulator = task.simulator;
   const rl::Spaces& spaces = simulator.spaces();
   const sim::Score score = simulator.score(sim::Baseline::kHandcrafted, kDialogues, 0);
 
   Report report{fmt::format("{}\n\n{}\n{}\n{}\n\nOn {}:\n\n{}", describe_file(table), describe_columns(table),
-                            describe_task(table.domain, config.task, spaces),
-                            describe_goals(simulator.goals()), counted(kDialogues, "test dialogue"),
-                            score_table({{"handcrafted", score}}))};
-  std::vector<Json> columns;
-  for (const sim::ColumnRole& column : table.columns) {
-    columns.push_back(Json()
-                          .add("column", column.header)
-                          .add("role", std::string(role_name(column)))
-                          .add("reason", column.reason));
-  }
-  std::vector<Json> assumptions;
-  for (const std::string& text : table.domain.assumptions) assumptions.push_back(Json().add("text", text));
-  report.json.add("rows", std::ssize(table.domain.rows))
-      .add("columns", columns)
-      .add("assumptions", assumptions);
-  report.json.add("belief_cells", std::ssize(spaces.cells))
-      .add("summary_actions", std::ssize(spaces.summary_actions));
-  report.json.add("payload_slots", std::ssize(spaces.payload_slots));
-  report.json.add("goals", std::ssize(simulator.goals().goals))
-      .add("goals_widened", simulator.goals().widened);
-  report.json.add("handcrafted_success", score.success)
-      .add("handcrafted_reward", score.reward)
-      .add("handcrafted_turns", score.turns);
+                            task.text(), describe_goals(simulator.goals()),
+                            counted(kDialogues, "test dialogue"), score_table({{"handcrafted", score}}))};
+  Json columns;
+  for (const sim::ColumnRole& column : table.columns)
+    columns.push_back({{"column", column.header}, {"role", role_name(column)}, {"reason", column.reason}});
+  Json assumptions = Json::array();
+  for (const std::string& text : table.domain.assumptions) assumptions.push_back({{"text", text}});
+  report.json = {{"rows", table.domain.rows.size()},
+                 {"columns", columns},
+                 {"assumptions", assumptions},
+                 {"belief_cells", spaces.cells.size()},
+                 {"summary_actions", spaces.summary_actions.size()},
+                 {"payload_slots", spaces.payload_slots.size()},
+                 {"goals", simulator.goals().goals.size()},
+                 {"goals_widened", simulator.goals().widened},
+                 {"handcrafted_success", score.success},
+                 {"handcrafted_reward", score.reward},
+                 {"handcrafted_turns", score.turns}};
   return report;
 }
 
 }  // namespace
 
 Command domain_command() {
-  std::vector<Option> options{setting("domain").option};
-  options.front().group = Option().group;
-  options.front().positional = true;
-  for (const char* const name :
-       {"name-column", "search-slots", "label-columns", "number-columns", "missing-values", "keep-lines",
-        "skip-lines", "domain-rules", "belief", "env", "actions"}) {
-    options.push_back(setting(name).flag());
-  }
-  return {"domain", "Show what is understood of a table, or of another domain",
+  const lab::Option& domain = lab::setting("domain");
+  Options options = lab::task_options();
+  std::erase_if(options, [&](const lab::Option& option) { return option.name == domain.name; });
+  return {"domain",
+          "Show what is understood of a table, or of another domain",
           "Examples:\n"
           "  acerlab domain examples/hotels.csv\n"
           "  acerlab domain examples/hotels.csv --search-slots area,price",
-          options, show_domain};
+          options,
+          show_domain,
+          {domain.name, domain.placeholder, domain.help}};
 }
 
 }  // namespace acerlab::app

@@ -3,7 +3,7 @@
 
 #include <csignal>
 
-#include "app/commands.h"
+#include "app/command.h"
 
 int main(int argc, char** argv) {
   using namespace acerlab::app;

@@ -5,11 +5,8 @@
 #include <optional>
 
 #include "app/bench_setup.h"
-#include "app/commands.h"
-#include "app/progress.h"
-#include "bench/pictures.h"
+#include "bench/profile.h"
 #include "bench/updates.h"
-#include "engine/error.h"
 
 namespace acerlab::app {
 namespace {
@@ -57,30 +54,34 @@ std::string kernel_table(const Profile& profile, bool on_gpu) {
 }
 
 Json row_json(const Profile::Row& row) {
-  Json json;
-  json.add("path", row.path).add("calls", row.calls).add("seconds", row.seconds);
-  json.add("flops", row.work.flops).add("bytes", row.work.bytes);
-  json.add("roofline_fraction", row.roofline_fraction()).add("bound", row.bound);
-  std::vector<Json> kernels;
+  Json kernels = Json::array();
   for (const auto& [blocks, threads, registers, shared_bytes, occupancy] : row.kernels) {
-    kernels.emplace_back().add("blocks", blocks).add("threads", threads).add("registers", registers);
-    kernels.back().add("shared_bytes", static_cast<std::int64_t>(shared_bytes)).add("occupancy", occupancy);
+    kernels.push_back({{"blocks", blocks},
+                       {"threads", threads},
+                       {"registers", registers},
+                       {"shared_bytes", shared_bytes},
+                       {"occupancy", occupancy}});
   }
-  return json.add("kernels", std::move(kernels));
+  return {{"path", row.path},        {"calls", row.calls},
+          {"seconds", row.seconds},  {"flops", row.work.flops},
+          {"bytes", row.work.bytes}, {"roofline_fraction", row.roofline_fraction()},
+          {"bound", row.bound},      {"kernels", kernels}};
 }
 
 Report report_peaks(const Roofline& roofline, Device device) {
   Report report{fmt::format("Peaks of {}{}, as measured:\n  FMA {:.0f} GFLOP/s",
                             device.is_cuda() ? "" : "one core of ", device.hardware(),
                             roofline.flops_per_second / kGiga)};
-  std::vector<Json> levels;
+  Json levels;
   for (const auto& [name, capacity, rate] : roofline.levels) {
     report.text += fmt::format(", {} {:.0f} GB/s", name, rate / kGiga);
-    levels.emplace_back().add("name", name).add("capacity", capacity).add("bytes_per_second", rate);
+    levels.push_back({{"name", name}, {"capacity", capacity}, {"bytes_per_second", rate}});
   }
   report.text += '\n';
-  report.json.add("device", device.name()).add("hardware", device.hardware());
-  report.json.add("flops_per_second", roofline.flops_per_second).add("levels", std::move(levels));
+  report.json = {{"device", device.name()},
+                 {"hardware", device.hardware()},
+                 {"flops_per_second", roofline.flops_per_second},
+                 {"levels", levels}};
   return report;
 }
 
@@ -93,10 +94,10 @@ void write(const std::filesystem::path& path, const std::string& text) {
 struct Target {
   std::string name;  ///< for files and JSON
   std::string title;
-  bench::Subject subject;
+  bench::RepeatableStep repeatable;
 };
 
-Report profile(const Arguments& flags) {
+Report profile(const Settings& flags) {
   refuse_together(flags, "workload", {"warm-up"});
   BenchSetup setup(flags);
   const Device device = setup.hardware.device;
@@ -106,7 +107,7 @@ Report profile(const Arguments& flags) {
   const int steps = number_or(flags, "steps", {1, 1000}, bench::Updates::kRound);
   const int warm_up = number_or(flags, "warm-up", {0, 1e6}, kWarmUp);
   const double seconds = number_or(flags, "seconds", {0, 86400}, kProfileSeconds);
-  const Value folder = flags.contains("out") ? flags.at("out") : Value{"--out", kFolder};
+  const lab::Value folder = flags.contains("out") ? flags.at("out") : lab::Value(kFolder).from("--out");
 
   std::optional<bench::Workload> workload;
   std::vector<Target> targets;
@@ -115,36 +116,34 @@ Report profile(const Arguments& flags) {
     targets.push_back({"update",
                        fmt::format("An update: {}, {}", setup.describe(workload->spaces, workload->settings),
                                    counted(workload->turns(), "turn")),
-                       bench::Subject::update(device, *workload, setup.learners, steps)});
+                       bench::RepeatableStep::update(device, *workload, setup.learners, steps)});
   }
   if (!flags.contains("workload")) {
     targets.push_back({"training",
                        fmt::format("A training step: {}, after {}",
                                    setup.describe(setup.simulator.spaces(), setup.config.training),
                                    counted(warm_up, "dialogue")),
-                       bench::Subject::training_step(setup.training(), warm_up, steps)});
+                       bench::RepeatableStep::training_step(setup.training(), warm_up, steps)});
   }
   std::error_code error;
-  std::filesystem::create_directories(folder.text, error);
+  std::filesystem::create_directories(folder.text(), error);
   if (error) folder.refuse("a folder that can be made");
   setup.announce_device();
 
   const Roofline roofline = Roofline::measure(device);
   Report report = report_peaks(roofline, device);
-  for (const auto& [name, title, subject] : targets) {
-    const Profile found = during("the profile of " + name, device, [&, &subject = subject] {
-      return Profile::take(subject, roofline, seconds);
+  for (const auto& [name, title, repeatable] : targets) {
+    const Profile found = lab::during("the profile of " + name, device, [&, &repeatable = repeatable] {
+      return Profile::take(repeatable, roofline, seconds);
     });
     const std::string caption = fmt::format("{}, on {}", title, device.hardware());
-    const std::string stem = std::filesystem::path(folder.text) / name;
+    const std::string stem = std::filesystem::path(folder.text()) / name;
     write(stem + "-trace.json", bench::chrome_trace(found, caption));
     write(stem + "-roofline.svg", bench::roofline_picture(found, roofline, caption));
     report.text += fmt::format("\n{}\n{}Wrote {}-trace.json, for Perfetto, and {}-roofline.svg\n", title,
                                kernel_table(found, device.is_cuda()), stem, stem);
-    std::vector<Json> rows;
-    rows.reserve(found.rows.size());
-    for (const Profile::Row& row : found.rows) rows.push_back(row_json(row));
-    report.json.add(name, std::move(rows)).add(name + "_plain_seconds", found.plain_seconds);
+    for (const Profile::Row& row : found.rows) report.json[name].push_back(row_json(row));
+    report.json[name + "_plain_seconds"] = found.plain_seconds;
   }
   return report;
 }
@@ -152,17 +151,16 @@ Report profile(const Arguments& flags) {
 }  // namespace
 
 Command profile_command() {
-  std::vector<Option> options{
-      {"train", "", "Only a training step: playing, storing, drawing and updating"},
-      {"out", "DIR",
-       fmt::format("Where the traces and roofline pictures go, replacing earlier ones [{}]", kFolder)},
-      {"steps", "N", fmt::format("Steps in a pass [{}]", bench::Updates::kRound)},
-      {"seconds", "T",
-       fmt::format("Time to repeat the pass for; the times shown are medians [{}]", kProfileSeconds)},
-      {"warm-up", "N", fmt::format("Dialogues of the run that come before the pass [{}]", kWarmUp),
-       "For training"}};
-  std::ranges::copy(setup_options(), std::back_inserter(options));
-  options.push_back(threads_option());
+  Options options =
+      Options{{"train", "", "Only a training step: playing, storing, drawing and updating"},
+              {"out", "DIR", "Where the traces and roofline pictures go, replacing earlier ones", Type::kText,
+               kFolder},
+              {"steps", "N", "Steps in a pass", Type::kInteger, fmt::to_string(bench::Updates::kRound)},
+              {"seconds", "T", "Time to repeat the pass for; the times shown are medians", Type::kReal,
+               fmt::to_string(kProfileSeconds)},
+              {"warm-up", "N", "Dialogues of the run that come before the pass", Type::kInteger,
+               fmt::to_string(kWarmUp), false, "For training"}} +
+      setup_options();
   options.back().help = "Ignored: on the CPU the profile is that of one learner on one thread";
   return {"profile", "Show each kernel's time, and how near it comes to the machine's peaks",
           "It profiles an update and then a training step. With --workload it profiles only that update.\n\n"

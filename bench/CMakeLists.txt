@@ -1,5 +1,5 @@
+add_compile_options(${ACERLAB_LIGHT_OPTIMISATION})
 acerlab_layer(acerlab_bench EXCLUDE "_benchmark\\.cpp$" LIBRARIES acerlab_sim)
-set_source_files_properties(work.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it uses a whole namespace
 
 if(BUILD_TESTING)
   find_package(benchmark REQUIRED)

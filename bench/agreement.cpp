@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "bench/update_loop.h"
+#include "bench/updates.h"
 
 namespace acerlab::bench {
 namespace {
@@ -70,7 +70,7 @@ double SecondOpinion::confirm(const Workload& workload, const ArrayFile& actual)
     throw std::runtime_error(
         fmt::format("nothing was timed, since the answer is not that of {}: {} is off by {:.1e}, where "
                     "{:.0e} is allowed; "
-                    "bench/reference.py --check tells which is right",
+                    "bench/peers/reference.py --check tells which is right",
                     source, off->group, off->error, off->tolerance));
   }
   return std::ranges::find(found, "gradient", &Error::group)->error;

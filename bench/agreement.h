@@ -1,4 +1,4 @@
-// Whether two results of a workload are the same answer. bench/reference.py has the same measure.
+// Whether two results of a workload are the same answer. bench/peers/reference.py has the same measure.
 #pragma once
 
 #include <string>

@@ -2,13 +2,13 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
-#include "bench/own_workload.h"
 #include "bench/profile.h"
+#include "bench/workload.h"
 #include "engine/autodiff.h"
 #include "engine/ops.h"
 #include "engine/recording.h"
 #include "rl/actor.h"
-#include "rl/members.h"
+#include "rl/per_learner.h"
 #include "tests/engine/op_cases.h"
 #include "tests/kernels/cases.h"
 
@@ -26,7 +26,7 @@ void add(Device device, const std::string& name, const std::function<Launches()>
     const Recording recording(device, [&] {
       for (int i = 0; i < repeats; ++i) launches();
     });
-    const Work work = work_in(device, launches);
+    const Work work = work_in(launches);
     while (state.KeepRunningBatch(repeats)) {
       recording.replay();
       device.synchronize();
@@ -154,11 +154,11 @@ void add_episodes(Device device) {
       const std::shared_ptr<rl::Episodes> episodes = world.simulator.open(device, 1, count);
       const rl::Replay replay(world.simulator.spaces(), world.model.space(), {.episodes_per_step = count},
                               world.seed);
-      const rl::Casting casting{world.seed, rl::per_learner<int>(device, {0})};
+      const rl::EpisodeKeys keys{world.seed, rl::per_learner<int>(device, {0})};
       const Tensor exploration = rl::per_learner<rl::Exploration>(device, {{}});
       return [=, weights = world.model.parameters().initial(device, {0}, 0.1F)] {
-        const rl::Practice practice{exploration, rl::Acting::kGreedy, replay};
-        rl::play(world.model, weights, *episodes, world.simulator.spaces().horizon, casting, &practice);
+        const rl::TrainingHooks training{exploration, rl::Acting::kGreedy, replay};
+        rl::play(world.model, weights, *episodes, world.simulator.spaces().horizon, keys, &training);
       };
     });
   }

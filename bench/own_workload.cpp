@@ -1,11 +1,11 @@
-#include "bench/own_workload.h"
-
+// Workloads that need no file.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "bench/workload.h"
 #include "engine/error.h"
 #include "engine/ops.h"
 #include "engine/views.h"
@@ -133,9 +133,8 @@ void avoid_kinks(int depth, ArrayFile& file) {
 ArrayFile own_workload(const sim::Simulator& simulator, const rl::Settings& settings) {
   const rl::Architecture& architecture = settings.architecture;
   if (const auto slots = std::ssize(simulator.spaces().payload_slots); slots > kernels::kMaxExactSlots) {
-    throw InputError(
-        fmt::format("a workload has at most {} payload slots, and this domain has {}; give --train",
-                    kernels::kMaxExactSlots, slots));
+    throw InputError("a workload has at most {} payload slots, and this domain has {}; give --train",
+                     kernels::kMaxExactSlots, slots);
   }
   ArrayFile file;
   file.metadata["payload_head"] = architecture.payload_head == rl::PayloadHead::kJoint ? "joint" : "slots";

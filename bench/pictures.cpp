@@ -1,12 +1,13 @@
-#include "bench/pictures.h"
-
+// A profile as files to look at.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <numbers>
+
+#include "bench/profile.h"
+#include "engine/json.h"
 
 namespace acerlab::bench {
 namespace {
@@ -134,8 +135,7 @@ std::string chrome_trace(const Profile& profile, const std::string& title) {
     }
     events.push_back(std::move(event));
   }
-  return Json{{"traceEvents", events}, {"displayTimeUnit", "ns"}}.dump(-1, ' ', false,
-                                                                       Json::error_handler_t::replace);
+  return json_text(Json{{"traceEvents", events}, {"displayTimeUnit", "ns"}});
 }
 
 std::string roofline_picture(const Profile& profile, const Roofline& roofline, const std::string& title) {

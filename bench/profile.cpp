@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "bench/bookmark.h"
-#include "bench/update_loop.h"
+#include "bench/updates.h"
 #include "rl/population.h"
 
 namespace acerlab::bench {
@@ -18,43 +18,27 @@ using Row = Profile::Row;
 constexpr double kNegligible = 0.01;
 
 /// Sums the work of each op and part, by its path.
-class Counter : public kernels::Observer {
- public:
-  explicit Counter(Device device) : device_(device) {}
-
-  void begin(const char* name, const void* op) override {
-    open_.push_back({open_.empty() ? name : open_.back().path + '/' + name, name, op});
+struct Counter : kernels::Observer {
+  void begin(const char* name, const void* /*op*/) override {
+    open.push_back(open.empty() ? name : open.back() + '/' + name);
   }
-
-  void end() override {
-    if (const auto& [path, name, op] = open_.back(); op != nullptr) {
-      const OpWork work = work_of(device_, name, op);
-      all += work.whole;
-      totals[path] += work.whole;
-      for (const auto& [part, share] : work.parts) totals[fmt::format("{}/{}", path, part)] += share;
-    }
-    open_.pop_back();
+  void end() override { open.pop_back(); }
+  bool counts_work() const override { return true; }
+  void did(const char* part, Work work) override {
+    if (part == nullptr) all += work;
+    totals[part == nullptr ? open.back() : open.back() + '/' + part] += work;
   }
 
   Work all;
   std::map<std::string, Work> totals;
-
- private:
-  struct Open {
-    std::string path;
-    const char* name;
-    const void* op;
-  };
-
-  Device device_;
-  std::vector<Open> open_;
+  std::vector<std::string> open;  ///< the paths of the spans that have begun
 };
 
-std::map<std::string, Work> count_work(const Subject& subject) {
-  subject.reset();
-  Counter counter(subject.device);
+std::map<std::string, Work> count_work(const RepeatableStep& target) {
+  target.reset();
+  Counter counter;
   const kernels::Observer::Scope scope(&counter);
-  for (int i = 0; i < subject.steps; ++i) kernels::probed("step", subject.step);
+  for (int i = 0; i < target.steps; ++i) kernels::probed("step", target.step);
   return counter.totals;
 }
 
@@ -155,25 +139,25 @@ struct Appraisal {
 
 }  // namespace
 
-Work work_in(Device device, const std::function<void()>& step) {
-  Counter counter(device);
+Work work_in(const std::function<void()>& step) {
+  Counter counter;
   const kernels::Observer::Scope scope(&counter);
   step();
   return counter.all;
 }
 
-Subject Subject::update(Device device, const Workload& workload, int learners, int steps) {
+RepeatableStep RepeatableStep::update(Device device, const Workload& workload, int learners, int steps) {
   const auto loop = std::make_shared<UpdateLoop>(device, workload, learners);
   return {device, steps, [loop] { loop->reset(); }, [loop] { loop->update(); }};
 }
 
-Subject Subject::training_step(const Training& training, int warm_up, int steps) {
+RepeatableStep RepeatableStep::training_step(const Training& training, int warm_up, int steps) {
   // While replay does not wrap round, going back to its counters forgets the later episodes.
   rl::Settings settings = training.settings;
   settings.replay_episodes =
       std::max(settings.replay_episodes, warm_up + (steps + 1) * settings.episodes_per_step);
-  const auto population =
-      std::make_shared<rl::Population>(training.device, *training.simulator, settings, training.members());
+  const auto population = std::make_shared<rl::Population>(training.device, *training.simulator, settings,
+                                                           training.learner_settings());
   for (int played = 0; played < warm_up; played += settings.episodes_per_step) population->step();
   Bookmark start;
   start.add(population->learner().optimiser().state());
@@ -181,19 +165,19 @@ Subject Subject::training_step(const Training& training, int warm_up, int steps)
   return {training.device, steps, [start] { start.go_back(); }, [population] { population->step(); }};
 }
 
-Profile Profile::take(const Subject& subject, const Roofline& roofline, double seconds) {
+Profile Profile::take(const RepeatableStep& target, const Roofline& roofline, double seconds) {
   constexpr std::size_t kLeastPasses = 3, kMostPasses = 101;
-  Appraisal appraisal{roofline, count_work(subject), subject.steps};
+  Appraisal appraisal{roofline, count_work(target), target.steps};
   std::vector<std::vector<Span>> passes;
   std::vector<double> plain;
   const auto both_passes = [&] {
-    subject.reset();
-    passes.push_back(timeline(subject.device, subject.steps, subject.step));
-    subject.reset();
-    subject.device.synchronize();
+    target.reset();
+    passes.push_back(timeline(target.device, target.steps, target.step));
+    target.reset();
+    target.device.synchronize();
     plain.push_back(seconds_of([&] {
-      for (int i = 0; i < subject.steps; ++i) subject.step();
-      subject.device.synchronize();
+      for (int i = 0; i < target.steps; ++i) target.step();
+      target.device.synchronize();
     }));
   };
   for (double spent = 0; passes.size() < kLeastPasses || (spent < seconds && passes.size() < kMostPasses);) {
@@ -201,7 +185,7 @@ Profile Profile::take(const Subject& subject, const Roofline& roofline, double s
   }
   std::vector<Span> spans = typical(std::move(passes));
   appraisal.add(tree_of(spans));
-  return {std::move(appraisal.rows), std::move(spans), Rate::of(plain).median / subject.steps};
+  return {std::move(appraisal.rows), std::move(spans), Rate::of(plain).median / target.steps};
 }
 
 }  // namespace acerlab::bench

@@ -13,11 +13,11 @@
 namespace acerlab::bench {
 
 /// Work that is the same each time: a pass is `reset`, and then `steps` calls of `step`.
-struct Subject {
+struct RepeatableStep {
   /// One update, with the drawing of its batch. The workload must outlive this.
-  static Subject update(Device device, const Workload& workload, int learners, int steps);
+  static RepeatableStep update(Device device, const Workload& workload, int learners, int steps);
   /// One step of a run that has played `warm_up` dialogues, as one population.
-  static Subject training_step(const Training& training, int warm_up, int steps);
+  static RepeatableStep training_step(const Training& training, int warm_up, int steps);
 
   Device device;
   int steps;
@@ -25,7 +25,7 @@ struct Subject {
 };
 
 /// The work of all the ops in one call of `step`.
-Work work_in(Device device, const std::function<void()>& step);
+Work work_in(const std::function<void()>& step);
 
 struct Profile {
   /// A step, a phase, an op or a part of one. Its numbers are means a step.
@@ -45,11 +45,17 @@ struct Profile {
   };
 
   /// Counts the work in one pass. Then, for `seconds`, it times passes with and without probes by turns.
-  static Profile take(const Subject& subject, const Roofline& roofline, double seconds);
+  static Profile take(const RepeatableStep& target, const Roofline& roofline, double seconds);
 
   std::vector<Row> rows;     ///< each followed by those within it; the first is the step
   std::vector<Span> spans;   ///< of one pass, with median times; the rows sum them
   double plain_seconds = 0;  ///< of a step with no probes, as training runs it
 };
+
+/// The spans in the Trace Event Format, which Perfetto and chrome://tracing open.
+std::string chrome_trace(const Profile& profile, const std::string& title);
+
+/// An SVG that needs no other file: the roofs, and a dot for each kernel or part that does arithmetic.
+std::string roofline_picture(const Profile& profile, const Roofline& roofline, const std::string& title);
 
 }  // namespace acerlab::bench

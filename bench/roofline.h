@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "bench/work.h"
+#include "engine/device.h"
 
 namespace acerlab::bench {
+
+using kernels::Work;
 
 struct Roofline {
   struct Level {

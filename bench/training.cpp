@@ -9,8 +9,8 @@
 #include <optional>
 #include <stdexcept>
 
-#include "bench/own_workload.h"
 #include "bench/updates.h"
+#include "bench/workload.h"
 #include "rl/trainer.h"
 
 namespace acerlab::bench {
@@ -19,7 +19,7 @@ namespace {
 constexpr int kTenfold = 10;
 
 rl::Trainer trainer_of(const Training& run) {
-  return {run.device, *run.simulator, run.settings, run.members(), run.threads};
+  return {run.device, *run.simulator, run.settings, run.learner_settings(), run.threads};
 }
 
 double peak_megabytes() {
@@ -49,8 +49,8 @@ void in_processes(int count, const std::function<void()>& work) {
 
 }  // namespace
 
-std::vector<rl::Member> Training::members() const {
-  std::vector<rl::Member> all(learners, {.exploration = {.episodes = dialogues}});
+std::vector<rl::LearnerSettings> Training::learner_settings() const {
+  std::vector<rl::LearnerSettings> all(learners, {.exploration = {.episodes = dialogues}});
   for (std::size_t i = 0; i < all.size(); ++i) all[i].seed = i;
   return all;
 }
@@ -60,7 +60,7 @@ Rate Training::time(double seconds) const {
   const Rate rate =
       measure({.work = 1.0 * learners * dialogues,
                .round = [&] { trainer->train(dialogues); },
-               .prepare = [&] { trainer.emplace(device, *simulator, settings, members(), threads); },
+               .prepare = [&] { trainer.emplace(device, *simulator, settings, learner_settings(), threads); },
                .least_rounds = 1},
               seconds);
   if (!trainer->diverged().empty()) throw std::runtime_error("the run diverged, so its time means nothing");

@@ -17,7 +17,7 @@ struct Training {
   rl::Settings settings;
   int learners, dialogues, threads;
 
-  std::vector<rl::Member> members() const;
+  std::vector<rl::LearnerSettings> learner_settings() const;
   /// Dialogues a second, summed over the learners. A round is a whole run, less its construction.
   Rate time(double seconds) const;
 };

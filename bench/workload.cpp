@@ -12,7 +12,7 @@
 
 #include "engine/error.h"
 #include "rl/actor_critic.h"
-#include "rl/members.h"
+#include "rl/per_learner.h"
 
 namespace acerlab::bench {
 namespace {
@@ -27,7 +27,7 @@ void read_number(const ArrayFile& file, const std::string& key, T& value, T leas
   const std::string& text = file.metadata.at(key);
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || !(value >= least && value <= most)) {
-    file.fail(fmt::format("its {} is '{}', not a number from {} to {}", key, text, least, most));
+    file.fail("its {} is '{}', not a number from {} to {}", key, text, least, most);
   }
 }
 
@@ -37,8 +37,7 @@ Enum read_choice(const ArrayFile& file, const std::string& key, const std::vecto
   if (!file.metadata.contains(key)) return Enum{};
   const auto found = std::ranges::find(names, file.metadata.at(key));
   if (found == names.end()) {
-    file.fail(
-        fmt::format("its {} is '{}', not one of {}", key, file.metadata.at(key), fmt::join(names, ", ")));
+    file.fail("its {} is '{}', not one of {}", key, file.metadata.at(key), fmt::join(names, ", "));
   }
   return static_cast<Enum>(found - names.begin());
 }
@@ -50,7 +49,7 @@ void read_settings(const ArrayFile& file, Workload& workload) {
   settings.trace =
       read_choice<rl::Trace>(file, "trace", {"retrace", "importance", "tree-backup", "q-lambda"});
   settings.trust_region = read_choice<rl::TrustRegion>(file, "trust_region", {"parameter", "state", "off"});
-  auto& [seed, acer, adam, exploration] = workload.member;
+  auto& [seed, acer, adam, exploration] = workload.learner;
   read_number(file, "discount", acer.discount, 0.0F, 1.0F);
   read_number(file, "trace_lambda", acer.trace_lambda, 0.0F, 1.0F);
   read_number(file, "truncation", acer.truncation);
@@ -67,8 +66,8 @@ void read_settings(const ArrayFile& file, Workload& workload) {
 int extent(const ArrayFile& file, const std::string& name, std::size_t rank, std::size_t axis) {
   const Sizes& sizes = file.sizes(name);
   if (sizes.size() != rank || std::ranges::min(sizes) < 1 || sizes[axis] > std::numeric_limits<int>::max()) {
-    file.fail(fmt::format("{} has shape [{}], and must have {} axes that are not empty", name,
-                          fmt::join(sizes, ", "), rank));
+    file.fail("{} has shape [{}], and must have {} axes that are not empty", name, fmt::join(sizes, ", "),
+              rank);
   }
   return static_cast<int>(sizes[axis]);
 }
@@ -85,7 +84,7 @@ rl::Spaces read_spaces(const ArrayFile& file) {
   const auto payloads = static_cast<unsigned>(extent(file, "batch.mu_payload", 2, 1));
   if (constexpr unsigned kMost = 1U << kernels::kMaxExactSlots;
       !std::has_single_bit(payloads) || payloads > kMost) {
-    file.fail(fmt::format("it has {} payloads, not a power of two up to {}", payloads, kMost));
+    file.fail("it has {} payloads, not a power of two up to {}", payloads, kMost);
   }
   spaces.payload_slots.resize(std::countr_zero(payloads));
   return spaces;
@@ -127,8 +126,7 @@ std::vector<rl::HostTurn> read_turns(const ArrayFile& file, const rl::Spaces& sp
   };
   for (int t = 0; t < turns; ++t) {
     if (!is_distribution(mu_summary[t]) || !is_distribution(mu_payload[t])) {
-      file.fail(fmt::format(
-          "row {} of batch.mu_summary or batch.mu_payload is not probabilities that sum to 1", t));
+      file.fail("row {} of batch.mu_summary or batch.mu_payload is not probabilities that sum to 1", t);
     }
     const Turn turn{.payload = static_cast<std::uint64_t>(payload[t]),
                     .greedy_payload = static_cast<std::uint64_t>(likeliest(mu_payload[t])),
@@ -164,7 +162,7 @@ void read_batch(const ArrayFile& file, Workload& workload) {
   const auto offsets = file.get<int>("batch.offsets", {extent(file, "batch.offsets", 1, 0)});
   if (offsets.front() != 0 || offsets.back() != std::ssize(turns) ||
       std::ranges::adjacent_find(offsets, std::greater_equal()) != offsets.end()) {
-    file.fail(fmt::format("batch.offsets must rise from 0 to the number of turns, {}", turns.size()));
+    file.fail("batch.offsets must rise from 0 to the number of turns, {}", turns.size());
   }
   rl::Spaces& spaces = workload.spaces;
   for (std::size_t i = 1; i < offsets.size(); ++i) {
@@ -182,7 +180,7 @@ void read_batch(const ArrayFile& file, Workload& workload) {
 rl::ActorCritic checked_model(const ArrayFile& file, const Workload& workload) {
   try {
     rl::ActorCritic model(Device::cpu(), workload.spaces, workload.settings.architecture);
-    const Tensor seed = rl::per_learner(Device::cpu(), std::vector{workload.member.seed});
+    const Tensor seed = rl::per_learner(Device::cpu(), std::vector{workload.learner.seed});
     rl::Replay(workload.spaces, model.space(), workload.settings, seed).assign(0, workload.episodes);
     return model;
   } catch (const InputError& error) {

@@ -7,13 +7,14 @@
 #include "engine/safetensors.h"
 #include "rl/replay.h"
 #include "rl/settings.h"
+#include "sim/simulator.h"
 
 namespace acerlab::bench {
 
 struct Workload {
   rl::Spaces spaces;
   rl::Settings settings;  ///< replay holds exactly the batch
-  rl::Member member;
+  rl::LearnerSettings learner;
   int steps = 3;  ///< the updates after which a result is taken
   std::vector<rl::HostEpisode> episodes;
   std::vector<float> weights, average;  ///< flat, as rl::ActorCritic lays them out
@@ -29,5 +30,10 @@ struct Workload {
 
   int turns() const;
 };
+
+/// A workload file with the beliefs and masks of `settings.batch_episodes` handcrafted dialogues, and a
+/// random network of `settings.architecture`. The actions are random too. All of it is drawn from one fixed
+/// seed.
+ArrayFile own_workload(const sim::Simulator& simulator, const rl::Settings& settings);
 
 }  // namespace acerlab::bench

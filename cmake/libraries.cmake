@@ -18,7 +18,7 @@ macro(acerlab_find_header debian header)
   endif()
 endmacro()
 
-# A package that kernels, engine, rl or sim links is named in acerlab-config.cmake.in too.
+# A package that kernels, engine, rl, sim or lab links is named in acerlab-config.cmake.in too.
 find_package(Threads REQUIRED)
 acerlab_find(libcli11-dev CLI11)
 acerlab_find(libeigen3-dev Eigen3 3.4 NO_MODULE)

@@ -5,6 +5,9 @@
 # folder's files in batches. Lint takes them all in one, so names in the folder's anonymous namespaces must differ.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files compiled as one, with CMAKE_UNITY_BUILD; 0 for all")
 
+# For the layers that only arrange work, and spend their time in those below. It halves their compile time.
+set(ACERLAB_LIGHT_OPTIMISATION $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${ACERLAB_SANITIZE}>>>:-O1>)
+
 # Hands the objects of a library to the programs that link `target` and run on `runtime`.
 function(acerlab_runtime_objects target runtime objects)
   set(chosen "$<STREQUAL:$<TARGET_PROPERTY:ACERLAB_RUNTIME>,${runtime}>")

@@ -15,9 +15,9 @@ namespace acerlab {
 
 Device Device::cuda(int index) {
   const auto [devices, reason] = kernels::cuda::probe();
-  if (devices == 0) throw InputError(fmt::format("no GPU can be used: {}", reason));
+  if (devices == 0) throw InputError("no GPU can be used: {}", reason);
   if (index < 0 || index >= devices) {
-    throw InputError(fmt::format("there is no cuda:{}; the GPUs are numbered 0 to {}", index, devices - 1));
+    throw InputError("there is no cuda:{}; the GPUs are numbered 0 to {}", index, devices - 1);
   }
   Device device;
   device.index_ = index;

@@ -1,7 +1,10 @@
 // The two kinds of mistake that a caller can make. Anything else is a std::runtime_error.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <stdexcept>
+#include <utility>
 
 namespace acerlab {
 
@@ -9,6 +12,10 @@ namespace acerlab {
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  /// With arguments, the message is a format for fmt.
+  template <class First, class... Rest>
+  InputError(fmt::format_string<First, Rest...> message, First&& first, Rest&&... rest)
+      : runtime_error(fmt::format(message, std::forward<First>(first), std::forward<Rest>(rest)...)) {}
 };
 
 /// An op was given the wrong shape, type or device. The message names the op and both values.

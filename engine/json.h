@@ -1,5 +1,5 @@
-// Parsing JSON that comes from outside. Only source files may include this, since users need not have the
-// library.
+// Reading JSON that comes from outside, and writing it. Only source files may include this, since users need
+// not have the library.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -15,6 +15,12 @@ Tree parse_json(auto&& text, bool throws) {
     return depth <= kDeepest;
   };
   return Tree::parse(text, keep, throws);
+}
+
+/// On one line unless there is an `indent`. Bytes that are not UTF-8, as a path may have, become U+FFFD, and
+/// a number that is not finite becomes null.
+std::string json_text(const auto& tree, int indent = -1) {
+  return tree.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace acerlab

@@ -64,16 +64,14 @@ Tensor Linear::operator()(const Weights& weights, const Tensor& x) const {
 
 Linear Parameters::linear(std::string name, int in, int out) {
   if (in < 1 || out < 1) {
-    throw InputError(
-        fmt::format("layer {} has {} inputs and {} outputs; give it at least 1 of each", name, in, out));
+    throw InputError("layer {} has {} inputs and {} outputs; give it at least 1 of each", name, in, out);
   }
   // Half of what an int holds, which leaves kernels room to round a size up.
   constexpr int kMostWeights = INT_MAX / 2;
   const Layer layer{in, out, size()};
   if (out > kMostWeights || layer.offset + (in + std::int64_t{1}) * layer.stride() > kMostWeights) {
-    throw InputError(
-        fmt::format("layer {}, of {} by {}, takes the network past {} weights; use smaller layers", name, in,
-                    out, kMostWeights));
+    throw InputError("layer {}, of {} by {}, takes the network past {} weights; use smaller layers", name, in,
+                     out, kMostWeights);
   }
   names_.push_back(std::move(name));
   layers_.push_back(layer);
@@ -134,7 +132,7 @@ std::vector<float> Parameters::load(const ArrayFile& file, const std::string& pr
   const auto finite = [&](const std::string& name, const ArrayFile::Sizes& sizes) {
     std::vector<float> values = file.get(name, sizes);
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
-      file.fail(fmt::format("{} holds a number that is not finite; use an undamaged copy", name));
+      file.fail("{} holds a number that is not finite; use an undamaged copy", name);
     }
     return values;
   };

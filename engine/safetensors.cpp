@@ -102,8 +102,7 @@ Entry parse_entry(const ArrayFile& file, const std::string& name, const Json& en
   const auto* known =
       std::ranges::find_if(kTypeCodes, [&](const TypeCode& type) { return code == type.code; });
   if (known == kTypeCodes.end()) {
-    file.fail(
-        fmt::format("{} has dtype {}, which acerlab does not read; save weights as F32", name, code.dump()));
+    file.fail("{} has dtype {}, which acerlab does not read; save weights as F32", name, code.dump());
   }
   if (offsets.size() != 2 || offsets[0] > offsets[1] || !takes(known->type, sizes, offsets[1] - offsets[0])) {
     damaged(file, fmt::format("{} is {}, which does not fit its offsets [{}]", name,
@@ -231,7 +230,7 @@ std::vector<std::string> ArrayFile::names() const {
 }
 
 const ArrayFile::Sizes& ArrayFile::sizes(const std::string& name) const {
-  if (!has(name)) fail(fmt::format("it has no array {}", name));
+  if (!has(name)) fail("it has no array {}", name);
   return arrays_.at(name).sizes;
 }
 
@@ -247,7 +246,7 @@ std::span<const std::byte> ArrayFile::bytes(const std::string& name, DType type,
   const Sizes& found = this->sizes(name);
   const Array& array = arrays_.at(name);
   if (array.type != type || found != sizes) {
-    fail(fmt::format("{} is {}, not {}", name, describe(array.type, found), describe(type, sizes)));
+    fail("{} is {}, not {}", name, describe(array.type, found), describe(type, sizes));
   }
   return array.bytes;
 }

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/error.h"
 #include "engine/shape.h"
 
 namespace acerlab {
@@ -74,6 +75,10 @@ class ArrayFile {
 
   /// Throws an InputError that names the file.
   [[noreturn]] void fail(const std::string& message) const;
+  template <class First, class... Rest>
+  [[noreturn]] void fail(fmt::format_string<First, Rest...> message, First&& first, Rest&&... rest) const {
+    fail(fmt::format(message, std::forward<First>(first), std::forward<Rest>(rest)...));
+  }
 
   std::map<std::string, std::string> metadata;
 

@@ -10,3 +10,6 @@ target_link_libraries(fit_curve PRIVATE acerlab::engine)
 
 add_executable(catch_ball catch_ball.cpp)
 target_link_libraries(catch_ball PRIVATE acerlab::rl)
+
+add_executable(train_resume_evaluate train_resume_evaluate.cpp)
+target_link_libraries(train_resume_evaluate PRIVATE acerlab::lab)

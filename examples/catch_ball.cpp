@@ -11,14 +11,14 @@ constexpr int kColumns = 5, kFall = 6;
 
 class Court : public rl::World {
  public:
-  Sight reset(std::uint32_t seed) override {
+  rl::StepResult reset(std::uint32_t seed) override {
     ball_ = seed % kColumns;
     paddle_ = kColumns / 2;
     height_ = kFall;
     return see({});
   }
 
-  Sight step(int action) override {
+  rl::StepResult step(int action) override {
     paddle_ += action - 1;
     if (--height_ > 0) return see({});
     const bool caught = paddle_ == ball_;
@@ -26,7 +26,7 @@ class Court : public rl::World {
   }
 
  private:
-  Sight see(rl::Outcome outcome) const {
+  rl::StepResult see(rl::Outcome outcome) const {
     std::vector<float> observation(2 * kColumns + 1);
     observation[ball_] = observation[kColumns + paddle_] = 1;
     observation.back() = static_cast<float>(height_) / kFall;
@@ -46,8 +46,9 @@ int main() {
 
   constexpr int kEpisodes = 2000;
   const rl::Settings settings{.architecture = {.hidden = {64}}, .weight_deviation = 0.2F};
-  const rl::Member member{.seed = 1, .acer = {.reward_scale = 1}, .exploration = {.episodes = kEpisodes}};
-  rl::Trainer trainer(Device::cpu(), environment, settings, {member}, /*threads=*/1);
+  const rl::LearnerSettings learner{
+      .seed = 1, .acer = {.reward_scale = 1}, .exploration = {.episodes = kEpisodes}};
+  rl::Trainer trainer(Device::cpu(), environment, settings, {learner}, /*threads=*/1);
   trainer.train(kEpisodes);
 
   const float caught = trainer.evaluate(200).front().success.mean;

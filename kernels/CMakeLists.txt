@@ -1,5 +1,6 @@
 add_library(acerlab_headers INTERFACE)
-target_include_directories(acerlab_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_include_directories(acerlab_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/compat>)
 target_link_libraries(acerlab_headers INTERFACE fmt::fmt)
 
 acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"

@@ -35,6 +35,9 @@ struct Assessment {
   float mean_logit, payload_mean_logit;
 };
 
+/// The operations that each column of a row takes in a sum weighted by π.
+inline constexpr double kWeightedSumFlops = 2;
+
 /// The factorised heads: π = π_s·π_p and Q = Q_s + Q_p, reduced to what each turn needs.
 struct AssessTurns {
   ACERLAB_OP("assess_turns")
@@ -44,6 +47,12 @@ struct AssessTurns {
   Out<float> pi_summary;  ///< as `heads.policy`
   Out<float> pi_payload;  ///< as `heads.payload_policy`: the probability of each payload, or of each slot
   Out<Assessment> assessments;
+
+  Work work(auto& meter) const {
+    return {(kSoftmaxFlops + 3 * kWeightedSumFlops) * meter.elements(pi_summary) +
+                (kSoftmaxFlops + 2 * kWeightedSumFlops) * meter.elements(pi_payload),
+            heads.bytes(meter) + meter.bytes(batch.mask, batch.turns, pi_summary, pi_payload, assessments)};
+  }
 };
 
 /// Retrace targets (Munos et al. 2016) and their relatives, for segments of unequal length.
@@ -56,6 +65,12 @@ struct RetraceTargets {
   // [learners, rows, 1] each
   In<float> reward, acted, value, q_taken, pi_taken, ratio;
   Out<float> targets;
+
+  Work work(auto& meter) const {
+    constexpr double kFlops = 9, kColumns = 7;
+    return {kFlops * meter.rows(targets),
+            kColumns * sizeof(float) * meter.rows(targets) + meter.bytes(segments, order)};
+  }
 };
 
 /// The channels of the cotangent that goes back through the network.
@@ -84,6 +99,19 @@ struct AcerCotangents {
   // Where payloads are sampled, these address the draws.
   In<std::uint64_t> seeds;
   In<int> batch_number;
+
+  Work work(auto& meter) const {
+    constexpr double kCorrection = 7;  // max(0, π − c·μ)·(Q − V) for an action, added to two sums
+    constexpr double kPerOutput = 10;  // the three channels of a logit, and its Q
+    const double outputs = meter.elements(pi_summary) + meter.elements(pi_payload);
+    const int payloads = space.samples > 0 ? space.samples : space.payloads();
+    const double actions =
+        meter.elements(pi_summary) + meter.rows(pi_payload) * meter.total(space.has_payload) * payloads;
+    return {kCorrection * actions + (kPerOutput + (average.policy ? kSoftmaxFlops : 0)) * outputs,
+            heads.bytes(meter) + average.bytes(meter) + cotangents.bytes(meter) +
+                meter.bytes(batch.mask, batch.turns, batch.mu_summary, batch.mu_payload, pi_summary,
+                            pi_payload, assessments, targets, q_cells, payload_q_cells)};
+  }
 };
 
 /// Up to this k·k, the trust region has no direction in which to step back.
@@ -103,6 +131,11 @@ struct TrustScale {
   Out<float> first, second;
   bool project;       ///< whether to add s·k to the descent channel here; otherwise the parts are only read
   Out<float> scales;  ///< [learners, rows, 1]
+
+  Work work(auto& meter) const {
+    const double columns = (meter.elements(first) + meter.elements(second)) / static_cast<int>(kAcerChannels);
+    return {columns * (project ? 6 : 4), columns * (project ? 4 : 2) * sizeof(float) + meter.bytes(scales)};
+  }
 };
 
 }  // namespace acerlab::kernels

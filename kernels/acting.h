@@ -48,6 +48,11 @@ struct ChooseActions {
   Out<Action> actions;
   Out<Turn> turns;                    ///< for training only; all but the reward and the place
   Out<float> mu_summary, mu_payload;  ///< for sampling only
+
+  Work work(auto& meter) const {
+    return {meter.elements(heads.policy) + meter.elements(heads.payload_policy),
+            heads.bytes(meter) + meter.bytes(mask, actions, turns)};
+  }
 };
 
 /// Adds the outcome of a turn to the episodes that were running.
@@ -65,6 +70,8 @@ struct TallyTurn {
     after(learner, row) = score;
     return score.status == Status::kRunning;
   }
+
+  Work work(auto& meter) const { return {0, meter.bytes(outcomes, before, after)}; }
 };
 
 /// Adds to a counter of each learner.
@@ -72,6 +79,8 @@ struct Advance {
   ACERLAB_OP("advance")
   Out<int> counter;
   int by;
+
+  Work work(auto& meter) const { return {0, 2 * meter.bytes(counter)}; }
 };
 
 }  // namespace acerlab::kernels

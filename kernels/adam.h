@@ -30,6 +30,13 @@ struct AdamStep {
   Out<float> weights, first_moment, second_moment;
   Out<float> average;     ///< optional; it follows as many leading weights as it has
   Out<AdamPiece> pieces;  ///< [learners, pieces, 1]
+
+  Work work(auto& meter) const {
+    constexpr double kStep = 13, kAverage = 3;
+    return {
+        (kStep + (correction ? 2 : 0)) * meter.elements(weights) + kAverage * meter.elements(average),
+        meter.bytes(gradient, correction) + 2 * meter.bytes(weights, first_moment, second_moment, average)};
+  }
 };
 
 }  // namespace acerlab::kernels

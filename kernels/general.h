@@ -25,6 +25,10 @@ struct Copy {
     return view.data + element_bytes * (channel * view.channel_stride + learner * view.learner_stride +
                                         row * view.row_stride + col * view.col_stride);
   }
+
+  Work work(auto& meter) const {
+    return {0, 2 * element_bytes * meter.elements(from.live != nullptr ? from : to)};
+  }
 };
 
 enum class Function : int {
@@ -62,6 +66,12 @@ struct Map {
   Function function;
   std::array<Argument, 3> arguments;
   Out<float> out;
+
+  Work work(auto& meter) const {
+    const auto& [a, b, c] = arguments;
+    return {function == Function::kIdentity ? 0 : meter.elements(out),
+            meter.bytes(a.values, b.values, c.values, out)};
+  }
 };
 
 enum class Reduction : int { kSum, kMax };
@@ -72,6 +82,8 @@ struct ReduceCols {
   Reduction reduction;
   In<float> x;
   Out<float> out;
+
+  Work work(auto& meter) const { return {meter.elements(x), meter.bytes(x, out)}; }
 };
 
 /// The live rows of x to one row.
@@ -80,6 +92,8 @@ struct ReduceRows {
   Reduction reduction;
   In<float> x;
   Out<float> out;
+
+  Work work(auto& meter) const { return {meter.elements(x), meter.bytes(x, out)}; }
 };
 
 /// Columns are contiguous.
@@ -88,6 +102,10 @@ struct LogSoftmax {
   static constexpr float kMasked = -1e30F;
   In<float> logits, mask;  ///< the mask is optional
   Out<float> out;
+
+  Work work(auto& meter) const {
+    return {kSoftmaxFlops * meter.elements(out), meter.bytes(logits, mask, out)};
+  }
 };
 
 /// Column numbers, in either of two types.
@@ -112,6 +130,8 @@ struct GatherCols {
   In<float> x;
   Indices indices;
   Out<float> out;  ///< with contiguous columns, as in the two ops below
+
+  Work work(auto& meter) const { return {0, meter.bytes(indices.narrow, indices.wide, out, out)}; }
 };
 
 /// The transpose of that: out[j] sums the x[i] whose index is j. An index out of range makes its row NaN.
@@ -120,6 +140,8 @@ struct ScatterCols {
   In<float> x;  ///< if absent, ones
   Indices indices;
   Out<float> out;
+
+  Work work(auto& meter) const { return {0, meter.bytes(indices.narrow, indices.wide, x, out)}; }
 };
 
 struct ToDense {
@@ -127,6 +149,8 @@ struct ToDense {
   In<Cell> cells;
   In<int> counts;
   Out<float> out;
+
+  Work work(auto& meter) const { return {0, meter.sum(cells, counts) * sizeof(Cell) + meter.bytes(out)}; }
 };
 
 }  // namespace acerlab::kernels

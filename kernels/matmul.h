@@ -15,6 +15,11 @@ struct Matmul {
   In<float> a, b;
   bool transpose_a, transpose_b;
   Out<float> out;
+
+  Work work(auto& meter) const {
+    const double depth = transpose_a ? meter.rows(a) / a.learners : a.cols;
+    return {2 * depth * meter.elements(out), meter.bytes(a, b, out)};
+  }
 };
 
 }  // namespace acerlab::kernels

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <utility>
 
+#include "kernels/op.h"
+
 namespace acerlab::kernels {
 
 /// What one launch of a CUDA kernel takes of the GPU.
@@ -40,13 +42,17 @@ class Observer {
   virtual void end() = 0;
   /// The innermost span has queued a kernel.
   virtual void launched(const KernelUse& /*use*/) {}
+  /// Whether to call `did` for each op. Counting waits for the device.
+  virtual bool counts_work() const { return false; }
+  /// The innermost span, an op, has done this work: in the named part, or with a null name in all.
+  virtual void did(const char* /*part*/, Work /*work*/) {}
 
  private:
   static inline constinit thread_local Observer* current_ = nullptr;
 };
 
 /// Makes the rest of its scope a span. In a CPU kernel or a CUDA launcher it gives a part of the op a row of
-/// the profile; bench/work.cpp counts that part's work under the same name.
+/// the profile; the op's `work` counts that part's work under the same name.
 class Probe {
  public:
   explicit Probe(const char* name, const void* op = nullptr) : observer_(Observer::current()) {

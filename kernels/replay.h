@@ -35,6 +35,11 @@ struct StoreTurn {
   TurnViews<const float> next;  ///< only the observation and the mask
   TurnViews<float> memory;
   Out<Stored> slots;
+
+  Work work(auto& meter) const {
+    return {0, 2 * played.bytes(meter) * meter.rows_in_use(played.cells, played.counts) /
+                   meter.rows(played.cells)};
+  }
 };
 
 /// An episode of a batch. The batch puts all turns that allow a payload first, so that the payload heads run
@@ -73,6 +78,10 @@ struct DrawEpisodes {
     payload_rows(learner) = total.payload_rows;
     ++batches(learner);
   }
+
+  Work work(auto& meter) const {
+    return {0, meter.rows(segments) * (sizeof(Stored) + sizeof(Draw) + sizeof(Segment))};
+  }
 };
 
 /// Copies the drawn episodes into a batch.
@@ -85,6 +94,8 @@ struct GatherTurns {
   In<int> payload_rows;
   TurnViews<float> batch;
   Out<int> order;  ///< the row of each turn of the segments
+
+  Work work(auto& meter) const { return {0, 2 * batch.bytes(meter) + meter.bytes(order)}; }
 };
 
 }  // namespace acerlab::kernels

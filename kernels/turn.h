@@ -53,6 +53,8 @@ struct HeadViews {
   ACERLAB_HD bool has_payload_row(int learner, int row) const {
     return payload_policy && row < payload_policy.live_rows(learner);
   }
+
+  double bytes(auto& meter) const { return meter.bytes(policy, q, payload_policy, payload_q); }
 };
 
 /// One decision. The behaviour was μ = ε·uniform + (1 − ε)·μ_s·μ_p, and when acting is greedy, μ_s and μ_p
@@ -81,6 +83,10 @@ struct TurnViews {
   Of<float> mask;
   Of<Turn> turns;
   Of<float> mu_summary, mu_payload;  ///< μ_s and μ_p; absent when they are one-hot
+
+  double bytes(auto& meter) const {
+    return meter.sum(cells, counts) * sizeof(Cell) + meter.bytes(counts, mask, turns, mu_summary, mu_payload);
+  }
 };
 
 /// The turns [begin, end) of a batch, in the order in which they were played.

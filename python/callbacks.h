@@ -10,7 +10,7 @@
 
 #include <stdexcept>
 
-#include "app/progress.h"
+#include "lab/runs/callbacks.h"
 #include "rl/host_environment.h"
 
 namespace acerlab::python {
@@ -19,6 +19,15 @@ namespace nb = nanobind;
 
 template <class T, int kAxes = 1>
 using Array = nb::ndarray<const T, nb::ndim<kAxes>, nb::c_contig, nb::device::cpu>;
+
+inline auto tuple_of(const sim::Score& score) { return std::tuple(score.success, score.reward, score.turns); }
+
+/// The seed, and then its score.
+inline auto rows_of(const lab::Scores& scores) {
+  std::vector<std::tuple<std::uint64_t, double, double, double>> rows;
+  for (const auto& [seed, score] : scores) rows.push_back(std::tuple_cat(std::tuple(seed), tuple_of(score)));
+  return rows;
+}
 
 template <class Call>
 auto with_gil(Call call) {
@@ -39,35 +48,23 @@ void with_gil_quietly(const char* context, Call call) noexcept {
   }
 }
 
-/// Passes each call on to an `acerlab._audience.Audience`, which must outlive it.
-class PythonAudience : public app::Audience {
- public:
-  explicit PythonAudience(nb::handle audience)
-      : audience_(audience),
-        terminal_(nb::cast<bool>(audience.attr("terminal"))),
-        judges_(nb::cast<bool>(audience.attr("judges"))) {}
+/// They pass each call on to an `acerlab._monitor.Monitor`, which must outlive them.
+inline lab::Callbacks callbacks_of(nb::handle monitor) {
+  const auto log = [monitor](const std::string& text) {
+    with_gil_quietly("showing progress", [&] { monitor.attr("log")(nb::bytes(text.data(), text.size())); });
+  };
+  const auto on_snapshot = [monitor](int dialogues, const lab::Scores& scores) {
+    with_gil([&] { monitor.attr("on_snapshot")(dialogues, rows_of(scores)); });
+  };
+  return {.log = log,
+          .terminal = nb::cast<bool>(monitor.attr("terminal")),
+          .on_snapshot = on_snapshot,
+          .should_stop =
+              [monitor] { return with_gil([&] { return nb::cast<bool>(monitor.attr("should_stop")()); }); },
+          .waits_for_snapshots = nb::cast<bool>(monitor.attr("waits_for_snapshots"))};
+}
 
-  void say(const std::string& text) noexcept override {
-    with_gil_quietly("showing progress", [&] { audience_.attr("say")(nb::bytes(text.data(), text.size())); });
-  }
-  bool is_terminal() const override { return terminal_; }
-  void snapshot(int dialogues, const app::Scores& scores) override {
-    std::vector<std::tuple<std::uint64_t, double, double, double>> rows;
-    for (const auto& [seed, score] : scores)
-      rows.emplace_back(seed, score.success, score.reward, score.turns);
-    with_gil([&] { audience_.attr("snapshot")(dialogues, rows); });
-  }
-  bool wants_stop() override {
-    return with_gil([&] { return nb::cast<bool>(audience_.attr("wants_stop")()); });
-  }
-  bool judges_snapshots() const override { return judges_; }
-
- private:
-  nb::handle audience_;
-  bool terminal_, judges_;
-};
-
-/// The same for the `acerlab._worlds.World` that `make` gives.
+/// Passes each call on to the `acerlab._worlds.World` that `make` gives.
 class PythonWorld : public rl::World {
  public:
   explicit PythonWorld(nb::handle make) : world_(with_gil([&] { return make().release(); })) {}
@@ -77,15 +74,15 @@ class PythonWorld : public rl::World {
     with_gil_quietly("closing an environment", [&] { nb::steal(world_).attr("close")(); });
   }
 
-  Sight reset(std::uint32_t seed) override {
-    return with_gil([&] { return sight(world_.attr("reset")(seed)); });
+  rl::StepResult reset(std::uint32_t seed) override {
+    return with_gil([&] { return result(world_.attr("reset")(seed)); });
   }
-  Sight step(int action) override {
-    return with_gil([&] { return sight(world_.attr("step")(action)); });
+  rl::StepResult step(int action) override {
+    return with_gil([&] { return result(world_.attr("step")(action)); });
   }
 
  private:
-  static Sight sight(nb::handle seen) {
+  static rl::StepResult result(nb::handle seen) {
     const auto [observation, mask, reward, terminated, truncated, success] =
         nb::cast<std::tuple<Array<float>, Array<bool>, double, bool, bool, bool>>(seen);
     const rl::Status status = terminated  ? rl::Status::kTerminal

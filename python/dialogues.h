@@ -2,38 +2,87 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "app/saved_task.h"
+#include "engine/error.h"
+#include "lab/runs/task.h"
 #include "python/numbering.h"
 
 namespace acerlab::python {
 
 class Dialogues {
  public:
-  /// `flags` are settings of the task.
-  Dialogues(const app::Arguments& flags, int count);
+  /// The settings are those of the task.
+  Dialogues(const lab::Settings& settings, int count)
+      : task_(lab::configure(settings)),
+        numbering_(spaces()),
+        seed_(Tensor::filled<std::uint64_t>(Device::cpu(), {1}, 0)),
+        next_(Tensor::filled(Device::cpu(), {1}, 0)),
+        action_(Tensor::empty<rl::Action>(Device::cpu(), {1})) {
+    constexpr int kMostMaskEntries = 1 << 27;
+    if (count < 1 || numbering_.size() > kMostMaskEntries / count) {
+      throw InputError("{} of {} actions each are too much to mask; use summary actions",
+                       lab::counted(count, "dialogue"), numbering_.size());
+    }
+    for (int row = 0; row < count; ++row) rows_.push_back(task_.simulator.open(Device::cpu(), 1, 1));
+  }
+
   Dialogues(const Dialogues&) = delete;  // or nanobind would try to copy the vector
 
   const rl::Spaces& spaces() const { return task_.simulator.spaces(); }
   const Numbering& numbering() const { return numbering_; }
 
   /// From now on dialogues meet the training users of `seed`, or its test users, from the first on.
-  void seed(std::uint64_t seed, bool test);
+  void seed(std::uint64_t seed, bool test) {
+    seed_.out<std::uint64_t>()(0) = seed;
+    next_.out<int>()(0) = 0;
+    purpose_ = test ? rl::Purpose::kEvaluation : rl::Purpose::kTraining;
+  }
+
   /// Starts the next dialogue in every row.
-  void reset();
+  void reset() {
+    now_.resize(rows_.size());
+    for (std::size_t row = 0; row < rows_.size(); ++row) start(row);
+  }
+
   /// A row whose dialogue was over ignores its action, and starts the next. An InputError changes nothing.
-  void step(std::span<const std::int64_t> actions);
+  void step(std::span<const std::int64_t> actions) {
+    if (actions.size() != now().size())
+      throw InputError("there are {} actions for {} dialogues", actions.size(), now_.size());
+    const auto over = [this](std::size_t row) {
+      return now_[row].outcome.in<rl::Outcome>()(0).status != rl::Status::kRunning;
+    };
+    std::vector<rl::Action> taken(now_.size());
+    for (std::size_t row = 0; row < now_.size(); ++row) {
+      if (!over(row)) taken[row] = numbering_.action(actions[row]);
+    }
+    for (std::size_t row = 0; row < now_.size(); ++row) {
+      if (over(row)) {
+        start(row);
+      } else {
+        action_.out<rl::Action>()(0) = taken[row];
+        now_[row] = rows_[row]->step(action_);
+      }
+    }
+  }
 
   /// A row a dialogue. An InputError before the first reset.
-  const std::vector<rl::TimeStep>& now() const;
+  const std::vector<rl::TimeStep>& now() const {
+    if (now_.empty()) throw InputError("no dialogue has started; call reset first");
+    return now_;
+  }
 
  private:
-  void start(std::size_t row);
+  void start(std::size_t row) {
+    now_[row] = rows_[row]->reset(seed_, next_, purpose_);
+    int& next = next_.out<int>()(0);
+    next = next == std::numeric_limits<int>::max() ? 0 : next + 1;
+  }
 
-  app::SavedTask task_;
+  lab::Task task_;
   Numbering numbering_;
   std::vector<std::unique_ptr<rl::Episodes>> rows_;
   std::vector<rl::TimeStep> now_;

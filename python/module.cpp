@@ -1,16 +1,15 @@
 // acerlab._core: what the package needs of C++. acerlab/_core.pyi gives the types.
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
-#include <nanobind/stl/pair.h>
+#include <nanobind/stl/variant.h>
 
 #include <algorithm>
 #include <memory>
 
-#include "app/chat.h"
-#include "app/commands.h"
-#include "engine/error.h"
+#include "lab/runs/chat.h"
+#include "lab/runs/evaluate.h"
 #include "python/callbacks.h"
 #include "python/dialogues.h"
-#include "python/gym_training.h"
 #include "python/retrace.h"
 #include "python/saved_policy.h"
 
@@ -18,15 +17,9 @@ namespace acerlab::python {
 namespace {
 
 using Names = std::vector<std::string>;
-/// By the name of an option: what messages call it, and its text.
-using Flags = std::map<std::string, std::pair<std::string, std::string>>;
+using Path = std::filesystem::path;
+using lab::Settings;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-
-app::Arguments arguments_of(const Flags& flags) {
-  app::Arguments arguments;
-  for (const auto& [name, value] : flags) arguments[name] = {value.first, value.second};
-  return arguments;
-}
 
 /// A new NumPy array of zeros, which `fill` is given a row at a time.
 template <class T, class Fill>
@@ -44,47 +37,93 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     std::rethrow_exception(thrown);
   } catch (const InputError& error) {
     // It may quote a file that is not UTF-8.
-    const nb::bytes message(error.what());
+    const nb::bytes message(lab::message_of(error).c_str());
     PyErr_SetObject(PyExc_ValueError, message.attr("decode")("utf-8", "replace").ptr());
   }
 }
 
-void bind_commands(nb::module_& module) {
-  module.def("settings", [] {
-    std::vector<std::tuple<std::string, int, bool, bool, std::string>> rows;
-    for (const app::Setting& setting : app::settings()) {
-      rows.emplace_back(setting.option.name, static_cast<int>(setting.type),
-                        setting.count != app::Setting::Count::kOne, setting.option.group == app::kTaskGroup,
-                        setting.flag().help);
-    }
-    return rows;
-  });
-  module.def("nearest",
-             [](const std::string& word, const Names& names) { return app::nearest(word, names); });
-  module.def("whole_number", [](const std::string& origin, const std::string& text, double low, double high) {
-    return app::Value{origin, text}.number<std::int64_t>({low, high});
-  });
+void bind_settings(nb::module_& module) {
+  using Item = std::variant<bool, std::int64_t, double, std::string>;
+  nb::class_<lab::Value>(module, "Value")
+      .def("__init__",
+           [](lab::Value* self, const std::string& origin, const std::vector<Item>& items) {
+             std::vector<lab::Value> list;
+             for (const Item& item : items)
+               list.push_back(std::visit([](const auto& one) { return lab::Value(one); }, item));
+             new (self) lab::Value((list.size() == 1 ? list.front() : lab::Value(list)).from(origin));
+           })
+      .def_ro("origin", &lab::Value::origin)
+      .def("whole_number", [](const lab::Value& self, double low, double high) {
+        return self.number<std::int64_t>({low, high});
+      });
+  nb::class_<lab::Option>(module, "Option")
+      .def_ro("name", &lab::Option::name)
+      .def_ro("help", &lab::Option::help)
+      .def_ro("usual", &lab::Option::usual)
+      .def_ro("takes_list", &lab::Option::takes_list)
+      .def_ro("heading", &lab::Option::heading)
+      .def_prop_ro("type", [](const lab::Option& self) { return static_cast<int>(self.type); });
+  nb::class_<lab::Setting, lab::Option>(module, "Setting")
+      .def_ro("values", &lab::Setting::values)
+      .def_prop_ro("effect", [](const lab::Setting& self) { return static_cast<int>(self.effect); })
+      .def_prop_ro("readers", &lab::Setting::readers);
+  module.def("all_settings", lab::all_settings)
+      .def("task_options", lab::task_options)
+      .def("training_options", lab::training_options)
+      .def("evaluation_options", lab::evaluation_options)
+      .def("chat_options", lab::chat_options)
+      .def("nearest", [](const std::string& word, const Names& names) { return lab::nearest(word, names); });
+}
 
-  const auto attended = [](nb::handle listener, const std::function<app::Report()>& command) {
-    const PythonAudience audience(listener);
-    const nb::gil_scoped_release released;
-    return command().json.text();
-  };
-  module.def("train", [=](const Flags& flags, nb::handle audience) {
-    return attended(audience, [&] { return app::train_command().run(arguments_of(flags)); });
+/// Calls `work` with the monitor's callbacks, and without the GIL.
+auto monitored(nb::handle monitor, const auto& work) {
+  const lab::Callbacks callbacks = callbacks_of(monitor);
+  const nb::gil_scoped_release released;
+  return work(callbacks);
+}
+
+void bind_training(nb::module_& module) {
+  nb::class_<lab::Run>(module, "Run")
+      .def_ro("folder", &lab::Run::folder)
+      .def_ro("complete", &lab::Run::complete)
+      .def_ro("seconds", &lab::Run::seconds)
+      .def_prop_ro("seeds", [](const lab::Run& self) { return self.config.seeds(); })
+      .def_prop_ro("snapshots", [](const lab::Run& self) {
+        nb::dict snapshots;
+        for (const auto& [dialogues, scores] : self.snapshots)
+          snapshots[nb::int_(dialogues)] = rows_of(scores);
+        return snapshots;
+      });
+  module.def("train", [](const Settings& settings, nb::handle monitor) {
+    return monitored(monitor,
+                     [&](const lab::Callbacks& callbacks) { return lab::train(settings, callbacks); });
   });
-  module.def("evaluate", [=](const Flags& flags, nb::handle audience) {
-    return attended(audience, [&] { return app::eval_command().run(arguments_of(flags)); });
-  });
-  module.def("train_on_worlds", [=](const Flags& flags, nb::handle audience, nb::handle make,
-                                    const Names& cells, int max_cells, const Names& actions, int horizon) {
-    return attended(audience, [&] {
-      return train_on_worlds(
-          arguments_of(flags),
-          {.cells = cells, .max_cells = max_cells, .summary_actions = actions, .horizon = horizon},
-          [make] { return std::make_unique<PythonWorld>(make); });
+  module.def("train_on_worlds", [](const Settings& settings, nb::handle monitor, nb::handle make,
+                                   const Names& cells, int max_cells, const Names& actions, int horizon) {
+    return monitored(monitor, [&](const lab::Callbacks& callbacks) {
+      return lab::train(
+          settings, {.cells = cells, .max_cells = max_cells, .summary_actions = actions, .horizon = horizon},
+          [make] { return std::make_unique<PythonWorld>(make); }, callbacks);
     });
   });
+}
+
+void bind_evaluation(nb::module_& module) {
+  using lab::Evaluation;
+  nb::class_<Evaluation>(module, "Evaluation")
+      .def_prop_ro("mean", [](const Evaluation& self) { return tuple_of(self.mean()); })
+      .def_prop_ro("scores", [](const Evaluation& self) { return rows_of(self.scores); })
+      .def_prop_ro("summary_actions",
+                   [](const Evaluation& self) { return self.task->simulator.spaces().summary_actions; })
+      .def_ro("taken", &Evaluation::taken)
+      .def_prop_ro("slots_per_inform", [](const Evaluation& self) { return self.review.slots_per_inform(); })
+      .def(
+          "handcrafted", [](const Evaluation& self) { return tuple_of(self.handcrafted()); }, WithoutGil());
+  module.def(
+      "evaluate",
+      [](const std::string& policy, const Settings& settings) { return lab::evaluate(policy, settings); },
+      WithoutGil());
+  module.def("evaluate_seed", lab::evaluate_seed, WithoutGil());
 }
 
 /// What a policy and the simulator both have.
@@ -95,16 +134,14 @@ void bind_spaces(nb::class_<Owner>& owner) {
       .def_prop_ro("payload_slots", [](const Owner& self) { return self.spaces().payload_slots; })
       .def_prop_ro("firsts", [](const Owner& self) { return self.numbering().firsts(); })
       .def("action_name", [](const Owner& self, std::int64_t number) {
-        return app::action_name(self.spaces(), self.numbering().action(number));
+        return lab::action_name(self.spaces(), self.numbering().action(number));
       });
 }
 
 void bind_policy(nb::module_& module) {
   nb::class_<SavedPolicy> policy(module, "SavedPolicy");
   bind_spaces(policy);
-  policy
-      .def("__init__",
-           [](SavedPolicy* self, const Flags& flags) { new (self) SavedPolicy(arguments_of(flags)); })
+  policy.def(nb::init<const Path&, const Settings&>())
       .def_prop_ro("seed", &SavedPolicy::seed)
       .def("predict",
            [](const SavedPolicy& self, const Array<float, 2>& observations, const Array<bool, 2>& masks) {
@@ -116,14 +153,7 @@ void bind_policy(nb::module_& module) {
              return new_array<std::int64_t>({rows}, [&](std::size_t row, std::int64_t* action) {
                *action = self.predict(row_of(observations, row), row_of(masks, row));
              });
-           })
-      .def(
-          "evaluate",
-          [](const SavedPolicy& self, const Flags& flags) {
-            const sim::Score score = self.evaluate(arguments_of(flags));
-            return std::tuple(score.success, score.reward, score.turns);
-          },
-          WithoutGil());
+           });
 }
 
 template <class T, class Read>
@@ -157,9 +187,7 @@ auto masks(const Dialogues& dialogues) {
 void bind_dialogues(nb::module_& module) {
   nb::class_<Dialogues> dialogues(module, "Dialogues");
   bind_spaces(dialogues);
-  dialogues
-      .def("__init__", [](Dialogues* self, const Flags& flags,
-                          int count) { new (self) Dialogues(arguments_of(flags), count); })
+  dialogues.def(nb::init<const Settings&, int>())
       .def("seed", &Dialogues::seed)
       .def("reset",
            [](Dialogues& self) {
@@ -178,23 +206,15 @@ void bind_dialogues(nb::module_& module) {
       .def("masks", masks);
 }
 
-void bind_chat(nb::module_& module) {
-  nb::class_<app::Chat>(module, "Chat")
-      .def("__init__", [](app::Chat* self, const Flags& flags) { new (self) app::Chat(arguments_of(flags)); })
-      .def("answer", [](app::Chat& self, const std::string& line) {
-        return self.json(self.answer(app::ChatRequest::parse(line))).text();
-      });
-}
-
 void bind_retrace(nb::module_& module) {
-  module.def("retrace", [](const Flags& flags, const Array<float>& rewards, const Array<float>& q_taken,
+  module.def("retrace", [](const Settings& settings, const Array<float>& rewards, const Array<float>& q_taken,
                            const Array<float>& values, const Array<float>& ratios,
                            const Array<float>& pi_taken, const Array<float>& bootstrap,
                            const Array<std::int64_t>& lengths) {
     const auto all = [](const auto& array) { return std::span(array.data(), array.size()); };
     const std::vector<float> targets = retrace(
         {all(rewards), all(q_taken), all(values), all(ratios), all(pi_taken), all(bootstrap), all(lengths)},
-        arguments_of(flags));
+        settings);
     return new_array<float>({targets.size()}, [&](std::size_t i, float* target) { *target = targets[i]; });
   });
 }
@@ -206,9 +226,13 @@ NB_MODULE(_core, module) {
   using namespace acerlab::python;
   nb::register_exception_translator(translate);
   module.attr("version") = ACERLAB_VERSION;
-  bind_commands(module);
+  bind_settings(module);
+  bind_training(module);
+  bind_evaluation(module);
   bind_policy(module);
   bind_dialogues(module);
-  bind_chat(module);
+  nb::class_<acerlab::lab::Chat>(module, "Chat")
+      .def(nb::init<const Path&, const Settings&>())
+      .def("answer", &acerlab::lab::Chat::answer_json);
   bind_retrace(module);
 }

@@ -53,10 +53,11 @@ Descent descent(const UpdateInputs& inputs) {
 }  // namespace
 
 Algorithm acer() {
+  using enum Feature;
   return {.name = "acer",
           .engine = {.descent = descent, .visits_payloads = false},
-          .reads = replay_settings({"trace", "trust-region", "acting", "trace-lambda", "truncation",
-                                    "trust-delta", "average-decay", "entropy-weight", "critic-weight"})};
+          .features = {kDiscount, kLambda, kTraces, kTruncation, kTrustRegion, kAverageNetwork, kActing,
+                       kEntropy, kCritic}};
 }
 
 }  // namespace acerlab::rl

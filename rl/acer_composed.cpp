@@ -86,7 +86,7 @@ Descent composed_descent(const UpdateInputs& inputs) {
 Algorithm acer();  // NOLINT(readability-redundant-declaration): no header declares it
 
 Algorithm acer_composed() {
-  return {.name = "acer-composed", .engine = {composed_descent}, .reads = acer().reads};
+  return {.name = "acer-composed", .engine = {composed_descent}, .features = acer().features};
 }
 
 }  // namespace acerlab::rl

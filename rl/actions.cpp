@@ -3,16 +3,16 @@
 #include <fmt/core.h>
 
 #include "engine/autodiff.h"
-#include "engine/error.h"
+#include "rl/mismatch.h"
 
 namespace acerlab::rl {
 
 void require_few_payloads(const kernels::PayloadSpace& space, const std::string& user) {
   if (space.slots <= kernels::kMaxExactSlots) return;
-  throw InputError(
-      fmt::format("{} visits every payload, so it takes at most {} payload slots, not {}; use --actions "
-                  "summary, or --algo acer without --pretrain",
-                  user, kernels::kMaxExactSlots, space.slots));
+  throw Mismatch(
+      fmt::format("{} visits every payload, so unlike acer it takes at most {} payload slots, not {}", user,
+                  kernels::kMaxExactSlots, space.slots),
+      Mismatch::Remedy::kNoPayloads, "use summary actions");
 }
 
 Actions::Actions(const ActorCritic& model, const Batch& batch)

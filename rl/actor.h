@@ -11,15 +11,16 @@ namespace acerlab::rl {
 
 using kernels::Score;
 
-/// What sets training apart from testing.
-struct Practice {
+/// What training episodes have that test episodes do not: exploration, and a replay to store them in.
+struct TrainingHooks {
   Tensor exploration;  ///< Exploration [learners, 1, 1]
   Acting acting;
   const Replay& replay;
 };
 
-/// Which episodes to play: u64 and i32 [learners, 1, 1], as for Episodes::reset.
-struct Casting {
+/// The seed, and the number of the first episode, from which each learner's random draws come. They are u64
+/// and i32 [learners, 1, 1].
+struct EpisodeKeys {
   Tensor seeds, first;
 };
 
@@ -30,7 +31,7 @@ Tensor greedy_actions(const ActorCritic& model, const Tensor& weights, const Spa
 /// Whether `play` would play these episodes in one launch, given a network that suits that.
 bool prefers_rollouts(Device device, const Episodes& episodes);
 
-/// Plays a batch of episodes to their ends, and returns each one's Score. With `practice` they are training
+/// Plays a batch of episodes to their ends, and returns each one's Score. With `training` they are training
 /// episodes, which explore and go into replay; without, greedy test episodes.
 ///
 /// With the tuned kernels that is one launch, if the environment can roll episodes out and the network is not
@@ -38,6 +39,7 @@ bool prefers_rollouts(Device device, const Episodes& episodes);
 /// those after the last ending find no live rows. `taken` gets each turn's Action tensor, which means nothing
 /// in the rows of episodes that were over.
 Tensor play(const ActorCritic& model, const Tensor& weights, Episodes& episodes, int horizon,
-            const Casting& casting, const Practice* practice = nullptr, std::vector<Tensor>* taken = nullptr);
+            const EpisodeKeys& keys, const TrainingHooks* training = nullptr,
+            std::vector<Tensor>* taken = nullptr);
 
 }  // namespace acerlab::rl

@@ -4,34 +4,56 @@
 
 #include <algorithm>
 
-#include "engine/error.h"
+#include "rl/mismatch.h"
 
-/// Declares the function that describes an algorithm, and lists what it gives.
-#define ADD(describe)          \
-  extern Algorithm describe(); \
-  all.push_back(describe())
+// rl/CMakeLists.txt writes this header. It lists each function of a learner's file that begins `Algorithm
+// NAME() {`.
+#include "algorithm_list.h"
 
 namespace acerlab::rl {
 
-const std::vector<Algorithm>& algorithms() {
-  static const std::vector<Algorithm> table = [] {
+#define ACERLAB_DECLARE(describe) Algorithm describe();
+ACERLAB_ALGORITHMS(ACERLAB_DECLARE)  // NOLINT(readability-redundant-declaration)
+
+namespace {
+
+void add(std::vector<Algorithm>& all, Algorithm algorithm) {
+  const std::string& name = algorithm.name;
+  const auto refuse = [&](const char* fault) {
+    throw InputError("cannot add the algorithm {:?}: {}", name, fault);
+  };
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
+    refuse("a name has only small letters, digits and dashes");
+  if (std::ranges::count(all, name, &Algorithm::name) > 0) refuse("there is one of that name already");
+  if (algorithm.runs_on_host() ? algorithm.host.read_policy == nullptr : algorithm.engine.descent == nullptr)
+    refuse("give it engine.descent, or host.start and host.read_policy");
+  compat::describe_both_ways(algorithm);
+  all.push_back(std::move(algorithm));
+}
+
+std::vector<Algorithm>& registry() {
+  static std::vector<Algorithm> table = [] {
     std::vector<Algorithm> all;
-    ADD(acer);
-    ADD(acer_composed);
-    ADD(a2c);
-    ADD(a2c_er);
-    ADD(dqn);
-    ADD(enac);
-    ADD(gp);
-    ADD(gptd);
-    ADD(ktd);
+#define ACERLAB_ADD(describe) add(all, describe());
+    ACERLAB_ALGORITHMS(ACERLAB_ADD)
     return all;
   }();
   return table;
 }
 
-bool Algorithm::takes(const std::string& setting) const {
-  return std::ranges::count(reads, setting) + std::ranges::count(knobs, setting, &Knob::name) > 0;
+}  // namespace
+
+const std::vector<Algorithm>& algorithms() { return registry(); }
+
+void add_algorithm(Algorithm algorithm) { add(registry(), std::move(algorithm)); }
+
+bool Algorithm::has(Feature feature) const {
+  if (std::ranges::count(features, feature) > 0) return true;
+  if (runs_on_host()) return false;
+  if (feature == Feature::kReplay) return !engine.on_policy;
+  if (feature == Feature::kAdam) return engine.adam;
+  return feature == Feature::kNetwork || feature == Feature::kRandomWeights ||
+         feature == Feature::kRewardScale;
 }
 
 const Algorithm& algorithm_named(const std::string& name) {
@@ -40,7 +62,7 @@ const Algorithm& algorithm_named(const std::string& name) {
     if (algorithm.name == name) return algorithm;
     names.push_back(algorithm.name);
   }
-  throw InputError(fmt::format("there is no algorithm {:?}; there are {}", name, fmt::join(names, ", ")));
+  throw InputError("there is no algorithm {:?}; there are {}", name, fmt::join(names, ", "));
 }
 
 double knob(const Settings& settings, const std::string& name) {
@@ -50,22 +72,15 @@ double knob(const Settings& settings, const std::string& name) {
   return settings.knobs.contains(name) ? settings.knobs.at(name) : found->usual;
 }
 
-void require_cpu(bool gpu_wanted, const std::string& algorithm) {
-  if (gpu_wanted)
-    throw InputError(
-        fmt::format("{} runs in double precision, on the CPU alone; give --device cpu", algorithm));
+Defaults defaults_of(const std::string& name) {
+  Defaults defaults{.settings = {.algorithm = name}};
+  if (const auto change = algorithm_named(name).set_defaults) change(defaults);
+  return defaults;
 }
 
-std::vector<std::string> network_settings(std::vector<std::string> more) {
-  more.insert(more.end(), {"init-from", "pretrain", "pretrain-updates", "payload-head", "hidden",
-                           "weight-deviation", "dialogues-per-step", "reward-scale", "learning-rate"});
-  return more;
-}
-
-std::vector<std::string> replay_settings(std::vector<std::string> more) {
-  more.insert(more.end(), {"batch-dialogues", "replay-dialogues", "updates", "discount", "steady-updates",
-                           "epsilon-start", "epsilon-end", "epsilon-dialogues"});
-  return network_settings(std::move(more));
+void refuse_gpu(const std::string& algorithm) {
+  throw Mismatch(algorithm + " runs in double precision, on the CPU alone", Mismatch::Remedy::kCpu,
+                 "use the CPU");
 }
 
 }  // namespace acerlab::rl

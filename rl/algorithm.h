@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compat/setting_names.h"
 #include "rl/host_learner.h"
 #include "rl/settings.h"
 
@@ -13,10 +14,10 @@ namespace acerlab::rl {
 struct Descent;
 struct UpdateInputs;
 
-/// A setting that an algorithm declares for itself. It becomes a flag and a key, and all seeds share it.
+/// A setting that an algorithm declares for itself. All the learners of a population share its value.
 struct Knob {
   std::string name, help;
-  double usual = 0;
+  double usual = 0;  ///< the default
   double low = 0, high = 1e6;
   bool whole = false;
   std::vector<std::string> choices;  ///< if there are any, the value is an index into them
@@ -34,39 +35,76 @@ struct OnEngine {
 
 /// An algorithm on the host learns from one turn at a time.
 struct OnHost {
-  std::unique_ptr<HostLearner> (*start)(const Spaces&, const Settings&, const Member&) = nullptr;
+  std::unique_ptr<HostLearner> (*start)(const Spaces&, const Settings&, const LearnerSettings&) = nullptr;
   /// Reads what `HostLearner::policy` gave. What does not fit is an InputError.
   QFunction (*read_policy)(const Spaces&, const ArrayFile&) = nullptr;
 };
 
+/// A part of the settings that only some algorithms read.
+enum class Feature {
+  // An algorithm on the engine need not list these: they follow from its OnEngine.
+  kNetwork,        ///< the architecture, the learning rate and the episodes of a step
+  kReplay,         ///< its sizes, the updates of a step, and ε-greedy exploration
+  kAdam,           ///< the fall of the learning rate
+  kRandomWeights,  ///< the deviation of the first weights
+  kRewardScale,
+
+  kDiscount,
+  kLambda,
+  kTraces,  ///< the choice of Retrace or another trace
+  kTruncation,
+  kTrustRegion,
+  kAverageNetwork,
+  kActing,  ///< the choice of greedy or sampled actions
+  kEntropy,
+  kCritic,
+};
+
+/// How an algorithm is best run.
+struct Defaults {
+  Settings settings;
+  LearnerSettings learner;
+  // What it would ask of an environment that offers a choice.
+  bool payloads = true;
+  enum class Inputs { kAny, kFew, kFewest } inputs = Inputs::kAny;
+  int segment = 20;  ///< as in Spaces
+};
+
 struct Algorithm {
   bool runs_on_host() const { return host.start != nullptr; }
-  /// Whether it has a knob of this name, or reads that common setting.
-  bool takes(const std::string& setting) const;
+  bool has(Feature feature) const;
 
   std::string name;
   // One of these two.
   OnEngine engine;
   OnHost host;
-  /// The common settings that it reads, by their flags. One that no algorithm lists holds for all.
+  std::vector<Feature> features;
+  /// Changes ACER's defaults to its own.
+  void (*set_defaults)(Defaults&) = nullptr;
+
+  // The first release's form of those two, for programs written against it: see compat/setting_names.h.
   std::vector<std::string> reads;
-  /// Where its defaults differ from ACER's, as flags would give them.
   std::map<std::string, std::string> defaults;
+  bool takes(const std::string& setting) const;
+
   std::vector<Knob> knobs;
 };
 
+/// Those of rl/ and rl/rivals/, and then those that the program has added.
 const std::vector<Algorithm>& algorithms();
-/// An InputError if there is none of this name.
+/// Call it before anything trains: it invalidates references to algorithms. An
+/// InputError if the name is taken or is not in lower case, or unless it has one of `engine` and `host`.
+void add_algorithm(Algorithm algorithm);
+
+// These are an InputError if there is no algorithm of the name.
 const Algorithm& algorithm_named(const std::string& name);
-/// The value in `settings`, or the usual one of their algorithm.
+/// What `acerlab train` starts from. The settings name the algorithm.
+Defaults defaults_of(const std::string& name);
+
+/// The value in `settings`, or the default of their algorithm.
 double knob(const Settings& settings, const std::string& name);
 
-/// An InputError if a GPU is wanted for the named algorithm, which runs on the host.
-void require_cpu(bool gpu_wanted, const std::string& algorithm);
-
-/// For `reads`: what every algorithm on the engine reads, and `more`.
-std::vector<std::string> network_settings(std::vector<std::string> more);
-/// The same for one that explores with ε and keeps a replay.
-std::vector<std::string> replay_settings(std::vector<std::string> more);
+/// Throws the Mismatch for an algorithm on the host that was given a GPU.
+[[noreturn]] void refuse_gpu(const std::string& algorithm);
 
 }  // namespace acerlab::rl

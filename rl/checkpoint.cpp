@@ -80,7 +80,7 @@ struct Reader {
     const auto [entry, is_new] = rest.try_emplace(name);
     std::span<const std::byte>& column = entry->second;
     if (is_new) column = file.bytes<T>(array_name(name));
-    if (column.empty()) file.fail(fmt::format("{} is too short", array_name(name)));
+    if (column.empty()) file.fail("{} is too short", array_name(name));
     std::memcpy(&value, column.data(), sizeof value);
     column = column.subspan(sizeof value);
   }
@@ -88,8 +88,7 @@ struct Reader {
     constexpr int kPlausible = 1 << 24;
     int count = 0;
     value(name, count);
-    if (count < 0 || count > kPlausible)
-      file.fail(fmt::format("{} holds the size {}", array_name(name), count));
+    if (count < 0 || count > kPlausible) file.fail("{} holds the size {}", array_name(name), count);
     list.resize(count);
   }
 
@@ -120,8 +119,7 @@ void Population::restore(int learner, const ArrayFile& file) {
   const int held = file.get<int>("replay.episodes", {1}).front();
   const int committed = file.get<int>("replay.committed", {1}).front();
   if (held < 0 || held != std::min(committed, settings_.replay_episodes)) {
-    file.fail(fmt::format("it holds {} episodes of {}, but replay holds {}", held, committed,
-                          settings_.replay_episodes));
+    file.fail("it holds {} episodes of {}, but replay holds {}", held, committed, settings_.replay_episodes);
   }
   Reader reader{file};
   for (int first = 0; first < held; first += kPieceEpisodes) {

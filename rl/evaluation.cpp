@@ -8,8 +8,8 @@
 #include "engine/views.h"
 #include "rl/actor.h"
 #include "rl/algorithm.h"
-#include "rl/host_cohort.h"
-#include "rl/members.h"
+#include "rl/host_group.h"
+#include "rl/per_learner.h"
 
 namespace acerlab::rl {
 namespace {
@@ -18,8 +18,8 @@ namespace {
 constexpr int kMostAtOnce = 256;
 
 /// Shows the first `count` rows of a round that began at the episode `first`.
-void show(const Witness& witness, const Tensor& scores, const std::vector<Tensor>& taken, int first,
-          int count) {
+void show(const EpisodeCallback& on_episode, const Tensor& scores, const std::vector<Tensor>& taken,
+          int first, int count) {
   const std::vector<Score> ends = scores.to_host<Score>();
   std::vector<std::vector<Action>> actions(ends.size());
   for (int turn = 0; turn < std::ssize(taken); ++turn) {
@@ -30,7 +30,7 @@ void show(const Witness& witness, const Tensor& scores, const std::vector<Tensor
   }
   for (int learner = 0; learner < scores.learners(); ++learner) {
     for (int row = 0; row < count; ++row)
-      witness(learner, first + row, actions[learner * scores.rows() + row]);
+      on_episode(learner, first + row, actions[learner * scores.rows() + row]);
   }
 }
 
@@ -47,19 +47,19 @@ std::vector<Evaluation> summarise(const Tensor& scores) {
 
 std::vector<Evaluation> evaluate(const Environment& environment, const ActorCritic& model,
                                  const Tensor& weights, const Tensor& seeds, int episodes,
-                                 const Witness& witness) {
+                                 const EpisodeCallback& on_episode) {
   const Phase phase("evaluate");
   const Device device = weights.device();
   const int width = kernels::ceil_div(episodes, kernels::ceil_div(episodes, kMostAtOnce));
   const std::unique_ptr<Episodes> batch = environment.open(device, seeds.learners(), width);
-  const Casting casting{seeds, Tensor::filled(device, seeds.shape(), 0)};
+  const EpisodeKeys keys{seeds, Tensor::filled(device, seeds.shape(), 0)};
   Tensor latest;
   std::vector<Tensor> taken;
   const auto round = [&] {
     taken.clear();
-    latest = play(model, weights, *batch, environment.spaces().horizon, casting, nullptr,
-                  witness ? &taken : nullptr);
-    launch(device, kernels::Advance{casting.first.out<int>(), width});
+    latest = play(model, weights, *batch, environment.spaces().horizon, keys, nullptr,
+                  on_episode ? &taken : nullptr);
+    launch(device, kernels::Advance{keys.first.out<int>(), width});
   };
   std::optional<Recording> recording;
   if (environment.recordable() && !prefers_rollouts(device, *batch)) recording.emplace(device, round);
@@ -69,24 +69,24 @@ std::vector<Evaluation> evaluate(const Environment& environment, const ActorCrit
     recording ? recording->replay() : round();
     const int count = std::min(width, episodes - first);
     copy_into(slice(scores, kRows, first, first + count), slice(latest, kRows, 0, count));
-    if (witness) show(witness, latest, taken, first, count);
+    if (on_episode) show(on_episode, latest, taken, first, count);
   }
   return summarise(scores);
 }
 
 std::vector<Evaluation> evaluate(Device device, const Environment& environment,
                                  const std::vector<Policy>& policies, const std::vector<std::uint64_t>& seeds,
-                                 int episodes, const Witness& witness) {
+                                 int episodes, const EpisodeCallback& on_episode) {
   std::vector<Evaluation> result;
   const int together = device.is_cuda() ? static_cast<int>(policies.size()) : 1;
   for (int first = 0; first < std::ssize(policies); first += together) {
-    const Witness own = [&](int learner, int episode, std::span<const Action> actions) {
-      witness(first + learner, episode, actions);
+    const EpisodeCallback own = [&](int learner, int episode, std::span<const Action> actions) {
+      on_episode(first + learner, episode, actions);
     };
     if (policies[first].arrays) {
       require_cpu(device.is_cuda(), policies[first].algorithm);
       result.push_back(summarise(test_on_host(environment, policies[first], seeds.at(first), episodes,
-                                              witness ? own : witness))
+                                              on_episode ? own : on_episode))
                            .front());
       continue;
     }
@@ -99,7 +99,7 @@ std::vector<Evaluation> evaluate(Device device, const Environment& environment,
     }
     const auto found = evaluate(environment, model,
                                 Tensor::from_host(device, {together, 1, model.parameters().size()}, weights),
-                                per_learner(device, own_seeds), episodes, witness ? own : witness);
+                                per_learner(device, own_seeds), episodes, on_episode ? own : on_episode);
     result.insert(result.end(), found.begin(), found.end());
   }
   return result;

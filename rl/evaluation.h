@@ -19,17 +19,17 @@ struct Evaluation {
 };
 
 /// Is shown the actions of every episode that was scored, each learner's episodes in rising order.
-using Witness = std::function<void(int learner, int episode, std::span<const Action> actions)>;
+using EpisodeCallback = std::function<void(int learner, int episode, std::span<const Action> actions)>;
 
 /// Each learner of `weights` plays the test episodes 0 to `episodes` − 1 of its seed, on their device.
 std::vector<Evaluation> evaluate(const Environment& environment, const ActorCritic& model,
                                  const Tensor& weights, const Tensor& seeds, int episodes,
-                                 const Witness& witness = {});
+                                 const EpisodeCallback& on_episode = {});
 
 /// Each policy plays the test episodes 0 to `episodes` − 1 of its seed. They share one algorithm and
 /// one architecture.
 std::vector<Evaluation> evaluate(Device device, const Environment& environment,
                                  const std::vector<Policy>& policies, const std::vector<std::uint64_t>& seeds,
-                                 int episodes, const Witness& witness = {});
+                                 int episodes, const EpisodeCallback& on_episode = {});
 
 }  // namespace acerlab::rl

@@ -11,9 +11,9 @@
 namespace acerlab::rl {
 namespace {
 
-void check(const World::Sight& sight, const Spaces& spaces) {
+void check(const StepResult& result, const Spaces& spaces) {
   const auto refuse = [](const std::string& what) { throw InputError("the environment gave " + what); };
-  const auto& [observation, mask, outcome] = sight;
+  const auto& [observation, mask, outcome] = result;
   if (observation.size() != spaces.cells.size())
     refuse(fmt::format("an observation of {} numbers, not {}", observation.size(), spaces.cells.size()));
   if (!std::ranges::all_of(observation, [](float value) { return std::isfinite(value); }))
@@ -31,9 +31,9 @@ void check(const World::Sight& sight, const Spaces& spaces) {
 class Worlds : public Episodes {
  public:
   Worlds(const Spaces& spaces, const HostEnvironment::Maker& make, Device device, const Shape& rows)
-      : spaces_(spaces), device_(device), rows_(rows), worlds_(rows.elements()), sights_(rows.elements()) {
+      : spaces_(spaces), device_(device), rows_(rows), worlds_(rows.elements()), results_(rows.elements()) {
     std::ranges::generate(worlds_, make);
-    for (World::Sight& sight : sights_) sight.outcome.status = Status::kTerminal;
+    for (StepResult& result : results_) result.outcome.status = Status::kTerminal;
   }
 
   TimeStep reset(const Tensor& seeds, const Tensor& first, Purpose purpose) override {
@@ -41,12 +41,12 @@ class Worlds : public Episodes {
     const std::vector<int> own_first = first.to_host<int>();
     const bool in_segments = purpose == Purpose::kTraining && spaces_.segment > 0;
     for (int i = 0; i < std::ssize(worlds_); ++i) {
-      if (!in_segments || sights_[i].outcome.status != Status::kRunning) {
+      if (!in_segments || results_[i].outcome.status != Status::kRunning) {
         const int learner = i / rows_[kRows];
         const int number = own_first.at(learner) + i % rows_[kRows];
-        sights_[i] = worlds_[i]->reset(kernels::Random(own_seeds.at(learner), purpose, number).bits());
+        results_[i] = worlds_[i]->reset(kernels::Random(own_seeds.at(learner), purpose, number).bits());
       }
-      sights_[i].outcome = {};
+      results_[i].outcome = {};
     }
     return time_step();
   }
@@ -54,12 +54,12 @@ class Worlds : public Episodes {
   TimeStep step(const Tensor& actions) override {
     const std::vector<Action> taken = actions.to_host<Action>();
     for (std::size_t i = 0; i < worlds_.size(); ++i) {
-      World::Sight& sight = sights_[i];
-      if (sight.outcome.status == Status::kRunning) {
-        sight = worlds_[i]->step(taken.at(i).summary);
+      StepResult& result = results_[i];
+      if (result.outcome.status == Status::kRunning) {
+        result = worlds_[i]->step(taken.at(i).summary);
       } else {
-        sight = {
-            std::vector<float>(spaces_.cells.size()), {}, {0, sight.outcome.status, sight.outcome.success}};
+        result = {
+            std::vector<float>(spaces_.cells.size()), {}, {0, result.outcome.status, result.outcome.success}};
       }
     }
     return time_step();
@@ -69,13 +69,13 @@ class Worlds : public Episodes {
   TimeStep time_step() const {
     const int inputs = static_cast<int>(spaces_.cells.size());
     const int actions = static_cast<int>(spaces_.summary_actions.size());
-    std::vector<kernels::Cell> cells(sights_.size() * spaces_.max_cells);
-    std::vector<int> counts(sights_.size());
-    std::vector<float> masks(sights_.size() * actions, 1);
+    std::vector<kernels::Cell> cells(results_.size() * spaces_.max_cells);
+    std::vector<int> counts(results_.size());
+    std::vector<float> masks(results_.size() * actions, 1);
     std::vector<Outcome> outcomes;
-    for (std::size_t i = 0; i < sights_.size(); ++i) {
-      check(sights_[i], spaces_);
-      const auto& [observation, mask, outcome] = sights_[i];
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      check(results_[i], spaces_);
+      const auto& [observation, mask, outcome] = results_[i];
       for (int cell = 0; cell < inputs; ++cell) {
         if (observation[cell] != 0) cells[i * spaces_.max_cells + counts[i]++] = {cell, observation[cell]};
       }
@@ -93,7 +93,7 @@ class Worlds : public Episodes {
   Device device_;
   Shape rows_;
   std::vector<std::unique_ptr<World>> worlds_;
-  std::vector<World::Sight> sights_;
+  std::vector<StepResult> results_;
 };
 
 }  // namespace

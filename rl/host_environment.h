@@ -10,23 +10,25 @@
 
 namespace acerlab::rl {
 
-class World {
- public:
-  struct Sight {
-    std::vector<float> observation;  ///< a number for each cell
-    std::vector<bool> mask;          ///< whether each action is allowed; empty if all are
-    Outcome outcome{};               ///< of the step that led here
-  };
+/// What an agent learns from a reset or a step.
+struct StepResult {
+  std::vector<float> observation;  ///< a number for each cell
+  std::vector<bool> mask;          ///< whether each action is allowed; empty if all are
+  Outcome outcome{};               ///< of the step that led here
+};
 
+/// One episode at a time, as a Gymnasium environment plays it.
+class World : public compat::WorldAliases {
+ public:
   virtual ~World() = default;
   /// Starts an episode, whose random draws depend on `seed` alone.
-  virtual Sight reset(std::uint32_t seed) = 0;
+  virtual StepResult reset(std::uint32_t seed) = 0;
   /// Is called only while the episode runs.
-  virtual Sight step(int action) = 0;
+  virtual StepResult step(int action) = 0;
 };
 
 /// Makes a world for each episode that is played side by side. Several threads may ask for one at once, but
-/// only one uses it at a time. A sight that does not fit the spaces, or is not finite, is an InputError.
+/// only one uses it at a time. A result that does not fit the spaces, or is not finite, is an InputError.
 class HostEnvironment : public Environment {
  public:
   using Maker = std::function<std::unique_ptr<World>()>;

@@ -7,7 +7,7 @@
 #include "engine/error.h"
 #include "engine/recording.h"
 #include "rl/actions.h"
-#include "rl/members.h"
+#include "rl/per_learner.h"
 #include "rl/replay.h"
 
 namespace acerlab::rl {

@@ -5,18 +5,19 @@
 #include "engine/ops.h"
 #include "engine/phase.h"
 #include "rl/actions.h"
-#include "rl/members.h"
+#include "rl/per_learner.h"
 
 namespace acerlab::rl {
 namespace {
 
 /// An optimiser of fresh weights, with an average that is a copy of the actor's part of them.
 Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation,
-                     const std::vector<Member>& members) {
-  const Tensor weights = model.parameters().initial(device, of_each(members, &Member::seed), deviation);
+                     const std::vector<LearnerSettings>& learners) {
+  const Tensor weights =
+      model.parameters().initial(device, of_each(learners, &LearnerSettings::seed), deviation);
   const Tensor average = Tensor::empty(device, model.actor_part(weights).shape());
   copy_into(average, model.actor_part(weights));
-  return {weights, of_each(members, &Member::adam), average};
+  return {weights, of_each(learners, &LearnerSettings::adam), average};
 }
 
 }  // namespace
@@ -34,13 +35,14 @@ Settings in_effect(Settings settings) {
 }
 
 Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
-                 const std::vector<Member>& members)
+                 const std::vector<LearnerSettings>& learners)
     : settings_(in_effect(settings)),
       rule_(algorithm_named(settings.algorithm).engine),
       model_(device, spaces, settings_.architecture),
-      scalars_(per_learner(device, of_each(members, &Member::acer))),
-      rates_(per_learner(device, of_each(members, &Member::adam)).field(&AdamScalars::learning_rate)),
-      adam_(fresh_optimiser(device, model_, settings.weight_deviation, members)) {
+      scalars_(per_learner(device, of_each(learners, &LearnerSettings::acer))),
+      rates_(
+          per_learner(device, of_each(learners, &LearnerSettings::adam)).field(&AdamScalars::learning_rate)),
+      adam_(fresh_optimiser(device, model_, settings.weight_deviation, learners)) {
   if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);
 }
 

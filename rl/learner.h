@@ -12,16 +12,17 @@ namespace acerlab::rl {
 /// replay that holds one step.
 Settings in_effect(Settings settings);
 
-/// An algorithm on the engine, for each member of a population.
+/// An algorithm on the engine, for each learner of a population.
 class Learner {
  public:
-  /// Each member starts from weights drawn from its seed, and an average that is their copy.
-  Learner(Device device, const Spaces& spaces, const Settings& settings, const std::vector<Member>& members);
+  /// Each learner starts from weights drawn from its seed, and an average that is their copy.
+  Learner(Device device, const Spaces& spaces, const Settings& settings,
+          const std::vector<LearnerSettings>& learners);
 
   /// One step of the optimiser, and with Adam of the average network. Unless the algorithm uses the host, it
   /// only launches ops.
   Descent update(const Batch& batch) const;
-  /// For each member, whether its weights or their moments have stopped being finite.
+  /// For each learner, whether its weights or their moments have stopped being finite.
   std::vector<bool> diverged() const;
 
   /// A copy for another stream of its GPU.

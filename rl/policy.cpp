@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <functional>
 
-#include "engine/error.h"
 #include "engine/json.h"
 #include "rl/actor_critic.h"
 #include "rl/algorithm.h"
+#include "rl/mismatch.h"
 #include "rl/transfer.h"
 
 namespace acerlab::rl {
@@ -32,8 +32,7 @@ std::map<std::string, Names> names_in(const Spaces& spaces) {
 
 const std::string& text_of(const ArrayFile& file, const std::string& key) {
   const auto found = file.metadata.find(key);
-  if (found == file.metadata.end())
-    file.fail(fmt::format("it is not a policy: its metadata has no '{}'", key));
+  if (found == file.metadata.end()) file.fail("it is not a policy: its metadata has no '{}'", key);
   return found->second;
 }
 
@@ -41,7 +40,7 @@ Names names_of(const ArrayFile& file, const std::string& key) {
   const auto stored = parse_json(text_of(file, key), /*throws=*/false);
   if (!stored.is_array() ||
       !std::all_of(stored.begin(), stored.end(), std::mem_fn(&nlohmann::json::is_string)))
-    file.fail(fmt::format("its metadata's '{}' is not a list of names", key));
+    file.fail("its metadata's '{}' is not a list of names", key);
   return stored;
 }
 
@@ -72,13 +71,12 @@ Names differences(const Spaces& policy, const Spaces& task) {
 
 Policy policy_in(const ArrayFile& file) {
   if (text_of(file, "format") != kPolicyFormat) {
-    file.fail(fmt::format("its format is '{}', and this version reads '{}'", text_of(file, "format"),
-                          kPolicyFormat));
+    file.fail("its format is '{}', and this version reads '{}'", text_of(file, "format"), kPolicyFormat);
   }
   const Spaces spaces = spaces_of(file);
   const std::string& name = text_of(file, "algorithm");
   const auto algorithm = std::ranges::find(algorithms(), name, &Algorithm::name);
-  if (algorithm == algorithms().end()) file.fail(fmt::format("this version has no algorithm '{}'", name));
+  if (algorithm == algorithms().end()) file.fail("this version has no algorithm '{}'", name);
   if (algorithm->runs_on_host()) {
     Policy policy = Policy::of_arrays(spaces, name, file);
     policy.q_function();  // which checks the arrays
@@ -86,8 +84,7 @@ Policy policy_in(const ArrayFile& file) {
   }
 
   const std::string& head = text_of(file, "payload_head");
-  if (head != "joint" && head != "slots")
-    file.fail(fmt::format("its payload_head is '{}', not joint or slots", head));
+  if (head != "joint" && head != "slots") file.fail("its payload_head is '{}', not joint or slots", head);
 
   const Architecture architecture{ActorCritic::hidden_sizes(file, ""),
                                   head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots,
@@ -113,19 +110,18 @@ Policy Policy::read(const std::filesystem::path& path) {
 Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
   Policy stored = read(path);
   if (const Names found = differences(stored.spaces, spaces); !found.empty()) {
-    throw InputError(
-        fmt::format("{} does not fit the task: {}. Use the task that it was trained on, or adapt it with "
-                    "train --init-from",
-                    path.string(), fmt::join(found, "; ")));
+    throw Mismatch(fmt::format("{} does not fit the task: {}", path.string(), fmt::join(found, "; ")),
+                   Mismatch::Remedy::kTransfer,
+                   "use the task that it was trained on, or adapt it with rl::transfer");
   }
   if (!stored.arrays)
     return transfer(
         stored, {spaces, stored.architecture, std::vector<float>(stored.weights.size()), stored.algorithm});
   if (names_in(stored.spaces) != names_in(spaces)) {
     throw InputError(
-        fmt::format("{} lists the task's names in another order, which {} cannot adapt to; use the "
-                    "task that it was trained on",
-                    path.string(), stored.algorithm));
+        "{} lists the task's names in another order, which {} cannot adapt to; use the "
+        "task that it was trained on",
+        path.string(), stored.algorithm);
   }
   stored.spaces = spaces;
   return stored;

@@ -1,24 +1,25 @@
 #include "rl/population.h"
 
-#include "rl/members.h"
+#include "rl/per_learner.h"
 
 namespace acerlab::rl {
 namespace {
 
-std::vector<Exploration> explorations(const Settings& settings, const std::vector<Member>& members) {
-  if (algorithm_named(settings.algorithm).engine.on_policy) return {members.size(), {.start = 0, .end = 0}};
-  return of_each(members, &Member::exploration);
+std::vector<Exploration> explorations(const Settings& settings,
+                                      const std::vector<LearnerSettings>& learners) {
+  if (algorithm_named(settings.algorithm).engine.on_policy) return {learners.size(), {.start = 0, .end = 0}};
+  return of_each(learners, &LearnerSettings::exploration);
 }
 
 }  // namespace
 
 Population::Population(Device device, const Environment& environment, const Settings& settings,
-                       const std::vector<Member>& members)
+                       const std::vector<LearnerSettings>& learners)
     : environment_(environment),
       settings_(in_effect(settings)),
-      seeds_(per_learner(device, of_each(members, &Member::seed))),
-      exploration_(per_learner(device, explorations(settings, members))),
-      learner_(device, environment.spaces(), settings, members),
+      seeds_(per_learner(device, of_each(learners, &LearnerSettings::seed))),
+      exploration_(per_learner(device, explorations(settings, learners))),
+      learner_(device, environment.spaces(), settings, learners),
       replay_(environment.spaces(), learner_.model().space(), settings_, seeds_),
       episodes_(environment.open(device, size(), settings.episodes_per_step)) {
   if (settings_.recorded && environment.recordable()) recording_.emplace(device, [this] { launch_step(); });
@@ -32,9 +33,9 @@ Population::Population(const Population& source, Device device, bool episodes)
       replay_(source.replay_.copied_to(device, episodes)) {}
 
 void Population::launch_step() const {
-  const Practice practice{exploration_, settings_.acting, replay_};
+  const TrainingHooks training{exploration_, settings_.acting, replay_};
   play(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().training_turns(),
-       {seeds_, replay_.committed()}, &practice);
+       {seeds_, replay_.committed()}, &training);
   for (int i = 0; i < settings_.updates_per_step; ++i) learner_.update(replay_.sample());
 }
 

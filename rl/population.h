@@ -7,16 +7,16 @@
 
 #include "engine/recording.h"
 #include "rl/actor.h"
-#include "rl/cohort.h"
 #include "rl/learner.h"
+#include "rl/learner_group.h"
 
 namespace acerlab::rl {
 
-class Population final : public Cohort {
+class Population final : public LearnerGroup {
  public:
   /// The environment must outlive this.
   Population(Device device, const Environment& environment, const Settings& settings,
-             const std::vector<Member>& members);
+             const std::vector<LearnerSettings>& learners);
   /// A copy of `source` as it stands, on another stream of its GPU. It is for reading, and cannot step. Only
   /// with replay's `episodes` can it give checkpoints.
   Population(const Population& source, Device device, bool episodes);

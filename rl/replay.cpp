@@ -21,15 +21,14 @@ constexpr int kMaxBatchEpisodes = 12'288;
 
 int checked_capacity(const Settings& settings, int slot_rows) {
   if (settings.batch_episodes > kMaxBatchEpisodes) {
-    throw InputError(
-        fmt::format("a batch holds at most {} episodes, not {}", kMaxBatchEpisodes, settings.batch_episodes));
+    throw InputError("a batch holds at most {} episodes, not {}", kMaxBatchEpisodes, settings.batch_episodes);
   }
   if (settings.replay_episodes < settings.episodes_per_step) {
-    throw InputError(fmt::format("replay holds {} episodes, fewer than the {} of one step; make it larger",
-                                 settings.replay_episodes, settings.episodes_per_step));
+    throw InputError("replay holds {} episodes, fewer than the {} of one step; make it larger",
+                     settings.replay_episodes, settings.episodes_per_step);
   }
   if (const int most = std::numeric_limits<int>::max() / slot_rows; settings.replay_episodes > most) {
-    throw InputError(fmt::format("replay holds at most {} episodes, not {}", most, settings.replay_episodes));
+    throw InputError("replay holds at most {} episodes, not {}", most, settings.replay_episodes);
   }
   return settings.replay_episodes;
 }

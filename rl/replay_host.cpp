@@ -1,5 +1,4 @@
 // Moving a learner's replay to and from the host.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -127,19 +126,19 @@ void Replay::assign(int learner, const std::vector<HostEpisode>& episodes) const
 void Replay::assign(int learner, int first, const std::vector<HostEpisode>& episodes) const {
   const int count = static_cast<int>(episodes.size());
   if (first + count > slots_.rows())
-    throw InputError(fmt::format("there are {} episodes, but replay holds {}", first + count, slots_.rows()));
+    throw InputError("there are {} episodes, but replay holds {}", first + count, slots_.rows());
   const std::vector<float> has_payload = space_.has_payload.to_host();
   Mirror<Stored> slots(slots_, learner, first, count);
   MirroredTurns memory(memory_, learner, first * slot_rows_, count * slot_rows_);
   for (int slot = 0; slot < count; ++slot) {
     if (episodes[slot].empty() || std::ssize(episodes[slot]) > slot_rows_) {
-      throw InputError(fmt::format("episode {} has {} turns, not 1 to {}", first + slot,
-                                   episodes[slot].size(), slot_rows_ - 1));
+      throw InputError("episode {} has {} turns, not 1 to {}", first + slot, episodes[slot].size(),
+                       slot_rows_ - 1);
     }
     Stored& stored = slots[slot] = {0, 0};
     for (const HostTurn& turn : episodes[slot]) {
       if (const char* fault = fault_in(turn, memory, space_, inputs_)) {
-        throw InputError(fmt::format("turn {} of episode {} has {}", stored.rows, first + slot, fault));
+        throw InputError("turn {} of episode {} has {}", stored.rows, first + slot, fault);
       }
       const int row = slot * slot_rows_ + stored.rows;
       memory.set(row, turn);

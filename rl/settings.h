@@ -1,4 +1,5 @@
-// What to train, and how. The defaults are the thesis', but for the `slots` head.
+// What to train, and how. The defaults are ACER's in the thesis, but for the `slots` head;
+// `defaults_of` in rl/algorithm.h gives those of any algorithm.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "compat/aliases.h"
 #include "kernels/acer.h"
 #include "kernels/acting.h"
 #include "kernels/adam.h"
@@ -50,8 +52,8 @@ struct Settings {
   std::map<std::string, double> knobs;  ///< the algorithm's own settings, where they are not the usual ones
 };
 
-/// What each learner has to itself.
-struct Member {
+/// One learner's seed and hyperparameters, which may differ from those of the others in its population.
+struct LearnerSettings {
   std::uint64_t seed = 0;
   AcerScalars acer;
   AdamScalars adam{.steady_steps = 4000};  ///< all of the thesis' run; longer ones collapse at its rate

@@ -8,13 +8,13 @@
 
 #include "engine/safetensors.h"
 #include "rl/evaluation.h"
-#include "rl/groups.h"
+#include "rl/placement.h"
 #include "rl/policy.h"
 #include "rl/settings.h"
 
 namespace acerlab::rl {
 
-class Cohort;
+class LearnerGroup;
 
 /// An InputError, naming the file, unless it is a checkpoint in a format that this version reads.
 void require_checkpoint(const ArrayFile& file);
@@ -24,16 +24,16 @@ int episodes_in(const ArrayFile& checkpoint);
 
 /// An InputError unless these settings can work together, and so many learners fit in the device's memory.
 void require_fit(Device device, const Environment& environment, const Settings& settings,
-                 const std::vector<Member>& members);
+                 const std::vector<LearnerSettings>& learners);
 
-/// Each group of rl/groups.h is a cohort. On the CPU a learner's bits do not depend on the others or the
-/// threads.
+/// Trains learners in the groups that rl/placement.h makes. On the CPU a learner's bits do not depend on the
+/// others or the threads.
 class Trainer {
  public:
   /// The environment must outlive this. Settings that cannot work together are an InputError, and so are
   /// more learners than fit in memory.
   Trainer(Device device, const Environment& environment, const Settings& settings,
-          const std::vector<Member>& members, int threads);
+          const std::vector<LearnerSettings>& learners, int threads);
   ~Trainer();
 
   // These two come before any training, and leave the average network a copy of the weights. For an algorithm
@@ -71,19 +71,19 @@ class Trainer {
  private:
   Trainer(const Trainer& source, CopyFor purpose);
 
-  void for_each_cohort(const std::function<void(int)>& work) const;
-  /// The cohorts' answers, one after another.
+  void for_each_group(const std::function<void(int)>& work) const;
+  /// The groups' answers, one after another.
   template <class T>
-  std::vector<T> collect(const std::function<std::vector<T>(const Cohort&)>& ask) const;
+  std::vector<T> collect(const std::function<std::vector<T>(const LearnerGroup&)>& ask) const;
   /// Replaces each learner's weights with what `change` makes of its policy.
   void change_weights(const std::function<std::vector<float>(int learner, const Policy&)>& change);
 
   Settings settings_;
-  std::vector<Member> members_;
-  std::vector<Group> groups_;
+  std::vector<LearnerSettings> learners_;
+  std::vector<Placement> placements_;
   std::map<CopyFor, OwnStream> copy_streams_;
-  std::vector<std::unique_ptr<Cohort>> cohorts_;
-  int threads_, cohort_threads_ = 1;
+  std::vector<std::unique_ptr<LearnerGroup>> groups_;
+  int threads_, group_threads_ = 1;
 };
 
 }  // namespace acerlab::rl

@@ -12,6 +12,7 @@ namespace acerlab::sim {
 using kernels::In;
 using kernels::Out;
 using kernels::Purpose;
+using kernels::Work;
 
 /// Writes what the policy sees of a dialogue, and what its last turn led to.
 ACERLAB_HD inline void write_time_step(const Tables& tables, const Dialogue& dialogue, int actions,
@@ -38,6 +39,13 @@ struct TimeStepViews {
         tables, dialogue, mask.cols,
         {cells.row(learner, row), &counts(learner, row), mask.row(learner, row), &outcome(learner, row)});
   }
+
+  /// Of an op that reads or writes each running dialogue so many times. The rules are branches on small
+  /// integers, so they count no FLOPs.
+  Work work(auto& meter, int visits) const {
+    return {0, visits * meter.rows_in_use(cells, counts) * sizeof(Dialogue) +
+                   meter.sum(cells, counts) * sizeof(kernels::Cell) + meter.bytes(counts, mask, outcome)};
+  }
 };
 
 struct StartDialogues {
@@ -53,6 +61,8 @@ struct StartDialogues {
     const Dice dice(seeds(learner), purpose, static_cast<std::uint32_t>(first(learner)) + row);
     next.write(tables, *new (&dialogues(learner, row)) Dialogue(tables, dice), learner, row);
   }
+
+  Work work(auto& meter) const { return next.work(meter, 1); }
 };
 
 struct StepDialogues {
@@ -69,6 +79,8 @@ struct StepDialogues {
     next.write(tables, dialogue, learner, row);
     if (was_over) next.outcome(learner, row).reward = 0;
   }
+
+  Work work(auto& meter) const { return next.work(meter, 2); }
 };
 
 /// Plays dialogues from start to end under a policy, in one launch. It is for a GPU alone.
@@ -76,6 +88,14 @@ struct PlayDialogues {
   ACERLAB_OP("play_dialogues")
   kernels::Rollout agent;
   Tables tables;
+
+  /// The beliefs are not kept, so the sparse first layer goes uncounted.
+  Work work(auto& meter) const {
+    double weights = 0;
+    for (int i = 0; i < agent.net.dense_count(); ++i) weights += agent.net.dense(i).count();
+    return {2 * weights * meter.total(agent.scores, &kernels::Score::turns),
+            agent.scores.learners * weights * sizeof(float) + meter.bytes(agent.scores)};
+  }
 };
 
 /// Plays evaluation dialogues from start to end under a baseline.

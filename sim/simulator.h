@@ -4,26 +4,17 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "rl/environment.h"
 #include "sim/baseline.h"
-#include "sim/domain.h"
+#include "sim/domains/domain.h"
+#include "sim/model/settings.h"
 #include "sim/result.h"
 
 namespace acerlab::sim {
-
-struct Settings {
-  int env = 1;                       ///< 1 to 6: the benchmark's error rate, masks and kind of user
-  std::optional<double> error_rate;  ///< 0 to 0.5, in place of the environment's
-  bool master_actions = true;        ///< whether the policy chooses the slots that an inform states
-  std::optional<BeliefKind> belief;  ///< in place of the domain's
-  float slot_cost =
-      0;  ///< of each slot that an offer states, and the user has neither asked for nor constrained
-};
 
 /// Means over dialogues.
 struct Score {

@@ -13,4 +13,5 @@ run(${CMAKE_COMMAND} -S examples -B build -G ${GENERATOR} -DCMAKE_PREFIX_PATH=${
 run(${CMAKE_COMMAND} --build build --parallel 1)
 run(${folder}/build/fit_curve)
 run(${folder}/build/catch_ball)
+run(${folder}/build/train_resume_evaluate)
 run(${folder}/prefix/bin/acerlab eval handcrafted --dialogues 10)

@@ -10,7 +10,9 @@ namespace {
 
 }  // namespace
 
-Availability probe() { return {0, "this build has no CUDA code; install the CUDA toolkit and build again"}; }
+Availability probe() {
+  return {0, "this build has no CUDA code; `make build` adds it, where nvcc is installed"};
+}
 
 std::string obstacle(int /*device*/) { absent(); }
 std::string uuid(int /*device*/) { absent(); }

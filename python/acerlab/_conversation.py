@@ -7,11 +7,11 @@ from typing import Any, SupportsFloat, TypeAlias
 
 from acerlab import _core
 from acerlab._policy import Policy
-from acerlab._settings import Keyword, Kind, PathLike, flags_of, path_text, some
+from acerlab._settings import PathLike, keywords_of, path_text, values_of
 
 Hypothesis: TypeAlias = str | tuple[str, SupportsFloat] | Mapping[str, Any]
 
-KEYWORDS = some("seed", "domain") | {"explain": Keyword("explain", Kind.SWITCH)}
+KEYWORDS = keywords_of(_core.chat_options())
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Conversation:
         if isinstance(run, Policy):
             seed = run.seed if seed is None else seed
             run = run.path.parents[1]
-        flags = flags_of("Conversation", {"seed": seed, "domain": domain, "explain": explain}, KEYWORDS)
-        self._chat = _core.Chat(flags | {"run": ("the run", path_text("the run", run))})
+        values = values_of("Conversation", {"seed": seed, "domain": domain, "explain": explain}, KEYWORDS)
+        self._chat = _core.Chat(path_text("the run", run), values)
 
     def step(self, nbest: str | Iterable[Hypothesis]) -> Reply:
         """Hears one turn of the user, and answers it.

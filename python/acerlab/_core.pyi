@@ -1,36 +1,76 @@
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from acerlab._audience import Audience
+from acerlab._monitor import Monitor
 from acerlab._worlds import World
 
-_Flags: TypeAlias = Mapping[str, tuple[str, str]]
+_Values: TypeAlias = Mapping[str, Value]
+_Score: TypeAlias = tuple[float, float, float]
+_SeedScores: TypeAlias = list[tuple[int, float, float, float]]
 _Floats: TypeAlias = NDArray[np.float32]
 _Bools: TypeAlias = NDArray[np.bool_]
 _Integers: TypeAlias = NDArray[np.int64]
 
 version: str
 
-def settings() -> list[tuple[str, int, bool, bool, str]]: ...
+class Value:
+    origin: str
+    def __init__(self, origin: str, items: Sequence[bool | int | float | str], /) -> None: ...
+    def whole_number(self, low: float, high: float, /) -> int: ...
+
+class Option:
+    name: str
+    help: str
+    usual: str
+    takes_list: bool
+    heading: str
+    type: int
+
+class Setting(Option):
+    values: str
+    effect: int
+    readers: list[str]
+
+class Run:
+    folder: Path
+    complete: bool
+    seconds: float
+    seeds: list[int]
+    snapshots: dict[int, _SeedScores]
+
+class Evaluation:
+    mean: _Score
+    scores: _SeedScores
+    summary_actions: list[str]
+    taken: list[int]
+    slots_per_inform: float
+    def handcrafted(self) -> _Score: ...
+
+def all_settings() -> list[Setting]: ...
+def task_options() -> list[Option]: ...
+def training_options() -> list[Option]: ...
+def evaluation_options() -> list[Option]: ...
+def chat_options() -> list[Option]: ...
 def nearest(word: str, names: Sequence[str], /) -> str: ...
-def whole_number(origin: str, text: str, low: float, high: float, /) -> int: ...
-def train(flags: _Flags, audience: Audience, /) -> str: ...
-def evaluate(flags: _Flags, audience: Audience, /) -> str: ...
+def evaluate(policy: str, settings: _Values, /) -> Evaluation: ...
+def evaluate_seed(run: Path, seed: int, settings: _Values, /) -> Evaluation: ...
+def train(settings: _Values, monitor: Monitor, /) -> Run: ...
 def train_on_worlds(
-    flags: _Flags,
-    audience: Audience,
+    settings: _Values,
+    monitor: Monitor,
     make: Callable[[], World],
     cells: Sequence[str],
     max_cells: int,
     actions: Sequence[str],
     horizon: int,
     /,
-) -> str: ...
+) -> Run: ...
 def retrace(
-    flags: _Flags,
+    settings: _Values,
     rewards: _Floats,
     q_taken: _Floats,
     values: _Floats,
@@ -53,19 +93,18 @@ class _Spaces:
     def action_name(self, number: int, /) -> str: ...
 
 class SavedPolicy(_Spaces):
-    def __init__(self, flags: _Flags, /) -> None: ...
+    def __init__(self, run: str, settings: _Values, /) -> None: ...
     @property
     def seed(self) -> int: ...
     def predict(self, observations: _Floats, masks: _Bools, /) -> _Integers: ...
-    def evaluate(self, flags: _Flags, /) -> tuple[float, float, float]: ...
 
 class Dialogues(_Spaces):
-    def __init__(self, flags: _Flags, count: int, /) -> None: ...
+    def __init__(self, settings: _Values, count: int, /) -> None: ...
     def seed(self, seed: int, test: bool, /) -> None: ...
     def reset(self) -> _Floats: ...
     def step(self, actions: _Integers, /) -> tuple[_Floats, NDArray[np.float64], _Bools, _Bools]: ...
     def masks(self) -> _Bools: ...
 
 class Chat:
-    def __init__(self, flags: _Flags, /) -> None: ...
+    def __init__(self, run: str, settings: _Values, /) -> None: ...
     def answer(self, line: str, /) -> str: ...

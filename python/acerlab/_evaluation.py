@@ -1,6 +1,5 @@
 """acerlab.evaluate."""
 
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
@@ -10,9 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acerlab import _arrays, _core
-from acerlab._audience import Audience
 from acerlab._policy import Policy, load
-from acerlab._settings import LAST_SEED, TASK, Keyword, Kind, PathLike, Setting, flags_of, path_text, some, whole_number
+from acerlab._settings import (
+    LAST_SEED,
+    TASK,
+    Keyword,
+    Kind,
+    PathLike,
+    Setting,
+    keywords_of,
+    path_text,
+    some,
+    values_of,
+    whole_number,
+)
 
 if TYPE_CHECKING:
     from acerlab._worlds import Environment
@@ -23,8 +33,7 @@ USUAL_DIALOGUES = 1000
 USUAL_EPISODES = 100
 MOST_EPISODES = 10**7
 OF_FUNCTION = TASK | some("dialogues", "seed")
-OF_POLICY = OF_FUNCTION | some("device", "kernels", "threads")
-OF_COMMAND = OF_POLICY | {"transcripts": Keyword("transcripts", Kind.TEXT)}
+OF_SAVED = keywords_of(_core.evaluation_options())
 OF_GYM = some("seed") | {"episodes": Keyword("episodes", Kind.INTEGER)}
 
 
@@ -50,27 +59,18 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
     if not (isinstance(policy, Policy | str | os.PathLike) or callable(policy)):
         raise TypeError(f"the policy cannot be {policy!r}; give a Policy, a function, a run, handcrafted or random")
     if environment is not None:
-        flags_of("evaluate", settings, OF_GYM)
+        values_of("evaluate", settings, OF_GYM)
         return _on_environment(policy, environment, settings)
-    if isinstance(policy, Policy):
-        usual = {"dialogues": ("--dialogues", str(USUAL_DIALOGUES))}
-        return Score(*policy._saved.evaluate(usual | flags_of("evaluate", settings, OF_POLICY)))
     if callable(policy):
         return _mean(_dialogues(policy, settings))
-
-    report = eval_command(policy, **settings)
-    return Score(*(report[name] for name in Score._fields))
+    return Score(*in_detail(policy, **settings).mean)
 
 
-def eval_command(policy: PathLike, **settings: Setting) -> dict[str, Any]:
-    """What `acerlab eval --json` prints."""
-    flags = flags_of("evaluate", settings, OF_COMMAND) | {"policy": ("policy", path_text("policy", policy))}
-    audience = Audience()
-    with audience.attending():
-        report: dict[str, Any] = json.loads(_core.evaluate(flags, audience))
-    if audience.error:
-        raise audience.error
-    return report
+def in_detail(policy: Policy | PathLike, **settings: Setting) -> _core.Evaluation:
+    values = values_of("evaluate", settings, OF_SAVED)
+    if isinstance(policy, Policy):
+        return _core.evaluate_seed(policy.path.parents[1], policy.seed, values)
+    return _core.evaluate(path_text("policy", policy), values)
 
 
 def _mean(scores: Iterator[Score]) -> Score:
@@ -86,7 +86,7 @@ def _count_and_seed(settings: Mapping[str, Setting], name: str, usual: int) -> t
 
 
 def _dialogues(act: Act, settings: Mapping[str, Setting]) -> Iterator[Score]:
-    dialogues = _core.Dialogues(flags_of("evaluate", settings, OF_FUNCTION), 1)
+    dialogues = _core.Dialogues(values_of("evaluate", settings, OF_FUNCTION), 1)
     count, seed = _count_and_seed(settings, "dialogues", USUAL_DIALOGUES)
     dialogues.seed(seed, True)
     for _ in range(count):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acerlab import _arrays, _core
-from acerlab._settings import PathLike, flags_of, path_text, some, whole_number
+from acerlab._settings import PathLike, path_text, some, values_of, whole_number
 from acerlab._spaces import Observations, numbers_of
 
 
@@ -24,7 +24,7 @@ class Policy:
 
     def __init__(self, run: PathLike, seed: int | None = None) -> None:
         folder = path_text("the run", run)
-        self._saved = _core.SavedPolicy({"run": ("the run", folder)} | flags_of("load", {"seed": seed}, some("seed")))
+        self._saved = _core.SavedPolicy(folder, values_of("load", {"seed": seed}, some("seed")))
         self.seed = self._saved.seed
         self.path = Path(folder).absolute() / f"seed-{self.seed}" / "policy.safetensors"
         self.cells = self._saved.cells

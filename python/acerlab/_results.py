@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from acerlab._evaluation import MOST_EPISODES, eval_command
+from acerlab._evaluation import MOST_EPISODES, in_detail
 from acerlab._run import METRICS
 from acerlab._settings import PathLike, whole_number
 
@@ -180,19 +180,19 @@ def _variant(name: str, folder: Path, dialogues: int, error_rates: list[float]) 
 
 
 def _test(folder: Path, seeds: list[int], dialogues: int, error_rate: float | None) -> Test:
-    report = eval_command(folder, dialogues=dialogues, error_rate=error_rate)
-    rows = np.array([[row[name] for name in METRICS] for row in report["seeds"] if row["seed"] in seeds]).T
-    handcrafted = _scores(np.array([report[f"handcrafted_{name}"] for name in METRICS]))
+    test = in_detail(folder, dialogues=dialogues, error_rate=error_rate)
+    rows = np.array([score for seed, *score in test.scores if seed in seeds]).T
+    handcrafted = _scores(np.array(test.handcrafted()))
     return Test(
         _scores(rows),
         {name: float(score) for name, score in handcrafted.items()},
-        report["actions"],
-        report["slots_per_inform"],
+        dict(zip(test.summary_actions, test.taken, strict=True)),
+        None if np.isnan(test.slots_per_inform) else test.slots_per_inform,
     )
 
 
 def _samples(folder: Path, seed: int) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "samples.jsonl")
-        eval_command(folder, dialogues=SAMPLE_DIALOGUES, transcripts=path)
+        in_detail(folder, dialogues=SAMPLE_DIALOGUES, transcripts=path)
         return [line for line in map(json.loads, path.read_bytes().splitlines()) if line["seed"] == seed]

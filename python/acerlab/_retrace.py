@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from acerlab import _arrays, _core
-from acerlab._settings import flags_of, some
+from acerlab._settings import some, values_of
 
 
 def retrace(
@@ -43,7 +43,7 @@ def retrace(
         The targets, in the shape of `rewards`.
     """
     settings = {"discount": discount, "trace_lambda": trace_lambda, "trace": trace}
-    flags = flags_of("retrace", settings, some(*settings))
+    settings = values_of("retrace", settings, some(*settings))
     if pi_taken is None and str(trace).strip().lower().startswith("tree"):
         raise ValueError("the tree-backup trace needs pi_taken")
     given = {"rewards": rewards, "q_taken": q_taken, "values": values, "ratios": ratios}
@@ -63,4 +63,4 @@ def retrace(
             raise ValueError(f"{name} has the shape {each}; give one number, or the shape {shape[:-1]}")
     r, q, v, rho, pi = (array.ravel() for array in arrays.values())
     ends, counts = np.broadcast_to(ends, shape[:-1]).flatten(), np.broadcast_to(counts, shape[:-1]).flatten()
-    return _core.retrace(flags, r, q, v, rho, pi, ends, counts).reshape(shape)
+    return _core.retrace(settings, r, q, v, rho, pi, ends, counts).reshape(shape)

@@ -1,14 +1,13 @@
 """What training gives back."""
 
-import csv
-import tomllib
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from acerlab import _core
 
 METRICS = ("success", "reward", "turns")
 
@@ -52,15 +51,10 @@ class Run:
         return str(self.path)
 
     @classmethod
-    def _of_report(cls, report: dict[str, Any]) -> Self:
-        path = Path(report["out"]).absolute()
-        with open(path / "metrics.csv", newline="") as file:
-            rows = list(csv.DictReader(file))
-        config = tomllib.loads((path / "config.toml").read_text("utf-8"))
-        seeds = config["seed"] + np.arange(config["seeds"], dtype=np.int64)
-        # In a run that has gained seeds, some may be behind the others.
-        reached = Counter(row["dialogues"] for row in rows)
-        rows = [row for row in rows if reached[row["dialogues"]] == len(seeds)]
-        dialogues = np.array([row["dialogues"] for row in rows[:: len(seeds)]], np.int64)
-        metrics = [np.array([row[name] for row in rows], np.float64).reshape(-1, len(seeds)) for name in METRICS]
-        return cls(path, report["complete"], report["seconds"], seeds, dialogues, *metrics)
+    def _of(cls, run: _core.Run) -> Self:
+        snapshots, seeds = run.snapshots, np.array(run.seeds, np.int64)
+        rows = np.array(list(snapshots.values()), np.float64).reshape(len(snapshots), len(seeds), 1 + len(METRICS))
+        _, *metrics = np.moveaxis(rows, -1, 0).copy()
+        return cls(
+            run.folder.absolute(), run.complete, run.seconds, seeds, np.array(list(snapshots), np.int64), *metrics
+        )

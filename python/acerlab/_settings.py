@@ -1,10 +1,10 @@
-"""Keywords, turned into the text that the command line would be given. C++ has the table, and reads the text."""
+"""Keywords, as the typed values that C++ takes. C++ declares the settings, and checks their ranges."""
 
 import enum
 import numbers
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,13 +13,13 @@ from acerlab import _core
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Setting: TypeAlias = float | PathLike | Sequence[float] | Sequence[str] | np.generic | np.ndarray[Any, Any] | None
-Flags: TypeAlias = dict[str, tuple[str, str]]
+Values: TypeAlias = dict[str, _core.Value]
 
 LAST_SEED = 10**15
 
 
 class Kind(enum.Enum):
-    """In the order of app::Setting::Type."""
+    """In the order of lab::Type."""
 
     SWITCH = "True or False"
     INTEGER = "a whole number"
@@ -29,50 +29,49 @@ class Kind(enum.Enum):
 
 
 class Keyword(NamedTuple):
-    flag: str
+    setting: str
     kind: Kind
     takes_list: bool = False
-    of_task: bool = False
-    help: str = ""
 
-    def text(self, origin: str, value: object) -> str:
-        """A TypeError if `value` is of the wrong kind."""
-        if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
-        if self.takes_list and isinstance(value, list | tuple | range):
-            return ",".join(self._replace(takes_list=False).text(origin, item) for item in value)
-        match self.kind, value:
+    def value(self, origin: str, given: object) -> _core.Value:
+        """A TypeError if `given` is of the wrong kind."""
+        if isinstance(given, np.ndarray):
+            given = given.tolist()
+        items = given if self.takes_list and isinstance(given, list | tuple | range) else [given]
+        return _core.Value(origin, [self._item(origin, item) for item in items])
+
+    def _item(self, origin: str, item: object) -> bool | int | float | str:
+        if isinstance(item, np.ndarray | np.generic):
+            item = item.tolist()
+        match self.kind, item:
             case Kind.SWITCH, bool():
-                return str(value)
+                return bool(item)
             case _, bool():
                 pass
             case Kind.INTEGER | Kind.REAL | Kind.COUNT_OR_PATH, numbers.Integral():
-                return str(int(value))
+                return int(item) if abs(int(item)) < 2**63 else str(item)  # which C++ then refuses
             case Kind.REAL, numbers.Real():
-                return repr(float(value))
+                return float(item)
             case Kind.TEXT | Kind.COUNT_OR_PATH, str() | os.PathLike():
-                text = os.fsdecode(value)
-                if not text or re.search("[\0\ud800-\udfff]", text):
-                    raise ValueError(f"{origin} cannot be {text!r}; give some text, in Unicode and with no NUL")
-                return text
-        raise TypeError(f"{origin} cannot be {value!r}; give {self.kind.value}{', or a list' * self.takes_list}")
+                return path_text(origin, item)
+        raise TypeError(f"{origin} cannot be {item!r}; give {self.kind.value}{', or a list' * self.takes_list}")
 
 
-SETTINGS = {
-    flag.replace("-", "_"): Keyword(flag, list(Kind)[kind], takes_list, of_task, help)
-    for flag, kind, takes_list, of_task, help in _core.settings()
-    if flag != "gymnasium"
-}
-TASK = {name: keyword for name, keyword in SETTINGS.items() if keyword.of_task}
+def keywords_of(options: Iterable[_core.Option]) -> dict[str, Keyword]:
+    return {o.name.replace("-", "_"): Keyword(o.name, list(Kind)[o.type], o.takes_list) for o in options}
+
+
+SETTINGS = keywords_of(_core.all_settings())
+TASK = keywords_of(_core.task_options())
 
 
 def some(*names: str) -> dict[str, Keyword]:
     return {name: SETTINGS[name] for name in names}
 
 
-def flags_of(function: str, given: Mapping[str, object], keywords: Mapping[str, Keyword]) -> Flags:
+def values_of(function: str, given: Mapping[str, object], keywords: Mapping[str, Keyword]) -> Values:
     """None stands for a keyword that was not given."""
-    flags: Flags = {}
+    values: Values = {}
     for name, value in given.items():
         if name not in keywords:
             meant = _core.nearest(ascii(name)[1:-1], list(keywords))
@@ -80,16 +79,21 @@ def flags_of(function: str, given: Mapping[str, object], keywords: Mapping[str, 
         if value is None:
             continue
         keyword = keywords[name]
-        origin = f"--{keyword.flag}" if name.replace("_", "-") == keyword.flag else name
-        if keyword.flag in flags:
-            raise TypeError(f"{origin} and {flags[keyword.flag][0]} are one setting; keep one")
-        flags[keyword.flag] = origin, keyword.text(origin, value)
-    return flags
+        origin = f"--{keyword.setting}" if name.replace("_", "-") == keyword.setting else name
+        if keyword.setting in values:
+            raise TypeError(f"{origin} and {values[keyword.setting].origin} are one setting; keep one")
+        values[keyword.setting] = keyword.value(origin, value)
+    return values
 
 
 def path_text(origin: str, path: object) -> str:
-    return Keyword(origin, Kind.TEXT).text(origin, path)
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"{origin} cannot be {path!r}; give text")
+    text = os.fsdecode(path)
+    if not text or re.search("[\0\ud800-\udfff]", text):
+        raise ValueError(f"{origin} cannot be {text!r}; give some text, in Unicode and with no NUL")
+    return text
 
 
 def whole_number(origin: str, value: object, low: int, high: int) -> int:
-    return _core.whole_number(origin, Keyword(origin, Kind.INTEGER).text(origin, value), low, high)
+    return Keyword(origin, Kind.INTEGER).value(origin, value).whole_number(low, high)

@@ -1,25 +1,19 @@
 """acerlab.train."""
 
-import json
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING
 
 from acerlab import _core
-from acerlab._audience import Audience, Callback
+from acerlab._monitor import Callback, Monitor
 from acerlab._run import Run
-from acerlab._settings import SETTINGS, Flags, Keyword, Kind, PathLike, Setting, flags_of, path_text
+from acerlab._settings import PathLike, Setting, Values, keywords_of, path_text, values_of
 from acerlab._spaces import numbered
 
 if TYPE_CHECKING:
     from acerlab._worlds import Environment
 
-KEYWORDS = {
-    "config": Keyword("config", Kind.TEXT, help="A TOML file of settings, which keywords beat"),
-    "out": Keyword("out", Kind.TEXT, help="A new or empty folder for the run [runs/NAME-K]"),
-    "stop_after": Keyword("stop-after", Kind.INTEGER, help="Checkpoint after so many dialogues, and return"),
-    "resume": Keyword("resume", Kind.TEXT, help="The folder of a run that was stopped"),
-    "checkpoint_seconds": Keyword("checkpoint-seconds", Kind.REAL, help="Time between checkpoints"),
-} | SETTINGS
+OPTIONS = [option for option in _core.training_options() if option.name != "gymnasium"]
+KEYWORDS = keywords_of(OPTIONS)
 
 # Where there are no dialogues, training counts segments and a test counts episodes.
 GYM_KEYWORDS = KEYWORDS | {
@@ -57,7 +51,7 @@ def train(
     """
     if isinstance(name := settings.get("env"), str) and not name.isdigit():
         raise TypeError(f"env numbers a dialogue environment; a Gymnasium id comes first, as in train({name!r})")
-    flags = flags_of("train", settings, KEYWORDS if environment is None else GYM_KEYWORDS)
+    values = values_of("train", settings, KEYWORDS if environment is None else GYM_KEYWORDS)
     if callback is not None and not callable(callback):
         raise TypeError(f"the callback cannot be {callback!r}; give a function of a Snapshot")
     with ExitStack() as stack:
@@ -66,27 +60,27 @@ def train(
             from acerlab._tensorboard import TensorBoardLog
 
             callbacks.insert(0, stack.enter_context(closing(TensorBoardLog(path_text("tensorboard", tensorboard)))))
-        audience = Audience(progress, callbacks, judges=callback is not None)
-        with audience.attending():
-            report = _core.train(flags, audience) if environment is None else _train_on(environment, flags, audience)
+        monitor = Monitor(progress, callbacks, waits_for_snapshots=callback is not None)
+        with monitor.watching():
+            found = _core.train(values, monitor) if environment is None else _train_on(environment, values, monitor)
 
-    run = Run._of_report(json.loads(report))
-    if audience.error is None:
+    run = Run._of(found)
+    if monitor.error is None:
         return run
     if not run.complete:
         arguments = "" if environment is None else "environment, "
-        audience.error.add_note(f"To go on: acerlab.train({arguments}resume={str(run.path)!r})")
-    raise audience.error
+        monitor.error.add_note(f"To go on: acerlab.train({arguments}resume={str(run.path)!r})")
+    raise monitor.error
 
 
-def _train_on(environment: "Environment", flags: Flags, audience: Audience) -> str:
+def _train_on(environment: "Environment", values: Values, monitor: Monitor) -> _core.Run:
     from acerlab._worlds import World
 
     with closing(World(environment)) as sample:
         cells = sample.observations.cells()
     return _core.train_on_worlds(
-        flags | {"gymnasium": ("the environment", sample.name)},
-        audience,
+        values | {"gymnasium": _core.Value("the environment", [sample.name])},
+        monitor,
         lambda: World(environment),
         cells,
         1 if sample.observations.states else len(cells),
@@ -96,6 +90,7 @@ def _train_on(environment: "Environment", flags: Flags, audience: Audience) -> s
 
 
 if train.__doc__:
-    train.__doc__ += "\n".join(f"    {name}: {keyword.help}" for name, keyword in KEYWORDS.items()).replace(
-        "\n", "\n    "
+    train.__doc__ += "\n    ".join(
+        f"    {name}: {option.help}" + f" [{option.usual}]" * bool(option.usual)
+        for name, option in zip(KEYWORDS, OPTIONS, strict=True)
     )

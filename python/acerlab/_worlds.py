@@ -15,7 +15,7 @@ from acerlab._spaces import Observations
 Env: TypeAlias = gymnasium.Env[Any, Any]
 Environment: TypeAlias = str | Env | Callable[[], Env]
 # The cells, the mask (empty if there is none), the reward, and whether it terminated, was truncated and succeeded.
-Sight: TypeAlias = tuple[NDArray[np.float32], NDArray[np.bool_], float, bool, bool, bool]
+StepResult: TypeAlias = tuple[NDArray[np.float32], NDArray[np.bool_], float, bool, bool, bool]
 
 USUAL_HORIZON = 10_000
 NO_MASK = np.zeros(0, np.bool_)
@@ -76,18 +76,18 @@ class World:
         mask = self._masks() if self._masks else info.get("action_mask")
         return NO_MASK if mask is None else _arrays.bools("the mask", mask).ravel()
 
-    def reset(self, seed: int) -> Sight:
+    def reset(self, seed: int) -> StepResult:
         observation, info = self.env.reset(seed=seed)
-        return self._sight(observation, 0, False, False, info)
+        return self._result(observation, 0, False, False, info)
 
-    def step(self, action: int) -> Sight:
-        return self._sight(*self.env.step(self.actions[action]))
+    def step(self, action: int) -> StepResult:
+        return self._result(*self.env.step(self.actions[action]))
 
     def close(self) -> None:
         self.env.close()
 
-    def _sight(
+    def _result(
         self, observation: Any, reward: SupportsFloat, terminated: bool, truncated: bool, info: dict[str, Any]
-    ) -> Sight:
+    ) -> StepResult:
         cells = self.observations.rows(observation).ravel()
         return cells, self.mask(info), float(reward), bool(terminated), bool(truncated), bool(info.get("is_success"))

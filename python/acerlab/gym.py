@@ -15,7 +15,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from acerlab import _arrays, _core
-from acerlab._settings import TASK, Setting, flags_of, whole_number
+from acerlab._settings import TASK, Setting, values_of, whole_number
 
 __all__ = ["DialogueEnv", "DialogueVectorEnv"]
 
@@ -34,7 +34,7 @@ class _Simulator(EzPickle):
     def _open(self, count: int, render_mode: str | None, task: dict[str, Setting]) -> tuple[Box[Any], Discrete[Any]]:
         if render_mode is not None:
             raise TypeError(f"render_mode cannot be {render_mode!r}; dialogues are not rendered")
-        self._dialogues = _core.Dialogues(flags_of(type(self).__name__, task, TASK), count)
+        self._dialogues = _core.Dialogues(values_of(type(self).__name__, task, TASK), count)
         self._seeded = False
         self.cells = self._dialogues.cells
         self._actions = self._dialogues.firsts[-1]

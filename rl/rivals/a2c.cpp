@@ -37,19 +37,22 @@ Descent descent(const UpdateInputs& inputs) {
 }  // namespace
 
 Algorithm a2c() {
+  using enum Feature;
   return {.name = "a2c",
           .engine = {.descent = descent, .heads = HeadSet::kPolicyAndValue, .on_policy = true},
-          .reads = network_settings(
-              {"discount", "trace-lambda", "entropy-weight", "critic-weight", "steady-updates"}),
-          .defaults = {{"trace-lambda", "0.9"}, {"weight-deviation", "0.1"}}};
+          .features = {kDiscount, kLambda, kEntropy, kCritic},
+          .set_defaults = [](Defaults& own) {
+            own.learner.acer.trace_lambda = 0.9F;
+            own.settings.weight_deviation = 0.1F;
+          }};
 }
 
 Algorithm a2c_er() {
-  return {
-      .name = "a2c-er",
-      .engine = {.descent = descent, .heads = HeadSet::kPolicyAndValue},
-      .reads = replay_settings({"acting", "trace-lambda", "truncation", "entropy-weight", "critic-weight"}),
-      .defaults = {{"learning-rate", "0.0003"}}};
+  using enum Feature;
+  return {.name = "a2c-er",
+          .engine = {.descent = descent, .heads = HeadSet::kPolicyAndValue},
+          .features = {kDiscount, kLambda, kTruncation, kActing, kEntropy, kCritic},
+          .set_defaults = [](Defaults& own) { own.learner.adam.learning_rate = 0.0003F; }};
 }
 
 }  // namespace acerlab::rl

@@ -37,13 +37,18 @@ Descent descent(const UpdateInputs& inputs) {
   return {{gradients({sum(square(targets - q_taken))}, {weights}).front()}, targets};
 }
 
+void set_defaults(Defaults& own) {
+  own.learner.adam.learning_rate = 0.0003F;
+  own.learner.adam.average_decay = 0.9F;
+}
+
 }  // namespace
 
 Algorithm dqn() {
   return {.name = "dqn",
           .engine = {.descent = descent, .heads = HeadSet::kQ},
-          .reads = replay_settings({"average-decay"}),
-          .defaults = {{"learning-rate", "0.0003"}, {"average-decay", "0.9"}},
+          .features = {Feature::kDiscount, Feature::kAverageNetwork},
+          .set_defaults = set_defaults,
           .knobs = {{.name = "q-target",
                      .help = "With double, the weights choose the action that the target network rates",
                      .usual = 1,

@@ -73,6 +73,13 @@ Descent descent(const UpdateInputs& inputs) {
   return {{matmul(-alpha, centred)}};
 }
 
+void set_defaults(Defaults& own) {
+  own.settings.episodes_per_step = 50;
+  own.settings.weight_deviation = 0.2F;
+  own.learner.adam.learning_rate = 3;
+  own.segment = 1000;  // with no critic to bootstrap from, it needs whole episodes
+}
+
 }  // namespace
 
 Algorithm enac() {
@@ -82,12 +89,7 @@ Algorithm enac() {
                      .on_policy = true,
                      .uses_host = true,
                      .adam = false},
-          .reads = network_settings({}),
-          // With no critic to bootstrap from, it needs whole episodes.
-          .defaults = {{"dialogues-per-step", "50"},
-                       {"learning-rate", "3"},
-                       {"weight-deviation", "0.2"},
-                       {"segment-steps", "1000"}},
+          .set_defaults = set_defaults,
           .knobs = {{"ridge", "What is added to the diagonal of the Fisher matrix", 1, 1e-6}}};
 }
 

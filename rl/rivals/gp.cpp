@@ -196,9 +196,9 @@ struct Process {
 
 class GpSarsa : public HostLearner {
  public:
-  GpSarsa(const Spaces& spaces, const Settings& settings, const Member& member)
+  GpSarsa(const Spaces& spaces, const Settings& settings, const LearnerSettings& learner)
       : process_(spaces, {knob(settings, "kernel-scale"), knob(settings, "kernel-width")}),
-        discount_(member.acer.discount),
+        discount_(learner.acer.discount),
         noise_(std::pow(knob(settings, "return-noise"), 2)),
         threshold_(knob(settings, "dictionary-threshold")),
         boldness_(knob(settings, "boldness")),
@@ -242,8 +242,9 @@ class GpSarsa : public HostLearner {
   std::vector<Step> episode_;
 };
 
-std::unique_ptr<HostLearner> start(const Spaces& spaces, const Settings& settings, const Member& member) {
-  return std::make_unique<GpSarsa>(spaces, settings, member);
+std::unique_ptr<HostLearner> start(const Spaces& spaces, const Settings& settings,
+                                   const LearnerSettings& learner) {
+  return std::make_unique<GpSarsa>(spaces, settings, learner);
 }
 
 QFunction read_policy(const Spaces& spaces, const ArrayFile& file) {
@@ -265,21 +266,32 @@ std::vector<Knob> knobs(Kernel kernel, double threshold, double boldness) {
       {"dictionary-size", "The most points that a summary action keeps", 1000, 1, 20'000, true}};
 }
 
+void set_gp_defaults(Defaults& own) {
+  own.learner.acer.reward_scale = 1;
+  own.inputs = Defaults::Inputs::kFew;
+}
+
+void set_gptd_defaults(Defaults& own) {
+  set_gp_defaults(own);
+  own.inputs = Defaults::Inputs::kFewest;
+  own.payloads = false;
+}
+
 }  // namespace
 
 Algorithm gp() {
   return {.name = "gp",
           .host = {start, read_policy},
-          .reads = {"discount"},
-          .defaults = {{"reward-scale", "1"}, {"belief", "compact"}},
+          .features = {Feature::kDiscount},
+          .set_defaults = set_gp_defaults,
           .knobs = knobs({1, 0}, 0.001, 3)};
 }
 
 Algorithm gptd() {
   return {.name = "gptd",
           .host = {start, read_policy},
-          .reads = {"discount"},
-          .defaults = {{"reward-scale", "1"}, {"actions", "summary"}, {"belief", "slot-free"}},
+          .features = {Feature::kDiscount},
+          .set_defaults = set_gptd_defaults,
           .knobs = knobs({4, 1}, 0.1, 1)};
 }
 

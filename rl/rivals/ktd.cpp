@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/error.h"
 #include "engine/parameters.h"
 #include "rl/algorithm.h"
+#include "rl/mismatch.h"
 #include "rl/rivals/matrices.h"
 #include "rl/rivals/unscented.h"
 
@@ -91,13 +91,12 @@ class Approximator {
 
 Approximator checked(const Spaces& spaces, Index hidden) {
   if (!spaces.payload_slots.empty())
-    throw InputError("ktd takes summary actions only; give --actions summary");
+    throw Mismatch("ktd takes no payloads", Mismatch::Remedy::kNoPayloads, "use summary actions");
   Approximator q(spaces, hidden);
   if (q.size() > kMostParameters) {
-    throw InputError(fmt::format(
-        "ktd takes at most {} parameters, and {} cells make {}; give --belief slot-free or enriched, "
-        "or fewer --ktd-units",
-        kMostParameters, spaces.cells.size(), q.size()));
+    throw Mismatch(fmt::format("ktd takes at most {} parameters, and {} cells with {} hidden units make {}",
+                               kMostParameters, spaces.cells.size(), hidden, q.size()),
+                   Mismatch::Remedy::kFewerInputs, "use fewer of either");
   }
   return q;
 }
@@ -112,11 +111,11 @@ Eigen::VectorXd first_mean(const Approximator& q, const Settings& settings, std:
 
 class Ktd : public HostLearner {
  public:
-  Ktd(const Spaces& spaces, const Settings& settings, const Member& member)
+  Ktd(const Spaces& spaces, const Settings& settings, const LearnerSettings& learner)
       : q_(checked(spaces, static_cast<Index>(knob(settings, "ktd-units")))),
-        filter_(first_mean(q_, settings, member.seed), knob(settings, "prior-variance"),
+        filter_(first_mean(q_, settings, learner.seed), knob(settings, "prior-variance"),
                 knob(settings, "sigma-spread")),
-        discount_(member.acer.discount),
+        discount_(learner.acer.discount),
         process_noise_(knob(settings, "process-noise")),
         reward_noise_(knob(settings, "reward-noise")),
         bonus_(knob(settings, "bonus")),
@@ -173,8 +172,9 @@ class Ktd : public HostLearner {
   double discount_, process_noise_, reward_noise_, bonus_, bonus_midpoint_;
 };
 
-std::unique_ptr<HostLearner> start(const Spaces& spaces, const Settings& settings, const Member& member) {
-  return std::make_unique<Ktd>(spaces, settings, member);
+std::unique_ptr<HostLearner> start(const Spaces& spaces, const Settings& settings,
+                                   const LearnerSettings& learner) {
+  return std::make_unique<Ktd>(spaces, settings, learner);
 }
 
 QFunction read_policy(const Spaces& spaces, const ArrayFile& file) {
@@ -190,16 +190,20 @@ QFunction read_policy(const Spaces& spaces, const ArrayFile& file) {
   };
 }
 
+void set_defaults(Defaults& own) {
+  own.settings.weight_deviation = 0.3F;
+  own.learner.acer.discount = 0.7F;
+  own.inputs = Defaults::Inputs::kFewest;
+  own.payloads = false;
+}
+
 }  // namespace
 
 Algorithm ktd() {
   return {.name = "ktd",
           .host = {start, read_policy},
-          .reads = {"discount", "reward-scale", "weight-deviation"},
-          .defaults = {{"actions", "summary"},
-                       {"belief", "slot-free"},
-                       {"weight-deviation", "0.3"},
-                       {"discount", "0.7"}},
+          .features = {Feature::kDiscount, Feature::kRewardScale, Feature::kRandomWeights},
+          .set_defaults = set_defaults,
           .knobs = {{"ktd-units", "Hidden units of Q; 0 for the linear form", 0, 0, 256, true},
                     {"prior-variance", "Of each parameter, at the start", 0.01, 1e-9},
                     {"process-noise", "Eta: each turn scales the covariance by 1 + eta", 0, 0, 1},

@@ -84,16 +84,16 @@ ACERLAB_CALLED inline int doubtful_slot(const Tables& tables, const Belief& beli
 template <class Visit>
 ACERLAB_HD void for_each_action(const Tables& tables, const Belief& belief, Visit visit) {
   int index = 0;
-  const auto offer = [&](int move, int slot) {
+  const auto visit_next = [&](int move, int slot) {
     visit(index++, !tables.masks || makes_sense(belief, {static_cast<Move>(move), slot}));
   };
   const bool slot_free = tables.top_goals > 0;
   for (int i = 0; i < (slot_free ? 1 : tables.search_slots); ++i) {
     for (int move = 0; move < kMovesOnSlot; ++move)
-      offer(move,
-            slot_free ? doubtful_slot(tables, belief, static_cast<Move>(move)) : tables.alphabetical[i]);
+      visit_next(move,
+                 slot_free ? doubtful_slot(tables, belief, static_cast<Move>(move)) : tables.alphabetical[i]);
   }
-  for (int move = kMovesOnSlot; move < kMovesOnSlot + kOtherMoves; ++move) offer(move, kNoSlot);
+  for (int move = kMovesOnSlot; move < kMovesOnSlot + kOtherMoves; ++move) visit_next(move, kNoSlot);
 }
 
 ACERLAB_HD inline void write_mask(const Tables& tables, const Belief& belief, float* mask) {

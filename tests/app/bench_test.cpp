@@ -9,9 +9,8 @@ namespace {
 class Bench : public Program {
  protected:
   void SetUp() override {
-    const std::string workload = read("tests/bench/cases/slots-parameter.safetensors");
-    expected_ = ArrayFile::read("tests/bench/cases/slots-parameter.result.safetensors");
-    Program::SetUp();
+    const std::string workload = read(project() / "tests/bench/cases/slots-parameter.safetensors");
+    expected_ = ArrayFile::read(project() / "tests/bench/cases/slots-parameter.result.safetensors");
     write("work", workload);
   }
 

@@ -3,7 +3,6 @@
 
 #include <utility>
 
-#include "app/config_file.h"
 #include "rl/algorithm.h"
 #include "tests/app/program.h"
 
@@ -29,21 +28,6 @@ TEST_F(Program, EveryAlgorithmResumesRerunsEvaluatesAndChats) {
     EXPECT_TRUE(holds(chat, "actions "));
     EXPECT_FALSE(holds(chat, "nan"));
   }
-}
-
-TEST(Algorithms, NameOnlySettingsThatExist) {
-  for (const rl::Algorithm& algorithm : rl::algorithms()) {
-    for (const std::string& name : algorithm.reads) EXPECT_NO_THROW(app::setting(name));
-    for (const auto& [name, value] : algorithm.defaults) EXPECT_NO_THROW(app::setting(name));
-  }
-}
-
-TEST(Algorithms, AFlagBeatsTheirDefaultsAndReachesTheirKnobs) {
-  EXPECT_FALSE(app::configure({{"algo", {"", "gptd"}}}).task.master_actions);
-  const app::Config config =
-      app::configure({{"algo", {"", "gptd"}}, {"actions", {"", "master"}}, {"boldness", {"", "0.25"}}});
-  EXPECT_TRUE(config.task.master_actions);
-  EXPECT_EQ(rl::knob(config.training, "boldness"), 0.25);
 }
 
 TEST_F(Program, WhatAnAlgorithmCannotDoIsRefusedWithWhatWould) {

@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "app/value.h"
+#include "lab/settings/wording.h"
 
 namespace acerlab::test {
 
@@ -19,30 +19,16 @@ std::string Finished::field(const std::string& path) const {
   return nlohmann::json::parse(out).at(nlohmann::json::json_pointer('/' + path)).dump();
 }
 
-void Program::SetUp() {
-  before_ = fs::current_path();
-  std::string pattern = fs::temp_directory_path() / "acerlab-XXXXXX";
-  ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-  scratch_ = pattern;
-  fs::create_directory(scratch_ / "work");
-  fs::current_path(scratch_ / "work");
-}
-
-void Program::TearDown() {
-  fs::current_path(before_);
-  fs::remove_all(scratch_);
-}
-
 std::string Program::program(const std::string& name) {
   const fs::path path = fs::read_symlink("/proc/self/exe").parent_path() / name;
-  return "CUDA_VISIBLE_DEVICES= " + app::shell_word(path.string());
+  return "CUDA_VISIBLE_DEVICES= " + lab::shell_word(path.string());
 }
 
 Finished Program::shell(const std::string& command) const {
-  const fs::path out = scratch_ / "out";
-  const fs::path err = scratch_ / "err";
+  const fs::path out = scratch_.root / "out";
+  const fs::path err = scratch_.root / "err";
   const std::string line =
-      fmt::format("({}) >{} 2>{}", command, app::shell_word(out.string()), app::shell_word(err.string()));
+      fmt::format("({}) >{} 2>{}", command, lab::shell_word(out.string()), lab::shell_word(err.string()));
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(out), read(err)};
 }
@@ -95,11 +81,6 @@ Program::Files Program::files(const fs::path& folder) {
     files[path.lexically_relative(folder)] = fs::is_directory(path) ? "" : read(path);
   }
   return files;
-}
-
-::testing::AssertionResult holds(const std::string& text, const std::string& words) {
-  if (text.find(words) != std::string::npos) return ::testing::AssertionSuccess();
-  return ::testing::AssertionFailure() << "no \"" << words << "\" in:\n" << text;
 }
 
 }  // namespace acerlab::test

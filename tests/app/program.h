@@ -7,6 +7,8 @@
 #include <map>
 #include <string>
 
+#include "tests/support/scratch.h"
+
 namespace acerlab::test {
 
 struct Finished {
@@ -24,13 +26,10 @@ class Program : public ::testing::Test {
   /// The contents of files, by their paths.
   using Files = std::map<std::string, std::string>;
 
-  void SetUp() override;
-  void TearDown() override;
-
   /// The path of a built program, for a shell. It sees no real GPU, so every machine gives the same result.
   static std::string program(const std::string& name = "acerlab");
   /// The root of the sources, where tests start.
-  const std::filesystem::path& project() const { return before_; }
+  const std::filesystem::path& project() const { return scratch_.before; }
   Finished shell(const std::string& command) const;
   /// Runs acerlab, and fails the test unless it exits with 0.
   Finished run(const std::string& arguments) const;
@@ -47,12 +46,10 @@ class Program : public ::testing::Test {
   static Files files(const std::filesystem::path& folder);
 
  private:
-  std::filesystem::path before_, scratch_;
+  Scratch scratch_;
 };
 
 /// A `wait` for `Program::interrupt`.
 std::string until_exists(const std::string& path);
-
-::testing::AssertionResult holds(const std::string& text, const std::string& words);
 
 }  // namespace acerlab::test

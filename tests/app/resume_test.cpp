@@ -4,8 +4,8 @@
 #include <csignal>
 #include <random>
 
-#include "app/folder_lock.h"
 #include "engine/safetensors.h"
+#include "lab/runs/folder_lock.h"
 #include "tests/app/program.h"
 
 namespace acerlab::test {
@@ -152,7 +152,7 @@ TEST_F(Program, AFullDiskLeavesTheLastCheckpointWhole) {
 TEST_F(Program, ASecondProcessAndAnUnwritableFolderAreRefused) {
   train("--out run --stop-after 3");
   {
-    const app::FolderLock held = app::FolderLock::take("run");
+    const lab::FolderLock held = lab::FolderLock::take("run");
     EXPECT_TRUE(refuses("train --resume run", "another acerlab is at work in run"));
     EXPECT_TRUE(refuses("train --out run", "another acerlab is at work in run"));
     run("eval run --dialogues 2");

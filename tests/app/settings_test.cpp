@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "app/config_file.h"
+#include "lab/settings/config_file.h"
 #include "tests/app/program.h"
 
 namespace acerlab::test {
@@ -86,9 +86,9 @@ TEST_F(Program, ABadConfigFileIsRefusedByItsLine) {
 
 TEST_F(Program, HelpNamesEverySetting) {
   const std::string help = run("train --help").out;
-  for (const app::Setting& setting : app::settings()) {
-    if (setting.option.group == app::kGymnasiumGroup) continue;
-    EXPECT_TRUE(holds(help, "--" + setting.option.name + ' '));
+  for (const lab::Setting& setting : lab::all_settings()) {
+    if (setting.scope == lab::Setting::Scope::kGymnasium) continue;
+    EXPECT_TRUE(holds(help, "--" + setting.name + ' '));
   }
   EXPECT_TRUE(holds(help, "[130,50]"));
   EXPECT_TRUE(holds(run("eval --help").out, "--error-rate"));
@@ -132,10 +132,10 @@ TEST_F(Program, EachKeyReachesItsOwnField) {
       device = "cuda:1"
       threads = 6
       no_graph = true)");
-  write("again.toml", app::config_text(app::configure(app::read_config("run.toml"))));
-  const app::Config config = app::configure(app::read_config("again.toml"));
+  write("again.toml", lab::config_text(lab::configure(lab::read_config("run.toml"))));
+  const lab::Config config = lab::configure(lab::read_config("again.toml"));
   const rl::Settings& training = config.training;
-  const auto [seed, acer, adam, exploration] = config.members().at(1);
+  const auto [seed, acer, adam, exploration] = config.learner_settings().at(1);
 
   EXPECT_EQ((std::vector{config.dialogues, config.eval_every, config.eval_dialogues, config.task.env,
                          training.batch_episodes, training.replay_episodes, training.episodes_per_step,
@@ -161,22 +161,22 @@ TEST_F(Program, EachKeyReachesItsOwnField) {
 
 TEST_F(Program, TheThesisPresetKeepsEverySeedsStepSize) {
   write("thesis.toml", "preset = 'thesis'\nseeds = 3");
-  EXPECT_EQ(app::configure(app::read_config("thesis.toml")).members().at(2).adam.steady_steps, 0);
-  EXPECT_EQ(app::configure({}).members().at(0).adam.steady_steps, 4000);
+  EXPECT_EQ(lab::configure(lab::read_config("thesis.toml")).learner_settings().at(2).adam.steady_steps, 0);
+  EXPECT_EQ(lab::configure({}).learner_settings().at(0).adam.steady_steps, 4000);
 }
 
 TEST_F(Program, TheTunedPresetYieldsToFlagsButNotToAHeadStart) {
-  const auto epsilon = [](const app::Arguments& arguments) {
-    return app::setting("epsilon-start").get(app::configure(arguments)).at(0);
+  const auto epsilon = [](const lab::Settings& arguments) {
+    return lab::setting("epsilon-start").get(lab::configure(arguments)).text();
   };
-  const app::Value tuned{"", "tuned"}, some{"", "10"};
+  const lab::Value tuned = "tuned", some = 10;
   EXPECT_EQ(epsilon({{"pretrain", some}}), "0.3");
   EXPECT_EQ(epsilon({{"pretrain", some}, {"preset", tuned}}), "0.2");
-  EXPECT_EQ(epsilon({{"epsilon-start", {"", "0.5"}}, {"preset", tuned}}), "0.5");
+  EXPECT_EQ(epsilon({{"epsilon-start", 0.5}, {"preset", tuned}}), "0.5");
 }
 
 TEST_F(Program, EpsilonFallsOverTheWholeRunByDefault) {
-  EXPECT_EQ(app::configure({{"dialogues", {"", "123"}}}).members().at(0).exploration.episodes, 123);
+  EXPECT_EQ(lab::configure({{"dialogues", 123}}).learner_settings().at(0).exploration.episodes, 123);
 }
 
 TEST_F(Program, AFileAsPeopleSaveItReadsLikeACleanOne) {
@@ -184,20 +184,20 @@ TEST_F(Program, AFileAsPeopleSaveItReadsLikeACleanOne) {
   write("saved.toml",
         "\xEF\xBB\xBF"
         "Truncation=2 # c\r\n\r\n\ttrust-region = ' Off '\r\ntrace = 'Q_lambda'\r\nhidden = 64");
-  EXPECT_EQ(app::config_text(app::configure(app::read_config("saved.toml"))),
-            app::config_text(app::configure(app::read_config("clean.toml"))));
+  EXPECT_EQ(lab::config_text(lab::configure(lab::read_config("saved.toml"))),
+            lab::config_text(lab::configure(lab::read_config("clean.toml"))));
 }
 
 TEST_F(Program, EveryFloatComesBackFromAConfigFile) {
   constexpr std::uint32_t kInfinity = 0x7F800000;
-  app::Config config;
+  lab::Config config;
   for (std::uint32_t bits = 1; bits < kInfinity; bits += kInfinity / 997) {
-    config.learners.emplace_back().member.acer.truncation = std::bit_cast<float>(bits);
+    config.per_seed.emplace_back().learner.acer.truncation = std::bit_cast<float>(bits);
   }
-  write("run.toml", app::config_text(config));
-  const app::Config again = app::configure(app::read_config("run.toml"));
-  for (std::size_t i = 0; i < config.learners.size(); ++i) {
-    ASSERT_EQ(again.learners.at(i).member.acer.truncation, config.learners[i].member.acer.truncation);
+  write("run.toml", lab::config_text(config));
+  const lab::Config again = lab::configure(lab::read_config("run.toml"));
+  for (std::size_t i = 0; i < config.per_seed.size(); ++i) {
+    ASSERT_EQ(again.per_seed.at(i).learner.acer.truncation, config.per_seed[i].learner.acer.truncation);
   }
 }
 

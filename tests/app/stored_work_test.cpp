@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "app/seed_folder.h"
 #include "engine/safetensors.h"
+#include "lab/runs/seed_folder.h"
 #include "tests/app/program.h"
 
 namespace acerlab::test {
@@ -52,7 +52,7 @@ TEST_F(Program, ASeedsFolderTakesNothingLesserFromAnyCaller) {
   train("--out run");
   train("--out fresh --stop-after 0");
   const rl::Policy fresh = rl::Policy::read("fresh/seed-0/policy.safetensors");
-  const app::SeedFolder folder("run/seed-0");
+  const lab::SeedFolder folder("run/seed-0");
   const Files before = files("run");
   const auto offer = [&](int played, int planned, const char* discount = "0.99") {
     folder.offer_policy(fresh, {.settings = {{"dialogues", std::to_string(planned)}, {"discount", discount}},

@@ -6,13 +6,11 @@
 
 #include <future>
 
-#include "app/folder_lock.h"
-#include "app/hardware.h"
 #include "engine/cgroup.h"
 #include "engine/error.h"
 #include "engine/files.h"
+#include "lab/runs/train.h"
 #include "rl/trainer.h"
-#include "tests/app/faulty_gpu.h"
 #include "tests/app/program.h"
 #include "tests/emulator/emulator.h"
 #include "tests/support/backend.h"
@@ -54,10 +52,11 @@ TEST_F(Program, AFileIsSyncedAndThenItsName) {
 
 TEST_F(Program, AFileSystemWithoutLocksGetsAWarning) {
   for (const int error : {ENOSYS, ENOLCK, EOPNOTSUPP}) {
-    Listener listener;
     flock_error = error;
-    EXPECT_NO_THROW(app::FolderLock::take("."));
-    EXPECT_TRUE(holds(listener.heard, "cannot be locked"));
+    std::string heard;
+    lab::train({{"dialogues", 1}, {"eval-dialogues", 1}, {"device", "cpu"}},
+               {.log = [&](const std::string& text) { heard += text; }});
+    EXPECT_TRUE(holds(heard, "cannot be locked"));
   }
   flock_error = 0;
 }
@@ -107,7 +106,7 @@ TEST_F(Program, TwoSweepsShareOneMpirun) {
     ASSERT_EQ(both.code, 0) << both.err;
     EXPECT_TRUE(files("a") == files("alone") && files("b") == files("alone")) << ranks;
   }
-  if (app::own_cores().size() == 1) return;
+  if (lab::own_cores().size() == 1) return;
   EXPECT_TRUE(holds(shell(fmt::format("mpirun --allow-run-as-root --bind-to hwthread -n 1 {} c", sweep)).err,
                     "--bind-to none"));
 }
@@ -181,8 +180,8 @@ INSTANTIATE_TEST_SUITE_P(, SharedGpu, ::testing::ValuesIn(backends()), ::testing
 TEST_P(SharedGpu, OneThatTheBuildCannotUseIsPassedOver) {
   if (emulator::set_card == nullptr) GTEST_SKIP() << "only the emulator can be an old card";
   emulator::set_card({.architecture = 61});
-  const app::Hardware chosen = app::Hardware::choose("auto", 1);
-  EXPECT_THROW(app::Hardware::choose("cuda", 1), InputError);
+  const lab::Hardware chosen = lab::Hardware::choose({});
+  EXPECT_THROW(lab::Hardware::choose({.device = "cuda"}), InputError);
   emulator::set_card({});
   EXPECT_FALSE(chosen.device.is_cuda());
   EXPECT_TRUE(holds(chosen.reason, "sm_61"));

@@ -1,7 +1,7 @@
 // Studies, and acerlab sweep.
 #include <fmt/core.h>
 
-#include "app/packing.h"
+#include "lab/studies/populations.h"
 #include "rl/policy.h"
 #include "tests/app/program.h"
 #include "tests/support/compare.h"
@@ -32,31 +32,31 @@ name = "GP"
 algo = "gp"
 )";
 
-std::vector<std::string> names_in(const app::Study& study, std::string app::Variant::*field) {
+std::vector<std::string> names_in(const lab::Study& study, std::string lab::Variant::*field) {
   std::vector<std::string> names;
-  for (const app::Variant& variant : study.variants) names.push_back(variant.*field);
+  for (const lab::Variant& variant : study.variants) names.push_back(variant.*field);
   return names;
 }
 
 TEST_F(Program, AStudyCrossesItsVariantsWithItsGrids) {
   write("s.toml", kStudy);
-  const app::Study study = app::Study::read("s.toml", {{"seeds", {"--seeds", "3"}}});
-  EXPECT_EQ(names_in(study, &app::Variant::folder),
+  const lab::Study study = lab::Study::read("s.toml", {{"seeds", 3}});
+  EXPECT_EQ(names_in(study, &lab::Variant::folder),
             (std::vector<std::string>{"acer-b-hidden-6-4-discount-0.9", "acer-b-hidden-6-4-discount-1",
                                       "acer-b-hidden-5-discount-0.9", "acer-b-hidden-5-discount-1",
                                       "gp-discount-0.9", "gp-discount-1"}));
   EXPECT_EQ(study.variants[1].name, "ACER <b>, hidden 6,4, discount 1");
   EXPECT_EQ(study.variants[1].config.training.architecture.hidden, (std::vector{6, 4}));
-  EXPECT_EQ(study.variants[4].config.members().at(2).acer.discount, 0.9F);
+  EXPECT_EQ(study.variants[4].config.learner_settings().at(2).acer.discount, 0.9F);
 
   // Variants that differ only in a scalar share populations, and a learner on the host has none.
   const auto sizes = [&](int most) {
     std::vector<std::size_t> found;
-    for (const app::Pack& pack : app::pack(study, most)) found.push_back(pack.seats.size());
+    for (const lab::Population& seeds : lab::populations_of(study, "s", most)) found.push_back(seeds.size());
     return found;
   };
   EXPECT_EQ(sizes(4), (std::vector<std::size_t>{4, 2, 4, 2, 1, 1, 1, 1, 1, 1}));
-  EXPECT_EQ(sizes(0), std::vector<std::size_t>(18, 1));
+  EXPECT_EQ(sizes(1), std::vector<std::size_t>(18, 1));
 }
 
 TEST_F(Program, ASweepsVariantIsTheRunThatTrainWouldMake) {

@@ -2,8 +2,8 @@
 #include <utility>
 #include <vector>
 
-#include "app/value.h"
 #include "engine/safetensors.h"
+#include "lab/settings/value.h"
 #include "rl/policy.h"
 #include "sim/simulator.h"
 #include "tests/app/program.h"
@@ -45,7 +45,7 @@ TEST_F(Program, TrainWritesTheFolderAndTheObjectOfTheContract) {
 TEST_F(Program, ATerminalGetsABarAndTheSameRun) {
   const std::string command = program() + " train --dialogues 10 --eval-dialogues 2 --hidden 4 --out ";
   // script gives its command a terminal.
-  const Finished shown = shell("script -qec " + app::shell_word(command + "shown") + " /dev/null </dev/null");
+  const Finished shown = shell("script -qec " + lab::shell_word(command + "shown") + " /dev/null </dev/null");
   EXPECT_TRUE(holds(shown.out, "━·"));
   EXPECT_TRUE(holds(shown.out, " 10%"));
   shell(command + "piped");

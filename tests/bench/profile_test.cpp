@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "bench/pictures.h"
-#include "bench/update_loop.h"
+#include "bench/updates.h"
 #include "kernels/peaks.h"
 #include "rl/population.h"
 #include "tests/support/backend.h"
@@ -38,8 +37,7 @@ const Profile::Row& row_of(const Profile& profile, const std::string& path) {
 
 void expect_every_op_counted(const Profile& profile) {
   for (const Profile::Row& row : profile.rows) {
-    EXPECT_TRUE(row.name == "the rest" || row.work.bytes > 0)
-        << row.path << " has no count in bench/work.cpp";
+    EXPECT_TRUE(row.name == "the rest" || row.work.bytes > 0) << row.path << " does not state its work";
   }
 }
 
@@ -49,7 +47,7 @@ TEST_P(Profiler, CountsTheNetworksWorkForTheLiveRows) {
   constexpr int kLearners = 2;
   const Workload workload = small_workload();
   const Profile profile =
-      Profile::take(bench::Subject::update(device(), workload, kLearners, 2), kRoofline, 0);
+      Profile::take(bench::RepeatableStep::update(device(), workload, kLearners, 2), kRoofline, 0);
   expect_every_op_counted(profile);
 
   double cells = 0;
@@ -78,7 +76,8 @@ TEST_P(Profiler, CountsTheNetworksWorkForTheLiveRows) {
 TEST_P(Profiler, SpansNestAndFollowOneAnother) {
   Workload workload = small_workload();
   workload.settings.algorithm = "acer-composed";
-  const Profile profile = Profile::take(bench::Subject::update(device(), workload, 1, 1), kRoofline, 0);
+  const Profile profile =
+      Profile::take(bench::RepeatableStep::update(device(), workload, 1, 1), kRoofline, 0);
   expect_every_op_counted(profile);
   EXPECT_GT(row_of(profile, "step/update/matmul").calls, 5);
 
@@ -96,18 +95,18 @@ TEST_P(Profiler, SpansNestAndFollowOneAnother) {
 }
 
 TEST_P(Profiler, EachPassOfTrainingDoesTheSameWork) {
-  const bench::Subject subject = bench::Subject::training_step(small_training(device()), 2, 1);
-  const auto work_of_step = [&] { return bench::work_in(device(), subject.step).bytes; };
+  const bench::RepeatableStep target = bench::RepeatableStep::training_step(small_training(device()), 2, 1);
+  const auto work_of_step = [&] { return bench::work_in(target.step).bytes; };
   const double first = work_of_step();
   EXPECT_NE(work_of_step(), first);
-  subject.reset();
+  target.reset();
   EXPECT_EQ(work_of_step(), first);
 }
 
 TEST_P(Profiler, ChangesNoWeight) {
   const bench::Training run = small_training(device());
-  const rl::Population plain(device(), simulator(), run.settings, run.members());
-  const rl::Population watched(device(), simulator(), run.settings, run.members());
+  const rl::Population plain(device(), simulator(), run.settings, run.learner_settings());
+  const rl::Population watched(device(), simulator(), run.settings, run.learner_settings());
   for (int i = 0; i < 2; ++i) plain.step();
   std::string phases;
   for (const Span& span : timeline(device(), 2, [&] { watched.step(); })) {
@@ -148,7 +147,7 @@ TEST(Ranges, NameThePhasesAndTheOpsWithinThem) {
     rl::Settings settings = run.settings;
     settings.recorded = recorded;
     const std::string ranges = emulator::ranges_of([&] {
-      const rl::Population population(run.device, simulator(), settings, run.members());
+      const rl::Population population(run.device, simulator(), settings, run.learner_settings());
       population.step();
       population.evaluate(1);
     });

@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "bench/agreement.h"
-#include "bench/own_workload.h"
 #include "bench/updates.h"
+#include "bench/workload.h"
 #include "engine/error.h"
 #include "tests/support/backend.h"
 
@@ -56,7 +56,7 @@ void expect_agreement(const Workload& workload, const ArrayFile& expected, const
 
 ACERLAB_BACKEND_SUITE(Workloads)
 
-// The results are those of bench/reference.py.
+// The results are those of bench/peers/reference.py.
 TEST_P(Workloads, EachCaseGivesItsResultFusedAndComposed) {
   for (const std::string name : kCases) {
     Workload workload = Workload::from(read_case(name));

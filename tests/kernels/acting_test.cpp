@@ -16,15 +16,15 @@ using kernels::Status;
 ACERLAB_BACKEND_SUITE(ActingOps)
 
 /// What training adds to a choice. Each learner's episodes are numbered on from those of the one before.
-struct Practice {
+struct TrainingHooks {
   Exploration exploration;
   bool sampled = false;
   std::uint64_t seed = 1;
   int first = 0, turn = 0;
 };
 
-/// With `practice`, the choice also replaces the problem's turns and μ.
-Tensor choose(TurnProblem& problem, const std::optional<Practice>& practice = {}) {
+/// With `training`, the choice also replaces the problem's turns and μ.
+Tensor choose(TurnProblem& problem, const std::optional<TrainingHooks>& training = {}) {
   Turns& turns = problem.turns;
   const Device device = turns.mask.device();
   const auto each = [&](auto value) { return Tensor::filled(device, {turns.mask.learners(), 1, 1}, value); };
@@ -38,21 +38,21 @@ Tensor choose(TurnProblem& problem, const std::optional<Practice>& practice = {}
                             .mask = turns.mask.in(),
                             .actions = actions.out<Action>()};
   std::array<Tensor, 3> inputs;
-  if (practice) {
+  if (training) {
     std::vector<int> firsts(turns.mask.learners());
-    for (int i = 0; i < std::ssize(firsts); ++i) firsts[i] = practice->first + i * turns.mask.rows();
-    inputs = {each(practice->exploration), each(practice->seed),
+    for (int i = 0; i < std::ssize(firsts); ++i) firsts[i] = training->first + i * turns.mask.rows();
+    inputs = {each(training->exploration), each(training->seed),
               Tensor::from_host(device, {turns.mask.learners(), 1, 1}, firsts)};
     turns.turns = Tensor::empty<Turn>(device, turns.rows());
-    turns.mu_summary = mu(practice->sampled, problem.space.summaries());
-    turns.mu_payload = mu(practice->sampled && problem.space.master, problem.space.payloads());
+    turns.mu_summary = mu(training->sampled, problem.space.summaries());
+    turns.mu_payload = mu(training->sampled && problem.space.master, problem.space.payloads());
     op = {op.space,
           op.heads,
           op.mask,
           inputs[0].in<Exploration>(),
           inputs[1].in<std::uint64_t>(),
           inputs[2].in<int>(),
-          practice->turn,
+          training->turn,
           op.actions,
           turns.turns.out<Turn>(),
           turns.mu_summary.out(),
@@ -97,14 +97,14 @@ TEST_P(ActingOps, TiesAndNaNGoToTheFirstAllowedAction) {
   for (const float logit : {0.0F, NAN, -INFINITY}) {
     problem.heads.policy.assign(std::vector(70, logit));
     EXPECT_EQ(choose(problem).to_host<Action>()[0].summary, 37) << logit;
-    const Action sampled = choose(problem, Practice{{0, 0}, true}).to_host<Action>()[0];
+    const Action sampled = choose(problem, TrainingHooks{{0, 0}, true}).to_host<Action>()[0];
     EXPECT_EQ(mask.at(sampled.summary), 1) << logit;
   }
 }
 
 TEST_P(ActingOps, SampledActingNotesPiAsMu) {
   for_each_case(GetParam(), turn_cases(), [](const TurnCase& of, TurnProblem problem) {
-    choose(problem, Practice{{0, 0}, true});
+    choose(problem, TrainingHooks{{0, 0}, true});
     for (int learner = 0; learner < of.extent.learners(); ++learner) {
       for (const reference::AcerTurn& turn : reference::turns_of(problem, learner)) {
         ASSERT_TRUE(agrees({1}, {turn.assessment().back()})) << "ρ";
@@ -120,7 +120,8 @@ TEST_P(ActingOps, ActionsFollowTheMuThatIsNoted) {
                              TurnCase{first_turn, 3, 3, PayloadHead::kSlots, false, 1, 1}}) {
     for (const bool sampled : {false, true}) {
       TurnProblem problem = repeated(device(), of, 1000);
-      const std::vector<Action> actions = choose(problem, Practice{{0.4F, 0.4F}, sampled}).to_host<Action>();
+      const std::vector<Action> actions =
+          choose(problem, TrainingHooks{{0.4F, 0.4F}, sampled}).to_host<Action>();
       const std::vector<Turn> noted = problem.turns.turns.to_host<Turn>();
       const std::vector<reference::AcerTurn> turns = reference::turns_of(problem, 0);
       std::vector<double> chances;
@@ -145,7 +146,7 @@ TEST_P(ActingOps, ExplorationDependsOnSeedEpisodeAndTurnAlone) {
         repeated(on, TurnCase{{"", {1, {1}, {1}}}, 70, 10, PayloadHead::kSlots}, 20 - first);
     std::vector<std::pair<int, std::uint64_t>> chosen;
     for (const Action action :
-         choose(problem, Practice{{1, 1}, false, seed, first, turn}).to_host<Action>()) {
+         choose(problem, TrainingHooks{{1, 1}, false, seed, first, turn}).to_host<Action>()) {
       chosen.emplace_back(action.summary, action.payload);
     }
     return std::vector(chosen.end() - 10, chosen.end());
@@ -160,7 +161,7 @@ TEST_P(ActingOps, ExplorationDependsOnSeedEpisodeAndTurnAlone) {
 TEST_P(ActingOps, EpsilonFallsInALineAndStaysAtItsEnd) {
   TurnProblem problem = make_problem(device(), TurnCase{{"", {3, {3, 3}, {0, 0}}}, 2});
   const auto epsilons = [&](Exploration exploration, int first) {
-    choose(problem, Practice{.exploration = exploration, .first = first});
+    choose(problem, TrainingHooks{.exploration = exploration, .first = first});
     return problem.turns.turns.field(&Turn::epsilon);
   };
   EXPECT_TRUE(near(epsilons({1, 0.25F, 4}, 0), {1, 0.75, 0.5, 0.25, 0.25, 0.25}, FLT_EPSILON));

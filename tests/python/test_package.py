@@ -23,6 +23,7 @@ print(acerlab.evaluate(policy.predict, dialogues=2).turns >= 1)
 def test_the_stub_names_what_the_module_has() -> None:
     def names(owner: ast.Module | ast.ClassDef) -> set[str]:
         found = {node.name for node in owner.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+        found |= {ast.unparse(node.target) for node in owner.body if isinstance(node, ast.AnnAssign)}
         return {name for name in found if not name.startswith("_")}
 
     def public(owner: object) -> set[str]:
@@ -30,7 +31,7 @@ def test_the_stub_names_what_the_module_has() -> None:
 
     stub = ast.parse(Path(acerlab.__file__).with_name("_core.pyi").read_text())
     classes = {node.name: node for node in stub.body if isinstance(node, ast.ClassDef)}
-    assert names(stub) | {"version"} == public(_core)
+    assert names(stub) == public(_core)
     for name in names(stub) & classes.keys():
-        inherited = [names(classes[ast.unparse(base)]) for base in classes[name].bases]
+        inherited = [names(classes[ast.unparse(base)]) for base in classes[name].bases if base.id == "_Spaces"]
         assert names(classes[name]).union(*inherited) == public(getattr(_core, name))

@@ -83,5 +83,8 @@ def test_the_python_names_are_still_there(name):
 
 
 def test_the_installed_headers_are_still_there():
-    headers = [PROJECT / layer / name for layer, names in NAMES["headers"].items() for name in names.split()]
-    assert len(headers) > 100 and [header for header in headers if not header.exists()] == []
+    headers = [Path(layer, name) for layer, names in NAMES["headers"].items() for name in names.split()]
+    missing = [
+        header for header in headers if not ((PROJECT / header).exists() or (PROJECT / "compat" / header).exists())
+    ]
+    assert len(headers) > 100 and missing == []

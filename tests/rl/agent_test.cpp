@@ -141,9 +141,9 @@ ACERLAB_BACKEND_SUITE(SavedPolicies);
 
 TEST_P(SavedPolicies, StartATrainerAndItsAverage) {
   const Corridor corridor;
-  rl::Trainer first(device(), corridor, small_settings(), {member(0), member(1)}, 1);
+  rl::Trainer first(device(), corridor, small_settings(), {learner_settings(0), learner_settings(1)}, 1);
   const std::vector<rl::Policy> policies = first.policies();
-  rl::Trainer second(device(), corridor, small_settings(), {member(2), member(3)}, 1);
+  rl::Trainer second(device(), corridor, small_settings(), {learner_settings(2), learner_settings(3)}, 1);
   second.start_from([&](int learner) -> const rl::Policy& { return policies[1 - learner]; });
   // A learner that has not trained is its weights and their copy.
   for (const int learner : {0, 1}) {
@@ -155,11 +155,12 @@ TEST_P(SavedPolicies, StartATrainerAndItsAverage) {
   }
 }
 
-TEST_P(SavedPolicies, ShowAWitnessEveryScoredEpisode) {
+TEST_P(SavedPolicies, ShowACallbackEveryScoredEpisode) {
   constexpr int kEpisodes = 259;  // two rounds, the second not full
   const Corridor corridor;
   const auto policies =
-      rl::Trainer(Device::cpu(), corridor, small_settings(), {member(0), member(1)}, 1).policies();
+      rl::Trainer(Device::cpu(), corridor, small_settings(), {learner_settings(0), learner_settings(1)}, 1)
+          .policies();
   std::vector<int> episodes(2);
   std::vector<double> turns(2);
   const auto scores = rl::evaluate(device(), corridor, policies, {3, 4}, kEpisodes,

@@ -316,7 +316,7 @@ TEST_P(Enac, AStepIsTheNaturalGradientOfAnExplicitFisherMatrix) {
                               .weight_deviation = 0.7F,
                               .episodes_per_step = kEpisodes,
                               .knobs = {{"ridge", kRidge}}};
-  const rl::Population population(device(), corridor, settings, {member(0), member(1)});
+  const rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
   const std::vector<float> before = weights_of(population)[1];
   population.step();
   const std::vector<float> after = weights_of(population)[1];
@@ -332,7 +332,8 @@ TEST_P(Enac, AStepIsTheNaturalGradientOfAnExplicitFisherMatrix) {
   MatrixXd psi(places.size(), kEpisodes);
   VectorXd returns = VectorXd::Zero(kEpisodes);
   for (int n = 0; const rl::HostEpisode& episode : population.replay().episodes(1)) {
-    for (const rl::HostTurn& host : episode) returns[n] += member(1).acer.reward_scale * host.turn.reward;
+    for (const rl::HostTurn& host : episode)
+      returns[n] += learner_settings(1).acer.reward_scale * host.turn.reward;
     for (int i = 0; i < psi.rows(); ++i) {
       const VectorXd nudge = kNudge * VectorXd::Unit(flat.size(), places[i]);
       psi(i, n) =
@@ -348,7 +349,7 @@ TEST_P(Enac, AStepIsTheNaturalGradientOfAnExplicitFisherMatrix) {
 
   std::vector<double> taken;
   for (const int place : places)
-    taken.push_back((after[place] - before[place]) / member(1).adam.learning_rate);
+    taken.push_back((after[place] - before[place]) / learner_settings(1).adam.learning_rate);
   EXPECT_GT(natural.norm(), 0.1);
   // A weight below 4 rounds by 1.2e-7, and the rate is 0.02. The solve multiplies float errors by under 100.
   EXPECT_TRUE(near(taken, numbers(natural), 1e-4));

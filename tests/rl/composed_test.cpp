@@ -8,7 +8,7 @@
 #include "engine/ops.h"
 #include "engine/views.h"
 #include "rl/algorithm.h"
-#include "rl/members.h"
+#include "rl/per_learner.h"
 #include "rl/replay.h"
 #include "rl/update.h"
 #include "tests/support/backend.h"

@@ -10,37 +10,39 @@ namespace acerlab::test {
 namespace {
 
 using rl::Status;
-using Sight = rl::World::Sight;
+using rl::StepResult;
 
 ACERLAB_BACKEND_SUITE(HostWorlds)
 
 /// Shows its step from 1 on, and its seed. Every step earns 1, and the seventh ends the episode.
 class Clock : public rl::World {
  public:
-  Clock(Status ending, std::function<void(Sight&)> change) : ending_(ending), change_(std::move(change)) {}
+  Clock(Status ending, std::function<void(StepResult&)> change)
+      : ending_(ending), change_(std::move(change)) {}
 
-  Sight reset(std::uint32_t seed) override {
+  StepResult reset(std::uint32_t seed) override {
     seed_ = static_cast<float>(seed);
     steps_ = 0;
     return {{1, seed_}};
   }
 
-  Sight step(int /*action*/) override {
+  StepResult step(int /*action*/) override {
     EXPECT_LT(steps_++, 7);
-    Sight sight{{static_cast<float>(steps_ + 1), seed_}, {}, {1, steps_ == 7 ? ending_ : Status::kRunning}};
-    change_(sight);
-    return sight;
+    StepResult result{
+        {static_cast<float>(steps_ + 1), seed_}, {}, {1, steps_ == 7 ? ending_ : Status::kRunning}};
+    change_(result);
+    return result;
   }
 
  private:
   Status ending_;
-  std::function<void(Sight&)> change_;
+  std::function<void(StepResult&)> change_;
   float seed_ = 0;
   int steps_ = 0;
 };
 
 rl::HostEnvironment clocks(
-    Status ending, const std::function<void(Sight&)>& change = [](Sight&) {}) {
+    Status ending, const std::function<void(StepResult&)>& change = [](StepResult&) {}) {
   return {{.cells = {"step", "seed"}, .summary_actions = {"a", "b"}, .horizon = 100, .segment = 3},
           [=] { return std::make_unique<Clock>(ending, change); }};
 }
@@ -53,7 +55,7 @@ rl::Settings no_updates(int side_by_side) {
 TEST_P(HostWorlds, SegmentsFollowOnAndBootstrapUnlessTheEpisodeIsTerminal) {
   for (const Status ending : {Status::kTerminal, Status::kTruncated}) {
     const rl::HostEnvironment environment = clocks(ending);
-    const rl::Population population(device(), environment, no_updates(1), {member(0)});
+    const rl::Population population(device(), environment, no_updates(1), {learner_settings(0)});
     run(population, 4);
 
     // A row that is only there to bootstrap from has its step negated.
@@ -70,7 +72,8 @@ TEST_P(HostWorlds, SegmentsFollowOnAndBootstrapUnlessTheEpisodeIsTerminal) {
 
 TEST_P(HostWorlds, EachEpisodeHasItsOwnSeedAndTestsPlayItWhole) {
   const rl::HostEnvironment environment = clocks(Status::kTruncated);
-  const rl::Population population(device(), environment, no_updates(2), {member(0), member(1)});
+  const rl::Population population(device(), environment, no_updates(2),
+                                  {learner_settings(0), learner_settings(1)});
   run(population, 2);
   const rl::Evaluation evaluation = population.evaluate(3)[1];
   EXPECT_TRUE(near({evaluation.reward.mean, evaluation.turns.mean}, {7, 7}, 0));
@@ -85,18 +88,18 @@ TEST_P(HostWorlds, EachEpisodeHasItsOwnSeedAndTestsPlayItWhole) {
 }
 
 TEST(HostEnvironment, RefusesASightThatDoesNotFit) {
-  const std::vector<std::pair<std::function<void(Sight&)>, std::string>> cases{
-      {[](Sight& sight) { sight.observation.push_back(1); }, "an observation of 3 numbers, not 2"},
-      {[](Sight& sight) { sight.observation[0] = NAN; }, "an observation that is not finite"},
-      {[](Sight& sight) { sight.outcome.reward = INFINITY; }, "a reward that is not finite"},
-      {[](Sight& sight) { sight.mask = {true}; }, "a mask of 1 actions, not 2"},
-      {[](Sight& sight) {
-         sight.mask = {false, false};
+  const std::vector<std::pair<std::function<void(StepResult&)>, std::string>> cases{
+      {[](StepResult& result) { result.observation.push_back(1); }, "an observation of 3 numbers, not 2"},
+      {[](StepResult& result) { result.observation[0] = NAN; }, "an observation that is not finite"},
+      {[](StepResult& result) { result.outcome.reward = INFINITY; }, "a reward that is not finite"},
+      {[](StepResult& result) { result.mask = {true}; }, "a mask of 1 actions, not 2"},
+      {[](StepResult& result) {
+         result.mask = {false, false};
        },
        "a mask that allows no action"}};
   for (const auto& [change, words] : cases) {
     const rl::HostEnvironment environment = clocks(Status::kTerminal, change);
-    const rl::Population population(Device::cpu(), environment, no_updates(1), {member(0)});
+    const rl::Population population(Device::cpu(), environment, no_updates(1), {learner_settings(0)});
     EXPECT_TRUE(refuses<InputError>([&] { population.step(); }, {words}));
   }
 }

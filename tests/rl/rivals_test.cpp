@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "rl/agent.h"
-#include "rl/members.h"
+#include "rl/per_learner.h"
 #include "tests/rl/support.h"
 
 namespace acerlab::test {
@@ -107,12 +107,12 @@ TEST(SmallMdp, EachLearnerFindsThePolicyOfValueIteration) {
     settings.architecture.hidden = {32};
     settings.weight_deviation = 0.3F;
     settings.episodes_per_step = 16;
-    const rl::Member member{
+    const rl::LearnerSettings learner{
         1,
         {.discount = Ledge::kDiscount, .trace_lambda = 0.5F, .entropy_weight = 0.1F, .reward_scale = 0.2F},
         {0.005F, 0.9F, 100},
         {0.7F, 0.7F}};
-    rl::Trainer trainer(Device::cpu(), ledge, settings, {member}, 1);
+    rl::Trainer trainer(Device::cpu(), ledge, settings, {learner}, 1);
     trainer.train(16 * 600);
     const rl::Agent agent(trainer.policies()[0]);
     std::vector<int> best;
@@ -196,8 +196,8 @@ TEST_P(Rivals, EachDeviceAgreesWithTheCpu) {
   for (const char* const name : {"a2c", "a2c-er", "dqn", "enac"}) {
     const Corridor corridor({.doors = 1, .limits = {2, 3, 3}, .on_host = name == std::string("a2c-er")});
     const Settings settings = small(rl::algorithm_named(name));
-    rl::Trainer trial(device(), corridor, settings, {member(0), member(1)}, 1);
-    rl::Trainer reference(Device::cpu(), corridor, settings, {member(1)}, 1);
+    rl::Trainer trial(device(), corridor, settings, {learner_settings(0), learner_settings(1)}, 1);
+    rl::Trainer reference(Device::cpu(), corridor, settings, {learner_settings(1)}, 1);
     const std::vector<float> first = weights_of(reference)[0];
     trial.train(4);
     reference.train(4);
@@ -219,7 +219,9 @@ TEST(EveryAlgorithm, GoesOnFromACheckpointToTheSameBitsAndSavesItsPolicy) {
   for (const rl::Algorithm& algorithm : rl::algorithms()) {
     SCOPED_TRACE(algorithm.name);
     const Corridor corridor({.limits = {2, 3, 6}, .on_host = true, .slots = algorithm.name == "ktd" ? 0 : 2});
-    const auto start = [&] { return rl::Trainer(Device::cpu(), corridor, small(algorithm), {member(1)}, 1); };
+    const auto start = [&] {
+      return rl::Trainer(Device::cpu(), corridor, small(algorithm), {learner_settings(1)}, 1);
+    };
     const auto bytes = [&](const rl::Trainer& trainer) {
       trainer.checkpoint(0).write(file.path);
       return file.contents();
@@ -238,7 +240,7 @@ TEST(EveryAlgorithm, GoesOnFromACheckpointToTheSameBitsAndSavesItsPolicy) {
     resumed.policies()[0].write(file.path);
     const rl::Policy read = rl::Policy::read(file.path, corridor.spaces());
     EXPECT_EQ(read.algorithm, algorithm.name);
-    EXPECT_EQ(rl::evaluate(Device::cpu(), corridor, {read}, {member(1).seed}, 50)[0].reward.mean,
+    EXPECT_EQ(rl::evaluate(Device::cpu(), corridor, {read}, {learner_settings(1).seed}, 50)[0].reward.mean,
               unbroken.evaluate(50)[0].reward.mean);
     const rl::Agent agent(read);
     const std::vector<kernels::Cell> cells{{1, 1}, {Walk::kProgressCell, 1}};
@@ -265,13 +267,13 @@ TEST(Imitation, AloneGivesEachNetworkThePolicyThatItWasShown) {
   }
   for (const char* const name : {"acer", "a2c", "dqn", "enac"}) {
     rl::Trainer trainer(Device::cpu(), corridor, {.algorithm = name, .replay_episodes = 1},
-                        {member(0), member(1)}, 2);
+                        {learner_settings(0), learner_settings(1)}, 2);
     EXPECT_LT(trainer.evaluate(20)[1].reward.mean, 18);
     trainer.pretrain([&](int) { return examples; }, 200);
     EXPECT_EQ(trainer.evaluate(20)[1].reward.mean, 18) << name;
     EXPECT_EQ(trainer.episodes(), 0);
   }
-  rl::Trainer gp(Device::cpu(), corridor, {.algorithm = "gp"}, {member(0)}, 1);
+  rl::Trainer gp(Device::cpu(), corridor, {.algorithm = "gp"}, {learner_settings(0)}, 1);
   EXPECT_TRUE(
       refuses<InputError>([&] { gp.pretrain([&](int) { return examples; }, 1); }, {"gp has no network"}));
 }

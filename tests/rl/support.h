@@ -34,8 +34,8 @@ inline rl::Settings small_settings() {
   return {.architecture = {{8}}, .weight_deviation = 0.3F, .batch_episodes = 3, .replay_episodes = 4};
 }
 
-/// Members differ in their seed and in every scalar. Each one's trust region binds.
-inline rl::Member member(int index) {
+/// Learners differ in their seed and in every scalar. Each one's trust region binds.
+inline rl::LearnerSettings learner_settings(int index) {
   const auto i = static_cast<float>(index);
   return {static_cast<std::uint64_t>(10 + index),
           {0.99F - 0.1F * i, 1 - 0.1F * i, 0.5F + i, 1e-4F * i, 0.01F + 0.1F * i, 0.5F + i, 0.05F + 0.1F * i},

@@ -21,9 +21,9 @@ std::vector<float> numbers_of(const rl::Evaluation& found) {
 TEST_P(Training, SaysHowManyLearnersWouldFit) {
   Settings settings = small_settings();
   settings.replay_episodes = 10'000;
-  const std::vector members(1'000'000, member(0));
+  const std::vector learners(1'000'000, learner_settings(0));
   try {
-    const Trainer trainer(device(), Corridor(), settings, members, 1);
+    const Trainer trainer(device(), Corridor(), settings, learners, 1);
     FAIL() << "it fitted";
   } catch (const InputError& error) {
     const std::string message = error.what();
@@ -38,11 +38,12 @@ TEST_P(Training, SaysHowManyLearnersWouldFit) {
 
 TEST_P(Training, ASeedsBitsDependOnNoOtherSeedNoThreadAndNoEvaluation) {
   const Corridor corridor;
-  Trainer alone(device(), corridor, small_settings(), {member(1)}, 1);
+  Trainer alone(device(), corridor, small_settings(), {learner_settings(1)}, 1);
   alone.train(6);
   EXPECT_EQ(alone.episodes(), 6);
   for (const int threads : device().is_cuda() ? std::vector{2} : std::vector{1, 2, 5}) {
-    Trainer among(device(), corridor, small_settings(), {member(0), member(1), member(2)}, threads);
+    Trainer among(device(), corridor, small_settings(),
+                  {learner_settings(0), learner_settings(1), learner_settings(2)}, threads);
     among.train(2);
     EXPECT_EQ(among.evaluate(3).size(), 3);
     among.train(4);
@@ -73,7 +74,7 @@ TEST_P(Training, EvaluationPlaysEachTestEpisodeOnce) {
   constexpr int kEpisodes = 259;  // in two rounds, which play one too many
   for (const bool on_host : {false, true}) {
     const Corridor corridor({.doors = 1, .limits = {2, 3, 4}, .on_host = on_host});
-    Trainer trainer(Device::cpu(), corridor, small_settings(), {member(0), member(1)}, 1);
+    Trainer trainer(Device::cpu(), corridor, small_settings(), {learner_settings(0), learner_settings(1)}, 1);
     trainer.train(200);
     const std::vector<Policy> policies = trainer.policies();
     const std::vector<rl::Evaluation> found = rl::evaluate(device(), corridor, policies, {5, 6}, kEpisodes);
@@ -94,7 +95,9 @@ TEST_P(Training, ARestoredRunGoesOnToTheSameBits) {
     const Corridor corridor({.limits = {2, 3, 6}, .on_host = on_host});
     Settings settings = small_settings();
     settings.acting = on_host ? rl::Acting::kSampled : rl::Acting::kGreedy;
-    const auto start = [&] { return Trainer(device(), corridor, settings, {member(0), member(1)}, 2); };
+    const auto start = [&] {
+      return Trainer(device(), corridor, settings, {learner_settings(0), learner_settings(1)}, 2);
+    };
     Trainer unbroken = start();
     unbroken.train(9);
 
@@ -118,7 +121,7 @@ TEST_P(Training, ARestoredRunGoesOnToTheSameBits) {
 TEST_P(Training, ACheckpointThatDoesNotFitIsRefusedByName) {
   const TemporaryFile file;
   const Corridor corridor;
-  Trainer trainer(device(), corridor, small_settings(), {member(0)}, 1);
+  Trainer trainer(device(), corridor, small_settings(), {learner_settings(0)}, 1);
   trainer.train(3);
   const auto refused = [&](const std::function<void(Settings&, ArrayFile&)>& spoil,
                            const std::string& cause) {
@@ -126,7 +129,7 @@ TEST_P(Training, ACheckpointThatDoesNotFitIsRefusedByName) {
     ArrayFile saved = trainer.checkpoint(0);
     spoil(settings, saved);
     saved.write(file.path);
-    Trainer other(device(), corridor, settings, {member(0)}, 1);
+    Trainer other(device(), corridor, settings, {learner_settings(0)}, 1);
     return refuses<InputError>([&] { other.restore([&](int) { return ArrayFile::read(file.path); }); },
                                {file.path, cause});
   };
@@ -149,12 +152,12 @@ TEST_P(Training, ACheckpointThatDoesNotFitIsRefusedByName) {
 
 TEST_P(Training, OnlyTheLearnerThatDivergesIsFlagged) {
   const Corridor corridor;
-  std::vector members{member(0), member(1), member(2)};
-  members[1].adam.learning_rate = 1e30F;
+  std::vector learners{learner_settings(0), learner_settings(1), learner_settings(2)};
+  learners[1].adam.learning_rate = 1e30F;
   for (const auto acting : {rl::Acting::kGreedy, rl::Acting::kSampled}) {
     Settings settings = small_settings();
     settings.acting = acting;
-    Trainer trainer(device(), corridor, settings, members, 2);
+    Trainer trainer(device(), corridor, settings, learners, 2);
     EXPECT_TRUE(trainer.diverged().empty());
     trainer.train(4);
     EXPECT_EQ(trainer.diverged(), std::vector{1});
@@ -165,19 +168,21 @@ TEST_P(Training, SettingsThatCannotWorkAreRefused) {
   const Corridor corridor;
   Settings settings = small_settings();
   settings.episodes_per_step = 3;
-  const auto train = [&](const Corridor& in, const std::vector<rl::Member>& members) {
-    return [&, members] { Trainer(device(), in, settings, members, 2).train(4); };
+  const auto train = [&](const Corridor& in, const std::vector<rl::LearnerSettings>& learners) {
+    return [&, learners] { Trainer(device(), in, settings, learners, 2).train(4); };
   };
   EXPECT_TRUE(refuses<InputError>(train(corridor, {}), {"no learners"}));
-  EXPECT_TRUE(refuses<InputError>(train(corridor, {member(0)}), {"4 episodes", "steps of 3"}));
-  EXPECT_TRUE(refuses<InputError>(train(Corridor({.slots = 64}), {member(0)}), {"at most 63", "64"}));
+  EXPECT_TRUE(refuses<InputError>(train(corridor, {learner_settings(0)}), {"4 episodes", "steps of 3"}));
+  EXPECT_TRUE(
+      refuses<InputError>(train(Corridor({.slots = 64}), {learner_settings(0)}), {"at most 63", "64"}));
   settings.episodes_per_step = 5;
-  EXPECT_TRUE(refuses<InputError>(train(corridor, {member(0), member(1)}), {"replay holds 4", "the 5"}));
+  EXPECT_TRUE(refuses<InputError>(train(corridor, {learner_settings(0), learner_settings(1)}),
+                                  {"replay holds 4", "the 5"}));
 }
 
 Policy untrained(const Corridor& corridor, const rl::Architecture& architecture) {
-  return Trainer(Device::cpu(), corridor, {.architecture = architecture, .replay_episodes = 1}, {member(0)},
-                 1)
+  return Trainer(Device::cpu(), corridor, {.architecture = architecture, .replay_episodes = 1},
+                 {learner_settings(0)}, 1)
       .policies()[0];
 }
 
@@ -215,7 +220,7 @@ TEST(PolicyFiles, RefuseOtherSpacesAndDamageByName) {
 
   std::filesystem::resize_file(file.path, std::filesystem::file_size(file.path) - 1);
   EXPECT_TRUE(refused(same, "")) << "a cut-off file";
-  Trainer(Device::cpu(), corridor, small_settings(), {member(0)}, 1).checkpoint(0).write(file.path);
+  Trainer(Device::cpu(), corridor, small_settings(), {learner_settings(0)}, 1).checkpoint(0).write(file.path);
   EXPECT_TRUE(refused(same, "format"));
 }
 

@@ -1,13 +1,13 @@
 // Talking to the system: notation, plain words, sentences and n-best lists.
-#include "sim/conversation.h"
+#include "sim/language/conversation.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
+#include "sim/language/sentences.h"
 #include "sim/rules/dialogue.h"
 #include "sim/rules/observation.h"
-#include "sim/sentences.h"
 #include "tests/engine/errors.h"
 #include "tests/sim/support.h"
 #include "tests/support/compare.h"

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <limits>
 
-#include "sim/goal_list.h"
+#include "sim/model/goal_list.h"
 #include "tests/sim/files.h"
 #include "tests/sim/support.h"
 

@@ -3,10 +3,10 @@
 
 #include <fstream>
 
-#include "sim/model.h"
-#include "sim/notation.h"
-#include "sim/quantities.h"
-#include "sim/table.h"
+#include "sim/domains/quantities.h"
+#include "sim/domains/table.h"
+#include "sim/language/notation.h"
+#include "sim/model/model.h"
 #include "tests/sim/files.h"
 
 namespace acerlab::sim {

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "sim/conversation.h"
-#include "sim/model.h"
+#include "sim/language/conversation.h"
+#include "sim/model/model.h"
 #include "sim/rules/dialogue.h"
 #include "sim/rules/observation.h"
 

@@ -7,8 +7,8 @@
 
 #include "engine/error.h"
 #include "engine/safetensors.h"
-#include "sim/conversation.h"
-#include "sim/notation.h"
+#include "sim/language/conversation.h"
+#include "sim/language/notation.h"
 #include "sim/simulator.h"
 
 namespace acerlab::test {

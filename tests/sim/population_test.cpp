@@ -25,10 +25,10 @@ sim::Simulator noisy_restaurants(bool master = true) {
   return {sim::load_domain("restaurants"), {.env = 3, .master_actions = master}};
 }
 
-std::vector<rl::Member> seeds_up_to(int count) {
-  std::vector<rl::Member> members(count, {.exploration = {0.5F, 0.5F}});
-  for (int i = 0; i < count; ++i) members[i].seed = i;
-  return members;
+std::vector<rl::LearnerSettings> seeds_up_to(int count) {
+  std::vector<rl::LearnerSettings> learners(count, {.exploration = {0.5F, 0.5F}});
+  for (int i = 0; i < count; ++i) learners[i].seed = i;
+  return learners;
 }
 
 rl::Settings tiny_settings() {
@@ -97,7 +97,7 @@ TEST_P(OnSimulator, WithTheTunedKernelsDialoguesAreOneLaunch) {
 TEST_P(OnSimulator, GroupsOnTheirOwnStreamsLearnAsOnePopulationDoes) {
   const auto sizes = [](int learners) {
     std::vector<int> all;
-    for (const rl::Group& group : rl::split_into_groups(device(), learners, true)) all.push_back(group.size);
+    for (const rl::Placement& group : rl::place_learners(device(), learners, true)) all.push_back(group.size);
     return all;
   };
   const bool tuned = device().kernels() == Kernels::kTuned;
@@ -123,6 +123,7 @@ TEST_P(OnSimulator, GroupsOnTheirOwnStreamsLearnAsOnePopulationDoes) {
 }
 
 TEST_P(OnSimulator, ACopyStandsStillWhileItsLearnersTrainOn) {
+  if (device().kernels() == Kernels::kPlain) GTEST_SKIP() << "the plain kernels make no copies";
   using CopyFor = rl::Trainer::CopyFor;
   const sim::Simulator simulator = noisy_restaurants();
   rl::Trainer trainer(device(), simulator, tiny_settings(), seeds_up_to(2), 1);
@@ -145,6 +146,7 @@ TEST_P(OnSimulator, ACopyStandsStillWhileItsLearnersTrainOn) {
 // Freeing memory would wait for every stream, and so hold up the training.
 TEST_P(OnSimulator, LaterSnapshotsNeitherAllocateNorFree) {
   if (!emulator_counters()) GTEST_SKIP() << "a real GPU keeps no counts";
+  if (device().kernels() == Kernels::kPlain) GTEST_SKIP() << "the plain kernels make no copies";
   const sim::Simulator simulator = noisy_restaurants();
   const rl::Trainer trainer(device(), simulator, tiny_settings(), seeds_up_to(2), 1);
   const auto allocations_of_a_snapshot = [&] {

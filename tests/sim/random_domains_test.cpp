@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "sim/model.h"
+#include "sim/model/model.h"
 #include "sim/rules/error_model.h"
 
 namespace acerlab::sim {

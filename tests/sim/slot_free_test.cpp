@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/conversation.h"
-#include "sim/examples.h"
-#include "sim/model.h"
+#include "sim/language/conversation.h"
+#include "sim/language/examples.h"
+#include "sim/model/model.h"
 
 namespace acerlab::sim {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/model.h"
-#include "sim/notation.h"
+#include "sim/language/notation.h"
+#include "sim/model/model.h"
 #include "sim/rules/belief.h"
 
 namespace acerlab::sim {

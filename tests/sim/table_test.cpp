@@ -1,5 +1,5 @@
 // Tables as domains: the roles of columns, files as people save them, and what is refused.
-#include "sim/table.h"
+#include "sim/domains/table.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "sim/model.h"
-#include "sim/quantities.h"
+#include "sim/domains/quantities.h"
+#include "sim/model/model.h"
 #include "sim/rules/database.h"
 #include "tests/sim/files.h"
 #include "tests/support/tables.h"

@@ -12,9 +12,9 @@
 #include <string>
 #include <vector>
 
-#include "bench/own_workload.h"
-#include "bench/update_loop.h"
-#include "rl/groups.h"
+#include "bench/updates.h"
+#include "bench/workload.h"
+#include "rl/placement.h"
 #include "tests/emulator/memory.h"
 
 namespace acerlab::test {
@@ -69,7 +69,7 @@ void count(std::span<char*> words) {
   const auto workload = bench::Workload::from(
       words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front()) : bench::own_workload(simulator, {}));
   // The groups are alike, so one stands for all.
-  const std::vector<rl::Group> groups = rl::split_into_groups(device, kLearners, true);
+  const std::vector<rl::Placement> groups = rl::place_learners(device, kLearners, true);
   const bench::UpdateLoop loop(device, workload, groups.front().size);
 
   const emulator::DeviceMemory& memory = emulator::DeviceMemory::instance();

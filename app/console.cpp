@@ -1,0 +1,42 @@
+#include "app/console.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+
+namespace acerlab::app {
+namespace {
+
+std::atomic<std::time_t> first_signal = 0;
+
+// `timeout` and job schedulers may send one request twice.
+void note(int signal) {
+  std::time_t first = 0;
+  const std::time_t now = std::time(nullptr);
+  if (first_signal.compare_exchange_strong(first, now) || now <= first + 1) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+// A run is worth more than its progress lines, so a write that fails is let pass.
+lab::Callbacks console() {
+  return {.log = [](const std::string& text) { std::fputs(text.c_str(), stderr); },
+          .terminal = isatty(STDERR_FILENO) == 1};
+}
+
+lab::Callbacks stoppable_console() {
+  lab::Callbacks callbacks = console();
+  callbacks.on_start = [] {
+    std::signal(SIGINT, note);
+    std::signal(SIGTERM, note);
+  };
+  callbacks.should_stop = [] { return first_signal != 0; };
+  return callbacks;
+}
+
+}  // namespace acerlab::app

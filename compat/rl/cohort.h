@@ -1,0 +1,1 @@
+#include "rl/learner_group.h"

@@ -1,0 +1,1 @@
+#include "rl/per_learner.h"

@@ -1,0 +1,2 @@
+#include "sim/model/conditions.h"
+#include "sim/simulator.h"

@@ -1,0 +1,2 @@
+#include "sim/language/conversation.h"
+#include "sim/simulator.h"

@@ -1,0 +1,1 @@
+#include "sim/language/examples.h"

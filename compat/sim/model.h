@@ -1,0 +1,2 @@
+#include "sim/model/model.h"
+#include "sim/simulator.h"

@@ -1,0 +1,2 @@
+#include "sim/language/notation.h"
+#include "sim/simulator.h"

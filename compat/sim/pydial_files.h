@@ -1,0 +1,1 @@
+#include "sim/domains/pydial_files.h"

@@ -1,0 +1,2 @@
+#include "sim/language/sentences.h"
+#include "sim/simulator.h"

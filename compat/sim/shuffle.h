@@ -1,0 +1,1 @@
+#include "sim/domains/shuffle.h"

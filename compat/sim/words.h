@@ -1,0 +1,2 @@
+#include "sim/language/words.h"
+#include "sim/simulator.h"

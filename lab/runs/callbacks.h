@@ -1,0 +1,35 @@
+// How a caller follows, and stops, what `train`, `evaluate` and `sweep` do. By default they are silent.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "lab/runs/scores.h"
+
+namespace acerlab::lab {
+
+/// `train` and `evaluate` call them on the caller's thread. `sweep` calls `log` from one of its threads at a
+/// time, and `should_stop` from several at once.
+struct Callbacks {
+  /// Logs lines of the heading that comes before the work, the first under a label.
+  void announce(const std::string& label, const std::string& line) const;
+  void announce(std::string label, const std::vector<std::string>& lines) const;
+
+  /// Gets the text that the command writes to standard error. It must not throw.
+  std::function<void(const std::string& text)> log = [](const std::string& /*text*/) {};
+  /// Whether that text goes to a terminal, so that a progress bar can be drawn over.
+  bool terminal = false;
+  /// Is called once the input has been accepted, before anything is written.
+  std::function<void()> on_start = [] {};
+  /// Gets each seed's test scores after so many training dialogues. `sweep` does not call it.
+  std::function<void(int dialogues, const Scores&)> on_snapshot = [](int /*dialogues*/,
+                                                                     const Scores& /*scores*/) {};
+  /// Is asked after each snapshot, and several times a second. A run that it stops can be resumed.
+  std::function<bool()> should_stop = [] { return false; };
+  /// Whether training waits for each snapshot, so that one can stop it there. Otherwise a GPU trains on
+  /// meanwhile.
+  bool waits_for_snapshots = false;
+};
+
+}  // namespace acerlab::lab

@@ -1,0 +1,62 @@
+// A saved policy in conversation with a person or a front end.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lab/runs/run_folder.h"
+#include "lab/runs/task.h"
+#include "rl/agent.h"
+#include "sim/language/conversation.h"
+
+namespace acerlab::lab {
+
+/// What a Chat takes: `explain`, `seed` and `domain`.
+Options chat_options();
+
+class Chat {
+ public:
+  struct Candidate {
+    std::string action;
+    double probability, q;
+  };
+
+  /// What the system says, and with `explain` why.
+  struct Reply {
+    std::string act, sentence;
+    bool over = false;          ///< whether it said bye, so that the next utterance opens a new dialogue
+    std::string heard, action;  ///< empty in the greeting
+    std::vector<sim::Conversation::Share> belief;
+    std::vector<Candidate> candidates;
+  };
+
+  explicit Chat(const std::filesystem::path& run, const Settings& settings = {})
+      : Chat(checked(settings, chat_options(), "chat"), RunFolder::open(run)) {}
+  Chat(const Chat&) = delete;
+  Chat& operator=(const Chat&) = delete;
+
+  /// Forgets the dialogue, and gives the greeting.
+  Reply restart();
+  Reply answer(const std::vector<sim::Utterance>& nbest);
+  /// Either of those, for a line of the protocol in docs/cli.md. Any other line is an InputError that shows a
+  /// good one.
+  std::string answer_json(const std::string& line);
+
+  const Task& task() const { return task_; }
+
+ private:
+  Chat(const Settings& given, const RunFolder& folder);
+  /// With what the system has just said.
+  Reply completed(Reply reply) const;
+
+  Task task_;
+  rl::Agent agent_;
+  sim::Conversation conversation_;
+  float reward_scale_;
+  bool explains_;
+};
+
+/// Such as `inform{area, phone}`.
+std::string action_name(const rl::Spaces& spaces, rl::Action action);
+
+}  // namespace acerlab::lab

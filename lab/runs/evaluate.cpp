@@ -1,0 +1,148 @@
+#include "lab/runs/evaluate.h"
+
+#include <atomic>
+
+#include "engine/threads.h"
+#include "lab/runs/run_folder.h"
+#include "lab/runs/transcripts.h"
+#include "rl/agent.h"
+
+namespace acerlab::lab {
+namespace {
+
+constexpr int kUsualDialogues = 1000;
+
+/// An Evaluation that has its task, its hardware, its length, and the users for each of `seeds`.
+Evaluation prepare(const Settings& saved, const Settings& given, std::vector<std::uint64_t> seeds) {
+  Settings hardware = only(given, hardware_options());
+  if (saved.contains("algo")) hardware["algo"] = saved.at("algo");  // some run only on the CPU
+  for (std::uint64_t& seed : seeds) seed = number_or<std::int64_t>(given, "seed", kSeeds, seed);
+  return {.task = std::make_shared<const Task>(Task::of_run(saved, given)),
+          .hardware = Hardware::choose(configure(hardware)),
+          .dialogues = number_or(given, "dialogues", kTestDialogues, kUsualDialogues),
+          .users = seeds};
+}
+
+/// Calls `play` with the file of transcripts, or null. Nothing may refuse the input after this.
+template <class Play>
+void play_logged(const Evaluation& test, const Settings& given, const Callbacks& callbacks, Play play) {
+  std::optional<TranscriptFile> transcripts;
+  callbacks.on_start();
+  if (given.contains("transcripts")) transcripts.emplace(given.at("transcripts").text());
+  callbacks.announce("Task", test.task->text());
+  callbacks.announce("Device", test.hardware.text() + '\n');
+  during("the evaluation", test.hardware.device, [&] { play(transcripts ? &*transcripts : nullptr); });
+  if (transcripts) transcripts->close();
+}
+
+Evaluation test_baseline(sim::Baseline baseline, const Settings& given, const Callbacks& callbacks) {
+  Evaluation test = prepare({{"actions", "summary"}}, given, {0});
+  play_logged(test, given, callbacks, [&](TranscriptFile* transcripts) {
+    const sim::Simulator& simulator = test.task->simulator;
+    const std::uint64_t seed = test.users.front();
+    test.scores = {
+        {seed, simulator.score(baseline, test.dialogues, seed, test.hardware.device, &test.review)}};
+    for (int dialogue = 0; transcripts != nullptr && dialogue < test.dialogues; ++dialogue)
+      transcripts->add(seed, seed, dialogue, simulator.play(baseline, seed, dialogue));
+    test.sample = simulator.play(baseline, seed);
+  });
+  return test;
+}
+
+std::vector<rl::Policy> read_policies(const RunFolder& folder, const std::vector<std::uint64_t>& seeds,
+                                      const rl::Spaces& spaces) {
+  std::vector<rl::Policy> policies;
+  for (const std::uint64_t seed : seeds) {
+    const rl::Policy& last = policies.emplace_back(rl::Policy::read(folder.policy(seed), spaces));
+    const rl::Policy& first = policies.front();
+    if (last.architecture == first.architecture && (last.arrays == nullptr) == (first.arrays == nullptr))
+      continue;
+    throw InputError("{} has another network than {}; keep them in separate run folders",
+                     folder.policy(seed).string(), folder.policy(seeds.front()).string());
+  }
+  return policies;
+}
+
+// The review and the transcripts replay the very actions that were scored, whichever device chose them. A GPU
+// takes the policies all at once, and CPU threads one each. One thread keeps transcripts in order.
+void play_policies(Evaluation& test, const std::vector<rl::Policy>& policies,
+                   const std::vector<std::uint64_t>& seeds, TranscriptFile* transcripts) {
+  const sim::Simulator& simulator = test.task->simulator;
+  const int count = static_cast<int>(policies.size());
+  const int together = test.hardware.device.is_cuda() ? count : 1;
+  std::vector<rl::Evaluation> evaluations(count);
+  std::vector<sim::Review> reviews(count);
+  std::vector<std::atomic<std::int64_t>> taken(simulator.spaces().summary_actions.size());
+  parallel_for(count / together, transcripts != nullptr ? 1 : test.hardware.threads, [&](int first) {
+    const auto share = [&](const auto& all) {
+      return std::vector(all.begin() + first, all.begin() + first + together);
+    };
+    const auto replay = [&](int learner, int dialogue, std::span<const rl::Action> actions) {
+      const int i = first + learner;
+      reviews[i].add(simulator.replay(actions, test.users[i], dialogue));
+      for (const rl::Action action : actions) ++taken[action.summary];
+      if (transcripts == nullptr) return;
+      const auto script = [&, turn = 0](auto /*belief*/, auto /*mask*/) mutable { return actions[turn++]; };
+      transcripts->add(seeds[i], test.users[i], dialogue, simulator.play(script, test.users[i], dialogue));
+    };
+    std::ranges::copy(rl::evaluate(test.hardware.device, simulator, share(policies), share(test.users),
+                                   test.dialogues, replay),
+                      evaluations.begin() + first);
+  });
+  test.scores = scores_of(seeds, evaluations);
+  test.taken = {taken.begin(), taken.end()};
+  for (const sim::Review& one : reviews) test.review.add(one);
+  const rl::Agent agent(policies.front());
+  test.sample =
+      simulator.play([&](auto belief, auto mask) { return agent.act(belief, mask); }, test.users.front());
+}
+
+Evaluation test_seeds(Evaluation test, const RunFolder& folder, const std::vector<std::uint64_t>& seeds,
+                      const Settings& given, const Callbacks& callbacks) {
+  const std::vector<rl::Policy> policies = read_policies(folder, seeds, test.task->simulator.spaces());
+  play_logged(test, given, callbacks,
+              [&](TranscriptFile* transcripts) { play_policies(test, policies, seeds, transcripts); });
+  return test;
+}
+
+}  // namespace
+
+Options evaluation_options() {
+  Options task = task_options();
+  for (Option& option : task) {
+    option.heading = "Task (the run's, if not given)";
+    option.usual.clear();
+  }
+  const Options own{
+      {"dialogues", "N", "Test dialogues of each policy", Type::kInteger, std::to_string(kUsualDialogues)},
+      {"seed", "S", "Whose test users to meet; each policy's own, or 0, if not given", Type::kInteger},
+      {"transcripts", "FILE", "Write every test dialogue there, as JSON Lines"}};
+  return own + task + hardware_options();
+}
+
+Evaluation evaluate(const std::string& policy, const Settings& settings, const Callbacks& callbacks) {
+  const Settings given = checked(settings, evaluation_options(), "evaluate");
+  if (policy == "handcrafted") return test_baseline(sim::Baseline::kHandcrafted, given, callbacks);
+  if (policy == "random") return test_baseline(sim::Baseline::kRandom, given, callbacks);
+  if (std::error_code error; !std::filesystem::exists(policy, error))
+    Value(policy).from("policy").refuse("a run's folder that exists, handcrafted or random");
+  const RunFolder folder = RunFolder::open(policy);
+  const Settings saved = folder.settings();
+  const std::vector<std::uint64_t> seeds = folder.seeds();
+  return test_seeds(prepare(saved, given, seeds), folder, seeds, given, callbacks);
+}
+
+Evaluation evaluate_seed(const std::filesystem::path& run, std::uint64_t seed, const Settings& settings) {
+  const Settings given = checked(settings, evaluation_options(), "evaluate");
+  const RunFolder folder = RunFolder::open(run);
+  return test_seeds(prepare(folder.settings(), given, {seed}), folder, {seed}, given, {});
+}
+
+Evaluation review(const Run& run) {
+  if (!run.task) throw InputError("only a run on dialogues can be reviewed");
+  const std::vector<std::uint64_t> seeds = run.config.seeds();
+  return test_seeds({run.task, run.hardware, run.config.eval_dialogues, {}, seeds}, RunFolder(run.folder),
+                    seeds, {}, {});
+}
+
+}  // namespace acerlab::lab

@@ -1,0 +1,42 @@
+// Testing policies on simulated users. The command, Python and C++ programs all come here.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lab/runs/train.h"
+
+namespace acerlab::lab {
+
+struct Evaluation {
+  /// Over the seeds.
+  sim::Score mean() const { return lab::mean(scores); }
+  /// Plays the handcrafted policy on the same users.
+  sim::Score handcrafted() const { return task->handcrafted(users, dialogues); }
+
+  std::shared_ptr<const Task> task;
+  Hardware hardware;
+  int dialogues = 0;                 ///< that each policy played
+  Scores scores;                     ///< of each seed's policy, or of the baseline
+  std::vector<std::uint64_t> users;  ///< for each of those, the seed of the users that it met
+  // Over all of them.
+  sim::Review review;               ///< why dialogues failed, and how many slots were stated
+  std::vector<std::int64_t> taken;  ///< how often each summary action was; empty for a baseline
+  sim::Transcript sample;           ///< the first policy's first dialogue
+};
+
+/// What `evaluate` takes: `dialogues`, `seed`, `transcripts`, and the settings of the task and the hardware.
+Options evaluation_options();
+
+/// Tests the policies in a run's folder, or the baseline "handcrafted" or "random". The task is the run's, as
+/// far as the settings do not change it. Bad input is an InputError.
+Evaluation evaluate(const std::string& policy, const Settings& settings = {},
+                    const Callbacks& callbacks = {});
+/// The same for one seed of a run.
+Evaluation evaluate_seed(const std::filesystem::path& run, std::uint64_t seed, const Settings& settings = {});
+/// Plays the last snapshot of a complete run on dialogues again, in this detail.
+Evaluation review(const Run& run);
+
+}  // namespace acerlab::lab

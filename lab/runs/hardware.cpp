@@ -1,0 +1,77 @@
+#include "lab/runs/hardware.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include "engine/cgroup.h"
+#include "lab/settings/config.h"
+#include "rl/algorithm.h"
+
+namespace acerlab::lab {
+namespace {
+
+constexpr std::string_view kNumberedGpu = "cuda:";
+
+/// One a core, unless a cgroup allows less time than that.
+int usual_threads() {
+  return static_cast<int>(
+      std::min(static_cast<double>(own_cores().size()), std::ceil(cgroup_limits().cores)));
+}
+
+}  // namespace
+
+std::vector<int> own_cores() {
+  cpu_set_t allowed;
+  const bool known =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0;  // not on a machine with more than it can hold
+  std::vector<int> cores;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    if (!known || CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
+
+std::string name_of(Kernels kernels) { return kernels == Kernels::kTuned ? "tuned" : "plain"; }
+
+Hardware Hardware::choose(const Config& config, int first_gpu) {
+  const std::string& device = config.device;
+  Hardware hardware{Device::cpu(), config.threads.value_or(usual_threads()), "as asked"};
+  if (rl::algorithm_named(config.training.algorithm).runs_on_host())
+    hardware.reason = fmt::format("since {} runs nowhere else", config.training.algorithm);
+  if (device == "cpu") return hardware;
+
+  std::string obstacle = Device::why_no_cuda();
+  const int gpus = Device::gpus();
+  for (int i = 0; i < gpus; ++i) {
+    const bool named = device.starts_with(kNumberedGpu);
+    const Device gpu =
+        Device::cuda(named ? std::stoi(device.substr(kNumberedGpu.size())) : (first_gpu + i) % gpus);
+    if (obstacle = gpu.obstacle(); !obstacle.empty()) continue;
+    hardware.device = gpu.with_kernels(config.kernels);
+    if (device == "auto") hardware.reason = "the first GPU";
+    return hardware;
+  }
+  if (device != "auto") throw InputError("no GPU can be used: {}; give --device cpu", obstacle);
+  hardware.reason = "since no GPU can be used: " + obstacle;
+  return hardware;
+}
+
+std::string Hardware::model() const {
+  return device.hardware() + ", " +
+         (device.is_cuda() ? name_of(device.kernels()) + " kernels" : counted(threads, "thread"));
+}
+
+std::string Hardware::text() const { return fmt::format("{} ({}), {}", device.name(), model(), reason); }
+
+void explain(const kernels::cuda::Fault& fault, const std::string& step, Device device) {
+  const bool tuned = device.kernels() == Kernels::kTuned;
+  throw std::runtime_error(
+      fmt::format("in {}, {}; {}", step, fault.what(),
+                  tuned ? "try --kernels plain" : "that was with --kernels plain, so try --device cpu"));
+}
+
+}  // namespace acerlab::lab

@@ -1,0 +1,157 @@
+#include "lab/runs/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/error.h"
+#include "lab/runs/training_loop.h"
+#include "lab/runs/warm_start.h"
+#include "lab/settings/config_file.h"
+
+namespace acerlab::lab {
+namespace {
+
+/// The run's own settings. They may be given again but not changed, except where it runs, and for more
+/// dialogues or seeds.
+Config resumed_config(const RunFolder& folder, Settings given) {
+  std::error_code error;
+  if (given.contains("out") && !equivalent(folder.path(), given.at("out").text(), error)) {
+    throw InputError("a resumed run stays in its folder; leave out --out");
+  }
+  Settings saved = folder.settings();
+  const Config before = configure(saved);
+  const auto refuse = [&](const std::string& name) {
+    throw InputError("{} differs from {}, and a resumed run can only gain dialogues or seeds; leave it out",
+                     given.at(name).origin, folder.config().string());
+  };
+  if (given.contains("algo") && canonical(given.at("algo").text()) != before.training.algorithm)
+    refuse("algo");
+  given.merge(saved);
+  Config config = configure(given);
+  // The originals of the run's copies may be named again.
+  if (!sim::domain_files(config.domain).empty() && folder.holds_inputs_of(config))
+    config.domain = before.domain;
+  if (config.init_from && before.init_from && folder.holds_inputs_of(config))
+    config.init_from = before.init_from;
+  if (config.pretraining.transcripts && before.pretraining.transcripts && folder.holds_inputs_of(config))
+    config.pretraining.transcripts = before.pretraining.transcripts;
+  Config common = config;
+  common.dialogues = std::min(config.dialogues, before.dialogues);
+  common.per_seed.resize(std::min(config.per_seed.size(), before.per_seed.size()));
+  for (const Setting& setting : all_settings()) {
+    if (setting.effect != Setting::Effect::kSpeed && setting.get(common).text() != setting.get(before).text())
+      refuse(setting.name);
+  }
+  return config;
+}
+
+/// metrics.csv would lose the rows of any other.
+void require_all_seeds(const RunFolder& folder, const Config& config) {
+  const std::vector<std::uint64_t> planned = config.seeds();
+  for (const std::uint64_t seed : folder.begun_seeds()) {
+    if (std::ranges::binary_search(planned, seed)) continue;
+    throw InputError("{} is not among the seeds of {}; put that back, or move the seed away",
+                     folder.of_seed(seed).path().string(), folder.config().string());
+  }
+}
+
+/// Epsilon fell over the whole of the run that was planned, and does not rise again when that is made longer.
+void keep_exploration(Config& config, Population& seeds) {
+  int planned = config.dialogues;
+  for (const SeedRun& seed : seeds) {
+    for (const auto& record : {seed.result, seed.checkpoint, seed.policy}) {
+      if (const int own = record ? planned_dialogues(record->settings) : 0; own > 0)
+        planned = std::min(planned, own);
+    }
+  }
+  if (planned == config.dialogues) return;
+  for (std::size_t i = 0; i < seeds.size(); ++i) {
+    config.per_seed[i].epsilon_dialogues = config.per_seed[i].epsilon_dialogues.value_or(planned);
+    seeds[i].config.per_seed = {config.per_seed[i]};
+  }
+}
+
+/// time.json is written with the first checkpoint. If all are gone, the user means to start over.
+void require_checkpoints(const Population& seeds) {
+  if (std::ranges::none_of(seeds, [](const SeedRun& seed) { return seed.checkpoint && !seed.result; }))
+    return;
+  for (const auto& [config, folder, result, checkpoint, policy, variant] : seeds) {
+    if (result || checkpoint || !exists(folder.time())) continue;
+    throw InputError(
+        "{} is missing, though other seeds have theirs; restore it, or delete {} to train that seed again",
+        folder.checkpoint().string(), folder.path().string());
+  }
+}
+
+std::vector<std::string> describe_start(const Population& seeds) {
+  const auto finished = std::ranges::count_if(seeds, &SeedRun::finished);
+  const auto anew =
+      std::ranges::count_if(seeds, [](const SeedRun& seed) { return !seed.finished() && !seed.checkpoint; });
+  std::vector<std::string> notes;
+  if (finished > 0) notes.push_back(fmt::format("{} finished before, and kept", counted(finished, "seed")));
+  if (anew > 0)
+    notes.push_back(
+        fmt::format("{} with no checkpoint, and so trained from the start", counted(anew, "seed")));
+  return notes;
+}
+
+}  // namespace
+
+RunPlan::RunPlan(const Settings& asked, const Settings& defaults) : given(asked) {
+  if (asked.contains("config"))
+    given.merge(read_config(asked.at("config").text()));  // which leaves those that were asked for
+  if (asked.contains("resume")) {
+    resumed = RunFolder::reopen(asked.at("resume").text());
+    config = resumed_config(*resumed, given);
+    given.merge(resumed->settings());
+    require_all_seeds(*resumed, config);
+    for (const Config& own : config.each_seed()) seeds.push_back({own, resumed->of_seed(own.seed)});
+    look_up(seeds);
+    keep_exploration(config, seeds);
+    for (const SeedRun& seed : seeds) seed.require_consistent();
+    require_checkpoints(seeds);
+    notes = describe_start(seeds);
+  } else {
+    Settings from_file = given;
+    std::erase_if(from_file, [&](const auto& entry) { return asked.contains(entry.first); });
+    given.merge(warm_defaults(given));
+    given.insert(defaults.begin(), defaults.end());
+    config = configure(given);
+    for (const Config& own : config.each_seed()) seeds.push_back({own, SeedFolder("")});
+    if (const auto lost = overruled_in_preset(config, from_file); asked.contains("preset") && !lost.empty()) {
+      notes.push_back(fmt::format("{} overrules --preset {} in {}; delete those there to have the preset's",
+                                  asked.at("config").text(), asked.at("preset").text(),
+                                  fmt::join(lost, ", ")));
+    }
+  }
+  stop = std::min(number_or(asked, "stop-after", kNotNegative, config.dialogues), config.dialogues);
+  require_whole_steps(config, "--stop-after", stop);
+  if (const int played = std::ranges::min(seeds, {}, &SeedRun::played).played(); stop < played)
+    asked.at("stop-after")
+        .refuse(fmt::format("more than the {} played so far", counted(played, config.unit())));
+  checkpoint_interval = checkpoint_seconds(asked);
+}
+
+void RunPlan::require_policies(const rl::Spaces& spaces) const {
+  for (const auto& [own, folder, result, checkpoint, policy, variant] : seeds) {
+    if (!result) continue;
+    if (!exists(folder.policy()) || (policy && policy->played < result->played)) {
+      throw InputError(
+          "{} is missing, or is not the finished one; restore it, or delete {} to train that seed again",
+          folder.policy().string(), folder.result().string());
+    }
+    rl::Policy::read(folder.policy(), spaces);
+  }
+}
+
+void RunPlan::extend(const RunFolder& folder) const {
+  Config saved = configure(folder.settings());
+  const std::string before = config_text(saved);
+  saved.dialogues = config.dialogues;
+  saved.per_seed = config.per_seed;
+  if (config_text(saved) != before) folder.fill(saved);
+  for (const SeedRun& seed : seeds) create_directory(seed.folder.path());
+}
+
+}  // namespace acerlab::lab

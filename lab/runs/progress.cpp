@@ -1,0 +1,51 @@
+#include "lab/runs/progress.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace acerlab::lab {
+
+void Callbacks::announce(const std::string& label, const std::string& line) const {
+  log(fmt::format("{:9}{}\n", label, line));
+}
+
+void Callbacks::announce(std::string label, const std::vector<std::string>& lines) const {
+  for (const std::string& line : lines) announce(std::exchange(label, ""), line);
+}
+
+Progress::Progress(const Callbacks& callbacks, double first, double total, std::string_view heading)
+    : callbacks_(callbacks), first_(first), total_(total) {
+  if (!heading.empty()) callbacks_.log(fmt::format("\n  {}\n", heading));
+}
+
+Progress::~Progress() { callbacks_.log(std::string(erase()) + '\n'); }
+
+void Progress::advance(double done) const {
+  constexpr int kBarWidth = 40;
+  if (!callbacks_.terminal || done == first_) return;
+  const int filled = static_cast<int>(done / total_ * kBarWidth);
+  callbacks_.log(fmt::format("{}  {:━<{}}{:·<{}} {:3.0f}%  {} left", erase(), "", filled, "",
+                             kBarWidth - filled, 100 * done / total_, time_left(done)));
+}
+
+void Progress::line(std::string_view text) const { callbacks_.log(fmt::format("{}  {}\n", erase(), text)); }
+
+std::string Progress::snapshot_heading(std::string_view units) {
+  return fmt::format("{:>9}   success   reward    turns   seconds", units);
+}
+
+void Progress::snapshot(int dialogues, const Scores& scores) const {
+  const sim::Score score = mean(scores);
+  line(fmt::format("{:9}   {:6.1f}%   {:6.2f}   {:6.2f}   {:7.1f}", dialogues, 100 * score.success,
+                   score.reward, score.turns, stopwatch_.seconds()));
+}
+
+std::string Progress::time_left(double done) const {
+  const double seconds = done < total_ ? stopwatch_.seconds() / (done - first_) * (total_ - done) : 0;
+  return seconds < 120 ? fmt::format("{:.0f} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
+}
+
+const char* Progress::erase() const { return callbacks_.terminal ? "\r\x1b[K" : ""; }
+
+}  // namespace acerlab::lab

@@ -1,0 +1,199 @@
+#include "lab/runs/run_folder.h"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <fstream>
+#include <system_error>
+
+#include "engine/error.h"
+#include "engine/files.h"
+#include "lab/settings/config_file.h"
+
+namespace acerlab::lab {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kDomainFolder = "domain";
+constexpr const char* kStartFolder = "start";
+constexpr const char* kTranscripts = "pretrain.jsonl";
+
+/// config.toml names it, and must be UTF-8.
+fs::path copy_of(const fs::path& domain_file) {
+  return fs::path(kDomainFolder) / valid_utf8(domain_file.filename());
+}
+
+/// As config.toml has it: it names the copies of its files, from its own folder.
+Config self_contained(Config config) {
+  if (!sim::domain_files(config.domain).empty()) config.domain = copy_of(config.domain);
+  if (config.init_from) config.init_from = kStartFolder;
+  if (config.pretraining.transcripts) config.pretraining.transcripts = kTranscripts;
+  return config;
+}
+
+std::string metrics_row(int dialogues, std::uint64_t seed, const sim::Score& score) {
+  return fmt::format("{},{},{},{},{}\n", dialogues, seed, score.success, score.reward, score.turns);
+}
+
+}  // namespace
+
+std::map<fs::path, fs::path> inputs_of(const Config& config) {
+  std::map<fs::path, fs::path> inputs;
+  for (const fs::path file : sim::domain_files(config.domain)) inputs[copy_of(file)] = file;
+  if (config.pretraining.transcripts) inputs[kTranscripts] = *config.pretraining.transcripts;
+  if (!config.init_from) return inputs;
+  const RunFolder source = RunFolder::of_policies(*config.init_from);
+  for (const std::uint64_t seed : source.seeds_for(config.seeds()))
+    inputs[kStartFolder / source.policy(seed).lexically_relative(source.path())] = source.policy(seed);
+  return inputs;
+}
+
+Fingerprint fingerprint_with_files(const Config& config) {
+  uLong sum = 0;
+  for (const auto& [place, file] : inputs_of(config)) {
+    const std::string bytes = read_whole(file);
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  }
+  Fingerprint found = fingerprint(self_contained(config));
+  found[kInputFiles] = fmt::format("{:08x}", sum);
+  return found;
+}
+
+RunFolder RunFolder::create(const fs::path& path, const Config& config) {
+  RunFolder folder(path, FolderLock::take_new(path));
+  require_untrained(path);
+  folder.write_metrics({});
+  folder.fill(config);
+  sync_name(fs::canonical(path));
+  return folder;
+}
+
+void RunFolder::require_untrained(const fs::path& path) {
+  if (!fs::is_directory(path) || RunFolder(path).begun_seeds().empty()) return;
+  throw InputError("{} holds trained seeds but no config.toml; restore that, or give another --out",
+                   path.string());
+}
+
+RunFolder RunFolder::create_numbered(const std::string& name, const Config& config) {
+  const fs::path runs = "runs";
+  std::error_code error;
+  fs::create_directory(runs, error);
+  for (int number = 1;; ++number) {
+    const fs::path path = runs / fmt::format("{}-{}", name, number);
+    // If it cannot be made, `create` says why.
+    if (fs::create_directory(path, error) || (error && error != std::errc::file_exists))
+      return create(path, config);
+  }
+}
+
+RunFolder RunFolder::reopen(const fs::path& path) {
+  open(path);
+  if (fs::exists(path / ".." / "study.json"))
+    throw InputError("{} is part of a study; run its acerlab sweep again", path.string());
+  return RunFolder(path, FolderLock::take(path));
+}
+
+RunFolder RunFolder::open(const fs::path& path) {
+  RunFolder folder(path);
+  std::error_code error;
+  if (!fs::is_regular_file(folder.config(), error)) {
+    throw InputError("{} {}; give a folder that acerlab train made", path.string(),
+                     fs::exists(path, error) ? "holds no config.toml" : "does not exist");
+  }
+  return folder;
+}
+
+RunFolder RunFolder::of_policies(const fs::path& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error))
+    throw InputError("there is no folder {}; give one that acerlab train made", path.string());
+  return RunFolder(path);
+}
+
+Settings RunFolder::settings() const {
+  Settings saved = read_config(config());
+  // The first release had only one set of rules, and so did not say.
+  if (saved.contains("domain") && !sim::domain_files(saved.at("domain").text()).empty())
+    saved.try_emplace("domain-rules", Value(1).from(config()));
+  return saved;
+}
+
+std::vector<std::uint64_t> RunFolder::seed_folders() const {
+  std::vector<std::uint64_t> seeds;
+  for (const fs::path& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.filename();
+    std::uint64_t seed = 0;
+    std::from_chars(name.data() + (name.find('-') + 1), name.data() + name.size(), seed);
+    if (of_seed(seed).path().filename() == name) seeds.push_back(seed);
+  }
+  return seeds;
+}
+
+std::vector<std::uint64_t> RunFolder::begun_seeds() const {
+  std::vector<std::uint64_t> seeds = seed_folders();
+  std::erase_if(seeds, [this](std::uint64_t seed) { return fs::is_empty(of_seed(seed).path()); });
+  return seeds;
+}
+
+std::vector<std::uint64_t> RunFolder::seeds() const {
+  std::vector<std::uint64_t> seeds = seed_folders();
+  if (seeds.empty()) {
+    throw InputError("{} holds no seed-S/policy.safetensors; give a folder that acerlab train made",
+                     path_.string());
+  }
+  std::ranges::sort(seeds);
+  return seeds;
+}
+
+std::uint64_t RunFolder::chosen_seed(const Settings& given) const {
+  const std::vector<std::uint64_t> here = seeds();
+  const std::uint64_t seed = number_or<std::int64_t>(given, "seed", kSeeds, here.front());
+  if (std::ranges::count(here, seed) == 0)
+    given.at("seed").refuse(fmt::format("one of the run's, from {} to {}", here.front(), here.back()));
+  return seed;
+}
+
+std::vector<std::uint64_t> RunFolder::seeds_for(std::vector<std::uint64_t> wanted) const {
+  const std::vector<std::uint64_t> here = seeds();
+  for (std::uint64_t& seed : wanted) seed = std::ranges::binary_search(here, seed) ? seed : here.front();
+  return wanted;
+}
+
+bool RunFolder::holds_inputs_of(const Config& config) const {
+  return std::ranges::all_of(inputs_of(config), [this](const auto& input) {
+    return fs::exists(path_ / input.first) && read_whole(path_ / input.first) == read_whole(input.second);
+  });
+}
+
+void RunFolder::fill(const Config& config) const {
+  for (const auto& [place, file] : inputs_of(config)) {
+    fs::create_directories(path_ / place.parent_path());
+    write_whole(path_ / place, read_whole(file));
+  }
+  for (const std::uint64_t seed : config.seeds()) fs::create_directory(of_seed(seed).path());
+  write_whole(this->config(), config_text(self_contained(config)));
+}
+
+void RunFolder::write_metrics(const std::vector<Curve>& curves) const {
+  std::map<int, std::string> snapshots;
+  for (const Curve& curve : curves) {
+    for (const auto& [dialogues, score] : curve.points)
+      snapshots[dialogues] += metrics_row(dialogues, curve.seed, score);
+  }
+  std::string text = "dialogues,seed,success,reward,turns\n";
+  for (const auto& [dialogues, rows] : snapshots) text += rows;
+  write_whole(metrics(), text);
+}
+
+void RunFolder::append_metrics(int dialogues, const Scores& scores) const {
+  std::ofstream file(metrics(), std::ios::app);
+  for (const auto& [seed, score] : scores) file << metrics_row(dialogues, seed, score);
+  if (!file.flush())
+    throw std::system_error(errno, std::generic_category(), "cannot write " + metrics().string());
+}
+
+}  // namespace acerlab::lab

@@ -1,0 +1,75 @@
+// What one seed of a run keeps on disk. docs/formats.md describes each file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lab/settings/fingerprint.h"
+#include "rl/policy.h"
+#include "sim/simulator.h"
+
+namespace acerlab::lab {
+
+/// A seed's snapshots.
+struct Curve {
+  struct Point {
+    int dialogues;
+    sim::Score score;
+  };
+
+  /// Those of the last snapshot, or 0.
+  int dialogues() const { return points.empty() ? 0 : points.back().dialogues; }
+
+  std::uint64_t seed = 0;
+  std::vector<Point> points;
+  bool diverged = false;  ///< after the last of them
+};
+
+/// What a policy, a result or a checkpoint says of the training behind it.
+struct TrainingRecord {
+  /// Puts it beside the learner's own arrays in a checkpoint.
+  void add_to(ArrayFile& checkpoint) const;
+  bool is_final() const { return played == planned_dialogues(settings); }
+
+  Fingerprint settings;  ///< the first release's results give only the dialogues
+  Curve curve;
+  int played = 0;
+};
+
+/// Whoever calls it, it never replaces a policy or a result by one that had fewer dialogues. A finished seed
+/// keeps both until it finishes a longer run.
+class SeedFolder {
+ public:
+  explicit SeedFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path policy() const { return path_ / "policy.safetensors"; }
+  std::filesystem::path checkpoint() const { return path_ / "checkpoint.safetensors"; }
+  std::filesystem::path result() const { return path_ / "result.json"; }
+  std::filesystem::path time() const { return path_ / "time.json"; }
+
+  // These are an InputError if the file is damaged.
+  /// Nothing until the seed has finished.
+  std::optional<TrainingRecord> read_result() const;
+  /// Of a seed that has one.
+  std::pair<TrainingRecord, ArrayFile> read_checkpoint() const;
+  /// Without a curve. Nothing if the policy is missing or damaged, or is the first release's, which did not
+  /// say.
+  std::optional<TrainingRecord> policy_record() const;
+
+  /// Writes it unless that would lose work.
+  void offer_policy(const rl::Policy& policy, const TrainingRecord& record) const;
+  void offer_result(const TrainingRecord& result) const;
+
+  /// The time spent on the seed so far, or 0 if that is not known.
+  double seconds() const;
+  void write_time(double seconds, const std::string& hardware) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace acerlab::lab

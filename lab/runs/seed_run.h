@@ -1,0 +1,45 @@
+// One seed of a run: what is asked of it, and how far its folder says that it has come.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lab/runs/checkpoints.h"
+#include "lab/runs/seed_folder.h"
+#include "lab/settings/config.h"
+
+namespace acerlab::lab {
+
+struct SeedRun {
+  /// Reads the three records, but no finished seed's checkpoint. An InputError if a result or a checkpoint is
+  /// damaged.
+  void look_up();
+  /// An InputError if the folder's work was done under other settings, or is more than they ask for.
+  void require_consistent() const;
+
+  bool finished() const { return result && (result->curve.diverged || result->played >= config.dialogues); }
+  /// Where training goes on from. Without a checkpoint, a longer run must repeat the shorter one.
+  int played() const { return finished() ? config.dialogues : checkpoint ? checkpoint->played : 0; }
+  /// The longest that is known.
+  Curve curve() const;
+
+  Config config;  ///< with one seed
+  SeedFolder folder;
+  std::optional<TrainingRecord> result, checkpoint, policy;
+  int variant = 0;  ///< in a study, the index of the one that it belongs to
+};
+
+/// Seeds that can train together: only their scalars differ.
+using Population = std::vector<SeedRun>;
+
+/// The checkpoints of the seeds, once any write of them that a killed process left has been settled.
+Checkpoints checkpoints_of(const Population& seeds);
+std::vector<rl::LearnerSettings> learner_settings(const Population& seeds);
+
+/// Settles the checkpoints, and looks each seed up.
+void look_up(Population& seeds);
+
+/// Those that are not finished, split by how far they have come. The furthest behind are first.
+std::vector<Population> unfinished(const Population& seeds);
+
+}  // namespace acerlab::lab

@@ -1,0 +1,42 @@
+// Training. The command, Python and C++ programs all come here. docs/library.md is the manual.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+
+#include "lab/runs/callbacks.h"
+#include "lab/runs/hardware.h"
+#include "lab/runs/task.h"
+#include "rl/host_environment.h"
+
+namespace acerlab::lab {
+
+/// A run, as a call of `train` left it.
+struct Run {
+  std::filesystem::path folder;
+  Config config;
+  Hardware hardware;
+  std::shared_ptr<const Task> task;  ///< null for a run on another environment
+  /// The test scores by the training dialogues before them, for each snapshot that all the seeds have
+  /// reached.
+  std::map<int, Scores> snapshots;
+  int dialogues = 0;         ///< that the seed which is furthest behind has trained on
+  bool complete = false;     ///< otherwise it can be resumed
+  bool interrupted = false;  ///< by `Callbacks::should_stop`
+  double seconds = 0;        ///< of this call
+};
+
+/// What `train` takes: every setting, and `config`, `out`, `stop-after`, `resume` and `checkpoint-seconds`.
+Options training_options();
+
+/// Trains on simulated dialogues, in a new folder or the one to `resume`. Bad input is an InputError, before
+/// anything is written. A run that diverges throws std::runtime_error, and keeps its last good policy.
+Run train(const Settings& settings, const Callbacks& callbacks = {});
+
+/// The same on an environment of your own, which the setting `gymnasium` names. Where the settings say
+/// dialogues, it counts segments of at most `segment-steps`.
+Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Maker make,
+          const Callbacks& callbacks = {});
+
+}  // namespace acerlab::lab

@@ -1,0 +1,218 @@
+#include "lab/runs/training_loop.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/threads.h"
+#include "lab/runs/run_folder.h"
+
+namespace acerlab::lab {
+namespace {
+
+constexpr double kStrideSeconds = 0.25;
+
+// Unless an interval is given, checkpoints take this share of the time at most, and are a second apart.
+constexpr double kCheckpointShare = 0.02;
+constexpr double kGuessedCheckpointSeconds = 0.04;  // for one learner
+
+/// The learners that have diverged, and whose curves do not yet say so.
+std::vector<int> newly_diverged(const rl::Trainer& learners, const std::vector<Curve>& curves) {
+  std::vector<int> found = learners.diverged();
+  std::erase_if(found, [&](int learner) { return curves[learner].diverged; });
+  return found;
+}
+
+bool has_ended(const auto& job) {
+  return job.valid() && job.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+}  // namespace
+
+Option checkpoint_option() {
+  return {"checkpoint-seconds", "T", "Time between checkpoints; by default what keeps their cost to 2%",
+          Type::kReal};
+}
+
+std::optional<double> checkpoint_seconds(const Settings& given) {
+  if (!given.contains("checkpoint-seconds")) return {};
+  return given.at("checkpoint-seconds").number<double>(kNotNegative);
+}
+
+TrainingLoop::TrainingLoop(Population seeds, rl::Trainer& trainer, const Hardware& hardware)
+    : seeds_(std::move(seeds)), trainer_(trainer), hardware_(hardware), checkpoints_(checkpoints_of(seeds_)) {
+  hardware_.threads = std::min(hardware.threads, static_cast<int>(seeds_.size()));
+  for (const SeedRun& seed : seeds_) {
+    fingerprints_.push_back(fingerprint_with_files(seed.config));
+    curves_.push_back({static_cast<std::uint64_t>(seed.config.seed)});
+  }
+  if (seeds_.front().checkpoint) resume();
+}
+
+void TrainingLoop::resume() {
+  trainer_.restore([this](int learner) {
+    auto [record, file] = seeds_[learner].folder.read_checkpoint();
+    std::vector<Curve::Point>& points = curves_[learner].points = record.curve.points;
+    // A shorter run ended with a snapshot that this one may not have.
+    const int before = points.size() > 1 ? points[points.size() - 2].dialogues : 0;
+    if (!points.empty() && points.back().dialogues != next_snapshot(before)) points.pop_back();
+    return std::move(file);
+  });
+  for (const int learner : trainer_.diverged()) curves_[learner].diverged = true;
+  earlier_seconds_ = seeds_.front().folder.seconds();
+}
+
+// Snapshots and checkpoints are jobs that run beside the training where they can. There is at most one of
+// each.
+void TrainingLoop::train(int stop, std::optional<double> interval, const Hooks& hooks) {
+  int played = dialogues();
+  std::shared_future<Snapshot> snapshot = begin_snapshot(played, false);
+  std::future<double> checkpoints;
+  double checkpoint_cost = kGuessedCheckpointSeconds * static_cast<double>(seeds_.size());
+  Stopwatch since_checkpoint;
+  if (has_ended(snapshot)) finish_snapshot(snapshot, hooks);
+  for (int stride = 1; !complete() && played < stop;) {
+    const int due = next_snapshot(played);
+    const int count = std::min({due, stop, whole_steps(played + stride)}) - played;
+    const Stopwatch pace;
+    // A fault on one stream shows on all.
+    const bool alone = !snapshot.valid() && !checkpoints.valid();
+    during(fmt::format("training on {}s {} to {}{}", schedule().unit(), played + 1, played + count,
+                       alone ? "" : ", or the snapshot beside it"),
+           hardware_.device, [&] { trainer_.train(count); });
+    played += count;
+    // The first steps have small batches, so a pace is trusted only twice as far.
+    stride = static_cast<int>(std::clamp(count * kStrideSeconds / pace.seconds(), 1.0, 2.0 * stride));
+
+    if (played == due) {
+      finish_snapshot(snapshot, hooks);
+      snapshot = begin_snapshot(played, true);
+    }
+    if (hooks.holds_training || has_ended(snapshot)) finish_snapshot(snapshot, hooks);
+    if (!hooks.go_on(played) || played == stop || complete()) break;
+    if (!checkpoints.valid() &&
+        since_checkpoint.seconds() >= interval.value_or(std::max(checkpoint_cost / kCheckpointShare, 1.0)))
+      checkpoints = begin_checkpoints(played, snapshot);
+    if (has_ended(checkpoints)) {
+      checkpoint_cost = checkpoints.get();
+      since_checkpoint = {};
+    }
+  }
+  finish_snapshot(snapshot, hooks);
+  if (checkpoints.valid()) checkpoints.get();
+  if (complete()) return;
+  snapshot = begin_snapshot(played, false);
+  finish_snapshot(snapshot, hooks);
+  if (!complete()) begin_checkpoints(played, snapshot).get();
+}
+
+bool TrainingLoop::complete() const {
+  return std::ranges::all_of(curves_, [this](const Curve& curve) {
+    return curve.diverged || curve.dialogues() == schedule().dialogues;
+  });
+}
+
+// The result comes after all that it stands for.
+void TrainingLoop::finish(Keep keep) const {
+  if (keep == Keep::kResult) {
+    write_times();
+  } else {
+    begin_checkpoints(dialogues(), {}).get();
+  }
+  parallel_for(static_cast<int>(seeds_.size()), hardware_.threads, [&](int i) {
+    seeds_[i].folder.offer_result({fingerprints_[i], curves_[i], curves_[i].dialogues()});
+    if (keep == Keep::kResult) std::filesystem::remove(seeds_[i].folder.checkpoint());
+  });
+}
+
+int TrainingLoop::next_snapshot(int played) const {
+  const int every = schedule().eval_every;
+  return std::min(whole_steps((played / every + 1) * every), schedule().dialogues);
+}
+
+int TrainingLoop::whole_steps(int dialogues) const {
+  const int step = schedule().training.episodes_per_step;
+  return (dialogues + step - 1) / step * step;
+}
+
+template <class Read>
+auto TrainingLoop::read_learners(rl::Trainer::CopyFor purpose, const std::string& step, Read read) const {
+  auto copy = during(step, hardware_.device, [&] { return trainer_.copy(purpose); });
+  const bool copied = copy != nullptr;
+  std::future job =
+      std::async(copied ? std::launch::async : std::launch::deferred,
+                 [this, step, read, copy = std::move(copy)]() mutable {
+                   const auto own = std::move(copy);  // so that its memory is free for the next one
+                   return during(step, hardware_.device, [&] { return read(own ? *own : trainer_); });
+                 });
+  if (!copied) job.wait();
+  return job;
+}
+
+// A learner that has diverged keeps its last good policy.
+std::shared_future<TrainingLoop::Snapshot> TrainingLoop::begin_snapshot(int played, bool evaluates) const {
+  const auto take = [this, played, evaluates, curves = curves_](const rl::Trainer& learners) {
+    Snapshot found{.curves = curves, .dialogues = played};
+    for (const int learner : newly_diverged(learners, curves)) {
+      found.curves[learner].diverged = true;
+      found.lost.push_back(curves[learner].seed);
+    }
+    const std::vector<rl::Policy> policies = learners.policies();
+    std::future written = std::async(std::launch::async, [&] {
+      parallel_for(static_cast<int>(policies.size()), hardware_.threads, [&](int learner) {
+        if (!found.curves[learner].diverged)
+          seeds_[learner].folder.offer_policy(policies[learner],
+                                              {.settings = fingerprints_[learner], .played = played});
+      });
+    });
+    Scores all;
+    if (evaluates && !std::ranges::all_of(found.curves, &Curve::diverged))
+      all = scores_of(learners.seeds(), learners.evaluate(schedule().eval_dialogues));
+    written.get();
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (found.curves[i].diverged) continue;
+      found.curves[i].points.push_back({played, all[i].score});
+      found.scores.push_back(all[i]);
+    }
+    return found;
+  };
+  return read_learners(rl::Trainer::CopyFor::kSnapshot,
+                       fmt::format("the snapshot after {}", counted(played, schedule().unit())), take);
+}
+
+void TrainingLoop::finish_snapshot(std::shared_future<Snapshot>& snapshot, const Hooks& hooks) {
+  if (!snapshot.valid()) return;
+  const auto [curves, lost, played, scores] = std::exchange(snapshot, {}).get();
+  curves_ = curves;
+  if (!lost.empty()) hooks.diverged(lost);
+  if (!scores.empty()) hooks.snapshot(played, scores);
+}
+
+// Divergence is left for a snapshot to report first, so that its outcome does not depend on the clock.
+std::future<double> TrainingLoop::begin_checkpoints(int played,
+                                                    const std::shared_future<Snapshot>& snapshot) const {
+  const auto write = [this, played, snapshot, reported = curves_](const rl::Trainer& learners) {
+    const std::vector<Curve>& curves = snapshot.valid() ? snapshot.get().curves : reported;
+    const Stopwatch cost;
+    if (!newly_diverged(learners, reported).empty()) return cost.seconds();
+    checkpoints_.write([&](int learner) {
+      ArrayFile file = learners.checkpoint(learner);
+      TrainingRecord{fingerprints_[learner], curves[learner], played}.add_to(file);
+      return file;
+    });
+    write_times();
+    return cost.seconds();
+  };
+  return read_learners(rl::Trainer::CopyFor::kCheckpoint,
+                       fmt::format("the checkpoint after {}", counted(played, schedule().unit())), write);
+}
+
+void TrainingLoop::write_times() const {
+  const double share = earlier_seconds_ + stopwatch_.seconds() / static_cast<double>(seeds_.size());
+  const std::string model = hardware_.model();
+  parallel_for(static_cast<int>(seeds_.size()), hardware_.threads,
+               [&](int i) { seeds_[i].folder.write_time(share, model); });
+}
+
+}  // namespace acerlab::lab

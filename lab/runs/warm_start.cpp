@@ -1,0 +1,102 @@
+#include "lab/runs/warm_start.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "engine/error.h"
+#include "lab/runs/run_folder.h"
+#include "lab/runs/task.h"
+#include "lab/runs/transcripts.h"
+#include "rl/transfer.h"
+#include "sim/language/examples.h"
+
+namespace acerlab::lab {
+namespace {
+
+std::string describe(const rl::Change& change) {
+  const auto& [kind, kept, added, dropped] = change;
+  std::string text = counted(kept, kind) + " kept";
+  if (!added.empty()) text += "; new: " + rl::some_names(kind, added);
+  if (!dropped.empty()) text += "; dropped: " + rl::some_names(kind, dropped);
+  return text;
+}
+
+/// Gives a line for each kind of name, on what was kept and what is new.
+std::vector<std::string> take_weights(const Config& config, const rl::Spaces& spaces, rl::Trainer& trainer) {
+  const RunFolder source = RunFolder::of_policies(*config.init_from);
+  const std::vector<std::uint64_t> seeds = source.seeds_for(trainer.seeds());
+  std::map<std::uint64_t, rl::Policy> policies;
+  for (const std::uint64_t seed : seeds) {
+    if (!policies.contains(seed)) policies[seed] = rl::Policy::read(source.policy(seed));
+  }
+  trainer.start_from([&](int learner) -> const rl::Policy& { return policies.at(seeds[learner]); });
+
+  std::vector<std::string> lines;
+  for (const rl::Change& change : rl::changes(policies.at(seeds.front()).spaces, spaces)) {
+    if (change.kept > 0 || !change.added.empty() || !change.dropped.empty())
+      lines.push_back(describe(change));
+  }
+  return lines;
+}
+
+std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::Trainer& trainer) {
+  const auto& [dialogues, transcripts, updates] = config.pretraining;
+  if (transcripts) {
+    const std::vector<rl::Example> examples = read_examples(simulator.model(), *transcripts);
+    trainer.pretrain([&](int /*learner*/) { return std::vector(examples); }, updates);
+    return fmt::format("imitated {} of {}", counted(examples.size(), "turn"), *transcripts);
+  }
+  const std::vector<std::uint64_t> seeds = trainer.seeds();
+  trainer.pretrain(
+      [&](int learner) {
+        return sim::handcrafted_examples(simulator.model(), seeds[learner], config.pretraining.dialogues);
+      },
+      updates);
+  return "imitated " + counted(dialogues, "handcrafted dialogue");
+}
+
+}  // namespace
+
+Settings warm_defaults(const Settings& given) {
+  if (!given.contains("init-from")) return {};
+  const RunFolder source = RunFolder::of_policies(given.at("init-from").text());
+  const Settings saved_settings = exists(source.config()) ? source.settings() : Settings{};
+  if (!saved_settings.empty() && saved_settings.contains("gymnasium") != given.contains("gymnasium")) {
+    const auto kind = [](const Settings& run) {
+      return run.contains("gymnasium") ? "a Gymnasium environment" : "dialogues";
+    };
+    throw InputError("{} is a run on {}; give one on {} to start from", source.path().string(),
+                     kind(saved_settings), kind(given));
+  }
+  Settings defaults = inherited_task(given, saved_settings);
+  if (given.contains("domain")) defaults.erase("domain-rules");
+
+  const rl::Policy policy = rl::Policy::read(source.policy(source.seeds().front()));
+  if (policy.arrays) {
+    throw InputError("{} is a run of {}, which has no network to start from; give a run that has one",
+                     source.path().string(), policy.algorithm);
+  }
+  const std::string& origin = given.at("init-from").origin;
+  defaults["algo"] = given.contains("algo") ? given.at("algo") : Value(policy.algorithm).from(origin);
+  const Config usual = configure({{"algo", defaults.at("algo")}});
+  // Q was learned at the preset's discount and scale of rewards.
+  if (usual.training.algorithm == policy.algorithm && saved_settings.contains("preset"))
+    defaults["preset"] = saved_settings.at("preset");
+  const Config saved{.training = {.architecture = policy.architecture}};
+  for (const char* const name : {"hidden", "payload-head"}) {
+    if (setting(name).applies(usual)) defaults[name] = setting(name).get(saved).from(origin);
+  }
+  return defaults;
+}
+
+std::vector<std::string> warm_start(const Config& config, const rl::Environment& environment,
+                                    rl::Trainer& trainer) {
+  std::vector<std::string> lines;
+  if (config.init_from) lines = take_weights(config, environment.spaces(), trainer);
+  if (config.pretraining.wanted())
+    lines.push_back(pretrain(config, dynamic_cast<const sim::Simulator&>(environment), trainer));
+  return lines;
+}
+
+}  // namespace acerlab::lab

@@ -1,0 +1,135 @@
+#include "lab/settings/config.h"
+
+#include "rl/algorithm.h"
+
+namespace acerlab::lab {
+namespace {
+
+/// For a policy that has learned already: enough to try new actions, and little enough that most dialogues
+/// still reach their end.
+constexpr double kHeadStartEpsilon = 0.3;
+
+Settings values_of(Preset preset) {
+  if (preset == Preset::kThesis) return {{"payload-head", "joint"}, {"steady-updates", 0}};
+  if (preset == Preset::kDefault) return {};
+  return {{"belief", "situated"},     {"acting", "sampled"},    {"trust-region", "off"},
+          {"batch-dialogues", 16},    {"updates", 2},           {"weight-deviation", 0.05},
+          {"discount", 0.9},          {"trace-lambda", 0.85},   {"entropy-weight", 0.03},
+          {"reward-scale", 0.3},      {"steady-updates", 1000}, {"epsilon-start", 0.2},
+          {"epsilon-dialogues", 1000}};
+}
+
+Config defaults_for(const rl::Algorithm& algorithm) {
+  using enum rl::Defaults::Inputs;
+  const rl::Defaults own = rl::defaults_of(algorithm.name);
+  Config config{.task = {.master_actions = own.payloads},
+                .segment_steps = own.segment,
+                .training = own.settings,
+                .per_seed = {{own.learner}}};
+  if (own.inputs != kAny)
+    config.task.belief = own.inputs == kFew ? sim::BeliefKind::kCompact : sim::BeliefKind::kSlotFree;
+  if (algorithm.set_defaults != nullptr) return config;
+  for (const auto& [name, text] : algorithm.defaults)  // the first release's way to give them
+    setting(name).set(config, Value::parse(text, setting(name).type, setting(name).takes_list).from(name));
+  return config;
+}
+
+}  // namespace
+
+std::vector<rl::LearnerSettings> Config::learner_settings() const {
+  std::vector<rl::LearnerSettings> all;
+  for (auto [learner, epsilon_dialogues] : per_seed) {
+    learner.seed = seed + all.size();
+    learner.exploration.episodes = epsilon_dialogues.value_or(dialogues);
+    all.push_back(learner);
+  }
+  return all;
+}
+
+std::vector<std::uint64_t> Config::seeds() const {
+  std::vector<std::uint64_t> all;
+  while (all.size() < per_seed.size()) all.push_back(seed + all.size());
+  return all;
+}
+
+std::vector<Config> Config::each_seed() const {
+  std::vector<Config> all;
+  for (Config own = *this; const Seed& one : per_seed) {
+    own.per_seed = {one};
+    all.push_back(own);
+    ++own.seed;
+  }
+  return all;
+}
+
+Config configure(Settings given) {
+  for (auto& [name, value] : given) {
+    if (value.origin.empty()) value.origin = "--" + name;
+  }
+  Config start;
+  for (const char* const name : {"preset", "algo"}) {
+    if (given.contains(name)) setting(name).set(start, given.at(name));
+  }
+  const rl::Algorithm& algorithm = rl::algorithm_named(start.training.algorithm);
+  if (start.preset == Preset::kTuned && !algorithm.has(rl::Feature::kTrustRegion)) {
+    throw InputError("the tuned preset is not one for {}; leave it out, or give --algo {}", algorithm.name,
+                     alternatives(setting("trust-region").readers()));
+  }
+  Config config = defaults_for(algorithm);
+  const bool has_own_epsilon = config.per_seed.front().learner.exploration.start != rl::Exploration().start;
+  const Settings preset = values_of(start.preset);
+  for (const Setting& setting : all_settings()) {
+    const std::string& name = setting.name;
+    if (given.contains(name) && !setting.read_by(algorithm)) {
+      throw InputError("{} is not a setting of {}; leave it out, or give --algo {}", given.at(name).origin,
+                       algorithm.name, alternatives(setting.readers()));
+    }
+    if (given.contains(name)) {
+      setting.set(config, given.at(name));
+    } else if (preset.contains(name) && setting.read_by(algorithm)) {
+      setting.set(config, preset.at(name));
+    }
+  }
+  const Setting& epsilon = setting("epsilon-start");
+  const bool has_head_start = config.init_from || config.pretraining.wanted();
+  const bool is_set = given.contains(epsilon.name) || preset.contains(epsilon.name) || has_own_epsilon;
+  if (has_head_start && epsilon.read_by(algorithm) && !is_set) epsilon.set(config, kHeadStartEpsilon);
+  if (config.gymnasium) config.task.master_actions = false;
+  if (algorithm.runs_on_host()) {
+    if (config.device.starts_with("cuda")) rl::refuse_gpu(algorithm.name);
+    config.device = "cpu";
+  }
+  require_whole_steps(config, "--dialogues", config.dialogues);
+  return config;
+}
+
+std::vector<std::string> overruled_in_preset(const Config& config, const Settings& given) {
+  const Config preset =
+      configure({{"preset", setting("preset").get(config)}, {"algo", config.training.algorithm}});
+  Settings varied = values_of(Preset::kTuned);
+  varied.merge(values_of(Preset::kThesis));
+  std::vector<std::string> names;
+  for (const auto& [name, value] : varied) {
+    if (given.contains(name) && setting(name).get(config).text() != setting(name).get(preset).text())
+      names.push_back(name);
+  }
+  return names;
+}
+
+void require_dialogues(const Settings& given) {
+  for (const Setting& setting : all_settings()) {
+    if (setting.scope != Setting::Scope::kGymnasium || !given.contains(setting.name)) continue;
+    throw InputError(given.at(setting.name).origin +
+                     " is for a run on a Gymnasium environment; give that environment to acerlab.train or "
+                     "acerlab.evaluate in Python");
+  }
+}
+
+void require_whole_steps(const Config& config, const std::string& name, int dialogues) {
+  const int step = config.training.episodes_per_step;
+  if (dialogues % step == 0) return;
+  throw InputError("{0} {1} is not a multiple of --dialogues-per-step {2}; try {0} {3}", name, dialogues,
+                   step, (dialogues / step + 1) * step);
+}
+
+}  // namespace acerlab::lab

@@ -1,0 +1,78 @@
+// Everything that decides a training run, and how it follows from the settings that were given.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lab/settings/setting.h"
+#include "rl/settings.h"
+#include "sim/model/settings.h"
+
+namespace acerlab::lab {
+
+enum class Preset { kDefault, kThesis, kTuned };
+
+struct Config {
+  /// What may differ from seed to seed.
+  struct Seed {
+    rl::LearnerSettings learner;
+    std::optional<int> epsilon_dialogues;  ///< the whole run, if not given
+  };
+
+  /// What to imitate before training: nothing, the handcrafted policy or a file.
+  struct Pretraining {
+    bool wanted() const { return dialogues > 0 || transcripts; }
+
+    int dialogues = 0;
+    std::optional<std::string> transcripts;  ///< an absolute path
+    int updates = 1000;
+  };
+
+  /// The seeds in order, each with its scalars and its schedule.
+  std::vector<rl::LearnerSettings> learner_settings() const;
+  std::vector<std::uint64_t> seeds() const;
+  /// For each seed, the config of a run of that seed alone.
+  std::vector<Config> each_seed() const;
+  /// What training counts.
+  std::string unit() const { return gymnasium ? "segment" : "dialogue"; }
+
+  Preset preset = Preset::kDefault;
+  std::string domain = "restaurants";  ///< a built-in name, or an absolute path
+  sim::ColumnChoices columns;
+  sim::Settings task;
+  std::optional<std::string> gymnasium;  ///< the name of an environment that takes the task's place
+  int segment_steps = 20;                ///< of that environment
+  std::optional<std::string> init_from;  ///< an absolute path
+  Pretraining pretraining;
+  rl::Settings training;
+  int dialogues = 4000;
+  int eval_every = 200;
+  int eval_dialogues = 200;
+  std::int64_t seed = 0;
+  std::vector<Seed> per_seed{Seed{}};
+  std::string device = "auto";
+  kernels::Kernels kernels = kernels::Kernels::kTuned;
+  std::optional<int> threads;
+};
+
+/// TOML's integers are signed, and the last seed of a run must be one too.
+inline constexpr Range kSeeds{0, 1e15};
+inline constexpr Range kLearnerCounts{1, 65535};
+inline constexpr Range kTestDialogues{1, 1e7};
+
+/// The algorithm's defaults, changed by the preset and then by those of `given` that are settings. A bad
+/// value, values that cannot work together, and a setting that the algorithm does not read are an InputError.
+Config configure(Settings given);
+
+/// Those of `given` that gave `config` another value than its preset would have, where presets differ.
+std::vector<std::string> overruled_in_preset(const Config& config, const Settings& given);
+
+/// An InputError if these are the settings of a run on a Gymnasium environment.
+void require_dialogues(const Settings& given);
+
+/// An InputError unless `dialogues`, the value of `name`, is a whole number of training steps.
+void require_whole_steps(const Config& config, const std::string& name, int dialogues);
+
+}  // namespace acerlab::lab

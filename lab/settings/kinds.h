@@ -1,0 +1,123 @@
+// The kinds of setting that table.cpp declares. Each joins a name and a range to a field of a Config, whose
+// first value is the setting's default.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lab/settings/config.h"
+#include "rl/algorithm.h"
+
+/// Reaches a field of a Config, or for `per_seed` of a Config::Seed, whether that is const or not.
+#define ACERLAB_FIELD(name) \
+  [](auto& owner) -> auto& { return owner.name; }
+
+namespace acerlab::lab::kinds {
+
+/// A Setting while it is declared.
+struct Declared : Setting {
+  /// Only algorithms that have the feature read it.
+  Declared needs(rl::Feature feature) && {
+    read_by = [feature](const rl::Algorithm& algorithm) { return algorithm.has(feature); };
+    return std::move(*this);
+  }
+  Declared decides(Effect only) && {
+    effect = only;
+    return std::move(*this);
+  }
+  Declared located_by(decltype(locate) function) && {
+    locate = function;
+    return std::move(*this);
+  }
+};
+
+/// Any kind. `get` gives a Value, or what converts to one.
+Declared custom(Option option, Type type, std::string values, auto set, auto get) {
+  Declared setting{{std::move(option), std::move(values)}};
+  setting.type = type;
+  setting.set = set;
+  setting.get = get;
+  return setting;
+}
+
+/// The field holds what `read` makes of the value.
+Declared plain(Option option, Type type, std::string values, auto field, auto read) {
+  const auto set = [=](Config& config, const Value& value) { field(config) = read(value); };
+  return custom(std::move(option), type, std::move(values), set, field);
+}
+
+template <class T>
+constexpr Type kTypeOf = std::is_integral_v<T> ? Type::kInteger : Type::kReal;
+
+template <class T = int>
+Declared number(Option option, Range range, auto field) {
+  return plain(std::move(option), kTypeOf<T>, range.text(), field,
+               [=](const Value& value) { return value.number<T>(range); });
+}
+
+Declared whole_numbers(Option option, Range range, auto field) {
+  option.takes_list = true;
+  return plain(std::move(option), Type::kInteger, range.text(), field, [=](const Value& value) {
+    std::vector<int> numbers;
+    for (const Value& item : value.items()) numbers.push_back(item.number<int>(range));
+    return numbers;
+  });
+}
+
+Declared text(Option option, auto field) {
+  return plain(std::move(option), Type::kText, "", field, [](const Value& value) { return value.text(); });
+}
+
+/// Commas part its items too.
+Declared texts(Option option, auto field) {
+  option.takes_list = true;
+  return plain(std::move(option), Type::kText, "", field, [](const Value& value) {
+    std::vector<std::string> all;
+    for (const Value& item : Value::parse(value.text(), Type::kText, true).items())
+      all.push_back(item.text());
+    return all;
+  });
+}
+
+/// `names` are in the order of the values of T, which the field holds, or holds optionally. They take the
+/// place of {} in the help.
+template <class T>
+Declared choice(Option option, const std::vector<std::string>& names, auto field) {
+  option.help = fmt::format(fmt::runtime(option.help), alternatives(names));
+  const auto set = [=](Config& config, const Value& value) {
+    field(config) = static_cast<T>(value.choice(names));
+  };
+  const auto get = [=](const Config& config) {
+    const std::optional<T> chosen = field(config);
+    return chosen ? Value(names.at(static_cast<std::size_t>(*chosen))) : Value();
+  };
+  return custom(std::move(option), Type::kText, "", set, get);
+}
+
+/// One number for all the seeds, or one for each.
+template <class T = float>
+Declared per_seed(Option option, Range range, auto field) {
+  const auto set = [=](Config& config, const Value& value) {
+    const std::vector<Value> items = value.items();
+    const std::size_t seeds = config.per_seed.size();
+    for (std::size_t i = 0; i < std::max(seeds, items.size()); ++i)
+      field(config.per_seed[i % seeds]) = items[i % items.size()].number<T>(range);
+    if (items.size() == 1 || items.size() == seeds) return;
+    throw InputError("{0} has {1} values for {2}; give one value, one a seed, or --seeds {1}", value.origin,
+                     items.size(), counted(seeds, "seed"));
+  };
+  const auto get = [=](const Config& config) {
+    const std::vector<Config::Seed>& seeds = config.per_seed;
+    if (std::ranges::adjacent_find(seeds, std::not_equal_to(), field) == seeds.end())
+      return Value(field(seeds.front()));
+    std::vector<Value> each;
+    for (const Config::Seed& seed : seeds) each.emplace_back(field(seed));
+    return Value(each);
+  };
+  Declared setting = custom(std::move(option), kTypeOf<T>, range.text(), set, get);
+  setting.takes_list = setting.per_seed = true;
+  return setting;
+}
+
+}  // namespace acerlab::lab::kinds

@@ -1,0 +1,133 @@
+#include "lab/settings/toml_settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "engine/files.h"
+
+namespace acerlab::lab {
+namespace {
+
+Value read_scalar(const toml::node& node, Type type, const std::string& origin) {
+  if (type == Type::kCountOrPath) type = node.is_number() ? Type::kInteger : Type::kText;
+  if (type == Type::kText && node.is_string()) return node.as_string()->get();
+  if (type == Type::kSwitch && node.is_boolean()) return node.as_boolean()->get();
+  if (type == Type::kReal && node.is_floating_point()) return node.as_floating_point()->get();
+  if ((type == Type::kReal || type == Type::kInteger) && node.is_integer()) return node.as_integer()->get();
+  std::string wanted = type == Type::kText      ? "text in quotes"
+                       : type == Type::kSwitch  ? "true or false"
+                       : type == Type::kInteger ? "a whole number"
+                                                : "a number";
+  if (node.is_string()) wanted += ", without quotes";
+  if (node.is_array()) wanted += ", not a list";
+  throw InputError("{} cannot be {}; give {}", origin, as_toml(node), wanted);
+}
+
+/// The place of the last character of the comment or string that starts at `at`.
+std::size_t end_of_text(std::string_view toml, std::size_t at) {
+  const char quote = toml[at];
+  if (quote == '#') return std::min(toml.find('\n', at), toml.size()) - 1;
+  const std::string mark(toml.substr(at, 3) == std::string(3, quote) ? 3 : 1, quote);
+  for (at += mark.size(); at < toml.size() && !toml.substr(at).starts_with(mark);)
+    at += quote == '"' && toml[at] == '\\' ? 2 : 1;
+  return std::min(toml.find_first_not_of(quote, at), toml.size()) - 1;
+}
+
+/// The parser limits the depth of lists, but follows a dotted key until the stack overflows.
+void limit_dotted_keys(std::string_view toml, const std::filesystem::path& file) {
+  constexpr int kMostDots = 8;
+  int dots = 0;
+  for (std::size_t at = 0; at < toml.size(); ++at) {
+    const char letter = toml[at];
+    if (letter == '"' || letter == '\'' || letter == '#') at = end_of_text(toml, at);
+    if (letter == ',' || letter == '=' || letter == '\n') dots = 0;
+    if (letter != '.' || ++dots <= kMostDots) continue;
+    throw InputError("{}:{}: this has too many dotted parts; write key = value, with text in quotes",
+                     file.string(), 1 + std::ranges::count(toml.substr(0, at), '\n'));
+  }
+}
+
+}  // namespace
+
+const Setting& TomlEntry::setting() const {
+  std::vector<std::string> keys;
+  for (const Setting& candidate : all_settings()) {
+    if (candidate.name == canonical(key)) return candidate;
+    keys.push_back(key_of(candidate));
+  }
+  const std::string meant = nearest(key, keys);
+  throw InputError(
+      "{}: there is no setting '{}'; {}", place, key,
+      meant.empty() ? "a run's config.toml shows them all" : fmt::format("did you mean {}?", meant));
+}
+
+Value TomlEntry::value(const toml::node& given, const Option& option) const {
+  const std::string origin = fmt::format("{}: {}", place, key);
+  if (!option.takes_list || !given.is_array()) return read_scalar(given, option.type, origin).from(origin);
+  std::vector<Value> items;
+  for (const toml::node& item : *given.as_array()) items.push_back(read_scalar(item, option.type, origin));
+  return Value(items).from(origin);
+}
+
+Value TomlEntry::value(const toml::node& given) const {
+  const Setting& own = setting();
+  const Value found = value(given, own);
+  return own.locate != nullptr ? Value(own.locate(found.text(), file.parent_path())).from(found.origin)
+                               : found;
+}
+
+void TomlEntry::add_to(Settings& given) const {
+  if (!given.emplace(setting().name, value(*node)).second)
+    throw InputError("{}: {} is set twice; keep one", place, key_of(setting()));
+}
+
+toml::table parse_toml(const std::filesystem::path& file) {
+  if (!std::ifstream(file) || std::filesystem::is_directory(file))
+    throw InputError("cannot read {}; give the path of a TOML file", file.string());
+  const std::string text = read_whole(file);
+  limit_dotted_keys(text, file);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError("{}:{}: {}; write key = value, with text in quotes, and save it as UTF-8", file.string(),
+                     error.source().begin.line, error.description());
+  }
+}
+
+std::vector<TomlEntry> entries_of(const toml::table& table, const std::filesystem::path& file) {
+  std::vector<TomlEntry> entries;
+  for (const auto& [key, node] : table) {
+    entries.push_back(
+        {file, fmt::format("{}:{}", file.string(), key.source().begin.line), std::string(key.str()), &node});
+  }
+  std::ranges::sort(entries, [](const TomlEntry& a, const TomlEntry& b) {
+    return a.node->source().begin < b.node->source().begin;
+  });
+  return entries;
+}
+
+std::string key_of(const Setting& setting) {
+  std::string key = setting.name;
+  std::ranges::replace(key, '-', '_');
+  return key;
+}
+
+std::string as_toml(const toml::node& node) {
+  std::ostringstream text;
+  text << toml::toml_formatter(node, toml::format_flags::allow_unicode_strings);
+  return text.str();
+}
+
+std::string as_toml(const Value& value) {
+  std::vector<std::string> items;
+  for (const Value& item : value.items()) {
+    const bool quoted = std::holds_alternative<std::string>(item.data);
+    items.push_back(quoted ? as_toml(toml::value<std::string>(item.text())) : item.text());
+  }
+  return items.size() == 1 ? items.front() : fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+}  // namespace acerlab::lab

@@ -1,0 +1,184 @@
+#include "lab/studies/populations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "engine/threads.h"
+#include "lab/runs/run_folder.h"
+#include "lab/runs/self_check.h"
+#include "lab/runs/training_loop.h"
+#include "lab/runs/warm_start.h"
+#include "rl/algorithm.h"
+
+namespace acerlab::lab {
+namespace {
+
+/// What the learners of a population must have in common.
+Fingerprint shape_of(const Config& config) {
+  Fingerprint shape = fingerprint_with_files(config);
+  shape.erase("seed");
+  for (const Setting& setting : all_settings()) {
+    if (setting.per_seed) shape.erase(setting.name);
+  }
+  return shape;
+}
+
+/// Progress, in dialogues, that several threads add to.
+class SharedProgress {
+ public:
+  SharedProgress(const Callbacks& callbacks, double total, bool headed)
+      : progress_(callbacks, 0, total, headed ? "success   reward    turns       left" : "") {}
+
+  void add(double dialogues) {
+    const std::lock_guard lock(mutex_);
+    progress_.advance(done_ += dialogues);
+  }
+
+  void log(const std::string& text) {
+    const std::lock_guard lock(mutex_);
+    progress_.line(text);
+  }
+
+  void finished(const Variant& variant, const Curve& curve) {
+    const std::lock_guard lock(mutex_);
+    std::string outcome = "diverged";
+    if (!curve.diverged) {
+      const sim::Score& score = curve.points.back().score;
+      outcome = fmt::format("{:6.1f}%   {:6.2f}   {:6.2f}", 100 * score.success, score.reward, score.turns);
+    }
+    progress_.line(fmt::format("{:25}   {:>8}   {}, seed {}", outcome, progress_.time_left(done_),
+                               variant.name, curve.seed));
+  }
+
+ private:
+  std::mutex mutex_;
+  Progress progress_;
+  double done_ = 0;
+};
+
+void train_population(const Workers& workers, const Study& study, const Population& seeds, Device device,
+                      SharedProgress& progress, const std::function<bool()>& go_on) {
+  const Config& config = seeds.front().config;
+  const sim::Simulator& simulator = workers.tasks[seeds.front().variant]->simulator;
+  const int count = static_cast<int>(seeds.size());
+  if (device.is_cuda()) {
+    rl::require_fit(device, simulator, config.training, learner_settings(seeds));
+    device = self_check(device, simulator, config.training, {count, config.eval_dialogues},
+                        {.log = [&](const std::string& warning) { progress.log(warning); }});
+  }
+  const Hardware hardware{device, device.is_cuda() ? workers.threads : 1};
+  rl::Trainer trainer(device, simulator, config.training, learner_settings(seeds), hardware.threads);
+  if (!seeds.front().checkpoint) warm_start(config, simulator, trainer);
+  TrainingLoop loop(seeds, trainer, hardware);
+
+  int shown = 0;
+  const auto advance = [&](int dialogues) {
+    progress.add(1.0 * count * (dialogues - std::exchange(shown, dialogues)));
+    return go_on();
+  };
+  const auto ignore = [](const auto&... /*news*/) {};
+  loop.train(config.dialogues, workers.checkpoint_interval, {ignore, advance, ignore});
+  if (!loop.complete()) return;
+  loop.finish(TrainingLoop::Keep::kResult);
+  advance(config.dialogues);
+  for (int i = 0; i < count; ++i) progress.finished(study.variants[seeds[i].variant], loop.curves()[i]);
+}
+
+}  // namespace
+
+std::vector<Population> populations_of(const Study& study, const std::filesystem::path& folder, int most) {
+  std::vector<Population> all;
+  std::map<Fingerprint, std::size_t> open;  // the latest population of each shape
+  for (int number = 0; const Variant& variant : study.variants) {
+    const bool shares = most > 1 && !rl::algorithm_named(variant.config.training.algorithm).runs_on_host();
+    for (const Config& own : variant.config.each_seed()) {
+      std::size_t index = all.size();
+      if (shares) {
+        std::size_t& latest = open.try_emplace(shape_of(own), index).first->second;
+        if (latest < all.size() && std::ssize(all[latest]) == most) latest = index;
+        index = latest;
+      }
+      all.resize(std::max(all.size(), index + 1));
+      all[index].push_back(
+          {.config = own, .folder = RunFolder(folder / variant.folder).of_seed(own.seed), .variant = number});
+    }
+    ++number;
+  }
+  return all;
+}
+
+Tasks load_tasks(const Study& study) {
+  std::map<std::vector<std::string>, std::shared_ptr<const Task>> by_settings;
+  Tasks tasks;
+  for (const Variant& variant : study.variants) {
+    try {
+      Config trial = variant.config;
+      std::vector<std::string> values;
+      for (const Option& option : task_options()) values.push_back(setting(option.name).get(trial).text());
+      auto& task = by_settings[values];
+      if (!task) task = std::make_shared<const Task>(trial);
+      tasks.push_back(task);
+      trial.pretraining.dialogues = std::min(trial.pretraining.dialogues, 1);
+      trial.pretraining.updates = 1;
+      rl::Trainer trainer(Device::cpu(), task->simulator, trial.training, {trial.learner_settings().front()},
+                          1);
+      warm_start(trial, task->simulator, trainer);
+    } catch (const InputError& error) {
+      throw InputError("in the variant '{}': {}", variant.name, message_of(error));
+    }
+  }
+  return tasks;
+}
+
+int Workers::train(const Study& study, std::vector<Population> populations,
+                   const Callbacks& callbacks) const {
+  std::vector<Population> queue;
+  for (Population& population : populations) {
+    look_up(population);
+    for (const SeedRun& seed : population) {
+      seed.require_consistent();
+      if (seed.finished()) std::filesystem::remove(seed.folder.checkpoint());
+    }
+    std::ranges::move(unfinished(population), std::back_inserter(queue));
+  }
+  if (queue.empty()) return 0;
+  // Every variant's first seed comes before any second one, so that the pace so far tells the time left.
+  std::ranges::stable_sort(queue, {}, [&](const Population& seeds) {
+    return seeds.front().config.seed - study.variants[seeds.front().variant].config.seed;
+  });
+  double dialogues = 0;
+  int seeds = 0;
+  for (const Population& population : queue) {
+    dialogues += static_cast<double>(population.size()) * population.front().config.dialogues;
+    seeds += static_cast<int>(population.size());
+  }
+
+  SharedProgress progress(callbacks, dialogues, leads);
+  std::atomic<bool> failed = false;
+  const auto go_on = [&] { return !failed && !callbacks.should_stop(); };
+  std::vector<Device> devices = gpus;
+  devices.resize(gpus.size() + threads, Device::cpu());
+  std::vector<std::atomic<bool>> taken(queue.size());
+  parallel_for(static_cast<int>(devices.size()), static_cast<int>(devices.size()), [&](int worker) {
+    try {
+      for (std::size_t i = 0; i < queue.size() && go_on(); ++i) {
+        const bool for_gpu =
+            !gpus.empty() && !rl::algorithm_named(queue[i].front().config.training.algorithm).runs_on_host();
+        if (for_gpu == devices[worker].is_cuda() && !taken[i].exchange(true))
+          train_population(*this, study, queue[i], devices[worker], progress, go_on);
+      }
+    } catch (const std::exception&) {
+      failed = true;
+      throw;
+    }
+  });
+  if (callbacks.should_stop())
+    throw std::runtime_error("stopped and saved; the same command goes on from here");
+  return seeds;
+}
+
+}  // namespace acerlab::lab

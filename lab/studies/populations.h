@@ -1,0 +1,38 @@
+// A study's seeds as populations, and one process's share of them trained on its threads and GPUs.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "lab/runs/callbacks.h"
+#include "lab/runs/seed_run.h"
+#include "lab/runs/task.h"
+#include "lab/studies/study.h"
+
+namespace acerlab::lab {
+
+/// Seeds whose settings differ only in their scalars share populations of up to `most`, which a GPU trains
+/// side by side. A seed whose algorithm runs on the host is alone. Their folders lie in the study's `folder`.
+std::vector<Population> populations_of(const Study& study, const std::filesystem::path& folder, int most);
+
+/// One for each variant. Those that have the same task share it.
+using Tasks = std::vector<std::shared_ptr<const Task>>;
+
+/// Also tries out each variant's learner, so that bad input shows before anything is written.
+Tasks load_tasks(const Study& study);
+
+struct Workers {
+  /// Trains the seeds that have not finished, and gives their number. After an error, or when the callbacks
+  /// say to stop, every worker writes checkpoints, and then this throws.
+  int train(const Study& study, std::vector<Population> populations, const Callbacks& callbacks) const;
+
+  Tasks tasks;
+  std::vector<Device> gpus;
+  int threads = 1;
+  std::optional<double> checkpoint_interval;
+  bool leads = true;  ///< whether this process logs the heading over the lines of progress
+};
+
+}  // namespace acerlab::lab

@@ -1,0 +1,202 @@
+#include "lab/studies/study.h"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "engine/error.h"
+#include "lab/runs/warm_start.h"
+#include "lab/settings/toml_settings.h"
+
+namespace acerlab::lab {
+namespace {
+
+constexpr std::size_t kMostVariants = 10'000;
+constexpr std::size_t kLongestFolder = 200;
+constexpr std::size_t kFolderStem = 60;  // what is kept of a longer one
+
+/// A variant while it is put together.
+struct Draft {
+  std::vector<std::string> name;  ///< its parts
+  Settings settings;
+};
+
+/// The top of the file, or a [[variant]].
+struct Section {
+  Draft own;
+  std::vector<TomlEntry> grid;
+};
+
+[[noreturn]] void refuse(const TomlEntry& entry, std::string_view wanted) {
+  throw InputError("{}: {} must be {}", entry.place, entry.key, wanted);
+}
+
+[[noreturn]] void refuse_twice(const TomlEntry& axis) {
+  throw InputError("{}: {} is in the grid, and set beside it too; keep one", axis.place, axis.key);
+}
+
+std::string text_of(const TomlEntry& entry) {
+  std::string text = entry.node->value_or(std::string());
+  if (canonical(text).empty() || std::ranges::any_of(text, [](unsigned char letter) { return letter < ' '; }))
+    refuse(entry, "a line of text in quotes");
+  return text;
+}
+
+const toml::array& list_of(const TomlEntry& entry) {
+  if (!entry.node->is_array() || entry.node->as_array()->empty())
+    refuse(entry, "a list of values, as in [1, 2]");
+  return *entry.node->as_array();
+}
+
+/// Takes a setting or a grid.
+void add(Section& section, const TomlEntry& entry) {
+  if (canonical(entry.key) == "grid") {
+    if (!entry.node->is_table()) refuse(entry, "a table, written [grid]");
+    section.grid = entries_of(*entry.node->as_table(), entry.file);
+  } else if (entry.node->is_table() || entry.node->is_array_of_tables()) {
+    throw InputError("{}: a study has no table [{}], but only [grid], [[variant]] and [variant.grid]",
+                     entry.place, entry.key);
+  } else {
+    entry.add_to(section.own.settings);
+  }
+}
+
+Section read_variant(const toml::table& table, const std::filesystem::path& path) {
+  Section section;
+  for (const TomlEntry& entry : entries_of(table, path)) {
+    if (canonical(entry.key) == "name") {
+      section.own.name = {text_of(entry)};
+    } else {
+      add(section, entry);
+    }
+  }
+  return section;
+}
+
+/// Such as "truncation 5".
+std::string name_of(const Setting& setting, const Value& value) {
+  std::vector<std::string> items;
+  for (const Value& item : value.items()) {
+    const std::filesystem::path text = item.text();
+    const double* const real = std::get_if<double>(&item.data);
+    items.push_back(real != nullptr ? fmt::to_string(*real)
+                                    : valid_utf8(text.is_absolute() ? text.filename() : text));
+  }
+  return fmt::format("{} {}", setting.name, fmt::join(items, ","));
+}
+
+/// Each draft with each value of one list of a grid.
+std::vector<Draft> crossed(const std::vector<Draft>& drafts, const TomlEntry& axis, const Settings& given) {
+  const Setting& setting = axis.setting();
+  const std::string& name = setting.name;
+  if (given.contains(name))
+    throw InputError("{}: the grid varies {}; leave out --{}", axis.place, axis.key, name);
+  if (drafts.size() * list_of(axis).size() > kMostVariants)
+    throw InputError("{}: the grid passes {}; split the study", axis.place,
+                     counted(kMostVariants, "variant"));
+  std::vector<Draft> all;
+  for (const Draft& draft : drafts) {
+    for (const toml::node& item : list_of(axis)) {
+      Draft& next = all.emplace_back(draft);
+      if (!next.settings.emplace(name, axis.value(item)).second) refuse_twice(axis);
+      next.name.push_back(name_of(setting, next.settings.at(name)));
+    }
+  }
+  return all;
+}
+
+/// The name in lower case, with a dash for each run of signs.
+std::string folder_of(const std::string& name) {
+  std::string folder;
+  for (const unsigned char letter : name) {
+    const bool after_digit = !folder.empty() && std::isdigit(static_cast<unsigned char>(folder.back())) != 0;
+    if (letter > 127 || std::isalnum(letter) != 0 || (letter == '.' && after_digit)) {
+      folder += static_cast<char>(std::tolower(letter));
+    } else if (!folder.empty() && !folder.ends_with('-')) {
+      folder += '-';
+    }
+  }
+  if (folder.ends_with('-')) folder.pop_back();
+  return folder;
+}
+
+/// Gives each variant a name and a short folder of its own. Neither depends on the variants after it, so a
+/// study can grow.
+void tell_apart(std::vector<Variant>& variants) {
+  std::set<std::string> names;
+  std::set<std::string> folders;
+  for (auto& [name, folder, config] : variants) {
+    const std::string given = name;
+    for (int copy = 2; !names.insert(name).second; ++copy) name = fmt::format("{} ({})", given, copy);
+    folder = folder_of(name);
+    for (uLong sum = 0; folder.empty() || folder.size() > kLongestFolder || !folders.insert(folder).second;) {
+      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(name.data()), name.size());
+      folder = folder_of(fmt::format("{} {:08x}", valid_utf8(folder_of(name).substr(0, kFolderStem)), sum));
+    }
+  }
+}
+
+Variant finish(const Draft& draft, const Section& top, Settings given) {
+  given.insert(draft.settings.begin(), draft.settings.end());
+  given.insert(top.own.settings.begin(), top.own.settings.end());
+  if (const Settings hardware = only(given, hardware_options()); !hardware.empty()) {
+    const auto& [name, value] = *hardware.begin();
+    throw InputError("{} is no part of a study; give --{} to sweep", value.origin, name);
+  }
+  require_dialogues(given);
+  std::string name = fmt::to_string(fmt::join(draft.name, ", "));
+  Config config;
+  try {
+    given.merge(warm_defaults(given));
+    config = configure(given);
+  } catch (const InputError& error) {
+    if (draft.name.empty()) throw;
+    throw InputError("in the variant '{}': {}", name, message_of(error));
+  }
+  if (draft.name.empty()) name = config.training.algorithm;
+  return {.name = name, .config = config};
+}
+
+}  // namespace
+
+Study Study::read(const std::filesystem::path& path, const Settings& given) {
+  const toml::table table = parse_toml(path);
+  Study study{.title = path.stem()};
+  Section top;
+  std::vector<Section> sections;
+  for (const TomlEntry& entry : entries_of(table, path)) {
+    const std::string key = canonical(entry.key);
+    if (key == "title") {
+      study.title = text_of(entry);
+    } else if (key == "test-error-rates") {
+      for (const toml::node& rate : list_of(entry))
+        study.test_error_rates.push_back(entry.value(rate, {.type = Type::kReal}).number<double>({0, 0.5}));
+    } else if (key == "variant") {
+      if (!entry.node->is_array_of_tables()) refuse(entry, "a list of tables, each written [[variant]]");
+      for (const toml::node& variant : list_of(entry))
+        sections.push_back(read_variant(*variant.as_table(), path));
+    } else {
+      add(top, entry);
+    }
+  }
+  for (const TomlEntry& axis : top.grid) {
+    if (top.own.settings.contains(axis.setting().name)) refuse_twice(axis);
+  }
+  if (sections.empty()) sections.emplace_back();
+
+  for (Section& section : sections) {
+    std::vector drafts{section.own};
+    section.grid.insert(section.grid.end(), top.grid.begin(), top.grid.end());
+    for (const TomlEntry& axis : section.grid) drafts = crossed(drafts, axis, given);
+    for (const Draft& draft : drafts) {
+      study.variants.push_back(finish(draft, top, given));
+    }
+  }
+  tell_apart(study.variants);
+  return study;
+}
+
+}  // namespace acerlab::lab

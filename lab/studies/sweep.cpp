@@ -1,0 +1,168 @@
+#include "lab/studies/sweep.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "lab/runs/training_loop.h"
+#include "lab/studies/populations.h"
+#include "lab/studies/ranks.h"
+#include "lab/studies/study_folder.h"
+
+namespace acerlab::lab {
+namespace {
+
+constexpr int kUsualPopulation = 256;
+
+Options study_settings() {
+  Options options;
+  for (const Setting& setting : all_settings()) {
+    if (setting.scope == Setting::Scope::kGymnasium ||
+        std::ranges::count(hardware_options(), setting.name, &Option::name) > 0)
+      continue;
+    options.push_back({setting.name, setting.placeholder, setting.help, setting.type, "", setting.takes_list,
+                       "Settings, which beat the file's"});
+  }
+  return options;
+}
+
+std::filesystem::path folder_for(const std::filesystem::path& file, const Settings& given) {
+  if (given.contains("out")) return given.at("out").text();
+  std::filesystem::path folder = "runs" / file.stem();
+  if (given.contains("domain"))
+    folder += '-' + std::filesystem::path(given.at("domain").text()).stem().string();
+  return folder;
+}
+
+/// The ranks that see the same cores, or the same GPUs, share them out. A launcher may have given each its
+/// own.
+struct Shares {
+  Shares(const Ranks& ranks, const Settings& given)
+      : cores(ranks.share_of(fmt::to_string(fmt::join(own_cores(), ",")))) {
+    const bool on_cpu = given.contains("device") && canonical(given.at("device").text()) == "cpu";
+    std::string seen;
+    for (int index = 0; !on_cpu && index < Device::gpus(); ++index) seen += Device::cuda(index).identity();
+    gpus = ranks.share_of(seen);
+  }
+
+  Ranks::Share cores, gpus{};
+};
+
+/// This rank's share, unless the settings say otherwise.
+Hardware take_hardware(Workers& workers, const Settings& given, const Shares& shares) {
+  const Config asked = configure(only(given, hardware_options()));
+  Hardware hardware = Hardware::choose(asked, shares.gpus.own);
+  workers.threads = asked.threads ? hardware.threads : std::max(hardware.threads / shares.cores.count, 1);
+  if (!hardware.device.is_cuda()) return hardware;
+  workers.gpus = {hardware.device};
+  if (asked.device.starts_with("cuda:")) return hardware;
+  for (int index = hardware.device.index() + shares.gpus.count; index < Device::gpus();
+       index += shares.gpus.count) {
+    if (const Device gpu = Device::cuda(index); gpu.obstacle().empty())
+      workers.gpus.push_back(gpu.with_kernels(hardware.device.kernels()));
+  }
+  return hardware;
+}
+
+void note_launcher(const Ranks& ranks, const Callbacks& callbacks) {
+  if (ranks.stranded())
+    callbacks.announce(
+        "Note",
+        "MPI starts only once in a launcher's step, so one rank trains this study; give each sweep its "
+        "own mpirun or srun");
+  const std::size_t own = own_cores().size();
+  if (const std::size_t all = std::thread::hardware_concurrency(); Ranks::launched() && own < all) {
+    callbacks.announce("Note",
+                       fmt::format("this rank is bound to {} of {} cores; if others are idle, give mpirun "
+                                   "--bind-to none, or srun --cpus-per-task",
+                                   own, all));
+  }
+}
+
+std::string describe_hardware(const Workers& workers, Hardware hardware, const Ranks& ranks) {
+  hardware.threads = workers.threads;
+  std::string text = workers.gpus.size() > 1
+                         ? fmt::format("{} ({})", counted(workers.gpus.size(), "GPU"), hardware.model())
+                         : hardware.text();
+  return ranks.count() > 1 ? fmt::format("{}; the first of {} ranks", text, ranks.count()) : text;
+}
+
+std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& file, const Settings& given,
+                              const Callbacks& callbacks) {
+  Sweep result{.folder = folder_for(file, given)};
+  Study& study = result.study;
+  Workers workers{.leads = ranks.is_first()};
+  Hardware hardware;
+  std::vector<Population> populations;
+  const Shares shares(ranks, given);
+  ranks.together([&] {
+    study = Study::read(file, only(given, study_settings()));
+    keep_domain_rules(result.folder, study);
+    hardware = take_hardware(workers, given, shares);
+    workers.checkpoint_interval = checkpoint_seconds(given);
+    workers.tasks = load_tasks(study);
+    const int most = number_or(given, "population", kLearnerCounts, kUsualPopulation);
+    populations =
+        populations_of(study, result.folder, workers.gpus.empty() ? 1 : most);  // a CPU gains nothing by more
+  });
+  const std::vector<std::string> kinds = ranks.exchange(workers.gpus.empty() ? "cpu" : "cuda");
+  if (std::ranges::count(kinds, kinds.front()) != ranks.count())
+    throw InputError("only some of the ranks have a GPU; give --device cpu, or use machines of one kind");
+
+  callbacks.on_start();
+  std::optional<FolderLock> lock;
+  ranks.together([&] {
+    if (!ranks.is_first()) return;
+    lock = set_up_study(result.folder, study);
+    lock->share();
+    if (!lock->warning.empty()) callbacks.announce("Warning", lock->warning);
+    callbacks.announce("Study",
+                       fmt::format("{}: {} in {}", study.title, counted(study.variants.size(), "variant"),
+                                   counted(populations.size(), "population")));
+    callbacks.announce("Device", describe_hardware(workers, hardware, ranks));
+    callbacks.announce("Folder", result.folder.string());
+    note_launcher(ranks, callbacks);
+  });
+
+  int trained = 0;
+  ranks.together([&] {
+    if (!lock) lock = FolderLock::join(result.folder);
+    std::vector<Population> own;
+    for (std::size_t i = ranks.own(); i < populations.size(); i += ranks.count())
+      own.push_back(populations[i]);
+    trained = workers.train(study, own, callbacks);
+  });
+  for (const std::string& count : ranks.exchange(std::to_string(trained))) result.trained += std::stoi(count);
+  if (!ranks.is_first()) return {};
+  for (const Variant& variant : study.variants)
+    RunFolder(result.folder / variant.folder)
+        .write_metrics(result.curves.emplace_back(results_of(result.folder, variant)));
+  return result;
+}
+
+}  // namespace
+
+Options sweep_options() {
+  return Options{{"out", "DIR", "The study's folder; what is finished there is skipped", Type::kText,
+                  "runs/STUDY"},
+                 {"population", "L", "The most seeds that train together on a GPU", Type::kInteger,
+                  std::to_string(kUsualPopulation)},
+                 checkpoint_option()} +
+         hardware_options() + study_settings();
+}
+
+std::optional<Sweep> sweep(const std::filesystem::path& file, const Settings& settings,
+                           const Callbacks& callbacks) {
+  const Settings given = checked(settings, sweep_options(), "sweep");
+  const Ranks ranks(folder_for(file, given));
+  if (ranks.stranded() && !ranks.is_first()) return {};
+  try {
+    return sweep_on(ranks, file, given, callbacks);
+  } catch (const std::exception&) {
+    if (ranks.is_first()) throw;
+    return {};
+  }
+}
+
+}  // namespace acerlab::lab

@@ -1,0 +1,30 @@
+// Training a study, on one machine or on the ranks of an MPI job. docs/studies.md is the manual.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "lab/runs/callbacks.h"
+#include "lab/runs/seed_folder.h"
+#include "lab/studies/study.h"
+
+namespace acerlab::lab {
+
+struct Sweep {
+  std::filesystem::path folder;
+  Study study;
+  std::vector<std::vector<Curve>> curves;  ///< for each variant, those of its seeds
+  int trained = 0;                         ///< the seeds that this call trained, on all the ranks
+};
+
+/// What `sweep` takes: `out`, `population`, `checkpoint-seconds`, the hardware, and settings that beat the
+/// file's.
+Options sweep_options();
+
+/// Trains what is not yet finished of the study in `file`. Of several ranks only the first gets the result,
+/// or the error: were another to fail first, mpirun would kill the first before it had spoken.
+std::optional<Sweep> sweep(const std::filesystem::path& file, const Settings& settings = {},
+                           const Callbacks& callbacks = {});
+
+}  // namespace acerlab::lab

@@ -1,0 +1,33 @@
+// The one interface through which the trainer sees every algorithm.
+#pragma once
+
+#include <vector>
+
+#include "engine/safetensors.h"
+#include "rl/evaluation.h"
+#include "rl/policy.h"
+
+namespace acerlab::rl {
+
+/// Learners of one algorithm that train together on one device. Lists have an entry a learner.
+class LearnerGroup {
+ public:
+  virtual ~LearnerGroup() = default;
+
+  virtual int size() const = 0;
+  /// Plays and learns from this many more episodes, and returns when that is done.
+  virtual void train(int episodes) = 0;
+  /// How many each has played.
+  virtual std::vector<int> episodes() const = 0;
+  virtual std::vector<bool> diverged() const = 0;
+
+  virtual std::vector<Evaluation> evaluate(int episodes) const = 0;
+  virtual std::vector<Policy> policies() const = 0;
+
+  /// All of a learner's state, as named arrays. Random draws are addressed by counters, so there is no more.
+  virtual ArrayFile checkpoint(int learner) const = 0;
+  /// An InputError, naming the file, if it does not fit.
+  virtual void restore(int learner, const ArrayFile& file) = 0;
+};
+
+}  // namespace acerlab::rl

@@ -1,0 +1,25 @@
+// What differs from learner to learner, as tensors with an entry for each.
+#pragma once
+
+#include <vector>
+
+#include "engine/tensor.h"
+#include "rl/settings.h"
+
+namespace acerlab::rl {
+
+template <class T>
+std::vector<T> of_each(const std::vector<LearnerSettings>& learners, T LearnerSettings::*field) {
+  std::vector<T> values;
+  values.reserve(learners.size());
+  for (const LearnerSettings& learner : learners) values.push_back(learner.*field);
+  return values;
+}
+
+/// [learners, 1, 1].
+template <class T>
+Tensor per_learner(Device device, const std::vector<T>& values) {
+  return Tensor::from_host(device, {static_cast<int>(values.size()), 1, 1}, values);
+}
+
+}  // namespace acerlab::rl

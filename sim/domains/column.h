@@ -1,0 +1,61 @@
+// One column of a table: which of its cells are missing, whether they are numbers, and what roles would suit
+// it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/domains/quantities.h"
+#include "sim/domains/sheet.h"
+#include "sim/domains/table.h"
+
+namespace acerlab::sim {
+
+inline constexpr double kNearlyAll = 0.9;
+
+class Column : public ColumnRole {
+ public:
+  enum class Holds { kUnknown, kLabels, kNumbers };
+
+  /// As the names of the rows, from worst to best.
+  enum class Merit { kNone, kNumbered, kDetail, kMostlyDistinct, kDistinct, kHeaded };
+
+  /// Empties its missing values in the sheet.
+  Column(Sheet& sheet, std::size_t place, Holds holds, const ColumnChoices& choices);
+
+  /// From 0 or from 1, in any order.
+  bool numbers_the_rows() const;
+  Merit merit_as_names(int rules) const;
+  /// Why it is no search slot unless it is chosen. Nothing if it is one.
+  std::optional<std::string> unsearchable() const;
+
+  void cast_as(Role part, std::string why) {
+    role = part;
+    reason = std::move(why);
+  }
+  /// Puts back what only looked missing, since an entity may well be called Nan.
+  void take_as_names(Sheet& sheet);
+  /// The header as a flag's value.
+  std::string as_flag() const;
+
+  std::size_t index;
+  int rows = 0, filled = 0, distinct = 0;
+  bool holds_labels = false;  ///< even if they look like numbers
+  std::optional<Quantities> quantities;
+  std::vector<std::string> assumptions;
+
+ private:
+  using Texts = std::vector<std::string_view>;
+
+  int few() const;
+  void guess_missing(Sheet& sheet);
+  void guess_labels(const Texts& texts, const Quantities& numbers);
+  void merge_full_stops(Sheet& sheet, const Texts& texts);
+
+  int with_letters_ = 0;
+  std::vector<std::pair<std::size_t, std::string>> emptied_;  // by a guess: the row, and its text
+};
+
+}  // namespace acerlab::sim

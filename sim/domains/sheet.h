@@ -1,0 +1,35 @@
+// The cells of a CSV file, in whatever way it was saved.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/domains/domain.h"
+
+namespace acerlab::sim {
+
+inline constexpr int kMostRows = 50'000;
+
+/// All text is `folded`.
+struct Sheet {
+  struct Row {
+    int line = 0;  ///< where it starts in the file, from 1
+    std::vector<std::string> cells;
+  };
+
+  /// Throws an InputError that names the file, and the line unless that is 0.
+  [[noreturn]] void refuse(int line, std::string_view cause) const;
+
+  std::string path;
+  char separator = ',';
+  Row header;                ///< its names differ, but some may be blank
+  std::vector<Row> rows;     ///< 1 to kMostRows, each as wide as the header
+  std::vector<int> skipped;  ///< the lines of titles, notes and repeated headers
+  std::vector<std::string> assumptions;
+};
+
+/// Throws InputError for a file that is not UTF-8, or whose cells could be read in more than one way.
+Sheet read_sheet(const std::string& path, const ColumnChoices& choices = {});
+
+}  // namespace acerlab::sim

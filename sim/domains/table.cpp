@@ -1,0 +1,294 @@
+#include "sim/domains/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <unordered_set>
+
+#include "sim/domains/column.h"
+#include "sim/domains/text.h"
+
+namespace acerlab::sim {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// Commas separate the names in a flag, so they do not count in a name; nor do underscores and dashes.
+std::string loosely(std::string_view name) {
+  std::string words(name);
+  std::ranges::replace_if(
+      words, [](char letter) { return letter == ',' || letter == '_' || letter == '-'; }, ' ');
+  return wholly_folded(words).value_or(words);
+}
+
+class TableReader {
+ public:
+  TableReader(const std::string& path, const ColumnChoices& choices)
+      : sheet_(read_sheet(path, choices)), rules_(choices.rules) {
+    std::vector holds(sheet_.header.cells.size(), Column::Holds::kUnknown);
+    for (const std::string& name : choices.labels)
+      holds[place_of(name, "--label-columns")] = Column::Holds::kLabels;
+    for (const std::string& name : choices.numbers) {
+      if (std::exchange(holds[place_of(name, "--number-columns")], Column::Holds::kNumbers) ==
+          Column::Holds::kLabels)
+        sheet_.refuse(0, fmt::format("{:?} is in both --label-columns and --number-columns; keep one", name));
+    }
+    for (std::size_t index = 0; index < holds.size(); ++index)
+      columns_.emplace_back(sheet_, index, holds[index], choices);
+    drop_columns();
+    choose_name(choices.name);
+    choices.search_slots.empty() ? guess_search_slots() : choose_search_slots(choices.search_slots);
+    const auto slots = count(Role::kSearch) + count(Role::kAsked);
+    if (slots > kMostTableSlots) {
+      sheet_.refuse(sheet_.header.line, fmt::format("it has {} columns besides the name; keep at most {}",
+                                                    slots, kMostTableSlots));
+    }
+  }
+
+  Table table() && {
+    Domain domain{.name = file_name(),
+                  .noun = "item",
+                  .belief = BeliefKind::kCompact,
+                  .assumptions = sheet_.assumptions};
+    domain.rows.resize(sheet_.rows.size());
+    for (auto& row : domain.rows) row.reserve(columns_.size());
+    // By header, so that the order of the columns does not count.
+    std::vector<Column*> kept;
+    for (Column& column : columns_) {
+      if (column.role == Role::kDropped) continue;
+      kept.push_back(&column);
+      std::ranges::copy(column.assumptions, std::back_inserter(domain.assumptions));
+    }
+    std::ranges::sort(kept, {},
+                      [](const Column* column) { return column->role == Role::kName ? "" : column->header; });
+    for (Column* const next : kept) {
+      Column& column = *next;
+      const std::string slot = slot_of(column);
+      domain.requestable.push_back(slot);
+      if (column.role == Role::kName) domain.informable.push_back({slot, sorted_values(column)});
+      if (column.role == Role::kSearch) {
+        domain.informable.push_back({slot, search_values(column)});
+        domain.search_slots.push_back(slot);
+      }
+      for (std::size_t row = 0; row < domain.rows.size(); ++row) {
+        domain.rows[row].push_back(std::move(sheet_.rows[row].cells[column.index]));
+      }
+    }
+    return {std::move(domain),
+            {columns_.begin(), columns_.end()},
+            sheet_.separator,
+            sheet_.header.line,
+            sheet_.skipped};
+  }
+
+ private:
+  std::ptrdiff_t count(Role role) const { return std::ranges::count(columns_, role, &Column::role); }
+
+  std::string slot_of(const Column& column) const {
+    if (column.role == Role::kName) return kNameSlot;
+    if (column.header != kNameSlot) return column.header;
+    const auto is_taken = [this](const std::string& slot) {
+      return std::ranges::any_of(columns_, [&](const Column& other) {
+        return other.header == slot && (other.role == Role::kSearch || other.role == Role::kAsked);
+      });
+    };
+    std::string slot = "other name";
+    while (is_taken(slot)) slot.insert(0, "other ");
+    return slot;
+  }
+
+  /// It names run folders too.
+  std::string file_name() const {
+    std::string name = folded(std::filesystem::path(sheet_.path).stem().string()).value_or("table");
+    std::ranges::replace(name, '/', '-');
+    return name;
+  }
+
+  /// The first line with that text in the column, or 0.
+  int line_of(const Column& column, std::string_view text) const {
+    const auto row = std::ranges::find(sheet_.rows, text, [&](const Sheet::Row& each) -> std::string_view {
+      return each.cells[column.index];
+    });
+    return row == sheet_.rows.end() ? 0 : row->line;
+  }
+
+  std::size_t place_of(const std::string& name, std::string_view flag) const {
+    const Words& headers = sheet_.header.cells;
+    auto header = std::ranges::find(headers, folded(name).value_or(name));
+    if (header == headers.end()) header = std::ranges::find(headers, loosely(name), loosely);
+    if (header != headers.end() && !header->empty()) return header - headers.begin();
+    sheet_.refuse(sheet_.header.line,
+                  fmt::format("no column is named {:?}; give {} from among {:?}", name, flag,
+                              fmt::to_string(fmt::join(sheet_.header.cells, ", "))));
+  }
+
+  void drop_columns() {
+    for (Column& column : columns_) {
+      if (column.filled == 0) {
+        column.cast_as(Role::kDropped, "it is empty");
+      } else if (column.header == "id") {
+        column.cast_as(Role::kDropped, "it is named id");
+      } else if (column.numbers_the_rows() && column.header != kNameSlot) {
+        column.cast_as(Role::kDropped, "it only numbers the rows");
+      } else if (column.header.empty() && column.index == 0 && column.quantities &&
+                 column.distinct == column.rows) {
+        column.cast_as(Role::kDropped, "it is an index without a name");
+      } else if (column.header.empty()) {
+        sheet_.refuse(
+            sheet_.header.line,
+            fmt::format("the header leaves column {} blank; name it, or delete it", column.index + 1));
+      }
+    }
+  }
+
+  Column& guess_name() {
+    if (const auto column = std::ranges::find(columns_, kNameSlot, &Column::header);
+        column != columns_.end()) {
+      column->reason = "it is named so";
+      return *column;
+    }
+    const auto merit = [this](const Column& column) {
+      return column.role == Role::kDropped ? Column::Merit::kNone : column.merit_as_names(rules_);
+    };
+    if (Column& best = *std::ranges::max_element(columns_, {}, merit); merit(best) != Column::Merit::kNone) {
+      best.reason = merit(best) == Column::Merit::kHeaded
+                        ? "its header says so"
+                        : "the likeliest text column whose values nearly all differ";
+      const auto rival = std::ranges::find_if(columns_, [&](const Column& other) {
+        return &other != &best && merit(other) > Column::Merit::kNumbered;
+      });
+      if (rival != columns_.end()) {
+        sheet_.assumptions.push_back(fmt::format("{:?} names the rows; if {:?} should, give --name-column {}",
+                                                 best.header, rival->header, rival->as_flag()));
+      }
+      return best;
+    }
+    sheet_.refuse(sheet_.header.line,
+                  "no column is named \"name\" or has text that differs in nearly every row; choose one with "
+                  "--name-column");
+  }
+
+  void choose_name(const std::optional<std::string>& chosen) {
+    Column& column = chosen ? columns_[place_of(*chosen, "--name-column")] : guess_name();
+    column.cast_as(Role::kName, chosen ? "chosen" : column.reason);
+    column.take_as_names(sheet_);
+    if (const int line = line_of(column, "")) {
+      sheet_.refuse(line,
+                    fmt::format("the row has no name under {:?}; give it one, or delete it", column.header));
+    }
+  }
+
+  void guess_search_slots() {
+    for (Column& column : columns_) {
+      if (column.role != Role::kAsked) continue;
+      const std::optional<std::string> objection = column.unsearchable();
+      column.cast_as(objection ? Role::kAsked : Role::kSearch,
+                     objection.value_or("well filled, with few values"));
+    }
+    if (count(Role::kSearch) > 0) return;
+    sheet_.refuse(
+        0, "no column is well filled and has few values; choose what users search by with --search-slots");
+  }
+
+  void choose_search_slots(const Words& chosen) {
+    for (Column& column : columns_) {
+      if (column.role == Role::kAsked) column.reason = "not chosen";
+    }
+    for (const std::string& name : chosen) {
+      Column& column = columns_[place_of(name, "--search-slots")];
+      if (column.role == Role::kName || column.distinct < 2) {
+        sheet_.refuse(
+            0, fmt::format("{:?} {}; leave it out of --search-slots", column.header,
+                           column.role == Role::kName ? "is the name column" : "has fewer than 2 values"));
+      }
+      if (!column.quantities && !column.holds_labels && column.distinct > kMostUncut)
+        refuse_stray_words(column);
+      if (!column.quantities && column.distinct > kMostSearchValues) {
+        sheet_.refuse(
+            0, fmt::format("{:?} has {} values, and a search slot at most {}; leave it out of --search-slots",
+                           column.header, fmt::group_digits(column.distinct),
+                           fmt::group_digits(kMostSearchValues)));
+      }
+      column.cast_as(Role::kSearch, "chosen");
+    }
+  }
+
+  /// A few words among many numbers would make a value of each number, where ranges were meant.
+  void refuse_stray_words(const Column& column) const {
+    std::vector<const Sheet::Row*> strays;
+    for (const Sheet::Row& row : sheet_.rows) {
+      const std::string& cell = row.cells[column.index];
+      const std::optional<Quantities> number = Quantities::read({cell});
+      const bool is_number =
+          number && (rules_ == 1 ? number->fit_first_rules({cell}) : !number->follow_word());
+      if (!cell.empty() && !is_number) strays.push_back(&row);
+    }
+    if (strays.empty() || static_cast<double>(strays.size()) > (1 - kNearlyAll) * column.filled) return;
+    sheet_.refuse(strays[0]->line, fmt::format("{:?} under {:?} is no number, unlike the rest; correct it, "
+                                               "leave the cell empty, or give --label-columns",
+                                               strays[0]->cells[column.index], column.header));
+  }
+
+  Words sorted_values(const Column& column) const {
+    if (const int line = line_of(column, "dontcare")) {
+      sheet_.refuse(line,
+                    fmt::format("\"dontcare\" under {:?} is what a user says who has no wish; reword it",
+                                column.header));
+    }
+    std::unordered_set<std::string_view> seen{""};
+    Words values;
+    for (const Sheet::Row& row : sheet_.rows) {
+      if (const std::string& cell = row.cells[column.index]; seen.insert(cell).second) values.push_back(cell);
+    }
+    std::ranges::sort(values);
+    return values;
+  }
+
+  /// The cells of a numeric column become the names of their numbers or ranges.
+  Words search_values(Column& column) {
+    if (!column.quantities) return sorted_values(column);
+    const Quantities& quantities = *column.quantities;
+    const std::map<double, std::string> names = quantities.names();
+    std::size_t next = 0;
+    for (Sheet::Row& row : sheet_.rows) {
+      std::string& cell = row.cells[column.index];
+      if (cell.empty()) continue;
+      // Where commas separate cells, they do not mark decimals.
+      if (next == quantities.doubtful && (sheet_.separator != ',' || cell.find(',') == std::string::npos)) {
+        sheet_.refuse(row.line,
+                      fmt::format("{:?} under {:?} could hold decimals or thousands; write thousands "
+                                  "without a mark, or decimals with a fourth place",
+                                  cell, column.header));
+      }
+      cell = names.at(quantities.numbers[next++]);
+    }
+    Words values;
+    for (const auto& [number, name] : names) {
+      if (values.empty() || values.back() != name) values.push_back(name);
+    }
+    if (values.size() < 2) {
+      sheet_.refuse(0,
+                    fmt::format("{:?} falls into one range; leave it out of --search-slots", column.header));
+    }
+    if (column.distinct > kMostUncut) column.reason += ", and cut into ranges";
+    return values;
+  }
+
+  Sheet sheet_;
+  int rules_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace
+
+bool is_table(const std::string& path) {
+  const auto extension = folded(std::filesystem::path(path).extension().string());
+  return extension == ".csv" || extension == ".tsv" || extension == ".txt";
+}
+
+Table read_table(const std::string& path, const ColumnChoices& choices) {
+  return TableReader(path, choices).table();
+}
+
+}  // namespace acerlab::sim

@@ -1,0 +1,72 @@
+// Whole runs on a GPU.
+#include <condition_variable>
+#include <mutex>
+
+#include "lab/runs/runner.h"
+#include "tests/lab/faulty_gpu.h"
+#include "tests/support/backend.h"
+#include "tests/support/scratch.h"
+
+namespace acerlab::test {
+namespace {
+
+class GpuRun : public BackendTest {
+ protected:
+  void SetUp() override {
+    BackendTest::SetUp();
+    if (!is_main_gpu()) GTEST_SKIP() << "only for a GPU's tuned kernels";
+  }
+
+  /// Four dialogues, with a snapshot after every two and no start-up check.
+  static lab::Run train(const rl::Environment& environment) {
+    const Scratch scratch;
+    const lab::RunPlan plan({{"device", "cuda"},
+                             {"dialogues", 4},
+                             {"eval-every", 2},
+                             {"eval-dialogues", 1},
+                             {"hidden", 4},
+                             {"batch-dialogues", 1},
+                             {"no-graph", true}});
+    return lab::carry_out(
+        plan, {environment, "run", "", [](Device device, lab::RunSize /*size*/) { return device; }}, {});
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, GpuRun, ::testing::ValuesIn(backends()), ::testing::PrintToStringParamName());
+
+TEST_P(GpuRun, TrainingGoesOnWhileASnapshotIsEvaluated) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  int trained = 0;
+  bool overtaken = true;
+  // An evaluation starts only when all the training has been launched, which it could not be if it waited.
+  const lab::Run run = train(FaultyRollouts([&](const kernels::Rollout& rollout) {
+    std::unique_lock lock(mutex);
+    if (rollout.purpose == rl::Purpose::kTraining) ++trained;
+    changed.notify_all();
+    if (rollout.purpose == rl::Purpose::kEvaluation)
+      overtaken &= changed.wait_for(lock, std::chrono::minutes(1), [&] { return trained == 4; });
+  }));
+  EXPECT_TRUE(overtaken);
+  EXPECT_TRUE(run.snapshots.size() == 2 && run.snapshots.contains(2) && run.snapshots.contains(4));
+}
+
+TEST_P(GpuRun, AFaultNamesItsStepAndThePlainKernels) {
+  if (!emulator_counters()) GTEST_SKIP() << "a real GPU would not recover";
+  for (const auto& [purpose, step] : {std::pair{rl::Purpose::kTraining, "in training on dialogues 1 to 1"},
+                                      {rl::Purpose::kEvaluation, "in the snapshot after 2 dialogues"}}) {
+    kernels::Score on_host{};
+    try {
+      train(FaultyRollouts([&, wrong_in = purpose](kernels::Rollout& rollout) {
+        if (rollout.purpose == wrong_in) rollout.scores.data = &on_host;
+      }));
+      ADD_FAILURE() << "nothing failed " << step;
+    } catch (const std::runtime_error& error) {
+      EXPECT_TRUE(holds(error.what(), step));
+      EXPECT_TRUE(holds(error.what(), "CUDA failed"));
+      EXPECT_TRUE(holds(error.what(), "try --kernels plain"));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace acerlab::test
