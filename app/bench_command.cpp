@@ -38,9 +38,8 @@ void check_outputs(const Settings& flags) {
     std::error_code error;
     const auto path = weakly_canonical(std::filesystem::absolute(flags.at(name).text()), error);
     if (name.starts_with("save")) {
-      if (!is_directory(path.parent_path(), error) || !path.has_filename() || is_directory(path, error)) {
+      if (!is_directory(path.parent_path(), error) || !path.has_filename() || is_directory(path, error))
         flags.at(name).refuse("a file in a folder that exists");
-      }
       if (std::ranges::count(taken, path) > 0) flags.at(name).refuse("a file that no other flag names");
     }
     taken.push_back(path);
@@ -149,10 +148,9 @@ Report benchmark(const Settings& flags) {
   const auto any_of = [&](const std::vector<std::string>& names) {
     return std::ranges::any_of(names, [&](const std::string& name) { return flags.contains(name); });
   };
-  if (any_of({"dialogues", "dialogues-per-step"}) && !any_of({"train", "scaling"})) {
+  if (any_of({"dialogues", "dialogues-per-step"}) && !any_of({"train", "scaling"}))
     throw InputError(
         "only a training run plays dialogues; add --train, or for an update give --batch-dialogues");
-  }
   check_outputs(flags);
   const BenchSetup setup(flags);
   const Baseline baseline =

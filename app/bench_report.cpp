@@ -40,9 +40,8 @@ Baseline read_baseline(const std::string& path) {
   Baseline baseline;
   try {
     const auto json = parse_json(file, /*throws=*/true);
-    for (const auto& row : json.at("cases")) {
+    for (const auto& row : json.at("cases"))
       baseline[row.at("name")] = row.at(row.at("unit").get<std::string>() + "_per_second");
-    }
   } catch (const nlohmann::json::exception&) {
     baseline.clear();
   }

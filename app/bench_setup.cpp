@@ -38,9 +38,8 @@ Options setup_options() {
 
 void refuse_together(const Settings& flags, const std::string& name, const std::vector<std::string>& others) {
   for (const std::string& other : others) {
-    if (flags.contains(name) && flags.contains(other)) {
+    if (flags.contains(name) && flags.contains(other))
       throw InputError("--{} does not go with --{}; leave one out", other, name);
-    }
   }
 }
 

@@ -16,14 +16,12 @@ using lab::Chat;
 
 std::string text_of(const Chat::Reply& reply) {
   std::string lines = reply.heard.empty() ? "" : fmt::format("heard   {}\n", reply.heard);
-  for (const char* label = "belief"; const auto& [part, slot, value, belief] : reply.belief) {
+  for (const char* label = "belief"; const auto& [part, slot, value, belief] : reply.belief)
     lines += fmt::format("{:8}{:4.2f}  {} {}{}{}\n", std::exchange(label, ""), belief, part, slot,
                          slot.empty() || value.empty() ? "" : "=", value);
-  }
-  for (const char* label = "actions"; const auto& [action, probability, q] : reply.candidates) {
+  for (const char* label = "actions"; const auto& [action, probability, q] : reply.candidates)
     lines += fmt::format("{:8}{:4.2f}  {}{}\n", std::exchange(label, ""), probability,
                          std::isnan(q) ? "" : fmt::format("Q {:5.1f}  ", q), action);
-  }
   return lines + fmt::format("system  {}\n        {}\n", reply.act, reply.sentence);
 }
 

@@ -44,13 +44,11 @@ std::string first_few(const std::vector<T>& items) {
 
 std::string describe_file(const sim::Table& table) {
   std::string text = fmt::format("{}: {}", table.domain.name, counted(table.domain.rows.size(), "row"));
-  if (table.header_line > 0) {
+  if (table.header_line > 0)
     text += fmt::format(" under the header on line {}, split at {:?}", table.header_line, table.separator);
-  }
-  if (!table.skipped_lines.empty()) {
+  if (!table.skipped_lines.empty())
     text += fmt::format("\nLines skipped as titles, notes or repeated headers: {}",
                         first_few(table.skipped_lines));
-  }
   for (const std::string& assumption : table.domain.assumptions) text += "\nAssumed: " + assumption;
   return text;
 }
@@ -76,10 +74,9 @@ std::string describe_goals(const sim::GoalList& list) {
   std::string text =
       fmt::format("{}, each matching {}", counted(list.goals.size(), "possible goal"),
                   list.widened ? "2 rows or more, since too few match just 2 or 3" : "2 or 3 rows");
-  if (list.slot_sets < list.all_slot_sets) {
+  if (list.slot_sets < list.all_slot_sets)
     text += fmt::format(", over {} of the {} sets of three search slots", fmt::group_digits(list.slot_sets),
                         fmt::group_digits(list.all_slot_sets));
-  }
   return text;
 }
 

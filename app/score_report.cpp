@@ -71,9 +71,8 @@ std::string score_table(const std::vector<ScoreRow>& rows) {
 std::string comparison(const lab::Scores& scores, const std::vector<std::string>& notes,
                        const sim::Score& handcrafted, const sim::Settings& task) {
   std::vector<ScoreRow> rows;
-  for (const auto& [seed, score] : scores) {
+  for (const auto& [seed, score] : scores)
     rows.push_back({fmt::format("seed {}", seed), score, notes.empty() ? "" : notes.at(rows.size())});
-  }
   if (rows.size() > kMostSeedsShown) {
     const auto [worst, best] =
         std::ranges::minmax(rows, {}, [](const ScoreRow& row) { return row.score.reward; });
@@ -84,10 +83,9 @@ std::string comparison(const lab::Scores& scores, const std::vector<std::string>
   rows.push_back({"handcrafted", handcrafted});
 
   std::string text = score_table(rows);
-  if (task.master_actions && task.slot_cost == 0) {
+  if (task.master_actions && task.slot_cost == 0)
     text +=
         "\nStating a slot costs nothing, so a master policy gains partly by answering before it is asked.\n";
-  }
   return text;
 }
 

@@ -25,10 +25,9 @@ Report train(const Settings& flags) {
   const lab::Run run = lab::train(only(flags, lab::training_options()), stoppable_console());
   const lab::Config& config = run.config;
   const std::string folder = lab::shell_word(run.folder.string());
-  if (run.interrupted) {
+  if (run.interrupted)
     throw std::runtime_error(fmt::format("stopped and saved after {}; to go on: acerlab train --resume {}",
                                          counted(run.dialogues, "dialogue"), folder));
-  }
 
   const sim::Score handcrafted = run.task->handcrafted(config.seeds(), config.eval_dialogues);
   Report report{

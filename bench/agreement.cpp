@@ -49,9 +49,8 @@ std::vector<Error> errors(const Workload& workload, const ArrayFile& expected, c
   model.parameters().store(workload.average, "average.", start);
   std::vector<Error> found;
   found.reserve(kTolerances.size());
-  for (const auto& [group, tolerance] : kTolerances) {
+  for (const auto& [group, tolerance] : kTolerances)
     found.push_back({group, error_of(group, start, expected, actual), tolerance});
-  }
   return found;
 }
 
@@ -66,13 +65,12 @@ SecondOpinion::SecondOpinion(Device device, const Workload& workload) {
 
 double SecondOpinion::confirm(const Workload& workload, const ArrayFile& actual) const {
   const std::vector<Error> found = errors(workload, result, actual);
-  if (const auto off = std::ranges::find_if_not(found, &Error::allowed); off != found.end()) {
+  if (const auto off = std::ranges::find_if_not(found, &Error::allowed); off != found.end())
     throw std::runtime_error(
         fmt::format("nothing was timed, since the answer is not that of {}: {} is off by {:.1e}, where "
                     "{:.0e} is allowed; "
                     "bench/peers/reference.py --check tells which is right",
                     source, off->group, off->error, off->tolerance));
-  }
   return std::ranges::find(found, "gradient", &Error::group)->error;
 }
 

@@ -132,10 +132,9 @@ void avoid_kinks(int depth, ArrayFile& file) {
 
 ArrayFile own_workload(const sim::Simulator& simulator, const rl::Settings& settings) {
   const rl::Architecture& architecture = settings.architecture;
-  if (const auto slots = std::ssize(simulator.spaces().payload_slots); slots > kernels::kMaxExactSlots) {
+  if (const auto slots = std::ssize(simulator.spaces().payload_slots); slots > kernels::kMaxExactSlots)
     throw InputError("a workload has at most {} payload slots, and this domain has {}; give --train",
                      kernels::kMaxExactSlots, slots);
-  }
   ArrayFile file;
   file.metadata["payload_head"] = architecture.payload_head == rl::PayloadHead::kJoint ? "joint" : "slots";
   add_network(rl::ActorCritic(Device::cpu(), simulator.spaces(), architecture), file);

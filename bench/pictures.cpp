@@ -130,9 +130,8 @@ std::string chrome_trace(const Profile& profile, const std::string& title) {
                {"tid", 1},
                {"ts", nanoseconds(span.begin) / 1e3},
                {"dur", (nanoseconds(span.end) - nanoseconds(span.begin)) / 1e3}};
-    for (const kernels::KernelUse& use : span.kernels) {
+    for (const kernels::KernelUse& use : span.kernels)
       event["args"]["kernels"].push_back({{"blocks", use.blocks}, {"threads", use.threads}});
-    }
     events.push_back(std::move(event));
   }
   return json_text(Json{{"traceEvents", events}, {"displayTimeUnit", "ns"}});

@@ -180,9 +180,8 @@ Profile Profile::take(const RepeatableStep& target, const Roofline& roofline, do
       target.device.synchronize();
     }));
   };
-  for (double spent = 0; passes.size() < kLeastPasses || (spent < seconds && passes.size() < kMostPasses);) {
+  for (double spent = 0; passes.size() < kLeastPasses || (spent < seconds && passes.size() < kMostPasses);)
     spent += seconds_of(both_passes);
-  }
   std::vector<Span> spans = typical(std::move(passes));
   appraisal.add(tree_of(spans));
   return {std::move(appraisal.rows), std::move(spans), Rate::of(plain).median / target.steps};

@@ -26,9 +26,8 @@ void read_number(const ArrayFile& file, const std::string& key, T& value, T leas
   if (!file.metadata.contains(key)) return;
   const std::string& text = file.metadata.at(key);
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !(value >= least && value <= most)) {
+  if (error != std::errc() || end != text.data() + text.size() || !(value >= least && value <= most))
     file.fail("its {} is '{}', not a number from {} to {}", key, text, least, most);
-  }
 }
 
 /// The names are in the order of the enumerators, and the first is the default.
@@ -36,9 +35,8 @@ template <class Enum>
 Enum read_choice(const ArrayFile& file, const std::string& key, const std::vector<std::string>& names) {
   if (!file.metadata.contains(key)) return Enum{};
   const auto found = std::ranges::find(names, file.metadata.at(key));
-  if (found == names.end()) {
+  if (found == names.end())
     file.fail("its {} is '{}', not one of {}", key, file.metadata.at(key), fmt::join(names, ", "));
-  }
   return static_cast<Enum>(found - names.begin());
 }
 
@@ -65,10 +63,9 @@ void read_settings(const ArrayFile& file, Workload& workload) {
 /// The size of one axis of an array that must have `rank` axes.
 int extent(const ArrayFile& file, const std::string& name, std::size_t rank, std::size_t axis) {
   const Sizes& sizes = file.sizes(name);
-  if (sizes.size() != rank || std::ranges::min(sizes) < 1 || sizes[axis] > std::numeric_limits<int>::max()) {
+  if (sizes.size() != rank || std::ranges::min(sizes) < 1 || sizes[axis] > std::numeric_limits<int>::max())
     file.fail("{} has shape [{}], and must have {} axes that are not empty", name, fmt::join(sizes, ", "),
               rank);
-  }
   return static_cast<int>(sizes[axis]);
 }
 
@@ -77,9 +74,8 @@ rl::Spaces read_spaces(const ArrayFile& file) {
   rl::Spaces spaces;
   spaces.cells.resize(extent(file, "batch.belief", 2, 1));
   spaces.summary_actions.resize(extent(file, "has_payload", 1, 0));
-  for (const auto has : file.get<std::uint8_t>("has_payload", file.sizes("has_payload"))) {
+  for (const auto has : file.get<std::uint8_t>("has_payload", file.sizes("has_payload")))
     spaces.has_payload.push_back(has != 0);
-  }
   if (std::ranges::count(spaces.has_payload, true) == 0) return spaces;
   const auto payloads = static_cast<unsigned>(extent(file, "batch.mu_payload", 2, 1));
   if (constexpr unsigned kMost = 1U << kernels::kMaxExactSlots;
@@ -125,9 +121,8 @@ std::vector<rl::HostTurn> read_turns(const ArrayFile& file, const rl::Spaces& sp
            (std::ranges::min(mu) >= 0 && std::abs(std::accumulate(mu.begin(), mu.end(), -1.0)) <= kSlack);
   };
   for (int t = 0; t < turns; ++t) {
-    if (!is_distribution(mu_summary[t]) || !is_distribution(mu_payload[t])) {
+    if (!is_distribution(mu_summary[t]) || !is_distribution(mu_payload[t]))
       file.fail("row {} of batch.mu_summary or batch.mu_payload is not probabilities that sum to 1", t);
-    }
     const Turn turn{.payload = static_cast<std::uint64_t>(payload[t]),
                     .greedy_payload = static_cast<std::uint64_t>(likeliest(mu_payload[t])),
                     .summary = summary[t],

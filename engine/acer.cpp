@@ -80,10 +80,9 @@ Heads acer_cotangents(const ActionSpace& space, const Tensor& scalars, const Tur
   Heads{.policy = assessed.pi_summary, .payload_policy = assessed.pi_payload}.check(check, space,
                                                                                     turns.rows(), false);
   check.is<Assessment>("assessments", assessed.turns, turns.rows()).is("targets", targets, turns.rows());
-  if (space.samples > 0) {
+  if (space.samples > 0)
     check.is<std::uint64_t>("seeds", key.seeds, scalars.shape())
         .is<int>("batch_number", key.batch_number, scalars.shape());
-  }
 
   const int channels = average.policy ? kAcerChannels : 1;
   Heads result{like(heads.policy, channels), column<Cell>(heads.q), like(heads.payload_policy, channels)};

@@ -60,12 +60,10 @@ void check_cotangent(const char* name, const Tensor& cotangent, const Layout& of
   const bool one_cell = cotangent.type() == DType::of<kernels::Cell>();
   one_cell ? check.holds<kernels::Cell>(name, cotangent) : check.holds(name, cotangent);
   const Shape shape = one_cell ? of.shape.with(kCols, 1) : of.shape.with(kChannels, cotangent.channels());
-  if (cotangent.shape() != shape) {
+  if (cotangent.shape() != shape)
     check.fail(fmt::format("{} has shape {}, not {}", name, cotangent.shape().text(), shape.text()));
-  }
-  if (!cotangent.live().aliases(of.live)) {
+  if (!cotangent.live().aliases(of.live))
     check.fail(fmt::format("{} has other live counts than its tensor, of shape {}", name, of.shape.text()));
-  }
 }
 
 /// `head`, and then the further channels of `rest`.
@@ -107,10 +105,9 @@ class Sweep {
       for (const Node::Input& input : node->inputs) pending.push_back(input.origin.node.get());
     }
     for (const Tensor& target : targets) visit(target.origin()).is_target[target.origin().output] = true;
-    for (auto& [order, visit] : visits_) {
+    for (auto& [order, visit] : visits_)
       visit.leads_on =
           std::ranges::any_of(visit.node->inputs, [this](const auto& in) { return wants(in.origin); });
-    }
     was_running_ = std::exchange(running, true);
   }
   Sweep(const Sweep&) = delete;
@@ -142,17 +139,15 @@ class Sweep {
   void pull_back(Visit& visit) {
     const std::vector<Node::Input>& inputs = visit.node->inputs;
     Pullback pull;
-    for (std::size_t i = 0; Tensor & cotangent : visit.cotangents) {
+    for (std::size_t i = 0; Tensor & cotangent : visit.cotangents)
       pull.cotangents.push_back(visit.is_target[i++] ? cotangent : std::exchange(cotangent, {}));
-    }
     for (const Node::Input& input : inputs) pull.wanted.push_back(wants(input.origin));
 
     std::vector<Tensor> shares = visit.node->derivative(pull);
     pull.cotangents.clear();
-    if (shares.size() != inputs.size()) {
+    if (shares.size() != inputs.size())
       Check("backward", Device::cpu())
           .fail(fmt::format("a derivative gave {} cotangents for {} inputs", shares.size(), inputs.size()));
-    }
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (!pull.wanted[i]) continue;
       check_cotangent("a derivative's cotangent", shares[i], inputs[i].layout);

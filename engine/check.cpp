@@ -20,19 +20,16 @@ const Check& Check::holds(std::string_view name, const Tensor& tensor, DType typ
 }
 
 const Check& Check::laid_out(std::string_view name, const Tensor& tensor, const Shape& shape) const {
-  if (tensor.shape() != shape) {
+  if (tensor.shape() != shape)
     fail(fmt::format("{} has shape {}, not {}", name, tensor.shape().text(), shape.text()));
-  }
-  if (tensor.cols() > 1 && tensor.strides()[kCols] != 1) {
+  if (tensor.cols() > 1 && tensor.strides()[kCols] != 1)
     fail(fmt::format("{} has a column stride of {}, not 1", name, tensor.strides()[kCols]));
-  }
   return *this;
 }
 
 const Check& Check::is(std::string_view name, const SparseRows& matrix, const Shape& shape) const {
-  if (matrix.cols != shape[kCols]) {
+  if (matrix.cols != shape[kCols])
     fail(fmt::format("{} has {} columns, not {}", name, matrix.cols, shape[kCols]));
-  }
   return is<kernels::Cell>(name, matrix.cells, shape.with(kCols, matrix.cells.cols()))
       .is<int>(name, matrix.counts, shape.with(kCols, 1));
 }

@@ -16,9 +16,8 @@ namespace acerlab {
 Device Device::cuda(int index) {
   const auto [devices, reason] = kernels::cuda::probe();
   if (devices == 0) throw InputError("no GPU can be used: {}", reason);
-  if (index < 0 || index >= devices) {
+  if (index < 0 || index >= devices)
     throw InputError("there is no cuda:{}; the GPUs are numbered 0 to {}", index, devices - 1);
-  }
   Device device;
   device.index_ = index;
   return device;

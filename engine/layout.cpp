@@ -25,21 +25,18 @@ Layout broadcast(const Check& check, const Layout& a, const Layout& b) {
     const int more = std::max(a.shape[axis], b.shape[axis]);
     if (fewer == more) continue;
     if (fewer != 1) refuse("do not broadcast");
-    if ((axis == kLearners || axis == kRows) && (a.shape[axis] == 1 ? a : b).live) {
+    if ((axis == kLearners || axis == kRows) && (a.shape[axis] == 1 ? a : b).live)
       refuse("do not broadcast, since rows that have live counts cannot repeat");
-    }
     both.shape = both.shape.with(axis, more);
   }
-  if (a.live && b.live && !a.live.aliases(b.live)) {
+  if (a.live && b.live && !a.live.aliases(b.live))
     refuse("have different live counts; match them with narrow_rows or widen_rows");
-  }
   return both;
 }
 
 void check_repeats(const Check& check, const Layout& from, const Shape& to) {
-  if (broadcast(check, from, {from.device, to, {}}).shape != to) {
+  if (broadcast(check, from, {from.device, to, {}}).shape != to)
     check.fail(fmt::format("shape {} does not repeat to {}", from.shape.text(), to.text()));
-  }
 }
 
 Tensor sum_to(Tensor cotangent, const Layout& operand) {

@@ -59,9 +59,8 @@ Tensor product(const Check& check, Factor a, Factor b) {
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
   const Check check = Check("matmul", a).holds("a", a).holds("b", b);
-  if (a.cols() != b.rows()) {
+  if (a.cols() != b.rows())
     check.fail(fmt::format("a has {} columns, but b has {} rows", a.cols(), b.rows()));
-  }
   if (b.live()) return matmul(a, widen_rows(b, {}));
   return attach({product(check, {a}, {b})}, {a, b}, [=](const Pullback& pull) {
     const Factor g{pull.cotangents[0]};

@@ -55,24 +55,21 @@ double normal(kernels::Random& random) {
 }
 
 Tensor Linear::operator()(const Weights& weights, const Tensor& x) const {
-  if (static_cast<std::size_t>(index_) >= weights.size()) {
+  if (static_cast<std::size_t>(index_) >= weights.size())
     throw TensorError(
         fmt::format("linear: it is layer {}, but the weights have {}", index_ + 1, weights.size()));
-  }
   return matmul(x, weights[index_].weight) + weights[index_].bias;
 }
 
 Linear Parameters::linear(std::string name, int in, int out) {
-  if (in < 1 || out < 1) {
+  if (in < 1 || out < 1)
     throw InputError("layer {} has {} inputs and {} outputs; give it at least 1 of each", name, in, out);
-  }
   // Half of what an int holds, which leaves kernels room to round a size up.
   constexpr int kMostWeights = INT_MAX / 2;
   const Layer layer{in, out, size()};
-  if (out > kMostWeights || layer.offset + (in + std::int64_t{1}) * layer.stride() > kMostWeights) {
+  if (out > kMostWeights || layer.offset + (in + std::int64_t{1}) * layer.stride() > kMostWeights)
     throw InputError("layer {}, of {} by {}, takes the network past {} weights; use smaller layers", name, in,
                      out, kMostWeights);
-  }
   names_.push_back(std::move(name));
   layers_.push_back(layer);
   return Linear(static_cast<int>(layers_.size()) - 1);
@@ -87,9 +84,8 @@ Tensor Parameters::initial(Device device, const std::vector<std::uint64_t>& seed
     float* flat = &values[learner * size()];
     for (std::uint32_t item = 0; const Layer& layer : layers_) {
       kernels::Random random(seeds[learner], kernels::Purpose::kWeights, item++);
-      for (int in = 0; in < layer.in; ++in) {
+      for (int in = 0; in < layer.in; ++in)
         std::generate_n(flat + position(layer, in, 0), layer.out, [&] { return deviation * normal(random); });
-      }
     }
   }
   return Tensor::from_host(device, shape, values);
@@ -131,9 +127,8 @@ void Parameters::store(std::span<const float> flat, const std::string& prefix, A
 std::vector<float> Parameters::load(const ArrayFile& file, const std::string& prefix, int size) const {
   const auto finite = [&](const std::string& name, const ArrayFile::Sizes& sizes) {
     std::vector<float> values = file.get(name, sizes);
-    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
       file.fail("{} holds a number that is not finite; use an undamaged copy", name);
-    }
     return values;
   };
   const std::span<const Layer> layers = leading("load", layers_, size);

@@ -50,16 +50,14 @@ void Recording::run_in_phases() const {
 Recording* Recording::current() { return current_recording; }
 
 void Recording::refuse(const char* op) {
-  if (current_recording != nullptr) {
+  if (current_recording != nullptr)
     throw TensorError(fmt::format("{}: it needs the host, so it cannot be part of a recorded step", op));
-  }
 }
 
 void Recording::add(Device device, const char* op, std::function<void()> launch) {
-  if (device != device_) {
+  if (device != device_)
     throw TensorError(
         fmt::format("{}: it runs on {}, but the step is recorded on {}", op, device.name(), device_.name()));
-  }
   launches_.push_back({std::move(launch), Phase::current()});
 }
 

@@ -40,10 +40,9 @@ Tensor scatter(const Check& check, const Tensor& values, const Tensor& indices, 
 
 Tensor reduce(const char* op, Reduction reduction, const Tensor& x, Axis axis) {
   const Check check = Check(op, x).holds("x", x);
-  if (axis != kRows && axis != kCols) {
+  if (axis != kRows && axis != kCols)
     check.fail(
         fmt::format("it runs over rows or columns, not {}", axis == kChannels ? "channels" : "learners"));
-  }
   if (axis == kCols && x.cols() == 1) return stop_gradient(x);
   Tensor out = Layout::of(x).with(axis, 1).empty();
   if (axis == kCols) {

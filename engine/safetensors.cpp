@@ -66,9 +66,8 @@ Json parse_header(const ArrayFile& file, const std::string& text) {
     if (depth > kDeepest) damaged(file, "its header is nested too deeply");
     if (event == Json::parse_event_t::object_start) keys.emplace_back();
     if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
+    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second)
       damaged(file, fmt::format("its header names {} twice", parsed.dump()));
-    }
     return true;
   };
   Json header = Json::parse(text, watch, /*allow_exceptions=*/false);
@@ -91,9 +90,8 @@ Entry parse_entry(const ArrayFile& file, const std::string& name, const Json& en
     const auto is_count = [](const Json& item) {
       return item.is_number_unsigned() && item.get<std::int64_t>() >= 0;
     };
-    if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_count)) {
+    if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_count))
       damaged(file, fmt::format("the {} of {} is not a list of sizes", key, name));
-    }
     return list.get<ArrayFile::Sizes>();
   };
   const ArrayFile::Sizes sizes = counts("shape");
@@ -101,13 +99,11 @@ Entry parse_entry(const ArrayFile& file, const std::string& name, const Json& en
   const Json code = field("dtype");
   const auto* known =
       std::ranges::find_if(kTypeCodes, [&](const TypeCode& type) { return code == type.code; });
-  if (known == kTypeCodes.end()) {
+  if (known == kTypeCodes.end())
     file.fail("{} has dtype {}, which acerlab does not read; save weights as F32", name, code.dump());
-  }
-  if (offsets.size() != 2 || offsets[0] > offsets[1] || !takes(known->type, sizes, offsets[1] - offsets[0])) {
+  if (offsets.size() != 2 || offsets[0] > offsets[1] || !takes(known->type, sizes, offsets[1] - offsets[0]))
     damaged(file, fmt::format("{} is {}, which does not fit its offsets [{}]", name,
                               describe(known->type, sizes), fmt::join(offsets, ", ")));
-  }
   return {name, known->type, sizes, {offsets[0], offsets[1]}};
 }
 
@@ -136,9 +132,8 @@ ArrayFile ArrayFile::read(const std::filesystem::path& path) {
   // Checks the length before it allocates, since the file itself states it.
   const auto take = [&](auto& buffer, std::uint64_t bytes, const std::string& what) {
     if (bytes <= left) buffer.resize(bytes);
-    if (bytes > left || (bytes > 0 && std::fread(buffer.data(), bytes, 1, file.get()) != 1)) {
+    if (bytes > left || (bytes > 0 && std::fread(buffer.data(), bytes, 1, file.get()) != 1))
       damaged(result, fmt::format("it is cut off in {}", what));
-    }
     left -= bytes;
   };
 
@@ -160,10 +155,9 @@ ArrayFile ArrayFile::read(const std::filesystem::path& path) {
   }
   std::ranges::sort(entries, {}, &Entry::offsets);
   for (std::int64_t at = 0; const auto& [name, type, sizes, offsets] : entries) {
-    if (offsets.first != at) {
+    if (offsets.first != at)
       damaged(result,
               fmt::format("{} starts at byte {}, but what precedes it ends at {}", name, offsets.first, at));
-    }
     Array& array = result.arrays_[name] = {type, sizes, {}};
     take(array.bytes, offsets.second - at, name);
     at = offsets.second;
@@ -245,22 +239,19 @@ void ArrayFile::fail(const std::string& message) const {
 std::span<const std::byte> ArrayFile::bytes(const std::string& name, DType type, const Sizes& sizes) const {
   const Sizes& found = this->sizes(name);
   const Array& array = arrays_.at(name);
-  if (array.type != type || found != sizes) {
+  if (array.type != type || found != sizes)
     fail("{} is {}, not {}", name, describe(array.type, found), describe(type, sizes));
-  }
   return array.bytes;
 }
 
 void ArrayFile::set(const std::string& name, DType type, const Sizes& sizes,
                     std::span<const std::byte> bytes) {
-  if (name == kMetadata || std::ranges::count(kTypeCodes, type, &TypeCode::type) == 0) {
+  if (name == kMetadata || std::ranges::count(kTypeCodes, type, &TypeCode::type) == 0)
     throw TensorError(
         fmt::format("set: a safetensors file cannot hold {} as {}", describe(type, sizes), name));
-  }
-  if (!takes(type, sizes, bytes.size())) {
+  if (!takes(type, sizes, bytes.size()))
     throw TensorError(fmt::format("set: {} is {}, but has {} values", name, describe(type, sizes),
                                   bytes.size() / type.size));
-  }
   arrays_[name] = {type, sizes, {bytes.begin(), bytes.end()}};
 }
 

@@ -10,10 +10,9 @@
 namespace acerlab {
 
 Shape::Shape(std::initializer_list<int> sizes) {
-  if (sizes.size() > sizes_.size() || std::ranges::any_of(sizes, [](int size) { return size < 1; })) {
+  if (sizes.size() > sizes_.size() || std::ranges::any_of(sizes, [](int size) { return size < 1; }))
     throw TensorError(
         fmt::format("shape: [{}] must have at most 4 sizes, each at least 1", fmt::join(sizes, ", ")));
-  }
   std::ranges::copy_backward(sizes, sizes_.end());
 }
 

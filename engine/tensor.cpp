@@ -56,16 +56,14 @@ void for_each_element(const Tensor& tensor, Visit visit) {
 
 void check_type(const char* op, const Tensor& tensor, DType wanted) {
   if (!tensor) throw TensorError(fmt::format("{}: the tensor is absent", op));
-  if (tensor.type() != wanted) {
+  if (tensor.type() != wanted)
     throw TensorError(fmt::format("{}: the tensor holds {}, not {}", op, tensor.type().name, wanted.name));
-  }
 }
 
 void check_count(const char* op, const Shape& shape, std::size_t values) {
-  if (static_cast<std::int64_t>(values) != shape.elements()) {
+  if (static_cast<std::int64_t>(values) != shape.elements())
     throw TensorError(
         fmt::format("{}: shape {} takes {} values, not {}", op, shape.text(), shape.elements(), values));
-  }
 }
 
 }  // namespace
@@ -114,10 +112,9 @@ void Tensor::write(DType type, std::span<const std::byte> bytes) const {
 
 Tensor Tensor::copied_to(Device device) const {
   if (!*this) return {};
-  if (!device.is_cuda() || device.index() != device_.index()) {
+  if (!device.is_cuda() || device.index() != device_.index())
     throw TensorError(
         fmt::format("copied_to: it copies within a GPU, not from {} to {}", device_.name(), device.name()));
-  }
   device_.synchronize();
   const Tensor copy(device, shape_, type_, allocate(device, extent(*this)));
   kernels::cuda::copy_within(device.stream(), copy.data_.get(), data_.get(), extent(*this));
@@ -134,14 +131,12 @@ Tensor Tensor::with_live(const Tensor& counts) const {
   Tensor result = strided(shape_, strides_);
   if (!counts) return result;
   check_type("with_live", counts, DType::of<int>());
-  if (const Shape wanted{learners(), 1, 1}; counts.shape_ != wanted || !counts.is_contiguous()) {
+  if (const Shape wanted{learners(), 1, 1}; counts.shape_ != wanted || !counts.is_contiguous())
     throw TensorError(fmt::format("with_live: the counts have shape {}, but must be a contiguous {}",
                                   counts.shape_.text(), wanted.text()));
-  }
-  if (counts.device_ != device_) {
+  if (counts.device_ != device_)
     throw TensorError(fmt::format("with_live: the counts are on {}, but the tensor is on {}",
                                   counts.device_.name(), device_.name()));
-  }
   result.live_ = std::make_shared<const Tensor>(counts);
   return result;
 }

@@ -13,9 +13,8 @@ void parallel_for(int count, int threads, const std::function<void(int)>& work) 
     for (int i = next++; i < count; i = next++) work(i);
   };
   std::vector<std::future<void>> others;
-  for (int i = 1; i < std::min(threads, count); ++i) {
+  for (int i = 1; i < std::min(threads, count); ++i)
     others.push_back(std::async(std::launch::async, take_turns));
-  }
   take_turns();
   for (auto& other : others) other.get();
 }

@@ -61,9 +61,8 @@ class Stopwatch : public kernels::Observer {
       ticks_.push_back(std::chrono::steady_clock::now());
       return ticks_.size() - 1;
     }
-    if (std::exchange(queued_, false) || events_.empty()) {
+    if (std::exchange(queued_, false) || events_.empty())
       events_.push_back(kernels::cuda::record_event(device_.stream()));
-    }
     return events_.size() - 1;
   }
 

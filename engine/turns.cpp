@@ -25,12 +25,10 @@ Turns Turns::with_live(const Tensor& counts) const {
 
 void Turns::check(const Check& check, const ActionSpace& space) const {
   const bool sampled = space.samples > 0 && space.head == PayloadHead::kSlots;
-  if (const int most = sampled ? kernels::kMaxPayloadSlots : kernels::kMaxExactSlots; space.slots > most) {
+  if (const int most = sampled ? kernels::kMaxPayloadSlots : kernels::kMaxExactSlots; space.slots > most)
     check.fail(fmt::format("there are {} payload slots, and at most {}", space.slots, most));
-  }
-  if (const int most = sampled ? kernels::kPayloadSamples : 0; space.samples > most) {
+  if (const int most = sampled ? kernels::kPayloadSamples : 0; space.samples > most)
     check.fail(fmt::format("there are {} samples of payloads, and at most {}", space.samples, most));
-  }
   check.is("has_payload", space.has_payload, {space.summaries()})
       .is("mask", mask, rows().with(kCols, space.summaries()))
       .is<Turn>("turns", turns, rows());

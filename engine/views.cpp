@@ -14,10 +14,9 @@ Check check_view(const char* op, const Tensor& x) { return Check(op, x).holds("x
 
 Check check_all_live(const char* op, const Tensor& x) {
   const Check check = check_view(op, x);
-  if (x.live()) {
+  if (x.live())
     check.fail(
         fmt::format("x, of shape {}, has live counts; widen_rows can zero its dead rows", x.shape().text()));
-  }
   return check;
 }
 
@@ -26,10 +25,9 @@ Check check_all_live(const char* op, const Tensor& x) {
 Tensor slice(const Tensor& x, Axis axis, int begin, int end) {
   const Check check = check_view("slice", x);
   const int size = x.shape()[axis];
-  if (begin < 0 || begin >= end || end > size) {
+  if (begin < 0 || begin >= end || end > size)
     check.fail(fmt::format("[{}, {}) is not a part of the {} along its axis in {}", begin, end, size,
                            x.shape().text()));
-  }
   const Tensor live = axis == kRows && end - begin < size ? Tensor()
                       : axis == kLearners && x.live()     ? slice(x.live(), axis, begin, end)
                                                           : x.live();
@@ -50,9 +48,8 @@ Tensor transpose(const Tensor& x) {
 
 Tensor reshape(const Tensor& x, const Shape& shape) {
   const Check check = check_all_live("reshape", x);
-  if (shape.elements() != x.shape().elements()) {
+  if (shape.elements() != x.shape().elements())
     check.fail(fmt::format("shapes {} and {} differ in size", x.shape().text(), shape.text()));
-  }
   const std::int64_t cols = shape[kCols];
   const Tensor::Strides strides{cols * shape[kRows] * shape[kLearners], cols * shape[kRows], cols, 1};
   return attach_unary(contiguous(x).strided(shape, strides), x,

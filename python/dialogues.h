@@ -23,10 +23,9 @@ class Dialogues {
         next_(Tensor::filled(Device::cpu(), {1}, 0)),
         action_(Tensor::empty<rl::Action>(Device::cpu(), {1})) {
     constexpr int kMostMaskEntries = 1 << 27;
-    if (count < 1 || numbering_.size() > kMostMaskEntries / count) {
+    if (count < 1 || numbering_.size() > kMostMaskEntries / count)
       throw InputError("{} of {} actions each are too much to mask; use summary actions",
                        lab::counted(count, "dialogue"), numbering_.size());
-    }
     for (int row = 0; row < count; ++row) rows_.push_back(task_.simulator.open(Device::cpu(), 1, 1));
   }
 

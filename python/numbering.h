@@ -55,10 +55,9 @@ class Numbering {
   /// The mask of the summary actions, from that itself or from one of all the numbers.
   std::vector<float> summary_mask(std::span<const bool> mask) const {
     const auto summaries = std::ssize(firsts()) - 1;
-    if (std::ssize(mask) != summaries && std::ssize(mask) != size()) {
+    if (std::ssize(mask) != summaries && std::ssize(mask) != size())
       throw InputError("the mask has {} entries; give {}{}", mask.size(), size(),
                        size() == summaries ? "" : fmt::format(", or {} for the summary actions", summaries));
-    }
     if (std::ranges::count(mask, true) == 0) throw InputError("the mask allows no action");
     if (std::ssize(mask) == summaries) return {mask.begin(), mask.end()};
 

@@ -27,9 +27,8 @@ class SavedPolicy {
 
   /// The number of the greedy action. An empty mask allows all.
   std::int64_t predict(std::span<const float> observation, std::span<const bool> mask) const {
-    if (observation.size() != spaces().cells.size()) {
+    if (observation.size() != spaces().cells.size())
       throw InputError("the observation has {} numbers; give {}", observation.size(), spaces().cells.size());
-    }
     std::vector<kernels::Cell> cells;
     for (int index = 0; const float value : observation) {
       if (!std::isfinite(value)) throw InputError("the observation holds a number that is not finite");

@@ -12,15 +12,13 @@ namespace {
 
 ActionSpace action_space(Device device, const Spaces& spaces, PayloadHead head) {
   const int slots = static_cast<int>(spaces.payload_slots.size());
-  if (slots > kernels::kMaxPayloadSlots) {
+  if (slots > kernels::kMaxPayloadSlots)
     throw InputError("a payload has at most {} slots, not {}; use summary actions", kernels::kMaxPayloadSlots,
                      slots);
-  }
-  if (head == PayloadHead::kJoint && slots > kernels::kMaxExactSlots) {
+  if (head == PayloadHead::kJoint && slots > kernels::kMaxExactSlots)
     throw Mismatch(fmt::format("the joint head takes at most {} payloads, and {} slots make {}",
                                1 << kernels::kMaxExactSlots, slots, std::uint64_t{1} << slots),
                    Mismatch::Remedy::kSlotsHead, "use the slots head");
-  }
   const std::vector<float> has_payload(spaces.has_payload.begin(), spaces.has_payload.end());
   return {{slots, slots > 0 ? head : PayloadHead::kJoint, std::ranges::count(has_payload, 1.0F) > 0},
           Tensor::from_host(device, {static_cast<int>(has_payload.size())}, has_payload)};
@@ -61,9 +59,8 @@ std::vector<int> ActorCritic::hidden_sizes(const ArrayFile& file, const std::str
   const auto next = [&] { return fmt::format("{}trunk.{}.weight", prefix, hidden.size()); };
   while (hidden.empty() || file.has(next())) {
     const ArrayFile::Sizes& sizes = file.sizes(next());
-    if (sizes.size() != 2 || sizes[0] < 1 || sizes[1] < 1 || sizes[0] > std::numeric_limits<int>::max()) {
+    if (sizes.size() != 2 || sizes[0] < 1 || sizes[1] < 1 || sizes[0] > std::numeric_limits<int>::max())
       file.fail("{} must be a matrix with at least one entry", next());
-    }
     hidden.push_back(static_cast<int>(sizes[0]));
   }
   return hidden;

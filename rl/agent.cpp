@@ -134,11 +134,10 @@ Rated Agent::likeliest(std::span<const kernels::Cell> observation, std::span<con
       rated.push_back(summary);
       continue;
     }
-    for (const auto& [action, probability, q] : payloads) {
+    for (const auto& [action, probability, q] : payloads)
       rated.push_back({{summary.action.summary, action.payload},
                        summary.probability * probability,
                        summary.q + (q - base)});
-    }
   }
   if (heads_ == HeadSet::kQ) return greedy(std::move(rated), count);
   keep_likeliest(rated, count);

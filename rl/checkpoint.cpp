@@ -118,9 +118,8 @@ ArrayFile Population::checkpoint(int learner) const {
 void Population::restore(int learner, const ArrayFile& file) {
   const int held = file.get<int>("replay.episodes", {1}).front();
   const int committed = file.get<int>("replay.committed", {1}).front();
-  if (held < 0 || held != std::min(committed, settings_.replay_episodes)) {
+  if (held < 0 || held != std::min(committed, settings_.replay_episodes))
     file.fail("it holds {} episodes of {}, but replay holds {}", held, committed, settings_.replay_episodes);
-  }
   Reader reader{file};
   for (int first = 0; first < held; first += kPieceEpisodes) {
     std::vector<HostEpisode> episodes(std::min(kPieceEpisodes, held - first));

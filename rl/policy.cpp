@@ -70,9 +70,8 @@ Names differences(const Spaces& policy, const Spaces& task) {
 }
 
 Policy policy_in(const ArrayFile& file) {
-  if (text_of(file, "format") != kPolicyFormat) {
+  if (text_of(file, "format") != kPolicyFormat)
     file.fail("its format is '{}', and this version reads '{}'", text_of(file, "format"), kPolicyFormat);
-  }
   const Spaces spaces = spaces_of(file);
   const std::string& name = text_of(file, "algorithm");
   const auto algorithm = std::ranges::find(algorithms(), name, &Algorithm::name);
@@ -109,20 +108,18 @@ Policy Policy::read(const std::filesystem::path& path) {
 
 Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
   Policy stored = read(path);
-  if (const Names found = differences(stored.spaces, spaces); !found.empty()) {
+  if (const Names found = differences(stored.spaces, spaces); !found.empty())
     throw Mismatch(fmt::format("{} does not fit the task: {}", path.string(), fmt::join(found, "; ")),
                    Mismatch::Remedy::kTransfer,
                    "use the task that it was trained on, or adapt it with rl::transfer");
-  }
   if (!stored.arrays)
     return transfer(
         stored, {spaces, stored.architecture, std::vector<float>(stored.weights.size()), stored.algorithm});
-  if (names_in(stored.spaces) != names_in(spaces)) {
+  if (names_in(stored.spaces) != names_in(spaces))
     throw InputError(
         "{} lists the task's names in another order, which {} cannot adapt to; use the "
         "task that it was trained on",
         path.string(), stored.algorithm);
-  }
   stored.spaces = spaces;
   return stored;
 }

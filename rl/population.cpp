@@ -51,12 +51,11 @@ std::vector<Evaluation> Population::evaluate(int episodes) const {
 std::vector<Policy> Population::policies() const {
   const std::vector<float> weights = learner_.weights().to_host();
   std::vector<Policy> result;
-  for (auto row = weights.begin(); row != weights.end(); row += learner_.weights().cols()) {
+  for (auto row = weights.begin(); row != weights.end(); row += learner_.weights().cols())
     result.push_back({environment_.spaces(),
                       settings_.architecture,
                       {row, row + learner_.weights().cols()},
                       settings_.algorithm});
-  }
   return result;
 }
 

@@ -20,16 +20,13 @@ namespace {
 constexpr int kMaxBatchEpisodes = 12'288;
 
 int checked_capacity(const Settings& settings, int slot_rows) {
-  if (settings.batch_episodes > kMaxBatchEpisodes) {
+  if (settings.batch_episodes > kMaxBatchEpisodes)
     throw InputError("a batch holds at most {} episodes, not {}", kMaxBatchEpisodes, settings.batch_episodes);
-  }
-  if (settings.replay_episodes < settings.episodes_per_step) {
+  if (settings.replay_episodes < settings.episodes_per_step)
     throw InputError("replay holds {} episodes, fewer than the {} of one step; make it larger",
                      settings.replay_episodes, settings.episodes_per_step);
-  }
-  if (const int most = std::numeric_limits<int>::max() / slot_rows; settings.replay_episodes > most) {
+  if (const int most = std::numeric_limits<int>::max() / slot_rows; settings.replay_episodes > most)
     throw InputError("replay holds at most {} episodes, not {}", most, settings.replay_episodes);
-  }
   return settings.replay_episodes;
 }
 
@@ -72,10 +69,9 @@ void Replay::store(const Transition& transition) const {
       .is("the next mask", next.mask, rows.with(kCols, space_.summaries()));
   for (const SparseRows& observation : {played.observation, next.observation}) {
     check.is("an observation", observation, rows.with(kCols, inputs_));
-    if (observation.cells.cols() > max_cells_) {
+    if (observation.cells.cols() > max_cells_)
       check.fail(
           fmt::format("an observation has room for {} cells, not {}", observation.cells.cols(), max_cells_));
-    }
   }
   if (turn >= slot_rows_ - 1)
     check.fail(fmt::format("turn {} is past the horizon of {}", turn + 1, slot_rows_ - 1));

@@ -131,15 +131,13 @@ void Replay::assign(int learner, int first, const std::vector<HostEpisode>& epis
   Mirror<Stored> slots(slots_, learner, first, count);
   MirroredTurns memory(memory_, learner, first * slot_rows_, count * slot_rows_);
   for (int slot = 0; slot < count; ++slot) {
-    if (episodes[slot].empty() || std::ssize(episodes[slot]) > slot_rows_) {
+    if (episodes[slot].empty() || std::ssize(episodes[slot]) > slot_rows_)
       throw InputError("episode {} has {} turns, not 1 to {}", first + slot, episodes[slot].size(),
                        slot_rows_ - 1);
-    }
     Stored& stored = slots[slot] = {0, 0};
     for (const HostTurn& turn : episodes[slot]) {
-      if (const char* fault = fault_in(turn, memory, space_, inputs_)) {
+      if (const char* fault = fault_in(turn, memory, space_, inputs_))
         throw InputError("turn {} of episode {} has {}", stored.rows, first + slot, fault);
-      }
       const int row = slot * slot_rows_ + stored.rows;
       memory.set(row, turn);
       memory.turns[row].place = stored.append(

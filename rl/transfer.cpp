@@ -112,22 +112,19 @@ std::string some_names(const char* kind, const Names& names) {
 }
 
 Policy transfer(const Policy& trained, Policy fresh) {
-  if (trained.arrays || trained.architecture.heads != fresh.architecture.heads) {
+  if (trained.arrays || trained.architecture.heads != fresh.architecture.heads)
     throw InputError("the saved policy is {}'s, and {} has another kind of model; start from a run of {}",
                      trained.algorithm, fresh.algorithm, fresh.algorithm);
-  }
   const ActorCritic source(Device::cpu(), trained.spaces, trained.architecture);
   const ActorCritic target(Device::cpu(), fresh.spaces, fresh.architecture);
   const std::vector<int>& hidden = trained.architecture.hidden;
-  if (hidden != fresh.architecture.hidden) {
+  if (hidden != fresh.architecture.hidden)
     throw InputError("the saved policy has hidden layers of {}, not of {}; keep its widths",
                      fmt::join(hidden, ","), fmt::join(fresh.architecture.hidden, ","));
-  }
   const bool both_master = source.space().master && target.space().master;
   const bool joint = source.space().head == PayloadHead::kJoint;
-  if (both_master && source.space().head != target.space().head) {
+  if (both_master && source.space().head != target.space().head)
     throw InputError("the saved policy has the {} payload head; keep that head", joint ? "joint" : "slots");
-  }
 
   const auto carry_layer = [&](int from, int to, std::vector<int> inputs,
                                const std::vector<Origin>& origins) {

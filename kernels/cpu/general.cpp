@@ -68,9 +68,8 @@ void reduce_rows(const ReduceRows& op) {
     for (int learner = 0; learner < op.x.learners; ++learner) {
       for (const Chunk at : chunks(op.x.cols)) {
         Floats folded = neutral(op.reduction);
-        for (int row = 0, rows = op.x.live_rows(learner); row < rows; ++row) {
+        for (int row = 0, rows = op.x.live_rows(learner); row < rows; ++row)
           folded = fold(op.reduction, folded, load(at, op.x.row(learner, row, channel), op.x.col_stride));
-        }
         at.store(op.out.row(learner, 0, channel), folded);
       }
     }
@@ -109,10 +108,9 @@ void acerlab::kernels::Copy::on_cpu() const {
   for (int channel = 0; channel < to.channels; ++channel) {
     for (int learner = 0; learner < to.learners; ++learner) {
       for (int row = 0, rows = live_rows(learner); row < rows; ++row) {
-        for (int col = 0; col < to.cols; col += run) {
+        for (int col = 0; col < to.cols; col += run)
           std::memcpy(element(to, channel, learner, row, col), element(from, channel, learner, row, col),
                       static_cast<std::size_t>(run) * element_bytes);
-        }
       }
     }
   }

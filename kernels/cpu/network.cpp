@@ -14,9 +14,8 @@ constexpr int kTileRows = 48;
 
 template <class Visit>
 void for_each_tile(int learner, int channel, int rows, Visit visit) {
-  for (int first = 0; first < rows; first += kTileRows) {
+  for (int first = 0; first < rows; first += kTileRows)
     visit(RowTile{learner, channel, first, std::min(kTileRows, rows - first)});
-  }
 }
 
 /// A dense layer's share of the backward pass, with two [out, in] matrices of scratch memory.

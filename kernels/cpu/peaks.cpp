@@ -40,10 +40,9 @@ void peak_bandwidth(const PeakBandwidth& op) {
       HWY_FENCE;
     }
   };
-  if (!op.sums) {
+  if (!op.sums)
     return sweep([&](float* at, int /*stream*/)
                      HWY_ATTR { hn::Store(hn::Add(hn::Load(tag, at), hn::Set(tag, 1)), tag, at); });
-  }
   std::array<hn::Vec<FloatTag>, kStreams> sums;
   sums.fill(hn::Zero(tag));
   sweep([&](const float* at, int stream)

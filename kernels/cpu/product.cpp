@@ -122,9 +122,8 @@ struct SparsePanel {
     for (int row = 0; row < product.rows; ++row) {
       auto sums = Strip<kVectors>::begin(product, row, col, tail);
       const Cell* cells = product.a.cells.at(row);
-      for (int i = 0, count = *product.a.counts.at(row); i < count; ++i) {
+      for (int i = 0, count = *product.a.counts.at(row); i < count; ++i)
         sums.add(cells[i].value, Strip<kVectors>::load(product.b.at(cells[i].index) + col, tail));
-      }
       sums.finish(product, row, col, tail);
     }
   }

@@ -27,9 +27,8 @@ void CumulativeSum::on_cpu() const {
 void Summarise::on_cpu() const {
   for (int learner = 0; learner < sorted.learners; ++learner) {
     Moments total{};
-    for (int row = 0; row < sorted.live_rows(learner); ++row) {
+    for (int row = 0; row < sorted.live_rows(learner); ++row)
       total = total + Moments::of(sorted(learner, row) - median(learner));
-    }
     moments(learner) = total;
     out(learner) = finish(learner);
   }

@@ -135,9 +135,8 @@ __device__ void multiply(const Product& product, Staging& staging) {
   if (product.rows == 0) return;
   const auto emit = [&](int row, int col, float sum) { finish(product, row, col, sum); };
   int col = 0;
-  for (; product.cols - col > kSide; col += kWideTile) {
+  for (; product.cols - col > kSide; col += kWideTile)
     multiply_tile<kRows, kWideTile>(product, 0, col, false, staging, emit);
-  }
   if (col < product.cols) multiply_tile<kRows, kSide>(product, 0, col, false, staging, emit);
 }
 

@@ -8,9 +8,8 @@ ACERLAB_LANES_BEGIN
 ACERLAB_LANES int likeliest(const float* logits, const float* mask, int size) {
   const float peak = largest_allowed(logits, mask, size);
   Floats first = static_cast<float>(size - 1);
-  for (const Chunk at : chunks(size)) {
+  for (const Chunk at : chunks(size))
     first = select(allowed(at, mask) && !(at.load(logits) < peak), min(first, at.index()), first);
-  }
   return static_cast<int>(-largest(-first));
 }
 

@@ -145,9 +145,8 @@ class TurnCotangents {
     const float* logits = of(op_.average.payload_policy);
     k = of(op_.cotangents.payload_policy, kDivergence);
     if (joint()) softmax(logits, nullptr, op_.space.payloads(), k);
-    for (const Chunk at : chunks(op_.space.head_width())) {
+    for (const Chunk at : chunks(op_.space.head_width()))
       at.store(k, mass * (at.load(of(op_.pi_payload)) - (joint() ? at.load(k) : sigmoid(at.load(logits)))));
-    }
   }
 
   ACERLAB_LANES void clear(const Out<float>& head) const {

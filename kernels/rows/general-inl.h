@@ -50,9 +50,8 @@ ACERLAB_LANES Floats load(const Chunk& at, const float* row, std::int64_t stride
 ACERLAB_LANES void run_row(const ReduceCols& op, int channel, int learner, int row) {
   const float* x = op.x.row(learner, row, channel);
   Floats folded = neutral(op.reduction);
-  for (const Chunk at : chunks(op.x.cols)) {
+  for (const Chunk at : chunks(op.x.cols))
     folded = select(at.inside(), fold(op.reduction, folded, load(at, x, op.x.col_stride)), folded);
-  }
   const float result = op.reduction == Reduction::kSum
                            ? sum(folded)
                            : largest(folded) + sum(select(is_number(folded), 0, folded));
@@ -65,9 +64,8 @@ ACERLAB_LANES void run_row(const LogSoftmax& op, int channel, int learner, int r
   float* out = op.out.row(learner, row, channel);
   const auto [peak, total] = softmax(logits, mask, op.out.cols, out);
   const float log_total = logf(total);
-  for (const Chunk at : chunks(op.out.cols)) {
+  for (const Chunk at : chunks(op.out.cols))
     at.store(out, select(allowed(at, mask), at.load(logits) - peak - log_total, LogSoftmax::kMasked));
-  }
 }
 
 ACERLAB_LANES void run_row(const GatherCols& op, int channel, int learner, int row) {

@@ -8,9 +8,8 @@ ACERLAB_LANES_BEGIN
 ACERLAB_LANES void copy_turn(const TurnViews<float>& to, int to_row, const TurnViews<const float>& from,
                              int from_row, int learner, const Turn& turn) {
   const auto copy_floats = [&](const Out<float>& target, const In<float>& source) {
-    for (const Chunk at : chunks(target.cols)) {
+    for (const Chunk at : chunks(target.cols))
       at.store(target.row(learner, to_row), source ? at.load(source.row(learner, from_row)) : 0);
-    }
   };
   const int count = from.counts(learner, from_row);
   copy_row(to.cells.row(learner, to_row), from.cells.row(learner, from_row), count);
@@ -39,9 +38,8 @@ ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
   turn.reward = outcome.reward;
   append(op.played, turn);
   const bool at_horizon = stored.rows == slot_rows - 1;
-  if (outcome.status == Status::kTruncated || (outcome.status == Status::kRunning && at_horizon)) {
+  if (outcome.status == Status::kTruncated || (outcome.status == Status::kRunning && at_horizon))
     append(op.next, Turn{.epsilon = 1, .acted = 0});
-  }
   if (leads()) op.slots(learner, slot) = stored;
 }
 

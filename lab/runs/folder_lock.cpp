@@ -30,9 +30,8 @@ FolderLock::FolderLock(const fs::path& folder, int operation) {
       return;
     }
   }
-  if (errno == EWOULDBLOCK) {
+  if (errno == EWOULDBLOCK)
     throw InputError("another acerlab is at work in {}; wait for it, or stop it", folder.string());
-  }
   throw InputError("cannot write in {}: {}; make it writable, or use another folder", folder.string(),
                    std::strerror(errno));
 }

@@ -16,9 +16,8 @@ namespace {
 /// dialogues or seeds.
 Config resumed_config(const RunFolder& folder, Settings given) {
   std::error_code error;
-  if (given.contains("out") && !equivalent(folder.path(), given.at("out").text(), error)) {
+  if (given.contains("out") && !equivalent(folder.path(), given.at("out").text(), error))
     throw InputError("a resumed run stays in its folder; leave out --out");
-  }
   Settings saved = folder.settings();
   const Config before = configure(saved);
   const auto refuse = [&](const std::string& name) {
@@ -119,11 +118,10 @@ RunPlan::RunPlan(const Settings& asked, const Settings& defaults) : given(asked)
     given.insert(defaults.begin(), defaults.end());
     config = configure(given);
     for (const Config& own : config.each_seed()) seeds.push_back({own, SeedFolder("")});
-    if (const auto lost = overruled_in_preset(config, from_file); asked.contains("preset") && !lost.empty()) {
+    if (const auto lost = overruled_in_preset(config, from_file); asked.contains("preset") && !lost.empty())
       notes.push_back(fmt::format("{} overrules --preset {} in {}; delete those there to have the preset's",
                                   asked.at("config").text(), asked.at("preset").text(),
                                   fmt::join(lost, ", ")));
-    }
   }
   stop = std::min(number_or(asked, "stop-after", kNotNegative, config.dialogues), config.dialogues);
   require_whole_steps(config, "--stop-after", stop);
@@ -136,11 +134,10 @@ RunPlan::RunPlan(const Settings& asked, const Settings& defaults) : given(asked)
 void RunPlan::require_policies(const rl::Spaces& spaces) const {
   for (const auto& [own, folder, result, checkpoint, policy, variant] : seeds) {
     if (!result) continue;
-    if (!exists(folder.policy()) || (policy && policy->played < result->played)) {
+    if (!exists(folder.policy()) || (policy && policy->played < result->played))
       throw InputError(
           "{} is missing, or is not the finished one; restore it, or delete {} to train that seed again",
           folder.policy().string(), folder.result().string());
-    }
     rl::Policy::read(folder.policy(), spaces);
   }
 }

@@ -100,10 +100,9 @@ RunFolder RunFolder::reopen(const fs::path& path) {
 RunFolder RunFolder::open(const fs::path& path) {
   RunFolder folder(path);
   std::error_code error;
-  if (!fs::is_regular_file(folder.config(), error)) {
+  if (!fs::is_regular_file(folder.config(), error))
     throw InputError("{} {}; give a folder that acerlab train made", path.string(),
                      fs::exists(path, error) ? "holds no config.toml" : "does not exist");
-  }
   return folder;
 }
 
@@ -141,10 +140,9 @@ std::vector<std::uint64_t> RunFolder::begun_seeds() const {
 
 std::vector<std::uint64_t> RunFolder::seeds() const {
   std::vector<std::uint64_t> seeds = seed_folders();
-  if (seeds.empty()) {
+  if (seeds.empty())
     throw InputError("{} holds no seed-S/policy.safetensors; give a folder that acerlab train made",
                      path_.string());
-  }
   std::ranges::sort(seeds);
   return seeds;
 }

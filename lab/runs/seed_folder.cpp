@@ -79,11 +79,10 @@ std::optional<TrainingRecord> SeedFolder::read_result() const {
   if (!exists(result())) return {};
   try {
     const Tree tree = parse_json(read_whole(result()), /*throws=*/true);
-    if (tree.at("format") != kResultFormat) {
+    if (tree.at("format") != kResultFormat)
       throw InputError(
           "{} has the format {}, and this version reads \"{}\"; use the newer acerlab that wrote it",
           result().string(), tree.at("format").dump(), kResultFormat);
-    }
     Curve curve{.seed = tree.at("seed"), .diverged = tree.at("diverged")};
     for (const Tree& row : tree.at("snapshots"))
       curve.points.push_back({row.at(0), {row.at(1), row.at(2), row.at(3)}});

@@ -65,10 +65,9 @@ void compare(const Played& expected, const Played& actual, Device device) {
   double others = 0;
   for (std::size_t i = 0; i < expected.episodes.size(); ++i)
     others += expected.episodes[i] != actual.episodes.at(i) ? 1 : 0;
-  if (others > std::ceil(kTolerance * count)) {
+  if (others > std::ceil(kTolerance * count))
     throw std::runtime_error(fmt::format("in {} of {} test episodes the actions on {} differ from the CPU's",
                                          others, count, device.name()));
-  }
   for (const auto score : {&rl::Evaluation::success, &rl::Evaluation::reward, &rl::Evaluation::turns}) {
     const float right = (expected.evaluation.*score).mean;
     if (others > 0 || std::abs((actual.evaluation.*score).mean - right) <= 1e-5 * (1 + std::abs(right)))
@@ -151,18 +150,16 @@ Device self_check(Device device, const sim::Simulator& simulator, const rl::Sett
   const std::optional<std::string> failure = failure_of(device, simulator, settings, size);
   if (!failure) return device;
   const Device plain = device.with_kernels(Kernels::kPlain);
-  if (device.kernels() == Kernels::kPlain) {
+  if (device.kernels() == Kernels::kPlain)
     throw std::runtime_error(
         fmt::format("the start-up check of {} failed with --kernels plain: {}; train with --device cpu",
                     hardware, *failure));
-  }
   // Some faults leave CUDA unusable for the rest of the process, so the plain kernels may still work in
   // another.
-  if (failure_of(plain, simulator, settings, size)) {
+  if (failure_of(plain, simulator, settings, size))
     throw std::runtime_error(
         fmt::format("the start-up check of {} failed: {}; try --kernels plain, or else --device cpu",
                     hardware, *failure));
-  }
   callbacks.announce(
       "Warning", fmt::format("the tuned kernels failed the start-up check: {}; going on with --kernels plain",
                              *failure));

@@ -43,11 +43,10 @@ Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Make
   const RunPlan plan(checked(settings, training_options(), "train"),
                      {{"device", "cpu"}, {"threads", 1}, {"eval-dialogues", 10}});
   const Config& config = plan.config;
-  if (const Settings task = only(plan.given, task_options()); !task.empty()) {
+  if (const Settings task = only(plan.given, task_options()); !task.empty())
     throw InputError(task.begin()->second.origin +
                      " is for dialogues; leave it out, and give a Gymnasium environment its own settings "
                      "when you make it");
-  }
   if (!config.gymnasium)
     throw InputError("the environment has no name; give it one as the setting gymnasium");
   if (config.pretraining.wanted()) throw InputError("--pretrain imitates dialogues; leave it out");

@@ -49,15 +49,13 @@ TranscriptFile::TranscriptFile(std::filesystem::path path) : path_(std::move(pat
   if (is_regular_file(path_, error) && !is_empty(path_, error)) {
     std::string start(kLineStart.size(), ' ');
     std::ifstream(path_).read(start.data(), std::ssize(start));
-    if (start != kLineStart) {
+    if (start != kLineStart)
       throw InputError("{} holds something other than transcripts; give --transcripts a new file",
                        path_.string());
-    }
   }
   file_.open(path_);
-  if (!file_) {
+  if (!file_)
     throw InputError("cannot write {}; give --transcripts a file in a folder that exists", path_.string());
-  }
 }
 
 void TranscriptFile::add(std::uint64_t seed, std::uint64_t users, int dialogue,

@@ -73,10 +73,9 @@ Settings warm_defaults(const Settings& given) {
   if (given.contains("domain")) defaults.erase("domain-rules");
 
   const rl::Policy policy = rl::Policy::read(source.policy(source.seeds().front()));
-  if (policy.arrays) {
+  if (policy.arrays)
     throw InputError("{} is a run of {}, which has no network to start from; give a run that has one",
                      source.path().string(), policy.algorithm);
-  }
   const std::string& origin = given.at("init-from").origin;
   defaults["algo"] = given.contains("algo") ? given.at("algo") : Value(policy.algorithm).from(origin);
   const Config usual = configure({{"algo", defaults.at("algo")}});

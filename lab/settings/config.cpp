@@ -71,19 +71,17 @@ Config configure(Settings given) {
     if (given.contains(name)) setting(name).set(start, given.at(name));
   }
   const rl::Algorithm& algorithm = rl::algorithm_named(start.training.algorithm);
-  if (start.preset == Preset::kTuned && !algorithm.has(rl::Feature::kTrustRegion)) {
+  if (start.preset == Preset::kTuned && !algorithm.has(rl::Feature::kTrustRegion))
     throw InputError("the tuned preset is not one for {}; leave it out, or give --algo {}", algorithm.name,
                      alternatives(setting("trust-region").readers()));
-  }
   Config config = defaults_for(algorithm);
   const bool has_own_epsilon = config.per_seed.front().learner.exploration.start != rl::Exploration().start;
   const Settings preset = values_of(start.preset);
   for (const Setting& setting : all_settings()) {
     const std::string& name = setting.name;
-    if (given.contains(name) && !setting.read_by(algorithm)) {
+    if (given.contains(name) && !setting.read_by(algorithm))
       throw InputError("{} is not a setting of {}; leave it out, or give --algo {}", given.at(name).origin,
                        algorithm.name, alternatives(setting.readers()));
-    }
     if (given.contains(name)) {
       setting.set(config, given.at(name));
     } else if (preset.contains(name) && setting.read_by(algorithm)) {

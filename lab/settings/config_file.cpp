@@ -12,9 +12,8 @@ Settings read_config(const std::filesystem::path& path) {
   const toml::table table = parse_toml(path);
   Settings given;
   for (const TomlEntry& entry : entries_of(table, path)) {
-    if (entry.node->is_table()) {
+    if (entry.node->is_table())
       throw InputError("{}: [{}] is a table; put every setting at the top level", entry.place, entry.key);
-    }
     entry.add_to(given);
   }
   return given;

@@ -99,10 +99,9 @@ toml::table parse_toml(const std::filesystem::path& file) {
 
 std::vector<TomlEntry> entries_of(const toml::table& table, const std::filesystem::path& file) {
   std::vector<TomlEntry> entries;
-  for (const auto& [key, node] : table) {
+  for (const auto& [key, node] : table)
     entries.push_back(
         {file, fmt::format("{}:{}", file.string(), key.source().begin.line), std::string(key.str()), &node});
-  }
   std::ranges::sort(entries, [](const TomlEntry& a, const TomlEntry& b) {
     return a.node->source().begin < b.node->source().begin;
   });

@@ -31,9 +31,8 @@ std::string canonical(std::string_view name) {
   constexpr std::string_view kSpace = " \t\r\n";
   name.remove_prefix(std::min(name.find_first_not_of(kSpace), name.size()));
   std::string result(name.substr(0, name.find_last_not_of(kSpace) + 1));
-  for (char& letter : result) {
+  for (char& letter : result)
     letter = letter == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
   return result;
 }
 

@@ -191,9 +191,7 @@ Study Study::read(const std::filesystem::path& path, const Settings& given) {
     std::vector drafts{section.own};
     section.grid.insert(section.grid.end(), top.grid.begin(), top.grid.end());
     for (const TomlEntry& axis : section.grid) drafts = crossed(drafts, axis, given);
-    for (const Draft& draft : drafts) {
-      study.variants.push_back(finish(draft, top, given));
-    }
+    for (const Draft& draft : drafts) study.variants.push_back(finish(draft, top, given));
   }
   tell_apart(study.variants);
   return study;

@@ -65,10 +65,9 @@ FolderLock set_up_study(const fs::path& path, const Study& study) {
   const auto is_run = [&](const Variant& variant) {
     return fs::exists(path / variant.folder / "config.toml");
   };
-  for (const Variant& variant : study.variants) {
+  for (const Variant& variant : study.variants)
     is_run(variant) ? require_same(RunFolder::open(path / variant.folder), variant.config)
                     : RunFolder::require_untrained(path / variant.folder);
-  }
 
   write_whole(path / kManifest, manifest_of(study));
   for (const Variant& variant : study.variants) {

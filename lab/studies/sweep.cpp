@@ -72,12 +72,11 @@ void note_launcher(const Ranks& ranks, const Callbacks& callbacks) {
         "MPI starts only once in a launcher's step, so one rank trains this study; give each sweep its "
         "own mpirun or srun");
   const std::size_t own = own_cores().size();
-  if (const std::size_t all = std::thread::hardware_concurrency(); Ranks::launched() && own < all) {
+  if (const std::size_t all = std::thread::hardware_concurrency(); Ranks::launched() && own < all)
     callbacks.announce("Note",
                        fmt::format("this rank is bound to {} of {} cores; if others are idle, give mpirun "
                                    "--bind-to none, or srun --cpus-per-task",
                                    own, all));
-  }
 }
 
 std::string describe_hardware(const Workers& workers, Hardware hardware, const Ranks& ranks) {

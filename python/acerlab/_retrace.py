@@ -42,8 +42,8 @@ def retrace(
     Returns:
         The targets, in the shape of `rewards`.
     """
-    settings = {"discount": discount, "trace_lambda": trace_lambda, "trace": trace}
-    settings = values_of("retrace", settings, some(*settings))
+    keywords = {"discount": discount, "trace_lambda": trace_lambda, "trace": trace}
+    settings = values_of("retrace", keywords, some(*keywords))
     if pi_taken is None and str(trace).strip().lower().startswith("tree"):
         raise ValueError("the tree-backup trace needs pi_taken")
     given = {"rewards": rewards, "q_taken": q_taken, "values": values, "ratios": ratios}

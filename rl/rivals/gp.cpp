@@ -217,10 +217,9 @@ class GpSarsa : public HostLearner {
       to_come = std::ranges::max(process_(turn.after), {}, &ActionValue::q).q;
     for (auto step = episode_.rbegin(); step != episode_.rend(); ++step)
       to_come = step->gain += discount_ * to_come;
-    for (const auto& [cells, action, gain] : episode_) {
+    for (const auto& [cells, action, gain] : episode_)
       process_.actions[action.summary].observe(cells, static_cast<Index>(action.payload), gain, noise_,
                                                threshold_, room_);
-    }
     episode_.clear();
   }
 

@@ -93,11 +93,10 @@ Approximator checked(const Spaces& spaces, Index hidden) {
   if (!spaces.payload_slots.empty())
     throw Mismatch("ktd takes no payloads", Mismatch::Remedy::kNoPayloads, "use summary actions");
   Approximator q(spaces, hidden);
-  if (q.size() > kMostParameters) {
+  if (q.size() > kMostParameters)
     throw Mismatch(fmt::format("ktd takes at most {} parameters, and {} cells with {} hidden units make {}",
                                kMostParameters, spaces.cells.size(), hidden, q.size()),
                    Mismatch::Remedy::kFewerInputs, "use fewer of either");
-  }
   return q;
 }
 

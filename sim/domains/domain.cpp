@@ -35,10 +35,9 @@ WordSet distinct(const Domain& domain, const std::vector<std::string>& list, std
 void validate_values(const Domain& domain, const Informable& informable) {
   const auto& [slot, values] = informable;
   const auto column = std::ranges::find(domain.requestable, slot) - domain.requestable.begin();
-  if (column == std::ssize(domain.requestable)) {
+  if (column == std::ssize(domain.requestable))
     refuse(domain, "slot {:?} is informable but not requestable; add it to the requestable slots ({})", slot,
            fmt::join(domain.requestable, ", "));
-  }
   const WordSet known = distinct(domain, values, fmt::format("values of {:?}", slot));
   if (values.size() > kMaxValues) refuse(domain, "slot {:?} has over {} values; use fewer", slot, kMaxValues);
   if (known.contains("dontcare"))
@@ -47,11 +46,10 @@ void validate_values(const Domain& domain, const Informable& informable) {
   for (std::size_t row = 0; row < domain.rows.size(); ++row) {
     const std::string& value = domain.rows[row][column];
     if (value.empty() && slot == kNameSlot) refuse(domain, "row {} has no name; give it one", row + 1);
-    if (!value.empty() && !known.contains(value)) {
+    if (!value.empty() && !known.contains(value))
       refuse(domain,
              "row {} has {} {:?}, which is not among that slot's values; add it there, or correct the row",
              row + 1, slot, value);
-    }
   }
 }
 
@@ -59,9 +57,8 @@ void validate_values(const Domain& domain, const Informable& informable) {
 
 void validate(const Domain& domain) {
   distinct(domain, domain.requestable, "requestable slots");
-  if (domain.requestable.size() > kMaxSlots) {
+  if (domain.requestable.size() > kMaxSlots)
     refuse(domain, "it has {} slots; keep at most {}", domain.requestable.size(), kMaxSlots);
-  }
   if (domain.rows.empty()) refuse(domain, "its table is empty; add a row for each entity");
   if (domain.rows.size() > kMaxValues) refuse(domain, "it has over {} rows; use fewer", kMaxValues);
   for (std::size_t row = 0; row < domain.rows.size(); ++row) {
@@ -101,10 +98,9 @@ Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices
         name_or_path);
   }
   if (name_or_path == kRestaurants) return restaurants();
-  if (!name_or_path.ends_with(kRulesSuffix)) {
+  if (!name_or_path.ends_with(kRulesSuffix))
     throw InputError("there is no domain {:?}; give \"{}\", a table saved as X.csv, or PyDial's X{}",
                      name_or_path, kRestaurants, kRulesSuffix);
-  }
   Domain domain = read_pydial_files(name_or_path, rules);
   validate(domain);
   return domain;

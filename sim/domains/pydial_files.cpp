@@ -55,9 +55,8 @@ class Rules {
     domain.search_slots = words(key("system_requestable"), "system_requestable");
     const Json& informable = key("informable");
     if (!informable.is_object()) refuse(path_, "\"informable\" must map each slot to a list of its values");
-    for (const auto& [slot, values] : informable.items()) {
+    for (const auto& [slot, values] : informable.items())
       domain.informable.push_back({tidy(path_, slot), words(values, slot)});
-    }
     return domain;
   }
 
@@ -69,16 +68,14 @@ class Rules {
 
   std::string word(const Json& value, std::string_view where) const {
     if (value.is_number()) return value.dump();
-    if (!value.is_string()) {
+    if (!value.is_string())
       refuse(path_, fmt::format("{:?} holds a JSON {}; put a string there", where, value.type_name()));
-    }
     return tidy(path_, value.get_ref<const std::string&>());
   }
 
   std::vector<std::string> words(const Json& list, std::string_view where) const {
-    if (!list.is_array()) {
+    if (!list.is_array())
       refuse(path_, fmt::format("{:?} is a JSON {}; make it a list of strings", where, list.type_name()));
-    }
     std::vector<std::string> result;
     for (const Json& value : list) result.push_back(word(value, where));
     return result;

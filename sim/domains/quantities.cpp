@@ -154,10 +154,9 @@ std::optional<Quantities> Quantities::read(const std::vector<std::string_view>& 
   std::optional<Quantities> with_point = read_with('.', texts);
   std::optional<Quantities> with_comma = read_with(',', texts);
   if (!with_point) return with_comma;
-  if (with_comma && with_comma->numbers != with_point->numbers) {
+  if (with_comma && with_comma->numbers != with_point->numbers)
     with_point->doubtful =
         std::ranges::mismatch(with_point->numbers, with_comma->numbers).in1 - with_point->numbers.begin();
-  }
   return with_point;
 }
 

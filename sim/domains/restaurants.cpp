@@ -89,11 +89,10 @@ Domain restaurants() {
   };
   domain.requestable = {kNameSlot, "area",  "food",    "pricerange", "address",
                         "phone",   "hours", "seating", "speciality"};
-  for (std::size_t row = 0; row < names.size(); ++row) {
+  for (std::size_t row = 0; row < names.size(); ++row)
     domain.rows.push_back({names[row], areas[row], foods[row], prices[row],
                            fmt::format("{} {}", row + 1, any(kStreets)), fmt::format("555 {:04}", 100 + row),
                            any(kHours), any(kSeating), random.chance(0.5F) ? any(kSpecialities) : ""});
-  }
   return domain;
 }
 

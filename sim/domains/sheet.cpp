@@ -100,10 +100,9 @@ std::string read_text(const Sheet& sheet) {
   std::string text = std::move(stream).str();
 
   // UTF-16 and workbooks are full of zeros, which UTF-8 would allow.
-  if (const auto zero = std::ranges::find(text, '\0'); zero != text.end()) {
+  if (const auto zero = std::ranges::find(text, '\0'); zero != text.end())
     sheet.refuse(1 + static_cast<int>(std::count(text.begin(), zero, '\n')),
                  fmt::format("it holds a zero byte, which UTF-8 text does not; {}", kSaveAsUtf8));
-  }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;
@@ -139,11 +138,10 @@ char find_separator(const Sheet& sheet, std::string_view text) {
   std::vector<Fit> fits;
   for (const char separator : {',', ';', '\t', '|'}) fits.push_back(fit_of(text, separator));
   std::ranges::stable_sort(fits, std::greater(), &Fit::merit);
-  if (fits[0].records > 0 && fits[0].merit() == fits[1].merit()) {
+  if (fits[0].records > 0 && fits[0].merit() == fits[1].merit())
     sheet.refuse(fits[0].line,
                  fmt::format("{:?} and {:?} could each be the separator; put the cells in quotes",
                              fits[0].separator, fits[1].separator));
-  }
   return fits[0].separator;
 }
 
@@ -168,11 +166,10 @@ void read_rows(Sheet& sheet, std::string_view text, int rules) {
     if (filled(row) > 0) sheet.rows.push_back(row);
     limit_rows(sheet, kTitlesAndNotes);
   }
-  if (records.misquoted()) {
+  if (records.misquoted())
     sheet.refuse(
         records.record().line,
         "a cell opens with a quote but does not close with one; close it, and double any quote inside");
-  }
 }
 
 /// Takes out the rows that `unwanted` picks, and notes their lines.
@@ -200,10 +197,9 @@ void find_header(Sheet& sheet) {
   std::vector<Row>& rows = sheet.rows;
   if (rows.empty()) sheet.refuse(0, "it is empty; give it a header, then a row for each entity");
   const std::ptrdiff_t most = filled(*std::ranges::max_element(rows, {}, filled));
-  if (most < 2) {
+  if (most < 2)
     sheet.refuse(rows[0].line,
                  "there is only one column; separate the cells with commas, semicolons or tabs");
-  }
   const auto header = std::ranges::find_if(rows, [most](const Row& row) { return 2 * filled(row) > most; });
   sheet.header = *header;
   rows.erase(header);
@@ -217,14 +213,12 @@ void skip_footnotes(Sheet& sheet, const ColumnChoices& choices) {
   if (sheet.rows.empty())
     sheet.refuse(sheet.header.line, "no row follows the header; add one for each entity");
   limit_rows(sheet, 0);
-  if (!found.lines.empty()) {
+  if (!found.lines.empty())
     sheet.assumptions.push_back(fmt::format(
         "notes and totals are skipped; if they are data, give --keep-lines {}", fmt::join(found.lines, ",")));
-  }
-  if (found.doubtful > 0) {
+  if (found.doubtful > 0)
     sheet.assumptions.push_back(
         fmt::format("line {0} is data; if it sums up the others, give --skip-lines {0}", found.doubtful));
-  }
 }
 
 /// Separators that end the header or most rows do not count. Any other row with a cell too few or too many
@@ -261,16 +255,14 @@ void check_header(const Sheet& sheet) {
     if (name.empty()) continue;
     if (!seen.insert(name).second)
       sheet.refuse(line, fmt::format("two columns are named {:?}; rename one", name));
-    if (std::ranges::any_of(sheet.rows, [&](const Row& row) { return row.cells[column] == name; })) {
+    if (std::ranges::any_of(sheet.rows, [&](const Row& row) { return row.cells[column] == name; }))
       values.push_back(name);
-    }
   }
   // One such column could well be a tick list, with "pool" under "pool".
-  if (values.size() > 1 && !seen.contains("name")) {
+  if (values.size() > 1 && !seen.contains("name"))
     sheet.refuse(
         line, fmt::format("{:?} and {:?} are values, so this is no header; add a line that names the columns",
                           values[0], values[1]));
-  }
 }
 
 }  // namespace

@@ -10,9 +10,8 @@ namespace acerlab::sim {
 
 template <class T>
 std::vector<T> shuffled(std::vector<T> values, kernels::Random& random) {
-  for (int left = static_cast<int>(values.size()); left > 1; --left) {
+  for (int left = static_cast<int>(values.size()); left > 1; --left)
     std::swap(values[left - 1], values[random.below(left)]);
-  }
   return values;
 }
 

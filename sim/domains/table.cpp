@@ -40,10 +40,9 @@ class TableReader {
     choose_name(choices.name);
     choices.search_slots.empty() ? guess_search_slots() : choose_search_slots(choices.search_slots);
     const auto slots = count(Role::kSearch) + count(Role::kAsked);
-    if (slots > kMostTableSlots) {
+    if (slots > kMostTableSlots)
       sheet_.refuse(sheet_.header.line, fmt::format("it has {} columns besides the name; keep at most {}",
                                                     slots, kMostTableSlots));
-    }
   }
 
   Table table() && {
@@ -71,9 +70,8 @@ class TableReader {
         domain.informable.push_back({slot, search_values(column)});
         domain.search_slots.push_back(slot);
       }
-      for (std::size_t row = 0; row < domain.rows.size(); ++row) {
+      for (std::size_t row = 0; row < domain.rows.size(); ++row)
         domain.rows[row].push_back(std::move(sheet_.rows[row].cells[column.index]));
-      }
     }
     return {std::move(domain),
             {columns_.begin(), columns_.end()},
@@ -158,10 +156,9 @@ class TableReader {
       const auto rival = std::ranges::find_if(columns_, [&](const Column& other) {
         return &other != &best && merit(other) > Column::Merit::kNumbered;
       });
-      if (rival != columns_.end()) {
+      if (rival != columns_.end())
         sheet_.assumptions.push_back(fmt::format("{:?} names the rows; if {:?} should, give --name-column {}",
                                                  best.header, rival->header, rival->as_flag()));
-      }
       return best;
     }
     sheet_.refuse(sheet_.header.line,
@@ -173,10 +170,9 @@ class TableReader {
     Column& column = chosen ? columns_[place_of(*chosen, "--name-column")] : guess_name();
     column.cast_as(Role::kName, chosen ? "chosen" : column.reason);
     column.take_as_names(sheet_);
-    if (const int line = line_of(column, "")) {
+    if (const int line = line_of(column, ""))
       sheet_.refuse(line,
                     fmt::format("the row has no name under {:?}; give it one, or delete it", column.header));
-    }
   }
 
   void guess_search_slots() {
@@ -197,19 +193,17 @@ class TableReader {
     }
     for (const std::string& name : chosen) {
       Column& column = columns_[place_of(name, "--search-slots")];
-      if (column.role == Role::kName || column.distinct < 2) {
+      if (column.role == Role::kName || column.distinct < 2)
         sheet_.refuse(
             0, fmt::format("{:?} {}; leave it out of --search-slots", column.header,
                            column.role == Role::kName ? "is the name column" : "has fewer than 2 values"));
-      }
       if (!column.quantities && !column.holds_labels && column.distinct > kMostUncut)
         refuse_stray_words(column);
-      if (!column.quantities && column.distinct > kMostSearchValues) {
+      if (!column.quantities && column.distinct > kMostSearchValues)
         sheet_.refuse(
             0, fmt::format("{:?} has {} values, and a search slot at most {}; leave it out of --search-slots",
                            column.header, fmt::group_digits(column.distinct),
                            fmt::group_digits(kMostSearchValues)));
-      }
       column.cast_as(Role::kSearch, "chosen");
     }
   }
@@ -231,11 +225,10 @@ class TableReader {
   }
 
   Words sorted_values(const Column& column) const {
-    if (const int line = line_of(column, "dontcare")) {
+    if (const int line = line_of(column, "dontcare"))
       sheet_.refuse(line,
                     fmt::format("\"dontcare\" under {:?} is what a user says who has no wish; reword it",
                                 column.header));
-    }
     std::unordered_set<std::string_view> seen{""};
     Words values;
     for (const Sheet::Row& row : sheet_.rows) {
@@ -255,22 +248,20 @@ class TableReader {
       std::string& cell = row.cells[column.index];
       if (cell.empty()) continue;
       // Where commas separate cells, they do not mark decimals.
-      if (next == quantities.doubtful && (sheet_.separator != ',' || cell.find(',') == std::string::npos)) {
+      if (next == quantities.doubtful && (sheet_.separator != ',' || cell.find(',') == std::string::npos))
         sheet_.refuse(row.line,
                       fmt::format("{:?} under {:?} could hold decimals or thousands; write thousands "
                                   "without a mark, or decimals with a fourth place",
                                   cell, column.header));
-      }
       cell = names.at(quantities.numbers[next++]);
     }
     Words values;
     for (const auto& [number, name] : names) {
       if (values.empty() || values.back() != name) values.push_back(name);
     }
-    if (values.size() < 2) {
+    if (values.size() < 2)
       sheet_.refuse(0,
                     fmt::format("{:?} falls into one range; leave it out of --search-slots", column.header));
-    }
     if (column.distinct > kMostUncut) column.reason += ", and cut into ranges";
     return values;
   }

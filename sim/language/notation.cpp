@@ -152,10 +152,9 @@ UserAct parse_user_act(const Model& model, std::string_view text) {
   UserAct act{static_cast<User>(number_among(user_act_names(), type, "act"))};
   for (const WrittenItem& written : items) {
     const Item item = item_of(model, written);
-    if (item.slot >= 0 && item.value != kNone && !model.tables().is_informable(item.slot)) {
+    if (item.slot >= 0 && item.value != kNone && !model.tables().is_informable(item.slot))
       throw InputError("{:?} is no search slot; ask for it with request({})", written.slot,
                        model.vocabulary().text(Item{item.slot, kNone}));
-    }
     if (item.value == kNotAvailable)
       throw InputError("{:?} has no value; give one, or dontcare", written.slot);
     push(act, item);

@@ -134,18 +134,15 @@ int levenshtein(std::string_view from, std::string_view to) {
 }  // namespace
 
 Conditions conditions_of(const Settings& settings) {
-  if (settings.env < 1 || settings.env > std::ssize(kEnvironments)) {
+  if (settings.env < 1 || settings.env > std::ssize(kEnvironments))
     throw InputError("there is no environment {}; choose 1 to {}", settings.env, kEnvironments.size());
-  }
   const Environment& environment = kEnvironments[settings.env - 1];
   const double error_rate = settings.error_rate.value_or(environment.error_rate);
-  if (!(error_rate >= 0 && error_rate <= 0.5)) {
+  if (!(error_rate >= 0 && error_rate <= 0.5))
     throw InputError("the error rate {} is out of range; choose 0 to 0.5", error_rate);
-  }
   Conditions conditions{environment.masks, habits(environment.friendly)};
-  if (error_rate > 0 || environment.error_rate > 0) {
+  if (error_rate > 0 || environment.error_rate > 0)
     conditions.noise = noise_table(error_rate, environment.statistics);
-  }
   return conditions;
 }
 

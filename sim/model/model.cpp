@@ -60,12 +60,11 @@ Model::Model(const Domain& domain, const Settings& settings)
   point(tables_, [](auto array) { return array.data(); });
 
   goals_ = list_goals(tables_, domain.widens_goals);
-  if (goals_.goals.empty()) {
+  if (goals_.goals.empty())
     throw InputError(
         "domain {:?}: no values of the search slots ({}) match 2 rows or more, so no user has a goal; "
         "change the rows or the search slots",
         domain.name, fmt::join(domain.search_slots, ", "));
-  }
   tables_.goal = array_of<GoalTable>(goals_.goals);
   tables_.goals = static_cast<int>(goals_.goals.size());
   spaces_ = describe_spaces(tables_, vocabulary_);

@@ -48,9 +48,8 @@ std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& voca
   add("discourse.", {"ack", "hello", "none", "repeat", "silence", "thankyou"});
   for (int i = 0; i < tables.slots; ++i) add("requested.", {slots[tables.requestable[i]]});
   add("last_act.", {"name_none", "offer"});
-  for (int k = 1; k <= kQueries; ++k) {
+  for (int k = 1; k <= kQueries; ++k)
     add(fmt::format("query{}.", k), {"0_rows", "1_row", "2_to_4_rows", "more_rows", "discriminable"});
-  }
   if (!tables.situated_belief) return names;
   add("status=", status_names());
   add("mode=", method_names());

@@ -33,10 +33,9 @@ ACERLAB_HD inline void act_handcrafted(const Tables& tables, const Belief& belie
     const Leaders slot = belief.leaders(tables.alphabetical[i]);
     const float best = slot.first.belief;
     if (best >= kSure) continue;
-    if (best > kWorthChecking) {
+    if (best > kWorthChecking)
       return best <= kUndecided && best - slot.second.belief < kClose ? system.select(slot)
                                                                       : system.confirm(slot);
-    }
     if (unsure == kNoSlot) unsure = tables.alphabetical[i];
   }
 

@@ -18,9 +18,8 @@ ACERLAB_HD inline Query all_of(const Items& constraints) { return {constraints.b
 
 ACERLAB_HD inline bool satisfies(const Tables& tables, int row, Query query) {
   bool matches = true;
-  for (const Item item : query) {
+  for (const Item item : query)
     matches = matches && (item.value == kDontcare || item.value == tables.value(row, item.slot));
-  }
   return matches;
 }
 

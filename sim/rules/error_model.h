@@ -95,9 +95,8 @@ ACERLAB_HD inline NBest hear(const Tables& tables, const UserAct& meant, Dice& d
   const bool wrong = dice.chance(noise.error_rate);
   const int length = 1 + (wrong ? noise.length_if_wrong : noise.length_if_right).draw(dice);
   const int true_rank = wrong ? noise.rank_if_wrong.draw(dice) : 0;
-  for (int rank = 0; rank < length; ++rank) {
+  for (int rank = 0; rank < length; ++rank)
     list.push({rank == true_rank ? meant : new_confusion(tables, meant, list, dice), 0});
-  }
   // A list that lacks the truth is scored like one that leads with it, so the worst errors look confident.
   score_ranks(noise, wrong && true_rank < length, dice, list);
   return list;

@@ -112,9 +112,8 @@ ACERLAB_HD inline void focus(const Tables& tables, const Guess* first, const Gue
   auto& guesses = belief.guesses;
   for (Guess& guess : guesses) {
     float kept = 1;
-    for (const Guess* evidence = first; evidence != last; ++evidence) {
+    for (const Guess* evidence = first; evidence != last; ++evidence)
       kept -= evidence->item.slot == guess.item.slot ? evidence->belief : 0;
-    }
     guess.belief *= kept;
   }
   guesses.erase_if([](const Guess& guess) { return guess.belief < kNegligible; });
@@ -122,11 +121,10 @@ ACERLAB_HD inline void focus(const Tables& tables, const Guess* first, const Gue
   for (const Guess* evidence = first; evidence != last; ++evidence) {
     const Item item = evidence->item;
     int at = 0;
-    for (const Guess& guess : guesses) {
+    for (const Guess& guess : guesses)
       at += guess.item.slot < item.slot || (guess.item.slot == item.slot && guess.item.value < item.value)
                 ? 1
                 : 0;
-    }
     if (at < guesses.size() && guesses[at].item == item) {
       guesses[at].belief += evidence->belief;
     } else {

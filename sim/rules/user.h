@@ -20,9 +20,8 @@ ACERLAB_HD inline void draw_user(const Tables& tables, Dice& dice, UserState& us
   draw_goal(tables, dice, user.goal);
   user.patience = user.initial_patience = 4 + dice.below(2);
   while (!user.traits.full()) user.traits.push(dice.bits());
-  for (int i = user.goal.constraints.size() - 1; i >= 0; --i) {
+  for (int i = user.goal.constraints.size() - 1; i >= 0; --i)
     user.agenda.push(say(User::kInform, user.goal.constraints[i]));
-  }
   user.agenda.push(say(User::kInform, Item{kTypeSlot, 0}));
 }
 
@@ -90,9 +89,8 @@ class Reaction {
   }
 
   ACERLAB_HD void answer_request(int slot) {
-    if (Bits unfilled = goal_.unfilled(); goal_.venue != kNone && unfilled != 0) {
+    if (Bits unfilled = goal_.unfilled(); goal_.venue != kNone && unfilled != 0)
       return push(User::kRequest, venue_item(), bare(pop_lowest(unfilled)));
-    }
     if (agenda_.lift_inform(slot)) return;
     if (goal_.wants(slot) != kNone) return state_wish(slot);
     switch (choose(kDodgeToGoal, kDodgeBare)) {
@@ -104,9 +102,8 @@ class Reaction {
 
   ACERLAB_HD void answer_confirm(Item item) {
     if (objects()) return;
-    if (goal_.wants(item.slot) == kNone && item.value != kDontcare) {
+    if (goal_.wants(item.slot) == kNone && item.value != kDontcare)
       return push(User::kNegate, Item{item.slot, kDontcare});
-    }
     UserAct affirm = say(User::kAffirm);
     if (agenda_.top().type == User::kInform && does(kAffirmMerge)) agenda_.merge_top_into(affirm);
     agenda_.push(affirm);
@@ -314,12 +311,10 @@ class Reaction {
     if (heard_.type == System::kReqmore) return act;
 
     const bool asked = heard_.type == System::kRequest || heard_.type == System::kSelect;
-    if (asked && act.type == User::kInform && act.items[0].value == kDontcare && does(kBareDontcare)) {
+    if (asked && act.type == User::kInform && act.items[0].value == kDontcare && does(kBareDontcare))
       act.items[0].slot = kNoSlot;
-    }
-    if (act.type == User::kRequest && act.items.size() == 1 && goal_.venue != kNone && does(kAddName)) {
+    if (act.type == User::kRequest && act.items.size() == 1 && goal_.venue != kNone && does(kAddName))
       act.items.push(venue_item());
-    }
     if (states || act.type == User::kHello) {
       while (agenda_.top().type == User::kInform && does(kMerge)) agenda_.merge_top_into(act);
     }
