@@ -5,7 +5,6 @@
 
 #include "app/bench_report.h"
 #include "app/bench_setup.h"
-#include "app/console.h"
 #include "bench/agreement.h"
 #include "bench/updates.h"
 #include "lab/runs/self_check.h"

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "app/console.h"
 #include "bench/workload.h"
 
 namespace acerlab::app {

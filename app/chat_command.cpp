@@ -6,7 +6,6 @@
 #include <iostream>
 
 #include "app/command.h"
-#include "app/console.h"
 #include "lab/runs/chat.h"
 
 namespace acerlab::app {
@@ -76,6 +75,7 @@ Report chat(const Settings& flags) {
 }  // namespace
 
 Command chat_command() {
+  const lab::Option operand{"run", "DIR", "A run's folder"};
   return {"chat",
           "Talk to a run's policy",
           "With --json, each line of input is an n-best list, and gets one line in reply.\n\n"
@@ -84,7 +84,7 @@ Command chat_command() {
           R"x(  echo '[{"act": "inform(food=thai)", "confidence": 0.8}]' | acerlab chat runs/noisy --json)x",
           lab::chat_options(),
           chat,
-          {"run", "DIR", "A run's folder"}};
+          operand};
 }
 
 }  // namespace acerlab::app

@@ -42,6 +42,11 @@ Command chat_command();
 Command bench_command();
 Command profile_command();
 
+/// They write progress to standard error.
+lab::Callbacks console();
+/// The same, and once the work has started, Ctrl-C or SIGTERM asks it to save and stop.
+lab::Callbacks stoppable_console();
+
 /// Runs the command that the arguments name, prints its report or one line of error, and gives the exit code.
 int run_program(const std::vector<Command>& commands, int argc, const char* const* argv);
 

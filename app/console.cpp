@@ -1,5 +1,4 @@
-#include "app/console.h"
-
+// The terminal's side of a command: progress on standard error, and Ctrl-C.
 #include <unistd.h>
 
 #include <atomic>
@@ -7,12 +6,14 @@
 #include <cstdio>
 #include <ctime>
 
+#include "app/command.h"
+
 namespace acerlab::app {
 namespace {
 
 std::atomic<std::time_t> first_signal = 0;
 
-// `timeout` and job schedulers may send one request twice.
+// A second signal ends the process, but only after a second: `timeout` and job schedulers may send one twice.
 void note(int signal) {
   std::time_t first = 0;
   const std::time_t now = std::time(nullptr);

@@ -116,6 +116,7 @@ Command domain_command() {
   const lab::Option& domain = lab::setting("domain");
   Options options = lab::task_options();
   std::erase_if(options, [&](const lab::Option& option) { return option.name == domain.name; });
+  const lab::Option operand{domain.name, domain.placeholder, domain.help};
   return {"domain",
           "Show what is understood of a table, or of another domain",
           "Examples:\n"
@@ -123,7 +124,7 @@ Command domain_command() {
           "  acerlab domain examples/hotels.csv --search-slots area,price",
           options,
           show_domain,
-          {domain.name, domain.placeholder, domain.help}};
+          operand};
 }
 
 }  // namespace acerlab::app

@@ -1,7 +1,6 @@
 // acerlab eval
 #include <fmt/core.h>
 
-#include "app/console.h"
 #include "app/score_report.h"
 #include "lab/runs/progress.h"
 
@@ -30,6 +29,7 @@ Report eval(const Settings& flags) {
 }  // namespace
 
 Command eval_command() {
+  const lab::Option operand{"policy", "DIR|handcrafted|random", "A run's folder, or a baseline"};
   return {"eval",
           "Test a run's policies, or a baseline, on simulated users",
           "Examples:\n"
@@ -37,7 +37,7 @@ Command eval_command() {
           "  acerlab eval handcrafted --env 3 --dialogues 20000",
           lab::evaluation_options(),
           eval,
-          {"policy", "DIR|handcrafted|random", "A run's folder, or a baseline"}};
+          operand};
 }
 
 }  // namespace acerlab::app

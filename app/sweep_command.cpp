@@ -1,7 +1,6 @@
 // acerlab sweep
 #include <fmt/format.h>
 
-#include "app/console.h"
 #include "app/score_report.h"
 #include "lab/runs/progress.h"
 #include "lab/studies/sweep.h"
@@ -47,6 +46,7 @@ Report sweep(const Settings& flags) {
 }  // namespace
 
 Command sweep_command() {
+  const lab::Option operand{"study", "STUDY.toml", "Settings, a [grid] and [[variant]]s"};
   return {"sweep",
           "Train a study: a grid of settings and seeds, over threads, GPUs and machines",
           "Examples:\n"
@@ -54,7 +54,7 @@ Command sweep_command() {
           "  mpirun -n 8 acerlab sweep experiments/rivals.toml --domain CamRestaurants-rules.json",
           lab::sweep_options(),
           sweep,
-          {"study", "STUDY.toml", "Settings, a [grid] and [[variant]]s"}};
+          operand};
 }
 
 }  // namespace acerlab::app

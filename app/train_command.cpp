@@ -1,7 +1,6 @@
 // acerlab train
 #include <fmt/format.h>
 
-#include "app/console.h"
 #include "app/score_report.h"
 #include "lab/runs/progress.h"
 

@@ -110,6 +110,7 @@ void bind_training(nb::module_& module) {
 
 void bind_evaluation(nb::module_& module) {
   using lab::Evaluation;
+  const auto handcrafted = [](const Evaluation& self) { return tuple_of(self.handcrafted()); };
   nb::class_<Evaluation>(module, "Evaluation")
       .def_prop_ro("mean", [](const Evaluation& self) { return tuple_of(self.mean()); })
       .def_prop_ro("scores", [](const Evaluation& self) { return rows_of(self.scores); })
@@ -117,13 +118,11 @@ void bind_evaluation(nb::module_& module) {
                    [](const Evaluation& self) { return self.task->simulator.spaces().summary_actions; })
       .def_ro("taken", &Evaluation::taken)
       .def_prop_ro("slots_per_inform", [](const Evaluation& self) { return self.review.slots_per_inform(); })
-      .def(
-          "handcrafted", [](const Evaluation& self) { return tuple_of(self.handcrafted()); }, WithoutGil());
-  module.def(
-      "evaluate",
-      [](const std::string& policy, const Settings& settings) { return lab::evaluate(policy, settings); },
-      WithoutGil());
-  module.def("evaluate_seed", lab::evaluate_seed, WithoutGil());
+      .def("handcrafted", handcrafted, WithoutGil());
+  const auto evaluate = [](const std::string& run, const Settings& given) {
+    return lab::evaluate(run, given);
+  };
+  module.def("evaluate", evaluate, WithoutGil()).def("evaluate_seed", lab::evaluate_seed, WithoutGil());
 }
 
 /// What a policy and the simulator both have.

@@ -14,7 +14,8 @@
 namespace acerlab::lab {
 
 /// Seeds whose settings differ only in their scalars share populations of up to `most`, which a GPU trains
-/// side by side. A seed whose algorithm runs on the host is alone. Their folders lie in the study's `folder`.
+/// side by side. A CPU gains nothing by that. A seed whose algorithm runs on the host is alone. Their folders
+/// lie in the study's `folder`.
 std::vector<Population> populations_of(const Study& study, const std::filesystem::path& folder, int most);
 
 /// One for each variant. Those that have the same task share it.

@@ -102,8 +102,7 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
     workers.checkpoint_interval = checkpoint_seconds(given);
     workers.tasks = load_tasks(study);
     const int most = number_or(given, "population", kLearnerCounts, kUsualPopulation);
-    populations =
-        populations_of(study, result.folder, workers.gpus.empty() ? 1 : most);  // a CPU gains nothing by more
+    populations = populations_of(study, result.folder, workers.gpus.empty() ? 1 : most);
   });
   const std::vector<std::string> kinds = ranks.exchange(workers.gpus.empty() ? "cpu" : "cuda");
   if (std::ranges::count(kinds, kinds.front()) != ranks.count())
