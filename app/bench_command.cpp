@@ -3,8 +3,7 @@
 
 #include <algorithm>
 
-#include "app/bench_report.h"
-#include "app/bench_setup.h"
+#include "app/bench.h"
 #include "bench/agreement.h"
 #include "bench/updates.h"
 #include "lab/runs/self_check.h"

@@ -1,4 +1,4 @@
-#include "app/bench_report.h"
+#include "app/bench.h"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,6 @@
-#include "app/bench_setup.h"
+#include "app/bench.h"
 
 #include <fmt/format.h>
-
-#include "bench/workload.h"
 
 namespace acerlab::app {
 namespace {

@@ -75,16 +75,14 @@ Report chat(const Settings& flags) {
 }  // namespace
 
 Command chat_command() {
+  const char* const summary = "Talk to a run's policy";
+  const char* const examples =
+      "With --json, each line of input is an n-best list, and gets one line in reply.\n\n"
+      "Examples:\n"
+      "  acerlab chat runs/restaurants-env1-1 --explain\n"
+      R"x(  echo '[{"act": "inform(food=thai)", "confidence": 0.8}]' | acerlab chat runs/noisy --json)x";
   const lab::Option operand{"run", "DIR", "A run's folder"};
-  return {"chat",
-          "Talk to a run's policy",
-          "With --json, each line of input is an n-best list, and gets one line in reply.\n\n"
-          "Examples:\n"
-          "  acerlab chat runs/restaurants-env1-1 --explain\n"
-          R"x(  echo '[{"act": "inform(food=thai)", "confidence": 0.8}]' | acerlab chat runs/noisy --json)x",
-          lab::chat_options(),
-          chat,
-          operand};
+  return {"chat", summary, examples, lab::chat_options(), chat, operand};
 }
 
 }  // namespace acerlab::app

@@ -116,15 +116,13 @@ Command domain_command() {
   const lab::Option& domain = lab::setting("domain");
   Options options = lab::task_options();
   std::erase_if(options, [&](const lab::Option& option) { return option.name == domain.name; });
+  const char* const summary = "Show what is understood of a table, or of another domain";
+  const char* const examples =
+      "Examples:\n"
+      "  acerlab domain examples/hotels.csv\n"
+      "  acerlab domain examples/hotels.csv --search-slots area,price";
   const lab::Option operand{domain.name, domain.placeholder, domain.help};
-  return {"domain",
-          "Show what is understood of a table, or of another domain",
-          "Examples:\n"
-          "  acerlab domain examples/hotels.csv\n"
-          "  acerlab domain examples/hotels.csv --search-slots area,price",
-          options,
-          show_domain,
-          operand};
+  return {"domain", summary, examples, options, show_domain, operand};
 }
 
 }  // namespace acerlab::app

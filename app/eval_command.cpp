@@ -29,15 +29,13 @@ Report eval(const Settings& flags) {
 }  // namespace
 
 Command eval_command() {
+  const char* const summary = "Test a run's policies, or a baseline, on simulated users";
+  const char* const examples =
+      "Examples:\n"
+      "  acerlab eval runs/restaurants-env1-1 --error-rate 0.3\n"
+      "  acerlab eval handcrafted --env 3 --dialogues 20000";
   const lab::Option operand{"policy", "DIR|handcrafted|random", "A run's folder, or a baseline"};
-  return {"eval",
-          "Test a run's policies, or a baseline, on simulated users",
-          "Examples:\n"
-          "  acerlab eval runs/restaurants-env1-1 --error-rate 0.3\n"
-          "  acerlab eval handcrafted --env 3 --dialogues 20000",
-          lab::evaluation_options(),
-          eval,
-          operand};
+  return {"eval", summary, examples, lab::evaluation_options(), eval, operand};
 }
 
 }  // namespace acerlab::app

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <optional>
 
-#include "app/bench_setup.h"
+#include "app/bench.h"
 #include "bench/profile.h"
 #include "bench/updates.h"
 

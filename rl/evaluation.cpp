@@ -84,7 +84,7 @@ std::vector<Evaluation> evaluate(Device device, const Environment& environment,
       on_episode(first + learner, episode, actions);
     };
     if (policies[first].arrays) {
-      require_cpu(device.is_cuda(), policies[first].algorithm);
+      if (device.is_cuda()) refuse_gpu(policies[first].algorithm);
       result.push_back(summarise(test_on_host(environment, policies[first], seeds.at(first), episodes,
                                               on_episode ? own : on_episode))
                            .front());

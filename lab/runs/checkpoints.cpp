@@ -1,8 +1,7 @@
 // A write puts each new file beside the old one, and then renames them, both in the order of the learners. So
 // if the last learner's new file is there, all were written, and otherwise none has been renamed.
-#include "lab/runs/checkpoints.h"
-
 #include "engine/files.h"
+#include "lab/runs/seed_run.h"
 
 namespace acerlab::lab {
 namespace {
@@ -13,7 +12,10 @@ fs::path successor(fs::path path) { return path += ".next"; }
 
 }  // namespace
 
-Checkpoints::Checkpoints(std::vector<fs::path> paths) : paths_(std::move(paths)) { settle(); }
+Checkpoints::Checkpoints(const Population& seeds) {
+  for (const SeedRun& seed : seeds) paths_.push_back(seed.folder.checkpoint());
+  settle();
+}
 
 void Checkpoints::settle() const {
   const bool all_written = exists(successor(paths_.back()));

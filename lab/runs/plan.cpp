@@ -7,7 +7,6 @@
 #include "engine/error.h"
 #include "lab/runs/training_loop.h"
 #include "lab/runs/warm_start.h"
-#include "lab/settings/config_file.h"
 
 namespace acerlab::lab {
 namespace {

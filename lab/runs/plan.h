@@ -8,6 +8,8 @@
 #include "lab/runs/progress.h"
 #include "lab/runs/run_folder.h"
 #include "lab/runs/seed_run.h"
+#include "lab/runs/self_check.h"
+#include "lab/runs/train.h"
 
 namespace acerlab::lab {
 
@@ -30,5 +32,18 @@ struct RunPlan {
   int stop = 0;                    ///< the dialogues after which this call returns
   std::optional<double> checkpoint_interval;
 };
+
+/// An environment, with what a run must know of it.
+struct TrainingEnvironment {
+  const rl::Environment& environment;
+  std::string name;         ///< for a folder that `out` does not name
+  std::string description;  ///< for the heading
+  /// Throws unless a GPU agrees with the CPU, and returns it with the kernels that do.
+  std::function<Device(Device, RunSize)> check;
+  std::vector<std::string> assumptions;  ///< for the heading
+};
+
+/// In runner.cpp.
+Run carry_out(const RunPlan& plan, const TrainingEnvironment& on, const Callbacks& callbacks);
 
 }  // namespace acerlab::lab

@@ -31,10 +31,6 @@ void Progress::advance(double done) const {
 
 void Progress::line(std::string_view text) const { callbacks_.log(fmt::format("{}  {}\n", erase(), text)); }
 
-std::string Progress::snapshot_heading(std::string_view units) {
-  return fmt::format("{:>9}   success   reward    turns   seconds", units);
-}
-
 void Progress::snapshot(int dialogues, const Scores& scores) const {
   const sim::Score score = mean(scores);
   line(fmt::format("{:9}   {:6.1f}%   {:6.2f}   {:6.2f}   {:7.1f}", dialogues, 100 * score.success,

@@ -30,9 +30,8 @@ class Progress {
 
   void advance(double done) const;
   void line(std::string_view text) const;
-  /// A line under `snapshot_heading`.
+  /// A line under the heading of a run.
   void snapshot(int dialogues, const Scores& scores) const;
-  static std::string snapshot_heading(std::string_view units);
   /// At the pace so far, such as "40 s" or "12 min".
   std::string time_left(double done) const;
 

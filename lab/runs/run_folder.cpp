@@ -11,7 +11,6 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
-#include "lab/settings/config_file.h"
 
 namespace acerlab::lab {
 namespace {

@@ -1,11 +1,11 @@
-#include "lab/runs/runner.h"
-
+// Carrying out the plan of a run, on any environment.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <system_error>
 #include <utility>
 
+#include "lab/runs/plan.h"
 #include "lab/runs/training_loop.h"
 #include "lab/runs/warm_start.h"
 
@@ -134,7 +134,7 @@ class Runner {
 
   void follow(TrainingLoop& loop) const {
     const Progress progress(callbacks_, loop.dialogues(), config_.dialogues,
-                            Progress::snapshot_heading(config_.unit() + 's'));
+                            fmt::format("{:>8}s   success   reward    turns   seconds", config_.unit()));
     const auto snapshot = [&](int dialogues, const Scores& scores) {
       Scores news = scores;
       std::erase_if(

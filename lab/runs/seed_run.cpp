@@ -35,12 +35,6 @@ Curve SeedRun::curve() const {
   return longest;
 }
 
-Checkpoints checkpoints_of(const Population& seeds) {
-  std::vector<std::filesystem::path> paths;
-  for (const SeedRun& seed : seeds) paths.push_back(seed.folder.checkpoint());
-  return Checkpoints(paths);
-}
-
 std::vector<rl::LearnerSettings> learner_settings(const Population& seeds) {
   std::vector<rl::LearnerSettings> all;
   for (const SeedRun& seed : seeds) all.push_back(seed.config.learner_settings().front());
@@ -48,7 +42,7 @@ std::vector<rl::LearnerSettings> learner_settings(const Population& seeds) {
 }
 
 void look_up(Population& seeds) {
-  checkpoints_of(seeds);
+  const Checkpoints settled(seeds);
   for (SeedRun& seed : seeds) seed.look_up();
 }
 

@@ -1,10 +1,10 @@
 // One seed of a run: what is asked of it, and how far its folder says that it has come.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
-#include "lab/runs/checkpoints.h"
 #include "lab/runs/seed_folder.h"
 #include "lab/settings/config.h"
 
@@ -32,8 +32,21 @@ struct SeedRun {
 /// Seeds that can train together: only their scalars differ.
 using Population = std::vector<SeedRun>;
 
-/// The checkpoints of the seeds, once any write of them that a killed process left has been settled.
-Checkpoints checkpoints_of(const Population& seeds);
+/// The checkpoints of seeds that train together. They change all at once, or not at all.
+class Checkpoints {
+ public:
+  /// Finishes or undoes a `write` in which a process was killed.
+  explicit Checkpoints(const Population& seeds);
+
+  /// Adds their checksums. If it throws, the earlier checkpoints are as they were.
+  void write(const std::function<ArrayFile(int learner)>& make) const;
+
+ private:
+  void settle() const;
+
+  std::vector<std::filesystem::path> paths_;
+};
+
 std::vector<rl::LearnerSettings> learner_settings(const Population& seeds);
 
 /// Settles the checkpoints, and looks each seed up.

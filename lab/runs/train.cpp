@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "lab/runs/runner.h"
+#include "lab/runs/plan.h"
 #include "lab/runs/training_loop.h"
 #include "rl/algorithm.h"
 

@@ -41,7 +41,7 @@ std::optional<double> checkpoint_seconds(const Settings& given) {
 }
 
 TrainingLoop::TrainingLoop(Population seeds, rl::Trainer& trainer, const Hardware& hardware)
-    : seeds_(std::move(seeds)), trainer_(trainer), hardware_(hardware), checkpoints_(checkpoints_of(seeds_)) {
+    : seeds_(std::move(seeds)), trainer_(trainer), hardware_(hardware), checkpoints_(seeds_) {
   hardware_.threads = std::min(hardware.threads, static_cast<int>(seeds_.size()));
   for (const SeedRun& seed : seeds_) {
     fingerprints_.push_back(fingerprint_with_files(seed.config));

@@ -33,10 +33,7 @@ std::optional<Move> move_of(const Belief& belief, const SystemAct& act) {
 Bits payload_of(const Tables& tables, const SystemAct& act) {
   if (!tables.master_actions || act.type != System::kOffer) return 0;
   Bits payload = 0;
-  for (int i = 0, place = 0; i < tables.slots; ++i) {
-    const int slot = tables.requestable[i];
-    if (slot != tables.name) payload |= Bits{has(act.slots(), slot)} << place++;
-  }
+  for (int i = 0; i < tables.slots - 1; ++i) payload |= Bits{has(act.slots(), tables.stated[i])} << i;
   return payload;
 }
 

@@ -33,6 +33,7 @@ void Model::point(Tables& tables, Place place) const {
   tables.slot = at(slots_);
   tables.alphabetical = at(alphabetical_);
   tables.requestable = at(requestable_);
+  tables.stated = at(stated_);
   tables.values = at(values_);
   tables.row_sets = at(row_sets_);
   tables.first_row = at(first_row_);
@@ -88,6 +89,7 @@ void Model::lay_out_slots(const Domain& domain) {
   tables_.most_goal_cells = conditions_.noise ? Belief::most_guesses(tables_) : tables_.informable;
 
   for (const std::string& name : domain.requestable) requestable_.push_back(names.number(name));
+  std::ranges::remove_copy(requestable_, std::back_inserter(stated_), tables_.name);
   for (const std::string& name : domain.search_slots) {
     const int slot = names.number(name);
     tables_.searchable |= bit(slot);

@@ -82,10 +82,8 @@ rl::Spaces describe_spaces(const Tables& tables, const Vocabulary& vocabulary) {
                                      (slot == kNoSlot ? "" : '_' + slots[slot]));
     spaces.has_payload.push_back(tables.master_actions && is_inform(move));
   }
-  for (int i = 0; tables.master_actions && i < tables.slots; ++i) {
-    if (const int slot = tables.requestable[i]; slot != tables.name)
-      spaces.payload_slots.push_back(slots[slot]);
-  }
+  for (int i = 0; tables.master_actions && i < tables.slots - 1; ++i)
+    spaces.payload_slots.push_back(slots[tables.stated[i]]);
   return spaces;
 }
 

@@ -78,16 +78,9 @@ class Composer {
     return slots;
   }
 
-  /// Bit i of a payload is the i-th requestable slot other than the name.
   ACERLAB_HD Bits payload_slots() const {
     Bits slots = 0;
-    Bits payload = *payload_;
-    for (int i = 0; i < tables_.slots; ++i) {
-      const int slot = tables_.requestable[i];
-      if (slot == tables_.name) continue;
-      slots |= has(payload, 0) ? bit(slot) : 0;
-      payload >>= 1U;
-    }
+    for (int i = 0; i < tables_.slots - 1; ++i) slots |= has(*payload_, i) ? bit(tables_.stated[i]) : 0;
     return slots;
   }
 

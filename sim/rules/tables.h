@@ -106,7 +106,8 @@ struct Tables {
 
   Array<SlotTable> slot;
   Array<int> alphabetical;  ///< [search slots], in the order of the summary actions
-  Array<int> requestable;   ///< [slots], in the order of the belief's requests and of the payload
+  Array<int> requestable;   ///< [slots], in the order of the belief's requests
+  Array<int> stated;        ///< [slots − 1]: all but the name, in the order of the payload's bits
   Array<int> values;        ///< [rows, slots]
   Array<Bits> row_sets;     ///< [sets of search slots, row_words]: the rows that hold a value
   Array<int> first_row;     ///< [venues], or kNone for one that the table lacks

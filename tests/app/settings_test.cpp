@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "lab/settings/config_file.h"
+#include "lab/settings/config.h"
 #include "tests/app/program.h"
 
 namespace acerlab::test {

@@ -2,7 +2,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "lab/runs/runner.h"
+#include "lab/runs/plan.h"
 #include "tests/lab/faulty_gpu.h"
 #include "tests/support/backend.h"
 #include "tests/support/scratch.h"

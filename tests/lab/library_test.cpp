@@ -5,7 +5,7 @@
 #include "engine/ops.h"
 #include "lab/runs/chat.h"
 #include "lab/runs/evaluate.h"
-#include "lab/settings/config_file.h"
+#include "lab/settings/config.h"
 #include "lab/studies/sweep.h"
 #include "rl/algorithm.h"
 #include "rl/trainer.h"

@@ -1,7 +1,7 @@
-// What bench and profile both read from their flags: what to run, and where.
+// What bench and profile read from their flags (bench_setup.cpp), and what bench prints (bench_report.cpp).
 #pragma once
 
-#include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -39,5 +39,20 @@ struct BenchSetup {
   lab::Hardware hardware;
   sim::Simulator simulator;
 };
+
+struct Measurement {
+  std::string name;
+  std::string unit;  ///< "updates" or "dialogues"
+  bench::Rate rate;
+  int turns = 0;  ///< in an update
+};
+
+/// The median rates of an earlier `bench --json`, by name. Any other file is an InputError.
+using Baseline = std::map<std::string, double>;
+Baseline read_baseline(const std::string& path);
+
+/// A row each, with its ratio to the baseline if there is one. The JSON starts with the first row's figures.
+Report report_rates(const std::vector<Measurement>& measurements, const Baseline& baseline);
+Report report_ratios(const std::vector<bench::Ratio>& ratios);
 
 }  // namespace acerlab::app
