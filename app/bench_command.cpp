@@ -1,5 +1,5 @@
 // acerlab bench
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -115,10 +115,10 @@ Report training(const BenchSetup& setup, const Baseline& baseline) {
   const bench::Rate trained = run.time(seconds);
   const bench::Rate simulated = bench::time_simulator(
       run.device, setup.simulator, static_cast<int>(std::min(dialogues, kMostHandcrafted)), seconds);
-  Report report =
-      report_rates({{"training: " + name, "dialogues", trained},
-                    {fmt::format("handcrafted, env {}", setup.config.task.env), "dialogues", simulated}},
-                   baseline);
+  Report report = report_rates(
+      {{"training: " + name, "dialogues", trained},
+       {fmt::format("handcrafted, env {}", fmt::join(setup.config.envs, ",")), "dialogues", simulated}},
+      baseline);
   report.text += fmt::format("A run takes {:.3g} s.\n", dialogues / trained.median);
   report.json.update({{"updates_per_second",
                        trained.median * run.settings.updates_per_step / run.settings.episodes_per_step},

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "lab/runs/task.h"
+
 namespace acerlab::app {
 namespace {
 
@@ -15,8 +17,8 @@ const Settings& without_conflicts(const Settings& flags) {
 }  // namespace
 
 const std::vector<std::string>& shape_settings() {
-  static const std::vector<std::string> names{"actions",         "payload-head", "hidden",
-                                              "batch-dialogues", "domain",       "env"};
+  static const std::vector<std::string> names{"network",         "actions", "payload-head", "hidden",
+                                              "batch-dialogues", "domain",  "env"};
   return names;
 }
 
@@ -45,9 +47,10 @@ BenchSetup::BenchSetup(const Settings& flags)
       config(configure(flags)),
       learners(number_or(flags, "learners", lab::kLearnerCounts, 1)),
       hardware(lab::Hardware::choose(config)),
-      simulator(sim::load_domain(config.domain, config.columns), config.task) {}
+      simulator(lab::Task(config).simulator) {}
 
 ArrayFile BenchSetup::workload_file() const {
+  if (!has_workloads()) throw InputError("a workload is an update of the flat network; give --train");
   return flags.contains("workload") ? ArrayFile::read(flags.at("workload").text())
                                     : bench::own_workload(simulator, config.training);
 }
@@ -63,9 +66,9 @@ bench::Training BenchSetup::training() const {
 }
 
 std::string BenchSetup::describe(const rl::Spaces& spaces, const rl::Settings& settings) const {
-  const auto& [hidden, head, heads] = settings.architecture;
+  const auto& [hidden, head, heads, network] = settings.architecture;
   const bool master = std::ranges::count(spaces.has_payload, true) > 0;
-  return fmt::format("{}, {}, batch {}{}",
+  return fmt::format("{}{}, {}, batch {}{}", network == rl::NetworkKind::kShared ? "shared, " : "",
                      !master                           ? "summary"
                      : head == rl::PayloadHead::kJoint ? "joint"
                                                        : "slots",

@@ -63,6 +63,7 @@ void talk(Chat& chat) {
 Report chat(const Settings& flags) {
   Chat chat(flags.at("run").text(), only(flags, lab::chat_options()));
   console().announce("Task", chat.task().text());
+  console().announce("Assumed", chat.task().assumptions());
   if (is_on(flags, "json")) {
     serve(chat);
   } else {
@@ -75,13 +76,14 @@ Report chat(const Settings& flags) {
 }  // namespace
 
 Command chat_command() {
-  const char* const summary = "Talk to a run's policy";
+  const char* const summary = "Talk about a table, to the policy that ships or to a run's";
   const char* const examples =
       "With --json, each line of input is an n-best list, and gets one line in reply.\n\n"
       "Examples:\n"
+      "  acerlab chat examples/hotels.csv\n"
       "  acerlab chat runs/restaurants-env1-1 --explain\n"
       R"x(  echo '[{"act": "inform(food=thai)", "confidence": 0.8}]' | acerlab chat runs/noisy --json)x";
-  const lab::Option operand{"run", "DIR", "A run's folder"};
+  const lab::Option operand{"run", "DIR|TABLE", "A run's folder, or a table for the policy that ships"};
   return {"chat", summary, examples, lab::chat_options(), chat, operand};
 }
 

@@ -19,9 +19,9 @@ const char* role_name(const sim::ColumnRole& column) {
 }
 
 /// A domain that is no CSV file states its own roles.
-sim::Table read_domain(const lab::Config& config) {
-  if (sim::is_table(config.domain)) return sim::read_table(config.domain, config.columns);
-  sim::Table table{sim::load_domain(config.domain, config.columns)};
+sim::Table read_domain(const lab::Config& config, const sim::Domain& domain) {
+  if (sim::is_table(config.domains.front())) return sim::read_table(config.domains.front(), config.columns);
+  sim::Table table{domain};
   for (const std::string& slot : table.domain.requestable) {
     const bool searched = std::ranges::count(table.domain.search_slots, slot) != 0;
     const sim::Role role = slot == sim::kNameSlot ? sim::Role::kName
@@ -82,8 +82,8 @@ std::string describe_goals(const sim::GoalList& list) {
 
 Report show_domain(const Settings& flags) {
   const lab::Config config = lab::configure(flags);
-  const sim::Table table = read_domain(config);
-  const lab::Task task(config.task, table.domain);
+  const lab::Task task(config);
+  const sim::Table table = read_domain(config, task.domains.front());
   const sim::Simulator& simulator = task.simulator;
   const rl::Spaces& spaces = simulator.spaces();
   const sim::Score score = simulator.score(sim::Baseline::kHandcrafted, kDialogues, 0);
@@ -121,7 +121,8 @@ Command domain_command() {
       "Examples:\n"
       "  acerlab domain examples/hotels.csv\n"
       "  acerlab domain examples/hotels.csv --search-slots area,price";
-  const lab::Option operand{domain.name, domain.placeholder, domain.help};
+  const lab::Option operand{domain.name, domain.placeholder,
+                            "A built-in domain, a table as X.csv, or PyDial's X-rules.json"};
   return {"domain", summary, examples, options, show_domain, operand};
 }
 

@@ -33,8 +33,10 @@ Command eval_command() {
   const char* const examples =
       "Examples:\n"
       "  acerlab eval runs/restaurants-env1-1 --error-rate 0.3\n"
+      "  acerlab eval general --domain examples/hotels.csv\n"
       "  acerlab eval handcrafted --env 3 --dialogues 20000";
-  const lab::Option operand{"policy", "DIR|handcrafted|random", "A run's folder, or a baseline"};
+  const lab::Option operand{"policy", "DIR|general|handcrafted|random",
+                            "A run's folder, the policy that ships, or a baseline"};
   return {"eval", summary, examples, lab::evaluation_options(), eval, operand};
 }
 

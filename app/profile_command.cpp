@@ -111,7 +111,7 @@ Report profile(const Settings& flags) {
 
   std::optional<bench::Workload> workload;
   std::vector<Target> targets;
-  if (!flags.contains("train")) {
+  if (!flags.contains("train") && setup.has_workloads()) {
     workload = setup.workload(setup.workload_file());
     targets.push_back({"update",
                        fmt::format("An update: {}, {}", setup.describe(workload->spaces, workload->settings),

@@ -9,6 +9,9 @@
 
 namespace acerlab {
 
+/// The same head, which now takes one Cell a row for a cotangent too, as the fused ones do.
+Tensor taking_cells(const Tensor& head);
+
 class Network {
  public:
   struct Head {

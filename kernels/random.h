@@ -17,11 +17,12 @@ enum class Purpose : std::uint32_t {
   kWeights,
   kReplay,
   kExploration,
-  kTraining,    ///< an environment's draws in training episodes
-  kEvaluation,  ///< and in test episodes
-  kBaseline,    ///< the choices of a policy that does not learn
-  kTables,      ///< what an environment shuffles once, when it loads
-  kPayloads,    ///< those that stand for all in the bias correction
+  kTraining,      ///< an environment's draws in training episodes
+  kEvaluation,    ///< and in test episodes
+  kBaseline,      ///< the choices of a policy that does not learn
+  kTables,        ///< what an environment shuffles once, when it loads
+  kPayloads,      ///< those that stand for all in the bias correction
+  kRandomTables,  ///< the tables that an environment invents
 };
 
 /// The Philox4x32-10 sequence (Salmon et al. 2011) at one address. Integer arithmetic and exact scalings

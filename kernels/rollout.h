@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <utility>
 
-#include "kernels/network.h"
 #include "kernels/replay.h"
+#include "kernels/shared_network.h"
 
 namespace acerlab::kernels {
 
@@ -37,6 +37,16 @@ struct Rollout {
   In<Exploration> exploration;
   TurnViews<float> memory;
   Out<Stored> slots;
+  // In place of `net`, if it has nodes.
+  SharedTopology shared;
+  bool acts_on_q = false;
+
+  /// The multiply-adds of a turn, but for those of the layers that read the observation.
+  double multiply_adds() const {
+    double count = shared.multiply_adds(1, 0);
+    for (int i = 0; i < net.dense_count(); ++i) count += net.dense(i).count();
+    return count;
+  }
 
   /// What passes between the parts of a turn lies in shared memory. These are the offsets of its arrays, in
   /// floats.
@@ -45,6 +55,8 @@ struct Rollout {
     int hidden[2];          ///< by the layer's parity
     int heads[2];
     int mu_summary, mu_payload;
+    int activations;  ///< of a shared network
+    SharedWorkspace workspace;
     int size;
   };
   Layout layout() const {
@@ -56,10 +68,14 @@ struct Rollout {
       at.cells[i] = take(2 * max_cells);
       at.mask[i] = take(space.summaries());
       at.hidden[i] = take(widest);
-      at.heads[i] = take(net.heads[i].stride());
+      at.heads[i] = take(shared.nodes == 0 ? net.heads[i].stride()
+                         : i == 0          ? shared.summaries()
+                                           : shared.nodes);
     }
     at.mu_summary = take(memory.mu_summary.cols);
     at.mu_payload = take(memory.mu_payload.cols);
+    if (shared.nodes > 0) at.workspace = {shared, 1, false, SharedWorkspace::kBankPadding};
+    at.activations = take(at.workspace.size);
     return at;
   }
 

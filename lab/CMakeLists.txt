@@ -1,6 +1,19 @@
 add_compile_options(${ACERLAB_LIGHT_OPTIMISATION})
 acerlab_layer(acerlab_lab LIBRARIES acerlab_sim tomlplusplus::tomlplusplus)
 
+# The policy that ships, as string literals.
+function(embed constant file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} bytes HEX)
+  file(SIZE ${CMAKE_CURRENT_SOURCE_DIR}/${file} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  set(literals "${literals}constexpr std::string_view ${constant}(\"${bytes}\", ${size});\n" PARENT_SCOPE)
+endfunction()
+embed(kGeneralConfig general/config.toml)
+embed(kGeneralWeights general/policy.safetensors)
+file(CONFIGURE OUTPUT general_files.h CONTENT "#include <string_view>\n@literals@" @ONLY)
+target_include_directories(acerlab_lab SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 if(ACERLAB_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI QUIET COMPONENTS CXX)

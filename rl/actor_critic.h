@@ -1,29 +1,33 @@
-// The thesis' network: policy and Q heads on one trunk, factorised into summary action and payload.
+// Policy and Q heads, factorised into summary action and payload, on the thesis' flat network or the shared
+// one.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <variant>
 
-#include "engine/network.h"
-#include "engine/turns.h"
+#include "engine/shared_network.h"
 #include "rl/environment.h"
 #include "rl/settings.h"
 
 namespace acerlab::rl {
 
+/// The outputs of the layer whose weights a file stores under this name.
+int units_of(const ArrayFile& file, const std::string& weights);
+
 /// The policy heads come before the Q heads in the flat weights, so the actor's weights, which are all that
-/// acting and the average network need, are a leading part of them.
+/// acting and the average network need, are a leading part of them. Of a shared network they are all.
 ///
 /// Other algorithms take other sets of heads. A value head is given as a `q` of one column, and Q heads that
 /// stand alone are given as the policy heads too.
 class ActorCritic {
  public:
-  struct Outputs {
-    Heads heads, average;
-  };
+  using Outputs = SharedNetwork::Outputs;
 
-  /// An InputError if the head cannot cover so many payloads.
-  ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture);
+  /// An InputError if the head cannot cover so many payloads, or the network does not suit the spaces. Unless
+  /// the update `visits_payloads`, a shared network samples them wherever that is less work.
+  ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture,
+              bool visits_payloads = true);
 
   /// The same model for another stream of its GPU.
   ActorCritic copied_to(Device device) const;
@@ -34,32 +38,44 @@ class ActorCritic {
   const ActionSpace& space() const { return space_; }
   /// The summary actions that take a payload.
   const std::vector<int>& informs() const { return informs_; }
+  /// Null if the network is flat.
+  const SharedNetwork* shared() const { return std::get_if<SharedNetwork>(&network_); }
+  // These three are for a flat network.
+  const Network& network() const { return std::get<Network>(network_); }
   /// In the order of the weights.
   const std::vector<Network::Head>& heads() const { return heads_; }
-  const Network& network() const { return network_; }
-  const Parameters& parameters() const { return network_.parameters(); }
-  int actor_size() const { return network_.size_with(policy_heads()); }
   /// The layers that acting needs, if a kernel's arguments can describe them.
-  std::optional<kernels::Topology> actor_topology() const { return network_.topology(policy_heads()); }
+  std::optional<kernels::Topology> actor_topology() const { return network().topology(policy_heads()); }
+
+  const Parameters& parameters() const { return shared() ? shared()->parameters() : network().parameters(); }
+  /// [seeds, 1, size]: the weights that learners start from, the same on every device.
+  Tensor initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const;
+  int actor_size() const { return shared() ? parameters().size() : network().size_with(policy_heads()); }
+  /// Whether the Q heads stand alone, and so choose the actions.
+  bool acts_on_q() const { return head_set_ == HeadSet::kQ; }
   /// A view of the actor's columns of flat weights or gradients, outside the autodiff graph.
   Tensor actor_part(const Tensor& flat) const;
 
   /// The heads that the weights reach. The payload heads are the narrow ones.
-  Outputs operator()(const Network::Inputs& inputs) const { return name(network_(inputs)); }
+  Outputs operator()(const Network::Inputs& inputs) const { return (*this)(inputs, nullptr); }
   Outputs operator()(const Network::Inputs& inputs, Tensor* projected) const {
-    return name(network_(inputs, projected));
+    return shared() ? name((*shared())(inputs)) : name(network()(inputs, projected));
   }
-  Outputs composed(const Network::Inputs& inputs) const { return name(network_.composed(inputs)); }
+  Outputs composed(const Network::Inputs& inputs) const {
+    return shared() ? name(shared()->composed(inputs)) : name(network().composed(inputs));
+  }
 
  private:
   int policy_heads() const { return space_.master ? 2 : 1; }
   Outputs name(const Network::Outputs& outputs) const;
+  Outputs name(Outputs outputs) const;
 
   ActionSpace space_;
   HeadSet head_set_;
   std::vector<Network::Head> heads_;
-  Network network_;
+  std::variant<Network, SharedNetwork> network_;
   std::vector<int> informs_;
+  int giving_up_;
 };
 
 }  // namespace acerlab::rl

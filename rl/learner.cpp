@@ -13,8 +13,7 @@ namespace {
 /// An optimiser of fresh weights, with an average that is a copy of the actor's part of them.
 Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation,
                      const std::vector<LearnerSettings>& learners) {
-  const Tensor weights =
-      model.parameters().initial(device, of_each(learners, &LearnerSettings::seed), deviation);
+  const Tensor weights = model.initial(device, of_each(learners, &LearnerSettings::seed), deviation);
   const Tensor average = Tensor::empty(device, model.actor_part(weights).shape());
   copy_into(average, model.actor_part(weights));
   return {weights, of_each(learners, &LearnerSettings::adam), average};
@@ -38,7 +37,7 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
                  const std::vector<LearnerSettings>& learners)
     : settings_(in_effect(settings)),
       rule_(algorithm_named(settings.algorithm).engine),
-      model_(device, spaces, settings_.architecture),
+      model_(device, spaces, settings_.architecture, rule_.visits_payloads),
       scalars_(per_learner(device, of_each(learners, &LearnerSettings::acer))),
       rates_(
           per_learner(device, of_each(learners, &LearnerSettings::adam)).field(&AdamScalars::learning_rate)),

@@ -11,7 +11,7 @@ namespace acerlab::rl {
 /// Its message is the cause and then the advice. A caller that has its own names for the settings, such as
 /// flags, can word the remedy itself.
 struct Mismatch : InputError {
-  enum class Remedy { kCpu, kSlotsHead, kNoPayloads, kFewerInputs, kTransfer };
+  enum class Remedy { kCpu, kSlotsHead, kNoPayloads, kFewerInputs, kTransfer, kNodes };
 
   Mismatch(std::string cause, Remedy remedy, const std::string& advice)
       : InputError(cause + "; " + advice), cause(std::move(cause)), remedy(remedy) {}

@@ -15,6 +15,7 @@ namespace acerlab::rl {
 namespace {
 
 constexpr const char* kPolicyFormat = "acerlab policy 1";
+constexpr const char* kSharedFormat = "acerlab shared policy 1";
 
 using Names = std::vector<std::string>;
 
@@ -56,6 +57,19 @@ Spaces spaces_of(const ArrayFile& file) {
   return spaces;
 }
 
+void add_nodes(const Nodes& nodes, ArrayFile& file) {
+  file.metadata["node_cells"] = nlohmann::json(nodes.cells).dump();
+  file.metadata["node_actions"] = nlohmann::json(nodes.actions).dump();
+  file.set("nodes", {2}, std::vector{nodes.count, nodes.acting});
+}
+
+Nodes nodes_of(const ArrayFile& file) {
+  const std::vector<int> counts = file.get<int>("nodes", {2});
+  if (counts[0] < 1 || counts[0] > 1 << 16 || counts[1] < 0 || counts[1] > counts[0])
+    file.fail("it has {} nodes, of which {} act", counts[0], counts[1]);
+  return {names_of(file, "node_cells"), names_of(file, "node_actions"), counts[0], counts[1]};
+}
+
 /// What only one of a policy and a task has, the coarsest difference first. Empty if they have the same.
 Names differences(const Spaces& policy, const Spaces& task) {
   Names found;
@@ -70,9 +84,13 @@ Names differences(const Spaces& policy, const Spaces& task) {
 }
 
 Policy policy_in(const ArrayFile& file) {
-  if (text_of(file, "format") != kPolicyFormat)
-    file.fail("its format is '{}', and this version reads '{}'", text_of(file, "format"), kPolicyFormat);
-  const Spaces spaces = spaces_of(file);
+  const std::string& format = text_of(file, "format");
+  const bool shared = format == kSharedFormat;
+  if (format != kPolicyFormat && !shared)
+    file.fail("its format is '{}', and this version reads '{}' and '{}'", format, kPolicyFormat,
+              kSharedFormat);
+  Spaces spaces = spaces_of(file);
+  if (shared) spaces.nodes = nodes_of(file);
   const std::string& name = text_of(file, "algorithm");
   const auto algorithm = std::ranges::find(algorithms(), name, &Algorithm::name);
   if (algorithm == algorithms().end()) file.fail("this version has no algorithm '{}'", name);
@@ -85,9 +103,11 @@ Policy policy_in(const ArrayFile& file) {
   const std::string& head = text_of(file, "payload_head");
   if (head != "joint" && head != "slots") file.fail("its payload_head is '{}', not joint or slots", head);
 
-  const Architecture architecture{ActorCritic::hidden_sizes(file, ""),
-                                  head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots,
-                                  algorithm->engine.heads};
+  const Architecture architecture{
+      shared ? std::vector{units_of(file, "node.weight"), units_of(file, "global.weight")}
+             : ActorCritic::hidden_sizes(file, ""),
+      head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots, algorithm->engine.heads,
+      shared ? NetworkKind::kShared : NetworkKind::kFlat};
   const ActorCritic model(Device::cpu(), spaces, architecture);
   return {spaces, architecture, model.parameters().load(file, "", model.parameters().size()), name};
 }
@@ -108,6 +128,15 @@ Policy Policy::read(const std::filesystem::path& path) {
 
 Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
   Policy stored = read(path);
+  if (stored.architecture.network == NetworkKind::kShared) {
+    if (const std::string fault = why_not_shared(stored.spaces, spaces); !fault.empty())
+      throw InputError("{} does not fit the task: {}", path.string(), fault);
+    if (stored.spaces.payload_slots.empty() != spaces.payload_slots.empty())
+      throw Mismatch(path.string() + " does not fit the task: only one of them has master actions",
+                     Mismatch::Remedy::kTransfer, "use the actions that it was trained with");
+    stored.spaces = spaces;
+    return stored;
+  }
   if (const Names found = differences(stored.spaces, spaces); !found.empty())
     throw Mismatch(fmt::format("{} does not fit the task: {}", path.string(), fmt::join(found, "; ")),
                    Mismatch::Remedy::kTransfer,
@@ -142,7 +171,9 @@ void Policy::write(const std::filesystem::path& path) const {
 
 ArrayFile Policy::file() const {
   ArrayFile file = arrays ? *arrays : ArrayFile();
-  file.metadata["format"] = kPolicyFormat;
+  const bool shared = architecture.network == NetworkKind::kShared;
+  file.metadata["format"] = shared ? kSharedFormat : kPolicyFormat;
+  if (shared) add_nodes(spaces.nodes, file);
   file.metadata["algorithm"] = algorithm;
   for (const auto& [key, names] : names_in(spaces)) file.metadata[key] = nlohmann::json(names).dump();
   if (!arrays) {

@@ -27,8 +27,8 @@ struct Policy {
   /// Its spaces have only their names. An InputError, naming the file, if that is damaged or does not match
   /// its checksum.
   static Policy read(const std::filesystem::path& path);
-  /// Laid out for `spaces`, which for a network may list the same names in another order. Any other
-  /// difference is an InputError that names it.
+  /// Laid out for `spaces`, which for a network may list the same names in another order, and for a
+  /// shared one may have other nodes. Any other difference is an InputError that names it.
   static Policy read(const std::filesystem::path& path, const Spaces& spaces);
   void write(const std::filesystem::path& path) const;
   /// What `write` seals and writes.

@@ -27,19 +27,24 @@ enum class Acting { kGreedy, kSampled };
 /// What a network puts out. Without a policy head, the largest Q stands for the likeliest action.
 enum class HeadSet { kPolicyAndQ, kPolicyAndValue, kPolicy, kQ };
 
+/// A flat network has weights of its own for each cell and action. A shared one has the same for every node.
+enum class NetworkKind { kFlat, kShared };
+
 struct Architecture {
   bool operator==(const Architecture&) const = default;
 
-  std::vector<int> hidden{130, 50};
+  std::vector<int> hidden{130, 50};  ///< of a shared network: the units of a node, and the global ones
   PayloadHead payload_head = PayloadHead::kSlots;
   HeadSet heads = HeadSet::kPolicyAndQ;  ///< in Settings it is ignored, since the algorithm decides
+  NetworkKind network = NetworkKind::kFlat;
 };
 
 /// What the learners of a population share: all that decides which ops run, and their shapes.
 struct Settings {
   std::string algorithm = "acer";  ///< one of rl/algorithm.h
   Architecture architecture;
-  float weight_deviation = 0.01F;  ///< of the first weights; biases start at zero
+  float weight_deviation =
+      0.01F;  ///< of the first weights, or a shared network's heads; biases start at zero
   Trace trace = Trace::kRetrace;
   TrustRegion trust_region = TrustRegion::kParameter;
   Acting acting = Acting::kGreedy;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 
 #include "engine/error.h"
@@ -111,16 +112,38 @@ std::string some_names(const char* kind, const Names& names) {
   return fmt::format("{}s {} and {}", kind, fmt::join(shown.begin(), shown.end() - 1, ", "), shown.back());
 }
 
+std::string why_not_shared(const Spaces& from, const Spaces& to) {
+  if (to.nodes.count == 0)
+    return "a shared network needs the observation that it was trained on, with its nodes";
+  const auto names = [](const Spaces& spaces) {
+    const auto& [cells, actions, count, acting, giving_up] = spaces.nodes;
+    return std::tuple(
+        Names(spaces.cells.begin(), spaces.cells.end() - count * std::ssize(cells)), cells,
+        Names(spaces.summary_actions.begin(), spaces.summary_actions.end() - acting * std::ssize(actions)),
+        actions);
+  };
+  return names(from) == names(to) ? "" : "its shared network was trained on other kinds of cell or action";
+}
+
 Policy transfer(const Policy& trained, Policy fresh) {
   if (trained.arrays || trained.architecture.heads != fresh.architecture.heads)
     throw InputError("the saved policy is {}'s, and {} has another kind of model; start from a run of {}",
                      trained.algorithm, fresh.algorithm, fresh.algorithm);
+  const bool shared = trained.architecture.network == NetworkKind::kShared;
+  if (trained.architecture.network != fresh.architecture.network)
+    throw InputError("the saved policy has the {} network; keep that", shared ? "shared" : "flat");
   const ActorCritic source(Device::cpu(), trained.spaces, trained.architecture);
   const ActorCritic target(Device::cpu(), fresh.spaces, fresh.architecture);
   const std::vector<int>& hidden = trained.architecture.hidden;
   if (hidden != fresh.architecture.hidden)
     throw InputError("the saved policy has hidden layers of {}, not of {}; keep its widths",
                      fmt::join(hidden, ","), fmt::join(fresh.architecture.hidden, ","));
+  if (shared) {
+    if (const std::string fault = why_not_shared(trained.spaces, fresh.spaces); !fault.empty())
+      throw InputError("the saved policy does not fit the task: " + fault);
+    fresh.weights = trained.weights;
+    return fresh;
+  }
   const bool both_master = source.space().master && target.space().master;
   const bool joint = source.space().head == PayloadHead::kJoint;
   if (both_master && source.space().head != target.space().head)

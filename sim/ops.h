@@ -23,7 +23,7 @@ ACERLAB_HD inline void write_time_step(const Tables& tables, const Dialogue& dia
     for (int action = 0; action < actions; ++action) to.mask[action] = 1;
   } else {
     *to.count = observe(tables, dialogue.belief(), to.cells);
-    write_mask(tables, dialogue.belief(), to.mask);
+    write_mask(tables, dialogue.belief(), actions, to.mask);
   }
 }
 
@@ -51,14 +51,17 @@ struct TimeStepViews {
 struct StartDialogues {
   ACERLAB_OP("start_dialogues")
   Out<Dialogue> dialogues;  ///< [learners, episodes, 1]
-  Tables tables;
+  Out<int> places;          ///< of each one's tables in the cycle
+  TableCycle cycle;
   In<std::uint64_t> seeds;
   In<int> first;
   Purpose purpose;
   TimeStepViews next;
 
   ACERLAB_HD void run(int learner, int row) const {
-    const Dice dice(seeds(learner), purpose, static_cast<std::uint32_t>(first(learner)) + row);
+    const std::uint32_t number = static_cast<std::uint32_t>(first(learner)) + row;
+    const Tables& tables = cycle.all[places(learner, row) = cycle.place_of(number)];
+    const Dice dice(seeds(learner), purpose, number);
     next.write(tables, *new (&dialogues(learner, row)) Dialogue(tables, dice), learner, row);
   }
 
@@ -68,11 +71,13 @@ struct StartDialogues {
 struct StepDialogues {
   ACERLAB_OP("step_dialogues")
   Out<Dialogue> dialogues;  ///< updated in place
-  Tables tables;
+  In<int> places;
+  TableCycle cycle;
   In<kernels::Action> actions;
   TimeStepViews next;
 
   ACERLAB_HD void run(int learner, int row) const {
+    const Tables& tables = cycle.all[places(learner, row)];
     Dialogue& dialogue = dialogues(learner, row);
     const bool was_over = dialogue.over();
     if (!was_over) dialogue.take(tables, actions(learner, row));
@@ -87,12 +92,11 @@ struct StepDialogues {
 struct PlayDialogues {
   ACERLAB_OP("play_dialogues")
   kernels::Rollout agent;
-  Tables tables;
+  TableCycle cycle;
 
   /// The beliefs are not kept, so the sparse first layer goes uncounted.
   Work work(auto& meter) const {
-    double weights = 0;
-    for (int i = 0; i < agent.net.dense_count(); ++i) weights += agent.net.dense(i).count();
+    const double weights = agent.multiply_adds();
     return {2 * weights * meter.total(agent.scores, &kernels::Score::turns),
             agent.scores.learners * weights * sizeof(float) + meter.bytes(agent.scores)};
   }
@@ -103,12 +107,13 @@ struct PlayBaseline {
   ACERLAB_OP("play_baseline")
   Out<Result> dialogues;  ///< [1, dialogues, 1]
   Out<Dialogue> scratch;  ///< a row each, or one row for all where they are played in turn
-  Tables tables;
+  TableCycle cycle;
   Baseline baseline;
   std::uint64_t seed;
   int first;
 
   ACERLAB_HD void run(int /*learner*/, int row) const {
+    const Tables& tables = cycle.all[cycle.place_of(first + row)];
     Dialogue& dialogue =
         *new (&scratch(0, row)) Dialogue(tables, Dice(seed, Purpose::kEvaluation, first + row));
     Dice choices(seed, Purpose::kBaseline, first + row);

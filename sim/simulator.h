@@ -55,8 +55,15 @@ class Simulator : public rl::Environment {
   /// Throws InputError for a setting out of range, or a domain in which no user could have a goal.
   Simulator(const Domain& domain, const Settings& settings);
 
-  const Model& model() const { return *model_; }
-  const rl::Spaces& spaces() const override;
+  /// Takes the parts in turn, a dialogue each. Unless they all have the same cells and actions they need
+  /// per-slot beliefs, and there are then as many nodes as the widest has. Otherwise it throws InputError.
+  explicit Simulator(const std::vector<Simulator>& parts);
+
+  /// That of the first dialogue, and of any other.
+  const Model& model() const { return model(0); }
+  const Model& model(int dialogue) const { return *models_[dialogue % models_.size()]; }
+  const rl::Spaces& spaces() const override { return *spaces_; }
+  /// Of the first dialogue's table.
   const GoalList& goals() const;
   bool recordable() const override { return true; }
   bool suits_any_stream() const override { return true; }
@@ -78,7 +85,8 @@ class Simulator : public rl::Environment {
   void check_against_cpu(Device device) const;
 
  private:
-  std::shared_ptr<const Model> model_;
+  std::vector<std::shared_ptr<const Model>> models_;
+  std::shared_ptr<const rl::Spaces> spaces_;
 };
 
 }  // namespace acerlab::sim

@@ -174,6 +174,12 @@ class Chunk {
 
 HWY_INLINE Chunk chunks(int size) { return {0, size}; }
 
+/// Calls `body` once with each index below `size`, in one lane or another.
+template <class Body>
+HWY_INLINE void for_each_index(int size, Body body) {
+  for (int i = 0; i < size; ++i) body(i);
+}
+
 template <class T>
 HWY_INLINE void copy_row(T* to, const T* from, int size) {
   std::copy_n(from, size, to);

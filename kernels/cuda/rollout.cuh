@@ -2,8 +2,7 @@
 //
 //   struct World {
 //     using State = ...;  // plain data
-//     __device__ void start(State* place, std::uint64_t seed, Purpose, std::uint32_t episode, Observed)
-//     const;
+//     __device__ void start(State*, std::uint64_t seed, Purpose, std::uint32_t episode, Observed);
 //     __device__ void step(State&, Action, Observed) const;
 //   };
 #pragma once
@@ -11,10 +10,11 @@
 #include <cstddef>
 #include <new>
 
-#include "kernels/cuda/lanes.cuh"
+#include "kernels/cuda/block.cuh"
 #include "kernels/rollout.h"
 #include "kernels/rows/acting-inl.h"
 #include "kernels/rows/replay-inl.h"
+#include "kernels/rows/shared_network-inl.h"
 
 namespace acerlab::kernels::cuda {
 
@@ -47,22 +47,10 @@ class RolloutAgent {
   }
 
   /// Leaves the action in `Fixed`, for all threads to read.
+  template <bool kShared>
   __device__ __forceinline__ void act(int turn) const {
-    const Topology& net = op_.net;
     const Observed now = observed(turn);
-    apply(
-        net.trunk[0], *now.count, [&](int i) { return now.cells[i]; }, true, hidden(0));
-#pragma unroll 1
-    for (int i = 0; i < net.dense_count(); ++i) {
-      const int head = i - (net.depth - 1);
-      const float* x = hidden(std::min(i, net.depth - 1));
-      apply(
-          net.dense(i), net.dense(i).in,
-          [x](int input) {
-            return Cell{input, x[input]};
-          },
-          head < 0, head < 0 ? hidden(i + 1) : arrays_ + layout_.heads[head]);
-    }
+    kShared ? run_shared(now) : run_flat(now);
     if (threadIdx.x < kWarp) {
       const TurnViews<float> played = views<float>(turn);
       const ChooseActions choice{op_.space,
@@ -120,6 +108,36 @@ class RolloutAgent {
             {if_kept(op_.memory.mu_payload, arrays_ + layout_.mu_payload)}};
   }
 
+  __device__ __forceinline__ void run_flat(const Observed& now) const {
+    const Topology& net = op_.net;
+    apply(
+        net.trunk[0], *now.count, [&](int i) { return now.cells[i]; }, true, hidden(0));
+#pragma unroll 1
+    for (int i = 0; i < net.dense_count(); ++i) {
+      const int head = i - (net.depth - 1);
+      const float* x = hidden(std::min(i, net.depth - 1));
+      apply(
+          net.dense(i), net.dense(i).in,
+          [x](int input) {
+            return Cell{input, x[input]};
+          },
+          head < 0, head < 0 ? hidden(i + 1) : arrays_ + layout_.heads[head]);
+    }
+  }
+
+  __device__ __forceinline__ void run_shared(const Observed& now) const {
+    const SharedTile<ThreadBlock<kAgentThreads>> pass(
+        op_.shared, layout_.workspace, arrays_ + layout_.activations, op_.weights.row(learner(), 0));
+    const RowTile tile{0, 0, 0, 1};
+    const auto head = [&](int i, int cols) {
+      return View<float>{.data = arrays_ + layout_.heads[i], .channels = 1, .rows = 1, .cols = cols};
+    };
+    const View<float> summary = head(0, op_.shared.summaries()), payload = head(1, op_.shared.nodes);
+    pass.forward(tile, only<const Cell>(now.cells), only<const int>(now.count));
+    pass.write(tile, op_.acts_on_q ? HeadViews<float>{.q = summary, .payload_q = payload}
+                                   : HeadViews<float>{.policy = summary, .payload_policy = payload});
+  }
+
   __device__ float* hidden(int layer) const { return arrays_ + layout_.hidden[layer % 2]; }
 
   /// One row through a layer, from `count` cells. A thread takes four columns, and where the layer is narrow
@@ -172,7 +190,7 @@ class RolloutAgent {
 // A block plays one episode from start to end. Its state and all that passes between the parts of a turn live
 // in shared memory, and weights and tables stay in L1, which a launch for each part would empty. Bound by the
 // latency of the world's one thread.
-template <class World>
+template <class World, bool kShared>
 __global__ void __launch_bounds__(kAgentThreads + 1, 4)
     rollout_kernel(const __grid_constant__ Rollout op, const __grid_constant__ Rollout::Layout layout,
                    const __grid_constant__ World given) {
@@ -198,7 +216,7 @@ __global__ void __launch_bounds__(kAgentThreads + 1, 4)
   Score score{0, 0, 0, Status::kRunning};
 #pragma unroll 1
   for (int turn = 0; turn < op.horizon && score.status == Status::kRunning; ++turn) {
-    agent.act(turn);
+    agent.act<kShared>(turn);
     if (runs_world) world->step(*state, fixed.action, agent.observed(turn + 1));
     __syncthreads();
     score = score.after(fixed.outcome);
@@ -213,7 +231,8 @@ void launch_rollout(Stream stream, const Rollout& op, const World& world) {
   const Rollout::Layout layout = op.layout();
   const Grid grid{dim3(op.scores.rows, op.scores.learners), dim3(kAgentThreads + 1),
                   sizeof(float) * layout.size};
-  launch(stream, grid, rollout_kernel<World>, op, layout, world);
+  launch(stream, grid, op.shared.nodes > 0 ? rollout_kernel<World, true> : rollout_kernel<World, false>, op,
+         layout, world);
 }
 
 }  // namespace acerlab::kernels::cuda

@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "engine/json.h"
+#include "sim/domains/pydial_files.h"
+#include "sim/domains/restaurants.h"
+#include "sim/domains/table.h"
 
 namespace acerlab::lab {
 namespace {
@@ -17,6 +20,28 @@ float reward_scale_of(const RunFolder& folder, std::uint64_t seed) {
   const std::vector<rl::LearnerSettings> learners = configure(folder.settings()).learner_settings();
   const auto own = std::ranges::find(learners, seed, &rl::LearnerSettings::seed);
   return (own != learners.end() ? *own : learners.front()).acer.reward_scale;
+}
+
+/// A table, or another domain, in the place of a run.
+bool is_domain(const std::filesystem::path& path) {
+  const std::string text = path;
+  std::error_code error;
+  return !is_directory(path, error) &&
+         (sim::is_table(text) || text.ends_with(sim::kRulesSuffix) || text == sim::kRestaurants);
+}
+
+Settings with_domain(Settings given, const std::filesystem::path& run) {
+  if (is_domain(run) && !given.emplace("domain", Value(run).from("the table")).second)
+    throw InputError("{} is a table, and so is --domain; give one", run.string());
+  return given;
+}
+
+/// A conversation has one table, and the masks of one environment.
+Task task_of(Settings saved, const Settings& given) {
+  if (!given.contains("domain") && configure(only(saved, options_named({"domain"}))).has_several_tables())
+    throw InputError("this policy was trained on several tables; give the one to talk about as --domain");
+  if (saved.contains("env")) saved["env"] = saved["env"].items().front();
+  return Task::of_run(saved, given);
 }
 
 [[noreturn]] void refuse(std::string_view cause) {
@@ -44,13 +69,20 @@ sim::Utterance utterance(const OrderedTree& entry) {
 }  // namespace
 
 Options chat_options() {
-  return {{"explain", "", "Show the belief, and the likeliest actions with their Q"},
-          {"seed", "S", "Whose policy to talk to; the run's first, if not given", Type::kInteger},
-          {"domain", "FILE", "Another edition of the run's table"}};
+  return Options{{"explain", "", "Show the belief, and the likeliest actions with their Q"},
+                 {"seed", "S", "Whose policy to talk to; the run's first, if not given", Type::kInteger},
+                 {"domain", "FILE",
+                  "Another table: any for a shared network, and else an edition of the run's"}} +
+         options_named({"name-column", "search-slots", "label-columns", "number-columns", "missing-values",
+                        "keep-lines", "skip-lines"});
 }
 
+Chat::Chat(const std::filesystem::path& run, const Settings& settings)
+    : Chat(with_domain(checked(settings, chat_options(), "chat"), run),
+           RunFolder::open(is_domain(run) ? kGeneralPolicy : run)) {}
+
 Chat::Chat(const Settings& given, const RunFolder& folder)
-    : task_(Task::of_run(folder.settings(), given)),
+    : task_(task_of(folder.settings(), given)),
       agent_(rl::Policy::read(folder.policy(folder.chosen_seed(given)), task_.simulator.spaces())),
       conversation_(task_.simulator.model()),
       reward_scale_(reward_scale_of(folder, folder.chosen_seed(given))),

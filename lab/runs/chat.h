@@ -11,7 +11,7 @@
 
 namespace acerlab::lab {
 
-/// What a Chat takes: `explain`, `seed` and `domain`.
+/// What a Chat takes: `explain`, `seed`, `domain`, and the choices of a table's columns and lines.
 Options chat_options();
 
 class Chat {
@@ -30,8 +30,8 @@ class Chat {
     std::vector<Candidate> candidates;
   };
 
-  explicit Chat(const std::filesystem::path& run, const Settings& settings = {})
-      : Chat(checked(settings, chat_options(), "chat"), RunFolder::open(run)) {}
+  /// `run` is a run's folder, or a table for the policy "general" to talk about.
+  explicit Chat(const std::filesystem::path& run, const Settings& settings = {});
   Chat(const Chat&) = delete;
   Chat& operator=(const Chat&) = delete;
 

@@ -124,8 +124,8 @@ Evaluation evaluate(const std::string& policy, const Settings& settings, const C
   const Settings given = checked(settings, evaluation_options(), "evaluate");
   if (policy == "handcrafted") return test_baseline(sim::Baseline::kHandcrafted, given, callbacks);
   if (policy == "random") return test_baseline(sim::Baseline::kRandom, given, callbacks);
-  if (std::error_code error; !std::filesystem::exists(policy, error))
-    Value(policy).from("policy").refuse("a run's folder that exists, handcrafted or random");
+  if (std::error_code error; !std::filesystem::exists(policy, error) && policy != kGeneralPolicy)
+    Value(policy).from("policy").refuse("a run's folder that exists, general, handcrafted or random");
   const RunFolder folder = RunFolder::open(policy);
   const Settings saved = folder.settings();
   const std::vector<std::uint64_t> seeds = folder.seeds();

@@ -30,8 +30,8 @@ struct Evaluation {
 /// What `evaluate` takes: `dialogues`, `seed`, `transcripts`, and the settings of the task and the hardware.
 Options evaluation_options();
 
-/// Tests the policies in a run's folder, or the baseline "handcrafted" or "random". The task is the run's, as
-/// far as the settings do not change it. Bad input is an InputError.
+/// Tests the policies in a run's folder, "general", or the baseline "handcrafted" or "random". The task is
+/// the run's, as far as the settings do not change it. Bad input is an InputError.
 Evaluation evaluate(const std::string& policy, const Settings& settings = {},
                     const Callbacks& callbacks = {});
 /// The same for one seed of a run.

@@ -28,8 +28,10 @@ Config resumed_config(const RunFolder& folder, Settings given) {
   given.merge(saved);
   Config config = configure(given);
   // The originals of the run's copies may be named again.
-  if (!sim::domain_files(config.domain).empty() && folder.holds_inputs_of(config))
-    config.domain = before.domain;
+  for (std::size_t i = 0; i < std::min(config.domains.size(), before.domains.size()); ++i) {
+    if (!sim::domain_files(config.domains[i]).empty() && folder.holds_inputs_of(config))
+      config.domains[i] = before.domains[i];
+  }
   if (config.init_from && before.init_from && folder.holds_inputs_of(config))
     config.init_from = before.init_from;
   if (config.pretraining.transcripts && before.pretraining.transcripts && folder.holds_inputs_of(config))

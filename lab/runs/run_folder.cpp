@@ -11,6 +11,7 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
+#include "lab/general/general.h"
 
 namespace acerlab::lab {
 namespace {
@@ -21,14 +22,18 @@ constexpr const char* kDomainFolder = "domain";
 constexpr const char* kStartFolder = "start";
 constexpr const char* kTranscripts = "pretrain.jsonl";
 
-/// config.toml names it, and must be UTF-8.
-fs::path copy_of(const fs::path& domain_file) {
-  return fs::path(kDomainFolder) / valid_utf8(domain_file.filename());
+/// config.toml names it, and must be UTF-8. The later domains of a list have folders, so no names clash.
+fs::path copy_of(const fs::path& domain_file, std::size_t place) {
+  const fs::path folder = kDomainFolder;
+  return (place == 0 ? folder : folder / std::to_string(place + 1)) / valid_utf8(domain_file.filename());
 }
 
 /// As config.toml has it: it names the copies of its files, from its own folder.
 Config self_contained(Config config) {
-  if (!sim::domain_files(config.domain).empty()) config.domain = copy_of(config.domain);
+  for (std::size_t place = 0; std::string & domain : config.domains) {
+    if (!sim::domain_files(domain).empty()) domain = copy_of(domain, place);
+    ++place;
+  }
   if (config.init_from) config.init_from = kStartFolder;
   if (config.pretraining.transcripts) config.pretraining.transcripts = kTranscripts;
   return config;
@@ -42,7 +47,9 @@ std::string metrics_row(int dialogues, std::uint64_t seed, const sim::Score& sco
 
 std::map<fs::path, fs::path> inputs_of(const Config& config) {
   std::map<fs::path, fs::path> inputs;
-  for (const fs::path file : sim::domain_files(config.domain)) inputs[copy_of(file)] = file;
+  for (std::size_t place = 0; place < config.domains.size(); ++place) {
+    for (const fs::path file : sim::domain_files(config.domains[place])) inputs[copy_of(file, place)] = file;
+  }
   if (config.pretraining.transcripts) inputs[kTranscripts] = *config.pretraining.transcripts;
   if (!config.init_from) return inputs;
   const RunFolder source = RunFolder::of_policies(*config.init_from);
@@ -90,6 +97,8 @@ RunFolder RunFolder::create_numbered(const std::string& name, const Config& conf
 }
 
 RunFolder RunFolder::reopen(const fs::path& path) {
+  if (is_general(path))
+    throw InputError("general is finished; to train it further, give --init-from general");
   open(path);
   if (fs::exists(path / ".." / "study.json"))
     throw InputError("{} is part of a study; run its acerlab sweep again", path.string());
@@ -97,6 +106,7 @@ RunFolder RunFolder::reopen(const fs::path& path) {
 }
 
 RunFolder RunFolder::open(const fs::path& path) {
+  if (is_general(path)) return RunFolder(general_folder());
   RunFolder folder(path);
   std::error_code error;
   if (!fs::is_regular_file(folder.config(), error))
@@ -106,6 +116,7 @@ RunFolder RunFolder::open(const fs::path& path) {
 }
 
 RunFolder RunFolder::of_policies(const fs::path& path) {
+  if (is_general(path)) return open(path);
   std::error_code error;
   if (!fs::is_directory(path, error))
     throw InputError("there is no folder {}; give one that acerlab train made", path.string());

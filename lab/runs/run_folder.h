@@ -36,7 +36,7 @@ class RunFolder {
 
   /// An InputError if `path` holds trained seeds, which a new run there would take for its own.
   static void require_untrained(const std::filesystem::path& path);
-  /// To read from. An InputError unless there is a run at `path`.
+  /// To read from. An InputError unless there is a run at `path`, or that is "general".
   static RunFolder open(const std::filesystem::path& path);
   /// The same, where all that counts is its policies: a run's own `start` folder will do too.
   static RunFolder of_policies(const std::filesystem::path& path);

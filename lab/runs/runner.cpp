@@ -20,7 +20,9 @@ std::string describe_learner(const Config& config) {
   const std::size_t seeds = config.per_seed.size();
   std::string model = text("algo");
   if (setting("hidden").applies(config)) {
-    model += fmt::format(", {} hidden units", fmt::join(config.training.architecture.hidden, " x "));
+    const bool shared = config.training.architecture.network == rl::NetworkKind::kShared;
+    model += fmt::format(", {}{} hidden units", shared ? "shared network, " : "",
+                         fmt::join(config.training.architecture.hidden, " x "));
     if (config.task.master_actions) model += fmt::format(", {} head", text("payload-head"));
   }
   return fmt::format("{}; {}, {}", model,

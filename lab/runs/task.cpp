@@ -1,6 +1,6 @@
 #include "lab/runs/task.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,20 +18,79 @@ Config task_config(const Settings& given, const Settings& saved) {
   return configure(task);
 }
 
-sim::Domain task_domain(Config config, const Settings& given, const Settings& saved) {
-  sim::Domain domain = sim::load_domain(config.domain, config.columns);
-  const bool guessed = sim::is_table(config.domain) && config.columns.search_slots.empty();
-  if (!guessed || !given.contains("domain") || !saved.contains("domain")) return domain;
-
-  const Config before = task_config({}, saved);
-  const std::vector<std::string> slots = sim::load_domain(before.domain, before.columns).search_slots;
+/// Keeps a flat network's slots when it meets another edition of its table.
+void keep_search_slots(Config& config, const Config& before) {
+  const std::string& table = config.domains.front();
+  if (config.has_several_tables() || !sim::is_table(table) || !config.columns.search_slots.empty()) return;
+  const sim::Domain domain = sim::load_domain(table, config.columns);
+  const std::vector<std::string> slots =
+      sim::load_domain(before.domains.front(), before.columns).search_slots;
   const auto is_column = [&](const std::string& slot) {
     return std::ranges::count(domain.requestable, slot) > 0;
   };
-  if (std::ranges::is_permutation(slots, domain.search_slots) || !std::ranges::all_of(slots, is_column))
-    return domain;
-  config.columns.search_slots = slots;
-  return sim::load_domain(config.domain, config.columns);
+  if (!std::ranges::is_permutation(slots, domain.search_slots) && std::ranges::all_of(slots, is_column))
+    config.columns.search_slots = slots;
+}
+
+bool is_shared(const Settings& saved) {
+  return saved.contains("network") && canonical(saved.at("network").text()) == "shared";
+}
+
+/// Whether the tables of `given` have the columns that a run's choices name.
+bool take_choices(const Settings& given, Settings saved) {
+  saved["domain"] = given.at("domain");
+  const Config config = configure(only(saved, task_options()));
+  try {
+    for (const std::string& table : config.domains) sim::load_domain(table, config.columns);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::vector<sim::Domain> domains_of(const Config& config) {
+  // In a list, the choices of columns are for its CSV files.
+  const bool any_table = std::ranges::any_of(config.domains, sim::is_table);
+  std::vector<sim::Domain> domains;
+  for (const std::string& name : config.domains) {
+    const bool chosen = sim::is_table(name) || !any_table;
+    domains.push_back(
+        sim::load_domain(name, chosen ? config.columns : sim::ColumnChoices{.rules = config.columns.rules}));
+    if (name == sim::kRandomTables) domains.back() = sim::random_table(config.table_seed, 0);
+  }
+  return domains;
+}
+
+sim::Settings in_env(sim::Settings settings, int env) {
+  settings.env = env;
+  return settings;
+}
+
+/// A round has a dialogue for each domain, all in one environment. `random` brings a new table to each.
+sim::Simulator simulator_of(const Config& config, const std::vector<sim::Domain>& domains) {
+  constexpr std::size_t kTables = 120;
+  const std::size_t envs = config.envs.size();
+  const bool any_random = std::ranges::count(config.domains, sim::kRandomTables) > 0;
+  const std::size_t rounds = any_random ? (kTables + envs - 1) / envs * envs : envs;
+  std::vector<sim::Simulator> parts;
+  for (std::size_t round = 0; round < rounds; ++round) {
+    const sim::Settings settings = in_env(config.task, config.envs[round % envs]);
+    for (std::size_t i = 0; i < domains.size(); ++i) {
+      if (config.domains[i] == sim::kRandomTables) {
+        parts.emplace_back(sim::random_table(config.table_seed, static_cast<int>(round)), settings);
+      } else {
+        parts.push_back(round < envs ? sim::Simulator(domains[i], settings)
+                                     : parts[round % envs * domains.size() + i]);
+      }
+    }
+  }
+  return sim::Simulator(parts);
+}
+
+std::vector<std::string> names_of(const std::vector<sim::Domain>& domains) {
+  std::vector<std::string> names;
+  for (const sim::Domain& domain : domains) names.push_back(domain.name);
+  return names;
 }
 
 }  // namespace
@@ -39,23 +98,44 @@ sim::Domain task_domain(Config config, const Settings& given, const Settings& sa
 Settings inherited_task(const Settings& given, Settings saved) {
   // To ask for another environment is to ask for its error rate.
   if (given.contains("env")) saved.erase("error-rate");
-  if (given.contains("domain") && !sim::is_table(given.at("domain").text())) {
+  if (!given.contains("domain")) return only(saved, task_options());
+  for (const char* const name : {"keep-lines", "skip-lines"}) saved.erase(name);
+  // A flat policy can only meet another edition of its table, but a shared one may meet any.
+  if (is_shared(saved) ? !take_choices(given, saved) : !sim::is_table(given.at("domain").text())) {
     for (const char* const name :
          {"name-column", "search-slots", "label-columns", "number-columns", "missing-values"})
       saved.erase(name);
   }
-  if (given.contains("domain")) {
-    for (const char* const name : {"keep-lines", "skip-lines"}) saved.erase(name);
-  }
   return only(saved, task_options());
 }
 
-Task::Task(const sim::Settings& settings, sim::Domain domain)
-    : settings(settings), domain(std::move(domain)), simulator(this->domain, settings) {}
+Task::Task(const Config& config)
+    : settings(in_env(config.task, config.envs.front())),
+      envs(config.envs),
+      domains(domains_of(config)),
+      simulator(simulator_of(config, domains)) {}
 
 Task Task::of_run(const Settings& saved, const Settings& given) {
-  const Config config = task_config(given, saved);
-  return {config.task, task_domain(config, given, saved)};
+  Config config = task_config(given, saved);
+  if (given.contains("domain") && saved.contains("domain") && !is_shared(saved))
+    keep_search_slots(config, task_config({}, saved));
+  return Task(config);
+}
+
+std::string Task::name() const {
+  constexpr std::size_t kMostNamed = 3;
+  const std::string tables = domains.size() > kMostNamed ? fmt::format("{}-tables", domains.size())
+                                                         : fmt::to_string(fmt::join(names_of(domains), "+"));
+  return fmt::format("{}-env{}", tables, fmt::join(envs, ""));
+}
+
+std::vector<std::string> Task::assumptions() const {
+  std::vector<std::string> all;
+  for (const sim::Domain& domain : domains) {
+    for (const std::string& text : domain.assumptions)
+      all.push_back(domains.size() > 1 ? domain.name + ": " + text : text);
+  }
+  return all;
 }
 
 std::string Task::text() const {
@@ -65,7 +145,7 @@ std::string Task::text() const {
   double actions = 0;
   for (const bool has_payload : spaces.has_payload) actions += has_payload ? payloads : 1;
   const char* const kind = settings.master_actions ? "master action" : "summary action";
-  return fmt::format("{}, env {}{}: {}, {}", domain.name, settings.env,
+  return fmt::format("{}, env {}{}: {}, {}", fmt::join(names_of(domains), " + "), fmt::join(envs, ","),
                      settings.error_rate ? fmt::format(" with {:g}% errors", 100 * *settings.error_rate) : "",
                      counted(spaces.cells.size(), "belief cell"),
                      actions < 1e12 ? counted(static_cast<std::size_t>(actions), kind)

@@ -28,10 +28,8 @@ Run train(const Settings& settings, const Callbacks& callbacks) {
   const auto check = [&](Device device, RunSize size) {
     return self_check(device, task->simulator, plan.config.training, size, callbacks);
   };
-  Run run = carry_out(plan,
-                      {task->simulator, fmt::format("{}-env{}", task->domain.name, task->settings.env),
-                       task->text(), check, task->domain.assumptions},
-                      callbacks);
+  Run run =
+      carry_out(plan, {task->simulator, task->name(), task->text(), check, task->assumptions()}, callbacks);
   run.task = task;
   return run;
 }

@@ -32,6 +32,8 @@ std::vector<std::string> take_weights(const Config& config, const rl::Spaces& sp
   }
   trainer.start_from([&](int learner) -> const rl::Policy& { return policies.at(seeds[learner]); });
 
+  if (config.training.architecture.network == rl::NetworkKind::kShared)
+    return {"all of the shared network kept"};
   std::vector<std::string> lines;
   for (const rl::Change& change : rl::changes(policies.at(seeds.front()).spaces, spaces)) {
     if (change.kept > 0 || !change.added.empty() || !change.dropped.empty())
@@ -42,6 +44,8 @@ std::vector<std::string> take_weights(const Config& config, const rl::Spaces& sp
 
 std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::Trainer& trainer) {
   const auto& [dialogues, transcripts, updates] = config.pretraining;
+  if (config.has_several_tables())
+    throw InputError("--pretrain imitates dialogues on one table; leave it out");
   if (transcripts) {
     const std::vector<rl::Example> examples = read_examples(simulator.model(), *transcripts);
     trainer.pretrain([&](int /*learner*/) { return std::vector(examples); }, updates);
@@ -83,7 +87,7 @@ Settings warm_defaults(const Settings& given) {
   if (usual.training.algorithm == policy.algorithm && saved_settings.contains("preset"))
     defaults["preset"] = saved_settings.at("preset");
   const Config saved{.training = {.architecture = policy.architecture}};
-  for (const char* const name : {"hidden", "payload-head"}) {
+  for (const char* const name : {"network", "hidden", "payload-head"}) {
     if (setting(name).applies(usual)) defaults[name] = setting(name).get(saved).from(origin);
   }
   return defaults;

@@ -12,6 +12,12 @@ constexpr double kHeadStartEpsilon = 0.3;
 Settings values_of(Preset preset) {
   if (preset == Preset::kThesis) return {{"payload-head", "joint"}, {"steady-updates", 0}};
   if (preset == Preset::kDefault) return {};
+  if (preset == Preset::kGeneral) {
+    Settings general{{"network", "shared"}};
+    general.merge(values_of(Preset::kTuned));
+    general.erase("belief");
+    return general;
+  }
   return {{"belief", "situated"},     {"acting", "sampled"},    {"trust-region", "off"},
           {"batch-dialogues", 16},    {"updates", 2},           {"weight-deviation", 0.05},
           {"discount", 0.9},          {"trace-lambda", 0.85},   {"entropy-weight", 0.03},
@@ -32,6 +38,17 @@ Config defaults_for(const rl::Algorithm& algorithm) {
   for (const auto& [name, text] : algorithm.defaults)  // the first release's way to give them
     setting(name).set(config, Value::parse(text, setting(name).type, setting(name).takes_list).from(name));
   return config;
+}
+
+/// Several tables need the shared network, which has a belief, a head and widths of its own.
+void suit_network(Config& config, const Settings& given) {
+  rl::Architecture& architecture = config.training.architecture;
+  if (config.has_several_tables() && !given.contains("network") && setting("network").applies(config))
+    architecture.network = rl::NetworkKind::kShared;
+  if (architecture.network != rl::NetworkKind::kShared) return;
+  if (!given.contains("belief")) config.task.belief = sim::BeliefKind::kPerSlot;
+  if (!given.contains("payload-head")) architecture.payload_head = rl::PayloadHead::kSlots;
+  if (!given.contains("hidden")) architecture.hidden = {16, 32};
 }
 
 }  // namespace
@@ -71,8 +88,9 @@ Config configure(Settings given) {
     if (given.contains(name)) setting(name).set(start, given.at(name));
   }
   const rl::Algorithm& algorithm = rl::algorithm_named(start.training.algorithm);
-  if (start.preset == Preset::kTuned && !algorithm.has(rl::Feature::kTrustRegion))
-    throw InputError("the tuned preset is not one for {}; leave it out, or give --algo {}", algorithm.name,
+  if (start.preset >= Preset::kTuned && !algorithm.has(rl::Feature::kTrustRegion))
+    throw InputError("the {} preset is not one for {}; leave it out, or give --algo {}",
+                     setting("preset").get(start).text(), algorithm.name,
                      alternatives(setting("trust-region").readers()));
   Config config = defaults_for(algorithm);
   const bool has_own_epsilon = config.per_seed.front().learner.exploration.start != rl::Exploration().start;
@@ -92,6 +110,7 @@ Config configure(Settings given) {
   const bool has_head_start = config.init_from || config.pretraining.wanted();
   const bool is_set = given.contains(epsilon.name) || preset.contains(epsilon.name) || has_own_epsilon;
   if (has_head_start && epsilon.read_by(algorithm) && !is_set) epsilon.set(config, kHeadStartEpsilon);
+  suit_network(config, given);
   if (config.gymnasium) config.task.master_actions = false;
   if (algorithm.runs_on_host()) {
     if (config.device.starts_with("cuda")) rl::refuse_gpu(algorithm.name);
@@ -106,6 +125,7 @@ std::vector<std::string> overruled_in_preset(const Config& config, const Setting
       configure({{"preset", setting("preset").get(config)}, {"algo", config.training.algorithm}});
   Settings varied = values_of(Preset::kTuned);
   varied.merge(values_of(Preset::kThesis));
+  varied.merge(values_of(Preset::kGeneral));
   std::vector<std::string> names;
   for (const auto& [name, value] : varied) {
     if (given.contains(name) && setting(name).get(config).text() != setting(name).get(preset).text())

@@ -8,11 +8,12 @@
 
 #include "lab/settings/setting.h"
 #include "rl/settings.h"
+#include "sim/domains/random_tables.h"
 #include "sim/model/settings.h"
 
 namespace acerlab::lab {
 
-enum class Preset { kDefault, kThesis, kTuned };
+enum class Preset { kDefault, kThesis, kTuned, kGeneral };
 
 struct Config {
   /// What may differ from seed to seed.
@@ -35,13 +36,16 @@ struct Config {
   std::vector<std::uint64_t> seeds() const;
   /// For each seed, the config of a run of that seed alone.
   std::vector<Config> each_seed() const;
+  bool has_several_tables() const { return domains.size() > 1 || domains.front() == sim::kRandomTables; }
   /// What training counts.
   std::string unit() const { return gymnasium ? "segment" : "dialogue"; }
 
   Preset preset = Preset::kDefault;
-  std::string domain = "restaurants";  ///< a built-in name, or an absolute path
+  std::vector<std::string> domains{"restaurants"};  ///< built-in names, or absolute paths
+  std::int64_t table_seed = 0;                      ///< of the domain `random`
   sim::ColumnChoices columns;
   sim::Settings task;
+  std::vector<int> envs{1};              ///< each takes the place of `task.env`
   std::optional<std::string> gymnasium;  ///< the name of an environment that takes the task's place
   int segment_steps = 20;                ///< of that environment
   std::optional<std::string> init_from;  ///< an absolute path
@@ -56,6 +60,9 @@ struct Config {
   kernels::Kernels kernels = kernels::Kernels::kTuned;
   std::optional<int> threads;
 };
+
+/// The name of the policy that ships. It stands wherever the folder of a run can.
+inline constexpr const char* kGeneralPolicy = "general";
 
 /// TOML's integers are signed, and the last seed of a run must be one too.
 inline constexpr Range kSeeds{0, 1e15};

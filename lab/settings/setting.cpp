@@ -78,6 +78,7 @@ std::string message_of(const InputError& error) {
     case kSlotsHead: return mismatch->cause + "; use --payload-head slots";
     case kNoPayloads: return mismatch->cause + "; use --actions summary";
     case kFewerInputs: return mismatch->cause + "; give --belief slot-free or enriched, or fewer units";
+    case kNodes: return mismatch->cause + "; on dialogues leave out --belief, or else give --network flat";
     case kTransfer:
       return mismatch->cause + ". Use the task that it was trained on, or adapt it with train --init-from";
   }

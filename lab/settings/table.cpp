@@ -37,9 +37,29 @@ std::string locate_file(const std::string& text, const Path& folder) {
   return std::filesystem::absolute(folder / text);
 }
 
+/// The policy that ships keeps its name, unless a folder has that.
+std::string locate_run(const std::string& text, const Path& folder) {
+  return text == kGeneralPolicy && !std::filesystem::exists(folder / text) ? text : locate_file(text, folder);
+}
+
 Declared path(Option option, decltype(Setting::locate) locate, auto field) {
   const auto read = [=](const Value& value) { return locate(value.text(), ""); };
   return plain(std::move(option), Type::kText, "", field, read).located_by(locate);
+}
+
+Declared domains(Option option) {
+  option.takes_list = true;
+  const auto read = [](const Value& value) {
+    std::error_code error;
+    const bool has_commas_in_name = std::filesystem::is_regular_file(value.text(), error);
+    std::vector<std::string> all;
+    for (const Value& item : has_commas_in_name ? std::vector{value} : value.items()) {
+      if (canonical(item.text()).empty()) value.refuse("a name or a file, or a list of those");
+      all.push_back(locate_domain(item.text(), ""));
+    }
+    return all;
+  };
+  return plain(std::move(option), Type::kText, "", FIELD(domains), read).located_by(locate_domain);
 }
 
 Declared pretrain(Option option) {
@@ -160,10 +180,10 @@ std::vector<Setting> declare_settings() {
   };
   // clang-format off
   add("Run", kAll, {
-      choice<Preset>({"preset", "NAME", "Where settings start: {}"}, {"default", "thesis", "tuned"}, FIELD(preset))
+      choice<Preset>({"preset", "NAME", "Where settings start: {}"}, {"default", "thesis", "tuned", "general"}, FIELD(preset))
           .decides(kDefaults),
-      path({"init-from", "DIR", "Start from this run's policies, and by default on its task"}, locate_file,
-           FIELD(init_from)).needs(kNetwork),
+      path({"init-from", "DIR", "Start from this run's policies, or general, and by default on its task"},
+           locate_run, FIELD(init_from)).needs(kNetwork),
       pretrain({"pretrain", "N|FILE", "First imitate N handcrafted dialogues, or a file of transcripts"})
           .needs(kNetwork),
       number({"pretrain-updates", "N", "Updates spent on that"}, {1, 1e7}, FIELD(pretraining.updates))
@@ -179,8 +199,9 @@ std::vector<Setting> declare_settings() {
       text({"gymnasium", "ID", "The environment that was given to acerlab.train"}, FIELD(gymnasium)),
       number({"segment-steps", "N", "The most steps in a segment"}, {1, 10'000}, FIELD(segment_steps))});
   add("Task", kDialogues, {
-      path({"domain", "NAME|FILE", "A built-in domain, a table as X.csv, or PyDial's X-rules.json"},
-           locate_domain, FIELD(domain)),
+      domains({"domain", "NAME|FILE", "restaurants, random, a table as X.csv, or PyDial's X-rules.json; or a list"}),
+      number<std::int64_t>({"table-seed", "S", "The seed from which random makes its tables"}, kSeeds,
+                           FIELD(table_seed)),
       text({"name-column", "COLUMN", "The column that names a table's rows; guessed if not given"},
            FIELD(columns.name)),
       texts({"search-slots", "COLUMN,...", "The columns that users search by; guessed if not given"},
@@ -197,8 +218,10 @@ std::vector<Setting> declare_settings() {
       number({"domain-rules", "1|2", "The version of the rules by which a domain's file is read"},
              {1, sim::kLatestRules}, FIELD(columns.rules)),
       choice<sim::BeliefKind>({"belief", "KIND", "{}; by default compact for a table and else full"},
-                              {"full", "compact", "situated", "slot-free", "enriched"}, FIELD(task.belief)),
-      number({"env", "1..6", "The benchmark's error rate, masks and kind of user"}, {1, 6}, FIELD(task.env)),
+                              {"full", "compact", "situated", "slot-free", "enriched", "per-slot"},
+                              FIELD(task.belief)),
+      whole_numbers({"env", "1..6", "The benchmark's error rate, masks and kind of user; or a list"}, {1, 6},
+                    FIELD(envs)),
       number<double>({"error-rate", "X", "0 to 0.5, in place of the environment's"}, {0, 0.5},
                      FIELD(task.error_rate)),
       choice<bool>({"actions", "KIND", "What the policy chooses among: {}"}, {"summary", "master"},
@@ -207,9 +230,11 @@ std::vector<Setting> declare_settings() {
                     FIELD(task.slot_cost))});
   add("Learner", kAll, {
       algorithm({"algo", "NAME", "{}; each has defaults of its own"}),
+      choice<rl::NetworkKind>({"network", "KIND", "{}: weights for each slot, or the same for all slots and tables"},
+                              {"flat", "shared"}, FIELD(training.architecture.network)).needs(kNetwork),
       choice<rl::PayloadHead>({"payload-head", "KIND", "An output a payload, or a slot: {}"}, {"joint", "slots"},
                               FIELD(training.architecture.payload_head)).needs(kNetwork),
-      whole_numbers({"hidden", "N,N,...", "Widths of the hidden layers"}, kWidths,
+      whole_numbers({"hidden", "N,N,...", "Widths of the hidden layers; if shared, a slot's and the dialogue's"}, kWidths,
                     FIELD(training.architecture.hidden)).needs(kNetwork),
       number<float>({"weight-deviation", "X", "Standard deviation of the first weights"}, kDeviations,
                     FIELD(training.weight_deviation)).needs(kRandomWeights),

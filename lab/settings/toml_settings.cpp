@@ -77,8 +77,10 @@ Value TomlEntry::value(const toml::node& given, const Option& option) const {
 Value TomlEntry::value(const toml::node& given) const {
   const Setting& own = setting();
   const Value found = value(given, own);
-  return own.locate != nullptr ? Value(own.locate(found.text(), file.parent_path())).from(found.origin)
-                               : found;
+  if (own.locate == nullptr || !found.is_set()) return found;
+  std::vector<std::string> paths;
+  for (const Value& item : found.items()) paths.push_back(own.locate(item.text(), file.parent_path()));
+  return (paths.size() == 1 ? Value(paths.front()) : Value(paths)).from(found.origin);
 }
 
 void TomlEntry::add_to(Settings& given) const {

@@ -8,6 +8,7 @@
 
 #include "engine/error.h"
 #include "sim/domains/pydial_files.h"
+#include "sim/domains/random_tables.h"
 #include "sim/domains/restaurants.h"
 #include "sim/domains/table.h"
 #include "sim/rules/acts.h"
@@ -83,7 +84,7 @@ void validate(const Domain& domain) {
 }
 
 std::vector<std::string> domain_files(const std::string& name_or_path) {
-  if (name_or_path == kRestaurants) return {};
+  if (name_or_path == kRestaurants || name_or_path == kRandomTables) return {};
   if (!name_or_path.ends_with(kRulesSuffix)) return {name_or_path};
   return {name_or_path, database_beside(name_or_path)};
 }
@@ -98,9 +99,10 @@ Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices
         name_or_path);
   }
   if (name_or_path == kRestaurants) return restaurants();
+  if (name_or_path == kRandomTables) return random_table(0, 0);
   if (!name_or_path.ends_with(kRulesSuffix))
-    throw InputError("there is no domain {:?}; give \"{}\", a table saved as X.csv, or PyDial's X{}",
-                     name_or_path, kRestaurants, kRulesSuffix);
+    throw InputError("there is no domain {:?}; give \"{}\", \"{}\", a table saved as X.csv, or PyDial's X{}",
+                     name_or_path, kRestaurants, kRandomTables, kRulesSuffix);
   Domain domain = read_pydial_files(name_or_path, rules);
   validate(domain);
   return domain;

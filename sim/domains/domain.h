@@ -17,9 +17,10 @@ struct Informable {
 };
 
 /// How a policy sees what the user wants of a slot: a cell a value, or only the largest few probabilities.
-/// A situated belief is the compact one, and where the dialogue stands. The last two kinds show only the goal
-/// as a whole, and then the actions name no slot either.
-enum class BeliefKind { kFull, kCompact, kSituated, kSlotFree, kEnriched };
+/// A situated belief is the compact one, and where the dialogue stands. The next two kinds show only the goal
+/// as a whole, and then the actions name no slot either. A per-slot belief gives every slot the same cells,
+/// as the shared network needs.
+enum class BeliefKind { kFull, kCompact, kSituated, kSlotFree, kEnriched, kPerSlot };
 
 /// All text is `folded`.
 struct Domain {
@@ -52,7 +53,8 @@ struct ColumnChoices {
 };
 
 /// A built-in domain by its name, a CSV file, or PyDial's `X-rules.json` with the `X-dbase.db` beside it.
-/// Throws InputError if a file is missing, damaged or at odds with the other.
+/// `random` is the first of random_tables.h. Throws InputError if a file is missing, damaged or at odds with
+/// the other.
 Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices = {});
 
 /// The files that `load_domain` reads, which lie in one folder. The first is the one that it is given.

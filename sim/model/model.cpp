@@ -52,6 +52,7 @@ Model::Model(const Domain& domain, const Settings& settings)
   tables_.master_actions = settings.master_actions;
   const BeliefKind belief = settings.belief.value_or(domain.belief);
   tables_.situated_belief = belief == BeliefKind::kSituated;
+  tables_.per_slot_belief = belief == BeliefKind::kPerSlot;
   tables_.compact_belief = belief == BeliefKind::kCompact || tables_.situated_belief;
   tables_.top_goals = belief == BeliefKind::kEnriched ? 3 : belief == BeliefKind::kSlotFree ? 2 : 0;
   tables_.slot_cost = settings.slot_cost;
@@ -59,6 +60,7 @@ Model::Model(const Domain& domain, const Settings& settings)
   index_rows(domain);
   if (conditions_.noise) find_neighbours();
   point(tables_, [](auto array) { return array.data(); });
+  if (tables_.per_slot_belief) measure_variety();
 
   goals_ = list_goals(tables_, domain.widens_goals);
   if (goals_.goals.empty())
@@ -98,6 +100,10 @@ void Model::lay_out_slots(const Domain& domain) {
   }
   std::ranges::sort(
       alphabetical_, {}, [&names](int slot) -> const auto& { return names.words()[slot]; });
+  if (!tables_.per_slot_belief) return;
+  // A slot is a node, and the nodes that have actions come first.
+  std::erase_if(stated_, [this](int slot) { return tables_.is_search(slot); });
+  stated_.insert(stated_.begin(), alphabetical_.begin(), alphabetical_.end());
 }
 
 void Model::index_rows(const Domain& domain) {
@@ -126,6 +132,16 @@ void Model::index_rows(const Domain& domain) {
       if (!tables_.is_search(slot)) continue;
       row_sets_[tables_.row_set({slot, value}) + row / kBitsInWord] |= bit(row % kBitsInWord);
     }
+  }
+}
+
+void Model::measure_variety() {
+  for (const int slot : alphabetical_) {
+    std::map<int, double> counts;
+    for (int row = 0; row < tables_.rows; ++row) ++counts[tables_.value(row, slot)];
+    double alike = 0;
+    for (const auto& [value, count] : counts) alike += count * count;
+    slots_[slot].variety = static_cast<float>(1 - alike / tables_.rows / tables_.rows);
   }
 }
 

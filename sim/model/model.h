@@ -42,6 +42,7 @@ class Model {
  private:
   void lay_out_slots(const Domain& domain);
   void index_rows(const Domain& domain);
+  void measure_variety();
   void find_neighbours();
   /// `place` is given each array, and says where the tables are to find it.
   template <class Place>

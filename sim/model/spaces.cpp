@@ -16,7 +16,32 @@ const std::vector<std::string>& status_names() {
   return names;
 }
 
-// These two are in the order in which `observe` writes the cells.
+using Names = std::vector<std::string>;
+
+void add(Names& names, const std::string& prefix, const Names& endings) {
+  for (const std::string& ending : endings) names.push_back(prefix + ending);
+}
+
+// These are in the order in which `observe` writes the cells.
+
+void add_manner(Names& names) {
+  add(names, "method.", method_names());
+  add(names, "discourse.", {"ack", "hello", "none", "repeat", "silence", "thankyou"});
+}
+
+void add_matches(Names& names, const std::string& prefix) {
+  add(names, prefix, {"0_rows", "1_row", "2_to_4_rows", "more_rows", "discriminable"});
+}
+
+void add_situation(Names& names, const Names& askable) {
+  add(names, "status=", status_names());
+  add(names, "mode=", method_names());
+  add(names, "said=", system_act_names());
+  add(names, "said=", {"no_match", "no_more"});
+  add(names, "asked=", askable);
+  add(names, "heard#1=", user_act_names());
+  add(names, "", {"has_offered", "wants_another", "wants_answers", "names_a_venue"});
+}
 
 std::vector<std::string> slot_free_names(int top_goals) {
   std::vector<std::string> names;
@@ -32,34 +57,26 @@ std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& voca
   if (tables.top_goals > 0) return slot_free_names(tables.top_goals);
   const auto& slots = vocabulary.slots().words();
   std::vector<std::string> names;
-  const auto add = [&names](const std::string& prefix, const std::vector<std::string>& endings) {
-    for (const std::string& ending : endings) names.push_back(prefix + ending);
-  };
   for (int slot = 0; slot < tables.informable; ++slot) {
     const std::string prefix = "goal." + slots[slot];
     if (tables.compact_belief) {
-      for (int rank = 1; rank <= kCompactValues; ++rank) add(prefix, {fmt::format("#{}", rank)});
+      for (int rank = 1; rank <= kCompactValues; ++rank) add(names, prefix, {fmt::format("#{}", rank)});
     } else {
-      add(prefix + '=', vocabulary.values(slot).words());
+      add(names, prefix + '=', vocabulary.values(slot).words());
     }
-    add(prefix, {"=NONE", "=dontcare"});
+    add(names, prefix, {"=NONE", "=dontcare"});
   }
-  add("method.", method_names());
-  add("discourse.", {"ack", "hello", "none", "repeat", "silence", "thankyou"});
-  for (int i = 0; i < tables.slots; ++i) add("requested.", {slots[tables.requestable[i]]});
-  add("last_act.", {"name_none", "offer"});
-  for (int k = 1; k <= kQueries; ++k)
-    add(fmt::format("query{}.", k), {"0_rows", "1_row", "2_to_4_rows", "more_rows", "discriminable"});
-  if (!tables.situated_belief) return names;
-  add("status=", status_names());
-  add("mode=", method_names());
-  add("said=", system_act_names());
-  add("said=", {"no_match", "no_more"});
-  add("asked=", {slots.begin(), slots.begin() + tables.informable});
-  add("heard#1=", user_act_names());
-  add("", {"has_offered", "wants_another", "wants_answers", "names_a_venue"});
+  add_manner(names);
+  for (int i = 0; i < tables.slots; ++i) add(names, "requested.", {slots[tables.requestable[i]]});
+  add(names, "last_act.", {"name_none", "offer"});
+  for (int k = 1; k <= kQueries; ++k) add_matches(names, fmt::format("query{}.", k));
+  if (tables.situated_belief) add_situation(names, {slots.begin(), slots.begin() + tables.informable});
   return names;
 }
+
+constexpr std::array kMoves{
+    "request", "confirm", "select", "inform", "inform_byname", "inform_requested", "inform_alternatives",
+    "reqmore", "bye"};
 
 }  // namespace
 
@@ -69,11 +86,61 @@ const std::vector<std::string>& method_names() {
   return names;
 }
 
+rl::Spaces per_slot_spaces(const Names& slots, int searched, bool master_actions, int max_cells) {
+  rl::Spaces spaces{.max_cells = max_cells,
+                    .summary_actions = {kMoves.begin() + kMovesOnSlot, kMoves.end()},
+                    .payload_slots = master_actions ? slots : Names(),
+                    .horizon = kMaxTurns,
+                    .nodes = {.cells = {"present",
+                                        "requested",
+                                        "wanted",
+                                        "most_requested",
+                                        "told",
+                                        "just_told",
+                                        "value#1",
+                                        "value#2",
+                                        "value#3",
+                                        "none",
+                                        "dontcare",
+                                        "likeliest",
+                                        "missed_by_offer",
+                                        "searched",
+                                        "just_asked",
+                                        "times_asked",
+                                        "accepted",
+                                        "accepted_value",
+                                        "blocks_matches",
+                                        "splits",
+                                        "share_unlike_offer",
+                                        "variety",
+                                        "values"},
+                              .actions = {kMoves.begin(), kMoves.begin() + kMovesOnSlot},
+                              .count = static_cast<int>(slots.size()),
+                              .acting = searched,
+                              .giving_up = static_cast<int>(Move::kBye) - kMovesOnSlot}};
+  add_manner(spaces.cells);
+  add_situation(spaces.cells, {});
+  add_matches(spaces.cells, "matches.");
+  add(spaces.cells, "",
+      {"name#1", "name=NONE", "requested.name", "turns", "repeated", "repeats", "matches", "accepted",
+       "enough_accepted", "open_slots", "accepted_values", "most_doubt", "most_requested", "most_missed"});
+  for (int node = 0; node < spaces.nodes.count; ++node) {
+    add(spaces.cells, "slot." + slots[node] + '.', spaces.nodes.cells);
+    for (int move = 0; node < searched && move < kMovesOnSlot; ++move)
+      spaces.summary_actions.push_back(kMoves[move] + ('_' + slots[node]));
+  }
+  for (int index = 0; index < std::ssize(spaces.summary_actions); ++index)
+    spaces.has_payload.push_back(master_actions && index < kOtherMoves &&
+                                 is_inform(static_cast<Move>(index + kMovesOnSlot)));
+  return spaces;
+}
+
 rl::Spaces describe_spaces(const Tables& tables, const Vocabulary& vocabulary) {
-  static constexpr std::array kMoves{
-      "request", "confirm", "select", "inform", "inform_byname", "inform_requested", "inform_alternatives",
-      "reqmore", "bye"};
   const auto& slots = vocabulary.slots().words();
+  Names stated;
+  for (int i = 0; i < tables.slots - 1; ++i) stated.push_back(slots[tables.stated[i]]);
+  if (tables.per_slot_belief)
+    return per_slot_spaces(stated, tables.search_slots, tables.master_actions, most_cells(tables));
   rl::Spaces spaces{
       .cells = cell_names(tables, vocabulary), .max_cells = most_cells(tables), .horizon = kMaxTurns};
   for (int index = 0; index < summary_actions(tables); ++index) {
@@ -82,8 +149,7 @@ rl::Spaces describe_spaces(const Tables& tables, const Vocabulary& vocabulary) {
                                      (slot == kNoSlot ? "" : '_' + slots[slot]));
     spaces.has_payload.push_back(tables.master_actions && is_inform(move));
   }
-  for (int i = 0; tables.master_actions && i < tables.slots - 1; ++i)
-    spaces.payload_slots.push_back(slots[tables.stated[i]]);
+  if (tables.master_actions) spaces.payload_slots = stated;
   return spaces;
 }
 

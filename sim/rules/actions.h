@@ -5,7 +5,8 @@
 
 namespace acerlab::sim {
 
-/// Each search slot has the first three, in alphabetical order of the slots. The rest follow once.
+/// Each search slot has the first three, in alphabetical order of the slots. The rest follow once, or
+/// under a per-slot belief come first.
 /// Under a slot-free belief every move is there once, and `doubtful_slot` picks its slot.
 enum class Move : int {
   kRequest,
@@ -33,6 +34,7 @@ ACERLAB_HD inline int summary_actions(const Tables& tables) {
 ACERLAB_HD inline SummaryAction summary_action(const Tables& tables, int index) {
   if (tables.top_goals > 0) return {static_cast<Move>(index), kNoSlot};
   const int on_slots = kMovesOnSlot * tables.search_slots;
+  if (tables.per_slot_belief) index += index < kOtherMoves ? on_slots : -kOtherMoves;
   if (index >= on_slots) return {static_cast<Move>(index - on_slots + kMovesOnSlot), kNoSlot};
   return {static_cast<Move>(index % kMovesOnSlot), tables.alphabetical[index / kMovesOnSlot]};
 }
@@ -83,7 +85,7 @@ ACERLAB_CALLED inline int doubtful_slot(const Tables& tables, const Belief& beli
 /// Calls `visit` with each summary action's index and whether it is allowed.
 template <class Visit>
 ACERLAB_HD void for_each_action(const Tables& tables, const Belief& belief, Visit visit) {
-  int index = 0;
+  int index = tables.per_slot_belief ? kOtherMoves : 0;
   const auto visit_next = [&](int move, int slot) {
     visit(index++, !tables.masks || makes_sense(belief, {static_cast<Move>(move), slot}));
   };
@@ -93,10 +95,13 @@ ACERLAB_HD void for_each_action(const Tables& tables, const Belief& belief, Visi
       visit_next(move,
                  slot_free ? doubtful_slot(tables, belief, static_cast<Move>(move)) : tables.alphabetical[i]);
   }
+  if (tables.per_slot_belief) index = 0;
   for (int move = kMovesOnSlot; move < kMovesOnSlot + kOtherMoves; ++move) visit_next(move, kNoSlot);
 }
 
-ACERLAB_HD inline void write_mask(const Tables& tables, const Belief& belief, float* mask) {
+/// Among several tables there may be more `actions` than this one has.
+ACERLAB_HD inline void write_mask(const Tables& tables, const Belief& belief, int actions, float* mask) {
+  for (int index = summary_actions(tables); index < actions; ++index) mask[index] = 0;
   for_each_action(tables, belief, [mask](int index, bool allowed) { mask[index] = allowed ? 1 : 0; });
 }
 

@@ -10,6 +10,7 @@ enum Method : int { kNoMethod, kByConstraints, kByName, kFinished, kByAlternativ
 
 /// The user's last act as a move in the conversation, in the order of the belief's cells. Bye has no cell.
 enum Discourse : int { kAcks, kGreets, kNoDiscourse, kRepeats, kIsSilent, kThanks, kSaysBye, kDiscourses };
+inline constexpr int kDiscourseCells = kSaysBye;
 
 /// A belief that decays below this becomes 0. That keeps it clear of denormals, which devices treat
 /// differently.
@@ -49,6 +50,18 @@ struct Leaders {
 /// The most values that one n-best list can state: each hypothesis its own items, and one that it affirms.
 inline constexpr int kMostEvidence = kRanks * (kUserItems + 1);
 
+/// What the system has said and been asked so far. It is kept only for a per-slot belief.
+struct History {
+  int turns = 0;
+  int repeats = 0;        ///< the acts that were the same as the one before
+  bool repeated = false;  ///< whether the last was
+  int venue = kNone;      ///< the last that was offered
+  Bits told = 0;          ///< the slots that have been stated of it
+  SystemAct said{System::kBye};
+  List<float, kMaxSlots> most_requested;
+  List<int, kMaxSlots> times_asked;
+};
+
 struct Belief {
   /// Under noise, the tracker keeps two guesses an informable slot and this many more.
   static constexpr int kSpareGuesses = 24;
@@ -80,6 +93,7 @@ struct Belief {
   List<float, kMaxSlots> requested;
   List<Guess, 2 * kMaxSlots + kSpareGuesses + kMostEvidence>
       guesses;  ///< all that are not zero, in the order of their cells
+  History history;
 
   ACERLAB_HD bool polite() const { return discourse[kThanks] > 0.5F || discourse[kAcks] > 0.5F; }
 
@@ -103,11 +117,36 @@ struct Belief {
     return leaders;
   }
 
-  ACERLAB_CALLED Leaders leaders(int slot) const {
+  /// Of an informable slot.
+  ACERLAB_HD int first_guess(int slot) const {
     int next = slot;  // every earlier slot has a guess
     while (guesses[next].item.slot != slot) ++next;
+    return next;
+  }
+
+  ACERLAB_CALLED Leaders leaders(int slot) const {
+    int next = first_guess(slot);
     return scan_slot(next);
   }
 };
+
+/// A compact belief gives a slot its largest few probabilities of values, then those of NONE and dontcare.
+inline constexpr int kCompactValues = 3;
+inline constexpr int kCompactCells = kCompactValues + 2;
+
+/// The compact cells of the slot whose guesses start at `next`, which moves on to the next slot's.
+ACERLAB_HD inline Chances<kCompactCells> compact_slot(const Belief& belief, int& next) {
+  Chances<kCompactCells> cells;
+  const int slot = belief.guesses[next].item.slot;
+  for (; next < belief.guesses.size() && belief.guesses[next].item.slot == slot; ++next) {
+    const auto [item, chance] = belief.guesses[next];
+    if (item.value >= kNone) {
+      cells[item.value == kNone ? kCompactValues : kCompactValues + 1] = chance;
+    } else {
+      cells.rank(chance, kCompactValues);
+    }
+  }
+  return cells;
+}
 
 }  // namespace acerlab::sim

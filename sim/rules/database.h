@@ -23,16 +23,21 @@ ACERLAB_HD inline bool satisfies(const Tables& tables, int row, Query query) {
   return matches;
 }
 
+/// The matches among the 64 rows of a word. Where values share their sets of rows, there may be others too.
+ACERLAB_HD inline Bits candidates(const Tables& tables, Query query, int word) {
+  Bits rows = first_bits(tables.rows - word * kBitsInWord);
+  for (const Item item : query) {
+    if (item.value != kDontcare) rows &= tables.row_sets[tables.row_set(item) + word];
+    if (rows == 0) break;
+  }
+  return rows;
+}
+
 /// The first matching row for which `wanted` is true, or kNone. `wanted` sees the matches in table order.
 template <class Predicate>
 ACERLAB_HD int find_match(const Tables& tables, Query query, Predicate wanted) {
   for (int word = 0; word < tables.row_words; ++word) {
-    Bits rows = first_bits(tables.rows - word * kBitsInWord);
-    for (const Item item : query) {
-      if (item.value != kDontcare) rows &= tables.row_sets[tables.row_set(item) + word];
-      if (rows == 0) break;
-    }
-    while (rows != 0) {
+    for (Bits rows = candidates(tables, query, word); rows != 0;) {
       const int row = word * kBitsInWord + pop_lowest(rows);
       if ((!tables.shared_row_sets || satisfies(tables, row, query)) && wanted(row)) return row;
     }

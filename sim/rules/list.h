@@ -106,6 +106,15 @@ ACERLAB_HD inline int members(Bits set) {
   return count;
 }
 
+/// The same for a set of rows, which may have many.
+ACERLAB_HD inline int rows_in(Bits set) {
+#ifdef __CUDA_ARCH__
+  return __popcll(set);
+#else
+  return __builtin_popcountll(set);
+#endif
+}
+
 /// A uniform member of a set that is not empty.
 ACERLAB_CALLED inline int any_member(Bits set, Dice& dice) {
   for (int skipped = dice.below(members(set)); skipped > 0; --skipped) set &= set - 1;

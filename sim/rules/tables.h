@@ -33,6 +33,7 @@ struct SlotTable {
   int first_set;       ///< of `Tables::row_sets`, for a search slot
   int tie_rank;        ///< of a search slot: the lower wins a tie in belief
   float accept_above;  ///< the belief past which its likeliest value counts as known
+  float variety;       ///< of a search slot: the chance that two rows differ in it
 };
 
 /// Constraints that a goal can start with.
@@ -89,6 +90,7 @@ struct NoiseTable {
 };
 
 struct Tables {
+  static constexpr const char* kTypeName = "tables";
   int slots;       ///< all that can be asked about
   int informable;  ///< how many of them, from slot 0 on, have a belief
   int search_slots;
@@ -100,7 +102,7 @@ struct Tables {
   int goal_cells;       ///< the cells of all informable slots; the rest of the belief follows them
   int most_goal_cells;  ///< how many of them the tracker keeps above zero
   int top_goals;        ///< how many a slot-free belief shows; 0 if beliefs and actions name their slots
-  bool masks, master_actions, compact_belief, situated_belief;
+  bool masks, master_actions, compact_belief, situated_belief, per_slot_belief;
   bool shared_row_sets;  ///< whether a search slot has more values than sets
   float slot_cost;
 
@@ -141,6 +143,14 @@ struct Tables {
     if (item.value != kNone && item.value != kDontcare) check_index(item.value, table.values);
     return table.first_cell + (item.value < kNone ? item.value : table.values + item.value - kNone);
   }
+};
+
+/// The tables that dialogues take in turn.
+struct TableCycle {
+  Array<Tables> all;
+  int count;
+
+  ACERLAB_HD int place_of(std::uint32_t dialogue) const { return static_cast<int>(dialogue % count); }
 };
 
 }  // namespace acerlab::sim

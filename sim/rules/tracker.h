@@ -1,6 +1,8 @@
 // The focus tracker: new evidence takes its share of the belief, and the old keeps the rest.
 #pragma once
 
+#include <algorithm>
+
 #include "sim/rules/belief.h"
 
 namespace acerlab::sim {
@@ -12,6 +14,10 @@ ACERLAB_HD inline void start_tracking(const Tables& tables, Belief& belief) {
   belief.method[kNoMethod] = 1;
   for (int slot = 0; slot < tables.informable; ++slot) belief.guesses.push({{slot, kNone}, 1});
   for (int slot = 0; slot < tables.slots; ++slot) belief.requested.push(0);
+  for (int slot = 0; tables.per_slot_belief && slot < tables.slots; ++slot) {
+    belief.history.most_requested.push(0);
+    belief.history.times_asked.push(0);
+  }
 }
 
 /// What one hypothesis says.
@@ -189,6 +195,20 @@ ACERLAB_HD inline void remember(const Tables& tables, const SystemAct& said, Bel
   }
 }
 
+ACERLAB_CALLED inline void extend_history(const SystemAct& said, Belief& belief) {
+  History& history = belief.history;
+  ++history.turns;
+  history.repeated = said == history.said;
+  history.repeats += history.repeated ? 1 : 0;
+  history.said = said;
+  if (history.venue != belief.last_offered) history.told = 0;
+  history.venue = belief.last_offered;
+  if (said.type == System::kOffer) history.told |= said.slots();
+  if (belief.last_asked != kNoSlot) ++history.times_asked[belief.last_asked];
+  for (int slot = 0; slot < belief.requested.size(); ++slot)
+    history.most_requested[slot] = std::max(history.most_requested[slot], belief.requested[slot]);
+}
+
 /// Takes in one exchange: what the system said, and what it heard in reply.
 ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const NBest& heard,
                              Belief& belief) {
@@ -218,6 +238,7 @@ ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const 
   for (int slot = 0; slot < tables.slots; ++slot)
     belief.wanted |= belief.requested[slot] > 0.5F ? bit(slot) : 0;
   if (belief.mode == kByAlternatives && !belief.polite()) belief.alternatives_asked = true;
+  if (tables.per_slot_belief) extend_history(said, belief);
 }
 
 }  // namespace acerlab::sim

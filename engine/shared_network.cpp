@@ -1,0 +1,167 @@
+#include "engine/shared_network.h"
+
+#include <algorithm>
+
+#include "engine/autodiff.h"
+#include "engine/layout.h"
+#include "engine/ops.h"
+#include "engine/recording.h"
+#include "engine/views.h"
+
+namespace acerlab {
+namespace {
+
+using kernels::SharedPlan;
+using kernels::SharedTopology;
+
+SharedPlan plan_for(const SharedTopology& net, const SparseRows& x, int channels, bool backward) {
+  const Device device = x.cells.device();
+  if (!device.is_cuda()) return SharedPlan::for_cpu(net, x.cells.rows(), backward);
+  return SharedPlan::for_cuda(device.stream(), net, channels, x.cells.learners(), x.cells.rows(), backward);
+}
+
+Tensor scratch_for(const SharedPlan& plan, Device device) {
+  return device.is_cuda() ? Tensor() : Tensor::empty(device, {plan.workspace.size});
+}
+
+/// The cotangents are in the order of the members of Heads.
+Tensor pull_back_shared(const SharedTopology& net, const SparseRows& x, const Tensor& weights,
+                        std::vector<Tensor> cotangents) {
+  Tensor q_cells;
+  if (cotangents[1].type() == DType::of<kernels::Cell>()) std::swap(q_cells, cotangents[1]);
+  int channels = 1;
+  for (Tensor& cotangent : cotangents) {
+    if (cotangent && cotangent.strides()[kCols] != 1) cotangent = contiguous(cotangent);
+    channels = std::max(channels, cotangent.channels());
+  }
+  const SharedPlan plan = plan_for(net, x, channels, true);
+  const Tensor scratch = scratch_for(plan, weights.device());
+  const Tensor gradient =
+      Tensor::empty(weights.device(), {channels, weights.learners(), plan.slices, weights.cols()});
+  launch(weights.device(),
+         kernels::SharedBackward{net, plan, weights.in(), x.cells.in<kernels::Cell>(), x.counts.in<int>(),
+                                 Heads{cotangents[0], cotangents[1], cotangents[2], cotangents[3]}.in(),
+                                 q_cells.in<kernels::Cell>(), gradient.out(), scratch.out()});
+  return sum_to(gradient, Layout::of(weights));
+}
+
+}  // namespace
+
+SharedNetwork::SharedNetwork(const kernels::NodeShape& shape, int node_units, int global_units,
+                             const Wanted& wanted)
+    : wanted_(wanted),
+      global_(parameters_.linear("global", shape.global_cells, global_units)),
+      node_(parameters_.linear("node", shape.node_cells, node_units)),
+      mix_(parameters_.linear("mix", node_units + global_units, node_units)),
+      global_head_(parameters_.linear("global_head", global_units, shape.value() + 1)),
+      node_head_(parameters_.linear("node_head", node_units, shape.payload_q() + 1)) {
+  const std::vector<kernels::Layer>& layers = parameters_.layers();
+  net_ = {shape, layers[0], layers[1], layers[2], layers[3], layers[4]};
+  if (wanted.policy && wanted.q) net_.centred = wanted.payloads;
+}
+
+void SharedNetwork::check(const Network::Inputs& inputs) const {
+  const auto& [x, narrow, weights, average] = inputs;
+  const int learners = weights.learners();
+  const Check check("shared_network", weights);
+  check.is("weights", weights, {learners, 1, net_.size()})
+      .is("x", x, {learners, x.cells.rows(), net_.cells()});
+  if (narrow) check.is<int>("narrow", narrow, {learners, 1, 1});
+  if (average) check.is("average", average, weights.shape());
+}
+
+SharedNetwork::Outputs SharedNetwork::operator()(const Network::Inputs& inputs) const {
+  check(inputs);
+  const SparseRows& x = inputs.x;
+  if (plan_for(net_, x, 1, true).slices == 0) {
+    Outputs outputs = composed(inputs);
+    if (outputs.heads.q) outputs.heads.q = taking_cells(outputs.heads.q);
+    return outputs;
+  }
+
+  const Tensor weights = stop_gradient(inputs.weights);
+  const auto head = [&](bool wanted, bool acts, int cols, const Tensor& narrow) {
+    const Shape shape{acts && inputs.average ? 2 : 1, weights.learners(), x.cells.rows(), cols};
+    return wanted ? Tensor::aligned(weights.device(), shape).with_live(narrow ? narrow : x.cells.live())
+                  : Tensor();
+  };
+  const auto [policy, q, value, payloads] = wanted_;
+  const std::vector both{head(policy, true, net_.summaries(), {}),
+                         head(q || value, !policy, value ? 1 : net_.summaries(), {}),
+                         head(policy && payloads != 0, true, net_.nodes, inputs.narrow),
+                         head(q && payloads != 0, !policy, net_.nodes, inputs.narrow)};
+  const SharedPlan plan = plan_for(net_, x, inputs.average ? 2 : 1, false);
+  const Tensor scratch = scratch_for(plan, weights.device());
+  launch(weights.device(),
+         kernels::SharedForward{net_,
+                                plan,
+                                weights.in(),
+                                inputs.average.in(),
+                                x.cells.in<kernels::Cell>(),
+                                x.counts.in<int>(),
+                                {both[0].out(), both[1].out(), both[2].out(), both[3].out()},
+                                scratch.out()});
+
+  std::vector<Tensor> own;
+  std::vector<Tensor> average;
+  for (const Tensor& each : both) {
+    own.push_back(each ? slice(each, kChannels, 0, 1) : each);
+    average.push_back(each.channels() == 2 ? slice(each, kChannels, 1, 2) : Tensor());
+  }
+  own = attach(own, {inputs.weights}, [net = net_, x, weights](const Pullback& pull) {
+    return std::vector{pull_back_shared(net, x, weights, pull.cotangents)};
+  });
+  return {{own[0], own[1], own[2], own[3]}, {average[0], average[1], average[2], average[3]}};
+}
+
+SharedNetwork::Outputs SharedNetwork::composed(const Network::Inputs& inputs) const {
+  check(inputs);
+  const Tensor x = to_dense(inputs.x);
+  return {
+      compose(x, inputs.narrow, inputs.weights, true),
+      inputs.average ? compose(x, inputs.narrow, stop_gradient(inputs.average), !wanted_.policy) : Heads()};
+}
+
+Heads SharedNetwork::compose(const Tensor& x, const Tensor& narrow, const Tensor& flat,
+                             bool with_critic) const {
+  const auto cols = [](const Tensor& all, int first, int count) {
+    return slice(all, kCols, first, first + count);
+  };
+  const Weights weights = parameters_.unpack(flat);
+  const Tensor g = relu(global_(weights, cols(x, 0, net_.global_cells)));
+  const Tensor global = global_head_(weights, g);
+  const Tensor value = cols(global, net_.value(), 1);
+
+  std::vector<Tensor> node_logits, node_qs, payload_logits, payload_qs;
+  for (int node = 0; node < net_.nodes; ++node) {
+    const Tensor x_n = cols(x, net_.global_cells + node * net_.node_cells, net_.node_cells);
+    const Tensor out = node_head_(weights, relu(mix_(weights, concat({relu(node_(weights, x_n)), g}))));
+    const Tensor logits = where(cols(x_n, 0, 1), cols(out, 0, net_.node_q()), SharedTopology::kAbsent);
+    const Tensor qs = where(cols(x_n, 0, 1), cols(out, net_.node_q(), net_.node_q()), 0);
+    payload_logits.push_back(cols(logits, net_.node_actions, 1));
+    payload_qs.push_back(cols(qs, net_.node_actions, 1));
+    if (node >= net_.acting_nodes) continue;
+    node_logits.push_back(cols(logits, 0, net_.node_actions));
+    node_qs.push_back(cols(qs, 0, net_.node_actions));
+  }
+  Heads heads{.payload_policy = concat(payload_logits), .payload_q = concat(payload_qs)};
+
+  std::vector<float> centred;
+  for (int action = 0; action < net_.global_actions; ++action) centred.push_back(net_.centred >> action & 1U);
+  const Tensor centre = sum((0.5F - sigmoid(stop_gradient(heads.payload_policy))) * heads.payload_q, kCols);
+  node_logits.insert(node_logits.begin(), cols(global, 0, net_.global_actions));
+  node_qs.insert(node_qs.begin(), cols(global, net_.global_q(), net_.global_actions) +
+                                      centre * Tensor::from_host(x.device(), {net_.global_actions}, centred));
+
+  const auto payload = [&](bool wanted, const Tensor& head) {
+    return !wanted || wanted_.payloads == 0 ? Tensor() : narrow ? narrow_rows(head, narrow) : head;
+  };
+  const bool q = with_critic && wanted_.q;
+  return {wanted_.policy ? concat(node_logits) : Tensor(),
+          q                              ? concat(node_qs) + value
+          : with_critic && wanted_.value ? value
+                                         : Tensor(),
+          payload(wanted_.policy, heads.payload_policy), payload(q, heads.payload_q)};
+}
+
+}  // namespace acerlab
