@@ -136,13 +136,14 @@ Heads SharedNetwork::compose(const Tensor& x, const Tensor& narrow, const Tensor
   for (int node = 0; node < net_.nodes; ++node) {
     const Tensor x_n = cols(x, net_.global_cells + node * net_.node_cells, net_.node_cells);
     const Tensor out = node_head_(weights, relu(mix_(weights, concat({relu(node_(weights, x_n)), g}))));
-    const Tensor logits = where(cols(x_n, 0, 1), cols(out, 0, net_.node_q()), SharedTopology::kAbsent);
-    const Tensor qs = where(cols(x_n, 0, 1), cols(out, net_.node_q(), net_.node_q()), 0);
-    payload_logits.push_back(cols(logits, net_.node_actions, 1));
-    payload_qs.push_back(cols(qs, net_.node_actions, 1));
+    const Tensor present = cols(x_n, 0, 1);
+    const Tensor stating = SharedTopology::kUsual * (2 * cols(x_n, 1, 1) - 1) +
+                           SharedTopology::kDeparture * cols(out, net_.payload_logit(), 1);
+    payload_logits.push_back(where(present, stating, SharedTopology::kAbsent));
+    payload_qs.push_back(where(present, cols(out, net_.payload_q(), 1), 0));
     if (node >= net_.acting_nodes) continue;
-    node_logits.push_back(cols(logits, 0, net_.node_actions));
-    node_qs.push_back(cols(qs, 0, net_.node_actions));
+    node_logits.push_back(where(present, cols(out, 0, net_.node_actions), SharedTopology::kAbsent));
+    node_qs.push_back(where(present, cols(out, net_.node_q(), net_.node_actions), 0));
   }
   Heads heads{.payload_policy = concat(payload_logits), .payload_q = concat(payload_qs)};
 

@@ -16,8 +16,9 @@
 
 namespace acerlab::kernels {
 
-/// An observation is its global cells, and then the cells of each node. A node whose first cell is 0 is
-/// absent. The summary actions are the global ones, and then those of each of the first `acting_nodes`.
+/// An observation is its global cells, and then the cells of each node. A node's first cell is 0 if it is
+/// absent, and its second is 1 if a payload would usually state it. The summary actions are the global ones,
+/// and then those of each of the first `acting_nodes`.
 struct NodeShape {
   int global_cells = 0, node_cells = 0, nodes = 0;
   int global_actions = 0, node_actions = 0, acting_nodes = 0;
@@ -37,6 +38,9 @@ struct NodeShape {
 struct SharedTopology : NodeShape {
   /// The logits of an absent node, whose Q outputs are 0. No draw ever states it.
   static constexpr float kAbsent = -30;
+  /// The logit for stating a node is ±kUsual by its second cell, plus kDeparture times the head's output. So
+  /// a new policy states what is usual, and leaves that only as fast as the critic can tell it to.
+  static constexpr float kUsual = 3.5F, kDeparture = 0.1F;
 
   Layer global, node, mix, global_head, node_head;
   /// Bit a is set if global action a has a centred Q: Σ_n (½ − π_n)·Q_n is added to it, where π_n is the

@@ -142,6 +142,10 @@ void bind_policy(nb::module_& module) {
   bind_spaces(policy);
   policy.def(nb::init<const Path&, const Settings&>())
       .def_prop_ro("seed", &SavedPolicy::seed)
+      .def_prop_ro("path", &SavedPolicy::path)
+      .def_prop_ro("heads", &SavedPolicy::heads)
+      .def_prop_ro("nodes", [](const SavedPolicy& self) { return self.spaces().nodes.count; })
+      .def_prop_ro("acting_nodes", [](const SavedPolicy& self) { return self.spaces().nodes.acting; })
       .def("predict",
            [](const SavedPolicy& self, const Array<float, 2>& observations, const Array<bool, 2>& masks) {
              const std::size_t rows = observations.shape(0);

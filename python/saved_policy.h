@@ -7,6 +7,7 @@
 #include <span>
 
 #include "lab/runs/run_folder.h"
+#include "lab/runs/task.h"
 #include "python/numbering.h"
 #include "rl/agent.h"
 
@@ -14,12 +15,25 @@ namespace acerlab::python {
 
 class SavedPolicy {
  public:
-  /// That of the setting `seed`, or else the run's first.
+  /// That of the setting `seed`, or else the run's first. With settings of the task, it is laid out for that.
   SavedPolicy(const std::filesystem::path& run, const lab::Settings& settings)
-      : seed_(lab::RunFolder::open(run).chosen_seed(settings)),
-        policy_(rl::Policy::read(lab::RunFolder(run).policy(seed_))),
+      : folder_(lab::RunFolder::open(run)),
+        seed_(folder_.chosen_seed(settings)),
+        policy_(only(settings, lab::task_options()).empty()
+                    ? rl::Policy::read(path())
+                    : rl::Policy::read(path(),
+                                       lab::Task::of_run(folder_.settings(), settings).simulator.spaces())),
         agent_(policy_),
         numbering_(spaces()) {}
+
+  std::filesystem::path path() const { return folder_.policy(seed_); }
+  /// The names of a network's heads.
+  std::vector<std::string> heads() const {
+    std::vector<std::string> names;
+    const rl::ActorCritic model(Device::cpu(), spaces(), policy_.architecture);
+    for (const Network::Head& head : model.heads()) names.push_back(head.name);
+    return names;
+  }
 
   std::uint64_t seed() const { return seed_; }
   const rl::Spaces& spaces() const { return policy_.spaces; }
@@ -41,6 +55,7 @@ class SavedPolicy {
   }
 
  private:
+  lab::RunFolder folder_;
   std::uint64_t seed_;
   rl::Policy policy_;
   rl::Agent agent_;

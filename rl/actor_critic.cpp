@@ -60,7 +60,8 @@ SharedNetwork shared_network(const Spaces& spaces, const Architecture& architect
   constexpr int kMostGlobalActions = 64;
   const bool fits =
       shape.global_actions >= 1 && shape.global_actions <= kMostGlobalActions && shape.node_actions >= 1 &&
-      nodes.acting >= 0 && nodes.acting <= nodes.count && nodes.giving_up < shape.global_actions &&
+      shape.global_cells >= 1 && shape.node_cells >= 2 && nodes.acting >= 0 && nodes.acting <= nodes.count &&
+      nodes.giving_up < shape.global_actions &&
       std::count(spaces.has_payload.begin() + shape.global_actions, spaces.has_payload.end(), true) == 0 &&
       (spaces.payload_slots.empty() || size(spaces.payload_slots) == nodes.count);
   if (!fits) throw InputError("the nodes do not fit the summary actions and the payload slots");
@@ -115,12 +116,11 @@ std::vector<int> ActorCritic::hidden_sizes(const ArrayFile& file, const std::str
   return hidden;
 }
 
-// A shared network's hidden layers keep the scale of their inputs (He et al. 2015). Its policy starts out
-// reluctant to give up and to state a node, or it would find that failing at once is the cheapest way to
-// fail.
+// A shared network's hidden layers keep the scale of their inputs (He et al. 2015). While a policy still
+// fails, failing at once is the cheapest way to fail, so it starts out very unlikely to give up. Adam ignores
+// the size of a gradient, so only a probability below its epsilon holds that off.
 Tensor ActorCritic::initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const {
-  constexpr float kGivingUp = -4;
-  const float kStating = getenv("STATING") ? atof(getenv("STATING")) : -2;
+  constexpr float kGivingUp = -24;
   if (!shared()) return parameters().initial(device, seeds, deviation);
   const kernels::SharedTopology& net = shared()->topology();
   std::vector<float> all = parameters().initial(Device::cpu(), seeds, 1).to_host();
@@ -131,7 +131,6 @@ Tensor ActorCritic::initial(Device device, const std::vector<std::uint64_t>& see
       for (float& weight : std::span(flat + layer.offset, layer.size())) weight *= scale;
     }
     if (giving_up_ >= 0) *net.global_head.biases(flat).at(0, giving_up_) = kGivingUp;
-    *net.node_head.biases(flat).at(0, net.payload_logit()) = kStating;
   }
   return Tensor::from_host(device, {static_cast<int>(seeds.size()), 1, net.size()}, all);
 }

@@ -40,10 +40,10 @@ class ActorCritic {
   const std::vector<int>& informs() const { return informs_; }
   /// Null if the network is flat.
   const SharedNetwork* shared() const { return std::get_if<SharedNetwork>(&network_); }
-  // These three are for a flat network.
-  const Network& network() const { return std::get<Network>(network_); }
-  /// In the order of the weights.
+  /// In the order of a flat network's weights.
   const std::vector<Network::Head>& heads() const { return heads_; }
+  // These two are for a flat network.
+  const Network& network() const { return std::get<Network>(network_); }
   /// The layers that acting needs, if a kernel's arguments can describe them.
   std::optional<kernels::Topology> actor_topology() const { return network().topology(policy_heads()); }
 

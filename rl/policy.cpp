@@ -60,14 +60,22 @@ Spaces spaces_of(const ArrayFile& file) {
 void add_nodes(const Nodes& nodes, ArrayFile& file) {
   file.metadata["node_cells"] = nlohmann::json(nodes.cells).dump();
   file.metadata["node_actions"] = nlohmann::json(nodes.actions).dump();
-  file.set("nodes", {2}, std::vector{nodes.count, nodes.acting});
+  file.metadata["nodes"] = std::to_string(nodes.count);
+  file.metadata["acting_nodes"] = std::to_string(nodes.acting);
 }
 
-Nodes nodes_of(const ArrayFile& file) {
-  const std::vector<int> counts = file.get<int>("nodes", {2});
-  if (counts[0] < 1 || counts[0] > 1 << 16 || counts[1] < 0 || counts[1] > counts[0])
-    file.fail("it has {} nodes, of which {} act", counts[0], counts[1]);
-  return {names_of(file, "node_cells"), names_of(file, "node_actions"), counts[0], counts[1]};
+Nodes nodes_of(const ArrayFile& file, const Spaces& spaces) {
+  Nodes nodes{names_of(file, "node_cells"), names_of(file, "node_actions")};
+  // Something must be left over, which belongs to no node.
+  const auto count = [&](const char* key, const Names& each, const Names& all) {
+    const auto stored = parse_json(text_of(file, key), /*throws=*/false);
+    if (!stored.is_number_unsigned() || each.empty() || stored > (all.size() - 1) / each.size())
+      file.fail("its metadata's '{}' does not fit its lists of names", key);
+    return stored.get<int>();
+  };
+  nodes.count = count("nodes", nodes.cells, spaces.cells);
+  nodes.acting = count("acting_nodes", nodes.actions, spaces.summary_actions);
+  return nodes;
 }
 
 /// What only one of a policy and a task has, the coarsest difference first. Empty if they have the same.
@@ -90,7 +98,7 @@ Policy policy_in(const ArrayFile& file) {
     file.fail("its format is '{}', and this version reads '{}' and '{}'", format, kPolicyFormat,
               kSharedFormat);
   Spaces spaces = spaces_of(file);
-  if (shared) spaces.nodes = nodes_of(file);
+  if (shared) spaces.nodes = nodes_of(file, spaces);
   const std::string& name = text_of(file, "algorithm");
   const auto algorithm = std::ranges::find(algorithms(), name, &Algorithm::name);
   if (algorithm == algorithms().end()) file.fail("this version has no algorithm '{}'", name);

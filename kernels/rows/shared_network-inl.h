@@ -65,7 +65,7 @@ class SharedTile {
         });
       }
       if (float* const logits = row_of(heads.payload_policy, tile, row))
-        for_each_index(net_.nodes, [&](int node) { logits[node] = output(row, node, net_.payload_logit()); });
+        for_each_index(net_.nodes, [&](int node) { logits[node] = payload_logit(row, node); });
       if (float* const q = row_of(heads.payload_q, tile, row))
         for_each_index(net_.nodes, [&](int node) { q[node] = output(row, node, net_.payload_q()); });
     });
@@ -152,6 +152,11 @@ class SharedTile {
            : col < net_.node_q() ? SharedTopology::kAbsent
                                  : 0;
   }
+  ACERLAB_LANES float payload_logit(int row, int node) const {
+    if (!is_present(row, node)) return SharedTopology::kAbsent;
+    return SharedTopology::kUsual * (2 * of_node(at_.node_x, row, node)[1] - 1) +
+           SharedTopology::kDeparture * of_node(at_.node_out, row, node)[net_.payload_logit()];
+  }
   /// Calls `body(node, action of the node, summary action)`.
   template <class Body>
   ACERLAB_LANES void for_each_node_action(Body body) const {
@@ -163,7 +168,7 @@ class SharedTile {
 
   /// ½ − π_n.
   ACERLAB_LANES Floats off_centre(const Chunk& nodes, int row) const {
-    return 0.5F - sigmoid(nodes.gather([&](int node) { return output(row, node, net_.payload_logit()); }));
+    return 0.5F - sigmoid(nodes.gather([&](int node) { return payload_logit(row, node); }));
   }
   ACERLAB_LANES float centre_of(int row) const {
     Floats total = 0;
@@ -229,7 +234,7 @@ class SharedTile {
           out[action] = acts ? policy(first + action) : 0;
           out[net_.node_q() + action] = acts ? q(first + action) : 0;
         }
-        out[net_.payload_logit()] = present ? payload_policy(node) : 0;
+        out[net_.payload_logit()] = present ? SharedTopology::kDeparture * payload_policy(node) : 0;
         out[net_.payload_q()] = present ? payload_q(node) + through_centre : 0;
       });
     }

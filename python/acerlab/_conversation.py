@@ -7,7 +7,7 @@ from typing import Any, SupportsFloat, TypeAlias
 
 from acerlab import _core
 from acerlab._policy import Policy
-from acerlab._settings import PathLike, keywords_of, path_text, values_of
+from acerlab._settings import PathLike, Setting, keywords_of, path_text, values_of
 
 Hypothesis: TypeAlias = str | tuple[str, SupportsFloat] | Mapping[str, Any]
 
@@ -38,22 +38,30 @@ class Reply:
 
 
 class Conversation:
-    """A run's policy in dialogue with your user. It tracks the belief by the rules of training.
+    """A policy in dialogue with your user. It tracks the belief by the rules of training.
 
     Args:
-        run: A run's folder, or a policy loaded from one.
+        run: A table, for the policy that ships to talk about; or a run's folder, or a policy loaded from one.
         seed: Whose policy; by default the run's first.
-        domain: Another edition of the run's table.
+        domain: Another table: any for a shared network, and else an edition of the run's.
         explain: Whether replies show the belief and the likeliest actions.
+        **table: How to read the table, such as `name_column` and `search_slots`.
     """
 
     def __init__(
-        self, run: PathLike | Policy, *, seed: int | None = None, domain: PathLike | None = None, explain: bool = False
+        self,
+        run: PathLike | Policy,
+        *,
+        seed: int | None = None,
+        domain: PathLike | None = None,
+        explain: bool = False,
+        **table: Setting,
     ) -> None:
+        values = values_of("Conversation", {"seed": seed, "domain": domain, "explain": explain, **table}, KEYWORDS)
         if isinstance(run, Policy):
-            seed = run.seed if seed is None else seed
+            own = {name: value for name, value in run._task.items() if name in KEYWORDS}
+            values = values_of("Conversation", {"seed": run.seed, **own}, KEYWORDS) | values
             run = run.path.parents[1]
-        values = values_of("Conversation", {"seed": seed, "domain": domain, "explain": explain}, KEYWORDS)
         self._chat = _core.Chat(path_text("the run", run), values)
 
     def step(self, nbest: str | Iterable[Hypothesis]) -> Reply:

@@ -50,7 +50,7 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
 
     Args:
         policy: A `Policy`; a function from an observation and a mask to an action, as `acerlab.gym` has them;
-            a run, for the mean of its seeds; or "handcrafted" or "random".
+            a run, for the mean of its seeds; or "general", "handcrafted" or "random".
         environment: A Gymnasium environment, as for `train`, to play in place of dialogues. Episode n then starts
             from `reset(seed=seed + n)`.
         **settings: `dialogues` [1000], `seed`, and the settings of the task, which for a saved policy default to its
@@ -69,7 +69,8 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
 def in_detail(policy: Policy | PathLike, **settings: Setting) -> _core.Evaluation:
     values = values_of("evaluate", settings, OF_SAVED)
     if isinstance(policy, Policy):
-        return _core.evaluate_seed(policy.path.parents[1], policy.seed, values)
+        own = values_of("evaluate", policy._task, OF_SAVED)
+        return _core.evaluate_seed(policy.path.parents[1], policy.seed, own | values)
     return _core.evaluate(path_text("policy", policy), values)
 
 

@@ -1,7 +1,7 @@
 """A policy's network as plain arrays, for other frameworks."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import safetensors
@@ -11,16 +11,32 @@ from acerlab._policy import Policy, load
 from acerlab._settings import PathLike
 
 
+# As in kernels/shared_network.h.
+ABSENT, USUAL, DEPARTURE = -30.0, 3.5, 0.1
+
+
+class Nodes(NamedTuple):
+    """The sizes of a shared network's inputs and outputs, as kernels/shared_network.h lays them out."""
+
+    global_cells: int
+    cells: int
+    nodes: int
+    global_actions: int
+    actions: int
+    acting: int
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     """Attributes:
     weights: By the names in the policy's file. A weight is [out, in].
-    trunk: The names of the ReLU layers, in order.
-    heads: The names of the linear layers that follow the last of them.
+    trunk: The names of a flat network's ReLU layers, in order.
+    heads: The names of its outputs. In a flat network each is a linear layer after the trunk.
     chooser: The head whose largest allowed output is the summary action.
     joint: Whether a payload head has an output a payload, and not one a slot.
     firsts: The number of each summary action with the empty payload, counted from 0, and then how many there are.
     start: The number of the environment's first action.
+    shared: None for a flat network.
     """
 
     weights: dict[str, NDArray[np.float32]]
@@ -30,6 +46,7 @@ class Network:
     joint: bool
     firsts: NDArray[np.int64]
     start: int
+    shared: Nodes | None
 
     @classmethod
     def of(cls, policy: Policy | PathLike) -> Self:
@@ -37,18 +54,22 @@ class Network:
         with safetensors.safe_open(policy.path, "numpy") as file:
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)
             metadata = file.metadata()
-        if "trunk.0.weight" not in weights:
+        if "payload_head" not in metadata:
             raise ValueError(f"{policy.path} holds no network; train with an algorithm that runs on the engine")
-        layers = [name.removesuffix(".weight") for name in weights if name.endswith(".weight")]
-        heads = [name for name in layers if not name.startswith("trunk.")]
+        saved, shared = policy._saved, None
+        if "node.weight" in weights:
+            cells = weights["global.weight"].shape[1], weights["node.weight"].shape[1]
+            actions = len(weights["global_head.bias"]) // 2, len(weights["node_head.bias"]) // 2 - 1
+            shared = Nodes(*cells, saved.nodes, *actions, saved.acting_nodes)
         return cls(
             weights,
-            [f"trunk.{index}" for index in range(len(layers) - len(heads))],
-            heads,
-            "policy" if "policy" in heads else "q",
+            [f"trunk.{index}" for index in range(sum(name.startswith("trunk.") for name in weights) // 2)],
+            saved.heads,
+            "policy" if "policy" in saved.heads else "q",
             metadata["payload_head"] == "joint",
-            np.array(policy._saved.firsts, np.int64),
+            np.array(saved.firsts, np.int64),
             policy._start,
+            shared,
         )
 
     @property

@@ -1,13 +1,12 @@
 """acerlab.load, and the policy that it gives."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from acerlab import _arrays, _core
-from acerlab._settings import PathLike, path_text, some, values_of, whole_number
+from acerlab._settings import TASK, PathLike, Setting, path_text, some, values_of, whole_number
 from acerlab._spaces import Observations, numbers_of
 
 
@@ -22,11 +21,12 @@ class Policy:
         payload_slots: The slots that a master action may state. Bit i of a payload stands for slot i.
     """
 
-    def __init__(self, run: PathLike, seed: int | None = None) -> None:
-        folder = path_text("the run", run)
-        self._saved = _core.SavedPolicy(folder, values_of("load", {"seed": seed}, some("seed")))
+    def __init__(self, run: PathLike, seed: int | None = None, **task: Setting) -> None:
+        values = values_of("load", {"seed": seed, **task}, some("seed") | TASK)
+        self._saved = _core.SavedPolicy(path_text("the run", run), values)
+        self._task = {name: value for name, value in task.items() if value is not None}
         self.seed = self._saved.seed
-        self.path = Path(folder).absolute() / f"seed-{self.seed}" / "policy.safetensors"
+        self.path = self._saved.path.absolute()
         self.cells = self._saved.cells
         self.summary_actions = self._saved.summary_actions
         self.payload_slots = self._saved.payload_slots
@@ -60,13 +60,19 @@ class Policy:
         return self._saved.action_name(whole_number("the action", action, self._start, last) - self._start)
 
     def __repr__(self) -> str:
-        return f"acerlab.load({str(self.path.parents[1])!r}, seed={self.seed})"
+        task = "".join(f", {name}={value!r}" for name, value in self._task.items())
+        return f"acerlab.load({str(self.path.parents[1])!r}, seed={self.seed}{task})"
 
 
-def load(run: PathLike, seed: int | None = None) -> Policy:
-    """The policy of `seed` in a run's folder; by default that of its first seed.
+def load(run: PathLike, seed: int | None = None, **task: Setting) -> Policy:
+    """The policy of `seed` in a run's folder, or "general"; by default that of its first seed.
+
+    Args:
+        run: The folder.
+        seed: Whose policy.
+        **task: Settings of the task, such as `domain`. The policy then has that task's cells and actions.
 
     Raises:
-        ValueError: There is no such run or seed, or the file is damaged.
+        ValueError: There is no such run or seed, the file is damaged, or the policy does not fit the task.
     """
-    return Policy(run, seed)
+    return Policy(run, seed, **task)

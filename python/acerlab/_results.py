@@ -71,7 +71,8 @@ class Variant:
         config = self.config
         if "gymnasium" in config:
             return str(config["gymnasium"])
-        parts = [Path(config["domain"]).stem.removesuffix("-rules"), f"env {config['env']}"]
+        tables, envs = (np.atleast_1d(config[name]).astype(str) for name in ("domain", "env"))
+        parts = [" + ".join(Path(table).stem.removesuffix("-rules") for table in tables), f"env {','.join(envs)}"]
         if "error_rate" in config:
             parts.append(f"{config['error_rate']:.0%} errors")
         if config["slot_cost"]:

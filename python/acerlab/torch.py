@@ -4,17 +4,18 @@ import torch
 from safetensors.torch import load_file
 
 from acerlab import _policy
-from acerlab._network import Network
+from acerlab._network import ABSENT, DEPARTURE, USUAL, Network, Nodes
 from acerlab._settings import PathLike
 
 __all__ = ["PolicyNetwork", "load"]
 
 
 class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
-    """A ReLU trunk and linear heads, shaped like a policy's and with fresh weights.
+    """A network shaped like a policy's, with fresh weights.
 
     Its state dict has the names of `policy.safetensors`: `trunk.0` and so on, and the heads, which for ACER are
-    `policy` and `q`, and with master actions also `payload_policy` and `payload_q`.
+    `policy` and `q`, and with master actions also `payload_policy` and `payload_q`. A shared network has
+    `global`, `node`, `mix`, `global_head` and `node_head`, and gives the same heads.
 
     Args:
         like: A `Policy`, or a run's folder.
@@ -29,8 +30,9 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
             return torch.nn.Linear(inputs, outputs)
 
         self.trunk = torch.nn.ModuleList(map(linear, network.trunk))
-        for name in network.heads:
+        for name in ("global", "node", "mix", "global_head", "node_head") if network.shared else network.heads:
             self.add_module(name, linear(name))
+        self.shared = network.shared
         self.heads, self.chooser = network.heads, network.chooser
         self.master, self.joint, self.start = network.master, network.joint, network.start
         self.register_buffer("firsts", torch.from_numpy(network.firsts[:-1]), persistent=False)
@@ -38,10 +40,39 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
 
     def forward(self, observation: torch.Tensor) -> dict[str, torch.Tensor]:
         """Each head's outputs for [..., cells]. A Box observation goes in flattened, and a Discrete one one-hot."""
+        if self.shared:
+            outputs = self._shared_heads(observation, self.shared)
+            return {name: outputs[name] for name in self.heads}
         hidden = observation
         for layer in self.trunk:
             hidden = torch.relu(layer(hidden))
         return {name: getattr(self, name)(hidden) for name in self.heads}
+
+    def _shared_heads(self, observation: torch.Tensor, shape: Nodes) -> dict[str, torch.Tensor]:
+        x = observation[..., shape.global_cells :].unflatten(-1, (shape.nodes, shape.cells))
+        g = torch.relu(self.get_submodule("global")(observation[..., : shape.global_cells]))
+        h = torch.relu(self.node(x))
+        u = torch.relu(self.mix(torch.cat([h, g.unsqueeze(-2).expand(*h.shape[:-1], -1)], -1)))
+        logits, q, value = self.global_head(g).split(shape.global_actions, -1)
+        node_logits, node_q = self.node_head(u).chunk(2, -1)
+        stating = USUAL * (2 * x[..., 1:2] - 1) + DEPARTURE * node_logits[..., -1:]
+        node_logits = torch.cat([node_logits[..., :-1], stating], -1)
+        absent = x[..., :1] == 0
+        node_logits, node_q = node_logits.masked_fill(absent, ABSENT), node_q.masked_fill(absent, 0)
+        if self.chooser == "policy":
+            centre = ((0.5 - node_logits[..., -1].detach().sigmoid()) * node_q[..., -1]).sum(-1, keepdim=True)
+            q = q + centre * self.takes_payload[: shape.global_actions]
+
+        def summaries(own: torch.Tensor, of_nodes: torch.Tensor) -> torch.Tensor:
+            return torch.cat([own, of_nodes[..., : shape.acting, :-1].flatten(-2)], -1)
+
+        return {
+            "policy": summaries(logits, node_logits),
+            "q": summaries(q, node_q) + value,
+            "value": value,
+            "payload_policy": node_logits[..., -1],
+            "payload_q": node_q[..., -1],
+        }
 
     def predict(self, observation: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
         """The actions of `Policy.predict`. The mask is of all the actions, or of the summary actions."""

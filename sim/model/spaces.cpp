@@ -87,37 +87,21 @@ const std::vector<std::string>& method_names() {
 }
 
 rl::Spaces per_slot_spaces(const Names& slots, int searched, bool master_actions, int max_cells) {
-  rl::Spaces spaces{.max_cells = max_cells,
-                    .summary_actions = {kMoves.begin() + kMovesOnSlot, kMoves.end()},
-                    .payload_slots = master_actions ? slots : Names(),
-                    .horizon = kMaxTurns,
-                    .nodes = {.cells = {"present",
-                                        "requested",
-                                        "wanted",
-                                        "most_requested",
-                                        "told",
-                                        "just_told",
-                                        "value#1",
-                                        "value#2",
-                                        "value#3",
-                                        "none",
-                                        "dontcare",
-                                        "likeliest",
-                                        "missed_by_offer",
-                                        "searched",
-                                        "just_asked",
-                                        "times_asked",
-                                        "accepted",
-                                        "accepted_value",
-                                        "blocks_matches",
-                                        "splits",
-                                        "share_unlike_offer",
-                                        "variety",
-                                        "values"},
-                              .actions = {kMoves.begin(), kMoves.begin() + kMovesOnSlot},
-                              .count = static_cast<int>(slots.size()),
-                              .acting = searched,
-                              .giving_up = static_cast<int>(Move::kBye) - kMovesOnSlot}};
+  rl::Spaces spaces{
+      .max_cells = max_cells,
+      .summary_actions = {kMoves.begin() + kMovesOnSlot, kMoves.end()},
+      .payload_slots = master_actions ? slots : Names(),
+      .horizon = kMaxTurns,
+      .nodes = {
+          .cells = {"present",    "relevant",           "requested", "wanted",          "most_requested",
+                    "told",       "just_told",          "value#1",   "value#2",         "value#3",
+                    "none",       "dontcare",           "likeliest", "missed_by_offer", "searched",
+                    "just_asked", "times_asked",        "accepted",  "accepted_value",  "blocks_matches",
+                    "splits",     "share_unlike_offer", "variety",   "values"},
+          .actions = {kMoves.begin(), kMoves.begin() + kMovesOnSlot},
+          .count = static_cast<int>(slots.size()),
+          .acting = searched,
+          .giving_up = static_cast<int>(Move::kBye) - kMovesOnSlot}};
   add_manner(spaces.cells);
   add_situation(spaces.cells, {});
   add_matches(spaces.cells, "matches.");

@@ -10,9 +10,9 @@
 
 namespace acerlab::sim {
 
-inline constexpr int kSlotCells = 23;
+inline constexpr int kSlotCells = 24;
 /// The leading ones of them, which are all that a slot has unless it is informable.
-inline constexpr int kAskedCells = 6;
+inline constexpr int kAskedCells = 7;
 
 inline int most_per_slot_cells(const Tables& tables) {
   constexpr int kMostOfDialogue = 36;
@@ -74,18 +74,23 @@ class PerSlotObserver {
   ACERLAB_HD void slot(int slot, CellWriter& cells) const {
     const History& history = belief_.history;
     const int end = cells.index + kSlotCells;
+    int accepted = kNone;
+    for (const Item item : belief_.accepted) accepted = item.slot == slot ? item.value : accepted;
     cells.flag(true);
+    cells.flag(accepted < kNone || belief_.requested[slot] > kPerhapsRequested);
     cells.next(belief_.requested[slot]);
     cells.flag(has(belief_.wanted, slot));
     cells.next(history.most_requested[slot]);
     cells.flag(has(history.told, slot));
     cells.flag(history.said.type == System::kOffer && has(history.said.slots(), slot));
     if (tables_.is_informable(slot)) informable(slot, cells);
-    if (tables_.is_search(slot)) searched(slot, cells);
+    if (tables_.is_search(slot)) searched(slot, accepted, cells);
     cells.index = end;
   }
 
  private:
+  static constexpr float kPerhapsRequested = 0.3F;
+
   ACERLAB_HD void informable(int slot, CellWriter& cells) const {
     int first = belief_.first_guess(slot);
     const Chances<kCompactCells> chances = compact_slot(belief_, first);
@@ -94,9 +99,7 @@ class PerSlotObserver {
     cells.next(missed_by_offer(slot));
   }
 
-  ACERLAB_HD void searched(int slot, CellWriter& cells) const {
-    int accepted = kNone;
-    for (const Item item : belief_.accepted) accepted = item.slot == slot ? item.value : accepted;
+  ACERLAB_HD void searched(int slot, int accepted, CellWriter& cells) const {
     const float split = accepted < kNone ? 0 : share_unlike_next_offer(slot);
     cells.flag(true);
     cells.flag(belief_.last_asked == slot);

@@ -137,7 +137,7 @@ TEST_F(Program, EachKeyReachesItsOwnField) {
   const rl::Settings& training = config.training;
   const auto [seed, acer, adam, exploration] = config.learner_settings().at(1);
 
-  EXPECT_EQ((std::vector{config.dialogues, config.eval_every, config.eval_dialogues, config.task.env,
+  EXPECT_EQ((std::vector{config.dialogues, config.eval_every, config.eval_dialogues, config.envs.front(),
                          training.batch_episodes, training.replay_episodes, training.episodes_per_step,
                          training.updates_per_step, exploration.episodes, config.threads.value_or(0)}),
             (std::vector{60, 7, 9, 5, 11, 13, 3, 4, 40, 6}));

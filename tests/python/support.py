@@ -22,6 +22,9 @@ NETWORKS: dict[str, dict[str, Any]] = {
     "slots": {},
     "joint": {"payload_head": "joint", "hidden": [24, 16, 12]},
     "summary": {"actions": "summary"},
+    "shared": {"network": "shared", "hidden": [12, 20]},
+    "shared summary": {"network": "shared", "hidden": [12, 20], "actions": "summary"},
+    "shared dqn": {"network": "shared", "hidden": [12, 20], "algo": "dqn"},
 }
 
 
@@ -48,7 +51,9 @@ def recorded_case(network: str) -> tuple[acerlab.Policy, NDArray[np.float32], ND
     """A policy, and 1,000 beliefs with their masks from noisy dialogues with random actions."""
     settings = QUICK | NETWORKS[network]
     policy = acerlab.load(acerlab.train(**settings, env=3, dialogues=20, weight_deviation=0.5))
-    envs = DialogueVectorEnv(50, env=3, actions=settings.get("actions"))
+    envs = DialogueVectorEnv(
+        50, env=3, actions=settings.get("actions"), belief="per-slot" if "network" in settings else None
+    )
     random = np.random.default_rng(0)
     beliefs, masks = [envs.reset(seed=0)[0]], [envs.action_masks()]
     for _ in range(19):

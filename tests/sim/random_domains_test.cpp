@@ -43,9 +43,9 @@ rl::Action any_action(const rl::Spaces& spaces, std::span<const kernels::Cell> b
   }
   EXPECT_TRUE(sound);
   int summary = 0;
-  // Goodbye is last, and would end most dialogues early.
+  // Goodbye would end most dialogues early.
   do summary = static_cast<int>(random() % mask.size());
-  while (mask[summary] == 0 || (summary + 1 == std::ssize(mask) && random() % 8 != 0));
+  while (mask[summary] == 0 || (spaces.summary_actions[summary] == "bye" && random() % 8 != 0));
   const Bits payload =
       (Bits{random()} << 32U | random()) & first_bits(static_cast<int>(spaces.payload_slots.size()));
   return {summary, spaces.has_payload[summary] ? payload : 0};
@@ -60,7 +60,7 @@ TEST(RandomDomains, RandomActionsKeepEveryIndexAndBeliefInRange) {
       SCOPED_TRACE(fmt::format("domain {}, env {}", trial, env));
       const Simulator simulator(
           domain,
-          {.env = env, .master_actions = random() % 2 == 0, .belief = static_cast<BeliefKind>(random() % 5)});
+          {.env = env, .master_actions = random() % 2 == 0, .belief = static_cast<BeliefKind>(random() % 6)});
       const auto policy = [&](auto belief, auto mask) {
         return any_action(simulator.spaces(), belief, mask, random);
       };

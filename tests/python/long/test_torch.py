@@ -3,8 +3,10 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from acerlab.torch import PolicyNetwork
-from support import NETWORKS, recorded_case, summary_masks
+import acerlab
+from acerlab.gym import DialogueEnv
+from acerlab.torch import PolicyNetwork, load
+from support import NETWORKS, PROJECT, recorded_case, summary_masks
 
 
 @pytest.mark.parametrize("network", NETWORKS)
@@ -16,3 +18,17 @@ def test_pytorch_chooses_as_we_do(network: str) -> None:
     for mask in (masks, summary_masks(policy, masks)):
         actions = module.predict(torch.from_numpy(beliefs), torch.from_numpy(mask))
         assert np.array_equal(actions, policy.predict(beliefs, masks))
+
+
+def test_pytorch_gives_a_shared_networks_q() -> None:
+    table = PROJECT / "examples/hotels.csv"
+    policy = acerlab.load("general", domain=table)
+    env = DialogueEnv(domain=table, belief="per-slot")
+    belief = torch.from_numpy(env.reset(seed=0)[0])
+    heads = load(policy)(belief)
+    assert set(heads) == {"policy", "q", "payload_policy", "payload_q"}
+    # Under the policy's own payloads an inform is worth its global output, since its Q is centred.
+    module, inform = load(policy), policy.summary_actions.index("inform")
+    expected = heads["q"][inform] + ((heads["payload_policy"].sigmoid() - 0.5) * heads["payload_q"]).sum()
+    out = module.global_head(module.get_submodule("global")(belief[: module.shared.global_cells]).relu())
+    assert expected.item() == pytest.approx((out[6 + inform] + out[12]).item(), abs=1e-5)
