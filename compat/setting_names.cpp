@@ -8,7 +8,7 @@ namespace {
 std::map<Feature, std::vector<std::string>> names_of_features() {
   return {{Feature::kNetwork,
            {"init-from", "pretrain", "pretrain-updates", "payload-head", "hidden", "dialogues-per-step",
-            "learning-rate"}},
+            "learning-rate", "network"}},
           {Feature::kReplay,
            {"batch-dialogues", "replay-dialogues", "updates", "epsilon-start", "epsilon-end",
             "epsilon-dialogues"}},

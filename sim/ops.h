@@ -23,7 +23,9 @@ ACERLAB_HD inline void write_time_step(const Tables& tables, const Dialogue& dia
     for (int action = 0; action < actions; ++action) to.mask[action] = 1;
   } else {
     *to.count = observe(tables, dialogue.belief(), to.cells);
-    write_mask(tables, dialogue.belief(), actions, to.mask);
+    write_mask(tables, dialogue.belief(), to.mask);
+    // Among several tables, another may have more.
+    for (int action = summary_actions(tables); action < actions; ++action) to.mask[action] = 0;
   }
 }
 

@@ -23,7 +23,7 @@ __device__ void for_each_weight(const SharedTopology& net, Body body) {
 
 // A block takes one channel of every `slices`-th tile of a learner. Shared memory holds the weights and all
 // of a tile's activations, so only cells come in and only heads go out. Bound by loads from shared memory.
-__global__ void __launch_bounds__(kSharedThreads)
+__global__ void __launch_bounds__(kSharedThreads, 2)
     shared_forward_kernel(const __grid_constant__ SharedForward op) {
   ACERLAB_DYNAMIC_SHARED(float, weights);
   const RowTile all = own_rows(op.cells);
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(kSharedThreads)
 
 // The same, and the slice's gradient is summed in shared memory too. Each of its entries has one thread,
 // which takes the rows in order, so nothing is atomic.
-__global__ void __launch_bounds__(kSharedThreads)
+__global__ void __launch_bounds__(kSharedThreads, 2)
     shared_backward_kernel(const __grid_constant__ SharedBackward op) {
   ACERLAB_DYNAMIC_SHARED(float, weights);
   float* const gradient = weights + op.net.size();

@@ -21,9 +21,11 @@ class Unpacked {
     if (mkdtemp(name.data()) == nullptr)
       throw std::system_error(errno, std::generic_category(), "cannot make " + name + "; set TMPDIR");
     folder = name;
-    create_directory(folder / "seed-0");
     write_whole(folder / "config.toml", kGeneralConfig);
-    write_whole(folder / "seed-0" / "policy.safetensors", kGeneralWeights);
+    const std::filesystem::path seed =
+        folder / ("seed-" + read_config(folder / "config.toml").at("seed").text());
+    create_directory(seed);
+    write_whole(seed / "policy.safetensors", kGeneralWeights);
   }
   Unpacked(const Unpacked&) = delete;
   Unpacked& operator=(const Unpacked&) = delete;

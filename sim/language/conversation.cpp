@@ -104,7 +104,7 @@ std::vector<kernels::Cell> Conversation::observation() const {
 
 std::vector<float> Conversation::mask() const {
   std::vector<float> allowed(summary_actions(tables_));
-  write_mask(tables_, belief_, summary_actions(tables_), allowed.data());
+  write_mask(tables_, belief_, allowed.data());
   return allowed;
 }
 

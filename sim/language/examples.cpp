@@ -44,7 +44,7 @@ void add_example(const Model& model, const Belief& belief, const SystemAct& act,
                       std::vector<float>(summary_actions(tables))};
   example.cells.resize(observe(tables, belief, example.cells.data()));
   example.cells.shrink_to_fit();
-  write_mask(tables, belief, summary_actions(tables), example.mask.data());
+  write_mask(tables, belief, example.mask.data());
   const std::optional<Move> said = move_of(belief, act);
   for (int index = 0; index < summary_actions(tables); ++index) {
     const auto [move, slot] = summary_action(tables, index);

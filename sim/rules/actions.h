@@ -99,9 +99,7 @@ ACERLAB_HD void for_each_action(const Tables& tables, const Belief& belief, Visi
   for (int move = kMovesOnSlot; move < kMovesOnSlot + kOtherMoves; ++move) visit_next(move, kNoSlot);
 }
 
-/// Among several tables there may be more `actions` than this one has.
-ACERLAB_HD inline void write_mask(const Tables& tables, const Belief& belief, int actions, float* mask) {
-  for (int index = summary_actions(tables); index < actions; ++index) mask[index] = 0;
+ACERLAB_HD inline void write_mask(const Tables& tables, const Belief& belief, float* mask) {
   for_each_action(tables, belief, [mask](int index, bool allowed) { mask[index] = allowed ? 1 : 0; });
 }
 

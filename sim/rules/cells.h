@@ -29,9 +29,10 @@ ACERLAB_HD inline void observe_manner(const Belief& belief, CellWriter& cells) {
   for (int act = 0; act < kDiscourseCells; ++act) cells.next(belief.discourse[act]);
 }
 
-/// No row, 1 row, 2 to 4, or more; and whether a further question would tell them apart.
+inline constexpr int kQueryCells = 5;  ///< 0 rows, 1 row, 2 to 4, more; discriminable
+
 ACERLAB_HD inline void observe_matches(Matches matches, CellWriter& cells) {
-  cells.one_of(4, matches.count < 2 ? matches.count : 2 + matches.count / Matches::kMany);
+  cells.one_of(kQueryCells - 1, matches.count < 2 ? matches.count : 2 + matches.count / Matches::kMany);
   cells.flag(matches.discriminable);
 }
 

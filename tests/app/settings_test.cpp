@@ -51,7 +51,7 @@ TEST_F(Program, BadUsageIsOneLineAndWritesNothing) {
       {"train --config absent.toml", "cannot read absent.toml"},
       {"train --config .", "cannot read ."},
       {"train --resume absent", "absent does not exist"},
-      {"eval", "DIR|handcrafted|random"},
+      {"eval", "DIR|general|handcrafted|random"},
       {"eval handcrafed", "handcrafted or random"},
       {"eval .", "holds no config.toml"},
       {"eval random --dialogues 0", "--dialogues"},

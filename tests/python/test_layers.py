@@ -48,4 +48,4 @@ def test_rl_names_no_flag_and_the_table_alone_names_a_hyperparameter():
     assert "learning-rate" in common
     pattern = re.compile("|".join([*(f'"{name}"' for name in common), r"[ \"]--[a-z]+[- ][a-z]"]))
     assert [path for path, text in sources("rl").items() if pattern.search(text)] == []
-    assert [path.name for path, text in sources(*LAYERS).items() if "critic-weight" in text] == ["table.cpp"]
+    assert [path.name for path, text in sources(*LAYERS).items() if "trust-delta" in text] == ["table.cpp"]
