@@ -214,8 +214,8 @@ TEST_F(Program, TheGuideToYourOwnDomainRuns) {
   for (const char* words : {"How about", "heard   request(phone)", "Goodbye.", "\"over\":false"})
     EXPECT_TRUE(holds(followed.out, words));
   EXPECT_EQ(json_lines(read("dialogues.jsonl")).size(), 1000);
-  EXPECT_GE(run("eval runs/hotels --domain more-rows.csv --json").number("success"), 0.95);
-  EXPECT_GE(run("eval runs/parking --json").number("success"), 0.95);
+  EXPECT_GE(run("eval runs/hotels --domain more-rows.csv --env 1 --json").number("success"), 0.95);
+  EXPECT_GE(run("eval runs/hotels --domain parking.csv --env 1 --json").number("success"), 0.95);
 }
 
 }  // namespace

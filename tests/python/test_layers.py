@@ -36,7 +36,7 @@ def test_the_map_gives_what_each_layer_links_and_no_layer_includes_more():
 
 def test_the_rooms_of_a_layer_depend_one_way():
     for rooms in (
-        ["lab/settings", "lab/runs", "lab/studies"],
+        ["lab/settings", "lab/general", "lab/runs", "lab/studies"],
         ["sim/rules", "sim/domains", "sim/model", "sim/language"],
     ):
         for index, room in enumerate(rooms):
