@@ -24,8 +24,10 @@ void refuse_together(const Settings& flags, const std::string& name, const std::
 struct BenchSetup {
   explicit BenchSetup(const Settings& flags);
 
-  /// A workload file describes a flat network, so a shared one is timed in training.
-  bool has_workloads() const { return config.training.architecture.network == rl::NetworkKind::kFlat; }
+  /// A workload describes a flat network and its own scalars, so anything else is timed in training.
+  bool has_workloads() const {
+    return config.training.architecture.network == rl::NetworkKind::kFlat && !flags.contains("preset");
+  }
   /// The file of --workload, or acerlab's own.
   ArrayFile workload_file() const;
   bench::Workload workload(const ArrayFile& file) const;

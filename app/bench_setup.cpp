@@ -9,7 +9,7 @@ namespace {
 
 const Settings& without_conflicts(const Settings& flags) {
   refuse_together(flags, "workload", shape_settings());
-  refuse_together(flags, "workload", {"train", "dialogues", "dialogues-per-step"});
+  refuse_together(flags, "workload", {"train", "preset", "dialogues", "dialogues-per-step"});
   if (flags.contains("algo")) flags.at("algo").choice({"acer", "acer-composed"});
   return flags;  // NOLINT(bugprone-return-const-ref-from-parameter): for an initialiser list
 }
@@ -32,7 +32,7 @@ Options setup_options() {
                  {"learners", "L", "Learners side by side", Type::kInteger, "1"},
                  {"algo", "NAME", "Fused or general ops: acer or acer-composed", Type::kText, "acer"}} +
          under("Options", {"no-graph"}) + under("Without --workload", shape_settings()) +
-         under("For training", {"dialogues", "dialogues-per-step"}) + lab::hardware_options();
+         under("For training", {"preset", "dialogues", "dialogues-per-step"}) + lab::hardware_options();
 }
 
 void refuse_together(const Settings& flags, const std::string& name, const std::vector<std::string>& others) {
@@ -50,7 +50,8 @@ BenchSetup::BenchSetup(const Settings& flags)
       simulator(lab::Task(config).simulator) {}
 
 ArrayFile BenchSetup::workload_file() const {
-  if (!has_workloads()) throw InputError("a workload is an update of the flat network; give --train");
+  if (!has_workloads())
+    throw InputError("--preset and --network shared are timed only in training; give --train");
   return flags.contains("workload") ? ArrayFile::read(flags.at("workload").text())
                                     : bench::own_workload(simulator, config.training);
 }
@@ -62,7 +63,13 @@ bench::Workload BenchSetup::workload(const ArrayFile& file) const {
 }
 
 bench::Training BenchSetup::training() const {
-  return {hardware.device, &simulator, config.training, learners, config.dialogues, hardware.threads};
+  return {hardware.device,
+          &simulator,
+          config.training,
+          learners,
+          config.dialogues,
+          hardware.threads,
+          flags.contains("preset") ? std::optional(config.learner_settings().front()) : std::nullopt};
 }
 
 std::string BenchSetup::describe(const rl::Spaces& spaces, const rl::Settings& settings) const {

@@ -162,12 +162,14 @@ Command profile_command() {
                fmt::to_string(kWarmUp), false, "For training"}} +
       setup_options();
   options.back().help = "Ignored: on the CPU the profile is that of one learner on one thread";
-  return {"profile", "Show each kernel's time, and how near it comes to the machine's peaks",
-          "It profiles an update and then a training step. With --workload it profiles only that update.\n\n"
-          "Examples:\n"
-          "  acerlab profile\n"
-          "  acerlab profile --workload master.safetensors --learners 256 --device cuda",
-          options, profile};
+  return {
+      "profile", "Show each kernel's time, and how near it comes to the machine's peaks",
+      "It profiles an update and then a training step. With --workload it profiles only that update, and\n"
+      "with --preset or --network shared only the step.\n\n"
+      "Examples:\n"
+      "  acerlab profile\n"
+      "  acerlab profile --workload master.safetensors --learners 256 --device cuda",
+      options, profile};
 }
 
 }  // namespace acerlab::app

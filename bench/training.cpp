@@ -50,7 +50,8 @@ void in_processes(int count, const std::function<void()>& work) {
 }  // namespace
 
 std::vector<rl::LearnerSettings> Training::learner_settings() const {
-  std::vector<rl::LearnerSettings> all(learners, {.exploration = {.episodes = dialogues}});
+  std::vector<rl::LearnerSettings> all(
+      learners, scalars.value_or(rl::LearnerSettings{.exploration = {.episodes = dialogues}}));
   for (std::size_t i = 0; i < all.size(); ++i) all[i].seed = i;
   return all;
 }

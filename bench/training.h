@@ -1,6 +1,7 @@
 // Timing whole training runs, and how their cost grows.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct Training {
   const sim::Simulator* simulator;
   rl::Settings settings;
   int learners, dialogues, threads;
+  std::optional<rl::LearnerSettings> scalars;  ///< of each learner; by default ACER's
 
   std::vector<rl::LearnerSettings> learner_settings() const;
   /// Dialogues a second, summed over the learners. A round is a whole run, less its construction.

@@ -46,7 +46,7 @@ def main() -> None:
     def test(policy: str, domain: str, env: int) -> dict[str, Any]:
         run = policy if policy == "general" else flags.out / domain / f"{policy}-env-{env}"
         task = f"--domain={flags.domains / domain}-rules.json", f"--env={env}"
-        return acerlab("eval", run, *task, "--seed=1000000", "--dialogues=5000")
+        return acerlab("eval", run, *task, "--seed=2000000", "--dialogues=5000")
 
     for domain in DOMAINS:
         study = Path(__file__).with_suffix(".toml")

@@ -11,7 +11,7 @@ function(embed constant file)
 endfunction()
 embed(kGeneralConfig general/config.toml)
 embed(kGeneralWeights general/policy.safetensors)
-file(CONFIGURE OUTPUT general_files.h CONTENT "#include <string_view>\n@literals@" @ONLY)
+file(CONFIGURE OUTPUT general_bytes.h CONTENT "#include <string_view>\n@literals@" @ONLY)
 target_include_directories(acerlab_lab SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 if(ACERLAB_MPI)

@@ -143,6 +143,8 @@ void bind_policy(nb::module_& module) {
   policy.def(nb::init<const Path&, const Settings&>())
       .def_prop_ro("seed", &SavedPolicy::seed)
       .def_prop_ro("path", &SavedPolicy::path)
+      .def_prop_ro("run", &SavedPolicy::run)
+      .def_prop_ro("domains", &SavedPolicy::domains)
       .def_prop_ro("heads", &SavedPolicy::heads)
       .def_prop_ro("nodes", [](const SavedPolicy& self) { return self.spaces().nodes.count; })
       .def_prop_ro("acting_nodes", [](const SavedPolicy& self) { return self.spaces().nodes.acting; })

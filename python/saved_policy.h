@@ -23,10 +23,16 @@ class SavedPolicy {
                     ? rl::Policy::read(path())
                     : rl::Policy::read(path(),
                                        lab::Task::of_run(folder_.settings(), settings).simulator.spaces())),
+        domains_(lab::configure(only(settings, lab::options_named({"domain"}))).domains),
         agent_(policy_),
         numbering_(spaces()) {}
 
   std::filesystem::path path() const { return folder_.policy(seed_); }
+  /// What opens the same run and the same `domain` from any folder.
+  std::filesystem::path run() const {
+    return is_directory(folder_.path()) ? absolute(folder_.path()) : folder_.path();
+  }
+  const std::vector<std::string>& domains() const { return domains_; }
   /// The names of a network's heads.
   std::vector<std::string> heads() const {
     std::vector<std::string> names;
@@ -58,6 +64,7 @@ class SavedPolicy {
   lab::RunFolder folder_;
   std::uint64_t seed_;
   rl::Policy policy_;
+  std::vector<std::string> domains_;
   rl::Agent agent_;
   Numbering numbering_;
 };

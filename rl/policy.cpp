@@ -116,8 +116,16 @@ Policy policy_in(const ArrayFile& file) {
              : ActorCritic::hidden_sizes(file, ""),
       head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots, algorithm->engine.heads,
       shared ? NetworkKind::kShared : NetworkKind::kFlat};
-  const ActorCritic model(Device::cpu(), spaces, architecture);
-  return {spaces, architecture, model.parameters().load(file, "", model.parameters().size()), name};
+  const Parameters parameters = [&] {
+    try {
+      return ActorCritic(Device::cpu(), spaces, architecture).parameters();
+    } catch (const InputError& error) {
+      const auto* const mismatch = dynamic_cast<const Mismatch*>(&error);
+      file.fail("its metadata describes no network: {}",
+                mismatch != nullptr ? mismatch->cause : error.what());
+    }
+  }();
+  return {spaces, architecture, parameters.load(file, "", parameters.size()), name};
 }
 
 }  // namespace
@@ -138,9 +146,9 @@ Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
   Policy stored = read(path);
   if (stored.architecture.network == NetworkKind::kShared) {
     if (const std::string fault = why_not_shared(stored.spaces, spaces); !fault.empty())
-      throw InputError("{} does not fit the task: {}", path.string(), fault);
+      throw InputError("the policy does not fit the task: " + fault);
     if (stored.spaces.payload_slots.empty() != spaces.payload_slots.empty())
-      throw Mismatch(path.string() + " does not fit the task: only one of them has master actions",
+      throw Mismatch("the policy does not fit the task: only one of them has master actions",
                      Mismatch::Remedy::kTransfer, "use the actions that it was trained with");
     stored.spaces = spaces;
     return stored;

@@ -79,7 +79,7 @@ Options chat_options() {
 
 Chat::Chat(const std::filesystem::path& run, const Settings& settings)
     : Chat(with_domain(checked(settings, chat_options(), "chat"), run),
-           RunFolder::open(is_domain(run) ? kGeneralPolicy : run)) {}
+           is_domain(run) ? RunFolder::general() : RunFolder::open(run)) {}
 
 Chat::Chat(const Settings& given, const RunFolder& folder)
     : task_(task_of(folder.settings(), given)),

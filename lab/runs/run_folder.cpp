@@ -11,7 +11,6 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
-#include "lab/general/general.h"
 
 namespace acerlab::lab {
 namespace {
@@ -39,6 +38,8 @@ Config self_contained(Config config) {
   return config;
 }
 
+bool is_general(const fs::path& path) { return path == kGeneralPolicy && !is_directory(path); }
+
 std::string metrics_row(int dialogues, std::uint64_t seed, const sim::Score& score) {
   return fmt::format("{},{},{},{},{}\n", dialogues, seed, score.success, score.reward, score.turns);
 }
@@ -54,7 +55,7 @@ std::map<fs::path, fs::path> inputs_of(const Config& config) {
   if (!config.init_from) return inputs;
   const RunFolder source = RunFolder::of_policies(*config.init_from);
   for (const std::uint64_t seed : source.seeds_for(config.seeds()))
-    inputs[kStartFolder / source.policy(seed).lexically_relative(source.path())] = source.policy(seed);
+    inputs[RunFolder(kStartFolder).policy(seed)] = source.policy(seed);
   return inputs;
 }
 
@@ -105,8 +106,14 @@ RunFolder RunFolder::reopen(const fs::path& path) {
   return RunFolder(path, FolderLock::take(path));
 }
 
+RunFolder RunFolder::general() {
+  RunFolder folder(kGeneralPolicy);
+  folder.ships_ = true;
+  return folder;
+}
+
 RunFolder RunFolder::open(const fs::path& path) {
-  if (is_general(path)) return RunFolder(general_folder());
+  if (is_general(path)) return general();
   RunFolder folder(path);
   std::error_code error;
   if (!fs::is_regular_file(folder.config(), error))
@@ -116,7 +123,7 @@ RunFolder RunFolder::open(const fs::path& path) {
 }
 
 RunFolder RunFolder::of_policies(const fs::path& path) {
-  if (is_general(path)) return open(path);
+  if (is_general(path)) return general();
   std::error_code error;
   if (!fs::is_directory(path, error))
     throw InputError("there is no folder {}; give one that acerlab train made", path.string());
@@ -132,6 +139,7 @@ Settings RunFolder::settings() const {
 }
 
 std::vector<std::uint64_t> RunFolder::seed_folders() const {
+  if (ships_) return configure(settings()).seeds();
   std::vector<std::uint64_t> seeds;
   for (const fs::path& entry : fs::directory_iterator(path_)) {
     const std::string name = entry.filename();
@@ -161,7 +169,9 @@ std::uint64_t RunFolder::chosen_seed(const Settings& given) const {
   const std::vector<std::uint64_t> here = seeds();
   const std::uint64_t seed = number_or<std::int64_t>(given, "seed", kSeeds, here.front());
   if (std::ranges::count(here, seed) == 0)
-    given.at("seed").refuse(fmt::format("one of the run's, from {} to {}", here.front(), here.back()));
+    given.at("seed").refuse(here.size() == 1
+                                ? fmt::format("the run's only one, {}", here.front())
+                                : fmt::format("one of the run's, from {} to {}", here.front(), here.back()));
   return seed;
 }
 

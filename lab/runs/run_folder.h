@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "lab/general/general.h"
 #include "lab/runs/folder_lock.h"
 #include "lab/runs/scores.h"
 #include "lab/runs/seed_folder.h"
@@ -36,19 +37,24 @@ class RunFolder {
 
   /// An InputError if `path` holds trained seeds, which a new run there would take for its own.
   static void require_untrained(const std::filesystem::path& path);
-  /// To read from. An InputError unless there is a run at `path`, or that is "general".
+  /// To read from. An InputError unless there is a run at `path`, or that is "general" and
+  /// no folder has that name.
   static RunFolder open(const std::filesystem::path& path);
-  /// The same, where all that counts is its policies: a run's own `start` folder will do too.
+  /// The policy that ships, whatever is on the disk. It can only be read.
+  static RunFolder general();
+  /// As `open`, where all that counts is its policies: a run's own `start` folder will do too.
   static RunFolder of_policies(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
   const std::optional<FolderLock>& lock() const { return lock_; }
-  std::filesystem::path config() const { return path_ / "config.toml"; }
+  std::filesystem::path config() const { return ships_ ? general_files().config : path_ / "config.toml"; }
   std::filesystem::path metrics() const { return path_ / "metrics.csv"; }
   SeedFolder of_seed(std::uint64_t seed) const {
     return SeedFolder(path_ / ("seed-" + std::to_string(seed)));
   }
-  std::filesystem::path policy(std::uint64_t seed) const { return of_seed(seed).policy(); }
+  std::filesystem::path policy(std::uint64_t seed) const {
+    return ships_ ? general_files().policy : of_seed(seed).policy();
+  }
 
   /// What config.toml holds.
   Settings settings() const;
@@ -73,6 +79,7 @@ class RunFolder {
 
   std::filesystem::path path_;
   std::optional<FolderLock> lock_;
+  bool ships_ = false;
 };
 
 }  // namespace acerlab::lab

@@ -117,6 +117,9 @@ Task::Task(const Config& config)
 
 Task Task::of_run(const Settings& saved, const Settings& given) {
   Config config = task_config(given, saved);
+  const bool names_slots = saved.contains("algo") && !is_shared(saved) && !saved.contains("belief");
+  if (names_slots && config.has_several_tables())
+    throw InputError("this policy fits only the table that it was trained on; give one domain");
   if (given.contains("domain") && saved.contains("domain") && !is_shared(saved))
     keep_search_slots(config, task_config({}, saved));
   return Task(config);

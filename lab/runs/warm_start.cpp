@@ -60,6 +60,18 @@ std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::
   return "imitated " + counted(dialogues, "handcrafted dialogue");
 }
 
+/// A shared policy may be good on the new table already, and the first few dialogues would undo that. So it
+/// goes on learning as it did, in smaller steps.
+void add_fine_tuning(const Settings& saved, Settings& defaults) {
+  constexpr float kSmaller = 10;
+  const Config usual = configure(only(defaults, options_named({"algo", "preset"})));
+  defaults["learning-rate"] = usual.per_seed.front().learner.adam.learning_rate / kSmaller;
+  for (const char* const name :
+       {"discount", "trace-lambda", "truncation", "entropy-weight", "reward-scale"}) {
+    if (saved.contains(name)) defaults[name] = saved.at(name).items().front();
+  }
+}
+
 }  // namespace
 
 Settings warm_defaults(const Settings& given) {
@@ -84,8 +96,10 @@ Settings warm_defaults(const Settings& given) {
   defaults["algo"] = given.contains("algo") ? given.at("algo") : Value(policy.algorithm).from(origin);
   const Config usual = configure({{"algo", defaults.at("algo")}});
   // Q was learned at the preset's discount and scale of rewards.
-  if (usual.training.algorithm == policy.algorithm && saved_settings.contains("preset"))
+  if (usual.training.algorithm == policy.algorithm && saved_settings.contains("preset")) {
     defaults["preset"] = saved_settings.at("preset");
+    if (policy.architecture.network == rl::NetworkKind::kShared) add_fine_tuning(saved_settings, defaults);
+  }
   const Config saved{.training = {.architecture = policy.architecture}};
   for (const char* const name : {"network", "hidden", "payload-head"}) {
     if (setting(name).applies(usual)) defaults[name] = setting(name).get(saved).from(origin);

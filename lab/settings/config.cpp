@@ -13,23 +13,12 @@ Settings values_of(Preset preset) {
   if (preset == Preset::kThesis) return {{"payload-head", "joint"}, {"steady-updates", 0}};
   if (preset == Preset::kDefault) return {};
   if (preset == Preset::kGeneral)
-    return {{"network", "shared"},
-            {"acting", "sampled"},
-            {"trust-region", "off"},
-            {"batch-dialogues", 16},
-            {"updates", 2},
-            {"replay-dialogues", 4000},
-            {"weight-deviation", 0.05},
-            {"discount", 0.97},
-            {"trace-lambda", 0.6},
-            {"truncation", 0.3},
-            {"entropy-weight", 0.02},
-            {"critic-weight", 1},
-            {"reward-scale", 0.3},
-            {"learning-rate", 0.003},
-            {"steady-updates", 2200},
-            {"epsilon-start", 0.02},
-            {"epsilon-dialogues", 2000}};
+    return {{"network", "shared"},      {"acting", "sampled"},    {"trust-region", "off"},
+            {"batch-dialogues", 16},    {"updates", 2},           {"replay-dialogues", 4000},
+            {"weight-deviation", 0.05}, {"discount", 0.97},       {"trace-lambda", 0.7},
+            {"truncation", 2},          {"entropy-weight", 0.02}, {"critic-weight", 1},
+            {"reward-scale", 0.3},      {"learning-rate", 0.003}, {"steady-updates", 1500},
+            {"epsilon-start", 0.02},    {"epsilon-end", 0.01},    {"epsilon-dialogues", 2000}};
   return {{"belief", "situated"},     {"acting", "sampled"},    {"trust-region", "off"},
           {"batch-dialogues", 16},    {"updates", 2},           {"weight-deviation", 0.05},
           {"discount", 0.9},          {"trace-lambda", 0.85},   {"entropy-weight", 0.03},

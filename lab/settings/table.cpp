@@ -39,7 +39,7 @@ std::string locate_file(const std::string& text, const Path& folder) {
 
 /// The policy that ships keeps its name, unless a folder has that.
 std::string locate_run(const std::string& text, const Path& folder) {
-  return text == kGeneralPolicy && !std::filesystem::exists(folder / text) ? text : locate_file(text, folder);
+  return text == kGeneralPolicy && !is_directory(folder / text) ? text : locate_file(text, folder);
 }
 
 Declared path(Option option, decltype(Setting::locate) locate, auto field) {
@@ -54,8 +54,10 @@ Declared domains(Option option) {
     const bool has_commas_in_name = std::filesystem::is_regular_file(value.text(), error);
     std::vector<std::string> all;
     for (const Value& item : has_commas_in_name ? std::vector{value} : value.items()) {
-      if (canonical(item.text()).empty()) value.refuse("a name or a file, or a list of those");
-      all.push_back(locate_domain(item.text(), ""));
+      std::string text = item.text();
+      if (canonical(text).empty()) value.refuse("a name or a file, or a list of those");
+      if (!all.empty()) text.erase(0, text.find_first_not_of(' '));  // as in "a.csv, b.csv"
+      all.push_back(locate_domain(text, ""));
     }
     return all;
   };

@@ -59,9 +59,9 @@ class Conversation:
     ) -> None:
         values = values_of("Conversation", {"seed": seed, "domain": domain, "explain": explain, **table}, KEYWORDS)
         if isinstance(run, Policy):
-            own = {name: value for name, value in run._task.items() if name in KEYWORDS}
+            own = {name: value for name, value in run._task_beside({"domain": domain}).items() if name in KEYWORDS}
             values = values_of("Conversation", {"seed": run.seed, **own}, KEYWORDS) | values
-            run = run.path.parents[1]
+            run = run._run
         self._chat = _core.Chat(path_text("the run", run), values)
 
     def step(self, nbest: str | Iterable[Hypothesis]) -> Reply:

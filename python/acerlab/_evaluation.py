@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -69,8 +70,8 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
 def in_detail(policy: Policy | PathLike, **settings: Setting) -> _core.Evaluation:
     values = values_of("evaluate", settings, OF_SAVED)
     if isinstance(policy, Policy):
-        own = values_of("evaluate", policy._task, OF_SAVED)
-        return _core.evaluate_seed(policy.path.parents[1], policy.seed, own | values)
+        own = values_of("evaluate", policy._task_beside(settings), OF_SAVED)
+        return _core.evaluate_seed(policy._run, policy.seed, own | values)
     return _core.evaluate(path_text("policy", policy), values)
 
 
@@ -108,7 +109,7 @@ def _on_environment(
         return _mean(_episodes(policy.predict, environment, settings))
     if callable(policy):
         return _mean(_episodes(policy, environment, settings))
-    folders = load(policy).path.parents[1].glob("seed-*/policy.safetensors")
+    folders = Path(load(policy)._run).glob("seed-*/policy.safetensors")
     seeds = sorted(int(path.parent.name.removeprefix("seed-")) for path in folders)
     return _mean(_on_environment(load(policy, seed), environment, settings) for seed in seeds)
 

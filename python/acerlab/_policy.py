@@ -1,20 +1,23 @@
 """acerlab.load, and the policy that it gives."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from acerlab import _arrays, _core
-from acerlab._settings import TASK, PathLike, Setting, path_text, some, values_of, whole_number
+from acerlab._settings import TASK, PathLike, Setting, keywords_of, path_text, some, values_of, whole_number
 from acerlab._spaces import Observations, numbers_of
+
+TABLE = TASK.keys() & keywords_of(_core.chat_options())
 
 
 class Policy:
     """One seed's greedy policy, on the CPU. `load` makes it.
 
     Attributes:
-        path: Its `policy.safetensors`.
+        path: Its `policy.safetensors`. That of "general" is in the memory of this process.
         seed: The seed that trained it.
         cells: The name of each number that it observes.
         summary_actions: Their names.
@@ -24,7 +27,11 @@ class Policy:
     def __init__(self, run: PathLike, seed: int | None = None, **task: Setting) -> None:
         values = values_of("load", {"seed": seed, **task}, some("seed") | TASK)
         self._saved = _core.SavedPolicy(path_text("the run", run), values)
+        self._run = str(self._saved.run)
         self._task = {name: value for name, value in task.items() if value is not None}
+        if "domain" in self._task:  # by absolute paths, since the working directory may change
+            domains = self._saved.domains
+            self._task["domain"] = domains if len(domains) > 1 else domains[0]
         self.seed = self._saved.seed
         self.path = self._saved.path.absolute()
         self.cells = self._saved.cells
@@ -46,7 +53,7 @@ class Policy:
         try:
             rows = self._observations.rows(observation)
         except ValueError as error:
-            error.add_note(f"The task, such as its domain and belief, is in {self.path.parents[1] / 'config.toml'}")
+            error.add_note(f"The task, such as its domain and belief, is in {self._run}/config.toml")
             raise
         masks = np.zeros((*rows.shape[:-1], 0), np.bool_) if mask is None else _arrays.bools("the mask", mask)
         if masks.ndim != rows.ndim or masks.shape[:-1] != rows.shape[:-1] or (mask is not None and not masks.shape[-1]):
@@ -59,9 +66,14 @@ class Policy:
         last = self._start + self._saved.firsts[-1] - 1
         return self._saved.action_name(whole_number("the action", action, self._start, last) - self._start)
 
+    def _task_beside(self, given: Mapping[str, object]) -> dict[str, Setting]:
+        """What `load` was told of the task. Another table does not take the choices for this one."""
+        other_table = given.get("domain") is not None
+        return {name: value for name, value in self._task.items() if not (other_table and name in TABLE)}
+
     def __repr__(self) -> str:
         task = "".join(f", {name}={value!r}" for name, value in self._task.items())
-        return f"acerlab.load({str(self.path.parents[1])!r}, seed={self.seed}{task})"
+        return f"acerlab.load({self._run!r}, seed={self.seed}{task})"
 
 
 def load(run: PathLike, seed: int | None = None, **task: Setting) -> Policy:

@@ -15,7 +15,7 @@ inline constexpr int kSlotCells = 24;
 inline constexpr int kAskedCells = 7;
 
 inline int most_per_slot_cells(const Tables& tables) {
-  constexpr int kMostOfDialogue = 36;
+  constexpr int kMostOfDialogue = 36;  // all its cells but 34: five groups set only one each
   return kMostOfDialogue + kAskedCells * (tables.slots - 1) +
          (kSlotCells - kAskedCells) * (tables.informable - 1);
 }

@@ -41,7 +41,7 @@ TEST_F(Program, ARunOnSeveralTablesKeepsACopyOfEachAndResumes) {
       fmt::format("{} --domain a/data.csv,b/data.csv,restaurants --env 1,4", kFewDialogues);
   EXPECT_TRUE(holds(run(start + " --out whole").err, "data + data + restaurants, env 1,4"));
   run(start + " --out parts --stop-after 5");
-  run("train --resume parts --domain a/data.csv,b/data.csv,restaurants --stop-after 6");
+  run("train --resume parts --domain 'a/data.csv, b/data.csv, restaurants' --stop-after 6");
   std::filesystem::remove_all("b");
   run("train --resume parts");
   EXPECT_TRUE(files("parts") == files("whole"));
@@ -82,12 +82,13 @@ TEST_F(Program, WhatTheSharedNetworkCannotDoIsRefusedWithWhatWould) {
       {"train --network shared --payload-head joint", "--payload-head slots"},
       {"train --network shared --algo gp", "not a setting of gp"},
       {"train --preset general --algo dqn", "general preset"},
-      {"train --network flat --domain other.csv,restaurants", "--network shared"},
+      {"train --network flat --domain other.csv,restaurants", "use a shared network"},
       {"train --domain other.csv,", "--domain cannot be"},
       {"train --domain other.csv,absent.csv", "absent.csv"},
       {"train --domain other.csv,restaurants --pretrain 5", "one table"},
       {"train --env 1,7", "--env cannot be '7'"},
       {"train --init-from general --domain other.csv --network flat --hidden 16,32", "the shared network"},
+      {"eval flat --domain other.csv,restaurants", "give one domain"},
       {"train --resume general", "--init-from general"},
       {"eval general --domain other.csv --actions summary", "master actions"},
       {"eval general --domain other.csv --belief compact", "does not fit"},
@@ -99,6 +100,25 @@ TEST_F(Program, WhatTheSharedNetworkCannotDoIsRefusedWithWhatWould) {
   for (const auto& [arguments, words] : kCases) EXPECT_TRUE(refuses(arguments, words));
 }
 
+TEST_F(Program, ASharedPolicyWhoseNodesDoNotFitIsRefusedByName) {
+  run(fmt::format("{} --network shared --out run", kFewDialogues));
+  const std::string path = "run/seed-0/policy.safetensors";
+  const ArrayFile intact = ArrayFile::read(path);
+  for (const auto& [key, text] : {std::pair{"nodes", "0"},
+                                  {"nodes", "7"},
+                                  {"nodes", "999"},
+                                  {"nodes", "-1"},
+                                  {"acting_nodes", "4"},
+                                  {"node_cells", "[]"},
+                                  {"payload_head", "joint"}}) {
+    ArrayFile damaged = intact;
+    damaged.metadata.erase("crc32");
+    damaged.metadata[key] = text;
+    damaged.write(path);
+    EXPECT_TRUE(refuses("eval run", path)) << key << ' ' << text;
+  }
+}
+
 TEST_F(Program, TheShippedPolicyLeadsOnATableThatItNeverSawAndTrainsOn) {
   const Finished tested = run("eval general --domain restaurants --dialogues 1200 --json");
   EXPECT_GT(tested.number("reward"), tested.number("handcrafted_reward") + 1);
@@ -106,12 +126,17 @@ TEST_F(Program, TheShippedPolicyLeadsOnATableThatItNeverSawAndTrainsOn) {
   const Finished further =
       run("train --init-from general --domain restaurants --env 3 --dialogues 20 --out run --json");
   EXPECT_GT(further.number("reward"), further.number("handcrafted_reward"));
+  EXPECT_TRUE(holds(read("run/config.toml"), "discount = 0.99\n"));
+  EXPECT_TRUE(holds(read("run/config.toml"), "learning_rate = 0.0003\n"));
   run("train --resume run --dialogues 30");
 }
 
 TEST_F(Program, AFolderCalledGeneralComesBeforeTheShippedPolicy) {
   train("--out general");
   EXPECT_TRUE(holds(run("eval general --dialogues 2").err, "268 belief cells"));
+  write("other.csv", invented_table(60, {3, 4}));
+  EXPECT_TRUE(
+      holds(run("chat other.csv </dev/null").out, "hello()"));  // a table always gets the one that ships
 }
 
 TEST_F(Program, WithASlotCostAndNoMasksAWideTableDoesNotTeachItToGiveUp) {
@@ -125,7 +150,7 @@ TEST_F(Program, WithASlotCostAndNoMasksAWideTableDoesNotTeachItToGiveUp) {
 
 TEST_F(Program, TheProfileOfASharedNetworkCountsItsWork) {
   const Finished profiled =
-      run("profile --network shared --batch-dialogues 2 --warm-up 4 --steps 1 --seconds 0");
+      run("profile --preset general --batch-dialogues 2 --warm-up 4 --steps 1 --seconds 0");
   EXPECT_TRUE(holds(profiled.out, "shared_backward"));
 }
 

@@ -35,6 +35,16 @@ def test_a_policy_loaded_for_a_table_keeps_that_table():
     assert acerlab.Conversation(policy).step("3 stars") == acerlab.Conversation(HOTELS).step("3 stars")
 
 
+def test_a_loaded_policy_outlives_the_working_directory_and_leaves_its_columns_behind(monkeypatch):
+    monkeypatch.chdir(HOTELS.parent)
+    policy = acerlab.load("general", domain="hotels.csv", search_slots=["area", "price"])
+    before = acerlab.evaluate(policy, dialogues=20)
+    monkeypatch.chdir(PROJECT)
+    assert acerlab.evaluate(policy, dialogues=20) == acerlab.evaluate(eval(repr(policy)), dialogues=20) == before
+    elsewhere = {"domain": "restaurants", "dialogues": 20}
+    assert acerlab.evaluate(policy, **elsewhere) == acerlab.evaluate("general", **elsewhere)
+
+
 def test_onnx_runtime_chooses_as_we_do_where_tables_lack_nodes():
     task = {"domain": [HOTELS, "restaurants"], "env": 4}
     policy = acerlab.load("general", **task)
