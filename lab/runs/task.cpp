@@ -11,10 +11,15 @@
 namespace acerlab::lab {
 namespace {
 
+bool is_shared(const Settings& saved) {
+  return saved.contains("network") && canonical(saved.at("network").text()) == "shared";
+}
+
 Config task_config(const Settings& given, const Settings& saved) {
   require_dialogues(saved);
   Settings task = only(given, task_options());
   task.merge(inherited_task(given, saved));
+  if (saved.contains("algo") && !is_shared(saved)) task["network"] = "flat";  // even on several tables
   return configure(task);
 }
 
@@ -30,10 +35,6 @@ void keep_search_slots(Config& config, const Config& before) {
   };
   if (!std::ranges::is_permutation(slots, domain.search_slots) && std::ranges::all_of(slots, is_column))
     config.columns.search_slots = slots;
-}
-
-bool is_shared(const Settings& saved) {
-  return saved.contains("network") && canonical(saved.at("network").text()) == "shared";
 }
 
 /// Whether the tables of `given` have the columns that a run's choices name.
@@ -117,9 +118,6 @@ Task::Task(const Config& config)
 
 Task Task::of_run(const Settings& saved, const Settings& given) {
   Config config = task_config(given, saved);
-  const bool names_slots = saved.contains("algo") && !is_shared(saved) && !saved.contains("belief");
-  if (names_slots && config.has_several_tables())
-    throw InputError("this policy fits only the table that it was trained on; give one domain");
   if (given.contains("domain") && saved.contains("domain") && !is_shared(saved))
     keep_search_slots(config, task_config({}, saved));
   return Task(config);

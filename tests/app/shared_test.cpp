@@ -59,6 +59,14 @@ TEST_F(Program, RandomTablesComeFromTheirSeedAndASweepTakesLists) {
   EXPECT_NE(swept.field("variants/0/turns"), swept.field("variants/1/turns"));
 }
 
+TEST_F(Program, AFlatNetworkTakesSeveralEditionsOfOneTable) {
+  write("short.csv", invented_table(60, {3, 4}));
+  write("long.csv", invented_table(90, {3, 4}));
+  const Finished trained =
+      run(fmt::format("{} --network flat --hidden 8 --domain short.csv,long.csv --out run", kFewDialogues));
+  EXPECT_EQ(run("eval run --dialogues 8 --json").field("reward"), trained.field("reward"));
+}
+
 TEST_F(Program, ATableWithACommaInItsNameIsOneTable) {
   write("cheap, good.csv", invented_table(60, {3, 4}));
   EXPECT_TRUE(holds(train("--domain 'cheap, good.csv'").err, "cheap, good, env 1"));
@@ -88,7 +96,7 @@ TEST_F(Program, WhatTheSharedNetworkCannotDoIsRefusedWithWhatWould) {
       {"train --domain other.csv,restaurants --pretrain 5", "one table"},
       {"train --env 1,7", "--env cannot be '7'"},
       {"train --init-from general --domain other.csv --network flat --hidden 16,32", "the shared network"},
-      {"eval flat --domain other.csv,restaurants", "give one domain"},
+      {"eval flat --domain other.csv,restaurants", "give one table"},
       {"train --resume general", "--init-from general"},
       {"eval general --domain other.csv --actions summary", "master actions"},
       {"eval general --domain other.csv --belief compact", "does not fit"},
