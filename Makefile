@@ -49,10 +49,11 @@ test: packages mpi $(VENV)/installed
 	@cmake --preset $(PRESET) $(WITH_PYTHON) >/dev/null
 	@$(BUILD) $(PRESET)
 	ctest --preset $(PRESET) --parallel $(JOBS)
-	$(VENV)/bin/pytest --quiet
 	@.ci/lint-python
 	@cmake --preset sanitize >/dev/null
-	@$(BUILD) sanitize
+	@# pytest takes one core, and leaves the others to that build.
+	@nice $(BUILD) sanitize >build/sanitize/log & $(VENV)/bin/pytest --quiet; passed=$$?; \
+	  wait $$! || { cat build/sanitize/log; exit 1; }; exit $$passed
 	ctest --preset sanitize --parallel $(JOBS)
 
 test-long: packages $(VENV)/installed

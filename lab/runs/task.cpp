@@ -101,11 +101,12 @@ Settings inherited_task(const Settings& given, Settings saved) {
   if (given.contains("env")) saved.erase("error-rate");
   if (!given.contains("domain")) return only(saved, task_options());
   for (const char* const name : {"keep-lines", "skip-lines"}) saved.erase(name);
+  const Options choices =
+      options_named({"name-column", "search-slots", "label-columns", "number-columns", "missing-values"});
+  if (only(saved, choices).empty()) return only(saved, task_options());
   // A flat policy can only meet another edition of its table, but a shared one may meet any.
   if (is_shared(saved) ? !take_choices(given, saved) : !sim::is_table(given.at("domain").text())) {
-    for (const char* const name :
-         {"name-column", "search-slots", "label-columns", "number-columns", "missing-values"})
-      saved.erase(name);
+    for (const Option& choice : choices) saved.erase(choice.name);
   }
   return only(saved, task_options());
 }
