@@ -28,9 +28,11 @@ Config resumed_config(const RunFolder& folder, Settings given) {
   given.merge(saved);
   Config config = configure(given);
   // The originals of the run's copies may be named again.
-  for (std::size_t i = 0; i < std::min(config.domains.size(), before.domains.size()); ++i) {
-    if (!sim::domain_files(config.domains[i]).empty() && folder.holds_inputs_of(config))
-      config.domains[i] = before.domains[i];
+  const auto is_file = [](const std::string& domain) { return !sim::domain_files(domain).empty(); };
+  if (std::ranges::any_of(config.domains, is_file) && folder.holds_inputs_of(config)) {
+    for (std::size_t i = 0; i < std::min(config.domains.size(), before.domains.size()); ++i) {
+      if (is_file(config.domains[i])) config.domains[i] = before.domains[i];
+    }
   }
   if (config.init_from && before.init_from && folder.holds_inputs_of(config))
     config.init_from = before.init_from;

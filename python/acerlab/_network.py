@@ -56,6 +56,7 @@ class Network:
         if "payload_head" not in metadata:
             raise ValueError(f"{policy.path} holds no network; train with an algorithm that runs on the engine")
         saved, shared = policy._saved, None
+        heads = saved.heads
         if "node.weight" in weights:
             cells = weights["global.weight"].shape[1], weights["node.weight"].shape[1]
             actions = len(weights["global_head.bias"]) // 2, len(weights["node_head.bias"]) // 2 - 1
@@ -63,8 +64,8 @@ class Network:
         return cls(
             weights,
             [f"trunk.{index}" for index in range(sum(name.startswith("trunk.") for name in weights) // 2)],
-            saved.heads,
-            "policy" if "policy" in saved.heads else "q",
+            heads,
+            "policy" if "policy" in heads else "q",
             metadata["payload_head"] == "joint",
             np.array(saved.firsts, np.int64),
             policy._start,
