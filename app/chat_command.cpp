@@ -15,6 +15,7 @@ using lab::Chat;
 
 std::string text_of(const Chat::Reply& reply) {
   std::string lines = reply.heard.empty() ? "" : fmt::format("heard   {}\n", reply.heard);
+  if (!reply.ignored.empty()) lines += fmt::format("ignored {}\n", fmt::join(reply.ignored, "; "));
   for (const char* label = "belief"; const auto& [part, slot, value, belief] : reply.belief)
     lines += fmt::format("{:8}{:4.2f}  {} {}{}{}\n", std::exchange(label, ""), belief, part, slot,
                          slot.empty() || value.empty() ? "" : "=", value);
@@ -81,9 +82,11 @@ Command chat_command() {
       "With --json, each line of input is an n-best list, and gets one line in reply.\n\n"
       "Examples:\n"
       "  acerlab chat examples/hotels.csv\n"
+      "  acerlab chat handcrafted --domain examples/trains.csv\n"
       "  acerlab chat runs/restaurants-env1-1 --explain\n"
       R"x(  echo '[{"act": "inform(food=thai)", "confidence": 0.8}]' | acerlab chat runs/noisy --json)x";
-  const lab::Option operand{"run", "DIR|TABLE", "A run's folder, or a table for the policy that ships"};
+  const lab::Option operand{"run", "DIR|TABLE|handcrafted",
+                            "A run's folder, the rule-based policy, or a table for the policy that ships"};
   return {"chat", summary, examples, lab::chat_options(), chat, operand};
 }
 

@@ -30,8 +30,12 @@ std::string review_text(const sim::Review& review) {
                          ? "No inform named a venue."
                          : fmt::format("An inform stated {:.2f} slots on average, besides the name.",
                                        review.slots_per_inform());
-  if (failed == 0) return text + " No dialogue failed.\n";
-  text += fmt::format(" Of {}, {} failed:\n\n", counted(all, "dialogue"), fmt::group_digits(failed));
+  if (review.questions > 0)
+    text += fmt::format(" Of {}, {:.1f}% were answered in the next turn.",
+                        counted(review.questions, "question"), 100 * review.share_answered());
+  text += '\n';
+  if (failed == 0) return text + "No dialogue failed.\n";
+  text += fmt::format("Of {}, {} failed:\n\n", counted(all, "dialogue"), fmt::group_digits(failed));
   for (int failure = 1; failure < sim::kFailures; ++failure) {
     if (const std::int64_t count = review.dialogues[failure]; count > 0)
       text += fmt::format("  {:>7}   {}\n", fmt::to_string(fmt::group_digits(count)), kCauses[failure]);
@@ -95,6 +99,8 @@ void add_details(Report& report, const lab::Evaluation& test) {
   for (std::string line; std::getline(lines, line);) report.text += "  " + line + '\n';
 
   report.json["slots_per_inform"] = test.review.slots_per_inform();
+  report.json["questions"] = test.review.questions;
+  report.json["answered"] = test.review.share_answered();
   for (int failure = 1; failure < sim::kFailures; ++failure)
     report.json["failures"][lab::name_of(static_cast<sim::Failure>(failure))] =
         test.review.dialogues[failure];

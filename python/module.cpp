@@ -238,6 +238,7 @@ NB_MODULE(_core, module) {
   bind_dialogues(module);
   nb::class_<acerlab::lab::Chat>(module, "Chat")
       .def(nb::init<const Path&, const Settings&>())
-      .def("answer", &acerlab::lab::Chat::answer_json);
+      .def("answer", &acerlab::lab::Chat::answer_json)
+      .def("save", &acerlab::lab::Chat::save);
   bind_retrace(module);
 }

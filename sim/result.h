@@ -25,6 +25,8 @@ struct Result {
   int informs;       ///< the system's acts that named a venue
   int slots_stated;  ///< in those, besides the name
   std::uint32_t fingerprint;
+  int questions;  ///< the slots that the user asked of a venue, each time that they did
+  int answered;   ///< those of them that the next system act stated of it
 
   bool operator==(const Result&) const = default;
 };
@@ -35,19 +37,25 @@ struct Review {
     ++dialogues[static_cast<int>(result.failure)];
     informs += result.informs;
     slots_stated += result.slots_stated;
+    questions += result.questions;
+    answered += result.answered;
   }
 
   void add(const Review& other) {
     for (int failure = 0; failure < kFailures; ++failure) dialogues[failure] += other.dialogues[failure];
     informs += other.informs;
     slots_stated += other.slots_stated;
+    questions += other.questions;
+    answered += other.answered;
   }
 
   /// NaN if there was no inform.
   double slots_per_inform() const { return static_cast<double>(slots_stated) / static_cast<double>(informs); }
+  /// NaN if there was no question.
+  double share_answered() const { return static_cast<double>(answered) / static_cast<double>(questions); }
 
   std::array<std::int64_t, kFailures> dialogues{};  ///< by Failure
-  std::int64_t informs = 0, slots_stated = 0;
+  std::int64_t informs = 0, slots_stated = 0, questions = 0, answered = 0;
 };
 
 }  // namespace acerlab::sim

@@ -4,15 +4,14 @@
 
 #include <algorithm>
 
-#include "engine/json.h"
+#include "lab/runs/phrasebook_file.h"
+#include "sim/domains/namesakes.h"
 #include "sim/domains/pydial_files.h"
 #include "sim/domains/restaurants.h"
 #include "sim/domains/table.h"
 
 namespace acerlab::lab {
 namespace {
-
-using OrderedTree = nlohmann::ordered_json;
 
 constexpr int kActionsShown = 5;
 
@@ -41,29 +40,40 @@ Task task_of(Settings saved, const Settings& given) {
   if (!given.contains("domain") && configure(only(saved, options_named({"domain"}))).has_several_tables())
     throw InputError("this policy was trained on several tables; give the one to talk about as --domain");
   if (saved.contains("env")) saved["env"] = saved["env"].items().front();
-  return Task::of_run(saved, given);
+  Task task = Task::of_run(saved, given);
+  // Earlier rules and PyDial's take rows that share a name for one venue. Only a cell for each name depends
+  // on that.
+  sim::Domain& domain = task.domains.front();
+  const bool has_names =
+      task.settings.belief.value_or(domain.belief) == sim::BeliefKind::kFull && !saved.empty();
+  if (!has_names && sim::tell_namesakes_apart(domain)) task.simulator = sim::Simulator(domain, task.settings);
+  return task;
 }
 
-[[noreturn]] void refuse(std::string_view cause) {
-  throw InputError(
-      R"x({}; send [{{"act": "inform(slot=value)", "confidence": 0.8}}, ...] or {{"restart": true}})x",
-      cause);
+std::optional<RunFolder> folder_of(const std::filesystem::path& run) {
+  if (run == "handcrafted") return std::nullopt;
+  return is_domain(run) ? RunFolder::general() : RunFolder::open(run);
 }
 
-sim::Utterance utterance(const OrderedTree& entry) {
-  if (!entry.is_object() || entry.contains("act") == entry.contains("text"))
-    refuse(R"(an entry must be an object with either "act" or "text")");
-  sim::Utterance utterance;
-  for (const auto& [key, value] : entry.items()) {
-    if (key == "confidence" && value.is_number()) {
-      utterance.confidence = value;
-    } else if ((key == "act" || key == "text") && value.is_string()) {
-      utterance.text = value;
-    } else {
-      refuse(fmt::format("an entry cannot have {:?} as a JSON {}", key, value.type_name()));
-    }
+/// The summary action that would say the system's last act.
+std::string move_name(const sim::Model& model, const sim::Conversation& conversation) {
+  for (int index = 0; const std::string& name : model.spaces().summary_actions) {
+    const auto [move, slot] = sim::summary_action(model.tables(), index++);
+    if (move == conversation.move() && (slot == sim::kNoSlot || slot == conversation.said().items[0].slot))
+      return name;
   }
-  return utterance;
+  return "";
+}
+
+sim::Conversation conversation_of(const Task& task, const Settings& given) {
+  if (!given.contains("phrases")) return sim::Conversation(task.simulator.model());
+  const std::string file = given.at("phrases").text();
+  const sim::Phrasebook phrasebook = read_phrasebook(file);
+  try {
+    return sim::Conversation(task.simulator.model(), phrasebook);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", file, error.what());
+  }
 }
 
 }  // namespace
@@ -71,22 +81,26 @@ sim::Utterance utterance(const OrderedTree& entry) {
 Options chat_options() {
   return Options{{"explain", "", "Show the belief, and the likeliest actions with their Q"},
                  {"seed", "S", "Whose policy to talk to; the run's first, if not given", Type::kInteger},
+                 {"phrases", "FILE", "Your synonyms and sentences, as TOML"},
                  {"domain", "FILE",
                   "Another table: any for a shared network, and else an edition of the run's"}} +
-         options_named({"name-column", "search-slots", "label-columns", "number-columns", "missing-values",
-                        "keep-lines", "skip-lines"});
+         column_options() + options_named({"keep-lines", "skip-lines", "domain-rules"});
 }
 
 Chat::Chat(const std::filesystem::path& run, const Settings& settings)
-    : Chat(with_domain(checked(settings, chat_options(), "chat"), run),
-           is_domain(run) ? RunFolder::general() : RunFolder::open(run)) {}
+    : Chat(with_domain(checked(settings, chat_options(), "chat"), run), folder_of(run)) {}
 
-Chat::Chat(const Settings& given, const RunFolder& folder)
-    : task_(task_of(folder.settings(), given)),
-      agent_(rl::Policy::read(folder.policy(folder.chosen_seed(given)), task_.simulator.spaces())),
-      conversation_(task_.simulator.model()),
-      reward_scale_(reward_scale_of(folder, folder.chosen_seed(given))),
-      explains_(is_on(given, "explain")) {}
+Chat::Chat(const Settings& given, const std::optional<RunFolder>& folder)
+    : task_(task_of(folder ? folder->settings() : Settings{}, given)),
+      conversation_(conversation_of(task_, given)),
+      explains_(is_on(given, "explain")) {
+  if (!folder && given.contains("seed"))
+    throw InputError("the handcrafted policy has no seeds; leave out --seed");
+  if (!folder) return;
+  const std::uint64_t seed = folder->chosen_seed(given);
+  agent_.emplace(rl::Policy::read(folder->policy(seed), task_.simulator.spaces()));
+  reward_scale_ = reward_scale_of(*folder, seed);
+}
 
 Chat::Reply Chat::restart() {
   conversation_.restart();
@@ -96,49 +110,28 @@ Chat::Reply Chat::restart() {
 Chat::Reply Chat::answer(const std::vector<sim::Utterance>& nbest) {
   if (conversation_.over()) conversation_.restart();
   const rl::Spaces& spaces = task_.simulator.spaces();
-  Reply reply{.heard = task_.simulator.model().vocabulary().text(conversation_.hear(nbest))};
-  const std::vector<kernels::Cell> observation = conversation_.observation();
-  const std::vector<float> mask = conversation_.mask();
-  if (explains_) {
-    reply.belief = conversation_.belief();
-    for (const auto& [action, probability, q] : agent_.likeliest(observation, mask, kActionsShown))
-      reply.candidates.push_back({action_name(spaces, action), probability, q / reward_scale_});
+  Reply reply{.heard = conversation_.text(conversation_.hear(nbest)), .ignored = conversation_.ignored()};
+  if (explains_) reply.belief = conversation_.belief();
+  std::optional<rl::Action> action;
+  if (agent_) {
+    const std::vector<kernels::Cell> observation = conversation_.observation();
+    const std::vector<float> mask = conversation_.mask();
+    action = agent_->act(observation, mask);
+    for (const auto& [other, probability, q] :
+         explains_ ? agent_->likeliest(observation, mask, kActionsShown) : std::vector<rl::RatedAction>())
+      reply.candidates.push_back({action_name(spaces, other), probability, q / reward_scale_});
   }
-  const rl::Action action = agent_.act(observation, mask);
-  reply.action = action_name(spaces, action);
   conversation_.say(action);
+  reply.action = action && !conversation_.over() ? action_name(spaces, *action)
+                                                 : move_name(task_.simulator.model(), conversation_);
   return completed(reply);
 }
 
 Chat::Reply Chat::completed(Reply reply) const {
-  reply.act = task_.simulator.model().vocabulary().text(conversation_.said());
+  reply.act = conversation_.text(conversation_.said());
   reply.sentence = conversation_.sentence();
   reply.over = conversation_.over();
   return reply;
-}
-
-std::string Chat::answer_json(const std::string& line) {
-  const OrderedTree request = parse_json<OrderedTree>(line, /*throws=*/false);
-  if (request.is_discarded()) refuse("the line is not JSON in UTF-8");
-  const bool restarts = request == OrderedTree{{"restart", true}};
-  if (!restarts && !request.is_array()) refuse("the line is not a list");
-  std::vector<sim::Utterance> nbest;
-  if (!restarts) std::transform(request.begin(), request.end(), std::back_inserter(nbest), utterance);
-
-  const Reply reply = restarts ? restart() : answer(nbest);
-  OrderedTree json{{"act", reply.act}, {"text", reply.sentence}, {"over", reply.over}};
-  if (!restarts) json.update({{"heard", reply.heard}, {"action", reply.action}});
-  if (!restarts && explains_)
-    json.update({{"belief", OrderedTree::array()}, {"actions", OrderedTree::array()}});
-  for (const auto& [part, slot, value, belief] : reply.belief) {
-    OrderedTree& share = json["belief"].emplace_back(OrderedTree{{"part", part}});
-    if (!slot.empty()) share["slot"] = slot;
-    if (!value.empty()) share["value"] = value;
-    share["probability"] = widen(belief);
-  }
-  for (const auto& [action, probability, q] : reply.candidates)
-    json["actions"].push_back({{"action", action}, {"probability", probability}, {"q", q}});
-  return json_text(json);
 }
 
 std::string action_name(const rl::Spaces& spaces, rl::Action action) {

@@ -1,6 +1,7 @@
 // A saved policy in conversation with a person or a front end.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@
 
 namespace acerlab::lab {
 
-/// What a Chat takes: `explain`, `seed`, `domain`, and the choices of a table's columns and lines.
+/// What a Chat takes: `explain`, `seed`, `phrases`, `domain`, and the choices of a table's columns and lines.
 Options chat_options();
 
 class Chat {
@@ -28,9 +29,10 @@ class Chat {
     std::string heard, action;  ///< empty in the greeting
     std::vector<sim::Conversation::Share> belief;
     std::vector<Candidate> candidates;
+    std::vector<std::string> ignored;  ///< the entries and words that were passed over
   };
 
-  /// `run` is a run's folder, or a table for the policy "general" to talk about.
+  /// `run` is a run's folder, "handcrafted", or a table for the policy "general" to talk about.
   explicit Chat(const std::filesystem::path& run, const Settings& settings = {});
   Chat(const Chat&) = delete;
   Chat& operator=(const Chat&) = delete;
@@ -38,21 +40,28 @@ class Chat {
   /// Forgets the dialogue, and gives the greeting.
   Reply restart();
   Reply answer(const std::vector<sim::Utterance>& nbest);
-  /// Either of those, for a line of the protocol in docs/cli.md. Any other line is an InputError that shows a
-  /// good one.
+  /// The dialogue so far, as JSON.
+  std::string save() const;
+  /// Goes on from there, and gives the last reply again. An InputError changes nothing.
+  Reply restore(const std::string& saved);
+  /// Any of those, for a line of the protocol in docs/conversations.md. Any other line is an InputError that
+  /// shows a good one.
   std::string answer_json(const std::string& line);
 
   const Task& task() const { return task_; }
+  /// It has the last act, its row, the constraints and the matches.
+  const sim::Conversation& conversation() const { return conversation_; }
 
  private:
-  Chat(const Settings& given, const RunFolder& folder);
+  /// With no folder, the policy is the handcrafted one.
+  Chat(const Settings& given, const std::optional<RunFolder>& folder);
   /// With what the system has just said.
   Reply completed(Reply reply) const;
 
   Task task_;
-  rl::Agent agent_;
+  std::optional<rl::Agent> agent_;
   sim::Conversation conversation_;
-  float reward_scale_;
+  float reward_scale_ = 1;
   bool explains_;
 };
 

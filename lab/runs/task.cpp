@@ -7,6 +7,7 @@
 
 #include "lab/runs/scores.h"
 #include "sim/domains/table.h"
+#include "sim/model/model.h"
 
 namespace acerlab::lab {
 namespace {
@@ -55,8 +56,9 @@ std::vector<sim::Domain> domains_of(const Config& config) {
   std::vector<sim::Domain> domains;
   for (const std::string& name : config.domains) {
     const bool chosen = sim::is_table(name) || !any_table;
-    domains.push_back(
-        sim::load_domain(name, chosen ? config.columns : sim::ColumnChoices{.rules = config.columns.rules}));
+    const sim::ColumnChoices choices =
+        chosen ? config.columns : sim::ColumnChoices{.rules = config.columns.rules};
+    domains.push_back(sim::load_domain(name, choices));
     if (name == sim::kRandomTables) domains.back() = sim::random_table(config.table_seed, 0);
   }
   return domains;
@@ -78,7 +80,8 @@ sim::Simulator simulator_of(const Config& config, const std::vector<sim::Domain>
     const sim::Settings settings = in_env(config.task, config.envs[round % envs]);
     for (std::size_t i = 0; i < domains.size(); ++i) {
       if (config.domains[i] == sim::kRandomTables) {
-        parts.emplace_back(sim::random_table(config.table_seed, static_cast<int>(round)), settings);
+        parts.emplace_back(
+            sim::random_table(config.table_seed, static_cast<int>(round), config.columns.rules), settings);
       } else {
         parts.push_back(round < envs ? sim::Simulator(domains[i], settings)
                                      : parts[round % envs * domains.size() + i]);
@@ -96,13 +99,18 @@ std::vector<std::string> names_of(const std::vector<sim::Domain>& domains) {
 
 }  // namespace
 
+Options column_options() {
+  return options_named(
+      {"name-column", "search-slots", "label-columns", "number-columns", "list-columns", "missing-values"});
+}
+
 Settings inherited_task(const Settings& given, Settings saved) {
   // To ask for another environment is to ask for its error rate.
   if (given.contains("env")) saved.erase("error-rate");
   if (!given.contains("domain")) return only(saved, task_options());
   for (const char* const name : {"keep-lines", "skip-lines"}) saved.erase(name);
-  const Options choices =
-      options_named({"name-column", "search-slots", "label-columns", "number-columns", "missing-values"});
+  if (is_shared(saved)) saved.erase("domain-rules");  // which were those of its own tables
+  const Options choices = column_options();
   if (only(saved, choices).empty()) return only(saved, task_options());
   // A flat policy can only meet another edition of its table, but a shared one may meet any.
   if (is_shared(saved) ? !take_choices(given, saved) : !sim::is_table(given.at("domain").text())) {
@@ -119,7 +127,8 @@ Task::Task(const Config& config)
 
 Task Task::of_run(const Settings& saved, const Settings& given) {
   Config config = task_config(given, saved);
-  if (given.contains("domain") && saved.contains("domain") && !is_shared(saved))
+  if ((given.contains("domain") || given.contains("domain-rules")) && saved.contains("domain") &&
+      !is_shared(saved))
     keep_search_slots(config, task_config({}, saved));
   return Task(config);
 }
@@ -146,9 +155,13 @@ std::string Task::text() const {
   const double payloads = std::exp2(spaces.payload_slots.size());
   double actions = 0;
   for (const bool has_payload : spaces.has_payload) actions += has_payload ? payloads : 1;
+  const bool people = simulator.model().tables().people;
   const char* const kind = settings.master_actions ? "master action" : "summary action";
-  return fmt::format("{}, env {}{}: {}, {}", fmt::join(names_of(domains), " + "), fmt::join(envs, ","),
-                     settings.error_rate ? fmt::format(" with {:g}% errors", 100 * *settings.error_rate) : "",
+  return fmt::format("{}, env {}{}{}: {}, {}", fmt::join(names_of(domains), " + "), fmt::join(envs, ","),
+                     people ? " with people" : "",
+                     settings.error_rate ? fmt::format(" {} {:g}% errors", people ? "and" : "with",
+                                                       100 * *settings.error_rate)
+                                         : "",
                      counted(spaces.cells.size(), "belief cell"),
                      actions < 1e12 ? counted(static_cast<std::size_t>(actions), kind)
                                     : fmt::format("{:.3g} {}s", actions, kind));

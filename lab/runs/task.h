@@ -8,6 +8,9 @@
 
 namespace acerlab::lab {
 
+/// The settings that give a table's columns their roles.
+Options column_options();
+
 /// The settings of the task, among a run's `saved` ones, that stay in force beside those `given`.
 Settings inherited_task(const Settings& given, Settings saved);
 

@@ -26,6 +26,12 @@ class Reply:
         action: The policy's action; None in a greeting.
         belief: With `explain`, the shares of the belief.
         actions: With `explain`, the five likeliest actions.
+        kind: What the act does, such as "request", "offer" or "answer".
+        items: The act's slots, each with its value.
+        row: The cells of the row that it offers or answers about, as the table spells them; or None.
+        constraints: What the user is understood to want, in the form of `items`.
+        matches: How many rows meet those.
+        ignored: The entries of the n-best list, and the words, that were passed over.
     """
 
     act: str
@@ -35,16 +41,24 @@ class Reply:
     action: str | None = None
     belief: list[dict[str, Any]] = field(default_factory=list)
     actions: list[dict[str, Any]] = field(default_factory=list)
+    kind: str = ""
+    items: list[dict[str, Any]] = field(default_factory=list)
+    row: dict[str, str] | None = None
+    constraints: list[dict[str, Any]] = field(default_factory=list)
+    matches: int = 0
+    ignored: list[str] = field(default_factory=list)
 
 
 class Conversation:
     """A policy in dialogue with your user. It tracks the belief by the rules of training.
 
     Args:
-        run: A table, for the policy that ships to talk about; or a run's folder, or a policy loaded from one.
+        run: A table, for the policy that ships to talk about; a run's folder, or a policy loaded from one; or
+            "handcrafted".
         seed: Whose policy; by default the run's first.
         domain: Another table: any for a shared network, and else an edition of the run's.
         explain: Whether replies show the belief and the likeliest actions.
+        phrases: A TOML file of your synonyms and sentences.
         **table: How to read the table, such as `name_column` and `search_slots`.
     """
 
@@ -55,9 +69,11 @@ class Conversation:
         seed: int | None = None,
         domain: PathLike | None = None,
         explain: bool = False,
+        phrases: PathLike | None = None,
         **table: Setting,
     ) -> None:
-        values = values_of("Conversation", {"seed": seed, "domain": domain, "explain": explain, **table}, KEYWORDS)
+        given = {"seed": seed, "domain": domain, "explain": explain, "phrases": phrases, **table}
+        values = values_of("Conversation", given, KEYWORDS)
         if isinstance(run, Policy):
             own = {name: value for name, value in run._task_beside({"domain": domain}).items() if name in KEYWORDS}
             values = values_of("Conversation", {"seed": run.seed, **own}, KEYWORDS) | values
@@ -72,7 +88,8 @@ class Conversation:
                 mapping as `acerlab chat --json` reads it. Confidences add up to at most 1.
 
         Raises:
-            ValueError: The list cannot be read. The dialogue goes on as if it had not been given.
+            ValueError: No entry of the list can be read, and the message says how to put it. The dialogue goes on
+                as if it had not been given.
         """
         if isinstance(nbest, Mapping) or not isinstance(nbest, Iterable):
             raise TypeError(f"the n-best list cannot be {nbest!r}; give text, or a list of (text, confidence)")
@@ -81,6 +98,18 @@ class Conversation:
     def restart(self) -> Reply:
         """Forgets the dialogue, and gives the greeting."""
         return self._answer({"restart": True})
+
+    def save(self) -> str:
+        """The dialogue so far, as JSON."""
+        return self._chat.save()
+
+    def restore(self, saved: str | bytes) -> Reply:
+        """Goes on from what `save` gave, in this process or another, and gives the last reply again.
+
+        Raises:
+            ValueError: It is no saved conversation, or would go otherwise on this table. Nothing changes.
+        """
+        return self._answer({"restore": json.loads(saved)})
 
     def _answer(self, request: object) -> Reply:
         return Reply(**json.loads(self._chat.answer(json.dumps(request, default=float, allow_nan=False))))

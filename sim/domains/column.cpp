@@ -8,8 +8,10 @@
 #include <set>
 #include <unordered_set>
 
+#include "sim/domains/lists.h"
 #include "sim/domains/missing.h"
 #include "sim/domains/text.h"
+#include "sim/rules/tables.h"
 
 namespace acerlab::sim {
 namespace {
@@ -61,6 +63,14 @@ bool heads_details(std::string_view header) {
       header, {"address", "street", "url", "website", "link", "email", "description", "notes", "comment"});
 }
 
+/// Numbers that nobody compares.
+bool heads_identifiers(std::string_view header) {
+  return heads_labels(header) ||
+         has_word(header, {"id", "phone", "telephone", "tel", "mobile", "fax", "lat", "latitude", "lon",
+                           "lng", "longitude", "ref", "serial", "barcode", "ean"}) ||
+         header.ends_with("number") || header.ends_with(" no") || header.ends_with(" no.");
+}
+
 }  // namespace
 
 Column::Column(Sheet& sheet, std::size_t place, Holds holds, const ColumnChoices& choices)
@@ -83,7 +93,7 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, const ColumnChoices
     with_letters_ += std::ranges::any_of(cell, [](unsigned char byte) { return byte >= 'a'; }) ? 1 : 0;
   }
   filled = static_cast<int>(texts.size());
-  if (!holds_labels) quantities = Quantities::read(texts);
+  if (!holds_labels && holds != Holds::kLists) quantities = Quantities::read(texts);
   if (holds == Holds::kNumbers && !quantities)
     sheet.refuse(
         0,
@@ -94,9 +104,32 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, const ColumnChoices
   }
   if (quantities) {
     distinct = quantities->distinct();
+    // Where commas separate cells, they do not mark decimals.
+    has_doubtful_mark =
+        quantities->doubtful &&
+        (sheet.separator != ',' || texts[*quantities->doubtful].find(',') == std::string_view::npos);
   } else {
     merge_full_stops(sheet, texts);
   }
+  if (holds == Holds::kLists || (holds == Holds::kUnknown && !quantities && choices.rules >= kRulesForPeople))
+    find_lists(sheet, holds == Holds::kLists);
+}
+
+void Column::find_lists(const Sheet& sheet, bool chosen) {
+  std::set<std::string_view> cells;
+  for (const Sheet::Row& row : sheet.rows) cells.insert(row.cells[index]);
+  cells.erase("");
+  if (!chosen && (heads_details(header) || !look_like_lists(cells))) return;
+  std::set<std::string> found = items_of(cells);
+  if (chosen && found.size() > kMostRowSets)
+    sheet.refuse(0, fmt::format("the lists under {:?} hold {} different values, and at most {} can be; leave "
+                                "it out of --list-columns",
+                                header, found.size(), kMostRowSets));
+  if (!chosen && std::ssize(found) > std::min(few(), kMostRowSets)) return;
+  items = std::move(found);
+  if (!chosen)
+    assumptions.push_back(
+        fmt::format("{:?} holds lists of values; if not, give --label-columns {}", header, as_flag()));
 }
 
 void Column::guess_missing(Sheet& sheet) {
@@ -210,11 +243,17 @@ Column::Merit Column::merit_as_names(int rules) const {
 
 int Column::few() const { return std::min(filled / 2, static_cast<int>(3 * std::sqrt(filled))); }
 
-std::optional<std::string> Column::unsearchable() const {
+std::optional<std::string> Column::unsearchable(int rules) const {
   if (filled < kWellFilled * rows) return fmt::format("only {}% filled", 100 * filled / rows);
   if (distinct == 1) return "only one value";
-  if (quantities && distinct > kMostUncut)
+  if (items.size() > 1) return std::nullopt;
+  if (quantities && distinct > kMostUncut) {
+    const std::map<double, std::string> ranges = quantities->names();
+    if (rules >= kRulesForPeople && !heads_identifiers(header) && !quantities->follow_word() &&
+        !has_doubtful_mark && ranges.begin()->second != ranges.rbegin()->second)
+      return std::nullopt;
     return fmt::format("{} different numbers", fmt::group_digits(distinct));
+  }
   if (distinct > few())
     return fmt::format("{} values, where up to {} count as few", fmt::group_digits(distinct), few());
   return std::nullopt;

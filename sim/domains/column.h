@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,7 +18,7 @@ inline constexpr double kNearlyAll = 0.9;
 
 class Column : public ColumnRole {
  public:
-  enum class Holds { kUnknown, kLabels, kNumbers };
+  enum class Holds { kUnknown, kLabels, kNumbers, kLists };
 
   /// As the names of the rows, from worst to best.
   enum class Merit { kNone, kNumbered, kDetail, kMostlyDistinct, kDistinct, kHeaded };
@@ -29,7 +30,7 @@ class Column : public ColumnRole {
   bool numbers_the_rows() const;
   Merit merit_as_names(int rules) const;
   /// Why it is no search slot unless it is chosen. Nothing if it is one.
-  std::optional<std::string> unsearchable() const;
+  std::optional<std::string> unsearchable(int rules = kLatestRules) const;
 
   void cast_as(Role part, std::string why) {
     role = part;
@@ -44,6 +45,8 @@ class Column : public ColumnRole {
   int rows = 0, filled = 0, distinct = 0;
   bool holds_labels = false;  ///< even if they look like numbers
   std::optional<Quantities> quantities;
+  bool has_doubtful_mark = false;  ///< whether a number, such as 1.250, could be read in two ways
+  std::set<std::string> items;     ///< if it holds lists
   std::vector<std::string> assumptions;
 
  private:
@@ -52,6 +55,7 @@ class Column : public ColumnRole {
   int few() const;
   void guess_missing(Sheet& sheet);
   void guess_labels(const Texts& texts, const Quantities& numbers);
+  void find_lists(const Sheet& sheet, bool chosen);
   void merge_full_stops(Sheet& sheet, const Texts& texts);
 
   int with_letters_ = 0;

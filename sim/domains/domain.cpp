@@ -11,7 +11,7 @@
 #include "sim/domains/random_tables.h"
 #include "sim/domains/restaurants.h"
 #include "sim/domains/table.h"
-#include "sim/rules/acts.h"
+#include "sim/rules/tables.h"
 
 namespace acerlab::sim {
 namespace {
@@ -40,14 +40,25 @@ void validate_values(const Domain& domain, const Informable& informable) {
     refuse(domain, "slot {:?} is informable but not requestable; add it to the requestable slots ({})", slot,
            fmt::join(domain.requestable, ", "));
   const WordSet known = distinct(domain, values, fmt::format("values of {:?}", slot));
-  if (values.size() > kMaxValues) refuse(domain, "slot {:?} has over {} values; use fewer", slot, kMaxValues);
+  if (values.size() + domain.rows.size() > kFirstWish)
+    refuse(domain, "slot {:?} has over {} values and cells; use fewer", slot, kFirstWish);
   if (known.contains("dontcare"))
     refuse(domain, "slot {:?} lists \"dontcare\", which is implied; remove it", slot);
+
+  const CountsAs none;
+  const CountsAs& groups = domain.counts_as.contains(slot) ? domain.counts_as.at(slot) : none;
+  if (slot != kNameSlot && !groups.empty() && values.size() > kMostRowSets)
+    refuse(domain, "slot {:?} has lists of over {} values in all; use fewer", slot, kMostRowSets);
+  for (const auto& [cell, parts] : groups) {
+    if (parts.empty() ||
+        !std::ranges::all_of(parts, [&](const std::string& part) { return known.contains(part); }))
+      refuse(domain, "{:?} must count as values of {:?}; add them to that slot's", cell, slot);
+  }
 
   for (std::size_t row = 0; row < domain.rows.size(); ++row) {
     const std::string& value = domain.rows[row][column];
     if (value.empty() && slot == kNameSlot) refuse(domain, "row {} has no name; give it one", row + 1);
-    if (!value.empty() && !known.contains(value))
+    if (!value.empty() && !known.contains(value) && (slot == kNameSlot || !groups.contains(value)))
       refuse(domain,
              "row {} has {} {:?}, which is not among that slot's values; add it there, or correct the row",
              row + 1, slot, value);
@@ -91,9 +102,10 @@ std::vector<std::string> domain_files(const std::string& name_or_path) {
 
 Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices) {
   if (is_table(name_or_path)) return read_table(name_or_path, choices).domain;
-  const auto& [name, slots, labels, numbers, missing, kept, skipped, rules] = choices;
-  if (name ||
-      slots.size() + labels.size() + numbers.size() + missing.size() + kept.size() + skipped.size() > 0) {
+  const auto& [name, slots, labels, numbers, missing, kept, skipped, rules, lists] = choices;
+  if (name || slots.size() + labels.size() + numbers.size() + missing.size() + kept.size() + skipped.size() +
+                      lists.size() >
+                  0) {
     throw InputError(
         "{:?} is no CSV file; leave out --name-column, --search-slots and the other flags for a table",
         name_or_path);

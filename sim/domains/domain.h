@@ -1,6 +1,8 @@
 // What dialogues are about: an ontology and a table of entities, as text.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,7 +24,26 @@ struct Informable {
 /// as the shared network needs.
 enum class BeliefKind { kFull, kCompact, kSituated, kSlotFree, kEnriched, kPerSlot };
 
-/// All text is `folded`.
+/// The two populations of simulated users.
+enum class Users { kPyDial, kPeople };
+
+/// By a cell's text, the values that it counts as.
+using CountsAs = std::map<std::string, std::vector<std::string>>;
+
+/// The numbers of a search slot.
+struct Scale {
+  std::string before, after;              ///< a currency or a unit
+  std::map<std::string, double> numbers;  ///< by a cell's text
+};
+
+/// A table's header and cells as its file has them, with the columns that the domain drops.
+struct Spelling {
+  std::vector<std::string> headers;
+  std::vector<std::vector<std::string>> rows;
+  std::map<std::string, std::size_t> column_of;  ///< by slot
+};
+
+/// All text but `spelling` is `folded`.
 struct Domain {
   std::string name;
   std::string noun;                       ///< what one entity is, such as "restaurant"
@@ -35,10 +56,18 @@ struct Domain {
   /// Whether goals may match more rows than the benchmark's rule allows, even where that rule gives some.
   bool widens_goals = true;
   std::vector<std::string> assumptions;  ///< the guesses that could be wrong, each with how to overrule it
+  /// By slot, the cells that are not just one value. A list counts as its items and a number as its range. A
+  /// name that tells namesakes apart is a value itself, and counts as the name that they share.
+  std::map<std::string, CountsAs> counts_as;
+  std::map<std::string, Scale> scales;       ///< by slot
+  std::shared_ptr<const Spelling> spelling;  ///< null unless it is a table
+  Users users = Users::kPyDial;              ///< unless the settings say otherwise
 };
 
 /// Each version of the rules for reading a domain is kept, so that an old run's copy reads as it did.
-inline constexpr int kLatestRules = 2;
+inline constexpr int kLatestRules = 3;
+/// The first that knows lists, namesakes and exact numbers, and whose tables meet people.
+inline constexpr int kRulesForPeople = 3;
 
 /// The roles of a table's columns, by their headers. What is not given is guessed.
 struct ColumnChoices {
@@ -50,6 +79,7 @@ struct ColumnChoices {
   std::vector<std::string> missing;  ///< more words for a missing value
   std::vector<int> kept_lines, skipped_lines;
   int rules = kLatestRules;
+  std::vector<std::string> lists;  ///< columns whose cells hold several values, even if they do not look it
 };
 
 /// A built-in domain by its name, a CSV file, or PyDial's `X-rules.json` with the `X-dbase.db` beside it.

@@ -175,22 +175,23 @@ bool Quantities::follow_word() const { return !before.empty() && !is_currency(be
 
 int Quantities::distinct() const { return static_cast<int>(std::set(numbers.begin(), numbers.end()).size()); }
 
+std::string Quantities::name(double number) const {
+  return before + (fractions.contains(number) ? fractions.at(number) : fmt::format("{}", number)) + after;
+}
+
 std::map<double, std::string> Quantities::names() const {
   std::vector<double> sorted = numbers;
   std::ranges::sort(sorted);
   const bool cut = distinct() > kMostUncut;
   std::map<double, std::string> names;
-  const auto spelt = [this](double number) {
-    return fractions.contains(number) ? fractions.at(number) : fmt::format("{}", number);
-  };
   int ranges_left = kRanges;
   for (auto first = sorted.begin(); first != sorted.end();) {
     const double low = *first;
     const double high = cut ? first[(sorted.end() - first - 1) / ranges_left--] : low;
-    const std::string name = low == high
-                                 ? fmt::format("{}{}{}", before, spelt(low), after)
-                                 : fmt::format("{0}{1} to {0}{2}{3}", before, spelt(low), spelt(high), after);
-    for (; first != sorted.end() && *first <= high; ++first) names.try_emplace(*first, name);
+    const std::string start = name(low);
+    const std::string range =
+        low == high ? start : start.substr(0, start.size() - after.size()) + " to " + name(high);
+    for (; first != sorted.end() && *first <= high; ++first) names.try_emplace(*first, range);
   }
   return names;
 }

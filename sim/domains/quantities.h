@@ -25,6 +25,8 @@ struct Quantities {
   bool follow_word() const;
   /// How many of the numbers differ.
   int distinct() const;
+  /// A number in one spelling, with what stands around it.
+  std::string name(double number) const;
   /// For each number, itself in one spelling, or past kMostUncut its range, such as "45 to 79". The ranges
   /// hold about equally many.
   std::map<double, std::string> names() const;

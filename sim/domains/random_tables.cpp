@@ -4,6 +4,7 @@
 #include <set>
 
 #include "kernels/random.h"
+#include "sim/domains/namesakes.h"
 
 namespace acerlab::sim {
 namespace {
@@ -33,7 +34,36 @@ class TableMaker {
     return domain;
   }
 
+  void suit_people(Domain& domain) {
+    domain.users = Users::kPeople;
+    for (std::size_t column = 1; column < domain.informable.size(); ++column) {
+      if (random_.chance(0.15F)) make_lists(column, domain);
+    }
+    const float repeats = random_.uniform() * random_.uniform();
+    std::vector<std::string>& names = domain.informable.front().values;
+    names.resize(1);
+    for (std::size_t row = 1; row < domain.rows.size(); ++row) {
+      std::string& name = domain.rows[row].front();
+      name = random_.chance(repeats) ? any_of(names) : names.emplace_back(name);
+    }
+    tell_namesakes_apart(domain);
+  }
+
  private:
+  const std::string& any_of(const std::vector<std::string>& words) {
+    return words[random_.below(static_cast<int>(words.size()))];
+  }
+
+  void make_lists(std::size_t column, Domain& domain) {
+    const auto& [slot, values] = domain.informable[column];
+    for (std::vector<std::string>& row : domain.rows) {
+      std::vector items{row[column]};
+      while (!row[column].empty() && random_.chance(0.5F))
+        row[column] += ", " + items.emplace_back(any_of(values));
+      if (items.size() > 1) domain.counts_as[slot][row[column]] = items;
+    }
+  }
+
   int between(int low, int high) { return low + random_.below(high - low + 1); }
 
   /// All differ, and each has three syllables, so none is "name" or another word with a meaning here.
@@ -75,6 +105,12 @@ class TableMaker {
 
 }  // namespace
 
-Domain random_table(std::uint64_t seed, int number) { return TableMaker(seed, number).make(); }
+Domain random_table(std::uint64_t seed, int number, int rules) {
+  constexpr int kEnvironments = 6;  // which the tables take in turn, so that each meets both kinds of user
+  TableMaker maker(seed, number);
+  Domain domain = maker.make();
+  if (rules >= kRulesForPeople && number / kEnvironments % 2 == 1) maker.suit_people(domain);
+  return domain;
+}
 
 }  // namespace acerlab::sim

@@ -158,12 +158,17 @@ void read_rows(Sheet& sheet, std::string_view text, int rules) {
   Records records(text, sheet.separator);
   while (records.next()) {
     Row& row = records.record();
+    sheet.spelt[row.line] = row.cells;
     for (std::string& cell : row.cells) {
       std::optional<std::string> clean = rules == 1 ? wholly_folded(cell) : folded(cell);
       if (!clean) sheet.refuse(row.line, fmt::format("the text is not UTF-8; {}", kSaveAsUtf8));
       cell = std::move(*clean);
     }
-    if (filled(row) > 0) sheet.rows.push_back(row);
+    if (filled(row) > 0) {
+      sheet.rows.push_back(row);
+    } else {
+      sheet.spelt.erase(row.line);
+    }
     limit_rows(sheet, kTitlesAndNotes);
   }
   if (records.misquoted())

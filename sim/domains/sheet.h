@@ -1,6 +1,7 @@
 // The cells of a CSV file, in whatever way it was saved.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,7 @@ namespace acerlab::sim {
 
 inline constexpr int kMostRows = 50'000;
 
-/// All text is `folded`.
+/// All text but `spelt` is `folded`.
 struct Sheet {
   struct Row {
     int line = 0;  ///< where it starts in the file, from 1
@@ -27,6 +28,7 @@ struct Sheet {
   std::vector<Row> rows;     ///< 1 to kMostRows, each as wide as the header
   std::vector<int> skipped;  ///< the lines of titles, notes and repeated headers
   std::vector<std::string> assumptions;
+  std::map<int, std::vector<std::string>> spelt;  ///< by line, the cells as the file has them
 };
 
 /// Throws InputError for a file that is not UTF-8, or whose cells could be read in more than one way.

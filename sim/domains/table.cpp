@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <tuple>
 #include <unordered_set>
 
 #include "sim/domains/column.h"
+#include "sim/domains/lists.h"
+#include "sim/domains/namesakes.h"
 #include "sim/domains/text.h"
 
 namespace acerlab::sim {
@@ -27,12 +30,16 @@ class TableReader {
   TableReader(const std::string& path, const ColumnChoices& choices)
       : sheet_(read_sheet(path, choices)), rules_(choices.rules) {
     std::vector holds(sheet_.header.cells.size(), Column::Holds::kUnknown);
-    for (const std::string& name : choices.labels)
-      holds[place_of(name, "--label-columns")] = Column::Holds::kLabels;
-    for (const std::string& name : choices.numbers) {
-      if (std::exchange(holds[place_of(name, "--number-columns")], Column::Holds::kNumbers) ==
-          Column::Holds::kLabels)
-        sheet_.refuse(0, fmt::format("{:?} is in both --label-columns and --number-columns; keep one", name));
+    for (const auto& [kind, flag, names] :
+         {std::tuple{Column::Holds::kLabels, "--label-columns", choices.labels},
+          {Column::Holds::kNumbers, "--number-columns", choices.numbers},
+          {Column::Holds::kLists, "--list-columns", choices.lists}}) {
+      for (const std::string& name : names) {
+        const Column::Holds before = std::exchange(holds[place_of(name, flag)], kind);
+        if (before != Column::Holds::kUnknown && before != kind)
+          sheet_.refuse(0, fmt::format("{:?} is in both --{}-columns and {}; keep one", name,
+                                       before == Column::Holds::kLabels ? "label" : "number", flag));
+      }
     }
     for (std::size_t index = 0; index < holds.size(); ++index)
       columns_.emplace_back(sheet_, index, holds[index], choices);
@@ -49,7 +56,9 @@ class TableReader {
     Domain domain{.name = file_name(),
                   .noun = "item",
                   .belief = BeliefKind::kCompact,
-                  .assumptions = sheet_.assumptions};
+                  .assumptions = sheet_.assumptions,
+                  .users = rules_ >= kRulesForPeople ? Users::kPeople : Users::kPyDial};
+    Spelling spelling = take_spelling();
     domain.rows.resize(sheet_.rows.size());
     for (auto& row : domain.rows) row.reserve(columns_.size());
     // By header, so that the order of the columns does not count.
@@ -65,14 +74,18 @@ class TableReader {
       Column& column = *next;
       const std::string slot = slot_of(column);
       domain.requestable.push_back(slot);
+      spelling.column_of[slot] = column.index;
       if (column.role == Role::kName) domain.informable.push_back({slot, sorted_values(column)});
       if (column.role == Role::kSearch) {
-        domain.informable.push_back({slot, search_values(column)});
+        domain.informable.push_back({slot, column.quantities ? numeric_values(column, slot, domain)
+                                                             : text_values(column, slot, domain)});
         domain.search_slots.push_back(slot);
       }
       for (std::size_t row = 0; row < domain.rows.size(); ++row)
         domain.rows[row].push_back(std::move(sheet_.rows[row].cells[column.index]));
     }
+    domain.spelling = std::make_shared<const Spelling>(std::move(spelling));
+    if (rules_ >= kRulesForPeople) tell_namesakes_apart(domain);
     return {std::move(domain),
             {columns_.begin(), columns_.end()},
             sheet_.separator,
@@ -82,6 +95,17 @@ class TableReader {
 
  private:
   std::ptrdiff_t count(Role role) const { return std::ranges::count(columns_, role, &Column::role); }
+
+  Spelling take_spelling() {
+    const auto take = [this](const Sheet::Row& row) {
+      Words cells = std::move(sheet_.spelt.at(row.line));
+      cells.resize(columns_.size());
+      return cells;
+    };
+    Spelling spelling{take(sheet_.header)};
+    std::ranges::transform(sheet_.rows, std::back_inserter(spelling.rows), take);
+    return spelling;
+  }
 
   std::string slot_of(const Column& column) const {
     if (column.role == Role::kName) return kNameSlot;
@@ -178,9 +202,11 @@ class TableReader {
   void guess_search_slots() {
     for (Column& column : columns_) {
       if (column.role != Role::kAsked) continue;
-      const std::optional<std::string> objection = column.unsearchable();
+      const std::optional<std::string> objection = column.unsearchable(rules_);
       column.cast_as(objection ? Role::kAsked : Role::kSearch,
-                     objection.value_or("well filled, with few values"));
+                     objection.value_or(column.quantities && column.distinct > kMostUncut
+                                            ? "well filled with numbers"
+                                            : "well filled, with few values"));
     }
     if (count(Role::kSearch) > 0) return;
     sheet_.refuse(
@@ -197,9 +223,9 @@ class TableReader {
         sheet_.refuse(
             0, fmt::format("{:?} {}; leave it out of --search-slots", column.header,
                            column.role == Role::kName ? "is the name column" : "has fewer than 2 values"));
-      if (!column.quantities && !column.holds_labels && column.distinct > kMostUncut)
-        refuse_stray_words(column);
-      if (!column.quantities && column.distinct > kMostSearchValues)
+      const bool is_text = !column.quantities && column.items.empty();
+      if (is_text && !column.holds_labels && column.distinct > kMostUncut) refuse_stray_words(column);
+      if (is_text && column.distinct > kMostSearchValues)
         sheet_.refuse(
             0, fmt::format("{:?} has {} values, and a search slot at most {}; leave it out of --search-slots",
                            column.header, fmt::group_digits(column.distinct),
@@ -238,23 +264,34 @@ class TableReader {
     return values;
   }
 
-  /// The cells of a numeric column become the names of their numbers or ranges.
-  Words search_values(Column& column) {
-    if (!column.quantities) return sorted_values(column);
+  Words text_values(const Column& column, const std::string& slot, Domain& domain) const {
+    Words cells = sorted_values(column);
+    if (column.items.empty()) return cells;
+    for (const std::string& cell : cells) domain.counts_as[slot][cell] = items_of(cell);
+    return {column.items.begin(), column.items.end()};
+  }
+
+  /// The cells take one spelling for each number. Under the earlier rules they take that of their range.
+  Words numeric_values(Column& column, const std::string& slot, Domain& domain) {
     const Quantities& quantities = *column.quantities;
     const std::map<double, std::string> names = quantities.names();
+    const bool keeps_numbers = rules_ >= kRulesForPeople || column.distinct <= kMostUncut;
+    Scale scale{quantities.before, quantities.after};
     std::size_t next = 0;
     for (Sheet::Row& row : sheet_.rows) {
       std::string& cell = row.cells[column.index];
       if (cell.empty()) continue;
-      // Where commas separate cells, they do not mark decimals.
-      if (next == quantities.doubtful && (sheet_.separator != ',' || cell.find(',') == std::string::npos))
+      if (column.has_doubtful_mark && next == quantities.doubtful)
         sheet_.refuse(row.line,
                       fmt::format("{:?} under {:?} could hold decimals or thousands; write thousands "
                                   "without a mark, or decimals with a fourth place",
                                   cell, column.header));
-      cell = names.at(quantities.numbers[next++]);
+      const double number = quantities.numbers[next++];
+      cell = keeps_numbers ? quantities.name(number) : names.at(number);
+      if (keeps_numbers) scale.numbers[cell] = number;
+      if (cell != names.at(number)) domain.counts_as[slot][cell] = {names.at(number)};
     }
+    if (keeps_numbers) domain.scales[slot] = std::move(scale);
     Words values;
     for (const auto& [number, name] : names) {
       if (values.empty() || values.back() != name) values.push_back(name);

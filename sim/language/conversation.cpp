@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <utility>
 
 #include "engine/error.h"
+#include "sim/domains/text.h"
 #include "sim/language/notation.h"
-#include "sim/language/sentences.h"
+#include "sim/language/terms.h"
 #include "sim/model/spaces.h"
+#include "sim/rules/baselines.h"
 #include "sim/rules/observation.h"
-#include "sim/rules/system_acts.h"
 #include "sim/rules/tracker.h"
 
 namespace acerlab::sim {
@@ -19,12 +22,8 @@ namespace {
 /// Front ends round their confidences, so their sum may pass 1 by this much.
 constexpr double kRounding = 0.02;
 
-/// Every conversation makes the same draws, so the same input gets the same replies.
-Dice first_dice() { return {0, kernels::Purpose::kEvaluation, 0}; }
-
 /// What the confidences are to be divided by.
 double scale_of(std::span<const Utterance> list) {
-  if (list.empty()) throw InputError("the n-best list is empty; give it an entry, such as null()");
   double total = 0;
   for (const auto& [text, confidence] : list) {
     if (!(confidence >= 0 && confidence <= 1))
@@ -36,105 +35,219 @@ double scale_of(std::span<const Utterance> list) {
   return std::max(total, 1.0);
 }
 
+using Ranked = std::vector<std::pair<Frame, float>>;
+
+/// The likeliest readings, with those that say the same as one.
+Ranked likeliest(const Ranked& all) {
+  Ranked ranked;
+  for (const auto& [frame, share] : all) {
+    if (frame.type == User::kNull || share < kNegligible) continue;
+    const auto same = std::ranges::find_if(ranked, [&own = frame](const auto& other) {
+      return other.first.type == own.type &&
+             std::ranges::is_permutation(other.first.conditions, own.conditions);
+    });
+    if (same == ranked.end()) {
+      ranked.emplace_back(frame, share);
+    } else {
+      same->second += share;
+    }
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &Ranked::value_type::second);
+  ranked.resize(std::min<std::size_t>(ranked.size(), kRanks));
+  return ranked;
+}
+
 }  // namespace
 
-Conversation::Conversation(const Model& model)
-    : model_(model), tables_(model.tables()), words_(model), dice_(first_dice()) {
-  // A real user may be misheard even where the simulated ones never were.
-  tables_.most_goal_cells = Belief::most_guesses(tables_);
+Conversation::Conversation(const Model& model, const Phrasebook& phrasebook)
+    : model_(model), words_(model, phrasebook), sentences_(model, phrasebook), now_{Wishes(model)} {
   restart();
 }
 
+Tables Conversation::tables() const {
+  Tables tables = model_.tables();
+  tables.people = true;
+  // A real user may be misheard even where the simulated ones never were, and may wish for more than single
+  // values.
+  tables.most_goal_cells = 2 * tables.informable + Belief::kSpareGuesses;
+  tables.wish_rows = array_of<Bits>(now_.wishes.rows());
+  return tables;
+}
+
 void Conversation::restart() {
-  dice_ = first_dice();
-  belief_ = {};
-  start_tracking(tables_, belief_);
-  said_ = {System::kHello};
+  now_ = {Wishes(model_)};
+  start_tracking(tables(), now_.belief);
+}
+
+Frame Conversation::read(const std::string& text, std::vector<std::string>& ignored) const {
+  if (folded(text) == "") return {};
+  const std::optional<Frame> frame =
+      looks_like_act(text) ? parse_frame(model_, text) : words_.read(text, said(), ignored);
+  if (frame) return normalised(model_, *frame);
+  const int topic = topic_of(model_.tables(), said());
+  const int slot = topic != kNoSlot ? topic : model_.tables().alphabetical[0];
+  throw InputError("nothing in {:?} is a known value or slot; for {}, try {}", text,
+                   model_.vocabulary().slots().words()[slot], some_of(model_.vocabulary().choices(slot)));
 }
 
 UserAct Conversation::hear(std::span<const Utterance> list) {
   if (over()) throw InputError("the dialogue is over; restart it");
+  if (now_.wishes.full()) throw InputError("the dialogue has had too many different wishes; restart it");
   const double scale = scale_of(list);
-  std::vector<Hypothesis> ranked;
-  bool understood = false;
+  Turn turn;
+  Ranked readings;
+  std::vector<std::string> ignored, faults;
   for (const auto& [text, confidence] : list) {
-    const std::optional<UserAct> act =
-        looks_like_act(text) ? parse_user_act(model_, text) : words_.match(text, said_);
-    understood = understood || act.has_value();
-    const auto share = static_cast<float>(confidence / scale);
-    if (!act || act->type == User::kNull || share < kNegligible) continue;
-    const auto same = std::ranges::find(ranked, *act, &Hypothesis::act);
-    if (same == ranked.end()) {
-      ranked.push_back({*act, share});
-    } else {
-      same->confidence += share;
+    Frame frame;
+    try {
+      frame = read(text, ignored);
+    } catch (const InputError& error) {
+      faults.emplace_back(error.what());
+      ignored.push_back(text);
     }
+    turn.heard.push_back({text_of(model_.vocabulary(), frame), confidence});
+    readings.emplace_back(frame, confidence / scale);
   }
-  if (!understood) refuse_words(list.front().text);
+  if (!list.empty() && faults.size() == list.size()) throw InputError(faults.front());
 
-  std::ranges::stable_sort(ranked, std::greater(), &Hypothesis::confidence);
-  ranked.resize(std::min<std::size_t>(ranked.size(), kRanks));
+  Belief& belief = now_.belief;
   NBest heard;
   double rest = 1;
-  for (const Hypothesis& hypothesis : ranked) {
-    heard.push(hypothesis);
-    rest -= hypothesis.confidence;
+  for (const auto& [frame, share] : likeliest(readings)) {
+    heard.push({now_.wishes.act_of(frame, belief, said()), share});
+    rest -= share;
   }
   constexpr double kFloatRounding = 1e-6;
   if (rest > kFloatRounding) heard.push({sim::say(User::kNull), static_cast<float>(rest)});
 
   // A simulated dialogue ends before this list is full. A longer one forgets its oldest offer.
-  if (belief_.offered.full()) belief_.offered.erase(0);
-  track(tables_, said_, heard, belief_);
+  if (belief.offered.full()) belief.offered.erase(0);
+  track(tables(), said(), heard, belief);
+  now_.turns.push_back(turn);
+  now_.ignored = ignored;
   return heard[0].act;
 }
 
-void Conversation::refuse_words(std::string_view words) const {
-  const Vocabulary& vocabulary = model_.vocabulary();
-  const int slot = said_.type == System::kRequest ? said_.items[0].slot : tables_.alphabetical[0];
-  throw InputError("nothing in {:?} is a known value or slot; for {}, try {}", words,
-                   vocabulary.slots().words()[slot], some_of(vocabulary.values(slot).words()));
-}
-
 std::vector<kernels::Cell> Conversation::observation() const {
-  std::vector<kernels::Cell> cells(model_.spaces().cells.size());
-  cells.resize(observe(tables_, belief_, cells.data()));
+  const Tables own = tables();
+  Belief seen = now_.belief;
+  // A full belief has a cell for each value and none for a wish, so the value of a row that meets it stands
+  // in.
+  const bool full = !own.compact_belief && !own.per_slot_belief && own.top_goals == 0;
+  for (auto& [item, chance] : seen.guesses) {
+    if (!full || !is_wish(item.value)) continue;
+    const int row = find_match(own, {&item, &item + 1}, [](int /*row*/) { return true; });
+    item.value = row == kNone ? 0 : own.first_value(row, item.slot);
+  }
+  std::vector<kernels::Cell> cells(model_.spaces().cells.size() + seen.guesses.size());
+  cells.resize(observe(own, seen, cells.data()));
+  std::map<int, float> sums;
+  for (const auto [index, value] : cells) sums[index] += value;
+  cells.clear();
+  for (const auto& [index, value] : sums) cells.push_back({index, as_cell(value)});
   return cells;
 }
 
 std::vector<float> Conversation::mask() const {
-  std::vector<float> allowed(summary_actions(tables_));
-  write_mask(tables_, belief_, allowed.data());
+  std::vector<float> allowed(summary_actions(model_.tables()));
+  write_mask(tables(), now_.belief, allowed.data());
   return allowed;
 }
 
 std::vector<Conversation::Share> Conversation::belief() const {
+  const Belief& belief = now_.belief;
   const Vocabulary& vocabulary = model_.vocabulary();
   const auto& slots = vocabulary.slots().words();
   std::vector<Share> shares;
-  for (const auto& [item, chance] : belief_.guesses) {
+  for (const auto& [item, chance] : belief.guesses) {
     if (item.value == kNone) continue;
     shares.push_back({"goal", slots[item.slot],
-                      item.value == kDontcare ? "dontcare" : vocabulary.values(item.slot).words()[item.value],
+                      item.value == kDontcare ? "dontcare"
+                      : is_wish(item.value)   ? in_words(item)
+                                              : vocabulary.values(item.slot).words()[item.value],
                       chance});
   }
-  for (int slot = 0; slot < tables_.slots; ++slot) {
-    if (belief_.requested[slot] > 0)
-      shares.push_back({"requested", slots[slot], "", belief_.requested[slot]});
+  for (int slot = 0; slot < std::ssize(slots); ++slot) {
+    if (belief.requested[slot] > 0) shares.push_back({"requested", slots[slot], "", belief.requested[slot]});
   }
   for (int method = kByConstraints; method < kMethods; ++method) {
-    if (belief_.method[method] > 0)
-      shares.push_back({"method", "", method_names()[method], belief_.method[method]});
+    if (belief.method[method] > 0)
+      shares.push_back({"method", "", method_names()[method], belief.method[method]});
   }
   return shares;
 }
 
-void Conversation::say(rl::Action action) {
-  said_.items.clear();
-  compose(tables_, belief_, dice_, action, said_);
-  answer_bye(belief_, said_);
+int Conversation::matches() const {
+  int count = 0;
+  find_match(tables(), all_of(constraints()), [&count](int /*row*/) { return ++count < 0; });
+  return count;
 }
 
-std::string Conversation::sentence() const { return sim::sentence(model_, said_, belief_.last_offered); }
+void Conversation::say(std::optional<rl::Action> action) {
+  const Tables own = tables();
+  // The draws depend only on the turn, so the same input gets the same replies.
+  Dice dice(0, kernels::Purpose::kEvaluation, now_.turns.size());
+  now_.said.items.clear();
+  if (action) {
+    compose(own, now_.belief, dice, *action, now_.said);
+  } else {
+    Composer system(own, now_.belief, dice, now_.said);
+    act_handcrafted(own, now_.belief, system);
+  }
+  answer_bye(now_.belief, now_.said);
+  if (now_.turns.empty()) return;
+  now_.turns.back().action = action;
+  now_.turns.back().said = text(said());
+}
+
+int Conversation::row() const {
+  const Tables own = tables();
+  const int venue = said().type == System::kOffer ? said().value_of(own.name) : kNone;
+  return find_named(own, venue, {}, [&](int row) {
+    return std::ranges::all_of(said().items,
+                               [&](Item item) { return own.value(row, item.slot) == item.value; });
+  });
+}
+
+int Conversation::known_venue() const {
+  const Tables& own = model_.tables();
+  const Belief& belief = now_.belief;
+  if (row() == kNone) return kNone;
+  const int venue = own.venue(row());
+  const int named = belief.name_is_likely ? belief.leaders(own.name).first.item.value : kNone;
+  return venue == belief.last_offered || venue == named || own.common_name[row()] == named ? venue : kNone;
+}
+
+std::string Conversation::sentence() const { return sentences_.of(said(), known_venue(), now_.wishes); }
+std::string Conversation::kind() const { return kind_of(model_, said(), known_venue()); }
+std::optional<Move> Conversation::move() const { return move_of(model_.tables(), now_.belief, said()); }
+
+std::string Conversation::text(const UserAct& act) const {
+  Frame frame{act.type};
+  for (const Item item : act.items) std::ranges::copy(conditions(item), std::back_inserter(frame.conditions));
+  return text_of(model_.vocabulary(), frame);
+}
+
+std::string Conversation::text(const SystemAct& act) const {
+  return model_.vocabulary().text(
+      act, [this](Item item) { return text_of(model_.vocabulary(), conditions(item)); });
+}
+
+void Conversation::replay(std::span<const Turn> turns) {
+  const State before = now_;
+  const std::vector<Turn> all(turns.begin(), turns.end());  // they may be its own
+  try {
+    restart();
+    for (const auto& [heard, action, was_said] : all) {
+      hear(heard);
+      say(action);
+      if (text(said()) != was_said)
+        throw InputError("the system said {}, and would now say {}", was_said, text(said()));
+    }
+  } catch (const InputError& error) {
+    now_ = before;
+    throw InputError("the saved conversation does not fit this table: {}", error.what());
+  }
+}
 
 }  // namespace acerlab::sim

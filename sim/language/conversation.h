@@ -1,13 +1,15 @@
-// The system's side of a dialogue with a real user, under the rules that it was trained with.
+// The system's side of a dialogue with a real user, under the rules of training with people.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "sim/language/sentences.h"
 #include "sim/language/words.h"
-#include "sim/rules/belief.h"
+#include "sim/rules/actions.h"
 
 namespace acerlab::sim {
 
@@ -27,40 +29,79 @@ class Conversation {
     float belief;
   };
 
-  /// The model must outlive this.
-  explicit Conversation(const Model& model);
+  /// One exchange. A conversation is no more than its turns, so they are all that needs saving.
+  struct Turn {
+    std::vector<Utterance> heard;      ///< as acts
+    std::optional<rl::Action> action;  ///< or else the handcrafted policy's
+    std::string said;
+  };
+
+  /// The model must outlive this. An InputError if the phrasebook does not fit it.
+  explicit Conversation(const Model& model, const Phrasebook& phrasebook = {});
 
   /// Forgets the dialogue, and greets again.
   void restart();
 
   /// Tracks an n-best list, and gives the act that was likeliest. The kRanks likeliest entries count, and
-  /// the confidence that they leave goes to `null()`, as does that of words that match nothing. An InputError
-  /// changes nothing: it is thrown for an entry that cannot be read, if no words at all match, if the
-  /// confidences are not shares of 1, or if the dialogue is over.
+  /// the confidence that they leave goes to `null()`, as does that of an entry that cannot be read. An
+  /// InputError changes nothing: it is thrown if there are entries and none can be read, if the confidences
+  /// are not shares of 1, or if the dialogue is over.
   UserAct hear(std::span<const Utterance> list);
+  /// The entries of that list that were passed over, and the words of the others.
+  const std::vector<std::string>& ignored() const { return now_.ignored; }
 
   /// What a policy is given. These are as in an rl::TimeStep.
   std::vector<kernels::Cell> observation() const;
   std::vector<float> mask() const;
   /// In the domain's own words, whichever kind of belief the policy sees. Shares of NONE are left out.
   std::vector<Share> belief() const;
+  /// The accepted values and wishes, dontcare too, and how many rows meet them all.
+  const Items& constraints() const { return now_.belief.accepted; }
+  int matches() const;
 
-  /// Takes a policy's action. It says bye instead once the user has.
-  void say(rl::Action action);
-  /// The system's last act, and the same in English.
-  const SystemAct& said() const { return said_; }
+  /// Takes a policy's action, or with none the handcrafted policy's. It says bye instead once the user has.
+  void say(std::optional<rl::Action> action);
+  void say(rl::Action action) { say(std::optional(action)); }
+  /// The system's last act, the same in English, and what `kind_of` makes of it.
+  const SystemAct& said() const { return now_.said; }
   std::string sentence() const;
-  bool over() const { return said_.type == System::kBye; }
+  std::string kind() const;
+  /// The move that makes that act.
+  std::optional<Move> move() const;
+  /// The row that it is about, or kNone.
+  int row() const;
+  bool over() const { return said().type == System::kBye; }
+
+  /// As Vocabulary::text, with the wishes written out.
+  std::string text(const UserAct& act) const;
+  std::string text(const SystemAct& act) const;
+  /// All that must hold for one of their items, and that in words.
+  std::vector<Condition> conditions(Item item) const { return now_.wishes.conditions(item); }
+  std::string in_words(Item item) const { return sentences_.value(item, now_.wishes); }
+
+  const std::vector<Turn>& turns() const { return now_.turns; }
+  /// Starts again, and plays the turns. An InputError, which changes nothing, if one no longer goes as it
+  /// did.
+  void replay(std::span<const Turn> turns);
 
  private:
-  [[noreturn]] void refuse_words(std::string_view words) const;
+  struct State {
+    Wishes wishes;
+    Belief belief;
+    SystemAct said{System::kHello};
+    std::vector<Turn> turns;
+    std::vector<std::string> ignored;
+  };
+
+  Tables tables() const;
+  Frame read(const std::string& text, std::vector<std::string>& ignored) const;
+  /// The venue of the last act if the user had named it or heard of it, or else kNone.
+  int known_venue() const;
 
   const Model& model_;
-  Tables tables_;
   WordMatcher words_;
-  Dice dice_;
-  Belief belief_;
-  SystemAct said_;
+  Sentences sentences_;
+  State now_;
 };
 
 }  // namespace acerlab::sim

@@ -14,22 +14,6 @@ namespace {
 /// Training episodes are numbered by an int, so they never come this far.
 constexpr std::uint32_t kFirstExample = 1U << 31U;
 
-/// An act does not say which inform made it, but the user's way of searching does.
-std::optional<Move> move_of(const Belief& belief, const SystemAct& act) {
-  switch (act.type) {
-    case System::kHello: return {};
-    case System::kRequest: return Move::kRequest;
-    case System::kConfirm: return Move::kConfirm;
-    case System::kSelect: return Move::kSelect;
-    case System::kReqmore: return Move::kReqmore;
-    case System::kBye: return Move::kBye;
-    default: break;
-  }
-  if (belief.mode == kByAlternatives) return Move::kInformAlternatives;
-  if (belief.mode != kByName) return Move::kInform;
-  return belief.name_is_likely ? Move::kInformByname : Move::kInformRequested;
-}
-
 Bits payload_of(const Tables& tables, const SystemAct& act) {
   if (!tables.master_actions || act.type != System::kOffer) return 0;
   Bits payload = 0;
@@ -45,7 +29,7 @@ void add_example(const Model& model, const Belief& belief, const SystemAct& act,
   example.cells.resize(observe(tables, belief, example.cells.data()));
   example.cells.shrink_to_fit();
   write_mask(tables, belief, example.mask.data());
-  const std::optional<Move> said = move_of(belief, act);
+  const std::optional<Move> said = move_of(tables, belief, act);
   for (int index = 0; index < summary_actions(tables); ++index) {
     const auto [move, slot] = summary_action(tables, index);
     if (move != said || example.mask[index] == 0 || (slot != kNoSlot && !has(act.slots(), slot))) continue;
@@ -59,7 +43,10 @@ SystemAct read_system_act(const Model& model, const std::string& text) {
   const SystemAct act = parse_system_act(model, text);
   const bool on_slot =
       act.type == System::kRequest || act.type == System::kConfirm || act.type == System::kSelect;
-  if (on_slot && (act.items.empty() || !model.tables().is_search(act.items[0].slot)))
+  const bool lists_namesakes = model.tables().people && !act.items.empty() &&
+                               asks_which(act, model.tables().name) &&
+                               row_of(model.tables(), act.items[0].value) != kNone;
+  if (on_slot && (act.items.empty() || !model.tables().is_search(act.items[0].slot)) && !lists_namesakes)
     throw InputError("{:?} must name a search slot", text);
   if (act.type == System::kConfirm && act.items[0].value != kDontcare && act.items[0].value >= kNone)
     throw InputError("{:?} must name a value", text);
@@ -101,7 +88,7 @@ std::vector<rl::Example> transcript_examples(const Model& model,
     const SystemAct act = read_system_act(model, system);
     add_example(model, belief, act, examples);
     if (user.empty()) break;
-    if (move_of(belief, act) == Move::kInformAlternatives) belief.alternatives_asked = false;
+    if (move_of(model.tables(), belief, act) == Move::kInformAlternatives) belief.alternatives_asked = false;
     NBest list;
     list.push({parse_user_act(model, heard.empty() ? user : heard), 1});
     track(model.tables(), act, list, belief);

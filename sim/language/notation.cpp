@@ -17,9 +17,9 @@ constexpr std::string_view kBlanks = " \t\r\n";
 
 struct WrittenItem {
   std::string slot;
-  bool negated = false;
-  std::optional<std::string> value;
-  bool quoted = false;  ///< the value
+  Relation relation = Relation::kIs;
+  std::vector<std::string> values;  ///< none for a bare slot
+  bool quoted = false;              ///< the last of them
 };
 
 struct WrittenAct {
@@ -35,11 +35,10 @@ class Scanner {
     WrittenAct act{word("(")};
     expect("(");
     while (!skip(")")) {
-      WrittenItem& item = act.items.emplace_back(WrittenItem{word(",()=!")});
-      item.negated = skip("!=");
-      if (item.negated || skip("=")) {
+      WrittenItem& item = act.items.emplace_back(WrittenItem{word(",()=!<>")});
+      for (bool more = relation(item); more; more = skip("|")) {
         item.quoted = starts("\"") || starts("'");
-        item.value = word(",()");
+        item.values.push_back(word(",()|"));
       }
       if (!starts(")")) expect(",");
     }
@@ -64,6 +63,16 @@ class Scanner {
     const bool found = starts(mark);
     if (found) rest_.remove_prefix(mark.size());
     return found;
+  }
+
+  bool relation(WrittenItem& item) {
+    using enum Relation;
+    for (const Relation relation : {kAtMost, kAtLeast, kBelow, kAbove, kIsNot, kIs}) {
+      if (!skip(kRelationSigns.at(static_cast<int>(relation)))) continue;
+      item.relation = relation;
+      return true;
+    }
+    return false;
   }
 
   void expect(std::string_view mark) {
@@ -120,58 +129,82 @@ int number_among(const std::vector<std::string>& words, const std::string& word,
   throw InputError("there is no {} {:?}; try {}", what, word, some_of(words));
 }
 
-Item item_of(const Model& model, const WrittenItem& written) {
-  const Vocabulary& vocabulary = model.vocabulary();
-  const auto& [name, negated, value, quoted] = written;
-  if (name.empty() && value == "dontcare") return {kNoSlot, kDontcare};
-  if (name == vocabulary.noun_slot() && value) return {kTypeSlot, 0};
-  // The first release wrote "type" for the noun even where the domain has a slot of that name.
-  const Lexicon& slots = vocabulary.slots();
-  if (name == "type" && value == vocabulary.noun() && !vocabulary.values(slots.number(name)).has(*value))
-    return {kTypeSlot, 0};
-  const int slot = number_among(slots.words(), name, "slot");
-  if (negated && slot != model.tables().name)
-    throw InputError("only a name can follow !=; use deny({}=...)", name);
-  if (!value) return {slot, kNone};
-  if (!negated && value == "dontcare") return {slot, kDontcare};
-  if (!negated && (value->empty() || value == "not available")) return {slot, kNotAvailable};
-  return {negated ? kNotName : slot, number_among(vocabulary.values(slot).words(), *value, name)};
+/// `word` is one of the alternatives of an item.
+Condition condition_on(const Vocabulary& vocabulary, int slot, Relation relation, const std::string& word) {
+  const std::string& name = vocabulary.slots().words()[slot];
+  const Scale* const scale = vocabulary.scale(slot);
+  if (const auto number = scale != nullptr ? number_in(word, *scale) : std::nullopt)
+    return Condition::on_number(vocabulary, slot, relation, *number);
+  if (relation >= Relation::kBelow && scale == nullptr)
+    throw InputError("{:?} is no search slot of numbers, so it cannot be compared", name);
+  if (relation >= Relation::kBelow)
+    throw InputError("{:?} is no number of {:?}; give one without a unit", word, name);
+  if (relation == Relation::kIs && word == "dontcare") return Condition::of({slot, kDontcare});
+  const Lexicon& values = vocabulary.values(slot);
+  if (values.has(word)) return {slot, {values.number(word)}, relation};
+  const std::vector<std::string> choices = vocabulary.choices(slot);
+  return {slot, {number_among(choices.empty() ? values.words() : choices, word, name)}, relation};
 }
 
-template <class Act>
-void push(Act& act, Item item) {
-  if (act.items.full())
-    throw InputError("an act holds at most {} items; say the rest in another", act.items.size());
-  act.items.push(item);
+Condition condition_of(const Model& model, const WrittenItem& written) {
+  const Vocabulary& vocabulary = model.vocabulary();
+  const auto& [name, relation, values, quoted] = written;
+  const std::string whole = fmt::to_string(fmt::join(values, "|"));
+  if (name.empty() && whole == "dontcare") return Condition::of({kNoSlot, kDontcare});
+  if (name == vocabulary.noun_slot() && !values.empty()) return Condition::of({kTypeSlot, 0});
+  // The first release wrote "type" for the noun even where the domain has a slot of that name.
+  const Lexicon& slots = vocabulary.slots();
+  if (name == "type" && whole == vocabulary.noun() && !vocabulary.values(slots.number(name)).has(whole))
+    return Condition::of({kTypeSlot, 0});
+  const int slot = number_among(slots.words(), name, "slot");
+  if (values.empty()) return Condition::of({slot, kNone});
+  if (whole.empty() || whole == "not available") return Condition::of({slot, kNotAvailable});
+  if (relation == Relation::kIsNot && slot == model.tables().name)
+    return Condition::of({kNotName, number_among(vocabulary.values(slot).words(), whole, name)});
+  if (relation >= Relation::kBelow || vocabulary.values(slot).has(whole))
+    return condition_on(vocabulary, slot, relation, whole);
+  Condition condition{slot, {}, relation};
+  for (const std::string& word : values) condition.widen(condition_on(vocabulary, slot, relation, word));
+  return condition;
 }
 
 }  // namespace
 
-UserAct parse_user_act(const Model& model, std::string_view text) {
-  const auto [type, items] = Scanner(text).act();
-  UserAct act{static_cast<User>(number_among(user_act_names(), type, "act"))};
-  for (const WrittenItem& written : items) {
-    const Item item = item_of(model, written);
-    if (item.slot >= 0 && item.value != kNone && !model.tables().is_informable(item.slot))
-      throw InputError("{:?} is no search slot; ask for it with request({})", written.slot,
-                       model.vocabulary().text(Item{item.slot, kNone}));
-    if (item.value == kNotAvailable)
-      throw InputError("{:?} has no value; give one, or dontcare", written.slot);
-    push(act, item);
+Frame parse_frame(const Model& model, std::string_view text) {
+  auto [type, items] = Scanner(text).act();
+  Frame frame{type == "silence" ? User::kNull
+                                : static_cast<User>(number_among(user_act_names(), type, "act"))};
+  for (WrittenItem& written : items) {
+    // To confirm the value of a slot that has no belief is to ask for it, whatever the value.
+    const Lexicon& slots = model.vocabulary().slots();
+    if (frame.type == User::kConfirm && slots.has(written.slot) &&
+        !model.tables().is_informable(slots.number(written.slot)))
+      written.values.clear();
+    frame.conditions.push_back(condition_of(model, written));
   }
-  return act;
+  return frame;
+}
+
+UserAct parse_user_act(const Model& model, std::string_view text) {
+  return plain_act(model, parse_frame(model, text));
 }
 
 SystemAct parse_system_act(const Model& model, std::string_view text) {
   const auto [type, items] = Scanner(text).act();
   SystemAct act{static_cast<System>(number_among(system_act_names(), type, "act"))};
   for (const WrittenItem& written : items) {
-    const bool nobody = written.slot == kNameSlot && written.value == "none" && !written.quoted;
-    if (nobody) {
+    if (written.slot == kNameSlot && written.values == std::vector<std::string>{"none"} && !written.quoted) {
       act.type = System::kNoMatch;
-    } else {
-      push(act, item_of(model, written));
+      continue;
     }
+    const Condition condition = condition_of(model, written);
+    std::optional<int> value = condition.single();
+    if (!value && written.relation == Relation::kIs && written.values.size() == 1)
+      value = number_among(model.vocabulary().values(condition.slot).words(), written.values.front(),
+                           written.slot);
+    if (!value || act.items.full())
+      throw InputError("a system act holds at most {} items, each of one value; mend {:?}", kMaxSlots, text);
+    act.items.push({condition.slot, *value});
   }
   if (act.type == System::kNoMatch && act.value_of(kNotName) != kNone) act.type = System::kNoMore;
   return act;

@@ -1,276 +1,88 @@
 #include "sim/language/words.h"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
-#include <functional>
-#include <span>
 #include <sstream>
 #include <utility>
 
 #include "engine/error.h"
 #include "sim/domains/text.h"
+#include "sim/language/grammar.h"
+#include "sim/language/tokens.h"
 
 namespace acerlab::sim {
 namespace {
 
-using Cue = WordMatcher::Cue;
-using Mention = WordMatcher::Mention;
-
 constexpr std::pair<Cue, const char*> kCues[] = {
-    {Cue::kFiller, "a,an,the,i,in,is,it,me,to,for,of,on,at,and,or,one,with,want,what,please"},
+    {Cue::kFiller,
+     "a,an,the,i,i'd,i'm,we,we'd,you,they,is,are,be,do,does,has,have,it,its,their,that,this,there,me,us,of,"
+     "one,some,"
+     "want,need,like,would,will,can,could,get,give,tell,show,find,looking,go,going,what,what's,which,where,"
+     "how,how many,"
+     "how much,please,just,also,actually,maybe,something,somewhere,place,range,what about,how about,tell me "
+     "about,"
+     "more about,know about,is there any,are there any,have any,is it possible,per night,a night"},
+    {Cue::kLink, "in,on,at,to,from,for,with,by,near,but"},
+    {Cue::kAnd, "and,as well as"},
+    {Cue::kOr, "or,nor,|"},
     {Cue::kHello, "hello,hi,hey"},
     {Cue::kThanks, "thanks,thank you"},
     {Cue::kAck, "ok,okay,fine,great"},
     {Cue::kBye, "bye,goodbye,that's all,that is all"},
     {Cue::kYes, "yes,y,yeah,yep,correct,right,sure"},
     {Cue::kNo, "no,n,nope,wrong"},
-    {Cue::kNot, "not,without,except,don't want,do not want,don't need,anything but"},
+    {Cue::kNot,
+     "not,non,without,except,excluding,apart from,other than,rather than,instead of,anything but,anywhere "
+     "but,all but,"
+     "neither,never,nothing,avoid,hate,dislike,outside,don't,doesn't,isn't,aren't,won't,can't,cannot,wouldn'"
+     "t,"
+     "shouldn't,mustn't,didn't,haven't,hasn't,!=,≠"},
     {Cue::kAny,
-     "any,anything,anywhere,whatever,either,dontcare,don't care,do not care,don't mind,doesn't matter,"
-     "does not matter,no preference"},
-    {Cue::kOther, "another,other,others,else,anything else,any other,alternative,alternatives,different"},
-    {Cue::kIsIt, "is it,is that,does it"},
+     "any,anything,anywhere,whatever,either,dontcare,don't care,do not care,don't care about,do not care "
+     "about,"
+     "don't mind,do not mind,doesn't matter,does not matter,no preference"},
+    {Cue::kNeedless,
+     "don't need,do not need,won't need,no need,not needed,not necessary,not required,not important,optional,"
+     "never mind,forget,forget about,doesn't have to,doesn't need"},
+    {Cue::kOther,
+     "another,other,others,else,anything else,any other,alternative,alternatives,different,not that one,not "
+     "this one"},
+    {Cue::kInstead, "instead,only"},
+    {Cue::kIsIt, "is it,is that,is this,does it,does that,does this,has it,do they,are they"},
     {Cue::kAgain, "repeat,pardon"},
+    {Cue::kHedge,
+     "too,less,more,least,most,than,far,away,unless,if,free of,lacking,or better,or worse,or so,plus"},
+    {Cue::kRoughly, "about,around,roughly,approximately,nearly,almost,~"},
+    {Cue::kBetween, "between"},
+    {Cue::kBelow, "under,below,less than,fewer than,lower than,cheaper than,before,<"},
+    {Cue::kAtMost, "at most,up to,no more than,max,maximum,<=,≤"},
+    {Cue::kAbove, "over,above,more than,greater than,higher than,after,>"},
+    {Cue::kAtLeast, "at least,no less than,no fewer than,minimum,>=,≥"},
+    {Cue::kOrLess, "or less,or fewer,or under,or below,or lower,and under,and below"},
+    {Cue::kOrMore, "or more,or over,or above,or higher,and up,and over,and above,+"},
 };
 
-/// How a slot of two values may spell them.
-constexpr std::array kTrue{"yes", "true", "y", "1"};
-constexpr std::array kFalse{"no", "false", "n", "0"};
+constexpr std::array kNumberWords{"zero", "one",   "two",   "three", "four", "five",
+                                  "six",  "seven", "eight", "nine",  "ten"};
+constexpr std::pair<const char*, const char*> kCurrencies[] = {
+    {"£", "pounds"}, {"€", "euros"}, {"$", "dollars"}};
 
-struct Word {
-  std::string text;
-  bool after_comma = false;
-};
-
-/// Thai, Lao, Burmese, Khmer, kana, Han and Hangul, in which no space need end a word.
-bool stands_alone(utf8proc_int32_t point) {
-  constexpr std::pair<int, int> kBlocks[] = {{0xE00, 0xEFF},   {0x1000, 0x109F}, {0x1780, 0x17FF},
-                                             {0x3040, 0x9FFF}, {0xAC00, 0xD7AF}, {0x20000, 0x3FFFF}};
-  return std::ranges::any_of(kBlocks,
-                             [=](auto block) { return point >= block.first && point <= block.second; });
-}
-
-/// A letter without its accents. Other marks, such as the vowels of Indian scripts, are part of the spelling.
-utf8proc_int32_t unaccented(utf8proc_int32_t point) {
-  constexpr utf8proc_int32_t kDotlessI = 0x131;
-  std::array<utf8proc_int32_t, 4> parts{};
-  const auto count = utf8proc_decompose_char(point, parts.data(), parts.size(), UTF8PROC_DECOMPOSE, nullptr);
-  if (count > 1 && parts[1] >= 0x300 && parts[1] <= 0x36F) return parts[0];
-  return point == kDotlessI ? 'i' : point;
-}
-
-/// Of folded text. A symbol, such as $, is a word by itself.
-std::vector<Word> words_of(std::string_view text) {
-  std::vector<Word> words;
-  bool open = false;
-  bool comma = false;
-  while (!text.empty()) {
-    utf8proc_int32_t point = 0;
-    text.remove_prefix(
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point));
-    if (point == '\'' || (point >= 0x300 && point <= 0x36F)) continue;
-    const char kind = utf8proc_category_string(point)[0];
-    const bool alone = (kind == 'S' && point != '=') || point == '#' || point == '*' || stands_alone(point);
-    if (!alone && kind != 'L' && kind != 'M' && kind != 'N') {
-      open = false;
-      comma = comma || point == ',' || point == ';';
-      continue;
-    }
-    if (alone || !open) words.push_back({"", std::exchange(comma, false)});
-    open = !alone;
-    std::array<utf8proc_uint8_t, 4> bytes{};
-    words.back().text.append(bytes.begin(),
-                             bytes.begin() + utf8proc_encode_char(unaccented(point), bytes.data()));
-  }
-  return words;
-}
-
-/// No space follows a number, unless another does, so that "16 gb" is "16gb".
-std::string key_of(std::span<const Word> words) {
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  std::string key;
-  for (const Word& word : words) {
-    const bool joins = key.empty() || (is_digit(key.back()) && !is_digit(word.text.front()));
-    key += (joins ? "" : " ") + word.text;
-  }
-  return key;
-}
-
-/// Turns the mentions of one utterance into an act.
-class ActReader {
- public:
-  ActReader(const Model& model, const SystemAct& question, const std::string& text,
-            std::vector<Mention> mentions)
-      : model_(model), question_(question), text_(text), mentions_(std::move(mentions)) {}
-
-  std::optional<UserAct> act() {
-    for (std::size_t i = 0; i < mentions_.size(); ++i) read_value(i);
-    for (std::size_t i = 0; i < mentions_.size(); ++i) read_slot(i);
-    if (stated_.empty() && says(Cue::kAny) && !says(Cue::kOther) && topic() != kNoSlot)
-      stated_.push_back({topic(), kDontcare});
-    const std::optional<User> kind = type();
-    if (!kind) return std::nullopt;
-    std::vector<Item> items = *kind == User::kDeny ? denied_ : stated_;
-    items.insert(items.end(), asked_.begin(), asked_.end());
-    if (items.size() > kUserItems)
-      throw InputError("that names {} things; say at most {} at a time", items.size(), kUserItems);
-    UserAct act{*kind};
-    for (const Item item : items) act.items.push(item);
-    return act;
-  }
-
- private:
-  /// The slot that the system's question is about, or kNoSlot.
-  int topic() const {
-    return is_open_question() || question_.type == System::kConfirm ? question_.items[0].slot : kNoSlot;
-  }
-  bool is_open_question() const {
-    return question_.type == System::kRequest || question_.type == System::kSelect;
-  }
-
-  bool says(Cue cue) const { return std::ranges::count(mentions_, cue, &Mention::cue) > 0; }
-  const std::string& spelling(Item item) const {
-    return model_.vocabulary().values(item.slot).words()[item.value];
-  }
-
-  /// A slot's value among `spellings`, or kNone.
-  int value_among(int slot, std::span<const char* const> spellings) const {
-    const Lexicon& values = model_.vocabulary().values(slot);
-    for (const char* const word : spellings) {
-      if (model_.tables().is_search(slot) && values.size() <= 2 && values.has(word))
-        return values.number(word);
-    }
-    return kNone;
-  }
-
-  /// Whether a word such as "not" stands before a mention, with nothing but fillers between.
-  bool is_negated(std::size_t index) const {
-    while (index > 0 && mentions_[index - 1].cue == Cue::kFiller) --index;
-    return index > 0 && mentions_[index - 1].cue == Cue::kNot;
-  }
-
-  /// The values that a mention may mean: those of a slot named beside it, or else of the slot in question.
-  /// Only a phrase that means nothing else, or a filler said alone, can be a value without either.
-  std::vector<Item> candidates(std::size_t index) {
-    const Mention& mention = mentions_[index];
-    const auto of_slot = [&](int slot) {
-      std::vector<Item> items = mention.values;
-      std::erase_if(items, [slot](Item item) { return item.slot != slot; });
-      return items;
-    };
-    const bool plain = mention.cue == Cue::kNone && mention.slot == kNoSlot;
-    for (const std::size_t other : {index - 1, index + 1}) {
-      if (other >= mentions_.size() || !(plain || mentions_[std::max(index, other)].follows)) continue;
-      if (std::vector<Item> items = of_slot(mentions_[other].slot); !items.empty()) {
-        mentions_[other] = {};
-        return items;
-      }
-    }
-    const bool answers =
-        plain || (is_open_question() && (mention.cue != Cue::kFiller || mentions_.size() == 1));
-    if (std::vector<Item> items = of_slot(topic()); answers && !items.empty()) return items;
-    const bool lone_filler = mention.cue == Cue::kFiller && mentions_.size() == 1;
-    return plain || lone_filler ? mention.values : std::vector<Item>();
-  }
-
-  void read_value(std::size_t index) {
-    std::vector<Item> items = candidates(index);
-    if (items.empty()) return;
-    // Of values that differ only in accents or punctuation, the one that was typed.
-    const auto typed = [this](Item item) { return text_.find(spelling(item)) != std::string::npos; };
-    if (std::ranges::any_of(items, typed)) std::erase_if(items, std::not_fn(typed));
-    if (items.front().slot != items.back().slot) {
-      const auto& slots = model_.vocabulary().slots().words();
-      throw InputError("{0:?} could be the {1} or the {2}; say which, as in \"{1} {0}\"",
-                       mentions_[index].phrase, slots[items.front().slot], slots[items.back().slot]);
-    }
-    const Item item = std::ranges::max(items, {}, [this](Item one) { return spelling(one).size(); });
-    // "No hotel" refuses hotels, unless it corrects another value that the system was confirming.
-    const bool corrects = question_.type == System::kConfirm && question_.items[0].slot == item.slot &&
-                          question_.items[0].value != item.value;
-    const bool after_no = mentions_[index].follows && mentions_[index - 1].cue == Cue::kNo && !corrects;
-    if (after_no) mentions_[index - 1] = {};
-    (after_no || is_negated(index) ? denied_ : stated_).push_back(item);
-    mentions_[index] = {};
-  }
-
-  /// A slot's name by itself asks for it, unless it stands beside "any" or its values are yes and no.
-  void read_slot(std::size_t index) {
-    const int slot = mentions_[index].slot;
-    const auto on_slot = [slot](Item item) { return item.slot == slot; };
-    if (slot == kNoSlot || std::ranges::any_of(stated_, on_slot) || std::ranges::any_of(denied_, on_slot) ||
-        std::ranges::any_of(asked_, on_slot)) {
-      return;
-    }
-    if (!model_.tables().is_search(slot)) return asked_.push_back({slot, kNone});
-
-    const auto beside = [&](std::size_t other, Cue cue) {
-      return other < mentions_.size() && mentions_[other].cue == cue;
-    };
-    const bool refused = is_negated(index) || (beside(index - 1, Cue::kNo) && mentions_[index].follows);
-    const int truth = value_among(slot, refused ? kFalse : kTrue);
-    const bool open = beside(index - 1, Cue::kAny) || beside(index + 1, Cue::kAny) ||
-                      (beside(index - 1, Cue::kFiller) && beside(index - 2, Cue::kAny));
-    const bool searches =
-        std::ranges::any_of(stated_, [this](Item item) { return model_.tables().is_search(item.slot); });
-    if (open) {
-      stated_.push_back({slot, kDontcare});
-    } else if (truth != kNone && (!text_.ends_with('?') || searches)) {
-      stated_.push_back({slot, truth});
-    } else if (!searches && !says(Cue::kOther)) {  // "cheap food" asks for no food
-      asked_.push_back({slot, kNone});
-    }
-  }
-
-  std::optional<User> type() const {
-    if (!asked_.empty()) return User::kRequest;
-    if (says(Cue::kOther)) return User::kReqalts;
-    if (stated_.empty() && !denied_.empty()) return User::kDeny;
-    if (!stated_.empty() && says(Cue::kIsIt)) return User::kConfirm;
-    if (stated_.empty() && says(Cue::kBye)) return User::kBye;
-    if (says(Cue::kNo)) return User::kNegate;
-    if (says(Cue::kYes) || (says(Cue::kAck) && question_.type == System::kConfirm)) return User::kAffirm;
-    if (!stated_.empty()) return User::kInform;
-    for (const auto& [cue, type] : {std::pair{Cue::kThanks, User::kThankyou},
-                                    {Cue::kAck, User::kAck},
-                                    {Cue::kAgain, User::kRepeat},
-                                    {Cue::kHello, User::kHello}}) {
-      if (says(cue)) return type;
-    }
-    return std::nullopt;
-  }
-
-  const Model& model_;
-  const SystemAct& question_;
-  const std::string& text_;
-  std::vector<Mention> mentions_;  // one that has been read as a value, or as its slot, is blank
-  std::vector<Item> stated_, denied_, asked_;
-};
+std::vector<Token> tokens_in(std::string_view phrase) { return tokens_of(folded(phrase).value_or("")); }
 
 }  // namespace
 
-WordMatcher::WordMatcher(const Model& model) : model_(model) {
+WordMatcher::WordMatcher(const Model& model, const Phrasebook& phrasebook) : model_(model) {
   for (const auto& [cue, list] : kCues) {
     std::istringstream phrases(list);
     for (std::string phrase; std::getline(phrases, phrase, ',');) entry(phrase).cue = cue;
   }
+  for (int number = 0; const char* const word : kNumberWords) entry(word).number = number++;
   const Vocabulary& vocabulary = model.vocabulary();
-  for (int slot = 0; slot < vocabulary.slots().size(); ++slot) {
-    entry(vocabulary.slots().words()[slot]).slot = slot;
-    if (!model.tables().is_informable(slot)) continue;
-    for (int value = 0; const std::string& word : vocabulary.values(slot).words()) {
-      const Item item{slot, value++};
-      entry(word).values.push_back(item);
-      if (vocabulary.values(slot).size() > 2) continue;
-      for (const auto& spellings : {kTrue, kFalse}) {
-        if (std::count(spellings.begin() + 1, spellings.end(), word) > 0)
-          entry(spellings.front()).values.push_back(item);
-      }
-    }
+  for (const std::string word : {"kind", "type", "sort"}) {
+    if (!vocabulary.slots().has(word)) entry(word + " of").cue = Cue::kFiller;
   }
+  for (int slot = 0; slot < vocabulary.slots().size(); ++slot) add_slot(slot);
   // A name may lose its "the", where what is left means nothing else.
   const int name = model.tables().name;
   for (int value = 0; const std::string& word : vocabulary.values(name).words()) {
@@ -278,15 +90,70 @@ WordMatcher::WordMatcher(const Model& model) : model_(model) {
     if (!word.starts_with("the ")) continue;
     if (Meanings& rest = entry(word.substr(word.find(' '))); rest.values.empty()) rest.values.push_back(item);
   }
+  const auto noun = phrasebook.sentences.find("noun");
+  for (const char* const ending : {"", "s"}) {
+    const std::string word = (noun != phrasebook.sentences.end() ? noun->second : vocabulary.noun()) + ending;
+    if (find(key_of(tokens_in(word))) == nullptr) entry(word).cue = Cue::kFiller;
+  }
+  add_synonyms(phrasebook);
 }
 
-WordMatcher::Meanings& WordMatcher::entry(std::string_view phrase) {
-  const std::vector<Word> words = words_of(folded(phrase).value_or(""));
+Meanings& WordMatcher::entry(std::string_view phrase) {
+  const std::vector<Token> words = tokens_in(phrase);
   most_words_ = std::max(most_words_, words.size());
   return phrases_[key_of(words)];
 }
 
-const WordMatcher::Meanings* WordMatcher::find(const std::string& key) const {
+void WordMatcher::add_slot(int slot) {
+  const Vocabulary& vocabulary = model_.vocabulary();
+  entry(vocabulary.slots().words()[slot]).slot = slot;
+  for (const bool truth : {true, false}) {
+    if (const int value = truth_value(model_, slot, truth); value != kNone)
+      entry(truth ? "yes" : "no").values.push_back({slot, value});
+  }
+  if (vocabulary.scale(slot) != nullptr) return add_unit(slot);
+  for (int value = 0; const std::string& word : vocabulary.choices(slot)) {
+    const Item item{slot, value++};
+    if (std::vector<Item>& values = entry(word).values; std::ranges::count(values, item) == 0)
+      values.push_back(item);
+  }
+}
+
+void WordMatcher::add_unit(int slot) {
+  const Scale& scale = *model_.vocabulary().scale(slot);
+  const auto is_money = [](std::string_view word) {
+    return is_among(word, {"price", "cost", "fare", "fee", "rent"});
+  };
+  const bool any_currency =
+      (scale.before + scale.after).empty() &&
+      std::ranges::any_of(words_in(model_.vocabulary().slots().words()[slot]), is_money);
+  for (const std::string& unit : {scale.before, scale.after}) entry(unit).units |= bit(slot);
+  for (const auto& [sign, word] : kCurrencies) {
+    if (!any_currency && folded(scale.before + scale.after) != sign) continue;
+    entry(sign).units |= bit(slot);
+    entry(word).units |= bit(slot);
+  }
+}
+
+void WordMatcher::add_synonyms(const Phrasebook& phrasebook) {
+  decltype(synonyms_) all;
+  for (const auto& [synonym, words] : phrasebook.synonyms) {
+    const std::vector<Mention> known = mentions(folded(words).value_or(""));
+    const auto unknown = std::ranges::find_if(known, &Mention::is_unknown);
+    if (unknown != known.end() || known.size() == 2)
+      throw InputError("{:?} is to stand for {:?}, but {:?} is no value, slot or other word that is known",
+                       synonym, words, unknown != known.end() ? unknown->phrase : words);
+    const std::vector<Token> tokens = tokens_in(synonym);
+    if (tokens.empty()) throw InputError("the synonym {:?} of {:?} has no word; remove it", synonym, words);
+    most_words_ = std::max(most_words_, tokens.size());
+    std::vector<Mention>& own = all[key_of(tokens)] = {known.begin() + 1, known.end() - 1};
+    if (own.back().number)
+      own.push_back({{Cue::kFiller}});  // so that the next word is not taken for its unit
+  }
+  synonyms_ = std::move(all);
+}
+
+const Meanings* WordMatcher::find(const std::string& key) const {
   if (phrases_.contains(key)) return &phrases_.at(key);
   constexpr std::size_t kShortestStem = 3;  // or "was" would be the plural of a state
   constexpr std::pair<std::string_view, const char*> kEndings[] = {{"s", ""}, {"es", ""}, {"ies", "y"}};
@@ -295,19 +162,24 @@ const WordMatcher::Meanings* WordMatcher::find(const std::string& key) const {
     if (!key.ends_with(plural) || key.size() < kShortestStem + plural.size()) continue;
     const auto found = phrases_.find(key.substr(0, key.size() - plural.size()) + singular);
     if (found == phrases_.end() || found->second.cue != Cue::kNone) continue;
-    if (std::ranges::any_of(found->second.values, is_searched)) return &found->second;
+    if (found->second.slot != kNoSlot || std::ranges::any_of(found->second.values, is_searched))
+      return &found->second;
   }
-  return nullptr;
+  const auto plural = phrases_.find(key + 's');  // as in "3 star" and "1 pound"
+  const bool counts =
+      plural != phrases_.end() && plural->second.cue == Cue::kNone && plural->second.values.empty();
+  return counts && key.size() >= kShortestStem ? &plural->second : nullptr;
 }
 
 int WordMatcher::slot_like(const std::string& word) const {
   constexpr std::size_t kShortestStem = 4;
   int found = kNoSlot;
-  for (int slot = 0; slot < model_.tables().slots; ++slot) {
-    for (const auto& [part, comma] :
-         words_of(folded(model_.vocabulary().slots().words()[slot]).value_or(""))) {
-      const std::size_t stem = std::min(part.size(), word.size());
-      if (stem < kShortestStem || part.compare(0, stem, word, 0, stem) != 0) continue;
+  for (int slot = 0; word.size() >= kShortestStem && slot < model_.tables().slots; ++slot) {
+    for (const Token& token : tokens_in(model_.vocabulary().slots().words()[slot])) {
+      const std::string& part = token.text;
+      // What is left must be long enough for a word: "park" is not "parking".
+      const bool starts = part.starts_with(word) && part.size() >= word.size() + kShortestStem;
+      if (!starts && part != word && part != word + 's' && word != part + 's') continue;
       if (found != kNoSlot && found != slot) return kNoSlot;
       found = slot;
     }
@@ -316,27 +188,92 @@ int WordMatcher::slot_like(const std::string& word) const {
 }
 
 std::vector<Mention> WordMatcher::mentions(const std::string& text) const {
-  const std::vector<Word> words = words_of(text);
-  std::vector<Mention> found;
-  bool follows = false;
-  for (std::span<const Word> rest = words; !rest.empty();) {
+  const std::vector<Token> tokens = tokens_of(text);
+  const Mention gap{{Cue::kBreak}};
+  std::vector<Mention> found{gap};
+  for (std::span<const Token> rest = tokens; !rest.empty();) {
     std::size_t length = std::min(most_words_, rest.size());
-    while (length > 1 && find(key_of(rest.first(length))) == nullptr) --length;
+    // Only a value or a slot, such as "st. ives", runs over the end of a clause.
+    const auto is_known = [&] {
+      const std::string key = key_of(rest.first(length));
+      const Meanings* const known = find(key);
+      const bool spans = std::ranges::any_of(rest.subspan(1, length - 1), &Token::opens_clause);
+      if (synonyms_.contains(key) || known == nullptr) return synonyms_.contains(key);
+      // "And under" ends "50 and under", but not "over 50 and under 100".
+      const Meanings* const next = length < rest.size() ? find(rest[length].text) : nullptr;
+      const bool leads =
+          length < rest.size() && !rest[length].opens_clause &&
+          (number_in(rest[length].text) || (next != nullptr && (next->number || next->units != 0)));
+      if (known->cue == Cue::kOrLess || known->cue == Cue::kOrMore) return !spans && !leads;
+      return !spans || known->cue == Cue::kNone;
+    };
+    while (length > 1 && !is_known()) --length;
     const std::string phrase = key_of(rest.first(length));
     const Meanings* const known = find(phrase);
-    const Meanings meanings = known != nullptr ? *known : Meanings{.slot = slot_like(phrase)};
-    const bool means = known != nullptr || meanings.slot != kNoSlot;
-    if (means) found.push_back({meanings, phrase, follows && !rest.front().after_comma});
-    follows = means;
+    Mention mention{known != nullptr ? *known : Meanings{.slot = slot_like(phrase), .resembles = true},
+                    phrase};
+    if (!mention.number) mention.number = number_in(phrase);
+
+    if (rest.front().opens_clause) found.push_back(gap);
+    if (rest.front().after_dash && found.back().number && (mention.number || mention.units != 0))
+      found.push_back({{Cue::kLink}, "to"});
+    for (Mention one : synonyms_.contains(phrase) ? synonyms_.at(phrase) : std::vector{mention}) {
+      one.in_question = rest[length - 1].in_question;
+      found.push_back(one);
+    }
     rest = rest.subspan(length);
   }
+  found.push_back(gap);
   return found;
 }
 
-std::optional<UserAct> WordMatcher::match(std::string_view words, const SystemAct& question) const {
+int WordMatcher::chosen_namesake(const std::string& text, const SystemAct& question) const {
+  constexpr std::array kOrdinals{"first", "second", "third", "fourth", "fifth", "sixth"};
+  std::vector<Token> words = tokens_of(text);
+  std::erase_if(words, [this](const Token& word) {
+    const Meanings* const known = find(word.text);
+    return known != nullptr && known->cue == Cue::kFiller;
+  });
+  int chosen = kNone;
+  for (int i = 0; !words.empty() && i < question.items.size(); ++i) {
+    const Item item = question.items[i];
+    std::vector<Token> own = tokens_in(model_.vocabulary().values(item.slot).words()[item.value]);
+    if (i < std::ssize(kOrdinals)) own.push_back({kOrdinals.at(i)});
+    const auto fits = [&](const Token& word) {
+      return is_among(word.text, {"in", "at", "on", "with"}) ||
+             std::ranges::count(own, word.text, &Token::text) > 0;
+    };
+    if (std::ranges::all_of(words, fits) && std::exchange(chosen, item.value) != kNone) return kNone;
+  }
+  return chosen;
+}
+
+std::optional<Frame> WordMatcher::read(std::string_view words, const SystemAct& question,
+                                       std::vector<std::string>& ignored) const {
   const std::optional<std::string> text = folded(words);
   if (!text) throw InputError("that is not UTF-8; send text in that encoding");
-  return ActReader(model_, question, *text, mentions(*text)).act();
+  const int name = model_.tables().name;
+  if (const int venue = asks_which(question, name) ? chosen_namesake(*text, question) : kNone; venue != kNone)
+    return Frame{User::kInform, {Condition::of({name, venue})}};
+  return frame_of(model_, question, *text, mentions(*text), ignored);
+}
+
+std::optional<UserAct> WordMatcher::match(std::string_view words, const SystemAct& question) const {
+  std::vector<std::string> ignored;
+  std::optional<Frame> frame = read(words, question, ignored);
+  if (!frame) return std::nullopt;
+  std::vector<Condition>& all = frame->conditions;
+  const auto excludes = [](const Condition& one) { return one.relation == Relation::kIsNot; };
+  if (!all.empty() && std::ranges::all_of(all, excludes)) {
+    frame->type = User::kDeny;
+    for (Condition& one : all) one.relation = Relation::kIs;
+  }
+  std::erase_if(all, [&, before = all](const Condition& one) {
+    return excludes(one) && !holds_lists(model_, one.slot) &&
+           std::ranges::any_of(
+               before, [&](const Condition& other) { return other.slot == one.slot && other.single(); });
+  });
+  return plain_act(model_, *frame);
 }
 
 }  // namespace acerlab::sim

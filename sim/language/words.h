@@ -7,7 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/model/model.h"
+#include "sim/language/frame.h"
+#include "sim/language/mention.h"
+#include "sim/language/phrasebook.h"
 
 namespace acerlab::sim {
 
@@ -16,51 +18,36 @@ namespace acerlab::sim {
 /// English.
 class WordMatcher {
  public:
-  /// The model must outlive this.
-  explicit WordMatcher(const Model& model);
+  using Cue = sim::Cue;
+  using Meanings = sim::Meanings;
+  using Mention = sim::Mention;
 
-  /// What `words` say in reply to `question`, or nothing if none of them is known. An InputError if they are
-  /// not UTF-8, if a value could be of several slots, or if they say more than one act holds.
+  /// The model must outlive this. An InputError if a synonym stands for words that are not known.
+  explicit WordMatcher(const Model& model, const Phrasebook& phrasebook = {});
+
+  /// What `words` say in reply to `question`, or nothing if none of them is known. The phrases that it passes
+  /// over are added to `ignored`. An InputError if the words are not UTF-8, or could mean several things.
+  std::optional<Frame> read(std::string_view words, const SystemAct& question,
+                            std::vector<std::string>& ignored) const;
+  /// The same as a plain act, and so an InputError for a set of values.
   std::optional<UserAct> match(std::string_view words, const SystemAct& question) const;
-
-  enum class Cue {
-    kNone,
-    kFiller,
-    kHello,
-    kThanks,
-    kAck,
-    kBye,
-    kYes,
-    kNo,
-    kNot,
-    kAny,
-    kOther,
-    kIsIt,
-    kAgain
-  };
-
-  /// All that a phrase can stand for.
-  struct Meanings {
-    Cue cue = Cue::kNone;
-    int slot = kNoSlot;  ///< the one that it names
-    std::vector<Item> values;
-  };
-
-  struct Mention : Meanings {
-    std::string phrase;
-    bool follows = false;  ///< whether it comes right after the mention before, with no comma between
-  };
 
  private:
   Meanings& entry(std::string_view phrase);
-  /// Those of a phrase, or else of the search value whose English plural it is; or null.
+  void add_slot(int slot);
+  void add_unit(int slot);
+  void add_synonyms(const Phrasebook& phrasebook);
+  /// Those of a phrase, or else of the search value or slot whose English plural it is; or null.
   const Meanings* find(const std::string& key) const;
-  /// The slot of which `word` is the only one to resemble a word, as "price" does "pricerange"; or kNoSlot.
+  /// The only slot with a word that `word` resembles, as "price" does "pricerange"; or kNoSlot.
   int slot_like(const std::string& word) const;
   std::vector<Mention> mentions(const std::string& text) const;
+  /// The only one of the venues that `question` lists whose name has all the words of `text`, or kNone.
+  int chosen_namesake(const std::string& text, const SystemAct& question) const;
 
   const Model& model_;
   std::unordered_map<std::string, Meanings> phrases_;
+  std::unordered_map<std::string, std::vector<Mention>> synonyms_;
   std::size_t most_words_ = 1;
 };
 

@@ -81,7 +81,6 @@ class Search {
     const auto next = next_slots_.find(slots);
     if (next == next_slots_.end()) return consider(goal, weight, rows);
 
-    std::vector<Entry> sorted(rows.begin(), rows.end());
     for (Bits left = next->second; left != 0;) {
       const int slot = pop_lowest(left);
       const auto branch = [&](int value, std::span<const Entry> matches) {
@@ -89,7 +88,7 @@ class Search {
         longer.constraints.push({slot, value});
         extend(longer, slots | bit(slot), weight / (tables_.slot[slot].values + 1), matches);
       };
-      for (Entry& entry : sorted) entry.value = tables_.value(entry.row, slot);
+      std::vector<Entry> sorted = values_in(rows, slot);
       std::ranges::sort(sorted, {}, &Entry::value);
       for (auto first = sorted.begin(); first != sorted.end() && first->value != kNotAvailable;) {
         const auto last =
@@ -99,6 +98,19 @@ class Search {
       }
       branch(kDontcare, rows);
     }
+  }
+
+  /// A row with a list comes once for each of its values.
+  std::vector<Entry> values_in(std::span<const Entry> rows, int slot) const {
+    std::vector<Entry> entries;
+    entries.reserve(rows.size());
+    for (const Entry entry : rows) {
+      if (!has(tables_.grouped, slot)) entries.push_back({tables_.value(entry.row, slot), entry.row});
+      for (int value = 0; has(tables_.grouped, slot) && value < tables_.slot[slot].values; ++value) {
+        if (tables_.holds(entry.row, {slot, value})) entries.push_back({value, entry.row});
+      }
+    }
+    return entries;
   }
 
   void consider(const GoalTable& goal, double weight, std::span<const Entry> rows) {

@@ -38,6 +38,7 @@ void Model::point(Tables& tables, Place place) const {
   tables.row_sets = at(row_sets_);
   tables.first_row = at(first_row_);
   tables.next_row = at(next_row_);
+  tables.common_name = at(common_name_);
   tables.goal = at(goals_.goals);
   tables.habits = at(conditions_.habits);
   tables.noise = conditions_.noise ? place(std::span(&*conditions_.noise, 1)) : nullptr;
@@ -56,6 +57,7 @@ Model::Model(const Domain& domain, const Settings& settings)
   tables_.compact_belief = belief == BeliefKind::kCompact || tables_.situated_belief;
   tables_.top_goals = belief == BeliefKind::kEnriched ? 3 : belief == BeliefKind::kSlotFree ? 2 : 0;
   tables_.slot_cost = settings.slot_cost;
+  tables_.people = settings.users.value_or(domain.users) == Users::kPeople;
   lay_out_slots(domain);
   index_rows(domain);
   if (conditions_.noise) find_neighbours();
@@ -82,7 +84,7 @@ void Model::lay_out_slots(const Domain& domain) {
 
   slots_.resize(tables_.slots);
   for (int slot = 0; slot < tables_.informable; ++slot) {
-    const int values = vocabulary_.values(slot).size();
+    const auto values = static_cast<int>(domain.informable[slot].values.size());
     slots_[slot] = {.values = values,
                     .first_cell = tables_.goal_cells,
                     .accept_above = 1 / (static_cast<float>(values) - 0.1F)};
@@ -95,6 +97,7 @@ void Model::lay_out_slots(const Domain& domain) {
   for (const std::string& name : domain.search_slots) {
     const int slot = names.number(name);
     tables_.searchable |= bit(slot);
+    tables_.grouped |= domain.counts_as.contains(name) ? bit(slot) : 0;
     slots_[slot].tie_rank = static_cast<int>(alphabetical_.size());
     alphabetical_.push_back(slot);
   }
@@ -120,6 +123,7 @@ void Model::index_rows(const Domain& domain) {
   values_.resize(domain.rows.size() * tables_.slots, kNotAvailable);
   first_row_.resize(slots_[tables_.name].values, kNone);
   next_row_.resize(tables_.rows);
+  common_name_.resize(tables_.rows);
 
   for (int row = tables_.rows - 1; row >= 0; --row) {
     for (int column = 0; column < tables_.slots; ++column) {
@@ -128,9 +132,14 @@ void Model::index_rows(const Domain& domain) {
       const int slot = requestable_[column];
       const int value = vocabulary_.values(slot).number(text);
       values_[static_cast<std::size_t>(row) * tables_.slots + slot] = value;
-      if (slot == tables_.name) next_row_[row] = std::exchange(first_row_[value], row);
+      if (slot == tables_.name) {
+        const int common = common_name_[row] = vocabulary_.counts_as({slot, value}).front();
+        next_row_[row] = std::exchange(first_row_[common], row);
+        first_row_[value] = row;
+      }
       if (!tables_.is_search(slot)) continue;
-      row_sets_[tables_.row_set({slot, value}) + row / kBitsInWord] |= bit(row % kBitsInWord);
+      for (const int own : vocabulary_.counts_as({slot, value}))
+        row_sets_[tables_.row_set({slot, own}) + row / kBitsInWord] |= bit(row % kBitsInWord);
     }
   }
 }
@@ -138,7 +147,7 @@ void Model::index_rows(const Domain& domain) {
 void Model::measure_variety() {
   for (const int slot : alphabetical_) {
     std::map<int, double> counts;
-    for (int row = 0; row < tables_.rows; ++row) ++counts[tables_.value(row, slot)];
+    for (int row = 0; row < tables_.rows; ++row) ++counts[tables_.first_value(row, slot)];
     double alike = 0;
     for (const auto& [value, count] : counts) alike += count * count;
     slots_[slot].variety = static_cast<float>(1 - alike / tables_.rows / tables_.rows);
@@ -149,7 +158,7 @@ void Model::find_neighbours() {
   type_neighbours_ = neighbours(user_act_names());
   slot_neighbours_ = neighbours(vocabulary_.slots().words());
   for (int slot = 0; slot < tables_.informable; ++slot) {
-    std::vector<std::string> words = vocabulary_.values(slot).words();
+    std::vector<std::string> words = vocabulary_.choices(slot);
     words.emplace_back("dontcare");
     std::vector<Lottery> by_cell = neighbours(words);
     for (Lottery& lottery : by_cell) {

@@ -54,7 +54,7 @@ class Model {
   rl::Spaces spaces_;
 
   std::vector<SlotTable> slots_;
-  std::vector<int> alphabetical_, requestable_, stated_, values_, first_row_, next_row_;
+  std::vector<int> alphabetical_, requestable_, stated_, values_, first_row_, next_row_, common_name_;
   std::vector<Bits> row_sets_;
   GoalList goals_;
   std::vector<Lottery> type_neighbours_, slot_neighbours_, value_neighbours_;

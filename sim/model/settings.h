@@ -14,6 +14,7 @@ struct Settings {
   std::optional<BeliefKind> belief;  ///< in place of the domain's
   /// The charge for each slot that an offer states, and the user has neither asked for nor constrained.
   float slot_cost = 0;
+  std::optional<Users> users;  ///< in place of the domain's
 };
 
 }  // namespace acerlab::sim

@@ -62,7 +62,7 @@ std::vector<std::string> cell_names(const Tables& tables, const Vocabulary& voca
     if (tables.compact_belief) {
       for (int rank = 1; rank <= kCompactValues; ++rank) add(names, prefix, {fmt::format("#{}", rank)});
     } else {
-      add(names, prefix + '=', vocabulary.values(slot).words());
+      add(names, prefix + '=', vocabulary.choices(slot));
     }
     add(names, prefix, {"=NONE", "=dontcare"});
   }

@@ -33,18 +33,38 @@ int Lexicon::add(const std::string& word) {
   return entry->second;
 }
 
-Vocabulary::Vocabulary(const Domain& domain) : noun_(domain.noun), values_(domain.requestable.size()) {
+Vocabulary::Vocabulary(const Domain& domain)
+    : noun_(domain.noun), values_(domain.requestable.size()), spelling_(domain.spelling) {
   for (const auto& [slot, values] : domain.informable) {
     Lexicon& lexicon = values_[slots_.add(slot)];
     for (const std::string& value : values) lexicon.add(value);
+    if (domain.counts_as.contains(slot)) counts_as_[slots_.number(slot)] = domain.counts_as.at(slot);
+    if (domain.scales.contains(slot)) scales_[slots_.number(slot)] = domain.scales.at(slot);
   }
+  for (const Lexicon& lexicon : values_) choices_.push_back(lexicon.size());
   for (std::size_t column = 0; column < domain.requestable.size(); ++column) {
     Lexicon& lexicon = values_[slots_.add(domain.requestable[column])];
     for (const auto& row : domain.rows) {
       if (!row[column].empty()) lexicon.add(row[column]);
     }
   }
-  while (slots_.has(noun_slot_)) noun_slot_.insert(0, "_");
+  while (slots_.has(noun_slot_)) noun_slot_.insert(noun_slot_.begin(), '_');
+}
+
+std::vector<std::string> Vocabulary::choices(int slot) const {
+  const auto first = values(slot).words().begin();
+  return {first, first + choices_[slot]};
+}
+
+std::vector<int> Vocabulary::counts_as(Item cell) const {
+  const Lexicon& lexicon = values(cell.slot);
+  const auto groups = counts_as_.find(cell.slot);
+  if (groups == counts_as_.end() || !groups->second.contains(lexicon.words()[cell.value]))
+    return {cell.value};
+  std::vector<int> found;
+  for (const std::string& value : groups->second.at(lexicon.words()[cell.value]))
+    found.push_back(lexicon.number(value));
+  return found;
 }
 
 std::string Vocabulary::text(Item item) const {
@@ -52,7 +72,8 @@ std::string Vocabulary::text(Item item) const {
   if (item.slot == kNotName)
     return fmt::format("name!={:?}", values(slots_.number(kNameSlot)).words()[item.value]);
   std::string slot = item.slot == kNoSlot ? "" : slots_.words()[item.slot];
-  if (slot.find_first_of(",()=!\"'") != std::string::npos) slot = fmt::format("{:?}", slot);
+  if (slot.find_first_of(",()=!<>\"'") != std::string::npos) slot = fmt::format("{:?}", slot);
+  if (is_wish(item.value)) return slot + "=\"several values\"";
   switch (item.value) {
     case kNone: return slot;
     case kDontcare: return slot + "=\"dontcare\"";
@@ -73,7 +94,12 @@ std::string Vocabulary::text(const UserAct& act) const {
 }
 
 std::string Vocabulary::text(const SystemAct& act) const {
-  std::vector<std::string> items = texts(act.items.begin(), act.items.end());
+  return text(act, [this](Item item) { return text(item); });
+}
+
+std::string Vocabulary::text(const SystemAct& act, const std::function<std::string(Item)>& write) const {
+  std::vector<std::string> items;
+  std::ranges::transform(act.items, std::back_inserter(items), write);
   if (act.type == System::kNoMatch || act.type == System::kNoMore) items.insert(items.begin(), "name=none");
   return fmt::format("{}({})", system_act_names()[static_cast<int>(std::min(act.type, System::kOffer))],
                      fmt::join(items, ", "));
@@ -82,9 +108,10 @@ std::string Vocabulary::text(const SystemAct& act) const {
 std::string Vocabulary::text(const Goal& goal) const {
   std::vector<std::string> requests;
   for (Bits left = goal.requests; left != 0;) requests.push_back(slots_.words()[pop_lowest(left)]);
-  return fmt::format("{} with {}; wants {}", noun_,
-                     fmt::join(texts(goal.constraints.begin(), goal.constraints.end()), ", "),
-                     fmt::join(requests, ", "));
+  std::vector<std::string> wishes = texts(goal.constraints.begin(), goal.constraints.end());
+  if (wishes.empty() && goal.accepted != kNone)
+    wishes = {text(Item{slots_.number(kNameSlot), goal.accepted})};
+  return fmt::format("{} with {}; wants {}", noun_, fmt::join(wishes, ", "), fmt::join(requests, ", "));
 }
 
 }  // namespace acerlab::sim

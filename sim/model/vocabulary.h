@@ -1,6 +1,7 @@
 // The numbers that the rules use for a domain's slots and values, and the way back to text.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -42,12 +43,22 @@ class Vocabulary {
   const std::string& noun_slot() const { return noun_slot_; }
   /// The informable slots in the order of the belief, then the others.
   const Lexicon& slots() const { return slots_; }
-  /// The ontology's values, or for a slot that is not informable those of its column.
+  /// The ontology's values, and then any other cells of its column.
   const Lexicon& values(int slot) const { return values_[slot]; }
+  /// The ontology's values alone.
+  std::vector<std::string> choices(int slot) const;
+  /// The values that a cell counts as, as in Domain::counts_as; or else itself.
+  std::vector<int> counts_as(Item cell) const;
+  /// Null unless it is a search slot of numbers.
+  const Scale* scale(int slot) const { return scales_.contains(slot) ? &scales_.at(slot) : nullptr; }
+  /// Null unless the domain is a table.
+  const Spelling* spelling() const { return spelling_.get(); }
 
-  /// Such as `inform(food="thai", area="dontcare")`.
+  /// Such as `inform(food="thai", area="dontcare")`. Only its Conversation knows what a wish holds.
   std::string text(const UserAct& act) const;
   std::string text(const SystemAct& act) const;
+  /// With what `write` makes of each item.
+  std::string text(const SystemAct& act, const std::function<std::string(Item)>& write) const;
   std::string text(const Goal& goal) const;
   std::string text(Item item) const;
 
@@ -57,6 +68,10 @@ class Vocabulary {
   std::string noun_, noun_slot_ = "type";
   Lexicon slots_;
   std::vector<Lexicon> values_;
+  std::vector<int> choices_;  // how many, for each slot
+  std::map<int, CountsAs> counts_as_;
+  std::map<int, Scale> scales_;
+  std::shared_ptr<const Spelling> spelling_;
 };
 
 }  // namespace acerlab::sim

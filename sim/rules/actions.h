@@ -1,6 +1,8 @@
 // The summary actions, and which of them the masks allow.
 #pragma once
 
+#include <optional>
+
 #include "sim/rules/belief.h"
 
 namespace acerlab::sim {
@@ -41,6 +43,24 @@ ACERLAB_HD inline SummaryAction summary_action(const Tables& tables, int index) 
 
 ACERLAB_HD inline bool is_inform(Move move) {
   return move >= Move::kInform && move <= Move::kInformAlternatives;
+}
+
+/// The move that would say an act. An act does not show which inform made it, but the user's way of searching
+/// does.
+inline std::optional<Move> move_of(const Tables& tables, const Belief& belief, const SystemAct& act) {
+  if (asks_which(act, tables.name)) return Move::kInformByname;
+  switch (act.type) {
+    case System::kHello: return {};
+    case System::kRequest: return Move::kRequest;
+    case System::kConfirm: return Move::kConfirm;
+    case System::kSelect: return Move::kSelect;
+    case System::kReqmore: return Move::kReqmore;
+    case System::kBye: return Move::kBye;
+    default: break;
+  }
+  if (belief.mode == kByAlternatives) return Move::kInformAlternatives;
+  if (belief.mode != kByName) return Move::kInform;
+  return belief.name_is_likely ? Move::kInformByname : Move::kInformRequested;
 }
 
 /// With this many accepted values the system may offer a venue without narrowing the search further.

@@ -19,6 +19,12 @@ inline constexpr int kNone = kMaxValues;
 inline constexpr int kDontcare = kMaxValues + 1;
 inline constexpr int kNotAvailable = kMaxValues + 2;
 
+/// The last numbers before those stand for wishes: sets of values, such as "north or east", which real users
+/// state.
+inline constexpr int kMostWishes = 1 << 12;
+inline constexpr int kFirstWish = kMaxValues - kMostWishes;
+ACERLAB_HD constexpr bool is_wish(int value) { return value >= kFirstWish && value < kMaxValues; }
+
 /// `slot=value`, or a bare slot if the value is kNone. A venue is a value of the name slot.
 struct Item {
   int slot : 8;
@@ -106,6 +112,11 @@ enum class System : int {
 inline constexpr int kSystemActTypes = static_cast<int>(System::kNoMore) + 1;
 
 using SystemAct = Act<System, kMaxSlots>;
+
+/// Whether it asks which of several venues with one name the user means.
+ACERLAB_HD inline bool asks_which(const SystemAct& act, int name_slot) {
+  return act.type == System::kSelect && act.items[0].slot == name_slot;
+}
 
 /// What the system hears of one utterance: up to five acts and the rest of the confidence, under `null()`.
 struct Hypothesis {

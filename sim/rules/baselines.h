@@ -20,6 +20,7 @@ ACERLAB_HD inline void act_handcrafted(const Tables& tables, const Belief& belie
     return listed;
   };
 
+  if (tables.people && belief.polite() && belief.last_offered != kNone) return system.say(System::kReqmore);
   if (belief.mode == kByConstraints) {
     if (belief.accepted.size() >= kEnoughAccepted) return system.offer();
     if (belief.polite() && belief.last_offered != kNone) return system.say(System::kReqmore);

@@ -18,8 +18,7 @@ ACERLAB_HD inline Query all_of(const Items& constraints) { return {constraints.b
 
 ACERLAB_HD inline bool satisfies(const Tables& tables, int row, Query query) {
   bool matches = true;
-  for (const Item item : query)
-    matches = matches && (item.value == kDontcare || item.value == tables.value(row, item.slot));
+  for (const Item item : query) matches = matches && (item.value == kDontcare || tables.holds(row, item));
   return matches;
 }
 
@@ -27,7 +26,7 @@ ACERLAB_HD inline bool satisfies(const Tables& tables, int row, Query query) {
 ACERLAB_HD inline Bits candidates(const Tables& tables, Query query, int word) {
   Bits rows = first_bits(tables.rows - word * kBitsInWord);
   for (const Item item : query) {
-    if (item.value != kDontcare) rows &= tables.row_sets[tables.row_set(item) + word];
+    if (item.value != kDontcare) rows &= tables.rows_with(item, word);
     if (rows == 0) break;
   }
   return rows;
@@ -58,13 +57,20 @@ ACERLAB_HD int pick_match(const Tables& tables, Query query, Dice& dice, Predica
   return kNone;
 }
 
-/// A venue's first row that matches, or kNone. So it is for the venue kNone.
-ACERLAB_CALLED inline int row_of(const Tables& tables, int venue, Query query = {}) {
-  if (venue >= kNone) return kNone;
-  for (int row = tables.first_row[venue]; row != kNone; row = tables.next_row[row]) {
-    if (satisfies(tables, row, query)) return row;
+/// The first matching row of a venue, or of those that share a name, for which `wanted` is true; or kNone.
+template <class Predicate>
+ACERLAB_HD int find_named(const Tables& tables, int name, Query query, Predicate wanted) {
+  if (name >= kNone) return kNone;
+  for (int row = tables.first_row[name]; row != kNone; row = tables.next_row[row]) {
+    if (tables.venue(row) != name && tables.common_name[row] != name) break;
+    if (satisfies(tables, row, query) && wanted(row)) return row;
   }
   return kNone;
+}
+
+/// A venue's first row that matches, or kNone. So it is for the venue kNone.
+ACERLAB_CALLED inline int row_of(const Tables& tables, int venue, Query query = {}) {
+  return find_named(tables, venue, query, [](int /*row*/) { return true; });
 }
 
 /// What a query finds.

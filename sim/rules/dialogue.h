@@ -6,8 +6,8 @@
 #include "sim/result.h"
 #include "sim/rules/baselines.h"
 #include "sim/rules/error_model.h"
+#include "sim/rules/people.h"
 #include "sim/rules/tracker.h"
-#include "sim/rules/user.h"
 
 namespace acerlab::sim {
 
@@ -34,7 +34,8 @@ class Dialogue {
   ACERLAB_HD const Goal& goal() const { return user_.goal; }
   ACERLAB_HD const Belief& belief() const { return belief_; }
   ACERLAB_HD const SystemAct& system_act() const { return said_[turns_ % 2]; }
-  /// The reply to `system_act()`, and the first entry of its n-best list. `null()` where there was none.
+  /// The reply to `system_act()`, and the first entry of its n-best list. `null()` for silence, and after the
+  /// end.
   ACERLAB_HD const UserAct& user_act() const { return user_act_; }
   ACERLAB_HD const UserAct& heard_first() const { return heard_first_; }
   /// Depends on how many draws the dialogue has made, and so tells apart nearly any two that went
@@ -49,7 +50,7 @@ class Dialogue {
 
   /// Of a dialogue that is over, whose outcomes added up to `reward`.
   ACERLAB_HD Result result(float reward) const {
-    return {reward, turns_, failure(), informs_, slots_stated_, fingerprint()};
+    return {reward, turns_, failure(), informs_, slots_stated_, fingerprint(), questions_, answered_};
   }
 
   /// Plays a turn of a dialogue that is not over.
@@ -87,6 +88,7 @@ class Dialogue {
   ACERLAB_CALLED void finish_turn(const Tables& tables) {
     SystemAct& act = said_[turns_ % 2];
     answer_bye(belief_, act);
+    count_answers(tables);
     if (act.type == System::kOffer) {
       ++informs_;
       slots_stated_ += act.items.size() - 1;
@@ -95,12 +97,25 @@ class Dialogue {
     if (act.type == System::kBye || user_act_.type == User::kBye) {
       user_act_ = heard_first_ = say(User::kNull);
     } else {
-      user_replies(tables, said_[0] == said_[1]);
+      user_replies(tables, said_[0] == said_[1] && user_act_.type != User::kNull);
       if (turns_ < kMaxTurns) return system_listens(tables);
       heard_first_ = user_act_;
     }
     over_ = true;
     success_ = is_met(tables, user_.goal);
+  }
+
+  /// A question is a slot that the user asks, or asks to confirm, of a venue. One whose name was ambiguous
+  /// counts when it is asked again, if the system asks which.
+  ACERLAB_HD void count_answers(const Tables& tables) {
+    const int venue = user_.goal.venue;
+    if (venue == kNone || (user_act_.type != User::kRequest && user_act_.type != User::kConfirm)) return;
+    const SystemAct& act = system_act();
+    if (asks_which(act, tables.name) && tables.is_ambiguous(user_act_.value_of(tables.name))) return;
+    const Bits asked = user_act_.slots() & ~bit(tables.name);
+    questions_ += members(asked);
+    if (act.type == System::kOffer && act.value_of(tables.name) == venue)
+      answered_ += members(asked & act.slots());
   }
 
   /// The slots of an offer that the user has neither brought up nor has a constraint on.
@@ -112,7 +127,8 @@ class Dialogue {
   }
 
   ACERLAB_HD void user_replies(const Tables& tables, bool repeated) {
-    user_act_ = Reaction(tables, dice_, user_, system_act()).reply(repeated);
+    user_act_ = tables.people ? Person(tables, dice_, user_, person_, system_act()).reply(repeated)
+                              : Reaction(tables, dice_, user_, system_act()).reply(repeated);
     user_left_ = user_act_.type == User::kBye;
     repeated_ = repeated;
     brought_up_ |= user_act_.slots();
@@ -130,6 +146,7 @@ class Dialogue {
   bool repeated_ = false;  // the act that the user last replied to
   int turns_ = 0;
   int informs_ = 0, slots_stated_ = 0;
+  int questions_ = 0, answered_ = 0;
   float charge_ = 0;  // the slot cost of the last turn
   Bits brought_up_ = 0;
   Dice dice_;
@@ -137,6 +154,7 @@ class Dialogue {
   UserAct heard_first_;
   SystemAct said_[2];  // the last two, by the parity of their turns
   UserState user_;
+  PersonState person_;
   Belief belief_;
 };
 

@@ -42,7 +42,8 @@ ACERLAB_HD inline UserAct confuse(const Tables& tables, const UserAct& meant, Di
       item = item.value == kNone ? Item{slot, kNone} : with_any_value(tables, slot, dice);
     }
   } else if (Item& item = heard.items[dice.below(heard.items.size())];
-             tables.is_informable(item.slot) && item.value != kNone && item.value != kNotAvailable) {
+             tables.is_informable(item.slot) &&
+             (item.value == kDontcare || item.value < tables.slot[item.slot].values)) {
     item.value = tables.value_neighbours[tables.cell(item)].draw(dice);
   }
   return heard;

@@ -118,18 +118,17 @@ class PerSlotObserver {
     if (offered_ == kNone) return 0;
     float total = 0;
     for (const auto [item, chance] : belief_.guesses)
-      total +=
-          item.slot == slot && item.value < kNone && item.value != tables_.value(offered_, slot) ? chance : 0;
+      total += item.slot == slot && item.value < kNone && !tables_.holds(offered_, item) ? chance : 0;
     return total;
   }
 
   /// Of the matches, which an answer about this slot could prefer to the row that `inform` would offer.
   ACERLAB_HD float share_unlike_next_offer(int slot) const {
     if (matches_ < 2) return 0;
-    const Item own{slot, tables_.value(next_offer_, slot)};
+    const Item own{slot, tables_.first_value(next_offer_, slot)};
     int alike = own.value == kNotAvailable ? 1 : 0;
     for (int word = 0; own.value != kNotAvailable && word < tables_.row_words; ++word)
-      alike += rows_in(candidates(tables_, query_, word) & tables_.row_sets[tables_.row_set(own) + word]);
+      alike += rows_in(candidates(tables_, query_, word) & tables_.rows_with(own, word));
     return static_cast<float>(matches_ - alike) / static_cast<float>(matches_);
   }
 

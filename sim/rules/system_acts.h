@@ -59,8 +59,16 @@ class Composer {
     row == kNone&& belief_.matches.count != 0 ? no_more() : offer(row);
   }
 
-  /// Tells what the user asked about a venue; for kNone or kDontcare, about any.
+  /// Tells what the user asked about a venue; for kNone or kDontcare, about any. A person hears of a venue
+  /// that breaks their constraints only while they are asking about it.
   ACERLAB_CALLED void answer(int venue) {
+    if (tables_.people) {
+      const bool asking = belief_.mode == kByName && venue < kNone;
+      if (!asking && row_of(tables_, venue, all_of(belief_.accepted)) == kNone) return offer();
+      if (tables_.is_ambiguous(venue)) ask_which(venue);
+      if (act_.items.size() > 1) return;
+      if (!act_.items.empty()) venue = act_.items.pop().value;
+    }
     const int row = venue < kNone ? row_of(tables_, venue) : dice_.below(tables_.rows);
     if (row == kNone) return say(System::kNoMatch, Item{tables_.name, venue});
     if (payload_ != nullptr) return describe(row, payload_slots());
@@ -71,6 +79,17 @@ class Composer {
  private:
   /// What a summary action states, besides the name.
   static constexpr int kMostSlots = 5;
+
+  static constexpr int kMostNamesakes = 6;
+
+  /// Lists the first venues of that name: those with the accepted values, if there are any.
+  ACERLAB_HD void ask_which(int name) {
+    const Query accepted = all_of(belief_.accepted);
+    find_named(tables_, name, row_of(tables_, name, accepted) != kNone ? accepted : Query{}, [this](int row) {
+      say(System::kSelect, Item{tables_.name, tables_.venue(row)});
+      return act_.items.size() == kMostNamesakes;
+    });
+  }
 
   ACERLAB_HD Bits accepted_slots() const {
     Bits slots = 0;

@@ -96,6 +96,8 @@ struct Tables {
   int search_slots;
   int name;         ///< the name slot
   Bits searchable;  ///< the search slots
+  Bits grouped;     ///< those of them whose cells count as other values: a list as its items, a number as its
+                    ///< range
   int rows;
   int row_words;  ///< in a set of rows
   int goals;
@@ -103,6 +105,7 @@ struct Tables {
   int most_goal_cells;  ///< how many of them the tracker keeps above zero
   int top_goals;        ///< how many a slot-free belief shows; 0 if beliefs and actions name their slots
   bool masks, master_actions, compact_belief, situated_belief, per_slot_belief;
+  bool people;  ///< whether the users are those of people.h, and the system keeps to its rules for people
   bool shared_row_sets;  ///< whether a search slot has more values than sets
   float slot_cost;
 
@@ -112,8 +115,10 @@ struct Tables {
   Array<int> stated;        ///< [slots − 1]: all but the name, in the order of the payload's bits
   Array<int> values;        ///< [rows, slots]
   Array<Bits> row_sets;     ///< [sets of search slots, row_words]: the rows that hold a value
-  Array<int> first_row;     ///< [venues], or kNone for one that the table lacks
-  Array<int> next_row;      ///< [rows]: the next with the same name, or kNone
+  Array<Bits> wish_rows;    ///< [wishes, row_words]; only a Conversation has any
+  Array<int> first_row;     ///< [names], or kNone for one that the table lacks
+  Array<int> next_row;      ///< [rows]: the next with the same common name, or kNone
+  Array<int> common_name;   ///< [rows]: the name that it shares with its namesakes, or else its venue
   Array<GoalTable> goal;
   Array<Range> habits;
 
@@ -135,6 +140,32 @@ struct Tables {
   ACERLAB_HD std::int64_t row_set(Item item) const {
     check_index(item.value, slot[item.slot].values);
     return static_cast<std::int64_t>(slot[item.slot].first_set + item.value % kMostRowSets) * row_words;
+  }
+
+  /// Those of the 64 rows of a word that have a value or meet a wish. Where values share sets, there are
+  /// others too.
+  ACERLAB_HD Bits rows_with(Item item, int word) const {
+    if (!is_wish(item.value)) return row_sets[row_set(item) + word];
+    return wish_rows[static_cast<std::int64_t>(item.value - kFirstWish) * row_words + word];
+  }
+
+  /// Whether a row has a value, or meets a wish.
+  ACERLAB_HD bool holds(int row, Item item) const {
+    if (!is_wish(item.value) && !has(grouped, item.slot)) return value(row, item.slot) == item.value;
+    return has(rows_with(item, row / kBitsInWord), row % kBitsInWord);
+  }
+
+  /// The first value that a row's cell counts as, or kNotAvailable.
+  ACERLAB_HD int first_value(int row, int s) const {
+    int found = value(row, s);
+    if (found == kNotAvailable || !has(grouped, s)) return found;
+    for (found = 0; !holds(row, {s, found});) ++found;
+    return found;
+  }
+
+  /// Whether a name is that of several venues.
+  ACERLAB_HD bool is_ambiguous(int said) const {
+    return said < kNone && first_row[said] != kNone && venue(first_row[said]) != said;
   }
 
   /// The belief cell of a value, of NONE or of dontcare.

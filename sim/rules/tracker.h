@@ -52,6 +52,9 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
     // The confirmed value counts towards the method only where the affirm is all that was said.
     act.items.empty() ? state(question.items[0]) : reading.state(question.items[0]);
   }
+  // A person's "no" takes back what was being confirmed.
+  if (tables.people && act.type == User::kNegate && question.type == System::kConfirm)
+    reading.state({question.items[0].slot, kNone});
   if (act.type == User::kDeny) {
     const auto real = [&](int i) {
       return tables.is_informable(act.items[i].slot) && act.items[i].value < kNone;
@@ -63,7 +66,7 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
     for (const Item item : act.items) {
       if (item.value == kNone) {
         if (act.type == User::kRequest) reading.asked.push(item.slot);
-      } else if (act.type == User::kConfirm) {
+      } else if (act.type == User::kConfirm && !(tables.people && item.slot == tables.name)) {
         if (tables.is_informable(item.slot)) reading.asked.push(item.slot);
       } else if (tables.is_informable(item.slot) || item.slot == kNoSlot) {
         state(item);
@@ -81,6 +84,31 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
     reading.method = kByName;
   }
   return reading;
+}
+
+/// Puts a venue in the place of an ambiguous name, if the values stated with it leave the one on offer, or
+/// only one. Values that answer "which one?" go with the name in question.
+ACERLAB_CALLED inline void resolve_name(const Tables& tables, const SystemAct& question, const Belief& belief,
+                                        Reading& reading) {
+  const bool answers = asks_which(question, tables.name) && reading.method == kByConstraints;
+  int name = answers ? tables.common_name[row_of(tables, question.items[0].value)] : kNone;
+  Items values;
+  for (const Item item : reading.stated) {
+    if (item.slot == tables.name) name = item.value;
+    if (tables.is_search(item.slot) && item.value < kNone) values.push(item);
+  }
+  if (!tables.is_ambiguous(name) || (answers && values.empty())) return;
+  int fits = 0;
+  int venue = kNone;
+  const int offered = find_named(tables, name, all_of(values), [&](int row) {
+    ++fits;
+    venue = tables.venue(row);
+    return venue == belief.last_offered;
+  });
+  if (answers && fits > 0) reading.method = kByName;
+  if (offered == kNone && fits != 1) return;
+  reading.stated.clear();  // the values only said which
+  reading.state({tables.name, venue});
 }
 
 ACERLAB_HD inline Discourse discourse_of(User type) {
@@ -191,8 +219,13 @@ ACERLAB_HD inline void remember(const Tables& tables, const SystemAct& said, Bel
   belief.last_offered = said.value_of(tables.name);
   belief.offered.push(belief.last_offered);
   for (const Item item : said.items) {
-    if (item.slot != tables.name) belief.requested[item.slot] = 0;
+    if (item.slot != tables.name || tables.people) belief.requested[item.slot] = 0;
   }
+  if (!tables.people) return;
+  // A person's next question is about this venue, whichever they named before.
+  const Guess nobody{{tables.name, kNone}, 1};
+  focus(tables, &nobody, &nobody + 1, belief);
+  belief.name_is_likely = false;
 }
 
 ACERLAB_CALLED inline void extend_history(const SystemAct& said, Belief& belief) {
@@ -220,7 +253,8 @@ ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const 
   Chances<kMethods> method_evidence;
   belief.discourse = {};
   for (const auto& [act, confidence] : heard) {
-    const Reading reading = read(tables, said, act);
+    Reading reading = read(tables, said, act);
+    if (tables.people) resolve_name(tables, said, belief, reading);
     for (const Item item : reading.stated) evidence.push({item, confidence});
     for (const int slot : reading.asked) {
       float& requested = belief.requested[slot];

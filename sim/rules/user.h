@@ -1,4 +1,4 @@
-// The simulated user: a goal, an agenda, and how each system act changes them.
+// PyDial's simulated user: a goal, an agenda, and how each system act changes them.
 #pragma once
 
 #include "sim/rules/agenda.h"
@@ -7,6 +7,12 @@
 namespace acerlab::sim {
 
 struct UserState {
+  ACERLAB_HD float chance_of(const Tables& tables, Habit habit) const {
+    const auto level = static_cast<std::uint8_t>(traits[habit / 4] >> (habit % 4 * 8U));
+    const Range range = tables.habits[habit];
+    return range.low + (range.high - range.low) * (static_cast<float>(level) + 0.5F) / 256;
+  }
+
   Goal goal;
   int patience = 0;  ///< how many more times the system may repeat itself
   int initial_patience = 0;
@@ -54,11 +60,7 @@ class Reaction {
  private:
   enum class Choice { kFirst, kSecond, kNeither };
 
-  ACERLAB_HD float chance_of(Habit habit) const {
-    const auto level = static_cast<std::uint8_t>(user_.traits[habit / 4] >> (habit % 4 * 8U));
-    const Range range = tables_.habits[habit];
-    return range.low + (range.high - range.low) * (static_cast<float>(level) + 0.5F) / 256;
-  }
+  ACERLAB_HD float chance_of(Habit habit) const { return user_.chance_of(tables_, habit); }
   ACERLAB_HD bool does(Habit habit) { return dice_.chance(chance_of(habit)); }
 
   /// One draw between two habits.
@@ -133,6 +135,14 @@ class Reaction {
 
   // Checking what the system said against the goal.
 
+  /// Whether the system said that value, or offered a cell that counts as it.
+  ACERLAB_HD bool states(Item wanted) const {
+    if (heard_.type != System::kOffer || !has(tables_.grouped, wanted.slot))
+      return heard_.items.contains(wanted);
+    return has(heard_.slots(), wanted.slot) &&
+           tables_.holds(row_of(tables_, heard_.value_of(tables_.name)), wanted);
+  }
+
   /// A uniform constraint among those that are `eligible`, or an item with the value kNone.
   /// A rejection comes out as `name=`, as it does in PyDial.
   template <class Predicate>
@@ -155,7 +165,7 @@ class Reaction {
     const bool covers_rejection = named != kNone && named != goal_.accepted && named != goal_.rejected;
     const Item unstated = any_constraint([&](Item item) {
       if (item.slot == kNotName) return !covers_rejection;
-      return item.value != kDontcare && !heard_.items.contains(item);
+      return item.value != kDontcare && !states(item);
     });
     if (unstated.value != kNone) push(User::kConfirm, unstated);
     return unstated.value != kNone;
@@ -173,7 +183,7 @@ class Reaction {
     for (const Item item : heard_.items) {
       if (tables_.is_search(item.slot)) {
         const int wanted = goal_.wants(item.slot);
-        if (wanted < kNone && wanted != item.value) return correct(item, wanted);
+        if (wanted < kNone && !states({item.slot, wanted})) return correct(item, wanted);
       } else if (offer && item.slot == tables_.name && minds_name) {
         const bool wrong = !goal_.allows(item.value) && (goal_.rejected != kNone || details);
         if (wrong) return correct(item, goal_.accepted);
@@ -306,8 +316,8 @@ class Reaction {
   ACERLAB_CALLED UserAct speak() {
     UserAct act = agenda_.pop();
     if (act.value_of(kNotName) != kNone) return say(User::kReqalts);
-    const bool states = act.type == User::kInform || act.type == User::kAffirm || act.type == User::kNegate;
-    if (states || act.type == User::kConfirm) agenda_.drop_covered_by(act);
+    const bool informs = act.type == User::kInform || act.type == User::kAffirm || act.type == User::kNegate;
+    if (informs || act.type == User::kConfirm) agenda_.drop_covered_by(act);
     if (heard_.type == System::kReqmore) return act;
 
     const bool asked = heard_.type == System::kRequest || heard_.type == System::kSelect;
@@ -315,7 +325,7 @@ class Reaction {
       act.items[0].slot = kNoSlot;
     if (act.type == User::kRequest && act.items.size() == 1 && goal_.venue != kNone && does(kAddName))
       act.items.push(venue_item());
-    if (states || act.type == User::kHello) {
+    if (informs || act.type == User::kHello) {
       while (agenda_.top().type == User::kInform && does(kMerge)) agenda_.merge_top_into(act);
     }
     return act;

@@ -48,7 +48,7 @@ TEST_F(Program, ChatAnswersEachLineOfJsonAndOutlivesBadOnes) {
   write(
       "in",
       first +
-          "\r\n{\n\n[]\n[1]\n[{\"act\": \"inform(food=x)\"}]\n[{\"act\": \"bye()\", \"score\": 1}]\n\xff\n" +
+          "\r\n{\n\n{}\n[1]\n[{\"act\": \"inform(food=x)\"}]\n[{\"act\": \"bye()\", \"score\": 1}]\n\xff\n" +
           second + "\n{\"restart\": true}\n" + first + "\n[{\"text\": \"bye\"}]\n" + first);
   const std::vector<json> replies = json_lines(run("chat run --json --explain <in").out);
   ASSERT_EQ(replies.size(), 13);
@@ -211,11 +211,11 @@ TEST_F(Program, TheGuideToYourOwnDomainRuns) {
   const Finished followed = shell("bash guide.sh </dev/null");
   ASSERT_EQ(followed.code, 0) << followed.err;
   EXPECT_FALSE(holds(followed.out, "error"));
-  for (const char* words : {"How about", "heard   request(phone)", "Goodbye.", "\"over\":false"})
+  for (const char* words : {"How about", "heard   request(departs)", "Goodbye.", "\"over\":false"})
     EXPECT_TRUE(holds(followed.out, words));
   EXPECT_EQ(json_lines(read("dialogues.jsonl")).size(), 1000);
-  EXPECT_GE(run("eval runs/hotels --domain more-rows.csv --env 1 --json").number("success"), 0.95);
-  EXPECT_GE(run("eval runs/hotels --domain parking.csv --env 1 --json").number("success"), 0.95);
+  EXPECT_GE(run("eval runs/trains --domain more-rows.csv --env 1 --json").number("success"), 0.95);
+  EXPECT_GE(run("eval runs/trains --domain classes.csv --env 1 --json").number("success"), 0.95);
 }
 
 }  // namespace

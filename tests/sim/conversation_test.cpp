@@ -96,9 +96,12 @@ TEST_F(Talk, WordsBecomeActs) {
       {"what's the price of the old mill", "request(name=the \\old\\ mill, pricerange)"},
       {"joes too", "inform(name=joe's, too)"},
       {"a cheap type", "inform(pricerange=cheap)"},
-      {"with wifi, no parking", "inform(parking=false, wifi=yes)"},
+      {"with wifi, no parking", "inform(wifi=yes, parking=false)"},
       {"cheap without wifi", "inform(pricerange=cheap, wifi=no)"},
       {"parking?", "request(parking)"},
+      {"don't need parking", "inform(parking=dontcare)"},
+      {"no wifi or parking", "inform(wifi=no, parking=false)"},
+      {"is there any parking?", "request(parking)"},
       {"not in the north", "deny(type=north)"},
       {"not north, cafe", "inform(type=cafe)"},
       {"is it cheap?", "confirm(pricerange=cheap)"},
@@ -167,7 +170,7 @@ TEST_F(Talk, AnUncertainListIsTrackedAndABadOneChangesNothing) {
   EXPECT_EQ(hear({{"cafe", 0.3}, {"mumble", 0.1}, {"north", 0.25}, {"inform(type=north)", 0.25}}),
             parse_user_act(model, "inform(type=north)"));
   const std::vector<std::vector<Utterance>> bad{
-      {}, {{"mumble"}}, {{"cafe", 0.7}, {"north", 0.7}}, {{"cafe", NAN}}, {{"cafe", 0.5}, {"inform(", 0.5}}};
+      {{"mumble"}}, {{"cafe", 0.7}, {"north", 0.7}}, {{"cafe", NAN}}, {{"mumble", 0.5}, {"inform(", 0.5}}};
   for (const auto& list : bad) EXPECT_THROW(hear(list), InputError);
   hear({{"cafe", 0.5}});
   const std::vector<Conversation::Share> shares = conversation.belief();
@@ -182,11 +185,11 @@ TEST_F(Talk, AnUncertainListIsTrackedAndABadOneChangesNothing) {
 }
 
 TEST(Conversation, ShowsAPolicyWhatTrainingWould) {
-  for (const BeliefKind kind : {BeliefKind::kFull, BeliefKind::kCompact}) {
-    const Model model(load_domain("restaurants"), {.belief = kind});
+  for (const BeliefKind kind : {BeliefKind::kFull, BeliefKind::kCompact, BeliefKind::kPerSlot}) {
+    const Model model(load_domain("restaurants"), {.belief = kind, .users = Users::kPeople});
     Conversation conversation(model);
     int turns = 0;
-    for (int number = 0; number < 40; ++number) {
+    for (int number = 0; number < 120; ++number) {
       Dialogue dialogue(model.tables(), Dice(1, kernels::Purpose::kEvaluation, number));
       Dice choices(1, kernels::Purpose::kBaseline, number);
       // The two draw different venues where the user has constrained nothing, and then part.

@@ -101,9 +101,9 @@ TEST_F(Guesses, NotesAndTotalsAreSkippedAndEntitiesKept) {
 TEST_F(Guesses, TheHeaderDecidesWhichColumnIsTheName) {
   const std::string rows = "\n1 high st,swan,x\n2 low rd,swan,x\n3 mill ln,bell,y\n4 the quay,ship,y\n";
   const Domain domain = read("address,Hotel name,town" + rows);
-  EXPECT_EQ(domain.rows.at(0).at(0), "swan");
+  EXPECT_EQ(domain.rows.at(2).at(0), "bell");
   EXPECT_TRUE(domain.assumptions.at(0).ends_with("--name-column address"));
-  EXPECT_EQ(read("address,hotel,town" + rows).rows.at(0).at(0), "swan");
+  EXPECT_EQ(read("address,hotel,town" + rows).rows.at(2).at(0), "bell");
   EXPECT_EQ(read("hotel,owner name,town" + rows).rows.at(0).at(0), "1 high st");
   EXPECT_EQ(read("name,other name,town" + rows, {"town", {"other name"}}).requestable,
             (Words{"name", "other other name", "other name"}));

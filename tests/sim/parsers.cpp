@@ -44,8 +44,15 @@ bool feed_safetensors(const std::string& bytes, const fs::path& folder) {
   return true;
 }
 
+/// So that there are numbers to compare.
+sim::Domain priced_restaurants() {
+  sim::Domain domain = sim::load_domain("restaurants");
+  domain.scales["pricerange"] = {"$", "", {{"cheap", 10}, {"moderate", 20}, {"expensive", 40}}};
+  return domain;
+}
+
 bool feed_acts(const std::string& bytes, const fs::path& /*folder*/) {
-  static const sim::Simulator simulator(sim::load_domain("restaurants"), {});
+  static const sim::Simulator simulator(priced_restaurants(), {});
   static sim::Conversation conversation(simulator.model());
   const sim::Model& model = simulator.model();
   const auto reads_back = [&](auto parse) {
@@ -66,6 +73,7 @@ bool feed_acts(const std::string& bytes, const fs::path& /*folder*/) {
   while (mask.at(last) == 0) --last;
   conversation.say({last, 0b101});
   require(!conversation.sentence().empty(), "the system has an answer");
+  require(accepts([&] { conversation.replay(conversation.turns()); }), "a conversation replays");
   return true;
 }
 
@@ -112,8 +120,8 @@ std::vector<Parser> parsers() {
       {"acts",
        feed_acts,
        {R"(inform(food="thai", area=dontcare))", "request(phone, name)", "reqalts()",
-        "select(food=thai, food=italian)", "inform(name=none, food=thai)",
-        "is it cheap? not thai, any area"}},
+        "select(food=thai, food=italian)", "inform(name=none, food=thai)", "is it cheap? not thai, any area",
+        "thai or italian between $10 and 20", "inform(pricerange<=20, food!=thai|italian)"}},
       {"table",
        feed_table,
        {"name,area,stars,phone\na,east,3,007\nb,east,3,\nc,west,4,n/a\n\"d, inn\",west,4,12\n",

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "sim/domains/namesakes.h"
 #include "sim/model/model.h"
 #include "sim/rules/error_model.h"
 
@@ -27,8 +28,14 @@ Domain random_domain(std::mt19937& random) {
     domain.requestable.push_back(slot.slot);
     const bool searched = column == 0 || (column != name && column < 12 && below(2) == 0);
     if (searched) domain.search_slots.push_back(slot.slot);
+    for (std::size_t row = 2; searched && values < 6 && column % 3 == 0 && row < domain.rows.size();
+         row += 2) {
+      const std::vector items{slot.values[below(values)], slot.values[below(values)]};
+      domain.counts_as[slot.slot][domain.rows[row].back() = items[0] + ", " + items[1]] = items;
+    }
     if (searched || column == name || below(4) == 0) domain.informable.push_back(slot);
   }
+  if (below(2) == 0) tell_namesakes_apart(domain);
   return domain;
 }
 
@@ -58,9 +65,10 @@ TEST(RandomDomains, RandomActionsKeepEveryIndexAndBeliefInRange) {
     const Domain domain = random_domain(random);
     for (int env = 1; env <= 6; ++env) {
       SCOPED_TRACE(fmt::format("domain {}, env {}", trial, env));
-      const Simulator simulator(
-          domain,
-          {.env = env, .master_actions = random() % 2 == 0, .belief = static_cast<BeliefKind>(random() % 6)});
+      const Simulator simulator(domain, {.env = env,
+                                         .master_actions = random() % 2 == 0,
+                                         .belief = static_cast<BeliefKind>(random() % 6),
+                                         .users = static_cast<Users>(random() % 2)});
       const auto policy = [&](auto belief, auto mask) {
         return any_action(simulator.spaces(), belief, mask, random);
       };

@@ -102,6 +102,9 @@ TEST_P(OnADevice, TheDialoguesAreTheCpusBitForBit) {
         << env;
     EXPECT_NO_THROW(simulator.check_against_cpu(device()));
   }
+  const Simulator people(restaurants(), {.env = 4, .users = Users::kPeople});
+  EXPECT_TRUE(run(people, device(), {3, 4, 5}, 7, 5) == run(people, Device::cpu(), {3, 4, 5}, 7, 5));
+  EXPECT_NO_THROW(Simulator(load_domain("examples/trains.csv"), {.env = 4}).check_against_cpu(device()));
 }
 
 TEST_P(OnADevice, ManyDialoguesShareWarpsAndScoreAlike) {

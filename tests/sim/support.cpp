@@ -12,6 +12,8 @@ void WithPyDial::SetUp() {
 
 std::string WithPyDial::path(const std::string& file) { return ACERLAB_SHARED_DIR "/pydial/" + file; }
 
+Domain example(const std::string& name) { return load_domain("examples/" + name + ".csv"); }
+
 std::vector<float> dense_belief(const Model& model, const Belief& belief) {
   std::vector<kernels::Cell> cells(model.spaces().max_cells);
   cells.resize(observe(model.tables(), belief, cells.data()));

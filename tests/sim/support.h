@@ -20,6 +20,9 @@ class WithPyDial : public ::testing::Test {
   static Domain domain(const std::string& name) { return load_domain(path(name + "-rules.json")); }
 };
 
+/// A table of examples/, by its name.
+Domain example(const std::string& name);
+
 /// The belief with its zeros.
 std::vector<float> dense_belief(const Model& model, const Belief& belief);
 

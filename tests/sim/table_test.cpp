@@ -152,13 +152,16 @@ TEST(Quantities, NumbersAreReadAsPeopleWriteThem) {
   }
 }
 
-TEST_F(TableFiles, AChosenNumericColumnIsCutIntoRanges) {
+TEST_F(TableFiles, ANumericColumnIsCutIntoRanges) {
   std::string text = "name,price\n";
   for (int row = 20; row > 0; --row) text += fmt::format("n{},${}\n", row, 10 * row);
-  const Domain domain = read(text, {{}, {"price"}}).domain;
+  const Domain domain = read(text).domain;
   EXPECT_EQ(domain.informable.at(1).values,
             (Words{"$10 to $40", "$50 to $80", "$90 to $120", "$130 to $160", "$170 to $200"}));
-  EXPECT_EQ(domain.rows.at(4), (Words{"n16", "$130 to $160"}));
+  EXPECT_EQ(domain.rows.at(4), (Words{"n16", "$160"}));
+  EXPECT_EQ(domain.counts_as.at("price").at("$160"), Words{"$130 to $160"});
+  EXPECT_EQ(read(text, {.search_slots = {"price"}, .rules = 2}).domain.rows.at(4).back(), "$130 to $160");
+  expect_refusal([&] { read(replaced(text, "price", "phone")); }, {"no column is well filled"});
   expect_refusal(
       [&] {
         read(replaced(text, "$190", "ask"), {{}, {"price"}});
@@ -168,7 +171,9 @@ TEST_F(TableFiles, AChosenNumericColumnIsCutIntoRanges) {
 
 TEST_F(TableFiles, EachLimitIsReachedAndOneMoreIsRefused) {
   const Domain longest = read(invented_table(50'000, {600, 20, 3})).domain;
-  EXPECT_GT(Simulator(longest, {.env = 3}).score(Baseline::kHandcrafted, 200, 0).success, 0.8);
+  EXPECT_GT(
+      Simulator(longest, {.env = 3, .users = Users::kPyDial}).score(Baseline::kHandcrafted, 200, 0).success,
+      0.8);
   expect_refusal([&] { read(invented_table(50'001, {3})); }, {"over 50,000 rows"});
 
   const Simulator widest(read(invented_table(400, std::vector(58, 5))).domain, {});
@@ -179,7 +184,7 @@ TEST_F(TableFiles, EachLimitIsReachedAndOneMoreIsRefused) {
   for (const GoalTable& goal : widest.goals().goals) {
     for (const Item item : goal.constraints) constrained.insert(item.slot);
   }
-  EXPECT_EQ(constrained.size(), 58);
+  EXPECT_EQ(constrained.size(), 59);
   expect_refusal([&] { read(invented_table(400, std::vector(59, 5))); }, {"61 columns", "at most 60"});
 
   const ColumnChoices phone{{}, {"phone"}};
@@ -191,7 +196,7 @@ TEST_F(TableFiles, GoalsMatchAsManyRowsAsTheirRuleSays) {
   // The last has more values in a slot than sets of rows.
   for (const auto& [rows, values, widened] : std::vector<std::tuple<int, std::vector<int>, bool>>{
            {100, {5, 4, 3}, false}, {300, {4, 3}, true}, {3000, {150, 10}, false}}) {
-    const Model model(read(invented_table(rows, values)).domain, {});
+    const Model model(read(invented_table(rows, values), {.rules = 2}).domain, {});
     const Tables& tables = model.tables();
     EXPECT_EQ(model.goal_list().widened, widened);
     for (const GoalTable& goal : model.goal_list().goals) {

@@ -1,0 +1,21 @@
+// From the mentions of an utterance to a frame. What could mean several things is an InputError that says how
+// to put it, and what means nothing here is passed over.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/language/frame.h"
+#include "sim/language/mention.h"
+
+namespace acerlab::sim {
+
+/// How a search slot of two values spells yes or no, or kNone if it does not.
+int truth_value(const Model& model, int slot, bool truth);
+
+/// As WordMatcher::read. `text` is the folded utterance.
+std::optional<Frame> frame_of(const Model& model, const SystemAct& question, const std::string& text,
+                              std::vector<Mention> mentions, std::vector<std::string>& ignored);
+
+}  // namespace acerlab::sim

@@ -1,0 +1,232 @@
+// A simulated user who behaves more like a person than PyDial's does. docs/simulator.md lists the ways.
+#pragma once
+
+#include "sim/rules/user.h"
+
+namespace acerlab::sim {
+
+/// What a person keeps in mind besides a UserState.
+struct PersonState {
+  Bits voiced = 0;  ///< the constraints that they have stated, and trust the system to keep
+  Bits asking = 0;  ///< what they have just asked about the goal's venue
+  int whims = 2;    ///< how many more times they may change their mind
+  bool has_searched = false;
+  bool has_thanked = false;
+};
+
+/// One turn of a person.
+class Person {
+ public:
+  ACERLAB_HD Person(const Tables& tables, Dice& dice, UserState& user, PersonState& mind,
+                    const SystemAct& heard)
+      : tables_(tables), dice_(dice), user_(user), goal_(user.goal), mind_(mind), heard_(heard) {}
+
+  /// `repeated`: the system said the same the turn before.
+  ACERLAB_CALLED UserAct reply(bool repeated) {
+    if (repeated && --user_.patience == 0) return say(User::kBye);
+    if (heard_.type == System::kHello) return dice_.chance(kOpensByName) ? name_a_row() : start_search();
+    if (mind_.asking != 0 && asks_which(heard_, tables_.name)) return ask(mind_.asking, goal_.venue);
+
+    const int offered = heard_.type == System::kOffer ? heard_.value_of(tables_.name) : kNone;
+    if (offered != kNone && offered == goal_.venue) return weigh_facts();
+    if (mind_.asking != 0) return ask_again(goal_.venue);
+    if (offered != kNone && goal_.accepted == kNone) return weigh_offer(offered);
+    if (goal_.venue != kNone) return follow_up();
+    switch (heard_.type) {
+      case System::kNoMatch:
+      case System::kNoMore: return weigh_refusal();
+      case System::kRequest:
+      case System::kSelect:
+      case System::kConfirm: return asks_which(heard_, tables_.name) ? restate() : answer(heard_.items[0]);
+      default: return restate();
+    }
+  }
+
+ private:
+  static constexpr float kOpensByName = 0.25F;
+  static constexpr float kWantsAnyValue = 0.2F;  // whether a row has it with the others or not
+  static constexpr float kAsksAhead = 0.1F;      // before there is a venue to ask about
+  static constexpr float kAsksTogether = 0.6F;
+  static constexpr float kWavers = 0.05F;  // when asked what they want
+  static constexpr float kIsSilent = 0.02F;
+  static constexpr float kHasAfterthought = 0.3F;
+  static constexpr float kLeavesIfIgnored = 0.3F;
+  static constexpr int kMostQuestions = 3;
+
+  ACERLAB_HD bool does(Habit habit) { return dice_.chance(user_.chance_of(tables_, habit)); }
+  ACERLAB_HD bool has_whim(bool drawn) { return drawn && mind_.whims-- > 0; }
+  ACERLAB_HD Bits askable() const { return first_bits(tables_.slots) & ~bit(tables_.name); }
+
+  ACERLAB_HD Item wish(int slot) const {
+    return {slot, goal_.wants(slot) == kNone ? kDontcare : goal_.wants(slot)};
+  }
+  /// The slots of which they want a value.
+  ACERLAB_HD Bits constrained() const {
+    Bits slots = 0;
+    for (const Item item : goal_.constraints) slots |= item.value != kDontcare ? bit(item.slot) : 0;
+    return slots;
+  }
+
+  // Saying what they want.
+
+  ACERLAB_CALLED void draw_questions(int fewest) {
+    goal_.requests = bit(tables_.name);
+    for (int count = fewest + dice_.below(kMostQuestions + 1 - fewest); count > 0; --count)
+      goal_.requests |= bit(any_member(askable(), dice_));
+  }
+
+  ACERLAB_CALLED UserAct start_search() {
+    if (goal_.accepted != kNone) {
+      goal_ = {};
+      draw_goal(tables_, dice_, goal_);
+    }
+    draw_questions(0);
+    mind_.has_searched = true;
+    const int slot = goal_.constraints[0].slot;
+    if (dice_.chance(kWantsAnyValue)) goal_.constrain({slot, fresh_value(tables_, goal_, slot, dice_)});
+    UserAct act = tell(User::kInform, constrained() != 0 ? any_member(constrained(), dice_) : slot);
+    if (const Bits questions = goal_.requests & ~tables_.searchable & askable();
+        questions != 0 && dice_.chance(kAsksAhead)) {
+      act.type = User::kRequest;
+      act.items.push({any_member(questions, dice_), kNone});
+    }
+    return act;
+  }
+
+  /// Their wish for a slot, and perhaps others that they have not voiced.
+  ACERLAB_CALLED UserAct tell(User type, int slot) {
+    UserAct act = say(type, wish(slot));
+    for (mind_.voiced |= bit(slot); (constrained() & ~mind_.voiced) != 0 && does(kMerge);) {
+      act.items.push(wish(any_member(constrained() & ~mind_.voiced, dice_)));
+      mind_.voiced |= act.slots();
+    }
+    return act;
+  }
+
+  ACERLAB_CALLED UserAct restate() {
+    UserAct act = say(goal_.rejected != kNone ? User::kReqalts : User::kInform);
+    for (const Item item : goal_.constraints) act.items.push(item);
+    mind_.voiced |= act.slots();
+    return act;
+  }
+
+  ACERLAB_HD UserAct answer(Item question) {
+    if (dice_.chance(kIsSilent)) return say(User::kNull);
+    if (has_whim(dice_.chance(kWavers))) return change_mind(goal_.constraints.any(dice_).slot);
+    if (heard_.type != System::kConfirm) return tell(User::kInform, question.slot);
+    if (question != wish(question.slot)) return tell(User::kNegate, question.slot);
+    mind_.voiced |= bit(question.slot);
+    return say(User::kAffirm);
+  }
+
+  ACERLAB_CALLED UserAct change_mind(int slot) {
+    const bool relaxes = goal_.wants(slot) < kNone && does(kRelax);
+    goal_.constrain({slot, relaxes ? kDontcare : fresh_value(tables_, goal_, slot, dice_)});
+    goal_.drop_name_constraints();
+    return correct(slot);
+  }
+
+  ACERLAB_CALLED UserAct correct(int slot) {
+    goal_.forget_answers();
+    mind_.asking = 0;
+    return tell(heard_.type != System::kConfirm && does(kFixNegate) ? User::kNegate : User::kInform, slot);
+  }
+
+  // Weighing what the system found.
+
+  ACERLAB_HD UserAct weigh_offer(int venue) {
+    if (venue == goal_.rejected) return say(User::kReqalts);
+    goal_.forget_answers();
+    if (has_whim(does(kReject))) {
+      goal_.rejected = venue;
+      return say(User::kReqalts);
+    }
+    if (has_whim(does(kChange))) return change_mind(goal_.constraints.any(dice_).slot);
+    if (does(kDoubt)) mind_.voiced &= ~bit(goal_.constraints.any(dice_).slot);
+    goal_.venue = venue;
+    return weigh_facts();
+  }
+
+  ACERLAB_CALLED UserAct weigh_facts() {
+    const Bits stated = heard_.slots();
+    goal_.filled |= stated;
+    for (Bits left = stated & constrained(); left != 0;) {
+      if (const int slot = pop_lowest(left); !tables_.holds(row_of(tables_, goal_.venue), wish(slot)))
+        return correct(slot);
+    }
+    mind_.asking &= ~stated;
+    return mind_.asking != 0 ? ask_again(kNone) : follow_up();
+  }
+
+  /// The system has nothing, or nothing more.
+  ACERLAB_HD UserAct weigh_refusal() {
+    const Bits stated = heard_.slots() & tables_.searchable;
+    for (const Item item : heard_.items) {
+      if (tables_.is_search(item.slot) && item != wish(item.slot)) return correct(item.slot);
+    }
+    if (heard_.type == System::kNoMatch)
+      return stated != 0 ? change_mind(any_member(stated, dice_)) : restate();
+    goal_.rejected = kNone;
+    goal_.venue = heard_.value_of(kNotName);
+    goal_.filled = bit(tables_.name);
+    return follow_up(goal_.venue);
+  }
+
+  // Asking.
+
+  /// `name` is how they refer to the venue, or kNone for "it".
+  ACERLAB_CALLED UserAct ask(Bits slots, int name) {
+    goal_.requests |= mind_.asking = slots;
+    goal_.filled &= ~slots;
+    const bool checks = (slots & ~constrained()) == 0;  // as in "is it cheap?"
+    UserAct act = say(checks ? User::kConfirm : User::kRequest);
+    if (name != kNone) act.items.push({tables_.name, name});
+    while (slots != 0) {
+      const int slot = pop_lowest(slots);
+      act.items.push(checks ? wish(slot) : Item{slot, kNone});
+    }
+    return act;
+  }
+
+  ACERLAB_HD UserAct ask_again(int name) {
+    return dice_.chance(kLeavesIfIgnored) ? say(User::kBye) : ask(mind_.asking, name);
+  }
+
+  /// They do not know that a name is shared, unless a search has shown them.
+  ACERLAB_CALLED UserAct name_a_row() {
+    const int row = dice_.below(tables_.rows);
+    const bool knows = mind_.has_searched || goal_.accepted != kNone;
+    goal_ = {};
+    goal_.accepted = goal_.venue = tables_.venue(row);
+    goal_.filled = bit(tables_.name);
+    draw_questions(1);
+    return ask(goal_.requests & askable(), knows ? goal_.venue : tables_.common_name[row]);
+  }
+
+  /// What a person who has a venue says next. They must `name` it if the system has last spoken of another.
+  ACERLAB_CALLED UserAct follow_up(int name = kNone) {
+    const bool on_offer = heard_.type == System::kOffer && heard_.value_of(tables_.name) == goal_.venue;
+    if (name == kNone && on_offer && does(kAddName)) name = tables_.common_name[row_of(tables_, goal_.venue)];
+    if (heard_.type == System::kOffer && !on_offer) name = goal_.venue;
+
+    const Bits unchecked = constrained() & ~mind_.voiced & ~goal_.filled;
+    if (const Bits open = unchecked != 0 ? unchecked : goal_.unfilled(); open != 0)
+      return ask(at_most(dice_.chance(kAsksTogether) ? kMostQuestions : 1, open, dice_), name);
+    if (has_whim(dice_.chance(kHasAfterthought))) {
+      if (dice_.below(2) == 0) return ask(bit(any_member(askable(), dice_)), name);
+      return mind_.has_searched || dice_.below(2) == 0 ? name_a_row() : start_search();
+    }
+    const bool thanks = !mind_.has_thanked && does(kThank);
+    mind_.has_thanked = true;
+    return say(thanks ? User::kThankyou : User::kBye);
+  }
+
+  const Tables& tables_;
+  Dice& dice_;
+  UserState& user_;
+  Goal& goal_;
+  PersonState& mind_;
+  const SystemAct& heard_;
+};
+
+}  // namespace acerlab::sim
