@@ -122,8 +122,9 @@ Chat::Reply Chat::answer(const std::vector<sim::Utterance>& nbest) {
       reply.candidates.push_back({action_name(spaces, other), probability, q / reward_scale_});
   }
   conversation_.say(action);
-  reply.action = action && !conversation_.over() ? action_name(spaces, *action)
-                                                 : move_name(task_.simulator.model(), conversation_);
+  reply.action = action && !conversation_.over() && !conversation_.is_asked_to_repeat()
+                     ? action_name(spaces, *action)
+                     : move_name(task_.simulator.model(), conversation_);
   return completed(reply);
 }
 

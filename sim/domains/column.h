@@ -29,6 +29,10 @@ class Column : public ColumnRole {
   /// From 0 or from 1, in any order.
   bool numbers_the_rows() const;
   Merit merit_as_names(int rules) const;
+  /// Whether it is full of text, with too many values to search by.
+  bool could_hold_shared_names() const {
+    return !quantities && items.empty() && with_letters_ == rows && distinct > few();
+  }
   /// Why it is no search slot unless it is chosen. Nothing if it is one.
   std::optional<std::string> unsearchable(int rules = kLatestRules) const;
 

@@ -77,9 +77,11 @@ bool tell_namesakes_apart(Domain& domain) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const std::string& text = details[i];
       std::string own = fmt::format("{} ({})", name, text);
-      for (bool clashes = text.empty() || uses[text] > 1;
-           std::exchange(clashes, false) || !taken.insert(own).second;)
-        own = fmt::format("{} ({}{}#{})", name, text, text.empty() ? "" : ", ", ++numbers[text]);
+      const auto numbered = [&] {
+        return fmt::format("{} ({}{}#{})", name, text, text.empty() ? "" : ", ", ++numbers[text]);
+      };
+      if (text.empty() || uses[text] > 1) own = numbered();
+      while (!taken.insert(own).second) own = numbered();
       domain.counts_as[kNameSlot][own] = {name};
       names.push_back(domain.rows[rows[i]][column] = own);
     }

@@ -185,6 +185,15 @@ class TableReader {
                                                  best.header, rival->header, rival->as_flag()));
       return best;
     }
+    const auto could_repeat = [this](const Column& column) {
+      return rules_ >= kRulesForPeople && column.role != Role::kDropped && column.could_hold_shared_names();
+    };
+    if (const auto first = std::ranges::find_if(columns_, could_repeat); first != columns_.end()) {
+      first->reason = "the first text column with many values";
+      sheet_.assumptions.push_back(
+          fmt::format("{:?} names the rows; if another column should, give --name-column", first->header));
+      return *first;
+    }
     sheet_.refuse(sheet_.header.line,
                   "no column is named \"name\" or has text that differs in nearly every row; choose one with "
                   "--name-column");

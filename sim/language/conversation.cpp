@@ -9,6 +9,7 @@
 
 #include "engine/error.h"
 #include "sim/domains/text.h"
+#include "sim/language/grammar.h"
 #include "sim/language/notation.h"
 #include "sim/language/terms.h"
 #include "sim/model/spaces.h"
@@ -79,11 +80,31 @@ void Conversation::restart() {
   start_tracking(tables(), now_.belief);
 }
 
+Frame Conversation::in_context(Frame frame, std::vector<std::string>& ignored) const {
+  const Tables& own = model_.tables();
+  const bool is_truth =
+      frame.conditions.empty() && (frame.type == User::kAffirm || frame.type == User::kNegate);
+  if (is_truth && said().type == System::kRequest) {
+    const int slot = said().items[0].slot;
+    if (const int value = truth_value(model_, slot, frame.type == User::kAffirm); value != kNone)
+      return {User::kInform, {Condition::of({slot, value})}};
+  }
+  // Only a venue that has been offered can be turned down.
+  std::erase_if(frame.conditions, [&](const Condition& one) {
+    const bool refuses = one.slot == kNotName || (one.slot == own.name && one.relation == Relation::kIsNot);
+    const auto was_offered = [&](int row) { return now_.belief.offered.contains(own.venue(row)); };
+    if (!refuses || find_named(own, one.values.front(), {}, was_offered) != kNone) return false;
+    ignored.push_back(text_of(model_.vocabulary(), {&one, 1}));
+    return true;
+  });
+  return frame;
+}
+
 Frame Conversation::read(const std::string& text, std::vector<std::string>& ignored) const {
   if (folded(text) == "") return {};
-  const std::optional<Frame> frame =
+  std::optional<Frame> frame =
       looks_like_act(text) ? parse_frame(model_, text) : words_.read(text, said(), ignored);
-  if (frame) return normalised(model_, *frame);
+  if (frame) return normalised(model_, in_context(*frame, ignored));
   const int topic = topic_of(model_.tables(), said());
   const int slot = topic != kNoSlot ? topic : model_.tables().alphabetical[0];
   throw InputError("nothing in {:?} is a known value or slot; for {}, try {}", text,
@@ -179,7 +200,10 @@ std::vector<Conversation::Share> Conversation::belief() const {
 
 int Conversation::matches() const {
   int count = 0;
-  find_match(tables(), all_of(constraints()), [&count](int /*row*/) { return ++count < 0; });
+  find_match(tables(), all_of(constraints()), [&count](int /*row*/) {
+    ++count;
+    return false;
+  });
   return count;
 }
 
@@ -187,14 +211,17 @@ void Conversation::say(std::optional<rl::Action> action) {
   const Tables own = tables();
   // The draws depend only on the turn, so the same input gets the same replies.
   Dice dice(0, kernels::Purpose::kEvaluation, now_.turns.size());
-  now_.said.items.clear();
-  if (action) {
-    compose(own, now_.belief, dice, *action, now_.said);
+  SystemAct act{};
+  if (is_asked_to_repeat()) {
+    act = said();
+  } else if (action) {
+    compose(own, now_.belief, dice, *action, act);
   } else {
-    Composer system(own, now_.belief, dice, now_.said);
+    Composer system(own, now_.belief, dice, act);
     act_handcrafted(own, now_.belief, system);
   }
-  answer_bye(now_.belief, now_.said);
+  answer_bye(now_.belief, act);
+  now_.said = act;
   if (now_.turns.empty()) return;
   now_.turns.back().action = action;
   now_.turns.back().said = text(said());

@@ -59,7 +59,8 @@ class Conversation {
   const Items& constraints() const { return now_.belief.accepted; }
   int matches() const;
 
-  /// Takes a policy's action, or with none the handcrafted policy's. It says bye instead once the user has.
+  /// Takes a policy's action, or with none the handcrafted policy's. It says bye instead once the user has,
+  /// and the same again if they ask for that.
   void say(std::optional<rl::Action> action);
   void say(rl::Action action) { say(std::optional(action)); }
   /// The system's last act, the same in English, and what `kind_of` makes of it.
@@ -70,6 +71,7 @@ class Conversation {
   std::optional<Move> move() const;
   /// The row that it is about, or kNone.
   int row() const;
+  bool is_asked_to_repeat() const { return now_.belief.discourse[kRepeats] > 0.5F; }
   bool over() const { return said().type == System::kBye; }
 
   /// As Vocabulary::text, with the wishes written out.
@@ -94,6 +96,8 @@ class Conversation {
   };
 
   Tables tables() const;
+  /// With what only the dialogue so far can tell, such as what a "yes" answers.
+  Frame in_context(Frame frame, std::vector<std::string>& ignored) const;
   Frame read(const std::string& text, std::vector<std::string>& ignored) const;
   /// The venue of the last act if the user had named it or heard of it, or else kNone.
   int known_venue() const;

@@ -32,6 +32,8 @@ class FrameReader {
     read_loose_cues();
     const std::optional<User> kind = type();
     if (!kind) return std::nullopt;
+    if (*kind != User::kReqalts && std::ranges::count(cues_, Cue::kOther) > 0)
+      refuse("ask for another first, and about it next");
     Frame frame{*kind, stated_};
     for (const Condition& check : checked_)
       frame.conditions.push_back(*kind == User::kConfirm ? check : Condition::of({check.slot, kNone}));
@@ -86,23 +88,27 @@ class FrameReader {
                           question_.items[0].slot == term.slot() &&
                           !term.conditions[0].is(question_.items[0].value);
     const bool after_no = is_any_of(lead, {Cue::kNo}) && lead == term.first - 1 && !corrects;
-    const bool after_any = is_any_of(lead, {Cue::kAny});
-    if (after_no || after_any || is_any_of(lead, {Cue::kNot, Cue::kNeedless})) {
+    if (after_no || is_any_of(lead, {Cue::kNot, Cue::kNeedless, Cue::kAny})) {
       said_[lead].used = true;
-      // "Any thai" wants it, and so does "anything with parking".
-      const bool is_idle = after_any && said_[lead].phrase.find("care") == std::string::npos &&
-                           (!term.is_bare() || (is_switch(term.slot()) &&
-                                                (lead < term.first - 1 || said_[term.last].in_question)));
-      return after_no || said_[lead].cue == Cue::kNot ? Stance::kRefuses
-             : is_idle                                ? Stance::kWants
-                                                      : Stance::kIndifferent;
+      if (said_[lead].cue != Cue::kAny)
+        return said_[lead].cue == Cue::kNeedless ? Stance::kIndifferent : Stance::kRefuses;
+      // "Any thai" wants it, and so do "anything with parking" and "any parking?".
+      const bool wants_switch =
+          is_switch(term.slot()) && (lead < term.first - 1 || said_[term.last].in_question);
+      return !term.is_bare() || wants_switch ? Stance::kWants : Stance::kIndifferent;
     }
+    if (i == 0 && said_[lead].cue == Cue::kOr && said_[lead - 1].cue == Cue::kBreak && constrains(term))
+      refuse("give all the values that will do in one turn");
     if (i == 0 || stances_[i - 1] == Stance::kWants) return Stance::kWants;
 
     // How far does the word before the last term reach?
     const bool same_slot = terms_[i - 1].slot() == term.slot();
+    const bool excepts = phrase_of(said_, terms_[i - 1].last + 1, term.first - 1).starts_with("but");
+    if (same_slot && excepts && stances_[i - 1] == Stance::kIndifferent)
+      return Stance::kRefuses;  // "any area but north"
     if (joined_by(i, {Cue::kBreak})) {
-      if (same_slot && i + 1 < terms_.size() && terms_[i + 1].slot() == term.slot())
+      const bool goes_on = i + 1 < terms_.size() && terms_[i + 1].slot() == term.slot();
+      if (same_slot && (goes_on || said_[terms_[i - 1].first - 1].cue == Cue::kNo))
         refuse("say \"not\" before each value that you do not want");
       return Stance::kWants;
     }
@@ -114,9 +120,13 @@ class FrameReader {
     return Stance::kWants;
   }
 
-  /// As in "parking is not needed".
+  /// As in "parking is not needed" and "no parking needed".
   Stance stance_after(std::size_t i) {
     const int next = beyond(terms_[i].last, 1);
+    if (is_any_of(next, {Cue::kNeeded})) {
+      said_[next].used = true;
+      return stances_[i] == Stance::kWants ? Stance::kWants : Stance::kIndifferent;
+    }
     if (stances_[i] != Stance::kWants || !terms_[i].is_bare() ||
         !is_any_of(next, {Cue::kAny, Cue::kNeedless}))
       return stances_[i];
@@ -130,11 +140,17 @@ class FrameReader {
   bool is_checked(const Term& term) {
     int at = term.first;
     while (said_[at - 1].cue != Cue::kBreak && said_[at].cue != Cue::kIsIt) --at;
-    const auto is_name = [&](const Term& other) {
-      return other.slot() == model_.tables().name && !other.is_bare() && other.first == beyond(at, 1);
-    };
     if (said_[at].cue == Cue::kIsIt) return said_[at].used = true;
-    return is_among(said_[at].phrase, {"is", "does", "has"}) && std::ranges::any_of(terms_, is_name);
+    if (!is_among(said_[at].phrase, {"is", "are", "does", "has"})) return false;
+    const auto is_name = [this](const Term& other) {
+      return other.slot() == model_.tables().name && !other.is_bare();
+    };
+    if (said_[at + 1].phrase != "there" || std::ranges::any_of(terms_, is_name)) return true;
+    // "Is there a spa?" searches, unless it may be about a row on offer.
+    if (question_.type == System::kOffer && !term.is_bare() &&
+        std::ranges::count(said_, Cue::kOther, &Mention::cue) == 0)
+      refuse("ask \"does it have ...\" of this one, or for another \"one with ...\"");
+    return false;
   }
 
   void read_value(std::size_t i, Stance stance) {
@@ -178,7 +194,7 @@ class FrameReader {
 
   void refuse_choice_of_slots(std::size_t i, Stance stance) const {
     if (i > 0 && stance == Stance::kWants && joined_by(i, {Cue::kOr}) && constrains(terms_[i - 1]))
-      refuse("\"or\" can only join values of one slot");
+      refuse("\"or\" can only join values of one slot, and no limits");
   }
 
   /// A slot's name by itself asks for it, unless any value will do or its values are yes and no.
@@ -242,7 +258,8 @@ class FrameReader {
       const bool leads = terms_.empty() || at < terms_.front().first;
       const bool casts_doubt = is_any_of(at, {Cue::kNot, Cue::kHedge, Cue::kBelow, Cue::kAbove, Cue::kAtMost,
                                               Cue::kAtLeast, Cue::kOrLess, Cue::kOrMore}) ||
-                               (is_any_of(at, {Cue::kNeedless}) && said_[at + 1].cue != Cue::kBreak) ||
+                               (is_any_of(at, {Cue::kNeedless}) && said_[at + 1].cue != Cue::kBreak &&
+                                said_[at + 1].phrase != "but") ||
                                (is_any_of(at, {Cue::kNo}) && (takes_word || !leads));
       if (casts_doubt && states) refuse("say what you want, or \"not\" right before what you do not");
       negated = (negated || is_any_of(at, {Cue::kNot})) && word.cue != Cue::kBreak;

@@ -28,6 +28,7 @@ enum class Cue {
   kAnd,
   kOr,
   kNeedless,
+  kNeeded,
   kInstead,
   kHedge,    ///< such as "too", which may turn a value into its opposite
   kRoughly,  ///< before a number

@@ -32,6 +32,7 @@ const std::map<std::string, Template>& templates() {
       {"offer", {"How about {name}?", {"name"}}},
       {"facts", {"It has {facts}.", {"facts"}}},
       {"answer", {"As for {name}, it has {facts}.", {"name", "facts"}}},
+      {"mention", {"What would you like to know about {name}?", {"name"}}},
       {"no_match", {"Sorry, I have no {wanted}.", {"wanted"}}},
       {"no_more", {"Besides {names}, I have no {wanted}.", {"names", "wanted"}}},
       {"reqmore", {"Can I help with anything else?"}},
@@ -172,7 +173,7 @@ std::string Sentences::offer(const SystemAct& act, int known) const {
     if (item.slot >= 0 && item.slot != tables.name)
       facts.push_back(fact(item, item.value < kFirstWish ? spelt(item, row) : ""));
   }
-  if (facts.empty()) return fill("offer", {name});
+  if (facts.empty()) return fill(venue == known ? "mention" : "offer", {name});
   if (venue == known) return fill("answer", {name, listed(facts, "and")});
   return fill("offer", {name}) + ' ' + fill("facts", {listed(facts, "and")});
 }

@@ -14,11 +14,15 @@ struct Amount {
   int first, last;
   std::vector<int> numbers;  ///< where they stand
   Relation relation = Relation::kIs;
+  bool opens_range = false;  ///< "from" or "between" stands before it
   bool is_range = false;
   bool is_unclear = false;
   bool is_named = false;  ///< by a slot or a unit
   Bits slots = ~Bits{0};  ///< those that it could be of
 };
+
+/// Unlike "seven", which may as well be a name.
+bool is_in_digits(const Mention& mention) { return mention.number && number_in(mention.phrase); }
 
 class TermFinder {
  public:
@@ -119,8 +123,8 @@ class TermFinder {
     take_name(amount, amount.first - 1, false);
     const int lead = before(amount.first);
     const Mention& word = said_[lead];
-    if (!word.used && (bound_of(word.cue) || word.cue == Cue::kBetween || word.cue == Cue::kRoughly ||
-                       (word.phrase == "from" && word.cue == Cue::kLink))) {
+    amount.opens_range = !word.used && (word.cue == Cue::kBetween || word.phrase == "from");
+    if (amount.opens_range || (!word.used && (bound_of(word.cue) || word.cue == Cue::kRoughly))) {
       amount.first = lead;
       amount.relation = bound_of(word.cue).value_or(Relation::kIs);
       amount.is_unclear = word.cue == Cue::kRoughly;
@@ -139,40 +143,50 @@ class TermFinder {
     return at > comma && said_[at].cue == Cue::kOr && said_[at + 1].number;
   }
 
-  /// More numbers, the unit or the slot, and a comparison after them.
+  /// As in "50 to 80", "3 or 4" and, after "between", "50 and 80".
+  bool take_number(Amount& amount) const {
+    const int next = amount.last + 1;
+    const Mention& word = said_[next];
+    const bool joins = word.phrase == "to" || (word.cue == Cue::kAnd && amount.opens_range);
+    if (!joins && word.cue != Cue::kOr && (amount.is_named || !continues_list(next))) return false;
+    const int other = said_[next + 1].units != 0 ? next + 2 : next + 1;
+    if (!said_[other].number || said_[other].is_filler()) return false;
+    amount.is_unclear |=
+        amount.relation != Relation::kIs || amount.is_range || (joins && amount.numbers.size() > 1);
+    amount.is_range = joins;
+    amount.numbers.push_back(amount.last = other);
+    take_name(amount, other - 1, false);
+    return true;
+  }
+
+  /// As in "3 or more".
+  bool take_bound(Amount& amount) const {
+    const Cue cue = said_[amount.last + 1].cue;
+    if (!bound_of(cue) || cue == Cue::kBelow || cue == Cue::kAbove || starts_amount(amount.last + 2))
+      return false;
+    amount.is_unclear |= amount.relation != Relation::kIs || amount.numbers.size() > 1;
+    amount.relation = bound_of(cue).value_or(Relation::kIs);
+    ++amount.last;
+    return true;
+  }
+
+  /// As in "16 gb of ram". A name that another amount follows is that one's, unless this one still needs it.
+  bool take_trailing_name(Amount& amount) const {
+    const int next = amount.last + (said_[amount.last + 1].phrase == "of" ? 2 : 1);
+    if (said_[next].cue == Cue::kBreak || (members(amount.slots) == 1 && starts_amount(next + 1) &&
+                                           (said_[next].units == 0 || said_[next + 1].number)))
+      return false;
+    return take_name(amount, next, true);
+  }
+
   void extend_right(Amount& amount) const {
-    const bool between = std::ranges::count(said_.begin() + amount.first, said_.begin() + amount.last,
-                                            Cue::kBetween, &Mention::cue) > 0;
-    for (const bool named_before = amount.slots != ~Bits{0};;) {
-      const int next = amount.last + 1;
-      const Mention& word = said_[next];
-      const bool lists = !amount.is_named && continues_list(next);
-      if (word.cue == Cue::kBreak && !lists) break;
-      const int other = said_[next + 1].units != 0 ? next + 2 : next + 1;
-      const bool joins = word.phrase == "to" || (word.cue == Cue::kAnd && between);
-      const bool trails = word.cue == Cue::kOrLess || word.cue == Cue::kOrMore || word.cue == Cue::kAtMost ||
-                          word.cue == Cue::kAtLeast;
-      if ((joins || lists || word.cue == Cue::kOr) && said_[other].number && !said_[other].is_filler()) {
-        amount.is_unclear |=
-            amount.relation != Relation::kIs || amount.is_range || (joins && amount.numbers.size() > 1);
-        amount.is_range = joins;
-        amount.numbers.push_back(amount.last = other);
-        take_name(amount, other - 1, false);
-      } else if (trails && !starts_amount(next + 1)) {
-        amount.is_unclear |= amount.relation != Relation::kIs || amount.numbers.size() > 1;
-        amount.relation = bound_of(said_[amount.last = next].cue).value_or(Relation::kIs);
-      } else if (const bool leads = starts_amount(next + 1);
-                 (leads && word.units != 0 && said_[next + 1].number && amount.is_named) ||
-                 !take_name(amount, next, !(leads && (named_before || amount.is_named)))) {
-        break;
-      }
+    while (take_number(amount) || take_bound(amount) || take_trailing_name(amount)) {
     }
-    const bool opens_range =
-        between || std::ranges::count(said_.begin() + amount.first, said_.begin() + amount.last, "from",
-                                      &Mention::phrase) > 0;
-    amount.is_unclear |= opens_range && !amount.is_range;
-    // As in "2 people" and "100k".
-    amount.is_unclear |= said_[amount.last].number && said_[amount.last + 1].is_unknown();
+    amount.is_unclear |= amount.opens_range && !amount.is_range;
+    // As in "2 people", "100k" and "3 stars or nicer".
+    const int next = amount.last + 1;
+    amount.is_unclear |= said_[next].cue == Cue::kOr ? said_[next + 1].is_unknown()
+                                                     : said_[amount.last].number && said_[next].is_unknown();
   }
 
   /// Whether an amount that names no slot stands clear of anything else that it could count.
@@ -193,8 +207,7 @@ class TermFinder {
     Amount amount{at, at, {at}};
     extend_left(amount);
     extend_right(amount);
-    if (!amount.is_named && (number.is_filler() || (!number.values.empty() && number.phrase[0] > '9')))
-      return;
+    if (!amount.is_named && (number.is_filler() || (!number.values.empty() && !is_in_digits(number)))) return;
 
     const bool compares = amount.relation != Relation::kIs || amount.is_range;
     const bool continues = at > 2 && !terms_.empty() && terms_.back().last == amount.first - 2 &&
@@ -285,6 +298,12 @@ class TermFinder {
         throw InputError("{:?} is not clear; put a comma in it", phrase_of(said_, left, at + 1));
       return add_value(items, left, at);
     }
+    // As in "to anywhere but farrow".
+    if (const int slot = is_free(left, Cue::kNot) ? free_slot(left - 1) : kNoSlot;
+        !values_of(at, slot).empty()) {
+      said_[left - 1].used = true;
+      return add_value(values_of(at, slot), at, at);
+    }
     if (!after.empty() && !is_truth && !said_[at + 1].is_filler() && values_of(at + 2, after[0].slot).empty())
       add_value(after, at, at + 1);
   }
@@ -294,8 +313,7 @@ class TermFinder {
   void read_value(int at) {
     const Mention& value = said_[at];
     const bool alone = said_.size() == 3;
-    const bool plain =
-        value.cue == Cue::kNone && value.slot == kNoSlot && !(value.number && value.phrase[0] <= '9');
+    const bool plain = value.cue == Cue::kNone && value.slot == kNoSlot && !is_in_digits(value);
     if (value.values.empty()) return;
     const auto slot_of = [this](int last) {
       const auto term = std::ranges::find(terms_, last, &Term::last);

@@ -20,15 +20,15 @@ constexpr std::pair<Cue, const char*> kCues[] = {
      "one,some,"
      "want,need,like,would,will,can,could,get,give,tell,show,find,looking,go,going,what,what's,which,where,"
      "how,how many,"
-     "how much,please,just,also,actually,maybe,something,somewhere,place,range,what about,how about,tell me "
+     "how much,please,just,actually,maybe,something,somewhere,place,range,what about,how about,tell me "
      "about,"
-     "more about,know about,is there any,are there any,have any,is it possible,per night,a night"},
+     "more about,know about,have any,is it possible,per night,a night"},
     {Cue::kLink, "in,on,at,to,from,for,with,by,near,but"},
     {Cue::kAnd, "and,as well as"},
     {Cue::kOr, "or,nor,|"},
     {Cue::kHello, "hello,hi,hey"},
     {Cue::kThanks, "thanks,thank you"},
-    {Cue::kAck, "ok,okay,fine,great"},
+    {Cue::kAck, "ok,okay,fine,great,all right,that's all right"},
     {Cue::kBye, "bye,goodbye,that's all,that is all"},
     {Cue::kYes, "yes,y,yeah,yep,correct,right,sure"},
     {Cue::kNo, "no,n,nope,wrong"},
@@ -38,20 +38,24 @@ constexpr std::pair<Cue, const char*> kCues[] = {
      "neither,never,nothing,avoid,hate,dislike,outside,don't,doesn't,isn't,aren't,won't,can't,cannot,wouldn'"
      "t,"
      "shouldn't,mustn't,didn't,haven't,hasn't,!=,≠"},
-    {Cue::kAny,
-     "any,anything,anywhere,whatever,either,dontcare,don't care,do not care,don't care about,do not care "
-     "about,"
-     "don't mind,do not mind,doesn't matter,does not matter,no preference"},
+    {Cue::kAny, "any,anything,anywhere,whatever,either,don't mind,do not mind"},
     {Cue::kNeedless,
+     "dontcare,don't care,do not care,don't care about,do not care about,doesn't matter,does not matter,"
+     "no preference,with or without,"
      "don't need,do not need,won't need,no need,not needed,not necessary,not required,not important,optional,"
      "never mind,forget,forget about,doesn't have to,doesn't need"},
+    {Cue::kNeeded, "needed,necessary,required"},
     {Cue::kOther,
+     "what else do you have,"
      "another,other,others,else,anything else,any other,alternative,alternatives,different,not that one,not "
      "this one"},
     {Cue::kInstead, "instead,only"},
     {Cue::kIsIt, "is it,is that,is this,does it,does that,does this,has it,do they,are they"},
     {Cue::kAgain, "repeat,pardon"},
     {Cue::kHedge,
+     "don't you,can't you,won't you,haven't you,isn't there,aren't there,isn't it,doesn't it,not just,not "
+     "only,"
+     "why not,what else,"
      "too,less,more,least,most,than,far,away,unless,if,free of,lacking,or better,or worse,or so,plus"},
     {Cue::kRoughly, "about,around,roughly,approximately,nearly,almost,~"},
     {Cue::kBetween, "between"},
@@ -59,8 +63,8 @@ constexpr std::pair<Cue, const char*> kCues[] = {
     {Cue::kAtMost, "at most,up to,no more than,max,maximum,<=,≤"},
     {Cue::kAbove, "over,above,more than,greater than,higher than,after,>"},
     {Cue::kAtLeast, "at least,no less than,no fewer than,minimum,>=,≥"},
-    {Cue::kOrLess, "or less,or fewer,or under,or below,or lower,and under,and below"},
-    {Cue::kOrMore, "or more,or over,or above,or higher,and up,and over,and above,+"},
+    {Cue::kOrLess, "or less,or fewer,or under,or below,or lower,or earlier,and under,and below"},
+    {Cue::kOrMore, "or more,or over,or above,or higher,or later,and up,and over,and above,+"},
 };
 
 constexpr std::array kNumberWords{"zero", "one",   "two",   "three", "four", "five",

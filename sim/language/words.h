@@ -29,7 +29,7 @@ class WordMatcher {
   /// over are added to `ignored`. An InputError if the words are not UTF-8, or could mean several things.
   std::optional<Frame> read(std::string_view words, const SystemAct& question,
                             std::vector<std::string>& ignored) const;
-  /// The same as a plain act, and so an InputError for a set of values.
+  /// The first release's form of that. It gives a plain act, and so an InputError for a set of values.
   std::optional<UserAct> match(std::string_view words, const SystemAct& question) const;
 
  private:

@@ -38,14 +38,16 @@ class Person {
       case System::kRequest:
       case System::kSelect:
       case System::kConfirm: return asks_which(heard_, tables_.name) ? restate() : answer(heard_.items[0]);
-      default: return restate();
+      default: return dice_.chance(kLeavesIfIgnored) ? say(User::kBye) : restate();
     }
   }
 
  private:
   static constexpr float kOpensByName = 0.25F;
-  static constexpr float kWantsAnyValue = 0.2F;  // whether a row has it with the others or not
-  static constexpr float kAsksAhead = 0.1F;      // before there is a venue to ask about
+  static constexpr float kOnlyNames = 0.2F;       // and asks nothing yet
+  static constexpr float kAsksForAnother = 0.3F;  // to start a search after naming a row
+  static constexpr float kWantsAnyValue = 0.2F;   // whether a row has it with the others or not
+  static constexpr float kAsksAhead = 0.1F;       // before there is a venue to ask about
   static constexpr float kAsksTogether = 0.6F;
   static constexpr float kWavers = 0.05F;  // when asked what they want
   static constexpr float kIsSilent = 0.02F;
@@ -76,7 +78,8 @@ class Person {
   }
 
   ACERLAB_CALLED UserAct start_search() {
-    if (goal_.accepted != kNone) {
+    const bool follows_name = goal_.accepted != kNone;
+    if (follows_name) {
       goal_ = {};
       draw_goal(tables_, dice_, goal_);
     }
@@ -84,7 +87,8 @@ class Person {
     mind_.has_searched = true;
     const int slot = goal_.constraints[0].slot;
     if (dice_.chance(kWantsAnyValue)) goal_.constrain({slot, fresh_value(tables_, goal_, slot, dice_)});
-    UserAct act = tell(User::kInform, constrained() != 0 ? any_member(constrained(), dice_) : slot);
+    const User type = follows_name && dice_.chance(kAsksForAnother) ? User::kReqalts : User::kInform;
+    UserAct act = tell(type, constrained() != 0 ? any_member(constrained(), dice_) : slot);
     if (const Bits questions = goal_.requests & ~tables_.searchable & askable();
         questions != 0 && dice_.chance(kAsksAhead)) {
       act.type = User::kRequest;
@@ -103,16 +107,15 @@ class Person {
     return act;
   }
 
+  /// To a system that has lost the thread.
   ACERLAB_CALLED UserAct restate() {
-    UserAct act = say(goal_.rejected != kNone ? User::kReqalts : User::kInform);
-    for (const Item item : goal_.constraints) act.items.push(item);
-    mind_.voiced |= act.slots();
-    return act;
+    return goal_.rejected != kNone ? say(User::kReqalts) : say(User::kInform, goal_.constraints.any(dice_));
   }
 
   ACERLAB_HD UserAct answer(Item question) {
     if (dice_.chance(kIsSilent)) return say(User::kNull);
-    if (has_whim(dice_.chance(kWavers))) return change_mind(goal_.constraints.any(dice_).slot);
+    if (has_whim(dice_.chance(kWavers)))
+      return dice_.below(2) == 0 ? name_a_row() : change_mind(goal_.constraints.any(dice_).slot);
     if (heard_.type != System::kConfirm) return tell(User::kInform, question.slot);
     if (question != wish(question.slot)) return tell(User::kNegate, question.slot);
     mind_.voiced |= bit(question.slot);
@@ -178,6 +181,7 @@ class Person {
   ACERLAB_CALLED UserAct ask(Bits slots, int name) {
     goal_.requests |= mind_.asking = slots;
     goal_.filled &= ~slots;
+    if (slots == bit(tables_.name)) return say(User::kInform, Item{tables_.name, name});
     const bool checks = (slots & ~constrained()) == 0;  // as in "is it cheap?"
     UserAct act = say(checks ? User::kConfirm : User::kRequest);
     if (name != kNone) act.items.push({tables_.name, name});
@@ -192,15 +196,18 @@ class Person {
     return dice_.chance(kLeavesIfIgnored) ? say(User::kBye) : ask(mind_.asking, name);
   }
 
-  /// They do not know that a name is shared, unless a search has shown them.
+  /// They do not know that a name is shared, unless the dialogue has shown them.
   ACERLAB_CALLED UserAct name_a_row() {
     const int row = dice_.below(tables_.rows);
-    const bool knows = mind_.has_searched || goal_.accepted != kNone;
+    const int before = row_of(tables_, goal_.accepted);
+    const bool knows =
+        mind_.has_searched || (before != kNone && tables_.common_name[before] == tables_.common_name[row]);
     goal_ = {};
     goal_.accepted = goal_.venue = tables_.venue(row);
     goal_.filled = bit(tables_.name);
     draw_questions(1);
-    return ask(goal_.requests & askable(), knows ? goal_.venue : tables_.common_name[row]);
+    return ask(dice_.chance(kOnlyNames) ? bit(tables_.name) : goal_.requests & askable(),
+               knows ? goal_.venue : tables_.common_name[row]);
   }
 
   /// What a person who has a venue says next. They must `name` it if the system has last spoken of another.

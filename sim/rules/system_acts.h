@@ -56,24 +56,16 @@ class Composer {
   ACERLAB_CALLED void offer_alternative() {
     const int row = pick_match(tables_, all_of(belief_.accepted), dice_,
                                [this](int match) { return !belief_.offered.contains(tables_.venue(match)); });
-    row == kNone&& belief_.matches.count != 0 ? no_more() : offer(row);
+    if (row == kNone && belief_.matches.count != 0) return no_more();
+    offer(row);
   }
 
-  /// Tells what the user asked about a venue; for kNone or kDontcare, about any. A person hears of a venue
-  /// that breaks their constraints only while they are asking about it.
+  /// Tells what the user asked about a venue; for kNone or kDontcare, about any.
   ACERLAB_CALLED void answer(int venue) {
-    if (tables_.people) {
-      const bool asking = belief_.mode == kByName && venue < kNone;
-      if (!asking && row_of(tables_, venue, all_of(belief_.accepted)) == kNone) return offer();
-      if (tables_.is_ambiguous(venue)) ask_which(venue);
-      if (act_.items.size() > 1) return;
-      if (!act_.items.empty()) venue = act_.items.pop().value;
-    }
+    if (tables_.people) return answer_person(venue);
     const int row = venue < kNone ? row_of(tables_, venue) : dice_.below(tables_.rows);
     if (row == kNone) return say(System::kNoMatch, Item{tables_.name, venue});
-    if (payload_ != nullptr) return describe(row, payload_slots());
-    if (belief_.wanted == 0) return describe(row, bit(dice_.below(tables_.slots)));
-    describe(row, at_most(kMostSlots, belief_.wanted & ~bit(tables_.name), dice_));
+    describe(row, asked_slots());
   }
 
  private:
@@ -82,13 +74,33 @@ class Composer {
 
   static constexpr int kMostNamesakes = 6;
 
-  /// Lists the first venues of that name: those with the accepted values, if there are any.
-  ACERLAB_HD void ask_which(int name) {
+  ACERLAB_HD Bits asked_slots() {
+    if (payload_ != nullptr) return payload_slots();
+    if (belief_.wanted == 0) return bit(dice_.below(tables_.slots));
+    return at_most(kMostSlots, belief_.wanted & ~bit(tables_.name), dice_);
+  }
+
+  /// A person hears of a venue that breaks their constraints only while they are asking about it, and is then
+  /// told which it breaks.
+  ACERLAB_HD void answer_person(int name) {
     const Query accepted = all_of(belief_.accepted);
-    find_named(tables_, name, row_of(tables_, name, accepted) != kNone ? accepted : Query{}, [this](int row) {
-      say(System::kSelect, Item{tables_.name, tables_.venue(row)});
-      return act_.items.size() == kMostNamesakes;
+    const bool fits = row_of(tables_, name, accepted) != kNone;
+    if (!fits && (belief_.mode != kByName || name >= kNone)) return offer();
+    List<int, kMostNamesakes> rows;
+    find_named(tables_, name, fits ? accepted : Query{}, [&](int row) {
+      rows.push(row);
+      return rows.full() || !tables_.is_ambiguous(name);
     });
+    if (rows.empty()) return say(System::kNoMatch, Item{tables_.name, name});
+    if (rows.size() > 1) {
+      for (const int row : rows) say(System::kSelect, Item{tables_.name, tables_.venue(row)});
+      return;
+    }
+    Bits slots = asked_slots();
+    const bool is_news = tables_.venue(rows[0]) != belief_.last_offered || belief_.wanted == 0;
+    for (const Item item : belief_.accepted)
+      slots |= is_news && item.value != kDontcare && !tables_.holds(rows[0], item) ? bit(item.slot) : 0;
+    describe(rows[0], slots);
   }
 
   ACERLAB_HD Bits accepted_slots() const {

@@ -87,6 +87,9 @@ def check(reply, rows, offered, named):
         else:
             assert item["value"] == cell(reply.row, item["slot"])
             assert item["value"] is None or reply.row[item["slot"].capitalize()] in reply.text
+    if reply.row != offered:  # it says which constraints a row breaks
+        broken = {item["slot"] for item in reply.constraints if not satisfies(reply.row, item)}
+        assert broken <= {item["slot"] for item in reply.items}
     assert reply.row in matches if reply.kind == "offer" else reply.row == offered or reply.row["Name"] == named
 
 
@@ -136,6 +139,13 @@ def test_an_answer_is_about_the_namesake_that_was_offered():
     assert conversation.step(f"platform of the {offer.row['Name']}?").kind == "which"
     answer = conversation.step(f"from ashby to farrow on {offer.row['Day']}, fare {offer.row['Fare']}")
     assert answer.row == offer.row and "platform" in answer.act
+
+
+def test_the_shipped_policy_follows_a_user_from_a_name_to_a_search_and_back():
+    conversation = acerlab.Conversation(TRAINS)
+    turns = ["night mail", "the first", "pardon", "market special", "the first", "from ashby", "river shuttle"]
+    kinds = [conversation.step(words).kind for words in turns]
+    assert kinds[:6] == ["which", "answer", "answer", "which", "answer", "request"] and kinds[6] in {"which", "answer"}
 
 
 TURNS = [
