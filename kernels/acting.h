@@ -26,7 +26,8 @@ struct Score {
 
   /// One turn later.
   ACERLAB_HD Score after(Outcome outcome) const {
-    return {reward + outcome.reward, turns + 1, outcome.success ? 1.0F : 0.0F, outcome.status};
+    const Status now = outcome.status > Status::kTruncated ? Status::kRunning : outcome.status;
+    return {reward + outcome.reward, turns + 1, outcome.success ? 1.0F : 0.0F, now};
   }
 
   float reward, turns, success;

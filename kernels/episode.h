@@ -16,6 +16,10 @@ enum class Status : int {
   kRunning,
   kTerminal,   ///< the episode is over, and nothing follows
   kTruncated,  ///< it was only cut short, so the value of the last observation still counts
+  // In training, the rows of a vector environment cannot wait for each other, and run on into the next
+  // episode.
+  kTerminalThenRestarts,  ///< as kTerminal. The next step restarts
+  kRestarted,             ///< this step ignored its action, and began a new episode
 };
 
 /// What the last action led to.

@@ -57,6 +57,8 @@ struct HeadViews {
   double bytes(auto& meter) const { return meter.bytes(policy, q, payload_policy, payload_q); }
 };
 
+inline constexpr float kActedLast = 2;
+
 /// One decision. The behaviour was μ = ε·uniform + (1 − ε)·μ_s·μ_p, and when acting is greedy, μ_s and μ_p
 /// are one-hot on the greedy action.
 struct Turn {
@@ -65,7 +67,8 @@ struct Turn {
   int summary, greedy_summary;
   float epsilon;
   float reward;
-  /// 1, or 0 in the extra row that ends a truncated segment, whose value is all that counts.
+  /// 1, or 0 in the extra row that ends a truncated segment or episode, whose value is all that counts. It is
+  /// kActedLast where such a row follows a terminal turn, and even its value does not count.
   float acted;
   /// Its number among the turns of its episode that allow a payload, or the complement of its number among
   /// those that do not.

@@ -3,6 +3,8 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
@@ -11,7 +13,6 @@
 #include <stdexcept>
 
 #include "lab/runs/callbacks.h"
-#include "rl/host_environment.h"
 
 namespace acerlab::python {
 
@@ -61,39 +62,11 @@ inline lab::Callbacks callbacks_of(nb::handle monitor) {
           .on_snapshot = on_snapshot,
           .should_stop =
               [monitor] { return with_gil([&] { return nb::cast<bool>(monitor.attr("should_stop")()); }); },
-          .waits_for_snapshots = nb::cast<bool>(monitor.attr("waits_for_snapshots"))};
+          .waits_for_snapshots = nb::cast<bool>(monitor.attr("waits_for_snapshots")),
+          .on_diagnostics =
+              [monitor](const lab::SeedDiagnostics& by_seed) {
+                with_gil([&] { monitor.attr("diagnostics") = by_seed; });
+              }};
 }
-
-/// Passes each call on to the `acerlab._worlds.World` that `make` gives.
-class PythonWorld : public rl::World {
- public:
-  explicit PythonWorld(nb::handle make) : world_(with_gil([&] { return make().release(); })) {}
-  PythonWorld(const PythonWorld&) = delete;
-  PythonWorld& operator=(const PythonWorld&) = delete;
-  ~PythonWorld() override {
-    with_gil_quietly("closing an environment", [&] { nb::steal(world_).attr("close")(); });
-  }
-
-  rl::StepResult reset(std::uint32_t seed) override {
-    return with_gil([&] { return result(world_.attr("reset")(seed)); });
-  }
-  rl::StepResult step(int action) override {
-    return with_gil([&] { return result(world_.attr("step")(action)); });
-  }
-
- private:
-  static rl::StepResult result(nb::handle seen) {
-    const auto [observation, mask, reward, terminated, truncated, success] =
-        nb::cast<std::tuple<Array<float>, Array<bool>, double, bool, bool, bool>>(seen);
-    const rl::Status status = terminated  ? rl::Status::kTerminal
-                              : truncated ? rl::Status::kTruncated
-                                          : rl::Status::kRunning;
-    return {{observation.data(), observation.data() + observation.size()},
-            std::vector<bool>(mask.data(), mask.data() + mask.size()),
-            {static_cast<float>(reward), status, success}};
-  }
-
-  nb::handle world_;  // owned
-};
 
 }  // namespace acerlab::python

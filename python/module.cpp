@@ -8,10 +8,11 @@
 
 #include "lab/runs/chat.h"
 #include "lab/runs/evaluate.h"
-#include "python/callbacks.h"
+#include "lab/studies/sweep.h"
 #include "python/dialogues.h"
 #include "python/retrace.h"
 #include "python/saved_policy.h"
+#include "python/worlds.h"
 
 namespace acerlab::python {
 namespace {
@@ -71,6 +72,7 @@ void bind_settings(nb::module_& module) {
       .def("task_options", lab::task_options)
       .def("training_options", lab::training_options)
       .def("evaluation_options", lab::evaluation_options)
+      .def("sweep_options", lab::sweep_options)
       .def("chat_options", lab::chat_options)
       .def("nearest", [](const std::string& word, const Names& names) { return lab::nearest(word, names); });
 }
@@ -87,6 +89,7 @@ void bind_training(nb::module_& module) {
       .def_ro("folder", &lab::Run::folder)
       .def_ro("complete", &lab::Run::complete)
       .def_ro("seconds", &lab::Run::seconds)
+      .def_ro("diagnostics", &lab::Run::diagnostics)
       .def_prop_ro("seeds", [](const lab::Run& self) { return self.config.seeds(); })
       .def_prop_ro("snapshots", [](const lab::Run& self) {
         nb::dict snapshots;
@@ -98,14 +101,23 @@ void bind_training(nb::module_& module) {
     return monitored(monitor,
                      [&](const lab::Callbacks& callbacks) { return lab::train(settings, callbacks); });
   });
-  module.def("train_on_worlds", [](const Settings& settings, nb::handle monitor, nb::handle make,
-                                   const Names& cells, int max_cells, const Names& actions, int horizon) {
+  module.def("train_on", [](const Settings& settings, nb::handle monitor, nb::handle source) {
+    const rl::HostEnvironment environment = environment_of(source);
     return monitored(monitor, [&](const lab::Callbacks& callbacks) {
-      return lab::train(
-          settings, {.cells = cells, .max_cells = max_cells, .summary_actions = actions, .horizon = horizon},
-          [make] { return std::make_unique<PythonWorld>(make); }, callbacks);
+      return lab::train(settings, environment, callbacks);
     });
   });
+  module.def("sweep",
+             [](const Path& study, const Settings& settings, nb::handle monitor, nb::handle source_named) {
+               const auto environments = [source_named](const std::string& name) {
+                 return with_gil([&] { return environment_of(source_named(name)); });
+               };
+               const auto found = monitored(monitor, [&](const lab::Callbacks& callbacks) {
+                 return lab::sweep(study, settings, callbacks, environments);
+               });
+               return found ? std::optional(found->folder) : std::nullopt;
+             });
+  module.attr("diagnostic_names") = rl::kDiagnosticNames;
 }
 
 void bind_evaluation(nb::module_& module) {
@@ -137,6 +149,36 @@ void bind_spaces(nb::class_<Owner>& owner) {
       });
 }
 
+using Observations = Array<float, 2>;
+using Masks = Array<bool, 2>;
+
+template <class T>
+std::span<const T> row_of(const Array<T, 2>& array, std::size_t row) {
+  if (row >= array.shape(0)) throw InputError("there are not as many masks as observations");
+  return {array.data() + row * array.shape(1), array.shape(1)};
+}
+
+template <class T>
+auto for_each_row(T (SavedPolicy::*ask)(std::span<const float>, std::span<const bool>) const) {
+  return [ask](const SavedPolicy& self, const Observations& observations, const Masks& masks) {
+    return new_array<T>({observations.shape(0)}, [&](std::size_t row, T* answer) {
+      *answer = (self.*ask)(row_of<float>(observations, row), row_of<bool>(masks, row));
+    });
+  };
+}
+
+auto for_each_action(double rl::RatedAction::*field, double if_masked) {
+  return [=](const SavedPolicy& self, const Observations& observations, const Masks& masks) {
+    const std::size_t actions = self.listed_actions();
+    return new_array<double>({observations.shape(0), actions}, [&](std::size_t row, double* answers) {
+      std::fill_n(answers, actions, if_masked);
+      for (const rl::RatedAction& rated :
+           self.rated(row_of<float>(observations, row), row_of<bool>(masks, row)))
+        answers[self.numbering().number(rated.action)] = rated.*field;
+    });
+  };
+}
+
 void bind_policy(nb::module_& module) {
   nb::class_<SavedPolicy> policy(module, "SavedPolicy");
   bind_spaces(policy);
@@ -148,17 +190,11 @@ void bind_policy(nb::module_& module) {
       .def_prop_ro("heads", &SavedPolicy::heads)
       .def_prop_ro("nodes", [](const SavedPolicy& self) { return self.spaces().nodes.count; })
       .def_prop_ro("acting_nodes", [](const SavedPolicy& self) { return self.spaces().nodes.acting; })
-      .def("predict",
-           [](const SavedPolicy& self, const Array<float, 2>& observations, const Array<bool, 2>& masks) {
-             const std::size_t rows = observations.shape(0);
-             if (masks.shape(0) != rows) throw InputError("there are not as many masks as observations");
-             const auto row_of = [](const auto& array, std::size_t row) {
-               return std::span(array.data() + row * array.shape(1), array.shape(1));
-             };
-             return new_array<std::int64_t>({rows}, [&](std::size_t row, std::int64_t* action) {
-               *action = self.predict(row_of(observations, row), row_of(masks, row));
-             });
-           });
+      .def_prop_ro("reward_scale", &SavedPolicy::reward_scale)
+      .def("predict", for_each_row<std::int64_t>(&SavedPolicy::predict))
+      .def("value", for_each_row<double>(&SavedPolicy::value))
+      .def("probabilities", for_each_action(&rl::RatedAction::probability, 0))
+      .def("q", for_each_action(&rl::RatedAction::q, NAN));
 }
 
 template <class T, class Read>

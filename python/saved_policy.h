@@ -17,7 +17,7 @@ class SavedPolicy {
  public:
   /// That of the setting `seed`, or else the run's first. With settings of the task, it is laid out for that.
   SavedPolicy(const std::filesystem::path& run, const lab::Settings& settings)
-      : folder_(lab::RunFolder::open(run)),
+      : folder_(lab::RunFolder::open(run).with_policies(settings)),
         seed_(folder_.chosen_seed(settings)),
         policy_(only(settings, lab::task_options()).empty()
                     ? rl::Policy::read(path())
@@ -45,8 +45,30 @@ class SavedPolicy {
   const rl::Spaces& spaces() const { return policy_.spaces; }
   const Numbering& numbering() const { return numbering_; }
 
-  /// The number of the greedy action. An empty mask allows all.
+  // In these an empty mask allows all.
+  /// The number of the greedy action.
   std::int64_t predict(std::span<const float> observation, std::span<const bool> mask) const {
+    return numbering_.number(agent_.act(cells_of(observation), allowed(mask)));
+  }
+  /// V, on the scale of the update's rewards.
+  double value(std::span<const float> observation, std::span<const bool> mask) const {
+    return agent_.value(cells_of(observation), allowed(mask));
+  }
+  /// Each allowed action's probability, and its Q on that scale.
+  std::vector<rl::RatedAction> rated(std::span<const float> observation, std::span<const bool> mask) const {
+    return agent_.likeliest(cells_of(observation), allowed(mask), static_cast<int>(listed_actions()));
+  }
+  std::size_t listed_actions() const {
+    constexpr std::int64_t kMost = 1 << 22;
+    if (numbering_.size() > kMost)
+      throw InputError("{} are too many to list; ask for the value, or the greedy action",
+                       lab::counted(numbering_.size(), "action"));
+    return numbering_.size();
+  }
+  float reward_scale() const { return folder_.reward_scale(seed_); }
+
+ private:
+  std::vector<kernels::Cell> cells_of(std::span<const float> observation) const {
     if (observation.size() != spaces().cells.size())
       throw InputError("the observation has {} numbers; give {}", observation.size(), spaces().cells.size());
     std::vector<kernels::Cell> cells;
@@ -55,12 +77,14 @@ class SavedPolicy {
       if (value != 0) cells.push_back({index, value});
       ++index;
     }
-    const std::vector<float> allowed =
-        mask.empty() ? std::vector<float>(spaces().summary_actions.size(), 1) : numbering_.summary_mask(mask);
-    return numbering_.number(agent_.act(cells, allowed));
+    return cells;
   }
 
- private:
+  std::vector<float> allowed(std::span<const bool> mask) const {
+    return mask.empty() ? std::vector<float>(spaces().summary_actions.size(), 1)
+                        : numbering_.summary_mask(mask);
+  }
+
   lab::RunFolder folder_;
   std::uint64_t seed_;
   rl::Policy policy_;

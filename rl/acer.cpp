@@ -2,7 +2,7 @@
 #include "engine/autodiff.h"
 #include "engine/views.h"
 #include "rl/algorithm.h"
-#include "rl/update.h"
+#include "rl/diagnostics.h"
 
 namespace acerlab::rl {
 namespace {
@@ -36,6 +36,8 @@ Descent descent(const UpdateInputs& inputs) {
                                   .q_taken = assessed.turns.field(&Assessment::q_taken),
                                   .pi_taken = assessed.turns.field(&Assessment::pi_taken),
                                   .ratio = assessed.turns.field(&Assessment::ratio)});
+  diagnose(
+      {heads, average, assessed.turns.field(&Assessment::q_taken), assessed.turns.field(&Assessment::ratio)});
   const Heads cotangents =
       acer_cotangents(model.space(), scalars, batch, {heads, average, assessed, targets, batch.key});
 

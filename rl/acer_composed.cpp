@@ -2,7 +2,7 @@
 #include "engine/autodiff.h"
 #include "rl/actions.h"
 #include "rl/algorithm.h"
-#include "rl/update.h"
+#include "rl/diagnostics.h"
 
 namespace acerlab::rl {
 namespace {
@@ -59,6 +59,7 @@ Descent composed_descent(const UpdateInputs& inputs) {
   const Tensor rho = actions.ratio(pi_taken, mu);
   const Tensor q_ret = retrace(settings.trace, scalars, batch,
                                {.value = value, .q_taken = q_taken, .pi_taken = pi_taken, .ratio = rho});
+  diagnose({heads, average, q_taken, rho});
   const Marginals w = bias_correction(model, actions, mu, pi, q, value, c);
 
   // J, H and E.

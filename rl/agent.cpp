@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 
+#include "engine/acer.h"
 #include "engine/check.h"
 #include "engine/ops.h"
 #include "rl/actor.h"
@@ -109,6 +110,16 @@ SparseRows Agent::sparse_row(std::span<const kernels::Cell> observation) const {
 Action Agent::act(std::span<const kernels::Cell> observation, std::span<const float> mask) const {
   if (q_) return best_of(q_(observed(observation, mask)));
   return greedy_actions(*model_, weights_, sparse_row(observation), row(mask)).to_host<Action>().front();
+}
+
+double Agent::value(std::span<const kernels::Cell> observation, std::span<const float> mask) const {
+  if (q_ || heads_ == HeadSet::kQ || heads_ == HeadSet::kPolicy)
+    return likeliest(observation, mask, 1).front().q;
+  const Turns turn{sparse_row(observation), row(mask),
+                   Tensor::filled(Device::cpu(), {1}, Turn{.epsilon = 1})};
+  const Heads heads = (*model_)({.x = turn.observation, .weights = weights_}).heads;
+  if (heads_ == HeadSet::kPolicyAndValue) return heads.q.to_host().front();
+  return assess(model_->space(), heads, turn).turns.to_host<Assessment>().front().value;
 }
 
 Rated Agent::likeliest(std::span<const kernels::Cell> observation, std::span<const float> mask,

@@ -31,6 +31,10 @@ class Agent {
   std::vector<RatedAction> likeliest(std::span<const kernels::Cell> observation, std::span<const float> mask,
                                      int count) const;
 
+  /// V: the critic's, or else the mean of Q under the policy. NaN if there is neither. Its cost does not grow
+  /// with the number of payloads either.
+  double value(std::span<const kernels::Cell> observation, std::span<const float> mask) const;
+
  private:
   SparseRows sparse_row(std::span<const kernels::Cell> observation) const;
 

@@ -11,11 +11,15 @@ namespace {
 /// Replay passes through the host this many episodes at a time.
 constexpr int kPieceEpisodes = 32;
 
+/// The first release's checkpoints lack them.
+constexpr const char* kDiagnosticSums = "diagnostic_sums";
+
 /// Calls `visit(name, tensor, zero of its type)` with the learner's share of each tensor of fixed size.
 template <class Visit>
 void for_each_tensor(const Population& population, int learner, Visit visit) {
   for (const NamedTensors& tensors :
-       {population.learner().optimiser().state(), population.replay().counters()}) {
+       {population.learner().optimiser().state(), population.replay().counters(),
+        NamedTensors{{kDiagnosticSums, population.learner().diagnostics().tensor()}}}) {
     for (const auto& [name, tensor] : tensors) {
       const Tensor own = slice(tensor, kLearners, learner, learner + 1);
       own.type() == DType::of<int>() ? visit(name, own, 0) : visit(name, own, 0.0F);
@@ -131,7 +135,8 @@ void Population::restore(int learner, const ArrayFile& file) {
     }
   }
   for_each_tensor(*this, learner, [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
-    tensor.assign(file.get<T>(name, {tensor.shape().elements()}));
+    if (name != kDiagnosticSums || file.has(name))
+      tensor.assign(file.get<T>(name, {tensor.shape().elements()}));
   });
 }
 

@@ -28,6 +28,35 @@ void check(const StepResult& result, const Spaces& spaces) {
     refuse("a mask that allows no action");
 }
 
+TimeStep time_step_of(const std::vector<StepResult>& results, const Spaces& spaces, Device device,
+                      const Shape& rows) {
+  const int inputs = static_cast<int>(spaces.cells.size());
+  const int actions = static_cast<int>(spaces.summary_actions.size());
+  std::vector<kernels::Cell> cells(results.size() * spaces.max_cells);
+  std::vector<int> counts(results.size());
+  std::vector<float> masks(results.size() * actions, 1);
+  std::vector<Outcome> outcomes;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    check(results[i], spaces);
+    const auto& [observation, mask, outcome] = results[i];
+    for (int cell = 0; cell < inputs; ++cell) {
+      if (observation[cell] != 0) cells[i * spaces.max_cells + counts[i]++] = {cell, observation[cell]};
+    }
+    // The last mask of an episode may allow nothing.
+    if (std::ranges::count(mask, true) > 0) std::copy(mask.begin(), mask.end(), &masks[i * actions]);
+    outcomes.push_back(outcome);
+  }
+  return {{Tensor::from_host(device, rows.with(kCols, spaces.max_cells), cells),
+           Tensor::from_host(device, rows, counts), inputs},
+          Tensor::from_host(device, rows.with(kCols, actions), masks),
+          Tensor::from_host(device, rows, outcomes)};
+}
+
+/// Of an episode that was over already.
+StepResult idle(const Spaces& spaces, Outcome last) {
+  return {std::vector<float>(spaces.cells.size()), {}, {0, last.status, last.success}};
+}
+
 class Worlds : public Episodes {
  public:
   Worlds(const Spaces& spaces, const HostEnvironment::Maker& make, Device device, const Shape& rows)
@@ -48,52 +77,104 @@ class Worlds : public Episodes {
       }
       results_[i].outcome = {};
     }
-    return time_step();
+    return time_step_of(results_, spaces_, device_, rows_);
   }
 
   TimeStep step(const Tensor& actions) override {
     const std::vector<Action> taken = actions.to_host<Action>();
     for (std::size_t i = 0; i < worlds_.size(); ++i) {
       StepResult& result = results_[i];
-      if (result.outcome.status == Status::kRunning) {
-        result = worlds_[i]->step(taken.at(i).summary);
-      } else {
-        result = {
-            std::vector<float>(spaces_.cells.size()), {}, {0, result.outcome.status, result.outcome.success}};
-      }
+      result = result.outcome.status == Status::kRunning ? worlds_[i]->take(taken.at(i))
+                                                         : idle(spaces_, result.outcome);
     }
-    return time_step();
+    return time_step_of(results_, spaces_, device_, rows_);
   }
 
  private:
-  TimeStep time_step() const {
-    const int inputs = static_cast<int>(spaces_.cells.size());
-    const int actions = static_cast<int>(spaces_.summary_actions.size());
-    std::vector<kernels::Cell> cells(results_.size() * spaces_.max_cells);
-    std::vector<int> counts(results_.size());
-    std::vector<float> masks(results_.size() * actions, 1);
-    std::vector<Outcome> outcomes;
-    for (std::size_t i = 0; i < results_.size(); ++i) {
-      check(results_[i], spaces_);
-      const auto& [observation, mask, outcome] = results_[i];
-      for (int cell = 0; cell < inputs; ++cell) {
-        if (observation[cell] != 0) cells[i * spaces_.max_cells + counts[i]++] = {cell, observation[cell]};
-      }
-      // The last mask of an episode may allow nothing.
-      if (std::ranges::count(mask, true) > 0) std::copy(mask.begin(), mask.end(), &masks[i * actions]);
-      outcomes.push_back(outcome);
-    }
-    return {{Tensor::from_host(device_, rows_.with(kCols, spaces_.max_cells), cells),
-             Tensor::from_host(device_, rows_, counts), inputs},
-            Tensor::from_host(device_, rows_.with(kCols, actions), masks),
-            Tensor::from_host(device_, rows_, outcomes)};
-  }
-
   const Spaces& spaces_;
   Device device_;
   Shape rows_;
   std::vector<std::unique_ptr<World>> worlds_;
   std::vector<StepResult> results_;
+};
+
+/// A learner's rows are those of as many vector worlds as they need. Any spare rows play along unseen.
+class VectorWorlds : public Episodes {
+ public:
+  VectorWorlds(const Spaces& spaces, const HostEnvironment::VectorMaker& make, int width, Device device,
+               const Shape& rows)
+      : spaces_(spaces),
+        device_(device),
+        rows_(rows),
+        width_(width),
+        results_(rows.elements()),
+        ended_(rows.elements()) {
+    for (int learner = 0; learner < rows[kLearners]; ++learner) {
+      for (int row = 0; row < rows[kRows]; row += width)
+        parts_.push_back(
+            {make(), learner, row, learner * rows[kRows] + row, std::min(width, rows[kRows] - row)});
+    }
+  }
+
+  TimeStep reset(const Tensor& seeds, const Tensor& first, Purpose purpose) override {
+    const bool was_training = std::exchange(runs_on_, purpose == Purpose::kTraining && spaces_.segment > 0);
+    for (const Part& part : parts_) {
+      if (was_training && runs_on_) break;
+      kernels::Random random(seeds.to_host<std::uint64_t>().at(part.learner), purpose,
+                             first.to_host<int>().at(part.learner) + part.row);
+      std::copy_n(whole(part.world->reset(random.bits())).begin(), part.count, results_.begin() + part.first);
+      std::fill_n(ended_.begin() + part.first, part.count, false);
+    }
+    for (StepResult& result : results_) result.outcome = {};
+    return time_step_of(results_, spaces_, device_, rows_);
+  }
+
+  TimeStep step(const Tensor& actions) override {
+    const std::vector<Action> taken = actions.to_host<Action>();
+    for (const Part& part : parts_) {
+      std::vector<Action> own(width_);
+      for (int i = 0; i < part.count; ++i)
+        own[i] = ended_[part.first + i] ? Action{} : taken.at(part.first + i);
+      std::vector<StepResult> next = whole(part.world->step(own));
+      for (int i = 0; i < part.count; ++i) take_in(part.first + i, std::move(next[i]));
+    }
+    return time_step_of(results_, spaces_, device_, rows_);
+  }
+
+ private:
+  struct Part {
+    std::unique_ptr<VectorWorld> world;
+    int learner, row;
+    int first, count;  ///< of `results_`
+  };
+
+  std::vector<StepResult> whole(std::vector<StepResult> results) const {
+    if (std::ssize(results) != width_)
+      throw InputError("the environment gave {} results, not {}", results.size(), width_);
+    return results;
+  }
+
+  void take_in(int row, StepResult next) {
+    Status& status = next.outcome.status;
+    const bool was_over = ended_[row];
+    ended_[row] = status != Status::kRunning || (was_over && !runs_on_);
+    if (was_over && !runs_on_) next = idle(spaces_, results_[row].outcome);
+    if (ended_[row]) next.mask.clear();  // the last of an episode may allow nothing
+    if (runs_on_)
+      status = was_over                      ? Status::kRestarted
+               : status == Status::kTerminal ? Status::kTerminalThenRestarts
+                                             : Status::kRunning;
+    results_[row] = std::move(next);
+  }
+
+  const Spaces& spaces_;
+  Device device_;
+  Shape rows_;
+  int width_;
+  std::vector<Part> parts_;
+  std::vector<StepResult> results_;
+  std::vector<bool> ended_;  // whether the row's last step ended an episode; in a test, whether any has
+  bool runs_on_ = false;     // into the next episode, as in training
 };
 
 }  // namespace
@@ -102,14 +183,28 @@ HostEnvironment::HostEnvironment(Spaces spaces, Maker make)
     : spaces_(std::move(spaces)), make_(std::move(make)) {
   if (spaces_.cells.empty() || spaces_.summary_actions.empty() || spaces_.horizon < 1)
     throw InputError("an environment needs a cell to observe, an action, and a horizon of at least 1");
-  if (!spaces_.payload_slots.empty())
-    throw InputError("a World takes no payloads; derive from Environment instead");
-  spaces_.has_payload.assign(spaces_.summary_actions.size(), false);
+  if (spaces_.payload_slots.empty()) spaces_.has_payload.clear();
+  spaces_.has_payload.resize(spaces_.summary_actions.size(), !spaces_.payload_slots.empty());
   if (spaces_.max_cells < 1) spaces_.max_cells = static_cast<int>(spaces_.cells.size());
 }
 
+HostEnvironment::HostEnvironment(Spaces spaces, VectorMaker make, int width)
+    : HostEnvironment(std::move(spaces), Maker()) {
+  if (width < 1) throw InputError("a vector environment needs at least 1 episode, not {}", width);
+  make_vector_ = std::move(make);
+  width_ = width;
+}
+
+HostEnvironment HostEnvironment::in_segments(int steps) const {
+  HostEnvironment copy = *this;
+  copy.spaces_.segment = std::min(steps, spaces_.horizon);
+  return copy;
+}
+
 std::unique_ptr<Episodes> HostEnvironment::open(Device device, int learners, int episodes) const {
-  return std::make_unique<Worlds>(spaces_, make_, device, Shape{learners, episodes, 1});
+  const Shape rows{learners, episodes, 1};
+  if (width_ > 0) return std::make_unique<VectorWorlds>(spaces_, make_vector_, width_, device, rows);
+  return std::make_unique<Worlds>(spaces_, make_, device, rows);
 }
 
 }  // namespace acerlab::rl

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "rl/environment.h"
@@ -25,6 +26,17 @@ class World : public compat::WorldAliases {
   virtual StepResult reset(std::uint32_t seed) = 0;
   /// Is called only while the episode runs.
   virtual StepResult step(int action) = 0;
+  /// The same with a payload, for a world that has payload slots.
+  virtual StepResult take(Action action) { return step(action.summary); }
+};
+
+/// Several episodes that step as one batch, as a Gymnasium vector environment plays them. After an episode's
+/// last step, the next ignores its action and begins another.
+class VectorWorld {
+ public:
+  virtual ~VectorWorld() = default;
+  virtual std::vector<StepResult> reset(std::uint32_t seed) = 0;
+  virtual std::vector<StepResult> step(std::span<const Action> actions) = 0;
 };
 
 /// Makes a world for each episode that is played side by side. Several threads may ask for one at once, but
@@ -33,8 +45,19 @@ class HostEnvironment : public Environment {
  public:
   using Maker = std::function<std::unique_ptr<World>()>;
 
-  /// There are no payloads, so `has_payload` may be left out. So may `max_cells`, if any cell can be in use.
+  using VectorMaker = std::function<std::unique_ptr<VectorWorld>()>;
+
+  /// Without `has_payload`, every action takes a payload if there are payload slots. `max_cells` may be left
+  /// out too, if any cell can be in use.
   HostEnvironment(Spaces spaces, Maker make);
+  /// Each of its worlds has `width` episodes. Training needs segments, and a multiple of `width` of them a
+  /// step.
+  HostEnvironment(Spaces spaces, VectorMaker make, int width);
+
+  /// 0 unless it is a vector environment.
+  int width() const { return width_; }
+  /// The same with Spaces::segment.
+  HostEnvironment in_segments(int steps) const;
 
   const Spaces& spaces() const override { return spaces_; }
   bool recordable() const override { return false; }
@@ -43,6 +66,8 @@ class HostEnvironment : public Environment {
  private:
   Spaces spaces_;
   Maker make_;
+  VectorMaker make_vector_;
+  int width_ = 0;
 };
 
 }  // namespace acerlab::rl

@@ -41,13 +41,14 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
       scalars_(per_learner(device, of_each(learners, &LearnerSettings::acer))),
       rates_(
           per_learner(device, of_each(learners, &LearnerSettings::adam)).field(&AdamScalars::learning_rate)),
-      adam_(fresh_optimiser(device, model_, settings.weight_deviation, learners)) {
+      adam_(fresh_optimiser(device, model_, settings.weight_deviation, learners)),
+      diagnostics_(device, static_cast<int>(learners.size())) {
   if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);
 }
 
 Descent Learner::update(const Batch& batch) const {
   const Phase phase("update");
-  Descent found = rule_.descent({model_, batch, weights(), average(), scalars_, settings_});
+  Descent found = diagnostics_.add(rule_.descent, {model_, batch, weights(), average(), scalars_, settings_});
   if (rule_.adam) {
     adam_.step(found.direction);
   } else {
@@ -62,6 +63,7 @@ Learner Learner::copied_to(Device device) const {
   copy.scalars_ = scalars_.copied_to(device);
   copy.rates_ = rates_.copied_to(device);
   copy.adam_ = adam_.copied_to(device);
+  copy.diagnostics_ = diagnostics_.copied_to(device);
   return copy;
 }
 

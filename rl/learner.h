@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "rl/algorithm.h"
-#include "rl/update.h"
+#include "rl/diagnostics.h"
 
 namespace acerlab::rl {
 
@@ -32,6 +32,7 @@ class Learner {
   const Tensor& weights() const { return adam_.weights(); }
   const Tensor& average() const { return adam_.average(); }
   const Adam& optimiser() const { return adam_; }
+  const DiagnosticSums& diagnostics() const { return diagnostics_; }
 
  private:
   Settings settings_;
@@ -39,6 +40,7 @@ class Learner {
   ActorCritic model_;
   Tensor scalars_, rates_;
   Adam adam_;
+  DiagnosticSums diagnostics_;
 };
 
 }  // namespace acerlab::rl

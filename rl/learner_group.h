@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/safetensors.h"
+#include "rl/diagnostics.h"
 #include "rl/evaluation.h"
 #include "rl/policy.h"
 
@@ -20,6 +21,10 @@ class LearnerGroup {
   /// How many each has played.
   virtual std::vector<int> episodes() const = 0;
   virtual std::vector<bool> diverged() const = 0;
+
+  /// Of the updates since the last time that they were cleared.
+  virtual std::vector<Diagnostics> diagnostics() const { return std::vector(size(), kNoDiagnostics); }
+  virtual void clear_diagnostics() {}
 
   virtual std::vector<Evaluation> evaluate(int episodes) const = 0;
   virtual std::vector<Policy> policies() const = 0;

@@ -22,7 +22,11 @@ Population::Population(Device device, const Environment& environment, const Sett
       learner_(device, environment.spaces(), settings, learners),
       replay_(environment.spaces(), learner_.model().space(), settings_, seeds_),
       episodes_(environment.open(device, size(), settings.episodes_per_step)) {
-  if (settings_.recorded && environment.recordable()) recording_.emplace(device, [this] { launch_step(); });
+  if (!settings_.recorded) return;
+  recording_.emplace(device, [this] {
+    if (environment_.recordable()) launch_play();
+    launch_updates();
+  });
 }
 
 Population::Population(const Population& source, Device device, bool episodes)
@@ -32,10 +36,18 @@ Population::Population(const Population& source, Device device, bool episodes)
       learner_(source.learner_.copied_to(device)),
       replay_(source.replay_.copied_to(device, episodes)) {}
 
-void Population::launch_step() const {
+void Population::step() const {
+  if (!recording_ || !environment_.recordable()) launch_play();
+  recording_ ? recording_->replay() : launch_updates();
+}
+
+void Population::launch_play() const {
   const TrainingHooks training{exploration_, settings_.acting, replay_};
   play(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().training_turns(),
        {seeds_, replay_.committed()}, &training);
+}
+
+void Population::launch_updates() const {
   for (int i = 0; i < settings_.updates_per_step; ++i) learner_.update(replay_.sample());
 }
 

@@ -23,7 +23,7 @@ class Population final : public LearnerGroup {
 
   /// Plays, stores, draws and updates. Where it is recorded that is one graph launch on a GPU, which this
   /// does not wait for.
-  void step() const { recording_ ? recording_->replay() : launch_step(); }
+  void step() const;
 
   Device device() const { return seeds_.device(); }
   const Settings& settings() const { return settings_; }
@@ -36,13 +36,16 @@ class Population final : public LearnerGroup {
   void train(int episodes) override;
   std::vector<int> episodes() const override { return replay_.committed().to_host<int>(); }
   std::vector<bool> diverged() const override { return learner_.diverged(); }
+  std::vector<Diagnostics> diagnostics() const override { return learner_.diagnostics().means(); }
+  void clear_diagnostics() override { learner_.diagnostics().clear(); }
   std::vector<Evaluation> evaluate(int episodes) const override;
   std::vector<Policy> policies() const override;
   ArrayFile checkpoint(int learner) const override;
   void restore(int learner, const ArrayFile& file) override;
 
  private:
-  void launch_step() const;
+  void launch_play() const;
+  void launch_updates() const;
 
   const Environment& environment_;
   Settings settings_;
@@ -50,7 +53,8 @@ class Population final : public LearnerGroup {
   Learner learner_;
   Replay replay_;
   std::unique_ptr<Episodes> episodes_;
-  std::optional<Recording> recording_;
+  std::optional<Recording>
+      recording_;  // of the updates, and of the play before them if the environment allows
 };
 
 }  // namespace acerlab::rl

@@ -53,7 +53,7 @@ struct Settings {
   // A step plays some episodes side by side, and then makes some updates.
   int episodes_per_step = 1;
   int updates_per_step = 1;
-  bool recorded = true;  ///< whether a step is recorded once and replayed, where the environment allows
+  bool recorded = true;  ///< whether a step is recorded once and replayed; on a host environment, its updates
   std::map<std::string, double> knobs;  ///< the algorithm's own settings, where they are not the usual ones
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/safetensors.h"
+#include "rl/diagnostics.h"
 #include "rl/evaluation.h"
 #include "rl/placement.h"
 #include "rl/policy.h"
@@ -55,6 +56,10 @@ class Trainer {
   std::vector<Policy> policies() const;
   /// The learners whose loss or weights have stopped being finite.
   std::vector<int> diverged() const;
+
+  /// One a learner, of the updates since they were last cleared.
+  std::vector<Diagnostics> diagnostics() const;
+  void clear_diagnostics();
 
   /// All that a learner needs to go on to the same bits.
   ArrayFile checkpoint(int learner) const;

@@ -36,6 +36,8 @@ ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
   const Outcome outcome = op.outcomes(learner, row);
   Turn turn = op.played.turns(learner, row);
   turn.reward = outcome.reward;
+  if (outcome.status == Status::kTerminalThenRestarts) turn.acted = kActedLast;
+  if (outcome.status == Status::kRestarted) turn.acted = 0;
   append(op.played, turn);
   const bool at_horizon = stored.rows == slot_rows - 1;
   if (outcome.status == Status::kTruncated || (outcome.status == Status::kRunning && at_horizon))

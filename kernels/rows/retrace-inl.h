@@ -25,7 +25,8 @@ ACERLAB_LANES void retrace_segment(const RetraceTargets& op, int learner, Segmen
   const auto acted = [&](int back) { return op.acted(learner, row_of(back)) > 0; };
   const auto error_of = [&](int back) -> float {
     if (!acted(back)) return 0;
-    const float next = back > 0 ? scalars.discount * op.value(learner, row_of(back - 1)) : 0;
+    const bool goes_on = back > 0 && op.acted(learner, row_of(back)) != kActedLast;
+    const float next = goes_on ? scalars.discount * op.value(learner, row_of(back - 1)) : 0;
     return scalars.reward_scale * op.reward(learner, row_of(back)) + next - op.q_taken(learner, row_of(back));
   };
   const auto decay_of = [&](int back) -> float {

@@ -30,6 +30,8 @@ struct Callbacks {
   /// Whether training waits for each snapshot, so that one can stop it there. Otherwise a GPU trains on
   /// meanwhile.
   bool waits_for_snapshots = false;
+  /// Gets each seed's diagnostics, right before `on_snapshot` is called.
+  std::function<void(const SeedDiagnostics&)> on_diagnostics = [](const SeedDiagnostics& /*by_seed*/) {};
 };
 
 }  // namespace acerlab::lab

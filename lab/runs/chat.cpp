@@ -15,12 +15,6 @@ namespace {
 
 constexpr int kActionsShown = 5;
 
-float reward_scale_of(const RunFolder& folder, std::uint64_t seed) {
-  const std::vector<rl::LearnerSettings> learners = configure(folder.settings()).learner_settings();
-  const auto own = std::ranges::find(learners, seed, &rl::LearnerSettings::seed);
-  return (own != learners.end() ? *own : learners.front()).acer.reward_scale;
-}
-
 /// A table, or another domain, in the place of a run.
 bool is_domain(const std::filesystem::path& path) {
   const std::string text = path;
@@ -81,6 +75,7 @@ sim::Conversation conversation_of(const Task& task, const Settings& given) {
 Options chat_options() {
   return Options{{"explain", "", "Show the belief, and the likeliest actions with their Q"},
                  {"seed", "S", "Whose policy to talk to; the run's first, if not given", Type::kInteger},
+                 best_option(),
                  {"phrases", "FILE", "Your synonyms and sentences, as TOML"},
                  {"domain", "FILE",
                   "Another table: any for a shared network, and else an edition of the run's"}} +
@@ -98,8 +93,8 @@ Chat::Chat(const Settings& given, const std::optional<RunFolder>& folder)
     throw InputError("the handcrafted policy has no seeds; leave out --seed");
   if (!folder) return;
   const std::uint64_t seed = folder->chosen_seed(given);
-  agent_.emplace(rl::Policy::read(folder->policy(seed), task_.simulator.spaces()));
-  reward_scale_ = reward_scale_of(*folder, seed);
+  agent_.emplace(rl::Policy::read(folder->with_policies(given).policy(seed), task_.simulator.spaces()));
+  reward_scale_ = folder->reward_scale(seed);
 }
 
 Chat::Reply Chat::restart() {

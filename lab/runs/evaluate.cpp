@@ -36,6 +36,7 @@ void play_logged(const Evaluation& test, const Settings& given, const Callbacks&
 }
 
 Evaluation test_baseline(sim::Baseline baseline, const Settings& given, const Callbacks& callbacks) {
+  if (is_on(given, "best")) throw InputError("a baseline has no snapshots; leave out --best");
   Evaluation test = prepare({{"actions", "summary"}}, given, {0});
   play_logged(test, given, callbacks, [&](TranscriptFile* transcripts) {
     const sim::Simulator& simulator = test.task->simulator;
@@ -116,6 +117,7 @@ Options evaluation_options() {
   const Options own{
       {"dialogues", "N", "Test dialogues of each policy", Type::kInteger, std::to_string(kUsualDialogues)},
       {"seed", "S", "Whose test users to meet; each policy's own, or 0, if not given", Type::kInteger},
+      best_option(),
       {"transcripts", "FILE", "Write every test dialogue there, as JSON Lines"}};
   return own + task + hardware_options();
 }
@@ -126,7 +128,7 @@ Evaluation evaluate(const std::string& policy, const Settings& settings, const C
   if (policy == "random") return test_baseline(sim::Baseline::kRandom, given, callbacks);
   if (std::error_code error; !std::filesystem::exists(policy, error) && policy != kGeneralPolicy)
     Value(policy).from("policy").refuse("a run's folder that exists, general, handcrafted or random");
-  const RunFolder folder = RunFolder::open(policy);
+  const RunFolder folder = RunFolder::open(policy).with_policies(given);
   const Settings saved = folder.settings();
   const std::vector<std::uint64_t> seeds = folder.seeds();
   return test_seeds(prepare(saved, given, seeds), folder, seeds, given, callbacks);
@@ -134,7 +136,7 @@ Evaluation evaluate(const std::string& policy, const Settings& settings, const C
 
 Evaluation evaluate_seed(const std::filesystem::path& run, std::uint64_t seed, const Settings& settings) {
   const Settings given = checked(settings, evaluation_options(), "evaluate");
-  const RunFolder folder = RunFolder::open(run);
+  const RunFolder folder = RunFolder::open(run).with_policies(given);
   return test_seeds(prepare(folder.settings(), given, {seed}), folder, {seed}, given, {});
 }
 

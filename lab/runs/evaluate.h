@@ -27,7 +27,8 @@ struct Evaluation {
   sim::Transcript sample;           ///< the first policy's first dialogue
 };
 
-/// What `evaluate` takes: `dialogues`, `seed`, `transcripts`, and the settings of the task and the hardware.
+/// What `evaluate` takes: `dialogues`, `seed`, `best`, `transcripts`, and the settings of the task and the
+/// hardware.
 Options evaluation_options();
 
 /// Tests the policies in a run's folder, "general", or the baseline "handcrafted" or "random". The task is

@@ -100,7 +100,8 @@ std::vector<std::string> describe_start(const Population& seeds) {
 
 }  // namespace
 
-RunPlan::RunPlan(const Settings& asked, const Settings& defaults) : given(asked) {
+RunPlan::RunPlan(const Settings& asked, const std::function<Settings(const Settings&)>& defaults)
+    : given(asked) {
   if (asked.contains("config"))
     given.merge(read_config(asked.at("config").text()));  // which leaves those that were asked for
   if (asked.contains("resume")) {
@@ -118,7 +119,7 @@ RunPlan::RunPlan(const Settings& asked, const Settings& defaults) : given(asked)
     Settings from_file = given;
     std::erase_if(from_file, [&](const auto& entry) { return asked.contains(entry.first); });
     given.merge(warm_defaults(given));
-    given.insert(defaults.begin(), defaults.end());
+    if (defaults) given.merge(defaults(given));
     config = configure(given);
     for (const Config& own : config.each_seed()) seeds.push_back({own, SeedFolder("")});
     if (const auto lost = overruled_in_preset(config, from_file); asked.contains("preset") && !lost.empty())

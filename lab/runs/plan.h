@@ -15,8 +15,9 @@ namespace acerlab::lab {
 
 /// What the settings, and the files that they name, ask for.
 struct RunPlan {
-  /// `asked` has been checked. In a new run `defaults` stand in for the usual ones.
-  explicit RunPlan(const Settings& asked, const Settings& defaults = {});
+  /// `asked` has been checked. In a new run, what `defaults` makes of the settings stands in for the usual
+  /// ones.
+  explicit RunPlan(const Settings& asked, const std::function<Settings(const Settings&)>& defaults = {});
 
   /// An InputError unless each seed that has a result also has the policy of that result.
   void require_policies(const rl::Spaces& spaces) const;

@@ -1,12 +1,14 @@
 #include "lab/runs/run_folder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <cmath>
 #include <fstream>
+#include <ranges>
 #include <system_error>
 
 #include "engine/error.h"
@@ -44,7 +46,23 @@ std::string metrics_row(int dialogues, std::uint64_t seed, const sim::Score& sco
   return fmt::format("{},{},{},{},{}\n", dialogues, seed, score.success, score.reward, score.turns);
 }
 
+std::string diagnostics_row(int dialogues, std::uint64_t seed, const rl::Diagnostics& means) {
+  std::string row = fmt::format("{},{}", dialogues, seed);
+  for (const double mean : means)
+    row += std::isnan(mean) ? "," : fmt::format(",{}", static_cast<float>(mean));
+  return row + '\n';
+}
+
+void append(const fs::path& path, const std::string& text) {
+  if (!(std::ofstream(path, std::ios::app) << text << std::flush))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+}
+
 }  // namespace
+
+Option best_option() {
+  return {"best", "", "Take each seed's policy of its best snapshot, and not its last"};
+}
 
 std::map<fs::path, fs::path> inputs_of(const Config& config) {
   std::map<fs::path, fs::path> inputs;
@@ -138,6 +156,12 @@ Settings RunFolder::settings() const {
   return saved;
 }
 
+float RunFolder::reward_scale(std::uint64_t seed) const {
+  const std::vector<rl::LearnerSettings> learners = configure(settings()).learner_settings();
+  const auto own = std::ranges::find(learners, seed, &rl::LearnerSettings::seed);
+  return (own != learners.end() ? *own : learners.front()).acer.reward_scale;
+}
+
 std::vector<std::uint64_t> RunFolder::seed_folders() const {
   if (ships_) return configure(settings()).seeds();
   std::vector<std::uint64_t> seeds;
@@ -197,21 +221,42 @@ void RunFolder::fill(const Config& config) const {
 }
 
 void RunFolder::write_metrics(const std::vector<Curve>& curves) const {
-  std::map<int, std::string> snapshots;
+  std::map<int, std::string> scores, means;
   for (const Curve& curve : curves) {
     for (const auto& [dialogues, score] : curve.points)
-      snapshots[dialogues] += metrics_row(dialogues, curve.seed, score);
+      scores[dialogues] += metrics_row(dialogues, curve.seed, score);
+    for (const auto& [dialogues, own] : curve.diagnostics)
+      means[dialogues] += diagnostics_row(dialogues, curve.seed, own);
   }
-  std::string text = "dialogues,seed,success,reward,turns\n";
-  for (const auto& [dialogues, rows] : snapshots) text += rows;
-  write_whole(metrics(), text);
+  const auto rows = [](const auto& by_snapshot) {
+    return fmt::to_string(fmt::join(by_snapshot | std::views::values, ""));
+  };
+  write_whole(metrics(), "dialogues,seed,success,reward,turns\n" + rows(scores));
+  if (!means.empty() || curves.empty())
+    write_whole(diagnostics(),
+                fmt::format("dialogues,seed,{}\n{}", fmt::join(rl::kDiagnosticNames, ","), rows(means)));
 }
 
-void RunFolder::append_metrics(int dialogues, const Scores& scores) const {
-  std::ofstream file(metrics(), std::ios::app);
-  for (const auto& [seed, score] : scores) file << metrics_row(dialogues, seed, score);
-  if (!file.flush())
-    throw std::system_error(errno, std::generic_category(), "cannot write " + metrics().string());
+void RunFolder::append_metrics(int dialogues, const Scores& scores,
+                               const SeedDiagnostics& diagnostics) const {
+  std::string rows, means;
+  for (const auto& [seed, score] : scores) {
+    rows += metrics_row(dialogues, seed, score);
+    if (diagnostics.contains(seed)) means += diagnostics_row(dialogues, seed, diagnostics.at(seed));
+  }
+  append(metrics(), rows);
+  if (exists(this->diagnostics()))
+    append(this->diagnostics(), means);  // the first release's runs get it at their end
+}
+
+RunFolder RunFolder::with_policies(const Settings& given) const {
+  RunFolder folder = *this;
+  folder.best_ = is_on(given, "best");
+  for (const std::uint64_t seed : folder.best_ ? seeds() : std::vector<std::uint64_t>()) {
+    if (ships_ || !exists(of_seed(seed).best()))
+      throw InputError("{} has kept no best policy; leave out --best", of_seed(seed).path().string());
+  }
+  return folder;
 }
 
 }  // namespace acerlab::lab

@@ -21,6 +21,9 @@ std::map<std::filesystem::path, std::filesystem::path> inputs_of(const Config& c
 /// That of a config with one seed, in which those files count by their contents and not by their places.
 Fingerprint fingerprint_with_files(const Config& config);
 
+/// `best`, which `RunFolder::with_policies` reads.
+Option best_option();
+
 class RunFolder {
  public:
   /// It looks at nothing on the disk.
@@ -49,13 +52,19 @@ class RunFolder {
   const std::optional<FolderLock>& lock() const { return lock_; }
   std::filesystem::path config() const { return ships_ ? general_files().config : path_ / "config.toml"; }
   std::filesystem::path metrics() const { return path_ / "metrics.csv"; }
+  std::filesystem::path diagnostics() const { return path_ / "diagnostics.csv"; }
   SeedFolder of_seed(std::uint64_t seed) const {
     return SeedFolder(path_ / ("seed-" + std::to_string(seed)));
   }
   std::filesystem::path policy(std::uint64_t seed) const {
-    return ships_ ? general_files().policy : of_seed(seed).policy();
+    return ships_ ? general_files().policy : best_ ? of_seed(seed).best() : of_seed(seed).policy();
   }
+  /// If `given` has the switch `best`, the same run with each seed's best policy in the place of its last. An
+  /// InputError if one has none.
+  RunFolder with_policies(const Settings& given) const;
 
+  /// The factor by which a seed's Q exceeds the rewards.
+  float reward_scale(std::uint64_t seed) const;
   /// What config.toml holds.
   Settings settings() const;
   /// The seeds whose folders hold any file, in no order.
@@ -71,15 +80,16 @@ class RunFolder {
 
   /// Writes the copies and the seeds' folders, and last config.toml, which makes it a run.
   void fill(const Config& config) const;
+  // These write the diagnostics too.
   void write_metrics(const std::vector<Curve>& curves) const;
-  void append_metrics(int dialogues, const Scores& scores) const;
+  void append_metrics(int dialogues, const Scores& scores, const SeedDiagnostics& diagnostics = {}) const;
 
  private:
   std::vector<std::uint64_t> seed_folders() const;
 
   std::filesystem::path path_;
   std::optional<FolderLock> lock_;
-  bool ships_ = false;
+  bool ships_ = false, best_ = false;
 };
 
 }  // namespace acerlab::lab

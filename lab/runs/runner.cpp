@@ -31,6 +31,14 @@ std::string describe_learner(const Config& config) {
                      counted(config.dialogues, config.unit()));
 }
 
+SeedDiagnostics diagnostics_at(int dialogues, const std::vector<Curve>& curves) {
+  SeedDiagnostics found;
+  for (const Curve& curve : curves)
+    found[curve.seed] =
+        curve.diagnostics.contains(dialogues) ? curve.diagnostics.at(dialogues) : rl::kNoDiagnostics;
+  return found;
+}
+
 /// All that can refuse the input comes before the first write, which is in `begin`.
 class Runner {
  public:
@@ -57,6 +65,9 @@ class Runner {
       for (const auto& [dialogues, score] : curve.points) snapshots[dialogues].push_back({curve.seed, score});
     }
     std::erase_if(snapshots, [this](const auto& entry) { return entry.second.size() < seeds_.size(); });
+    std::map<int, SeedDiagnostics> diagnostics;
+    for (const auto& [dialogues, scores] : snapshots)
+      diagnostics[dialogues] = diagnostics_at(dialogues, curves_);
     return {.folder = folder().path(),
             .config = config_,
             .hardware = hardware_,
@@ -64,7 +75,8 @@ class Runner {
             .dialogues = played(),
             .complete = std::ranges::all_of(seeds_, &SeedRun::finished),
             .interrupted = played() < plan_.stop,
-            .seconds = plan_.stopwatch.seconds()};
+            .seconds = plan_.stopwatch.seconds(),
+            .diagnostics = diagnostics};
   }
 
  private:
@@ -141,8 +153,10 @@ class Runner {
       Scores news = scores;
       std::erase_if(
           news, [&](const auto& row) { return dialogues <= curves_[row.seed - config_.seed].dialogues(); });
-      folder().append_metrics(dialogues, news);
+      const SeedDiagnostics diagnostics = diagnostics_at(dialogues, loop.curves());
+      folder().append_metrics(dialogues, news, diagnostics);
       progress.snapshot(dialogues, scores);
+      callbacks_.on_diagnostics(diagnostics);
       callbacks_.on_snapshot(dialogues, scores);
     };
     const auto go_on = [&](int dialogues) {

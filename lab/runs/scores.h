@@ -3,9 +3,11 @@
 
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "lab/settings/value.h"
+#include "rl/diagnostics.h"
 #include "rl/evaluation.h"
 #include "sim/simulator.h"
 
@@ -16,6 +18,7 @@ struct SeedScore {
   sim::Score score;
 };
 using Scores = std::vector<SeedScore>;
+using SeedDiagnostics = std::map<std::uint64_t, rl::Diagnostics>;
 
 inline Scores scores_of(const std::vector<std::uint64_t>& seeds,
                         const std::vector<rl::Evaluation>& evaluations) {

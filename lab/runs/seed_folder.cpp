@@ -19,6 +19,9 @@ constexpr const char* kPlayed = "dialogues";  // in the metadata of policies and
 constexpr std::string_view kSettingKey = "setting.";
 constexpr const char* kSnapshots = "snapshots";
 constexpr std::int64_t kSnapshotColumns = 4;
+constexpr const char* kDiagnostics = "diagnostics";
+constexpr std::int64_t kDiagnosticColumns = 1 + rl::kDiagnosticNames.size();
+constexpr const char* kReward = "reward";  // in the metadata of the best policy
 
 /// Nothing if the file is missing or damaged.
 std::optional<std::map<std::string, std::string>> intact_metadata(const std::filesystem::path& path) {
@@ -59,6 +62,12 @@ void TrainingRecord::add_to(ArrayFile& checkpoint) const {
   for (const auto& [dialogues, score] : curve.points)
     rows.insert(rows.end(), {static_cast<double>(dialogues), score.success, score.reward, score.turns});
   checkpoint.set(kSnapshots, {std::ssize(curve.points), kSnapshotColumns}, rows);
+  rows.clear();
+  for (const auto& [dialogues, means] : curve.diagnostics) {
+    rows.push_back(dialogues);
+    rows.insert(rows.end(), means.begin(), means.end());
+  }
+  checkpoint.set(kDiagnostics, {std::ssize(curve.diagnostics), kDiagnosticColumns}, rows);
 }
 
 std::pair<TrainingRecord, ArrayFile> SeedFolder::read_checkpoint() const {
@@ -72,6 +81,12 @@ std::pair<TrainingRecord, ArrayFile> SeedFolder::read_checkpoint() const {
   const std::vector rows = file.get<double>(kSnapshots, {file.sizes(kSnapshots).at(0), kSnapshotColumns});
   for (auto row = rows.begin(); row != rows.end(); row += kSnapshotColumns)
     record.curve.points.push_back({static_cast<int>(row[0]), {row[1], row[2], row[3]}});
+  if (file.has(kDiagnostics)) {
+    const std::vector means =
+        file.get<double>(kDiagnostics, {file.sizes(kDiagnostics).at(0), kDiagnosticColumns});
+    for (auto row = means.begin(); row != means.end(); row += kDiagnosticColumns)
+      std::copy(row + 1, row + kDiagnosticColumns, record.curve.diagnostics[static_cast<int>(*row)].begin());
+  }
   return {record, std::move(file)};
 }
 
@@ -86,6 +101,12 @@ std::optional<TrainingRecord> SeedFolder::read_result() const {
     Curve curve{.seed = tree.at("seed"), .diverged = tree.at("diverged")};
     for (const Tree& row : tree.at("snapshots"))
       curve.points.push_back({row.at(0), {row.at(1), row.at(2), row.at(3)}});
+    for (const Tree& row : tree.value(kDiagnostics, Tree::array())) {
+      for (std::size_t i = 1; double& mean : curve.diagnostics[row.at(0)]) {
+        const Tree& cell = row.at(i++);
+        mean = cell.is_null() ? NAN : cell.get<double>();
+      }
+    }
     TrainingRecord record{tree.value("settings", Fingerprint()), curve, curve.dialogues()};
     record.settings["seed"] = std::to_string(curve.seed);
     if (!curve.diverged) record.settings["dialogues"] = std::to_string(record.played);
@@ -102,11 +123,12 @@ void SeedFolder::offer_result(const TrainingRecord& result) const {
   Tree rows = Tree::array();
   for (const auto& [dialogues, score] : result.curve.points)
     rows.push_back({dialogues, score.success, score.reward, score.turns});
-  const Tree tree{{"format", kResultFormat},
-                  {"seed", result.curve.seed},
-                  {"diverged", result.curve.diverged},
-                  {"snapshots", rows},
-                  {"settings", result.settings}};
+  Tree diagnostics = Tree::array();
+  for (const auto& [dialogues, means] : result.curve.diagnostics)
+    std::ranges::copy(means, std::back_inserter(diagnostics.emplace_back(Tree::array({dialogues}))));
+  const Tree tree{{"format", kResultFormat},   {kDiagnostics, diagnostics},
+                  {"seed", result.curve.seed}, {"diverged", result.curve.diverged},
+                  {"snapshots", rows},         {"settings", result.settings}};
   write_whole(this->result(), tree.dump() + '\n');
 }
 
@@ -137,6 +159,18 @@ void SeedFolder::offer_policy(const rl::Policy& policy, const TrainingRecord& re
   describe(file, record.played, of_weights(record.settings));
   file.seal();
   file.write(this->policy());
+}
+
+void SeedFolder::offer_best(const rl::Policy& policy, const TrainingRecord& record, double reward) const {
+  const auto before = intact_metadata(best());
+  const bool is_rival = before && before->contains(kReward) &&
+                        difference(settings_in(*before), record.settings, Growth::kAllowed).empty();
+  if (is_rival && parse_json(before->at(kReward), /*throws=*/false) > reward) return;
+  ArrayFile file = policy.file();
+  describe(file, record.played, of_weights(record.settings));
+  file.metadata[kReward] = fmt::format("{}", reward);
+  file.seal();
+  file.write(best());
 }
 
 double SeedFolder::seconds() const {

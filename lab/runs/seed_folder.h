@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "lab/settings/fingerprint.h"
+#include "rl/diagnostics.h"
 #include "rl/policy.h"
 #include "sim/simulator.h"
 
@@ -26,6 +28,8 @@ struct Curve {
   std::uint64_t seed = 0;
   std::vector<Point> points;
   bool diverged = false;  ///< after the last of them
+  std::map<int, rl::Diagnostics>
+      diagnostics;  ///< by the dialogues of a point, of the updates since the one before
 };
 
 /// What a policy, a result or a checkpoint says of the training behind it.
@@ -47,6 +51,7 @@ class SeedFolder {
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path policy() const { return path_ / "policy.safetensors"; }
+  std::filesystem::path best() const { return path_ / "best.safetensors"; }
   std::filesystem::path checkpoint() const { return path_ / "checkpoint.safetensors"; }
   std::filesystem::path result() const { return path_ / "result.json"; }
   std::filesystem::path time() const { return path_ / "time.json"; }
@@ -62,6 +67,8 @@ class SeedFolder {
 
   /// Writes it unless that would lose work.
   void offer_policy(const rl::Policy& policy, const TrainingRecord& record) const;
+  /// Writes it if its snapshot's reward is at least that of the best so far.
+  void offer_best(const rl::Policy& policy, const TrainingRecord& record, double reward) const;
   void offer_result(const TrainingRecord& result) const;
 
   /// The time spent on the seed so far, or 0 if that is not known.

@@ -1,13 +1,11 @@
 #include "lab/runs/train.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 
+#include "lab/runs/own_environment.h"
 #include "lab/runs/plan.h"
 #include "lab/runs/training_loop.h"
-#include "rl/algorithm.h"
 
 namespace acerlab::lab {
 
@@ -36,35 +34,23 @@ Run train(const Settings& settings, const Callbacks& callbacks) {
 
 Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Maker make,
           const Callbacks& callbacks) {
-  // Every step waits for the host, which gains nothing from a GPU. Python would gain nothing from threads
-  // either. Test episodes may be long.
-  const RunPlan plan(checked(settings, training_options(), "train"),
-                     {{"device", "cpu"}, {"threads", 1}, {"eval-dialogues", 10}});
-  const Config& config = plan.config;
-  if (const Settings task = only(plan.given, task_options()); !task.empty())
-    throw InputError(task.begin()->second.origin +
-                     " is for dialogues; leave it out, and give a Gymnasium environment its own settings "
-                     "when you make it");
-  if (!config.gymnasium)
-    throw InputError("the environment has no name; give it one as the setting gymnasium");
-  if (config.pretraining.wanted()) throw InputError("--pretrain imitates dialogues; leave it out");
-  if (rl::algorithm_named(config.training.algorithm).runs_on_host())
-    throw InputError(config.training.algorithm +
-                     " is for dialogues; give an algorithm on the engine, such as acer or dqn");
+  return train(settings, rl::HostEnvironment(std::move(spaces), std::move(make)), callbacks);
+}
 
-  std::string name = *config.gymnasium;
-  spaces.segment = std::min(config.segment_steps, spaces.horizon);
-  const std::string description =
-      fmt::format("{}: {}, {}; segments of up to {}", name, counted(spaces.cells.size(), "input"),
-                  counted(spaces.summary_actions.size(), "action"), counted(spaces.segment, "step"));
+Run train(const Settings& settings, const rl::HostEnvironment& environment, const Callbacks& callbacks) {
+  const RunPlan plan(checked(settings, training_options(), "train"),
+                     [&](const Settings& given) { return defaults_on(environment, given); });
+  const Config& config = plan.config;
+  const rl::HostEnvironment segmented = suited(environment, config, plan.given);
+  std::string name = config.gymnasium.value_or("");
+  const std::string description = describe(segmented, name);
   std::ranges::replace_if(
       name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
   // The check needs both devices to play the same episodes, which only the simulator promises.
   const auto check = [&](Device device, RunSize size) {
     return self_check(device, Task(config).simulator, config.training, size, callbacks);
   };
-  return carry_out(plan, {rl::HostEnvironment(std::move(spaces), std::move(make)), name, description, check},
-                   callbacks);
+  return carry_out(plan, {segmented, name, description, check}, callbacks);
 }
 
 }  // namespace acerlab::lab

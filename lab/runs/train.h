@@ -21,10 +21,11 @@ struct Run {
   /// The test scores by the training dialogues before them, for each snapshot that all the seeds have
   /// reached.
   std::map<int, Scores> snapshots;
-  int dialogues = 0;         ///< that the seed which is furthest behind has trained on
-  bool complete = false;     ///< otherwise it can be resumed
-  bool interrupted = false;  ///< by `Callbacks::should_stop`
-  double seconds = 0;        ///< of this call
+  int dialogues = 0;                           ///< that the seed which is furthest behind has trained on
+  bool complete = false;                       ///< otherwise it can be resumed
+  bool interrupted = false;                    ///< by `Callbacks::should_stop`
+  double seconds = 0;                          ///< of this call
+  std::map<int, SeedDiagnostics> diagnostics;  ///< for each of the snapshots
 };
 
 /// What `train` takes: every setting, and `config`, `out`, `stop-after`, `resume` and `checkpoint-seconds`.
@@ -36,6 +37,7 @@ Run train(const Settings& settings, const Callbacks& callbacks = {});
 
 /// The same on an environment of your own, which the setting `gymnasium` names. Where the settings say
 /// dialogues, it counts segments of at most `segment-steps`.
+Run train(const Settings& settings, const rl::HostEnvironment& environment, const Callbacks& callbacks = {});
 Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Maker make,
           const Callbacks& callbacks = {});
 

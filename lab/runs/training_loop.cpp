@@ -56,7 +56,11 @@ void TrainingLoop::resume() {
     std::vector<Curve::Point>& points = curves_[learner].points = record.curve.points;
     // A shorter run ended with a snapshot that this one may not have.
     const int before = points.size() > 1 ? points[points.size() - 2].dialogues : 0;
-    if (!points.empty() && points.back().dialogues != next_snapshot(before)) points.pop_back();
+    curves_[learner].diagnostics = record.curve.diagnostics;
+    if (!points.empty() && points.back().dialogues != next_snapshot(before)) {
+      curves_[learner].diagnostics.erase(points.back().dialogues);
+      points.pop_back();
+    }
     return std::move(file);
   });
   for (const int learner : trainer_.diverged()) curves_[learner].diverged = true;
@@ -152,7 +156,12 @@ auto TrainingLoop::read_learners(rl::Trainer::CopyFor purpose, const std::string
 
 // A learner that has diverged keeps its last good policy.
 std::shared_future<TrainingLoop::Snapshot> TrainingLoop::begin_snapshot(int played, bool evaluates) const {
-  const auto take = [this, played, evaluates, curves = curves_](const rl::Trainer& learners) {
+  const std::vector<rl::Diagnostics> diagnostics =
+      evaluates ? trainer_.diagnostics() : std::vector<rl::Diagnostics>();
+  // A longer run would not have the snapshot that only ends this one.
+  const int step = schedule().training.episodes_per_step;
+  if (evaluates && played % schedule().eval_every < step) trainer_.clear_diagnostics();
+  const auto take = [this, played, evaluates, diagnostics, curves = curves_](const rl::Trainer& learners) {
     Snapshot found{.curves = curves, .dialogues = played};
     for (const int learner : newly_diverged(learners, curves)) {
       found.curves[learner].diverged = true;
@@ -173,8 +182,19 @@ std::shared_future<TrainingLoop::Snapshot> TrainingLoop::begin_snapshot(int play
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (found.curves[i].diverged) continue;
       found.curves[i].points.push_back({played, all[i].score});
+      found.curves[i].diagnostics[played] = diagnostics[i];
       found.scores.push_back(all[i]);
     }
+    parallel_for(static_cast<int>(all.size()), hardware_.threads, [&](int i) {
+      const std::vector<Curve::Point>& points = found.curves[i].points;
+      const auto is_better = [&](const Curve::Point& point) {
+        return point.score.reward > all[i].score.reward;
+      };
+      if (!found.curves[i].diverged &&
+          (std::ranges::none_of(points, is_better) || !exists(seeds_[i].folder.best())))
+        seeds_[i].folder.offer_best(policies[i], {.settings = fingerprints_[i], .played = played},
+                                    all[i].score.reward);
+    });
     return found;
   };
   return read_learners(rl::Trainer::CopyFor::kSnapshot,

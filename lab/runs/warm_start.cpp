@@ -98,6 +98,8 @@ Settings warm_defaults(const Settings& given) {
   // Q was learned at the preset's discount and scale of rewards.
   if (usual.training.algorithm == policy.algorithm && saved_settings.contains("preset")) {
     defaults["preset"] = saved_settings.at("preset");
+    if (saved_settings.contains("gymnasium"))
+      defaults["reward-scale"] = saved_settings.at("reward-scale").items().front();
     if (policy.architecture.network == rl::NetworkKind::kShared) add_fine_tuning(saved_settings, defaults);
   }
   const Config saved{.training = {.architecture = policy.architecture}};

@@ -12,6 +12,11 @@ constexpr double kHeadStartEpsilon = 0.3;
 Settings values_of(Preset preset) {
   if (preset == Preset::kThesis) return {{"payload-head", "joint"}, {"steady-updates", 0}};
   if (preset == Preset::kDefault) return {};
+  if (preset == Preset::kGymnasium)
+    return {{"dialogues", 20000},      {"eval-every", 250},   {"hidden", {64, 64}},
+            {"weight-deviation", 0.1}, {"acting", "sampled"}, {"trust-region", "off"},
+            {"batch-dialogues", 16},   {"updates", 2},        {"epsilon-start", 0},
+            {"steady-updates", 0}};
   if (preset == Preset::kGeneral)
     return {{"network", "shared"},      {"acting", "sampled"},    {"trust-region", "off"},
             {"batch-dialogues", 16},    {"updates", 2},           {"replay-dialogues", 4000},
@@ -89,10 +94,10 @@ Config configure(Settings given) {
     if (given.contains(name)) setting(name).set(start, given.at(name));
   }
   const rl::Algorithm& algorithm = rl::algorithm_named(start.training.algorithm);
-  if (start.preset >= Preset::kTuned && !algorithm.has(rl::Feature::kTrustRegion))
+  if (start.preset >= Preset::kTuned && !algorithm.has(rl::Feature::kTraces))
     throw InputError("the {} preset is not one for {}; leave it out, or give --algo {}",
                      setting("preset").get(start).text(), algorithm.name,
-                     alternatives(setting("trust-region").readers()));
+                     alternatives(setting("trace").readers()));
   Config config = defaults_for(algorithm);
   const bool has_own_epsilon = config.per_seed.front().learner.exploration.start != rl::Exploration().start;
   const Settings preset = values_of(start.preset);
@@ -139,8 +144,8 @@ void require_dialogues(const Settings& given) {
   for (const Setting& setting : all_settings()) {
     if (setting.scope != Setting::Scope::kGymnasium || !given.contains(setting.name)) continue;
     throw InputError(given.at(setting.name).origin +
-                     " is for a run on a Gymnasium environment; give that environment to acerlab.train or "
-                     "acerlab.evaluate in Python");
+                     " is for a run on a Gymnasium environment; use acerlab.train, acerlab.evaluate or "
+                     "acerlab.sweep in Python");
   }
 }
 

@@ -13,7 +13,7 @@
 
 namespace acerlab::lab {
 
-enum class Preset { kDefault, kThesis, kTuned, kGeneral };
+enum class Preset { kDefault, kThesis, kTuned, kGeneral, kGymnasium };
 
 struct Config {
   /// What may differ from seed to seed.

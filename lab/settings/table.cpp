@@ -182,7 +182,7 @@ std::vector<Setting> declare_settings() {
   };
   // clang-format off
   add("Run", kAll, {
-      choice<Preset>({"preset", "NAME", "Where settings start: {}"}, {"default", "thesis", "tuned", "general"}, FIELD(preset))
+      choice<Preset>({"preset", "NAME", "Where settings start: {}"}, {"default", "thesis", "tuned", "general", "gymnasium"}, FIELD(preset))
           .decides(kDefaults),
       path({"init-from", "DIR", "Start from this run's policies, or general, and by default on its task"},
            locate_run, FIELD(init_from)).needs(kNetwork),

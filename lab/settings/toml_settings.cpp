@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <sstream>
 #include <utility>
@@ -56,8 +57,13 @@ void limit_dotted_keys(std::string_view toml, const std::filesystem::path& file)
 
 const Setting& TomlEntry::setting() const {
   std::vector<std::string> keys;
+  // On a Gymnasium environment, training counts segments and a test counts episodes.
+  std::string name = canonical(key);
+  if (name == "eval-episodes") name = "eval-dialogues";
+  if (const std::size_t at = name.find("segments"); at != std::string::npos)
+    name.replace(at, std::strlen("segments"), "dialogues");
   for (const Setting& candidate : all_settings()) {
-    if (candidate.name == canonical(key)) return candidate;
+    if (candidate.name == name) return candidate;
     keys.push_back(key_of(candidate));
   }
   const std::string meant = nearest(key, keys);

@@ -63,16 +63,18 @@ class SharedProgress {
 void train_population(const Workers& workers, const Study& study, const Population& seeds, Device device,
                       SharedProgress& progress, const std::function<bool()>& go_on) {
   const Config& config = seeds.front().config;
-  const sim::Simulator& simulator = workers.tasks[seeds.front().variant]->simulator;
+  const rl::Environment& environment = *workers.tasks[seeds.front().variant];
   const int count = static_cast<int>(seeds.size());
   if (device.is_cuda()) {
-    rl::require_fit(device, simulator, config.training, learner_settings(seeds));
-    device = self_check(device, simulator, config.training, {count, config.eval_dialogues},
+    rl::require_fit(device, environment, config.training, learner_settings(seeds));
+    const auto* const simulator = dynamic_cast<const sim::Simulator*>(&environment);
+    device = self_check(device, simulator != nullptr ? *simulator : Task(config).simulator, config.training,
+                        {count, config.eval_dialogues},
                         {.log = [&](const std::string& warning) { progress.log(warning); }});
   }
   const Hardware hardware{device, device.is_cuda() ? workers.threads : 1};
-  rl::Trainer trainer(device, simulator, config.training, learner_settings(seeds), hardware.threads);
-  if (!seeds.front().checkpoint) warm_start(config, simulator, trainer);
+  rl::Trainer trainer(device, environment, config.training, learner_settings(seeds), hardware.threads);
+  if (!seeds.front().checkpoint) warm_start(config, environment, trainer);
   TrainingLoop loop(seeds, trainer, hardware);
 
   int shown = 0;
@@ -112,7 +114,7 @@ std::vector<Population> populations_of(const Study& study, const std::filesystem
 }
 
 Tasks load_tasks(const Study& study) {
-  std::map<std::vector<std::string>, std::shared_ptr<const Task>> by_settings;
+  std::map<std::vector<std::string>, std::shared_ptr<const rl::Environment>> by_settings;
   Tasks tasks;
   for (const Variant& variant : study.variants) {
     try {
@@ -120,13 +122,13 @@ Tasks load_tasks(const Study& study) {
       std::vector<std::string> values;
       for (const Option& option : task_options()) values.push_back(setting(option.name).get(trial).text());
       auto& task = by_settings[values];
-      if (!task) task = std::make_shared<const Task>(trial);
-      tasks.push_back(task);
+      if (!task && !variant.environment) task = std::make_shared<const sim::Simulator>(Task(trial).simulator);
+      const rl::Environment& environment =
+          *tasks.emplace_back(variant.environment ? variant.environment : task);
       trial.pretraining.dialogues = std::min(trial.pretraining.dialogues, 1);
       trial.pretraining.updates = 1;
-      rl::Trainer trainer(Device::cpu(), task->simulator, trial.training, {trial.learner_settings().front()},
-                          1);
-      warm_start(trial, task->simulator, trainer);
+      rl::Trainer trainer(Device::cpu(), environment, trial.training, {trial.learner_settings().front()}, 1);
+      warm_start(trial, environment, trainer);
     } catch (const InputError& error) {
       throw InputError("in the variant '{}': {}", variant.name, message_of(error));
     }

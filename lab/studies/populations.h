@@ -18,8 +18,8 @@ namespace acerlab::lab {
 /// lie in the study's `folder`.
 std::vector<Population> populations_of(const Study& study, const std::filesystem::path& folder, int most);
 
-/// One for each variant. Those that have the same task share it.
-using Tasks = std::vector<std::shared_ptr<const Task>>;
+/// What each variant trains on. Those that have the same task share it.
+using Tasks = std::vector<std::shared_ptr<const rl::Environment>>;
 
 /// Also tries out each variant's learner, so that bad input shows before anything is written.
 Tasks load_tasks(const Study& study);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/error.h"
+#include "lab/runs/own_environment.h"
 #include "lab/runs/warm_start.h"
 #include "lab/settings/toml_settings.h"
 
@@ -128,7 +129,7 @@ std::string folder_of(const std::string& name) {
 void tell_apart(std::vector<Variant>& variants) {
   std::set<std::string> names;
   std::set<std::string> folders;
-  for (auto& [name, folder, config] : variants) {
+  for (auto& [name, folder, config, environment] : variants) {
     const std::string given = name;
     for (int copy = 2; !names.insert(name).second; ++copy) name = fmt::format("{} ({})", given, copy);
     folder = folder_of(name);
@@ -139,30 +140,40 @@ void tell_apart(std::vector<Variant>& variants) {
   }
 }
 
-Variant finish(const Draft& draft, const Section& top, Settings given) {
+Variant finish(const Draft& draft, const Section& top, Settings given, const Environments& environments) {
   given.insert(draft.settings.begin(), draft.settings.end());
   given.insert(top.own.settings.begin(), top.own.settings.end());
   if (const Settings hardware = only(given, hardware_options()); !hardware.empty()) {
     const auto& [name, value] = *hardware.begin();
     throw InputError("{} is no part of a study; give --{} to sweep", value.origin, name);
   }
-  require_dialogues(given);
+  const bool on_dialogues = !environments || !given.contains("gymnasium");
+  if (on_dialogues) require_dialogues(given);
   std::string name = fmt::to_string(fmt::join(draft.name, ", "));
   Config config;
+  std::shared_ptr<const rl::HostEnvironment> environment;
   try {
     given.merge(warm_defaults(given));
-    config = configure(given);
+    if (on_dialogues) {
+      config = configure(given);
+    } else {
+      const rl::HostEnvironment whole = environments(given.at("gymnasium").text());
+      given.merge(defaults_on(whole, given));
+      config = configure(given);
+      environment = std::make_shared<const rl::HostEnvironment>(suited(whole, config, given));
+    }
   } catch (const InputError& error) {
     if (draft.name.empty()) throw;
     throw InputError("in the variant '{}': {}", name, message_of(error));
   }
   if (draft.name.empty()) name = config.training.algorithm;
-  return {.name = name, .config = config};
+  return {.name = name, .config = config, .environment = environment};
 }
 
 }  // namespace
 
-Study Study::read(const std::filesystem::path& path, const Settings& given) {
+Study Study::read(const std::filesystem::path& path, const Settings& given,
+                  const Environments& environments) {
   const toml::table table = parse_toml(path);
   Study study{.title = path.stem()};
   Section top;
@@ -191,7 +202,7 @@ Study Study::read(const std::filesystem::path& path, const Settings& given) {
     std::vector drafts{section.own};
     section.grid.insert(section.grid.end(), top.grid.begin(), top.grid.end());
     for (const TomlEntry& axis : section.grid) drafts = crossed(drafts, axis, given);
-    for (const Draft& draft : drafts) study.variants.push_back(finish(draft, top, given));
+    for (const Draft& draft : drafts) study.variants.push_back(finish(draft, top, given, environments));
   }
   tell_apart(study.variants);
   return study;

@@ -2,23 +2,31 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "lab/settings/config.h"
+#include "rl/host_environment.h"
 
 namespace acerlab::lab {
+
+/// Gives the environment that the setting `gymnasium` names.
+using Environments = std::function<rl::HostEnvironment(const std::string& name)>;
 
 /// One combination of settings, with all its seeds.
 struct Variant {
   std::string name;
   std::string folder;  ///< within the study's
   Config config;
+  std::shared_ptr<const rl::HostEnvironment> environment;  ///< null on dialogues
 };
 
 struct Study {
   /// The settings `given` beat the file's. Whatever is wrong in it is an InputError that names the line.
-  static Study read(const std::filesystem::path& path, const Settings& given);
+  static Study read(const std::filesystem::path& path, const Settings& given,
+                    const Environments& environments = {});
 
   std::string title;
   std::vector<double> test_error_rates;  ///< at which the report tests the final policies

@@ -18,9 +18,7 @@ constexpr int kUsualPopulation = 256;
 Options study_settings() {
   Options options;
   for (const Setting& setting : all_settings()) {
-    if (setting.scope == Setting::Scope::kGymnasium ||
-        std::ranges::count(hardware_options(), setting.name, &Option::name) > 0)
-      continue;
+    if (std::ranges::count(hardware_options(), setting.name, &Option::name) > 0) continue;
     options.push_back({setting.name, setting.placeholder, setting.help, setting.type, "", setting.takes_list,
                        "Settings, which beat the file's"});
   }
@@ -88,7 +86,7 @@ std::string describe_hardware(const Workers& workers, Hardware hardware, const R
 }
 
 std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& file, const Settings& given,
-                              const Callbacks& callbacks) {
+                              const Callbacks& callbacks, const Environments& environments) {
   Sweep result{.folder = folder_for(file, given)};
   Study& study = result.study;
   Workers workers{.leads = ranks.is_first()};
@@ -96,9 +94,13 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
   std::vector<Population> populations;
   const Shares shares(ranks, given);
   ranks.together([&] {
-    study = Study::read(file, only(given, study_settings()));
+    study = Study::read(file, only(given, study_settings()), environments);
     keep_domain_rules(result.folder, study);
-    hardware = take_hardware(workers, given, shares);
+    // An environment of the host's has its own default for those.
+    const Variant& first = study.variants.front();
+    Settings asked = given;
+    if (first.environment) asked.insert({{"device", first.config.device}, {"threads", first.config.threads}});
+    hardware = take_hardware(workers, asked, shares);
     workers.checkpoint_interval = checkpoint_seconds(given);
     workers.tasks = load_tasks(study);
     const int most = number_or(given, "population", kLearnerCounts, kUsualPopulation);
@@ -151,12 +153,12 @@ Options sweep_options() {
 }
 
 std::optional<Sweep> sweep(const std::filesystem::path& file, const Settings& settings,
-                           const Callbacks& callbacks) {
+                           const Callbacks& callbacks, const Environments& environments) {
   const Settings given = checked(settings, sweep_options(), "sweep");
   const Ranks ranks(folder_for(file, given));
   if (ranks.stranded() && !ranks.is_first()) return {};
   try {
-    return sweep_on(ranks, file, given, callbacks);
+    return sweep_on(ranks, file, given, callbacks, environments);
   } catch (const std::exception&) {
     if (ranks.is_first()) throw;
     return {};

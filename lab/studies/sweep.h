@@ -23,8 +23,9 @@ struct Sweep {
 Options sweep_options();
 
 /// Trains what is not yet finished of the study in `file`. Of several ranks only the first gets the result,
-/// or the error: were another to fail first, mpirun would kill the first before it had spoken.
+/// or the error: were another to fail first, mpirun would kill the first before it had spoken. Only with
+/// `environments` may the study, or the settings, name one as `gymnasium`.
 std::optional<Sweep> sweep(const std::filesystem::path& file, const Settings& settings = {},
-                           const Callbacks& callbacks = {});
+                           const Callbacks& callbacks = {}, const Environments& environments = {});
 
 }  // namespace acerlab::lab

@@ -11,7 +11,7 @@ from acerlab._onnx import export_onnx
 from acerlab._policy import Policy, load
 from acerlab._retrace import retrace
 from acerlab._run import Run, Snapshot
-from acerlab._training import train
+from acerlab._training import sweep, train
 
 __all__ = [
     "Conversation",
@@ -25,5 +25,6 @@ __all__ = [
     "export_onnx",
     "load",
     "retrace",
+    "sweep",
     "train",
 ]

@@ -76,7 +76,7 @@ class Conversation:
         values = values_of("Conversation", given, KEYWORDS)
         if isinstance(run, Policy):
             own = {name: value for name, value in run._task_beside({"domain": domain}).items() if name in KEYWORDS}
-            values = values_of("Conversation", {"seed": run.seed, **own}, KEYWORDS) | values
+            values = values_of("Conversation", {"seed": run.seed, "best": run.best, **own}, KEYWORDS) | values
             run = run._run
         self._chat = _core.Chat(path_text("the run", run), values)
 

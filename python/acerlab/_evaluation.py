@@ -35,7 +35,7 @@ USUAL_EPISODES = 100
 MOST_EPISODES = 10**7
 OF_FUNCTION = TASK | some("dialogues", "seed")
 OF_SAVED = keywords_of(_core.evaluation_options())
-OF_GYM = some("seed") | {"episodes": Keyword("episodes", Kind.INTEGER)}
+OF_GYM = some("seed") | {"episodes": Keyword("episodes", Kind.INTEGER), "best": OF_SAVED["best"]}
 
 
 class Score(NamedTuple):
@@ -55,7 +55,7 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
         environment: A Gymnasium environment, as for `train`, to play in place of dialogues. Episode n then starts
             from `reset(seed=seed + n)`.
         **settings: `dialogues` [1000], `seed`, and the settings of the task, which for a saved policy default to its
-            run's. With an environment, `episodes` [100] and `seed`.
+            run's. With an environment, `episodes` [100] and `seed`. Of a run, `best=True` tests the best snapshots.
     """
     if not (isinstance(policy, Policy | str | os.PathLike) or callable(policy)):
         raise TypeError(f"the policy cannot be {policy!r}; give a Policy, a function, a run, handcrafted or random")
@@ -70,7 +70,7 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
 def in_detail(policy: Policy | PathLike, **settings: Setting) -> _core.Evaluation:
     values = values_of("evaluate", settings, OF_SAVED)
     if isinstance(policy, Policy):
-        own = values_of("evaluate", policy._task_beside(settings), OF_SAVED)
+        own = values_of("evaluate", policy._task_beside(settings) | {"best": policy.best}, OF_SAVED)
         return _core.evaluate_seed(policy._run, policy.seed, own | values)
     return _core.evaluate(path_text("policy", policy), values)
 
@@ -111,20 +111,25 @@ def _on_environment(
         return _mean(_episodes(policy, environment, settings))
     folders = Path(load(policy)._run).glob("seed-*/policy.safetensors")
     seeds = sorted(int(path.parent.name.removeprefix("seed-")) for path in folders)
-    return _mean(_on_environment(load(policy, seed), environment, settings) for seed in seeds)
+    return _mean(
+        _on_environment(load(policy, seed, best=bool(settings.get("best"))), environment, settings) for seed in seeds
+    )
 
 
 def _episodes(act: Act, environment: "Environment", settings: Mapping[str, Setting]) -> Iterator[Score]:
-    from acerlab._worlds import World
+    from acerlab._worlds import World, open_world
 
     count, seed = _count_and_seed(settings, "episodes", USUAL_EPISODES)
-    with closing(World(environment)) as world:
+    with closing(open_world(environment)) as world:
+        if not isinstance(world, World):
+            raise TypeError("a test plays one episode at a time; give a single environment, not a vector of them")
+        everything = np.ones(len(world.actions.summary_actions), np.bool_)
         for episode in range(count):
             observation, info = world.env.reset(seed=seed + episode)
             total, turns, over = 0.0, 0, False
             while not over and turns < world.horizon:
-                mask = world.mask(info)
-                action = act(observation, mask if mask.size else np.ones(len(world.actions), np.bool_))
+                mask = world.mask(info).ravel()
+                action = act(observation, mask if mask.size else everything)
                 observation, reward, terminated, truncated, info = world.env.step(action)
                 total, turns, over = total + float(reward), turns + 1, terminated or truncated
             yield Score(bool(info.get("is_success")), total, turns)

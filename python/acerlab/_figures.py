@@ -16,11 +16,20 @@ from acerlab._interval import interval
 from acerlab._results import Study, Variant
 
 LABELS = {"success": "Success, %", "reward": "Reward", "turns": "Turns"}
+DIAGNOSTIC_LABELS = {
+    "critic_loss": "Critic's squared error",
+    "entropy": "Entropy, nats",
+    "divergence": "KL from the average policy",
+    "truncated": "Share of ratios truncated",
+    "trust_region": "Share of steps held back",
+    "gradient_norm": "Gradient's norm",
+}
 # After Okabe and Ito, for readers who confuse colours.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f5a28"]
 HANDCRAFTED: dict[str, Any] = {"linestyle": "--", "linewidth": 1}
 GREY = "#808080"
 WIDTH = 10
+MOST_LINES = 10
 STYLE: dict[str, object] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
@@ -64,6 +73,10 @@ def _pictures_of(group: list[Variant]) -> Iterator[Picture]:
     tasks = {variant.task for variant in group}
     where = f" on {group[0].task}" if len(tasks) == 1 else ""
     yield Picture("curves", f"Greedy tests during training{where}", _svg(_curves(group, len(tasks) == 1)))
+    if any(np.isfinite(means).any() for variant in group for means in variant.diagnostics.values()):
+        yield Picture(
+            "diagnostics", f"How the updates went{where}, for up to {MOST_LINES} seeds", _svg(_diagnostics(group))
+        )
     if tested := [variant for variant in group if variant.by_error_rate]:
         yield Picture("errors", f"Trained{where}, and tested at other error rates", _svg(_error_rates(tested)))
     if tested := [variant for variant in group if variant.test]:
@@ -102,9 +115,27 @@ def _legend(figure: Figure, group: list[Variant], handcrafted: bool) -> Figure:
     return figure
 
 
+def _training_label(group: list[Variant]) -> str:
+    return "Training segments" if "gymnasium" in group[0].config else "Training dialogues"
+
+
+def _diagnostics(group: list[Variant]) -> Figure:
+    """A line a seed, since it is mostly one seed that goes wrong."""
+    figure = Figure((WIDTH, 5.6))
+    for (name, label), axes in zip(DIAGNOSTIC_LABELS.items(), figure.subplots(2, 3).flat, strict=True):
+        axes.set(xlabel=_training_label(group), ylabel=label)
+        axes.grid()
+        for variant, colour in zip(group, COLOURS, strict=False):
+            marker = "o" if len(variant.dialogues) == 1 else ""
+            axes.plot(
+                variant.dialogues, variant.diagnostics[name][:, :MOST_LINES], color=colour, linewidth=0.8, marker=marker
+            )
+    return _legend(figure, group, False)
+
+
 def _curves(group: list[Variant], one_task: bool) -> Figure:
     """Where the tasks differ, each variant has the handcrafted policy's level in its own colour."""
-    figure, panels = _panels("Training segments" if "gymnasium" in group[0].config else "Training dialogues")
+    figure, panels = _panels(_training_label(group))
     tests = {colour: variant.test for variant, colour in zip(group, COLOURS, strict=False) if variant.test}
     if one_task and tests:
         tests = {GREY: next(iter(tests.values()))}

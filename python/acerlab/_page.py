@@ -75,7 +75,12 @@ def _section(study: Study, pictures: list[Picture]) -> Iterator[Element]:
     yield _tag("div", [_table(heading, _rows(study.variants))], class_="wide")
     hardware = sorted({model for variant in study.variants for model in variant.hardware})
     trained = f" Trained on {'; '.join(hardware)}." if hardware else ""
-    yield _note(f"Each final policy met {study.test_dialogues:,} test users.{trained}")
+    tested = (
+        f"Each final policy met {study.test_dialogues:,} test users."
+        if any(variant.test for variant in study.variants)
+        else ""
+    )
+    yield _note(f"{tested}{trained}".strip())
     configs = [variant.config for variant in study.variants]
     if any(config.get("actions") == "master" and not config["slot_cost"] for config in configs):
         yield _note("With no slot cost, a master policy gains partly by answering before it is asked.")

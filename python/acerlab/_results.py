@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acerlab._evaluation import MOST_EPISODES, in_detail
-from acerlab._run import METRICS
+from acerlab._run import DIAGNOSTICS, METRICS, by_name
 from acerlab._settings import PathLike, whole_number
 
 SAMPLE_DIALOGUES = 2
@@ -45,6 +45,7 @@ class Variant:
         test: None unless it is a finished run on dialogues.
         by_error_rate: The same test at each of the study's `test_error_rates`.
         samples: Lines of `eval --transcripts`.
+        diagnostics: [snapshots, seeds] each; NaN where there is none.
     """
 
     name: str
@@ -59,6 +60,7 @@ class Variant:
     test: Test | None = None
     by_error_rate: dict[float, Test] = field(default_factory=dict)
     samples: list[dict[str, Any]] = field(default_factory=list)
+    diagnostics: Scores = field(default_factory=dict)
 
     @property
     def final(self) -> Scores:
@@ -173,11 +175,22 @@ def _variant(name: str, folder: Path, dialogues: int, error_rates: list[float]) 
     played = table[0, :, :1].ravel().astype(np.int64)
     finished = len(results) == len(planned)
     variant = Variant(name, config, seeds, diverged, finished, played, _scores(table[1:]), seconds, hardware)
+    variant.diagnostics = _diagnostics(folder / "diagnostics.csv", played, seeds)
     if finished and seeds and "gymnasium" not in config:
         variant.test = _test(folder, seeds, dialogues, None)
         variant.by_error_rate = {rate: _test(folder, seeds, dialogues, rate) for rate in error_rates}
         variant.samples = _samples(folder, seeds[0])
     return variant
+
+
+def _diagnostics(path: Path, played: NDArray[np.int64], seeds: list[int]) -> Scores:
+    rows = {}
+    if path.exists():  # the first release wrote none
+        with _reading(path), open(path, newline="", encoding="utf-8-sig") as file:
+            for row in csv.DictReader(file):
+                rows[int(row["dialogues"]), int(row["seed"])] = [float(row[name] or "nan") for name in DIAGNOSTICS]
+    means = [[rows.get((count, seed), [np.nan] * len(DIAGNOSTICS)) for seed in seeds] for count in played]
+    return by_name(np.reshape(means, (len(played), len(seeds), len(DIAGNOSTICS))))
 
 
 def _test(folder: Path, seeds: list[int], dialogues: int, error_rate: float | None) -> Test:

@@ -1,15 +1,21 @@
 """What training gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from acerlab import _core
 
 METRICS = ("success", "reward", "turns")
+DIAGNOSTICS = tuple(_core.diagnostic_names)
+
+
+def by_name(means: ArrayLike) -> dict[str, NDArray[np.float64]]:
+    """From an array whose last axis is DIAGNOSTICS."""
+    return dict(zip(DIAGNOSTICS, np.moveaxis(np.asarray(means, np.float64), -1, 0), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +27,7 @@ class Snapshot:
     success: NDArray[np.float64]
     reward: NDArray[np.float64]
     turns: NDArray[np.float64]
+    diagnostics: dict[str, NDArray[np.float64]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +43,7 @@ class Run:
         success: [snapshots, seeds], from 0 to 1.
         reward: [snapshots, seeds]: the mean return, neither discounted nor scaled.
         turns: [snapshots, seeds]: the mean length.
+        diagnostics: By name, [snapshots, seeds]: how the updates since the snapshot before went. See docs/acer.md.
     """
 
     path: Path
@@ -46,6 +54,7 @@ class Run:
     success: NDArray[np.float64]
     reward: NDArray[np.float64]
     turns: NDArray[np.float64]
+    diagnostics: dict[str, NDArray[np.float64]] = field(default_factory=dict)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -54,7 +63,11 @@ class Run:
     def _of(cls, run: _core.Run) -> Self:
         snapshots, seeds = run.snapshots, np.array(run.seeds, np.int64)
         rows = np.array(list(snapshots.values()), np.float64).reshape(len(snapshots), len(seeds), 1 + len(METRICS))
-        _, *metrics = np.moveaxis(rows, -1, 0).copy()
+        _, success, reward, turns = np.moveaxis(rows, -1, 0).copy()
+        means = np.reshape(
+            [list(own.values()) for own in run.diagnostics.values()], (*rows.shape[:2], len(DIAGNOSTICS))
+        )
+        played = np.array(list(snapshots), np.int64)
         return cls(
-            run.folder.absolute(), run.complete, run.seconds, seeds, np.array(list(snapshots), np.int64), *metrics
+            run.folder.absolute(), run.complete, run.seconds, seeds, played, success, reward, turns, by_name(means)
         )

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -57,3 +58,84 @@ class Observations:
         if array.shape[1:] == self.shape and array.ndim > 0:
             return array.reshape(len(array), math.prod(self.shape))
         raise ValueError(f"the observation has the shape {array.shape}; give {self.shape}, or a batch of those")
+
+
+MOST_BITS = 62
+
+
+@dataclass(frozen=True)
+class Actions:
+    """An action of one part or of many, as the summary action and the payload of the factorised heads.
+
+    The part with the most values is the summary action, if it has over two. Each other part is a binary number in the
+    payload's bits, scaled to its values.
+    """
+
+    shape: tuple[int, ...]
+    parts: tuple[range, ...]
+
+    @classmethod
+    def of_names(cls, summary_actions: Sequence[str], payload_slots: Sequence[str]) -> Self | None:
+        """The inverse of the two properties of those names, or None for a dialogue's."""
+        if values := numbers_of("action", summary_actions):
+            return cls((), (values,))
+        parts: dict[tuple[int, ...], range] = {}
+        for name in (*summary_actions, *payload_slots):
+            if found := re.fullmatch(r"action\[([\d, ]+)\] in (-?\d+)\.\.(-?\d+): .*", name):
+                parts[tuple(map(int, found[1].split(",")))] = range(int(found[2]), int(found[3]) + 1)
+        return (
+            cls(tuple(last + 1 for last in max(parts)), tuple(map(parts.__getitem__, sorted(parts)))) if parts else None
+        )
+
+    @cached_property
+    def _lead(self) -> int | None:
+        sizes = [len(part) for part in self.parts]
+        return sizes.index(max(sizes)) if max(sizes) > 2 or not self.shape else None
+
+    @cached_property
+    def _bits(self) -> NDArray[np.int64]:
+        return np.array(
+            [0 if i == self._lead else max(1, (len(part) - 1).bit_length()) for i, part in enumerate(self.parts)]
+        )
+
+    def _name(self, part: int) -> str:
+        index = [int(place) for place in np.unravel_index(part, self.shape)]
+        return f"action{index} in {self.parts[part][0]}..{self.parts[part][-1]}"
+
+    @property
+    def summary_actions(self) -> list[str]:
+        if not self.shape:
+            return numbered("action", self.parts[0])
+        return (
+            ["action"]
+            if self._lead is None
+            else [f"{self._name(self._lead)}: {value}" for value in self.parts[self._lead]]
+        )
+
+    @property
+    def payload_slots(self) -> list[str]:
+        if (bits := self._bits.sum() + (len(self.summary_actions) - 1).bit_length()) > MOST_BITS:
+            raise ValueError(f"an action takes {bits} bits; give a space of at most {MOST_BITS}")
+        return [f"{self._name(part)}: bit {bit}" for part, count in enumerate(self._bits) for bit in range(count)]
+
+    @cached_property
+    def _columns(self) -> NDArray[np.int64]:
+        """For each part: the place of its first bit, its first value, and how many values it has."""
+        return np.array(
+            [np.cumsum(self._bits) - self._bits, *zip(*((part.start, len(part)) for part in self.parts), strict=True)]
+        )
+
+    def joined(self, summary: ArrayLike, payload: ArrayLike) -> NDArray[np.int64]:
+        """The environment's action, or a batch of them."""
+        shifts, starts, sizes = self._columns
+        values = (np.asarray(payload, np.int64)[..., None] >> shifts & (1 << self._bits) - 1) * sizes >> self._bits
+        if self._lead is not None:
+            values[..., self._lead] = summary
+        actions: NDArray[np.int64] = (
+            (values + starts).reshape(*np.shape(payload), *self.shape) if self.shape else values[..., 0] + starts[0]
+        )
+        return actions
+
+    def numbered(self, numbers: NDArray[np.int64]) -> Any:
+        """The same from master actions' numbers."""
+        return self.joined(*np.divmod(numbers, 1 << int(self._bits.sum())))

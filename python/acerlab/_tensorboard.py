@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from tensorboard.summary import Writer
 
 from acerlab._run import METRICS, Snapshot
@@ -19,8 +20,10 @@ class TensorBoardLog:
 
     def __call__(self, snapshot: Snapshot) -> None:
         self._writer = self._writer or Writer(self._folder)
-        for name in METRICS:
-            values = getattr(snapshot, name)
+        diagnostics = {f"diagnostics/{name}": values for name, values in snapshot.diagnostics.items()}
+        for name, values in ({name: getattr(snapshot, name) for name in METRICS} | diagnostics).items():
+            if np.isnan(values).all():
+                continue
             self._writer.add_scalar(name, values.mean(), snapshot.dialogues)
             for seed, value in zip(snapshot.seeds, values, strict=True) if len(values) > 1 else ():
                 self._writer.add_scalar(f"{name}/seed-{seed}", value, snapshot.dialogues)

@@ -1,25 +1,37 @@
-"""acerlab.train."""
+"""acerlab.train and acerlab.sweep."""
 
 from contextlib import ExitStack, closing
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from acerlab import _core
 from acerlab._monitor import Callback, Monitor
 from acerlab._run import Run
-from acerlab._settings import PathLike, Setting, Values, keywords_of, path_text, values_of
-from acerlab._spaces import numbered
+from acerlab._settings import Keyword, PathLike, Setting, Values, keywords_of, path_text, values_of
 
 if TYPE_CHECKING:
-    from acerlab._worlds import Environment
+    from acerlab._worlds import Environment, Source
 
-OPTIONS = [option for option in _core.training_options() if option.name != "gymnasium"]
-KEYWORDS = keywords_of(OPTIONS)
 
-# Where there are no dialogues, training counts segments and a test counts episodes.
-GYM_KEYWORDS = KEYWORDS | {
-    name.replace("dialogues", "episodes" if name.startswith("eval") else "segments"): keyword
-    for name, keyword in KEYWORDS.items()
-}
+def _keywords(options: list[_core.Option], gymnasium: bool) -> dict[str, Keyword]:
+    """Where there are no dialogues, training counts segments and a test counts episodes."""
+    keywords = keywords_of(option for option in options if option.name != "gymnasium")
+    return keywords | {
+        name.replace("dialogues", "episodes" if name.startswith("eval") else "segments"): keyword
+        for name, keyword in keywords.items()
+        if gymnasium
+    }
+
+
+def _source(environment: "Environment") -> "Source":
+    from acerlab._worlds import Source
+
+    return Source(environment)
+
+
+def _naming(source: "Source") -> Values:
+    return {"gymnasium": _core.Value("the environment", [source.name])}
 
 
 def train(
@@ -35,9 +47,9 @@ def train(
     Ctrl-C, or an exception in the callback, stops the run with a checkpoint to `resume` from, and is then raised.
 
     Args:
-        environment: A Gymnasium id, an environment to copy, or a function that makes one. Without it, training is
-            on simulated dialogues. With it, `segments` stands for `dialogues` in the settings' names, and
-            `eval_episodes` for `eval_dialogues`.
+        environment: A Gymnasium id, an environment or a vector of them to copy, or a function that makes one.
+            Without it, training is on simulated dialogues. With it, `segments` stands for `dialogues` in the
+            settings' names, and `eval_episodes` for `eval_dialogues`.
         callback: Is given each `Snapshot`. If it returns False, the run stops with a checkpoint.
         progress: Whether to write to `sys.stderr` what the command does.
         tensorboard: A folder for TensorBoard's log of the snapshots.
@@ -51,7 +63,7 @@ def train(
     """
     if isinstance(name := settings.get("env"), str) and not name.isdigit():
         raise TypeError(f"env numbers a dialogue environment; a Gymnasium id comes first, as in train({name!r})")
-    values = values_of("train", settings, KEYWORDS if environment is None else GYM_KEYWORDS)
+    values = values_of("train", settings, _keywords(_core.training_options(), environment is not None))
     if callback is not None and not callable(callback):
         raise TypeError(f"the callback cannot be {callback!r}; give a function of a Snapshot")
     with ExitStack() as stack:
@@ -62,7 +74,10 @@ def train(
             callbacks.insert(0, stack.enter_context(closing(TensorBoardLog(path_text("tensorboard", tensorboard)))))
         monitor = Monitor(progress, callbacks, waits_for_snapshots=callback is not None)
         with monitor.watching():
-            found = _core.train(values, monitor) if environment is None else _train_on(environment, values, monitor)
+            source = None if environment is None else _source(environment)
+            found = (
+                _core.train_on(values | _naming(source), monitor, source) if source else _core.train(values, monitor)
+            )
 
     run = Run._of(found)
     if monitor.error is None:
@@ -73,24 +88,36 @@ def train(
     raise monitor.error
 
 
-def _train_on(environment: "Environment", values: Values, monitor: Monitor) -> _core.Run:
-    from acerlab._worlds import World
+def sweep(
+    study: PathLike, environment: "Environment | None" = None, *, progress: bool = True, **settings: Setting
+) -> Path | None:
+    """Trains a study as `acerlab sweep` does. Here it may also name Gymnasium ids, and learners written in Python.
 
-    with closing(World(environment)) as sample:
-        cells = sample.observations.cells()
-    return _core.train_on_worlds(
-        values | {"gymnasium": _core.Value("the environment", [sample.name])},
-        monitor,
-        lambda: World(environment),
-        cells,
-        1 if sample.observations.states else len(cells),
-        numbered("action", sample.actions),
-        min(sample.horizon, 2**31 - 1),
-    )
+    Args:
+        study: Its TOML file.
+        environment: As for `train`, for every variant.
+        progress: Whether to write to `sys.stderr` what the command does.
+        **settings: The flags of the command.
+
+    Returns:
+        The study's folder; under MPI, None on every rank but the first.
+    """
+    values = values_of("sweep", settings, _keywords(_core.sweep_options(), gymnasium=True))
+    own = None if environment is None else _source(environment)
+    source_named = cache(lambda name: own or _source(name))  # which keeps them alive for C++
+    monitor = Monitor(progress, [], waits_for_snapshots=False)
+    try:
+        with monitor.watching():
+            return _core.sweep(
+                path_text("the study", study), values | (_naming(own) if own else {}), monitor, source_named
+            )
+    except RuntimeError as stopped:
+        raise monitor.error or stopped from None
 
 
 if train.__doc__:
     train.__doc__ += "\n    ".join(
-        f"    {name}: {option.help}" + f" [{option.usual}]" * bool(option.usual)
-        for name, option in zip(KEYWORDS, OPTIONS, strict=True)
+        f"    {option.name.replace('-', '_')}: {option.help}" + f" [{option.usual}]" * bool(option.usual)
+        for option in _core.training_options()
+        if option.name != "gymnasium"
     )

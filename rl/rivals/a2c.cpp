@@ -2,7 +2,7 @@
 #include "engine/autodiff.h"
 #include "rl/actions.h"
 #include "rl/algorithm.h"
-#include "rl/update.h"
+#include "rl/diagnostics.h"
 
 namespace acerlab::rl {
 namespace {
@@ -24,6 +24,7 @@ Descent descent(const UpdateInputs& inputs) {
   const Tensor weight = minimum(inputs.scalar(&AcerScalars::truncation), rho);
   const Tensor returns = retrace(Trace::kRetrace, inputs.scalars, batch,
                                  {.value = value, .q_taken = value, .pi_taken = pi_taken, .ratio = rho});
+  diagnose({.heads = heads, .q_taken = value, .ratio = rho});
   const Tensor advantage = returns - stop_gradient(value);
 
   const Tensor objective = sum(weight * advantage * dot(actions.taken(), log_pi));

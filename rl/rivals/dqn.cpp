@@ -7,7 +7,7 @@
 #include "engine/autodiff.h"
 #include "rl/actions.h"
 #include "rl/algorithm.h"
-#include "rl/update.h"
+#include "rl/diagnostics.h"
 
 namespace acerlab::rl {
 namespace {
@@ -34,6 +34,7 @@ Descent descent(const UpdateInputs& inputs) {
   const Tensor cut = 0 * value;
   const Tensor targets = retrace(Trace::kImportance, inputs.scalars, batch,
                                  {.value = value, .q_taken = q_taken, .pi_taken = cut, .ratio = cut});
+  diagnose({.q_taken = q_taken});
   return {{gradients({sum(square(targets - q_taken))}, {weights}).front()}, targets};
 }
 

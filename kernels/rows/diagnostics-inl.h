@@ -1,0 +1,114 @@
+// AddDiagnostics, for one share of an update.
+
+#include "kernels/rows/softmax-inl.h"
+
+ACERLAB_LANES_BEGIN
+
+/// Of one head of a turn: the policy's entropy, and KL(average ‖ policy).
+struct Spread {
+  float entropy, divergence;
+  float mass, average_mass;  ///< of the actions that take a payload
+};
+
+ACERLAB_LANES float log_total(const float* logits, const float* mask, int size) {
+  const float peak = largest_allowed(logits, mask, size);
+  Floats total = 0;
+  for (const Chunk at : chunks(size)) total += select(allowed(at, mask), exp(at.load(logits) - peak), 0);
+  return peak + logf(sum(total));
+}
+
+ACERLAB_LANES Spread spread_of_softmax(const float* logits, const float* average, const float* mask,
+                                       const float* has_payload, int size) {
+  const float total = log_total(logits, mask, size);
+  const float average_total = log_total(average, mask, size);
+  Floats entropy = 0, divergence = 0, mass = 0, average_mass = 0;
+  for (const Chunk at : chunks(size)) {
+    const Floats log_pi = select(allowed(at, mask), at.load(logits) - total, 0);
+    const Floats log_average = select(allowed(at, mask), at.load(average) - average_total, 0);
+    const Floats pi = exp(log_pi), average_pi = exp(log_average);
+    const Floats takes = has_payload != nullptr ? select(allowed(at, mask), at.load(has_payload), 0) : 0;
+    entropy += -pi * log_pi;
+    divergence += average_pi * (log_average - log_pi);
+    mass += takes * pi;
+    average_mass += takes * average_pi;
+  }
+  return {sum(entropy), sum(divergence), sum(mass), sum(average_mass)};
+}
+
+ACERLAB_LANES Spread spread_of_slots(const float* logits, const float* average, int slots) {
+  const auto softplus = [](Floats x) { return relu(x) + log(1 + exp(-abs(x))); };
+  Floats entropy = 0, divergence = 0;
+  for (const Chunk at : chunks(slots)) {
+    const Floats own = at.load(logits), other = at.load(average);
+    entropy += select(at.inside(), softplus(own) - sigmoid(own) * own, 0);
+    divergence += softplus(own) - softplus(other) + sigmoid(other) * (other - own);
+  }
+  return {sum(entropy), sum(divergence), 0, 0};
+}
+
+/// Over the master actions.
+ACERLAB_LANES Spread spread_of_turn(const AddDiagnostics& op, int learner, int row) {
+  if (!op.heads.policy) return {NAN, NAN, 0, 0};
+  const HeadViews<const float>& average = op.average.policy ? op.average : op.heads;
+  Spread whole =
+      spread_of_softmax(op.heads.policy.row(learner, row), average.policy.row(learner, row),
+                        op.mask.row(learner, row), op.space.has_payload.data, op.space.summaries());
+  if (op.heads.has_payload_row(learner, row)) {
+    const float* own = op.heads.payload_policy.row(learner, row);
+    const float* other = average.payload_policy.row(learner, row);
+    const Spread payload = op.space.head == PayloadHead::kJoint
+                               ? spread_of_softmax(own, other, nullptr, nullptr, op.space.payloads())
+                               : spread_of_slots(own, other, op.space.slots);
+    whole.entropy += whole.mass * payload.entropy;
+    whole.divergence += whole.average_mass * payload.divergence;
+  }
+  if (!op.average.policy) whole.divergence = NAN;
+  return whole;
+}
+
+ACERLAB_LANES float squared_norm_of_share(const AddDiagnostics& op, int learner, int share) {
+  const int length = round_up(ceil_div(op.gradient.cols, AddDiagnostics::kShares), kLanes);
+  const float scale = op.scale ? op.scale(learner) : 0;
+  Floats total = 0;
+  for (const Chunk at : Chunk(share * length, std::min(op.gradient.cols, (share + 1) * length))) {
+    const Floats step = at.load(op.gradient.row(learner, 0)) +
+                        (scale != 0 ? scale * at.load(op.correction.row(learner, 0)) : 0);
+    total += step * step;
+  }
+  return sum(total);
+}
+
+ACERLAB_LANES void add_share(const AddDiagnostics& op, int learner, int share) {
+  float* const sums = op.sums.row(learner, share);
+  const bool sampled = static_cast<int>(sums[kUpdates]) % AddDiagnostics::kSampleEvery == 0;
+  sync_lanes();
+  const auto add = [sums](DiagnosticSum column, float value) {
+    if (leads()) sums[column] += value;
+  };
+  add(kUpdates, 1);
+  for (int row = share; row < op.trust_scale.live_rows(learner); row += AddDiagnostics::kShares) {
+    add(kTrustSteps, 1);
+    add(kTrustBites, op.trust_scale(learner, row) > 0 ? 1 : 0);
+  }
+  if (!sampled) return;
+
+  add(kSampledUpdates, 1);
+  add(kSquaredNorms, squared_norm_of_share(op, learner, share));
+  for (int row = share; row < op.turns.live_rows(learner); row += AddDiagnostics::kShares) {
+    if (op.turns(learner, row).acted == 0) continue;
+    const Spread spread = spread_of_turn(op, learner, row);
+    const float error = op.q_taken && op.targets ? op.targets(learner, row) - op.q_taken(learner, row) : NAN;
+    add(kSampledTurns, 1);
+    add(kSquaredErrors, error * error);
+    add(kEntropies, spread.entropy);
+    add(kDivergences, spread.divergence);
+    add(kTruncatedRatios,
+        op.ratio ? static_cast<float>(op.ratio(learner, row) > op.scalars(learner).truncation) : NAN);
+  }
+}
+
+ACERLAB_LANES void add_diagnostics(const AddDiagnostics& op) {
+  for_each_row(op.sums, [&](int learner, int share) { add_share(op, learner, share); });
+}
+
+ACERLAB_LANES_END
