@@ -111,21 +111,28 @@ def score(task: str, settings: dict[str, Any], seed: int, seconds: float) -> flo
         return spent < seconds
 
     with tempfile.TemporaryDirectory() as out:
-        every = {"eval_every": 6000 // settings["segment_steps"], "epsilon_segments": 20000 // settings["segment_steps"]}
+        every = {
+            "eval_every": 6000 // settings["segment_steps"],
+            "epsilon_segments": 20000 // settings["segment_steps"],
+        }
         acerlab.train(make, **settings, **every, eval_episodes=4, seed=seed, callback=goes_on, progress=False, out=out)
     return statistics.fmean(marks)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=60)
+    parser.add_argument("--trials", type=int, default=56)
     parser.add_argument("--seconds", type=float, default=3, help="for each task of a trial [3]")
     flags = parser.parse_args()
     dice = random.Random(0)
     trials: list[tuple[float, dict[str, Any]]] = []
     for trial in range(flags.trials):
         ranked = sorted(trials, key=lambda one: -one[0])
-        parent = dice.choice(ranked[:4])[1] if trials else {name: values[(len(values) - 1) // 2] for name, values in CHOICES.items()}
+        parent = (
+            dice.choice(ranked[:4])[1]
+            if trials
+            else {name: values[(len(values) - 1) // 2] for name, values in CHOICES.items()}
+        )
         settings = parent | {name: dice.choice(CHOICES[name]) for name in dice.sample(list(CHOICES), min(trial, 4))}
         marks = {task: round(score(task, settings, 1000 + trial, flags.seconds), 2) for task in TASKS}
         trials.append((statistics.fmean(marks.values()), settings))

@@ -27,6 +27,14 @@ ACERLAB_HD Matrix<T> matrix(const View<T>& view, int learner, int channel = 0) {
 
 /// out [rows, cols] = start + a [rows, depth] · b [depth, cols], summed in the order of depth.
 struct Product {
+  /// The product that gives some of the rows and columns.
+  Product part(int row, int count, int col, int width) const {
+    const auto at = [=](Matrix<const float> optional) {
+      return optional ? optional.from(row, col) : optional;
+    };
+    return {count, width, depth, a.from(row), b.from(0, col), out.from(row, col), at(start), relu, at(gate)};
+  }
+
   int rows, cols, depth;
   Matrix<const float> a, b;
   Matrix<float> out;

@@ -131,8 +131,8 @@ def main() -> None:
     torch.set_num_threads(1)
     PPO("MlpPolicy", "CartPole-v1").learn(1)  # so that the first race does not pay for PyTorch's start
     print("| Task | Score | Learner | Seconds of each seed | Median |\n|---|---|---|---|---|")
-    for task in flags.tasks:
-        for learner in flags.learners:
+    for learner in flags.learners:
+        for task in flags.tasks:
             races = [(race_ppo if learner == "ppo" else race_acerlab)(task, seed) for seed in range(flags.seeds)]
             each = ", ".join(f"{race.seconds:.1f}" if race.reached else f"not in {race.seconds:.0f}" for race in races)
             median = statistics.median(race.seconds if race.reached else math.inf for race in races)

@@ -13,10 +13,11 @@ Settings values_of(Preset preset) {
   if (preset == Preset::kThesis) return {{"payload-head", "joint"}, {"steady-updates", 0}};
   if (preset == Preset::kDefault) return {};
   if (preset == Preset::kGymnasium)
-    return {{"dialogues", 20000},      {"eval-every", 250},   {"hidden", {64, 64}},
-            {"weight-deviation", 0.1}, {"acting", "sampled"}, {"trust-region", "off"},
-            {"batch-dialogues", 16},   {"updates", 2},        {"epsilon-start", 0},
-            {"steady-updates", 0}};
+    return {{"dialogues", 40'000},   {"eval-every", 1000},       {"segment-steps", 10},
+            {"hidden", {32, 32}},    {"weight-deviation", 0.2},  {"acting", "sampled"},
+            {"trust-region", "off"}, {"batch-dialogues", 16},    {"replay-dialogues", 3000},
+            {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 20'000},
+            {"epsilon-start", 0.3},  {"epsilon-dialogues", 2000}};
   if (preset == Preset::kGeneral)
     return {{"network", "shared"},      {"acting", "sampled"},    {"trust-region", "off"},
             {"batch-dialogues", 16},    {"updates", 2},           {"replay-dialogues", 4000},

@@ -1,0 +1,59 @@
+#include "kernels/cpu/network.h"
+#include "kernels/probe.h"
+
+namespace acerlab::kernels {
+namespace {
+
+template <class AnyProduct>
+AnyProduct in_whole_vectors(AnyProduct product) {
+  product.cols = cpu::padded(product.cols);
+  return product;
+}
+
+/// The tile's rows are kinds of row, and so are the leading rows of the heads that it writes.
+void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const RowTile& tile) {
+  // The average keeps only one tile of hidden values.
+  const Matrix<float> h = tile.channel == 0 ? tile.of(op.hidden) : matrix(op.hidden, tile.learner);
+  const RowTile whole{tile.learner, tile.channel, 0, tile.rows};
+  probed("sparse layer",
+         [&] { cpu::multiply(in_whole_vectors(op.first_layer(whole, h)), twins.firsts() + tile.first); });
+  for (int i = 1; i < op.net.depth; ++i)
+    probed("dense layers", [&] { cpu::multiply(in_whole_vectors(op.trunk_layer(tile, h, i))); });
+  const Probe probe("heads");
+  for (int i = 0; i < op.net.head_count; ++i) {
+    Product product = in_whole_vectors(op.head(tile, h, i));
+    product.rows = std::min(product.rows, twins.kinds_in(op.heads[i].live_rows(tile.learner)) - tile.first);
+    if (product.rows > 0) cpu::multiply(product);
+  }
+}
+
+/// No row comes before its kind, so from the last on each can take its outputs in place.
+void give_to_twins(const Out<float>& head, const cpu::Twins& twins, int learner, int channel, int rows) {
+  for (int row = std::min(rows, head.live_rows(learner)) - 1; row > 0 && twins.kind_of(row) != row; --row)
+    std::copy_n(head.row(learner, twins.kind_of(row), channel), head.cols, head.row(learner, row, channel));
+}
+
+}  // namespace
+
+int NetworkForward::cpu_twins(int rows) { return cpu::Twins::size(rows); }
+
+void NetworkForward::on_cpu() const {
+  const int tile_rows = cpu::tile_rows(net);
+  for (int learner = 0; learner < hidden.learners; ++learner) {
+    const int rows = cells.live_rows(learner);
+    const cpu::Twins found(twins.row(learner, 0), cells.rows);
+    probed("twins", [&] { found.find(rows, {matrix(cells, learner), matrix(counts, learner)}); });
+    const int kinds = found.kinds_in(rows);
+    // The average goes first, so the caches end up with what the backward pass needs.
+    for (int channel = hidden.channels - 1; channel >= 0; --channel) {
+      for (int first = 0; first < kinds; first += tile_rows)
+        forward_tile(*this, found, {learner, channel, first, std::min(tile_rows, kinds - first)});
+      const Probe probe("twins");
+      for (int i = 0; i < net.head_count; ++i) {
+        if (channel < heads[i].channels) give_to_twins(heads[i], found, learner, channel, rows);
+      }
+    }
+  }
+}
+
+}  // namespace acerlab::kernels
