@@ -1,3 +1,4 @@
 add_compile_options(${ACERLAB_LIGHT_OPTIMISATION})
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-acerlab_program(acerlab ${sources} LIBRARIES acerlab_lab acerlab_bench CLI11::CLI11)
+# The commands are a library, since Python has some of them too.
+acerlab_layer(acerlab_app EXCLUDE "/main\\.cpp$" LIBRARIES acerlab_lab acerlab_bench CLI11::CLI11)
+acerlab_program(acerlab main.cpp LIBRARIES acerlab_app)

@@ -10,7 +10,9 @@ namespace {
 const Settings& without_conflicts(const Settings& flags) {
   refuse_together(flags, "workload", shape_settings());
   refuse_together(flags, "workload", {"train", "preset", "dialogues", "dialogues-per-step"});
-  if (flags.contains("algo")) flags.at("algo").choice({"acer", "acer-composed"});
+  if (flags.contains("algo") && !flags.contains("train")) flags.at("algo").choice({"acer", "acer-composed"});
+  if (rl::algorithm_named(configure(flags).training.algorithm).runs_on_host())
+    flags.at("algo").refuse("an algorithm on the engine, such as acer or dqn");
   return flags;  // NOLINT(bugprone-return-const-ref-from-parameter): for an initialiser list
 }
 
@@ -30,7 +32,7 @@ Options setup_options() {
   };
   return Options{{"workload", "FILE", "A network and a batch, as safetensors, in place of acerlab's own"},
                  {"learners", "L", "Learners side by side", Type::kInteger, "1"},
-                 {"algo", "NAME", "Fused or general ops: acer or acer-composed", Type::kText, "acer"}} +
+                 {"algo", "NAME", "acer or acer-composed; with --train, any on the engine", Type::kText, "acer"}} +
          under("Options", {"no-graph"}) + under("Without --workload", shape_settings()) +
          under("For training", {"preset", "dialogues", "dialogues-per-step"}) + lab::hardware_options();
 }
@@ -69,7 +71,7 @@ bench::Training BenchSetup::training() const {
           learners,
           config.dialogues,
           hardware.threads,
-          flags.contains("preset") ? std::optional(config.learner_settings().front()) : std::nullopt};
+          flags.contains("preset") || flags.contains("algo") ? std::optional(config.learner_settings().front()) : std::nullopt};
 }
 
 std::string BenchSetup::describe(const rl::Spaces& spaces, const rl::Settings& settings) const {

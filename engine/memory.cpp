@@ -41,12 +41,16 @@ struct Arena::Loan {
   Memory block;
 
   void operator()(std::byte* /*unused*/) {
-    if (const auto arena = lender.lock()) arena->free_.emplace(bytes, block);
+    if (const auto arena = lender.lock()) {
+      const std::lock_guard lock(arena->mutex_);
+      arena->free_.emplace(bytes, block);
+    }
     block.reset();
   }
 };
 
 Memory Arena::borrow(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
   auto spare = free_.extract(bytes);
   const Memory block = spare ? std::move(spare.mapped()) : allocate(device_, bytes);
   return {block.get(), Loan{weak_from_this(), bytes, block}};

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <set>
 
 #include "engine/device.h"
@@ -36,6 +37,7 @@ class Arena : public std::enable_shared_from_this<Arena> {
   struct Loan;
 
   Device device_;
+  std::mutex mutex_;  // of free_: a garbage collector may let go of a tensor on any thread
   std::multimap<std::size_t, Memory> free_;
   std::set<Memory, std::owner_less<>> kept_;
 };

@@ -40,6 +40,11 @@ class Tensor {
   /// Uninitialised floats whose rows each start on a cache line.
   static Tensor aligned(Device device, const Shape& shape);
 
+  /// Row-major, in memory that comes from elsewhere.
+  static Tensor over(Device device, const Shape& shape, DType type, std::shared_ptr<std::byte> data) {
+    return {device, shape, type, std::move(data)};
+  }
+
   /// A copy of row-major host data, made at once: to a recorded step it is a constant.
   template <class T>
   static Tensor from_host(Device device, const Shape& shape, const std::vector<T>& values) {

@@ -6,11 +6,12 @@
 #include <algorithm>
 #include <memory>
 
+#include "app/command.h"
 #include "lab/runs/chat.h"
 #include "lab/runs/evaluate.h"
 #include "lab/studies/sweep.h"
+#include "python/bindings.h"
 #include "python/dialogues.h"
-#include "python/retrace.h"
 #include "python/saved_policy.h"
 #include "python/worlds.h"
 
@@ -247,17 +248,13 @@ void bind_dialogues(nb::module_& module) {
       .def("masks", masks);
 }
 
-void bind_retrace(nb::module_& module) {
-  module.def("retrace", [](const Settings& settings, const Array<float>& rewards, const Array<float>& q_taken,
-                           const Array<float>& values, const Array<float>& ratios,
-                           const Array<float>& pi_taken, const Array<float>& bootstrap,
-                           const Array<std::int64_t>& lengths) {
-    const auto all = [](const auto& array) { return std::span(array.data(), array.size()); };
-    const std::vector<float> targets = retrace(
-        {all(rewards), all(q_taken), all(values), all(ratios), all(pi_taken), all(bootstrap), all(lengths)},
-        settings);
-    return new_array<float>({targets.size()}, [&](std::size_t i, float* target) { *target = targets[i]; });
-  });
+void bind_profile(nb::module_& module) {
+  const auto profile = [](const Settings& flags) {
+    const auto [text, json] = app::profile_command().run(flags);
+    return std::tuple(text, json.dump());
+  };
+  module.def("profile_options", [] { return app::profile_command().flags; })
+      .def("profile", profile, WithoutGil());
 }
 
 }  // namespace
@@ -276,5 +273,8 @@ NB_MODULE(_core, module) {
       .def(nb::init<const Path&, const Settings&>())
       .def("answer", &acerlab::lab::Chat::answer_json)
       .def("save", &acerlab::lab::Chat::save);
-  bind_retrace(module);
+  bind_profile(module);
+  bind_tensor(module);
+  bind_engine(module);
+  bind_learners(module);
 }

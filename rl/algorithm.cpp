@@ -24,12 +24,15 @@ void add(std::vector<Algorithm>& all, Algorithm algorithm) {
   };
   if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
     refuse("a name has only small letters, digits and dashes");
-  if (std::ranges::count(all, name, &Algorithm::name) > 0) refuse("there is one of that name already");
+  const auto earlier = std::ranges::find(all, name, &Algorithm::name);
+  if (earlier != all.end() && earlier->stand_in.empty()) refuse("there is one of that name already");
   if (algorithm.runs_on_host() ? algorithm.host.read_policy == nullptr : algorithm.engine.descent == nullptr)
     refuse("give it engine.descent, or host.start and host.read_policy");
   compat::describe_both_ways(algorithm);
-  all.push_back(std::move(algorithm));
+  (earlier != all.end() ? *earlier : all.emplace_back()) = std::move(algorithm);
 }
+
+int added = 0;
 
 std::vector<Algorithm>& registry() {
   static std::vector<Algorithm> table = [] {
@@ -45,7 +48,16 @@ std::vector<Algorithm>& registry() {
 
 const std::vector<Algorithm>& algorithms() { return registry(); }
 
-void add_algorithm(Algorithm algorithm) { add(registry(), std::move(algorithm)); }
+void add_algorithm(Algorithm algorithm) {
+  add(registry(), std::move(algorithm));
+  ++added;
+}
+
+int algorithms_added() { return added; }
+
+bool is_algorithm(const std::string& name) {
+  return std::ranges::count(algorithms(), name, &Algorithm::name) > 0;
+}
 
 bool Algorithm::has(Feature feature) const {
   if (std::ranges::count(features, feature) > 0) return true;

@@ -88,6 +88,9 @@ struct Algorithm {
   bool takes(const std::string& setting) const;
 
   std::vector<Knob> knobs;
+  /// Optional, for one that a program adds: a built-in algorithm with the same heads. Programs that lack this
+  /// one read its policies and runs as that one's, and a later `add_algorithm` may replace it.
+  std::string stand_in;
 };
 
 /// Those of rl/ and rl/rivals/, and then those that the program has added.
@@ -95,6 +98,9 @@ const std::vector<Algorithm>& algorithms();
 /// Call it before anything trains: it invalidates references to algorithms. An
 /// InputError if the name is taken or is not in lower case, or unless it has one of `engine` and `host`.
 void add_algorithm(Algorithm algorithm);
+/// How often that has been called.
+int algorithms_added();
+bool is_algorithm(const std::string& name);
 
 // These are an InputError if there is no algorithm of the name.
 const Algorithm& algorithm_named(const std::string& name);

@@ -99,10 +99,11 @@ Policy policy_in(const ArrayFile& file) {
               kSharedFormat);
   Spaces spaces = spaces_of(file);
   if (shared) spaces.nodes = nodes_of(file, spaces);
-  const std::string& name = text_of(file, "algorithm");
-  const auto algorithm = std::ranges::find(algorithms(), name, &Algorithm::name);
-  if (algorithm == algorithms().end()) file.fail("this version has no algorithm '{}'", name);
-  if (algorithm->runs_on_host()) {
+  const bool stands_in = !is_algorithm(text_of(file, "algorithm")) && file.metadata.contains("stand_in");
+  const std::string& name = text_of(file, stands_in ? "stand_in" : "algorithm");
+  if (!is_algorithm(name)) file.fail("this version has no algorithm '{}'", name);
+  const Algorithm& algorithm = algorithm_named(name);
+  if (algorithm.runs_on_host()) {
     Policy policy = Policy::of_arrays(spaces, name, file);
     policy.q_function();  // which checks the arrays
     return policy;
@@ -114,7 +115,7 @@ Policy policy_in(const ArrayFile& file) {
   const Architecture architecture{
       shared ? std::vector{units_of(file, "node.weight"), units_of(file, "global.weight")}
              : ActorCritic::hidden_sizes(file, ""),
-      head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots, algorithm->engine.heads,
+      head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots, algorithm.engine.heads,
       shared ? NetworkKind::kShared : NetworkKind::kFlat};
   const Parameters parameters = [&] {
     try {
@@ -191,6 +192,8 @@ ArrayFile Policy::file() const {
   file.metadata["format"] = shared ? kSharedFormat : kPolicyFormat;
   if (shared) add_nodes(spaces.nodes, file);
   file.metadata["algorithm"] = algorithm;
+  if (is_algorithm(algorithm) && !algorithm_named(algorithm).stand_in.empty())
+    file.metadata["stand_in"] = algorithm_named(algorithm).stand_in;
   for (const auto& [key, names] : names_in(spaces)) file.metadata[key] = nlohmann::json(names).dump();
   if (!arrays) {
     file.metadata["payload_head"] = architecture.payload_head == PayloadHead::kJoint ? "joint" : "slots";

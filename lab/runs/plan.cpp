@@ -17,7 +17,7 @@ Config resumed_config(const RunFolder& folder, Settings given) {
   std::error_code error;
   if (given.contains("out") && !equivalent(folder.path(), given.at("out").text(), error))
     throw InputError("a resumed run stays in its folder; leave out --out");
-  Settings saved = folder.settings();
+  Settings saved = folder.settings(/*to_train=*/true);
   const Config before = configure(saved);
   const auto refuse = [&](const std::string& name) {
     throw InputError("{} differs from {}, and a resumed run can only gain dialogues or seeds; leave it out",

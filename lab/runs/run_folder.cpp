@@ -148,8 +148,8 @@ RunFolder RunFolder::of_policies(const fs::path& path) {
   return RunFolder(path);
 }
 
-Settings RunFolder::settings() const {
-  Settings saved = read_config(config());
+Settings RunFolder::settings(bool to_train) const {
+  Settings saved = to_train ? read_config(config()) : read_config_of_policies(config());
   // The first release had only one set of rules, and so did not say.
   if (saved.contains("domain") && !sim::domain_files(saved.at("domain").text()).empty())
     saved.try_emplace("domain-rules", Value(1).from(config()));

@@ -65,8 +65,8 @@ class RunFolder {
 
   /// The factor by which a seed's Q exceeds the rewards.
   float reward_scale(std::uint64_t seed) const;
-  /// What config.toml holds.
-  Settings settings() const;
+  /// What config.toml holds. Unless it is `to_train`, an algorithm's stand-in will do.
+  Settings settings(bool to_train = false) const;
   /// The seeds whose folders hold any file, in no order.
   std::vector<std::uint64_t> begun_seeds() const;
   /// The seeds that have a folder, in rising order. An InputError if there is none.

@@ -85,6 +85,8 @@ void require_whole_steps(const Config& config, const std::string& name, int dial
 /// The file's settings. A domain file or a run is named from the folder of this one.
 /// Bad TOML, an unknown key or a value of the wrong type is an InputError that names the line.
 Settings read_config(const std::filesystem::path& path);
+/// The same for a reader that will not train: an algorithm that this program lacks gives way to its stand-in.
+Settings read_config_of_policies(const std::filesystem::path& path);
 
 /// Every setting, as TOML that reads back to the same bits.
 std::string config_text(const Config& config);

@@ -301,9 +301,9 @@ std::vector<Setting> declare_settings() {
 // A program may add algorithms, and with them settings. The earlier tables stay, for those who refer to them.
 const std::vector<Setting>& all_settings() {
   static std::mutex mutex;
-  static std::map<std::size_t, std::vector<Setting>> by_algorithms;
+  static std::map<int, std::vector<Setting>> by_algorithms;
   const std::lock_guard lock(mutex);
-  std::vector<Setting>& table = by_algorithms[rl::algorithms().size()];
+  std::vector<Setting>& table = by_algorithms[rl::algorithms_added()];
   if (table.empty()) table = declare_settings();
   return table;
 }

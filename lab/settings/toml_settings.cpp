@@ -53,6 +53,22 @@ void limit_dotted_keys(std::string_view toml, const std::filesystem::path& file)
   }
 }
 
+constexpr const char* kStandIn = "stand_in";
+
+bool needs_stand_in(const toml::table& table) {
+  return table.contains(kStandIn) && !rl::is_algorithm(table["algo"].value_or(""));
+}
+
+Settings settings_in(const toml::table& table, const std::filesystem::path& path) {
+  Settings given;
+  for (const TomlEntry& entry : entries_of(table, path)) {
+    if (entry.node->is_table())
+      throw InputError("{}: [{}] is a table; put every setting at the top level", entry.place, entry.key);
+    if (entry.key != kStandIn) entry.add_to(given);
+  }
+  return given;
+}
+
 }  // namespace
 
 const Setting& TomlEntry::setting() const {
@@ -141,13 +157,23 @@ std::string as_toml(const Value& value) {
 
 Settings read_config(const std::filesystem::path& path) {
   const toml::table table = parse_toml(path);
-  Settings given;
-  for (const TomlEntry& entry : entries_of(table, path)) {
-    if (entry.node->is_table())
-      throw InputError("{}: [{}] is a table; put every setting at the top level", entry.place, entry.key);
-    entry.add_to(given);
+  if (needs_stand_in(table))
+    throw InputError("{} is a run of {}, which a program added; to train, use a program that defines it",
+                     path.string(), table["algo"].value_or(""));
+  return settings_in(table, path);
+}
+
+Settings read_config_of_policies(const std::filesystem::path& path) {
+  toml::table table = parse_toml(path);
+  if (!needs_stand_in(table)) return settings_in(table, path);
+  const std::string stand_in = table[kStandIn].value_or("");
+  table.insert_or_assign("algo", stand_in);
+  toml::table known;
+  for (const Setting& setting : all_settings()) {
+    const toml::node* const value = table.get(key_of(setting));
+    if (value != nullptr && setting.read_by(rl::algorithm_named(stand_in))) known.insert(key_of(setting), *value);
   }
-  return given;
+  return settings_in(known, path);
 }
 
 std::string config_text(const Config& config) {
@@ -155,6 +181,8 @@ std::string config_text(const Config& config) {
   std::string text = fmt::format("# To run this again: {}\n",
                                  config.gymnasium ? "acerlab.train(environment, config=\"config.toml\")"
                                                   : "acerlab train --config config.toml");
+  if (const std::string& other = rl::algorithm_named(config.training.algorithm).stand_in; !other.empty())
+    text += fmt::format("{} = {:?}  # reads the policies in a program that lacks the algorithm\n", kStandIn, other);
   std::string heading;
   for (const Setting& setting : all_settings()) {
     if (!setting.applies(config) || setting.scope == (config.gymnasium ? kDialogues : kGymnasium)) continue;

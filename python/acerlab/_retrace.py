@@ -1,10 +1,27 @@
-"""acerlab.retrace."""
+"""acerlab.retrace, and the same on tensors."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from acerlab import _arrays, _core
-from acerlab._settings import some, values_of
+from acerlab._core import Tensor
+from acerlab._settings import Values, some, values_of
+
+
+def _settings(discount: float, trace_lambda: float, trace: str, has_pi_taken: bool) -> Values:
+    keywords = {"discount": discount, "trace_lambda": trace_lambda, "trace": trace}
+    settings = values_of("retrace", keywords, some(*keywords))
+    if not has_pi_taken and str(trace).strip().lower().startswith("tree"):
+        raise ValueError("the tree-backup trace needs pi_taken")
+    return settings
+
+
+def _each(name: str, values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    if values.shape not in ((), shape):
+        raise ValueError(f"{name} has the shape {values.shape}; give one number, or the shape {shape}")
+    return np.broadcast_to(values, shape).flatten()
 
 
 def retrace(
@@ -42,10 +59,7 @@ def retrace(
     Returns:
         The targets, in the shape of `rewards`.
     """
-    keywords = {"discount": discount, "trace_lambda": trace_lambda, "trace": trace}
-    settings = values_of("retrace", keywords, some(*keywords))
-    if pi_taken is None and str(trace).strip().lower().startswith("tree"):
-        raise ValueError("the tree-backup trace needs pi_taken")
+    settings = _settings(discount, trace_lambda, trace, pi_taken is not None)
     given = {"rewards": rewards, "q_taken": q_taken, "values": values, "ratios": ratios}
     given["pi_taken"] = ratios if pi_taken is None else pi_taken
     arrays = {name: _arrays.floats(name, array) for name, array in given.items()}
@@ -56,11 +70,33 @@ def retrace(
         if array.shape != shape:
             raise ValueError(f"{name} has the shape {array.shape}, and rewards {shape}; give them one shape")
 
-    ends = _arrays.floats("bootstrap", bootstrap)
-    counts = _arrays.integers("lengths", shape[-1] if lengths is None else lengths)
-    for name, each in {"bootstrap": ends.shape, "lengths": counts.shape}.items():
-        if each not in ((), shape[:-1]):
-            raise ValueError(f"{name} has the shape {each}; give one number, or the shape {shape[:-1]}")
-    r, q, v, rho, pi = (array.ravel() for array in arrays.values())
-    ends, counts = np.broadcast_to(ends, shape[:-1]).flatten(), np.broadcast_to(counts, shape[:-1]).flatten()
-    return _core.retrace(settings, r, q, v, rho, pi, ends, counts).reshape(shape)
+    ends = _each("bootstrap", _arrays.floats("bootstrap", bootstrap), shape[:-1])
+    counts = _each("lengths", _arrays.integers("lengths", shape[-1] if lengths is None else lengths), shape[:-1])
+    if 0 in shape:
+        return np.zeros(shape, np.float32)
+    tensors = [_core.borrow(array.reshape(len(ends), -1)) for array in (*arrays.values(), ends)]
+    return np.from_dlpack(_core.retrace(settings, tensors, counts.tolist())).copy().reshape(shape)
+
+
+def retrace_tensors(
+    rewards: Tensor,
+    q_taken: Tensor,
+    values: Tensor,
+    ratios: Tensor,
+    *,
+    bootstrap: Tensor | float = 0.0,
+    lengths: ArrayLike | None = None,
+    discount: float = 0.99,
+    trace_lambda: float = 1.0,
+    trace: str = "retrace",
+    pi_taken: Tensor | None = None,
+) -> Tensor:
+    """`acerlab.retrace` on tensors of [learners, segments, steps], on their device. The targets are a constant.
+
+    `bootstrap` has one column, and `lengths` is on the host: [learners, segments].
+    """
+    settings = _settings(discount, trace_lambda, trace, pi_taken is not None)
+    counts = _arrays.integers("lengths", rewards.shape[2] if lengths is None else lengths)
+    ends = _core.where(rewards[..., 0], bootstrap, bootstrap)  # a number too becomes a column, on the device
+    tensors = [rewards, q_taken, values, ratios, ratios if pi_taken is None else pi_taken, ends]
+    return _core.retrace(settings, tensors, _each("lengths", counts, rewards.shape[:2]).tolist())

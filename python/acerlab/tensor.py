@@ -1,0 +1,169 @@
+"""The engine: tensors, the general ops, autodiff, the network, Retrace and Adam, and learners written with them.
+
+Every tensor is [learners, rows, columns]. An op never mixes learners, and repeats an axis of size 1 to match its other
+operands. docs/tensor.md is the guide.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from acerlab import _arrays, _core
+from acerlab._core import (
+    Tensor,
+    concat,
+    exp,
+    gather,
+    gradients,
+    log,
+    log_softmax,
+    maximum,
+    minimum,
+    one_hot,
+    relu,
+    sigmoid,
+    square,
+    stop_gradient,
+    tanh,
+    variable,
+    where,
+)
+from acerlab._learners import Batch, learner
+from acerlab._retrace import retrace_tensors as retrace
+from acerlab._settings import LAST_SEED, whole_number
+
+__all__ = [
+    "Adam",
+    "Batch",
+    "Network",
+    "Tensor",
+    "asarray",
+    "clip",
+    "concat",
+    "exp",
+    "from_dlpack",
+    "gather",
+    "gradients",
+    "learner",
+    "log",
+    "log_softmax",
+    "maximum",
+    "minimum",
+    "one_hot",
+    "record",
+    "relu",
+    "retrace",
+    "sigmoid",
+    "square",
+    "stop_gradient",
+    "tanh",
+    "to_numpy",
+    "variable",
+    "where",
+]
+
+_DLPACK_CUDA = 2
+_WIDEST = 1 << 16
+
+
+def _gpu(device: str) -> int:
+    """Its number, or -1 for the CPU."""
+    if not (found := re.fullmatch(r"cpu|cuda(?::([0-9]{1,4}))?", device)):
+        raise ValueError(f"the device cannot be {device!r}; give cpu, cuda or cuda:N")
+    return -1 if device == "cpu" else int(found[1] or 0)
+
+
+def from_dlpack(array: Any) -> Tensor:
+    """A tensor that shares the memory of a NumPy, PyTorch or JAX array of float32 or int32, on that array's device.
+
+    The array's axes fill the tensor's from the right. Each library's own `from_dlpack` takes a tensor back.
+    """
+    if not hasattr(array, "__dlpack__"):
+        raise TypeError(f"a {type(array).__name__} has no __dlpack__; copy it with asarray")
+    kind, number = array.__dlpack_device__()
+    # Given our stream, the owner makes it wait for whatever is still writing the array.
+    return _core.borrow(array.__dlpack__(stream=_core.stream(number)) if kind == _DLPACK_CUDA else array)
+
+
+def asarray(values: ArrayLike | Tensor, device: str = "cpu", *, indices: bool = False) -> Tensor:
+    """A copy of numbers as float32, or of `indices` as int32, on "cpu", "cuda" or "cuda:N"."""
+    given = to_numpy(values) if isinstance(values, Tensor) else values
+    if not indices:
+        return _core.borrow(_arrays.floats("a tensor", given).copy())._to(_gpu(device))
+    whole = _arrays.integers("indices", given)
+    return _core.borrow(np.asarray(whole.clip(-1, 2**31 - 1), np.int32))._to(_gpu(device))
+
+
+def to_numpy(x: Tensor) -> np.ndarray[Any, Any]:
+    """A copy on the host, from any device. It waits for the device, so no recorded step may call it."""
+    return np.from_dlpack(x._to(-1)).copy()
+
+
+def clip(x: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
+    return minimum(maximum(x, low), high)
+
+
+def record(step: Callable[[], object], device: str = "cpu") -> Callable[[], None]:
+    """Calls `step` once, running none of its ops, and gives a function that runs them all without Python.
+
+    On a GPU that is one graph launch. Python's numbers are frozen, so keep what changes in tensors, and `assign` them.
+    """
+    return _core.Recording(_gpu(device), step).replay
+
+
+class Network:
+    """The fused network that training runs: ReLU layers, and linear heads that share them. It holds no weights.
+
+    Args:
+        inputs: The columns of its input.
+        hidden: The width of each hidden layer.
+        heads: The width of each head, by name.
+    """
+
+    def __init__(self, inputs: int, hidden: Sequence[int], heads: Mapping[str, int]) -> None:
+        self._names = list(heads)
+        self._network = _core.Network(
+            whole_number("inputs", inputs, 1, _WIDEST),
+            [whole_number("a hidden layer's width", width, 1, 1 << 12) for width in hidden],
+            [(name, whole_number(f"the width of {name}", width, 1, _WIDEST)) for name, width in heads.items()],
+        )
+
+    def initial(self, seeds: Sequence[int] = (0,), deviation: float = 0.1, device: str = "cpu") -> Tensor:
+        """Flat weights, [learners, 1, size], with a learner for each seed: normal, but for biases of zero."""
+        checked = [whole_number("a seed", seed, 0, LAST_SEED) for seed in seeds]
+        return self._network.initial(checked, deviation)._to(_gpu(device))
+
+    def layers(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """Views of flat weights or their gradient: each layer's [learners, in, out] and its biases, and last the heads'."""
+        return self._network.layers(weights)
+
+    def __call__(self, weights: Tensor, x: Tensor) -> dict[str, Tensor]:
+        """Each head's outputs for the rows of `x`. They are differentiable in the weights, and `x` is a constant."""
+        return dict(zip(self._names, self._network(weights, x), strict=False))
+
+
+class Adam:
+    """Adam on a copy of flat weights, [learners, 1, size], with one learning rate or one for each learner.
+
+    Attributes:
+        weights: What each step changes in place. It is a variable, so take gradients with respect to it.
+    """
+
+    def __init__(self, weights: Tensor, learning_rate: float | Sequence[float] = 0.001) -> None:
+        rates = _arrays.floats("learning_rate", learning_rate)
+        if rates.shape not in ((), weights.shape[:1]) or not (np.isfinite(rates) & (rates >= 0)).all():
+            raise ValueError(
+                f"learning_rate cannot be {learning_rate}; give a number from 0 up, or {weights.shape[0]} of them"
+            )
+        self.weights = variable(stop_gradient(weights) * 1)
+        self._adam = _core.Adam(self.weights, np.broadcast_to(rates, weights.shape[:1]).tolist())
+
+    def step(self, gradient: Tensor) -> None:
+        self._adam.step(gradient)
+
+    def diverged(self) -> list[bool]:
+        """For each learner, whether a step has ever left a weight or a moment that is not finite."""
+        return self._adam.diverged()

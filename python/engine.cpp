@@ -1,0 +1,107 @@
+// What acerlab.tensor has besides the tensor itself.
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "engine/adam.h"
+#include "engine/autodiff.h"
+#include "engine/network.h"
+#include "engine/recording.h"
+#include "engine/views.h"
+#include "python/bindings.h"
+#include "python/operand.h"
+#include "python/retrace.h"
+
+namespace acerlab::python {
+namespace {
+
+using kernels::Cell;
+
+/// Every cell of x, zeros too, for the fused network. It is a constant.
+SparseRows as_cells(const Tensor& x) {
+  std::vector<Cell> cells(x.shape().elements());
+  for (std::size_t i = 0; i < cells.size(); ++i) cells[i].index = static_cast<int>(i % x.cols());
+  const SparseRows rows{Tensor::from_host(x.device(), x.shape(), cells).with_live(x.live()),
+                        Tensor::filled(x.device(), x.shape().with(kCols, 1), x.cols()).with_live(x.live()),
+                        x.cols()};
+  copy_into(rows.cells.field(&Cell::value), x);
+  return rows;
+}
+
+void bind_network(nb::module_& module) {
+  nb::class_<Network>(module, "Network")
+      .def("__init__",
+           [](Network* self, int inputs, const std::vector<int>& hidden,
+              const std::vector<std::pair<std::string, int>>& widths) {
+             std::vector<Network::Head> heads;
+             for (const auto& [name, width] : widths) heads.push_back({name, width});
+             new (self) Network(inputs, hidden, heads);
+           })
+      .def("initial",
+           [](const Network& self, const std::vector<std::uint64_t>& seeds, float deviation) {
+             return self.parameters().initial(Device::cpu(), seeds, deviation);
+           })
+      .def("layers",
+           [](const Network& self, const Tensor& weights) {
+             std::vector<std::pair<Tensor, Tensor>> layers;
+             for (const auto& [weight, bias] : self.parameters().unpack(weights))
+               layers.emplace_back(weight, bias);
+             return layers;
+           })
+      .def("__call__", [](const Network& self, const Tensor& weights, const Tensor& x) {
+        const Tensor each = broadcast_to(stop_gradient(x), x.shape().with(kLearners, weights.learners()));
+        return self({.x = as_cells(each), .weights = contiguous(weights)}).heads;
+      });
+}
+
+void bind_adam(nb::module_& module) {
+  nb::class_<Adam>(module, "Adam")
+      .def("__init__",
+           [](Adam* self, const Tensor& weights, const std::vector<float>& rates) {
+             std::vector<kernels::AdamScalars> scalars;
+             for (const float rate : rates) scalars.push_back({.learning_rate = rate});
+             new (self) Adam(stop_gradient(weights), scalars);
+           })
+      .def("step", [](const Adam& self, const Tensor& gradient) { self.step({contiguous(gradient)}); })
+      .def("diverged", &Adam::diverged);
+}
+
+}  // namespace
+
+void bind_engine(nb::module_& module) {
+  using namespace nb::literals;
+  using Unary = Tensor (*)(const Tensor&);
+  const std::initializer_list<std::pair<const char*, Unary>> unary{
+      {"relu", relu},     {"tanh", tanh},         {"sigmoid", sigmoid},
+      {"exp", exp},       {"log", log},           {"square", square},
+      {"variable", variable}, {"stop_gradient", stop_gradient}};
+  for (const auto& [name, op] : unary) module.def(name, op);
+  module.def("minimum", minimum)
+      .def("maximum", maximum)
+      .def("where", where)
+      .def("gather", gather)
+      .def("one_hot", one_hot)
+      .def("concat", concat)
+      .def(
+          "log_softmax",
+          [](const Tensor& logits, const std::optional<Tensor>& mask) {
+            return log_softmax(logits, mask.value_or(Tensor()));
+          },
+          "logits"_a, "mask"_a = nb::none())
+      .def("gradients",
+           [](const Tensor& loss, const std::vector<Tensor>& targets) { return gradients({loss}, targets); })
+      .def("retrace", retrace_rollouts);
+  bind_network(module);
+  bind_adam(module);
+  nb::class_<Recording>(module, "Recording")
+      .def("__init__", [](Recording* self, int gpu, const std::function<void()>& step) {
+        new (self) Recording(gpu < 0 ? Device::cpu() : Device::cuda(gpu), step);
+      })
+      .def("replay", &Recording::replay, nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace acerlab::python
