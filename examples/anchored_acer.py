@@ -6,24 +6,22 @@ from acerlab import tensor as t
 
 @t.learner
 def anchored_acer(batch: t.Batch, anchor: float = 0.1) -> t.Tensor:
-    log_pi, q, c = batch.log_pi, batch.q, batch.truncation
-    pi = t.exp(log_pi)
-    q_taken = batch.taken(q)
+    c = batch.truncation
 
     # These are held constant.
     value = t.stop_gradient(batch.value)
-    ratio = t.stop_gradient(batch.taken(pi) / batch.taken(batch.mu))
-    q_ret = batch.retrace(value, q_taken, ratio)
-    correction = t.stop_gradient(t.relu(pi - c * batch.mu) * (q - value))
+    ratio = t.stop_gradient(batch.ratio)
+    q_ret = batch.retrace(value, batch.q_taken, ratio)
+    correction = t.stop_gradient(t.relu(batch.pi - c * batch.mu) * (batch.q - value))  # for every action
 
-    weight = t.minimum(c, ratio) * (q_ret - value) * batch.action + correction
-    objective = (weight * log_pi).sum()
-    entropy = -(pi * log_pi).sum()
-    error = t.square(q_ret - q_taken).sum()
-    loss = batch.critic_weight * error - batch.entropy_weight * entropy - objective
+    # The truncated policy gradient, and the correction of its bias.
+    objective = t.minimum(c, ratio) * (q_ret - value) * batch.log_pi_taken
+    objective += (correction * batch.log_pi).sum(-1)
+
+    loss = batch.critic_weight * (q_ret - batch.q_taken) ** 2 - batch.entropy_weight * batch.entropy - objective
     if anchor > 0:  # a Python number, so the recorded step has only the branch that is taken
-        loss += anchor * (t.exp(batch.average_log_pi) * (batch.average_log_pi - log_pi)).sum()
-    return loss
+        loss += anchor * batch.divergence
+    return loss.sum()
 
 
 if __name__ == "__main__":

@@ -42,8 +42,8 @@ void bind_network(nb::module_& module) {
              new (self) Network(inputs, hidden, heads);
            })
       .def("initial",
-           [](const Network& self, const std::vector<std::uint64_t>& seeds, float deviation) {
-             return self.parameters().initial(Device::cpu(), seeds, deviation);
+           [](const Network& self, const std::vector<std::uint64_t>& seeds, float deviation, int gpu) {
+             return self.parameters().initial(device_numbered(gpu), seeds, deviation);
            })
       .def("layers",
            [](const Network& self, const Tensor& weights) {
@@ -76,9 +76,8 @@ void bind_engine(nb::module_& module) {
   using namespace nb::literals;
   using Unary = Tensor (*)(const Tensor&);
   const std::initializer_list<std::pair<const char*, Unary>> unary{
-      {"relu", relu},     {"tanh", tanh},         {"sigmoid", sigmoid},
-      {"exp", exp},       {"log", log},           {"square", square},
-      {"variable", variable}, {"stop_gradient", stop_gradient}};
+      {"relu", relu}, {"tanh", tanh},     {"sigmoid", sigmoid},   {"exp", exp},
+      {"log", log},   {"square", square}, {"variable", variable}, {"stop_gradient", stop_gradient}};
   for (const auto& [name, op] : unary) module.def(name, op);
   module.def("minimum", minimum)
       .def("maximum", maximum)
@@ -98,9 +97,10 @@ void bind_engine(nb::module_& module) {
   bind_network(module);
   bind_adam(module);
   nb::class_<Recording>(module, "Recording")
-      .def("__init__", [](Recording* self, int gpu, const std::function<void()>& step) {
-        new (self) Recording(gpu < 0 ? Device::cpu() : Device::cuda(gpu), step);
-      })
+      .def("__init__",
+           [](Recording* self, int gpu, const std::function<void()>& step) {
+             new (self) Recording(device_numbered(gpu), step);
+           })
       .def("replay", &Recording::replay, nb::call_guard<nb::gil_scoped_release>());
 }
 

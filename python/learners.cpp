@@ -13,8 +13,7 @@ namespace {
 
 using rl::AcerScalars;
 
-/// One update, with a column for every action. It has its own copy of all that it reads, since Python may
-/// keep it.
+/// One update. It has its own copy of all that it reads, since Python may keep it.
 class Update {
  public:
   explicit Update(const rl::UpdateInputs& inputs)
@@ -31,38 +30,51 @@ class Update {
   Update(const Update&) = delete;
   Update& operator=(const Update&) = delete;
 
-  const Tensor& weights() const { return weights_; }
+  Tensor weights() const { return weights_; }
   Tensor observation() const { return to_dense(batch_.observation); }
-  Tensor mask() const { return spelt_out(rl::Product{batch_.mask, actions_.each_payload(1)}); }
-  Tensor reward() const { return batch_.turns.field(&Turn::reward) * scalar(&AcerScalars::reward_scale); }
   Tensor scalar(float AcerScalars::*name) const { return scalars_.field(name); }
   double knob(const std::string& name) const { return rl::knob(settings_, name); }
 
+  // One column each. They come from the factors, so they never visit every master action.
+  Tensor reward() const { return batch_.turns.field(&Turn::reward) * scalar(&AcerScalars::reward_scale); }
+  Tensor log_pi_taken() { return dot(taken(), log_pi()); }
+  Tensor q_taken() { return dot(taken(), q()); }
+  Tensor ratio() { return actions_.ratio(actions_.chance_taken(pi()), actions_.behaviour()); }
+  Tensor value() { return has_value_head() ? actions_.taught(heads_.q) : dot(actions_.marginals(pi()), q()); }
+  Tensor entropy() { return -dot(actions_.marginals(pi()), log_pi()); }
+  Tensor divergence() {
+    const rl::Sum &average = average_log_pi(), &current = log_pi();
+    return dot(actions_.marginals(probability(average)),
+               {average.summary - current.summary, average.payload - current.payload});
+  }
+
+  // A column for every action.
+  Tensor all_pi() { return spelt_out(pi()); }
+  Tensor all_log_pi() { return spelt_out(log_pi()); }
+  Tensor all_q() { return spelt_out(q()); }
+  Tensor all_average_log_pi() { return spelt_out(average_log_pi()); }
+  Tensor all_average_q() const {
+    require(model_.acts_on_q(), "an average of Q");
+    return spelt_out(actions_.q(run(average_weights_)));
+  }
+  Tensor mask() const { return spelt_out(rl::Product{batch_.mask, actions_.each_payload(1)}); }
   Tensor action() const {
     return spelt_out(rl::Product{one_hot(batch_.turns.field(&Turn::summary), model_.space().summaries()),
                                  one_hot(batch_.turns.field(&Turn::payload), model_.space().payloads())});
   }
   Tensor mu() const {
     const auto [explore, exploit] = actions_.behaviour();
-    return spelt_out(rl::Product{explore.summary * batch_.mask, explore.payload}) + spelt_out(exploit);
+    const Tensor explored = explore.summary * batch_.mask;
+    return side_by_side(explored + exploit.summary, [&, &exploit = exploit](int s) {
+      return exploit.along(s) +
+             slice(explored, kCols, s, s + 1) / static_cast<float>(model_.space().payloads());
+    });
   }
 
-  Tensor log_pi(bool average) {
-    require(!model_.acts_on_q(), "a policy head");
-    if (average) findings_.average = run(average_weights_);
-    return spelt_out(actions_.log_pi(average ? findings_.average : heads_));
-  }
-  Tensor q(bool average) const {
-    require(average ? model_.acts_on_q() : !has_value_head(), average ? "an average of Q" : "a Q head");
-    return spelt_out(actions_.q(average ? run(average_weights_) : heads_));
-  }
-  bool has_value_head() const { return settings_.architecture.heads == rl::HeadSet::kPolicyAndValue; }
-  bool backs_up_tree() const { return settings_.trace == rl::Trace::kTreeBackup; }
-  Tensor value_head() const { return actions_.taught(heads_.q); }
-
-  Tensor retrace(const Tensor& value, const Tensor& q_taken, const Tensor& pi_taken, const Tensor& ratio) {
+  Tensor retrace(const Tensor& value, const Tensor& q_taken, const Tensor& ratio) {
     findings_.q_taken = q_taken;
     findings_.ratio = ratio;
+    const Tensor pi_taken = settings_.trace == rl::Trace::kTreeBackup ? actions_.chance_taken(pi()) : ratio;
     return targets_ = acerlab::retrace(settings_.trace, scalars_, batch_, {value, q_taken, pi_taken, ratio});
   }
 
@@ -80,22 +92,44 @@ class Update {
     if (!has) throw InputError("this learner's network lacks {}; give learner another `like`", part);
   }
 
-  /// A Sum or a Product as one tensor, in which an action with a payload has a column for each.
-  template <class Factors>
-  Tensor spelt_out(const Factors& f) const {
-    if (model_.informs().empty()) return f.summary;
+  bool has_value_head() const { return settings_.architecture.heads == rl::HeadSet::kPolicyAndValue; }
+
+  const rl::Marginals& taken() { return taken_.summary ? taken_ : taken_ = actions_.taken(); }
+  const rl::Sum& log_pi() {
+    require(!model_.acts_on_q(), "a policy head");
+    return log_pi_.summary ? log_pi_ : log_pi_ = actions_.log_pi(heads_);
+  }
+  const rl::Product& pi() { return pi_.summary ? pi_ : pi_ = probability(log_pi()); }
+  const rl::Sum& q() {
+    require(!has_value_head(), "a Q head");
+    return q_.summary ? q_ : q_ = actions_.q(heads_);
+  }
+  const rl::Sum& average_log_pi() {
+    require(!model_.acts_on_q(), "a policy head");
+    if (!average_log_pi_.summary)
+      average_log_pi_ = actions_.log_pi(findings_.average = run(average_weights_));
+    return average_log_pi_;
+  }
+
+  /// The columns of `summary`, with `payloads(s)` in the place of each action s that takes a payload.
+  Tensor side_by_side(const Tensor& summary, const std::function<Tensor(int)>& payloads) const {
+    if (model_.informs().empty()) return summary;
     std::vector<Tensor> parts;
     int done = 0;
     const auto add_up_to = [&](int end) {
-      if (done < end) parts.push_back(slice(f.summary, kCols, done, end));
+      if (done < end) parts.push_back(slice(summary, kCols, done, end));
       done = end + 1;
     };
     for (const int s : model_.informs()) {
       add_up_to(s);
-      parts.push_back(f.along(s));
+      parts.push_back(payloads(s));
     }
-    add_up_to(model_.space().summaries());
+    add_up_to(summary.cols());
     return concat(parts);
+  }
+  template <class Factors>
+  Tensor spelt_out(const Factors& factors) const {
+    return side_by_side(factors.summary, [&](int s) { return factors.along(s); });
   }
 
   rl::ActorCritic model_;
@@ -104,6 +138,11 @@ class Update {
   rl::Settings settings_;
   Tensor scalars_, average_weights_, weights_;
   Heads heads_;
+  // These are absent until they are asked for.
+  rl::Marginals taken_;
+  rl::Sum log_pi_, q_, average_log_pi_;
+  rl::Product pi_;
+
   rl::Findings findings_;
   Tensor targets_;
 };
@@ -136,18 +175,24 @@ void add_learner(const std::string& name, const std::string& like,
 }  // namespace
 
 void bind_learners(nb::module_& module) {
-  nb::class_<Update> update(module, "Update");
-  update.def("weights", &Update::weights)
+  nb::class_<Update>(module, "Update")
+      .def("weights", &Update::weights)
       .def("observation", &Update::observation)
+      .def("reward", &Update::reward)
+      .def("log_pi_taken", &Update::log_pi_taken)
+      .def("q_taken", &Update::q_taken)
+      .def("ratio", &Update::ratio)
+      .def("value", &Update::value)
+      .def("entropy", &Update::entropy)
+      .def("divergence", &Update::divergence)
+      .def("pi", &Update::all_pi)
+      .def("log_pi", &Update::all_log_pi)
+      .def("q", &Update::all_q)
+      .def("average_log_pi", &Update::all_average_log_pi)
+      .def("average_q", &Update::all_average_q)
       .def("mask", &Update::mask)
       .def("action", &Update::action)
-      .def("reward", &Update::reward)
       .def("mu", &Update::mu)
-      .def("log_pi", &Update::log_pi)
-      .def("q", &Update::q)
-      .def("has_value_head", &Update::has_value_head)
-      .def("backs_up_tree", &Update::backs_up_tree)
-      .def("value_head", &Update::value_head)
       .def("retrace", &Update::retrace)
       .def("knob", &Update::knob)
       .def("scalars", [](const Update& self) {

@@ -29,7 +29,3 @@ struct nanobind::detail::type_caster<acerlab::Operand> {
 
   Value value{0.0F};
 };
-
-namespace acerlab::python {
-namespace nb = nanobind;
-}

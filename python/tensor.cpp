@@ -3,6 +3,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 
 #include <cmath>
 #include <limits>
@@ -19,13 +20,11 @@ namespace {
 
 constexpr std::array kShownAxes{kLearners, kRows, kCols};
 
-Device device_numbered(int index) { return index < 0 ? Device::cpu() : Device::cuda(index); }
-
 /// A GPU's kernels run later, so its array is given back only once they are done with it.
 struct Borrowed {
   void operator()(std::byte* /*data*/) const noexcept {
     try {
-      device.synchronize();
+      if (device.is_cuda()) kernels::cuda::synchronize(device.stream());
     } catch (const kernels::cuda::Fault&) {  // NOLINT(bugprone-empty-catch): the next wait reports it again
     }
   }
@@ -63,14 +62,17 @@ Tensor borrow(const nb::ndarray<nb::ro>& array) {
 void require_values() {
   if (Recording::current() == nullptr) return;
   throw InputError(
-      "a tensor has no values while a step is recorded; choose with `where`, or to look at a learner's, train "
+      "a tensor has no values while a step is recorded; choose with `where`, or to look at a learner's, "
+      "train "
       "with no_graph=True");
 }
+
+Tensor with_zeros_in_dead_rows(const Tensor& x) { return x.live() ? widen_rows(x, {}) : x; }
 
 /// The same memory, once the device has finished with it. Dead rows become zeros, in a copy.
 nb::ndarray<nb::array_api> lend(const Tensor& tensor) {
   require_values();
-  const Tensor x = tensor.live() ? widen_rows(stop_gradient(tensor), {}) : stop_gradient(tensor);
+  const Tensor x = with_zeros_in_dead_rows(stop_gradient(tensor));
   x.device().synchronize();
   std::array<std::size_t, 3> shape{};
   std::ranges::transform(kShownAxes, shape.begin(), [&](Axis axis) { return x.shape()[axis]; });
@@ -85,16 +87,27 @@ nb::ndarray<nb::array_api> lend(const Tensor& tensor) {
           std::max(0, x.device().index())};
 }
 
+/// A copy of a row-major array on the host, made at once: on the GPU of a number, or beside a tensor.
 template <class T>
-Tensor moved(const Tensor& x, Device device) {
+Tensor upload(const nb::ndarray<const T, nb::c_contig, nb::device::cpu>& array,
+              const std::variant<int, Tensor>& place) {
+  const Tensor* const beside = std::get_if<Tensor>(&place);
+  return Tensor::from_host(beside != nullptr ? beside->device() : device_numbered(std::get<int>(place)),
+                           borrow(nb::ndarray<nb::ro>(array)).shape(),
+                           std::vector(array.data(), array.data() + array.size()));
+}
+
+Tensor on_host(const Tensor& x) {
   require_values();
-  return Tensor::from_host(device, x.shape(), x.to_host<T>());
+  if (x.type() == DType::of<int>()) return Tensor::from_host(Device::cpu(), x.shape(), x.to_host<int>());
+  return Tensor::from_host(Device::cpu(), x.shape(), with_zeros_in_dead_rows(x).to_host());
 }
 
 float only_number(const Tensor& x) {
   require_values();
   if (x.shape().elements() != 1)
-    throw InputError("a tensor of shape {} is not one number; take a part, or use to_numpy", x.shape().text());
+    throw InputError("a tensor of shape {} is not one number; take a part, or use to_numpy",
+                     x.shape().text());
   return x.type() == DType::of<int>() ? static_cast<float>(x.to_host<int>().front()) : x.to_host().front();
 }
 
@@ -104,7 +117,8 @@ Tensor part_of(Tensor x, const nb::object& key) {
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (!parts[i].is(nb::ellipsis())) continue;
     nb::del(parts[i]);
-    while (parts.size() < kShownAxes.size()) parts.insert(static_cast<Py_ssize_t>(i), nb::slice());
+    while (parts.size() < kShownAxes.size())
+      parts.insert(static_cast<Py_ssize_t>(i), nb::slice(nb::none(), nb::none(), nb::none()));
     break;
   }
   if (parts.size() > kShownAxes.size()) throw nb::index_error("a tensor has three axes");
@@ -124,7 +138,8 @@ Tensor part_of(Tensor x, const nb::object& key) {
       begin += size;
     }
     if (count == size) continue;
-    if (axis == kRows && x.live()) throw nb::index_error("a batch's rows vary in number, so they cannot be cut");
+    if (axis == kRows && x.live())
+      throw nb::index_error("a batch's rows vary in number, so they cannot be cut");
     x = slice(x, axis, begin, begin + count);
   }
   return x;
@@ -150,8 +165,11 @@ Tensor raised(const Tensor& x, float power) {
 void bind_operators(nb::class_<Tensor>& tensor) {
   using Binary = Tensor (*)(const Operand&, const Operand&);
   const auto both_ways = [&](const char* name, const char* reflected, Binary op) {
-    tensor.def(name, [op](const Tensor& a, const Operand& b) { return op(a, b); }, nb::is_operator())
-        .def(reflected, [op](const Tensor& b, const Operand& a) { return op(a, b); }, nb::is_operator());
+    tensor
+        .def(
+            name, [op](const Tensor& a, const Operand& b) { return op(a, b); }, nb::is_operator())
+        .def(
+            reflected, [op](const Tensor& b, const Operand& a) { return op(a, b); }, nb::is_operator());
   };
   both_ways("__add__", "__radd__", acerlab::operator+);
   both_ways("__sub__", "__rsub__", acerlab::operator-);
@@ -159,8 +177,11 @@ void bind_operators(nb::class_<Tensor>& tensor) {
   both_ways("__truediv__", "__rtruediv__", acerlab::operator/);
   both_ways("__lt__", "__gt__", acerlab::operator<);
   both_ways("__le__", "__ge__", acerlab::operator<=);
-  tensor.def("__eq__", [](const Tensor& a, const Operand& b) { return equal(a, b); }, nb::is_operator())
-      .def("__ne__", [](const Tensor& a, const Operand& b) { return 1 - equal(a, b); }, nb::is_operator())
+  tensor
+      .def(
+          "__eq__", [](const Tensor& a, const Operand& b) { return equal(a, b); }, nb::is_operator())
+      .def(
+          "__ne__", [](const Tensor& a, const Operand& b) { return 1 - equal(a, b); }, nb::is_operator())
       .def("__neg__", [](const Tensor& x) { return -x; })
       .def("__abs__", [](const Tensor& x) { return maximum(x, -x); })
       .def("__matmul__", matmul, nb::is_operator())
@@ -173,29 +194,29 @@ void bind_operators(nb::class_<Tensor>& tensor) {
 
 void bind_tensor(nb::module_& module) {
   using namespace nb::literals;
-  nb::class_<Tensor> tensor(module, "Tensor", "[learners, rows, columns] of float32 or int32, on one device.");
+  nb::class_<Tensor> tensor(module, "Tensor",
+                            "[learners, rows, columns] of float32 or int32, on one device.");
   bind_operators(tensor);
-  const auto whole = [](const Tensor& x) { return x.live() ? widen_rows(x, {}) : x; };
   tensor.def_prop_ro("shape", [](const Tensor& x) { return std::tuple(x.learners(), x.rows(), x.cols()); })
       .def_prop_ro("device", [](const Tensor& x) { return x.device().name(); })
       .def_prop_ro("live", [](const Tensor& x) { return x.live() ? std::optional(x.live()) : std::nullopt; })
       .def_prop_ro("depends_on_variables", [](const Tensor& x) { return x.origin().node != nullptr; })
-      .def_prop_ro("mT", [=](const Tensor& x) { return transpose(whole(x)); })
-      .def("reshape", [](const Tensor& x, int rows, int cols) { return reshape(x, {x.learners(), rows, cols}); })
+      .def_prop_ro("mT", [](const Tensor& x) { return transpose(with_zeros_in_dead_rows(x)); })
+      .def("reshape",
+           [](const Tensor& x, int rows, int cols) {
+             return reshape(x, {x.learners(), rows, cols});
+           })
       .def("sum", reduction(sum, sum), "axis"_a = nb::none())
       .def("mean", reduction(mean, mean), "axis"_a = nb::none())
       .def("max", reduction(max, max), "axis"_a = nb::none())
-      .def("assign", [](const Tensor& to, const Operand& from) {
-        copy_into(to, broadcast_to(from.is_number ? Tensor::filled(to.device(), {1}, from.number)
-                                                  : stop_gradient(from.tensor) * 1,  // which cannot overlap `to`
-                                   to.shape()));
-      })
-      .def("_to",
-           [=](const Tensor& x, int index) {
-             const Device device = device_numbered(index);
-             if (device == x.device()) return x;
-             return x.type() == DType::of<int>() ? moved<int>(x, device) : moved<float>(whole(x), device);
+      .def("assign",
+           [](const Tensor& to, const Operand& from) {
+             copy_into(to, broadcast_to(from.is_number
+                                            ? Tensor::filled(to.device(), {1}, from.number)
+                                            : stop_gradient(from.tensor) * 1,  // which cannot overlap `to`
+                                        to.shape()));
            })
+      .def("_on_host", on_host)
       .def("__float__", only_number)
       .def("__bool__", [](const Tensor& x) { return only_number(x) != 0; })
       .def("__repr__",
@@ -206,14 +227,19 @@ void bind_tensor(nb::module_& module) {
              return nb::str("Tensor({} x {} x {} on {}:\n{})")
                  .format(x.learners(), x.rows(), x.cols(), x.device().name(), values);
            })
-      .def("__dlpack__", [](const Tensor& x,
-                            const nb::kwargs& wishes) { return nb::cast(lend(x)).attr("__dlpack__")(**wishes); })
+      .def("__dlpack__",
+           [](const Tensor& x, const nb::kwargs& wishes) {
+             return nb::cast(lend(x)).attr("__dlpack__")(**wishes);
+           })
       .def("__dlpack_device__", [](const Tensor& x) {
         return x.device().is_cuda() ? std::tuple(nb::device::cuda::value, x.device().index())
                                     : std::tuple(nb::device::cpu::value, 0);
       });
   module.def("borrow", borrow, "array"_a.noconvert())
-      .def("stream", [](int gpu) { return reinterpret_cast<std::uintptr_t>(Device::cuda(gpu).stream().handle); });
+      .def("upload", upload<float>)
+      .def("upload", upload<int>)
+      .def("stream",
+           [](int gpu) { return reinterpret_cast<std::uintptr_t>(Device::cuda(gpu).stream().handle); });
 }
 
 }  // namespace acerlab::python

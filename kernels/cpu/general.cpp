@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/general.cpp"
@@ -21,20 +22,48 @@ struct Run {
   std::int64_t stride;
 };
 
+/// Maps whole vectors of runs that are packed or repeat one number, and returns how many entries that was.
+/// There is a loop for each function, so nothing in it branches.
+template <Function kFunction>
+int map_vectors(const std::array<Run, 3>& runs, float* out, int size) {
+  std::array<std::array<float, kLanes>, 3> repeated;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  std::array<const float*, 3> next{};
+  for (int i = 0; i < 3; ++i) {
+    hn::StoreU(Floats(*runs[i].data).raw, FloatTag(), repeated[i].data());
+    next[i] = runs[i].stride == 0 ? repeated[i].data() : runs[i].data;
+  }
+  const std::array steps{runs[0].stride, runs[1].stride, runs[2].stride};
+  int done = 0;
+  for (; done + kLanes <= size; done += kLanes) {
+    const Floats a = hn::LoadU(FloatTag(), next[0] + done * steps[0]);
+    const Floats b = hn::LoadU(FloatTag(), next[1] + done * steps[1]);
+    const Floats c = hn::LoadU(FloatTag(), next[2] + done * steps[2]);
+    hn::StoreU(evaluate(kFunction, a, b, c).raw, FloatTag(), out + done);
+  }
+  return done;
+}
+
+template <int... kFunctions>
+constexpr auto vector_maps(std::integer_sequence<int, kFunctions...> /*all*/) {
+  return std::array{map_vectors<static_cast<Function>(kFunctions)>...};
+}
+
 /// Maps `size` elements from the start of a row. With one column, that means down the rows.
 void map_run(const Map& op, int channel, int learner, int row, int size) {
+  static constexpr auto kMaps = vector_maps(std::make_integer_sequence<int, int(Function::kWhere) + 1>());
   const auto step = [&](const auto& view) { return op.out.cols == 1 ? view.row_stride : view.col_stride; };
   const auto run_of = [&](const Map::Argument& argument) {
     const auto& [values, number] = argument;
     return values ? Run{values.row(learner, row, channel), step(values)} : Run{&number, 0};
   };
-  const Run a = run_of(op.arguments[0]);
-  const Run b = run_of(op.arguments[1]);
-  const Run c = run_of(op.arguments[2]);
+  const std::array runs{run_of(op.arguments[0]), run_of(op.arguments[1]), run_of(op.arguments[2])};
+  const auto& [a, b, c] = runs;
   const Function function = op.function;
   float* out = op.out.row(learner, row, channel);
   const std::int64_t stride = step(op.out);
-  for (const Chunk at : chunks(size)) {
+  const bool plain = stride == 1 && (a.stride | b.stride | c.stride) >> 1 == 0;
+  const int done = plain ? kMaps[static_cast<int>(function)](runs, out, size) : 0;
+  for (const Chunk at : Chunk(done, size)) {
     const Floats result = evaluate(function, load(at, a.data, a.stride), load(at, b.data, b.stride),
                                    load(at, c.data, c.stride));
     if (stride == 1) {
@@ -63,14 +92,22 @@ void map(const Map& op) {
   }
 }
 
+/// A few rows at a time, so that wide ones stream through the cache.
 void reduce_rows(const ReduceRows& op) {
-  for (int channel = 0; channel < op.x.channels; ++channel) {
-    for (int learner = 0; learner < op.x.learners; ++learner) {
-      for (const Chunk at : chunks(op.x.cols)) {
-        Floats folded = neutral(op.reduction);
-        for (int row = 0, rows = op.x.live_rows(learner); row < rows; ++row)
-          folded = fold(op.reduction, folded, load(at, op.x.row(learner, row, channel), op.x.col_stride));
-        at.store(op.out.row(learner, 0, channel), folded);
+  constexpr int kRows = 16;
+  const In<float> x = op.x;
+  const Reduction reduction = op.reduction;
+  for (int channel = 0; channel < x.channels; ++channel) {
+    for (int learner = 0; learner < x.learners; ++learner) {
+      float* const out = op.out.row(learner, 0, channel);
+      const int rows = x.live_rows(learner);
+      for (int first = 0; first == 0 || first < rows; first += kRows) {
+        for (const Chunk at : chunks(x.cols)) {
+          Floats folded = first == 0 ? neutral(reduction) : at.load(out);
+          for (int row = first; row < std::min(first + kRows, rows); ++row)
+            folded = fold(reduction, folded, load(at, x.row(learner, row, channel), x.col_stride));
+          at.store(out, folded);
+        }
       }
     }
   }

@@ -7,7 +7,7 @@ ACERLAB_LANES Flags is_number(Floats x) { return x == x; }  // NOLINT(misc-redun
 ACERLAB_LANES Floats minimum(Floats a, Floats b) { return select(is_number(b) && !(b < a), a, b); }
 ACERLAB_LANES Floats maximum(Floats a, Floats b) { return select(is_number(b) && !(a < b), a, b); }
 
-/// All lanes take the same branch, which costs less than the loads around it.
+/// All lanes take the same branch.
 ACERLAB_LANES Floats evaluate(Function function, Floats a, Floats b, Floats c) {
   switch (function) {
     case Function::kIdentity: break;
@@ -50,8 +50,12 @@ ACERLAB_LANES Floats load(const Chunk& at, const float* row, std::int64_t stride
 ACERLAB_LANES void run_row(const ReduceCols& op, int channel, int learner, int row) {
   const float* x = op.x.row(learner, row, channel);
   Floats folded = neutral(op.reduction);
-  for (const Chunk at : chunks(op.x.cols))
-    folded = select(at.inside(), fold(op.reduction, folded, load(at, x, op.x.col_stride)), folded);
+  if (op.reduction == Reduction::kSum && op.x.col_stride == 1) {
+    for (const Chunk at : chunks(op.x.cols)) folded += at.load(x);
+  } else {
+    for (const Chunk at : chunks(op.x.cols))
+      folded = select(at.inside(), fold(op.reduction, folded, load(at, x, op.x.col_stride)), folded);
+  }
   const float result = op.reduction == Reduction::kSum
                            ? sum(folded)
                            : largest(folded) + sum(select(is_number(folded), 0, folded));

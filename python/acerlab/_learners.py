@@ -5,95 +5,65 @@ import math
 import re
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, TypeAlias, TypeVar, overload
+from typing import Any, TypeAlias, TypeVar, cast, overload
 
 from acerlab import _core
 from acerlab._core import Tensor
 
 
+def _computed(help_text: str) -> Tensor:
+    """An attribute that the method of its name in C++ computes, when it is first read."""
+
+    def compute(batch: "Batch") -> Tensor:
+        return cast(Tensor, getattr(batch._update, str(attribute.attrname))())
+
+    attribute = cached_property(compute)
+    attribute.__doc__ = help_text
+    return cast(Tensor, attribute)
+
+
 class Batch:
     """The turns of one update, a row each and in no order, and what the learner's network makes of them.
 
-    Tensors are [learners, turns, actions], in the columns of `Policy.probabilities`, unless they say otherwise. The
-    number of turns changes from update to update, and every op follows it. Only what a loss reads is computed.
+    The number of turns changes from update to update, and every op follows it. Only what a loss reads is computed.
 
     Attributes:
         discount, trace_lambda, truncation, entropy_weight, critic_weight: The settings, [learners, 1, 1] each.
     """
 
+    # One column each.
+    reward = _computed("Times `reward_scale`.")
+    log_pi_taken = _computed("The log probability of the action taken, under the current policy.")
+    q_taken = _computed("Q of the action taken.")
+    ratio = _computed("The probability of the action taken, over that under the behaviour policy.")
+    value = _computed("The value head if the network has one, and otherwise the mean of Q under the policy.")
+    entropy = _computed("Of the current policy.")
+    divergence = _computed("KL(average policy || current policy).")
+
+    # A column for every action, as in Policy.probabilities.
+    pi = _computed("The current policy.")
+    log_pi = _computed("A masked action has -1e30, so that its probability times this is exactly 0.")
+    q = _computed("Q of every action.")
+    mu = _computed("The behaviour policy, exploration included.")
+    average_log_pi = _computed("A constant, from the moving average of the weights.")
+    average_q = _computed("The same for a network like DQN's, whose target network that is.")
+    action = _computed("1 for the action taken, and 0 for the others.")
+    mask = _computed("1 for the actions that were allowed.")
+
+    observation = _computed("A column for each of its cells.")
+    weights = _computed("[learners, 1, size]: all of the network's, for a penalty on them.")
+
     def __init__(self, update: _core.Update) -> None:
         self._update = update
         self.discount, self.trace_lambda, self.truncation, self.entropy_weight, self.critic_weight = update.scalars()
 
-    @cached_property
-    def log_pi(self) -> Tensor:
-        """Of the current policy. A masked action has -1e30, so that its probability times this is exactly 0."""
-        return self._update.log_pi(False)
-
-    @cached_property
-    def q(self) -> Tensor:
-        return self._update.q(False)
-
-    @cached_property
-    def value(self) -> Tensor:
-        """One column: the value head if the network has one, and otherwise the mean of Q under the policy."""
-        if self._update.has_value_head():
-            return self._update.value_head()
-        return (_core.exp(self.log_pi) * self.q).sum(-1)
-
-    @cached_property
-    def average_log_pi(self) -> Tensor:
-        """A constant, from the moving average of the weights."""
-        return self._update.log_pi(True)
-
-    @cached_property
-    def average_q(self) -> Tensor:
-        """The same for a network like DQN's, whose target network that is."""
-        return self._update.q(True)
-
-    @cached_property
-    def mu(self) -> Tensor:
-        """The probabilities that the behaviour policy had, exploration included."""
-        return self._update.mu()
-
-    @cached_property
-    def action(self) -> Tensor:
-        """1 for the action taken, and 0 for the others."""
-        return self._update.action()
-
-    @cached_property
-    def mask(self) -> Tensor:
-        """1 for the actions that were allowed."""
-        return self._update.mask()
-
-    @cached_property
-    def reward(self) -> Tensor:
-        """One column, times `reward_scale`."""
-        return self._update.reward()
-
-    @cached_property
-    def observation(self) -> Tensor:
-        """A column for each of its cells."""
-        return self._update.observation()
-
-    @property
-    def weights(self) -> Tensor:
-        """[learners, 1, size]: all of the network's, for a penalty on them."""
-        return self._update.weights()
-
-    def taken(self, x: Tensor) -> Tensor:
-        """The column of the action taken."""
-        return (self.action * x).sum(-1)
-
     def retrace(self, value: Tensor, q_taken: Tensor, ratio: Tensor) -> Tensor:
-        """Retrace's targets, a constant, under the run's discount, λ and trace. Each argument has one column.
+        """Retrace's targets, a constant, under the run's discount, lambda and trace. Each argument has one column.
 
-        With `value` for `q_taken` they are λ-returns. With a λ of 0 they are reward + discount * the next turn's
-        `value`. The run's diagnostics take the critic's loss and the truncated share from the last call.
+        With `value` for `q_taken` they are lambda-returns, and with a ratio of 0 the reward plus the discounted `value`
+        of the next turn. The run's diagnostics take the critic's loss and the truncated share from the last call.
         """
-        # Only tree backup reads the probability of the action.
-        pi_taken = _core.exp(self.taken(self.log_pi)) if self._update.backs_up_tree() else ratio
-        return self._update.retrace(value, q_taken, pi_taken, ratio)
+        return self._update.retrace(value, q_taken, ratio)
 
 
 Loss: TypeAlias = Callable[..., Tensor]
@@ -118,7 +88,9 @@ def _keywords_of(loss: Loss) -> dict[str, float]:
     for parameter in parameters[1:]:
         name, usual = parameter.name, parameter.default
         if isinstance(usual, bool) or not isinstance(usual, int | float) or not math.fabs(usual) <= 1e30:
-            raise TypeError(f"{name}, a parameter of {loss.__name__}, becomes a setting; give it a number as its default")
+            raise TypeError(
+                f"{name}, a parameter of {loss.__name__}, becomes a setting; give it a number as its default"
+            )
         if _dashed(name) in taken or "segments" in name or not re.fullmatch("[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
             raise ValueError(
                 f"{name}, a parameter of {loss.__name__}, cannot be a new setting; "

@@ -88,18 +88,21 @@ def from_dlpack(array: Any) -> Tensor:
     return _core.borrow(array.__dlpack__(stream=_core.stream(number)) if kind == _DLPACK_CUDA else array)
 
 
-def asarray(values: ArrayLike | Tensor, device: str = "cpu", *, indices: bool = False) -> Tensor:
-    """A copy of numbers as float32, or of `indices` as int32, on "cpu", "cuda" or "cuda:N"."""
+def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices: bool = False) -> Tensor:
+    """A copy of numbers as float32, or of `indices` as int32. To a recorded step it is a constant.
+
+    The device is "cpu", "cuda", "cuda:N" or that of a tensor. In a learner give a tensor, such as `batch.weights`.
+    """
     given = to_numpy(values) if isinstance(values, Tensor) else values
-    if not indices:
-        return _core.borrow(_arrays.floats("a tensor", given).copy())._to(_gpu(device))
-    whole = _arrays.integers("indices", given)
-    return _core.borrow(np.asarray(whole.clip(-1, 2**31 - 1), np.int32))._to(_gpu(device))
+    place = device if isinstance(device, Tensor) else _gpu(device)
+    if indices:
+        return _core.upload(np.asarray(_arrays.integers("indices", given).clip(-1, 2**31 - 1), np.int32), place)
+    return _core.upload(_arrays.floats("a tensor", given), place)
 
 
 def to_numpy(x: Tensor) -> np.ndarray[Any, Any]:
     """A copy on the host, from any device. It waits for the device, so no recorded step may call it."""
-    return np.from_dlpack(x._to(-1)).copy()
+    return np.from_dlpack(x._on_host())
 
 
 def clip(x: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
@@ -134,7 +137,7 @@ class Network:
     def initial(self, seeds: Sequence[int] = (0,), deviation: float = 0.1, device: str = "cpu") -> Tensor:
         """Flat weights, [learners, 1, size], with a learner for each seed: normal, but for biases of zero."""
         checked = [whole_number("a seed", seed, 0, LAST_SEED) for seed in seeds]
-        return self._network.initial(checked, deviation)._to(_gpu(device))
+        return self._network.initial(checked, deviation, _gpu(device))
 
     def layers(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
         """Views of flat weights or their gradient: each layer's [learners, in, out] and its biases, and last the heads'."""

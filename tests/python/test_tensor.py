@@ -1,0 +1,161 @@
+"""acerlab.tensor, against NumPy."""
+
+import gc
+import re
+
+import numpy as np
+import pytest
+
+import acerlab
+from acerlab import tensor as t
+
+RANDOM = np.random.default_rng(0)
+A, B = RANDOM.normal(size=(2, 2, 5, 19))
+COLUMN, MATRIX = RANDOM.normal(size=(2, 5, 1)), RANDOM.normal(size=(19, 3))
+INDICES = RANDOM.integers(19, size=(2, 5, 2))
+
+
+def log_softmax(x):
+    return x - np.log(np.exp(x).sum(-1, keepdims=True))
+
+
+def both(function):
+    return function, function
+
+
+OPS = {
+    "arithmetic": both(lambda a, b: (a + 1) * (2 - b) / (3 + b * b) - 1 / (4 + a * a) + -a),
+    "powers": both(lambda a, b: a**3 + (1 + b**2) ** -2 + (1 + abs(a)) ** 0.3 + a**0),
+    "comparisons": both(lambda a, b: a * (a < b) + b * (0.5 >= a) + (a > 0) * a * (a != b) + (b == b) * (a <= 0) * b),  # noqa: SIM300
+    "parts": both(lambda a, b: a[..., 2:7] * b[:, -1:, :5] + a[:, 1:2, 3:4]),
+    "products": (lambda a, b: (a @ t.asarray(MATRIX)).mT @ b, lambda a, b: (a @ MATRIX).mT @ b),
+    "reshape": (lambda a, b: (a * b).reshape(19, 5), lambda a, b: (a * b).reshape(2, 19, 5)),
+    "reductions": (
+        lambda a, b: a.sum(-1) * b.mean(1) + a.max() + b.max(2),
+        lambda a, b: a.sum(-1)[..., None] * b.mean(1)[:, None] + a.max((1, 2))[:, None, None] + b.max(2)[..., None],
+    ),
+    "functions": (
+        lambda a, b: t.tanh(a) + t.sigmoid(b) * t.exp(a) + t.log(1 + t.square(b)) + t.relu(a),
+        lambda a, b: np.tanh(a) + np.exp(a) / (1 + np.exp(-b)) + np.log1p(b * b) + a * (a > 0),
+    ),
+    "choices": (
+        lambda a, b: t.where(a > 0, t.minimum(a, b), t.clip(b, -0.5, t.asarray(COLUMN) + 3)),
+        lambda a, b: np.where(a > 0, np.minimum(a, b), np.clip(b, -0.5, COLUMN + 3)),
+    ),
+    "rows": (
+        lambda a, b: t.concat([t.gather(t.log_softmax(a), t.asarray(INDICES, indices=True)), b]),
+        lambda a, b: np.concatenate([np.take_along_axis(log_softmax(a), INDICES, -1), b], -1),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", OPS)
+def test_values_are_numpys_and_gradients_are_its_differences(name):
+    ours, numpys = OPS[name]
+    a, b = t.variable(t.asarray(A)), t.variable(t.asarray(B))
+    out = ours(a, b)
+    np.testing.assert_allclose(t.to_numpy(out), numpys(A, B), rtol=1e-4, atol=1e-5, equal_nan=False)
+
+    weight, (along_a, along_b) = RANDOM.normal(size=out.shape), RANDOM.normal(size=(2, *A.shape))
+    by_a, by_b = map(t.to_numpy, t.gradients((out * t.asarray(weight)).sum(), [a, b]))
+    up, down = (numpys(A + step * along_a, B + step * along_b) for step in (1e-7, -1e-7))
+    slopes = (weight * (up - down)).sum((1, 2)) / 2e-7
+    np.testing.assert_allclose((by_a * along_a + by_b * along_b).sum((1, 2)), slopes, rtol=1e-3, equal_nan=False)
+
+
+def test_dlpack_shares_memory_both_ways_and_keeps_it_alive():
+    array = np.arange(24, dtype=np.float32).reshape(4, 6)
+    x = t.from_dlpack(array.T[::2])
+    assert (x.shape, x.device) == ((1, 3, 4), "cpu")
+    array[1, 2] = -1
+    x[0, 2].assign(7)
+    back = np.from_dlpack(x)
+    assert np.shares_memory(back, array) and np.array_equal(back[0], array.T[::2]) and array[:, 4].tolist() == [7] * 4
+    doubled = np.from_dlpack(2 * x)
+    del array, x
+    gc.collect()
+    assert np.array_equal(2 * back, doubled)
+    assert t.to_numpy(t.one_hot(t.from_dlpack(np.array([[2], [0]], np.int32)), 3)).tolist() == [[[0, 0, 1], [1, 0, 0]]]
+    assert float(np.float32(2) * t.asarray(3)) == 6 and "1 x 1 x 2" in repr(t.asarray([1, 2]))
+
+
+def test_assign_takes_a_view_of_the_same_memory():
+    x = t.asarray(A[0, :, :5])
+    x.assign(x.mT)
+    assert np.array_equal(t.to_numpy(x)[0], A[0, :, :5].T.astype(np.float32))
+
+
+def test_the_network_is_its_layers_and_has_their_gradient():
+    network = t.Network(19, [24, 9], {"mean": 3, "spread": 1})
+    weights = t.variable(network.initial([4, 5], deviation=0.4))
+    x = t.asarray(A[0] * (B[0] > 0))
+    fused = network(weights, x)
+    *trunk, mean, spread = network.layers(weights)
+    for weight, bias in trunk:
+        x = t.relu(x @ weight + bias)
+    composed = {"mean": x @ mean[0] + mean[1], "spread": x @ spread[0] + spread[1]}
+    found, wanted = (
+        [t.to_numpy(each) for each in (*out.values(), *t.gradients((out["mean"] * out["spread"]).sum(), [weights]))]
+        for out in (fused, composed)
+    )
+    for one, other in zip(found, wanted, strict=True):
+        np.testing.assert_allclose(one, other, rtol=1e-4, atol=1e-4, equal_nan=False)
+
+
+def test_a_recorded_step_does_what_the_function_does_without_it():
+    network, calls = t.Network(19, [8], {"y": 1}), []
+    x, y = t.asarray(A), t.asarray(COLUMN)
+
+    def step(adam):
+        calls.append(adam)
+        (gradient,) = t.gradients(((network(adam.weights, x)["y"] - y) ** 2).mean(), [adam.weights])
+        adam.step(gradient)
+
+    start = network.initial([0, 1])
+    eager, recorded = t.Adam(start, [0.01, 0]), t.Adam(start, [0.01, 0])
+    replay = t.record(lambda: step(recorded))
+    for turn in range(20):
+        x.assign(t.asarray(A + turn))
+        step(eager)
+        replay()
+    assert calls.count(recorded) == 1 and recorded.diverged() == [False, False]
+    assert np.array_equal(t.to_numpy(eager.weights), t.to_numpy(recorded.weights))
+    assert (t.to_numpy(recorded.weights) != t.to_numpy(start)).any((1, 2)).tolist() == [True, False]
+
+
+def test_retrace_is_that_of_arrays_and_can_be_recorded():
+    given = {"lengths": RANDOM.integers(20, size=(2, 5)), "discount": 0.9, "trace_lambda": 0.8}
+    arrays = A, B, A * B, abs(A)
+    tensors, out = [t.asarray(0 * array) for array in arrays], t.asarray(0 * A)
+    replay = t.record(lambda: out.assign(t.retrace(*tensors, bootstrap=t.asarray(COLUMN), **given)))
+    for tensor, array in zip(tensors, arrays, strict=True):
+        tensor.assign(t.asarray(array))
+    replay()
+    assert np.array_equal(t.to_numpy(out), acerlab.retrace(*arrays, bootstrap=COLUMN[..., 0], **given))
+
+
+@pytest.mark.parametrize(
+    ("misuse", "error", "words"),
+    [
+        (lambda: t.asarray(A) + t.asarray(MATRIX), ValueError, "[19, 3]"),
+        (lambda: t.asarray(A) + A, TypeError, "Tensor"),
+        (lambda: t.asarray([[[[1]]]]), ValueError, "4 axes"),
+        (lambda: t.asarray([]), ValueError, "0 elements"),
+        (lambda: t.asarray(["1"]), TypeError, "give real numbers"),
+        (lambda: t.asarray(1, "gpu"), ValueError, "give cpu, cuda or cuda:N"),
+        (lambda: t.from_dlpack(A), TypeError, "float32 or int32"),
+        (lambda: t.from_dlpack([1.0]), TypeError, "copy it with asarray"),
+        (lambda: t.from_dlpack(np.float32(A)[::-1]), ValueError, "runs backwards"),
+        (lambda: t.asarray(A).sum(0), ValueError, "the axis cannot be 0"),
+        (lambda: t.asarray(A)[2], IndexError, "no entry 2"),
+        (lambda: t.asarray(A)[..., ::2], IndexError, "the step 1"),
+        (lambda: bool(t.asarray(A)), ValueError, "is not one number"),
+        (lambda: t.gather(t.asarray(A), t.asarray(INDICES)), ValueError, "i32"),
+        (lambda: t.record(lambda: float(t.asarray(1))), ValueError, "no values while a step is recorded"),
+        (lambda: t.Network(3, [0], {"y": 1}), ValueError, "a hidden layer's width"),
+        (lambda: t.Adam(t.asarray([1]), [0.1, 0.2]), ValueError, "learning_rate"),
+    ],
+)
+def test_misuse_is_named(misuse, error, words):
+    with pytest.raises(error, match=re.escape(words)):
+        misuse()
