@@ -7,7 +7,7 @@ include(GoogleTest)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 set_source_files_properties(engine/reference.cpp kernels/problems.cpp kernels/reference.cpp
   kernels/turn_reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
-set_source_files_properties(kernels/pick.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(kernels/cpu_test.cpp kernels/pick.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(support)
 add_library(acerlab_test_main STATIC main.cpp)
 target_compile_definitions(acerlab_test_main PRIVATE ACERLAB_ROOT="${PROJECT_SOURCE_DIR}")

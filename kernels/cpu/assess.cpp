@@ -7,4 +7,11 @@
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/rows/assess-inl.h"
 
-ACERLAB_ON_CPU(AssessTurns, assess_turns)
+ACERLAB_LANES_BEGIN
+
+/// No store can reach a copy of the op, so its strides stay in registers.
+HWY_FLATTEN void assess_a_copy(const AssessTurns op) { assess_turns(op); }
+
+ACERLAB_LANES_END
+
+ACERLAB_ON_CPU(AssessTurns, assess_a_copy)

@@ -9,7 +9,8 @@
 
 ACERLAB_LANES_BEGIN
 
-void cotangents_with_tables(const AcerCotangents& op) {
+/// No store can reach a copy of the op, so its strides stay in registers.
+HWY_FLATTEN void cotangents_with_tables(const AcerCotangents op) {
   static_assert((4 + kMaxPayloadSlots) * kPayloadSamples <= 3 << kMaxExactSlots);
   alignas(64) std::array<float, 3 << kMaxExactSlots> tables;  // NOLINT(*-member-init): written before read
   acer_cotangents(op, tables.data());

@@ -74,6 +74,19 @@ HWY_INLINE Floats exp(Floats x) {
   constexpr float kOverflow = 88.72283F;
   return select(x <= kOverflow, hn::Exp(FloatTag(), max(x, -110).raw), x * HUGE_VALF);
 }
+/// The same for x ≤ 0, as a softmax has it, in half the instructions. It is within 2 ulp, and 0 below e⁻⁸⁷.
+HWY_INLINE Floats exp_below_zero(Floats x) {
+  constexpr float kLog2E = 1.44269504F, kLn2High = 0.693359375F, kLn2Low = -2.12194440e-4F;
+  constexpr float kRounder = 0x1.8p23F + 127;  // adding it leaves the biased exponent in the lowest bits
+  const auto fma = [](Floats a, Floats b, Floats c)
+                       HWY_ATTR { return Floats(hn::MulAdd(a.raw, b.raw, c.raw)); };
+  const Floats rounded = fma(x, kLog2E, kRounder), n = rounded - kRounder;
+  const Floats r = fma(n, -kLn2Low, fma(n, -kLn2High, x)), r2 = r * r;
+  const Floats tail =
+      fma(fma(fma(r, 1.F / 5040, 1.F / 720), r2, fma(r, 1.F / 120, 1.F / 24)), r2, fma(r, 1.F / 6, 0.5F));
+  const Floats power = hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(IntTag(), rounded.raw)));
+  return select(x < -87, 0, (fma(tail, r2, r) + 1) * power);
+}
 HWY_INLINE Floats log(Floats x) {
   const Floats edge = select(x == 0, -HUGE_VALF, select(x < 0, NAN, x));
   return select(x > 0 && x < HUGE_VALF, hn::Log(FloatTag(), x.raw), edge);
@@ -104,7 +117,9 @@ class Chunk {
   HWY_INLINE int first() const { return start_; }
   HWY_INLINE int last() const { return start_ + count(); }
 
-  HWY_INLINE Flags inside() const { return {hn::FirstN(FloatTag(), count())}; }
+  HWY_INLINE Flags inside() const {
+    return {whole() ? hn::FirstN(FloatTag(), kLanes) : hn::FirstN(FloatTag(), count())};
+  }
   HWY_INLINE Floats index() const { return hn::ConvertTo(FloatTag(), indices()); }
   HWY_INLINE Flags is(int index) const { return as_flags(hn::Eq(indices(), hn::Set(IntTag(), index))); }
   /// Whether this bit of the index is set.
@@ -132,7 +147,20 @@ class Chunk {
   }
   HWY_INLINE void store(float* row, Floats values) const {
     if (whole()) return hn::StoreU(values.raw, FloatTag(), row + start_);
-#if HWY_TARGET <= HWY_AVX2 && HWY_ARCH_X86
+#if HWY_TARGET == HWY_AVX2  // in pieces, since AMD's masked store takes some twenty cycles
+    float* const to = row + start_;
+    const int left = count();
+    __m128 part = _mm256_castps256_ps128(values.raw.raw);
+    if ((left & 4) != 0) {
+      _mm_storeu_ps(to, part);
+      part = _mm256_extractf128_ps(values.raw.raw, 1);
+    }
+    if ((left & 2) != 0) {
+      _mm_storeu_si64(to + (left & 4), _mm_castps_si128(part));
+      part = _mm_movehl_ps(part, part);
+    }
+    if ((left & 1) != 0) _mm_store_ss(to + (left & 6), part);
+#elif HWY_TARGET < HWY_AVX2 && HWY_ARCH_X86
     hn::BlendedStore(values.raw, inside().raw, FloatTag(), row + start_);
 #else
     scatter(values, [row](int i, float value) { row[i] = value; });
@@ -163,7 +191,7 @@ class Chunk {
 
  private:
   HWY_INLINE int count() const { return std::min(size_ - start_, kLanes); }
-  HWY_INLINE bool whole() const { return size_ - start_ >= kLanes; }
+  HWY_INLINE bool whole() const { return HWY_LIKELY(size_ - start_ >= kLanes); }
   HWY_INLINE hn::Vec<IntTag> indices() const {
     return hn::Add(hn::Iota(IntTag(), 0), hn::Set(IntTag(), start_));
   }
@@ -187,7 +215,7 @@ HWY_INLINE void copy_row(T* to, const T* from, int size) {
 
 /// Calls `body(learner, row)` for each live row of a view.
 template <class View, class Body>
-HWY_INLINE void for_each_row(const View& view, Body body) {
+HWY_INLINE HWY_FLATTEN void for_each_row(const View& view, Body body) {
   for (int learner = 0; learner < view.learners; ++learner) {
     for (int row = 0, rows = view.live_rows(learner); row < rows; ++row) body(learner, row);
   }

@@ -3,14 +3,12 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/masked.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/twins.h"
 #include "kernels/network.h"
 
 namespace acerlab::kernels::cpu {
-
-/// A multiple of the register tiles' rows, for which one word has a bit a row.
-inline constexpr int kMaskRows = 60;
 
 /// Whether a layer outgrows the nearest caches, so that its products are packed.
 inline bool is_wide(const Layer& layer) { return std::int64_t{layer.in} * layer.out > 1 << 15; }

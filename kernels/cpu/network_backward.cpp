@@ -1,81 +1,17 @@
 // Rows that are the same go back once, with the sum of their cotangents. A ReLU that is off passes nothing
 // back, in any channel, so up to three channels go together, through products that skip those units.
-#include <span>
-
-#include "kernels/cpu/network.h"
+#include "kernels/cpu/columns.h"
 #include "kernels/probe.h"
 
 namespace acerlab::kernels {
 namespace {
 
+using cpu::Channels;
 using cpu::kMaskedChannels;
 using cpu::kMaskRows;
 using cpu::MaskedProduct;
 using cpu::padded;
-
-/// Deals out the op's scratch memory in whole cache lines. With none, it only counts.
-class Scratch {
- public:
-  explicit Scratch(float* memory) : memory_(memory) {}
-
-  template <class T>
-  T* take(std::int64_t count) {
-    constexpr std::int64_t kLine = Layer::kAlignment * sizeof(float);
-    T* const taken = memory_ != nullptr ? reinterpret_cast<T*>(memory_ + floats_) : nullptr;
-    floats_ += (count * static_cast<std::int64_t>(sizeof(T)) + kLine - 1) / kLine * Layer::kAlignment;
-    return taken;
-  }
-  Matrix<float> matrix(std::int64_t rows, int cols) {
-    const int stride = round_up(cols, Layer::kAlignment);
-    return {take<float>(rows * stride), stride};
-  }
-  std::int64_t floats() const { return floats_; }
-
- private:
-  float* memory_;
-  std::int64_t floats_ = 0;
-};
-
-/// Up to kMaskRows sparse rows, turned to have a row for each column that they use.
-class UsedColumns {
- public:
-  UsedColumns(int cols, Scratch& scratch)
-      : cols_(cols),
-        place_(scratch.take<int>(cols)),
-        used_(scratch.take<int>(cols)),
-        masks_(scratch.take<std::uint64_t>(cols)),
-        values_(scratch.matrix(cols, kMaskRows)) {}
-
-  /// Comes before any other use.
-  void reset() {
-    std::fill_n(place_, cols_, -1);
-    count_ = 0;
-  }
-  void clear() {
-    while (count_ > 0) place_[used_[--count_]] = -1;
-  }
-  void add(int row, Cell cell) {
-    int& place = place_[cell.index];
-    if (place < 0) {
-      used_[place = count_++] = cell.index;
-      masks_[place] = 0;
-    }
-    float& value = values_.at(place)[row];
-    value = (masks_[place] >> row & 1U) != 0 ? value + cell.value : cell.value;
-    masks_[place] |= std::uint64_t{1} << row;
-  }
-  /// out += thisᵀ·b
-  void add_product(int cols, Matrix<const float> b, Matrix<float> out) const {
-    cpu::multiply(MaskedProduct{
-        1, count_, padded(cols), {masks_, 1}, 1, values_.read(), b, out, 0, 0, true, {}, used_});
-  }
-
- private:
-  int cols_, count_ = 0;
-  int *place_, *used_;
-  std::uint64_t* masks_;
-  Matrix<float> values_;
-};
+using cpu::Scratch;
 
 /// A dense layer's scratch memory. A wide one of the trunk needs none.
 struct DenseScratch {
@@ -83,31 +19,38 @@ struct DenseScratch {
   Matrix<float> gradient;  ///< as [channels × out, in], where it is summed that way round
 };
 
+/// Up to kMaskRows kinds of row, with a layer's inputs and the first channel of their cotangents.
+struct Block : RowTile {
+  int channels;
+  Matrix<const float> x;
+  Matrix<float> dx;
+};
+
 class Backward {
  public:
   Backward(const Topology& net, Scratch& scratch)
       : net_(net),
         tile_rows_(cpu::tile_rows(net)),
-        // The spare columns keep the rows of a width such as 1,024 out of one set of the cache.
-        inner_(scratch.matrix(kMaskedChannels * tile_rows_, net.hidden_cols() + Layer::kAlignment)),
-        summed_(scratch.matrix(tile_rows_, widest(net.depth - 1))),
-        by_row_{scratch.take<std::uint64_t>(kMaskRows * ceil_div(widest(0), 64)), ceil_div(widest(0), 64)},
-        by_unit_(scratch.take<std::uint64_t>(widest(0))),
+        // The spare row and columns keep channels, and rows of a width such as 1,024, out of one set of the
+        // cache.
+        inner_(scratch.matrix(kMaskedChannels * (tile_rows_ + 1), net.hidden_cols() + Layer::kAlignment)),
+        summed_(scratch.matrix(kMaskedChannels * kMaskRows, widest_head() + Layer::kAlignment)),
+        by_row_{scratch.take<std::uint64_t>(kMaskRows * words()), words()},
+        by_unit_(scratch.take<std::uint64_t>(64 * words())),
         columns_(net.trunk[0].in, scratch) {
     for (int i = 0; i < net.dense_count(); ++i) {
       const Layer& layer = net.dense(i);
-      if (is_head(i) || !cpu::is_wide(layer))
+      if (is_head(i) || goes_by_outputs(i))
         dense_[i] = {scratch.matrix(layer.out, layer.in),
-                     scratch.matrix((is_head(i) ? 1 : kMaskedChannels) * layer.out, layer.in)};
+                     scratch.matrix((goes_by_outputs(i) ? kMaskedChannels : 1) * layer.out, layer.in)};
     }
   }
 
   void run(const NetworkBackward& op, int learner) {
     op_ = &op;
-    columns_.reset();
     for (int i = 0; i < net_.dense_count(); ++i) {
       const Layer& layer = net_.dense(i);
-      if (!dense_[i].back) continue;
+      if (!goes_by_outputs(i) && !op.takes_cells(i)) continue;
       std::fill(dense_[i].back.data, dense_[i].back.at(layer.out), 0.0F);
       cpu::pack(layer.out, layer.in, layer.weights(op.weights.row(learner, 0)).transposed(), dense_[i].back);
     }
@@ -122,9 +65,9 @@ class Backward {
       });
       for (int first = 0; first < kinds; first += tile_rows_) {
         const RowTile tile{learner, channel, first, std::min(tile_rows_, kinds - first)};
-        for (int c = 0; c < channels_; ++c) through_heads(twins, tile, c);
-        for (int i = net_.depth - 1; i > 0; --i)
-          dense_[i - 1].back ? through_units(tile, i) : through_wide(tile, i);
+        for (int row = 0; row < tile.rows; row += kMaskRows)
+          through_heads(twins, block_of(tile, row, net_.depth - 1));
+        for (int i = net_.depth - 1; i > 0; --i) through_layer(tile, i);
         through_first(twins, tile);
       }
       for_each_transposed(all, [](const Layer& layer, Matrix<float> sums, float* own) {
@@ -135,18 +78,27 @@ class Backward {
 
  private:
   bool is_head(int dense) const { return dense >= net_.depth - 1; }
-  /// Of the dense layers from one on.
-  int widest(int first) const {
+  bool goes_by_outputs(int dense) const {
+    constexpr int kShortHead = 64;
+    return is_head(dense) ? net_.dense(dense).out <= kShortHead : !cpu::is_wide(net_.dense(dense));
+  }
+  int widest_head() const {
     int width = 1;
-    for (int i = first; i < net_.dense_count(); ++i) width = std::max(width, net_.dense(i).out);
+    for (int i = 0; i < net_.head_count; ++i) width = std::max(width, net_.heads[i].out);
     return width;
   }
+
+  /// Of a mask with a bit for each unit of any layer.
+  int words() const { return ceil_div(net_.hidden_cols(), 64); }
 
   // `c` counts the channels from the tile's.
   float* gradient(const RowTile& tile, int c) const {
     return op_->gradient.row(tile.learner, 0, tile.channel + c);
   }
-  Matrix<float> cotangents(int layer, int c) const { return net_.output(inner_.from(c * tile_rows_), layer); }
+  Matrix<float> cotangents(int layer, int c) const {
+    return net_.output(inner_.from(c * (tile_rows_ + 1)), layer);
+  }
+  std::int64_t channel_stride() const { return (tile_rows_ + 1) * inner_.row_stride; }
   Matrix<const float> hidden(const RowTile& tile, int layer) const {
     return net_.output(matrix(op_->hidden, tile.learner).from(tile.first), layer);
   }
@@ -155,88 +107,130 @@ class Backward {
   template <class Visit>
   void for_each_transposed(const RowTile& tile, Visit visit) const {
     for (int i = 0; i < net_.dense_count(); ++i) {
-      const int count = !is_head(i) ? channels_ : tile.channel == 0 && op_->takes_cells(i) ? 1 : 0;
-      for (int c = 0; dense_[i].gradient && c < count; ++c)
+      const int count = goes_by_outputs(i) ? channels_ : tile.channel == 0 && op_->takes_cells(i) ? 1 : 0;
+      for (int c = 0; c < count; ++c)
         visit(net_.dense(i), dense_[i].gradient.from(c * net_.dense(i).out), gradient(tile, c));
     }
   }
 
-  void through_heads(const cpu::Twins& twins, const RowTile& tile, int c) {
-    const Matrix<const float> top = hidden(tile, net_.depth - 1);
-    cpu::multiply(Product{tile.rows, padded(net_.heads[0].in), 0, top, top, cotangents(net_.depth - 1, c)});
+  /// The part of a tile from one of its rows on, with the inputs of a dense layer.
+  Block block_of(const RowTile& tile, int first, int dense) const {
+    const int below = std::min(dense, net_.depth - 1);
+    return {{tile.learner, tile.channel, tile.first + first, std::min(kMaskRows, tile.rows - first)},
+            channels_,
+            hidden(tile, below).from(first),
+            cotangents(below, 0).from(first)};
+  }
+
+  /// The heads add their shares to `dx`, but the first simply writes its own where that covers all of it.
+  void through_heads(const cpu::Twins& twins, const Block& block) const {
+    const Block first = part_of(twins, block, 0);
+    const bool covers =
+        goes_by_outputs(net_.depth - 1) && first.rows == block.rows && first.channels == channels_;
+    for (int c = 0; !covers && c < channels_; ++c)
+      cpu::clear(block.rows, net_.heads[0].in, block.dx.from(c * (tile_rows_ + 1)));
     for (int i = 0; i < net_.head_count; ++i) {
-      if (tile.channel + c < op_->heads[i].channels) through_head(twins, tile, c, i);
-      if (tile.channel + c == 0 && op_->head_cells[i]) through_cells(twins, tile, i);
+      through_head(twins, part_of(twins, block, i), i, i > 0 || !covers);
+      if (block.channel == 0 && op_->head_cells[i]) through_cells(twins, block, i);
     }
   }
 
-  void through_head(const cpu::Twins& twins, const RowTile& tile, int c, int i) const {
-    const Layer& layer = net_.heads[i];
-    const Matrix<const float> own = matrix(op_->heads[i], tile.learner, tile.channel + c);
-    const int live = std::min(op_->heads[i].live_rows(tile.learner), op_->cells.live_rows(tile.learner));
-    const int rows = std::min(tile.rows, twins.kinds_in(live) - tile.first);
-    if (rows <= 0) return;
-    probed("twins", [&] {
-      cpu::sum_lists(rows, layer.out, twins.firsts() + tile.first, twins.nexts(), live, own, summed_);
-    });
-    const Matrix<const float> top = hidden(tile, net_.depth - 1), dy = summed_.read();
-    const Matrix<float> d_top = cotangents(net_.depth - 1, c), weights = layer.weights(gradient(tile, c));
-    probed("input cotangents", [&] {
-      cpu::multiply(Product{rows, padded(layer.in), layer.out, dy, dense_[net_.depth - 1 + i].back.read(),
-                            d_top, d_top.read(), false, top});
-    });
-    const Probe probe("weight gradients");
-    cpu::multiply(Product{layer.in, padded(layer.out), rows, top.transposed(), dy, weights, weights.read()});
-    cpu::add_rows(rows, padded(layer.out), dy, layer.biases(gradient(tile, c)).data);
+  template <class T>
+  int live_rows(const In<T>& head, int learner) const {
+    return std::min(head.live_rows(learner), op_->cells.live_rows(learner));
+  }
+  /// The rows and channels for which head i has cotangents.
+  Block part_of(const cpu::Twins& twins, Block block, int i) const {
+    block.channels = std::min(channels_, op_->heads[i].channels - block.channel);
+    if (block.channels <= 0) return {};
+    block.rows = std::min(block.rows, twins.kinds_in(live_rows(op_->heads[i], block.learner)) - block.first);
+    return block;
   }
 
-  void through_cells(const cpu::Twins& twins, const RowTile& tile, int i) {
-    static constexpr int kOneCell = 1;
+  void through_head(const cpu::Twins& twins, const Block& block, int i, bool adds) const {
+    if (block.rows <= 0) return;
+    const Layer& layer = net_.heads[i];
+    const In<float>& head = op_->heads[i];
+    const int live = live_rows(head, block.learner);
+    for (int c = 0; c < block.channels; ++c) {
+      const Probe probe("twins");
+      const Matrix<float> dy = summed_.from(c * kMaskRows);
+      cpu::sum_lists(block.rows, layer.out, twins.firsts() + block.first, twins.nexts(), live,
+                     matrix(head, block.learner, block.channel + c), dy);
+      cpu::add_rows(block.rows, padded(layer.out), dy.read(), layer.biases(gradient(block, c)).data);
+    }
+    const Channels dy{summed_.read(), block.channels, kMaskRows * summed_.row_stride};
+    const int dense = net_.depth - 1 + i;
+    goes_by_outputs(dense) ? by_outputs(block, dense, dy, dy, adds) : by_inputs(block, layer, dy);
+  }
+
+  /// Skips the outputs that are zero in every channel of `on`: units that are off, or masked actions.
+  void by_outputs(const Block& block, int dense, const Channels& dy, const Channels& on, bool adds) const {
+    const Layer& layer = net_.dense(dense);
+    const DenseScratch& own = dense_[dense];
+    probed("input cotangents", [&] {
+      cpu::mask_nonzero(block.rows, layer.out, on, by_row_, by_unit_);
+      cpu::multiply(MaskedProduct{block.rows, padded(layer.in), by_row_.read(), ceil_div(layer.out, 64), dy,
+                                  own.back.read(), block.dx, channel_stride(), adds, block.x});
+    });
+    const Probe probe("weight gradients");
+    cpu::multiply(MaskedProduct{layer.out,
+                                padded(layer.in),
+                                {by_unit_, 1},
+                                1,
+                                {dy.first.transposed(), dy.count, dy.stride},
+                                block.x,
+                                own.gradient,
+                                layer.out * own.gradient.row_stride,
+                                true});
+  }
+
+  /// Skips the inputs that are off, which suits a head of many outputs, such as the joint one.
+  void by_inputs(const Block& block, const Layer& layer, const Channels& dy) const {
+    probed("input cotangents", [&] {
+      cpu::mask_nonzero(block.rows, layer.in, {block.x}, by_row_, by_unit_);
+      cpu::multiply_masked_out(
+          {block.rows, layer.in, by_row_.read(), ceil_div(layer.in, 64), dy,
+           layer.weights(op_->weights.row(block.learner, 0)), block.dx, channel_stride()},
+          padded(layer.out));
+    });
+    const Probe probe("weight gradients");
+    for (int c = 0; c < dy.count; ++c)
+      cpu::multiply(MaskedProduct{layer.in,
+                                  padded(layer.out),
+                                  {by_unit_, 1},
+                                  1,
+                                  {block.x.transposed()},
+                                  dy.first.from(c * kMaskRows),
+                                  layer.weights(gradient(block, c)),
+                                  0,
+                                  true});
+  }
+
+  void through_cells(const cpu::Twins& twins, const Block& block, int i) const {
     const Probe probe("weight gradients");
     const Layer& layer = net_.heads[i];
     const DenseScratch& own = dense_[net_.depth - 1 + i];
-    const Matrix<const Cell> cells = matrix(op_->head_cells[i], tile.learner);
-    const int live = std::min(op_->head_cells[i].live_rows(tile.learner), op_->cells.live_rows(tile.learner));
-    const int width = padded(layer.in);
-    for (int kind = 0; kind < tile.rows; ++kind) {
-      const Matrix<const float> top = hidden(tile, net_.depth - 1).from(kind);
-      const Matrix<float> d_top = cotangents(net_.depth - 1, 0).from(kind);
-      for (int row = twins.firsts()[tile.first + kind]; row < live; row = twins.nexts()[row]) {
-        const SparseMatrix dy{cells.from(row), {&kOneCell, 0}};
-        cpu::multiply(SparseProduct{1, width, dy, own.back.read(), d_top, d_top.read(), false, top});
-        cpu::add_transposed(1, width, dy, top, own.gradient);
-        layer.biases(gradient(tile, 0)).data[dy.cells.data->index] += dy.cells.data->value;
+    const Matrix<const Cell> cells = matrix(op_->head_cells[i], block.learner);
+    const int live = live_rows(op_->head_cells[i], block.learner);
+    float* const biases = layer.biases(gradient(block, 0)).data;
+    for (int kind = 0; kind < block.rows; ++kind) {
+      for (int row = twins.firsts()[block.first + kind]; row < live; row = twins.nexts()[row]) {
+        const auto [output, dy] = *cells.at(row);
+        cpu::through_output(padded(layer.in), dy, block.x.at(kind), own.back.at(output), block.dx.at(kind),
+                            own.gradient.at(output));
+        biases[output] += dy;
       }
     }
   }
 
-  /// From the outputs of trunk layer i to its weights and its inputs, in all the channels at once.
-  void through_units(const RowTile& tile, int i) const {
-    const Layer& layer = net_.trunk[i];
-    const DenseScratch& own = dense_[i - 1];
-    const std::int64_t stride = tile_rows_ * inner_.row_stride;
-    for (int first = 0; first < tile.rows; first += kMaskRows) {
-      const int rows = std::min(kMaskRows, tile.rows - first);
-      const Matrix<const float> x = hidden(tile, i - 1).from(first), dy = cotangents(i, 0).from(first).read();
-      probed("input cotangents", [&] {
-        cpu::mask_positive(rows, layer.out, hidden(tile, i).from(first), by_row_, by_unit_);
-        cpu::multiply(MaskedProduct{channels_, rows, padded(layer.in), by_row_.read(),
-                                    ceil_div(layer.out, 64), dy, own.back.read(),
-                                    cotangents(i - 1, 0).from(first), stride, stride, false, x});
-      });
-      const Probe probe("weight gradients");
-      cpu::multiply(MaskedProduct{channels_,
-                                  layer.out,
-                                  padded(layer.in),
-                                  {by_unit_, 1},
-                                  1,
-                                  dy.transposed(),
-                                  x,
-                                  own.gradient,
-                                  stride,
-                                  layer.out * own.gradient.row_stride,
-                                  true});
-    }
+  /// From the outputs of trunk layer i to its weights and its inputs.
+  void through_layer(const RowTile& tile, int i) const {
+    if (!goes_by_outputs(i - 1)) return through_wide(tile, i);
+    for (int first = 0; first < tile.rows; first += kMaskRows)
+      by_outputs(block_of(tile, first, i - 1), i - 1,
+                 {cotangents(i, 0).from(first).read(), channels_, channel_stride()},
+                 {hidden(tile, i).from(first)}, false);
     add_biases(tile, i);
   }
 
@@ -264,15 +258,12 @@ class Backward {
     const Probe probe("sparse gradient");
     const Layer& layer = net_.trunk[0];
     for (int first = 0; first < tile.rows; first += kMaskRows) {
-      for (int kind = first; kind < std::min(first + kMaskRows, tile.rows); ++kind) {
-        const int row = twins.firsts()[tile.first + kind];
-        for (const Cell cell : std::span(op_->cells.row(tile.learner, row), op_->counts(tile.learner, row)))
-          columns_.add(kind - first, cell);
-      }
+      const int rows = std::min(kMaskRows, tile.rows - first);
+      columns_.take(rows, {matrix(op_->cells, tile.learner), matrix(op_->counts, tile.learner)},
+                    twins.firsts() + tile.first + first);
       for (int c = 0; c < channels_; ++c)
         columns_.add_product(layer.out, cotangents(0, c).from(first).read(),
                              layer.weights(gradient(tile, c)));
-      columns_.clear();
     }
     add_biases(tile, 0);
   }
@@ -292,7 +283,7 @@ class Backward {
   Matrix<float> summed_;  // a head's cotangents, a row a kind
   Matrix<std::uint64_t> by_row_;
   std::uint64_t* by_unit_;
-  UsedColumns columns_;
+  cpu::Columns columns_;
   std::array<DenseScratch, Topology::kMaxDepth + Topology::kMaxHeads> dense_;
 };
 

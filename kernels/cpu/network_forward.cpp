@@ -10,6 +10,26 @@ AnyProduct in_whole_vectors(AnyProduct product) {
   return product;
 }
 
+/// A dense layer on the outputs of ReLUs, about half of which are zero. Skipping them changes no bit.
+void after_relu(const Layer& layer, const Product& product) {
+  constexpr int kWords = 8, kWorthMasks = 48;  // of inputs, and outputs
+  if (cpu::is_wide(layer) || layer.in > 64 * kWords || layer.out < kWorthMasks) return cpu::multiply(product);
+  std::array<std::uint64_t, cpu::kMaskRows * kWords> masks;  // NOLINT(*-member-init): written before read
+  for (int first = 0; first < product.rows; first += cpu::kMaskRows) {
+    const int rows = std::min(cpu::kMaskRows, product.rows - first);
+    cpu::mask_nonzero(rows, layer.in, {product.a.from(first)}, {masks.data(), kWords});
+    cpu::multiply(cpu::MaskedProduct{.rows = rows,
+                                     .cols = product.cols,
+                                     .masks = {masks.data(), kWords},
+                                     .words = ceil_div(layer.in, 64),
+                                     .a = {product.a.from(first)},
+                                     .b = product.b,
+                                     .out = product.out.from(first),
+                                     .start = product.start,
+                                     .relu = product.relu});
+  }
+}
+
 /// The tile's rows are kinds of row, and so are the leading rows of the heads that it writes.
 void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const RowTile& tile) {
   // The average keeps only one tile of hidden values.
@@ -18,19 +38,14 @@ void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const RowTi
   probed("sparse layer",
          [&] { cpu::multiply(in_whole_vectors(op.first_layer(whole, h)), twins.firsts() + tile.first); });
   for (int i = 1; i < op.net.depth; ++i)
-    probed("dense layers", [&] { cpu::multiply(in_whole_vectors(op.trunk_layer(tile, h, i))); });
+    probed("dense layers",
+           [&] { after_relu(op.net.trunk[i], in_whole_vectors(op.trunk_layer(tile, h, i))); });
   const Probe probe("heads");
   for (int i = 0; i < op.net.head_count; ++i) {
     Product product = in_whole_vectors(op.head(tile, h, i));
     product.rows = std::min(product.rows, twins.kinds_in(op.heads[i].live_rows(tile.learner)) - tile.first);
-    if (product.rows > 0) cpu::multiply(product);
+    if (product.rows > 0) after_relu(op.net.heads[i], product);
   }
-}
-
-/// No row comes before its kind, so from the last on each can take its outputs in place.
-void give_to_twins(const Out<float>& head, const cpu::Twins& twins, int learner, int channel, int rows) {
-  for (int row = std::min(rows, head.live_rows(learner)) - 1; row > 0 && twins.kind_of(row) != row; --row)
-    std::copy_n(head.row(learner, twins.kind_of(row), channel), head.cols, head.row(learner, row, channel));
 }
 
 }  // namespace
@@ -50,7 +65,9 @@ void NetworkForward::on_cpu() const {
         forward_tile(*this, found, {learner, channel, first, std::min(tile_rows, kinds - first)});
       const Probe probe("twins");
       for (int i = 0; i < net.head_count; ++i) {
-        if (channel < heads[i].channels) give_to_twins(heads[i], found, learner, channel, rows);
+        if (channel < heads[i].channels)
+          cpu::spread_rows(std::min(rows, heads[i].live_rows(learner)), heads[i].cols, found.kinds(),
+                           matrix(heads[i], learner, channel));
       }
     }
   }

@@ -1,6 +1,6 @@
 #include "kernels/cpu/product.h"
 
-#include <bit>
+#include <span>
 
 #include "kernels/cpu/denormals.h"
 #include "kernels/cpu/threads.h"
@@ -9,81 +9,9 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/lanes-inl.h"
+#include "kernels/cpu/strip-inl.h"
 
 ACERLAB_LANES_BEGIN
-
-using cpu::MaskedProduct;
-
-/// The registers that hold sums; the rest hold operands.
-inline constexpr int kSums = kLanes == 16 ? 24 : 12;
-
-/// A tail that the compiler knows to be whole, and so loads and stores without a mask.
-HWY_INLINE Chunk whole() { return {0, kLanes}; }
-
-/// A row of a panel of columns, in registers. Only its last vector may be partly outside the matrix.
-template <int kVectors>
-struct Strip {
-  HWY_INLINE static Strip load(const float* row, const Chunk& tail = whole()) {
-    Strip strip;
-#pragma GCC unroll 16
-    for (int i = 0; i < kVectors - 1; ++i) strip.parts[i] = hn::LoadU(FloatTag(), row + i * kLanes);
-    const float* const last = row + (kVectors - 1) * kLanes;
-    strip.parts[kVectors - 1] = __builtin_constant_p(tail.last()) ? tail.load(last) : tail.load_part(last);
-    return strip;
-  }
-
-  HWY_INLINE void store(float* row, const Chunk& tail) const {
-#pragma GCC unroll 16
-    for (int i = 0; i < kVectors - 1; ++i) hn::StoreU(parts[i].raw, FloatTag(), row + i * kLanes);
-    tail.store(row + (kVectors - 1) * kLanes, parts[kVectors - 1]);
-  }
-  HWY_INLINE void add(Floats factor, const Strip& other) {
-#pragma GCC unroll 16
-    for (int i = 0; i < kVectors; ++i) parts[i] = hn::MulAdd(factor.raw, other.parts[i].raw, parts[i].raw);
-  }
-
-  HWY_INLINE void keep_where_positive(const Strip& gate) {
-#pragma GCC unroll 16
-    for (int i = 0; i < kVectors; ++i) parts[i] = select(gate.parts[i] > 0, parts[i], 0);
-  }
-
-  template <class AnyProduct>
-  HWY_INLINE static Strip begin(const AnyProduct& product, int row, int col, const Chunk& tail) {
-    return product.start ? load(product.start.at(row) + col, tail) : Strip();
-  }
-  template <class AnyProduct>
-  HWY_INLINE void finish(const AnyProduct& product, int row, int col, const Chunk& tail) {
-    if (product.relu) {
-#pragma GCC unroll 16
-      for (Floats& part : parts) part = relu(part);
-    }
-    if (product.gate) keep_where_positive(load(product.gate.at(row) + col, tail));
-    store(product.out.at(row) + col, tail);
-  }
-
-  std::array<Floats, kVectors> parts;
-};
-
-/// Calls `Panel<vectors>::run(args...)`, for 1 to kMost vectors.
-template <template <int> class Panel, int kMost, class... Args>
-HWY_INLINE void run_panel(int vectors, const Args&... args) {
-  if constexpr (kMost > 1) {
-    if (vectors < kMost) return run_panel<Panel, kMost - 1>(vectors, args...);
-  }
-  Panel<kMost>::run(args...);
-}
-
-/// Splits the columns into panels of nearly equal width, at most kMost vectors each.
-template <template <int> class Panel, int kMost, class... Args>
-HWY_INLINE void for_each_panel(int cols, const Args&... args) {
-  int col = 0;
-  for (int panels = ceil_div(cols, kMost * kLanes); panels > 0; --panels) {
-    const int vectors = ceil_div(cols - col, panels * kLanes);
-    run_panel<Panel, kMost>(vectors, args..., col, cols - col - (vectors - 1) * kLanes);
-    col += vectors * kLanes;
-  }
-}
 
 /// Each step loads one strip of b and broadcasts a column of a, so the multiply-adds set the pace.
 template <int kVectors>
@@ -92,7 +20,7 @@ struct DensePanel {
 
   /// Stores all but the first `done` of its rows.
   template <int kTileRows>
-  HWY_INLINE static void tile(const Product& product, int row, int done, int col, const Chunk& tail) {
+  HWY_INLINE static void tile(const Product& product, int row, int done, int col, const auto& tail) {
     std::array<Strip<kVectors>, kTileRows> sums;
 #pragma GCC unroll 8
     for (int i = 0; i < kTileRows; ++i) sums[i] = Strip<kVectors>::begin(product, row + i, col, tail);
@@ -120,7 +48,7 @@ struct DensePanel {
     for (int row = 0; row < product.rows; row += kRows) {
       const int first = std::min(row, product.rows - kRows);  // the last tile overlaps the one before
       if (tail_cols >= kLanes) {
-        tile<kRows>(product, first, row - first, col, whole());
+        tile<kRows>(product, first, row - first, col, Whole());
       } else {
         tile<kRows>(product, first, row - first, col, tail);
       }
@@ -132,103 +60,26 @@ struct DensePanel {
 /// pace.
 template <int kVectors>
 struct SparsePanel {
-  HWY_INLINE static void rows(const SparseProduct& product, const int* picked, int col, const Chunk& tail) {
+  HWY_INLINE static void rows(const SparseProduct& product, const int* picked, int col, const auto& tail) {
+    const float* const b = held(product.b.data + col);
     for (int row = 0; row < product.rows; ++row) {
       auto sums = Strip<kVectors>::begin(product, row, col, tail);
       const int source = picked != nullptr ? picked[row] : row;
       const Cell* cells = product.a.cells.at(source);
       for (int i = 0, count = *product.a.counts.at(source); i < count; ++i)
-        sums.add(cells[i].value, Strip<kVectors>::load(product.b.at(cells[i].index) + col, tail));
+        sums.add(cells[i].value,
+                 Strip<kVectors>::load(held(b + cells[i].index * product.b.row_stride), tail));
       sums.finish(product, row, col, tail);
     }
   }
 
   HWY_NOINLINE static void run(const SparseProduct product, const int* picked, int col, int tail_cols) {
-    tail_cols >= kLanes ? rows(product, picked, col, whole())
+    tail_cols >= kLanes ? rows(product, picked, col, Whole())
                         : rows(product, picked, col, Chunk(0, tail_cols));
   }
 };
 
-/// A row's sums stay in registers while its mask picks strips of b. With three channels, each strip serves
-/// three multiply-adds, which then set the pace.
-template <int kChannels>
-struct Masked {
-  template <int kVectors>
-  struct Panel {
-    using Sums = Strip<kVectors>;
-
-    HWY_NOINLINE static void run(const MaskedProduct product, int col, int /*tail_cols*/) {
-      for (int row = 0; row < product.rows; ++row) {
-        float* const out = product.out.at(product.targets != nullptr ? product.targets[row] : row) + col;
-        std::array<Sums, kChannels> sums;
-#pragma GCC unroll 3
-        for (int c = 0; c < kChannels; ++c)
-          sums[c] = product.adds ? Sums::load(out + c * product.out_channel_stride) : Sums();
-        for (int word = 0; word < product.words; ++word) {
-          const float* const a = product.a.at(row, 64 * word);
-          const float* const b = product.b.at(64 * word) + col;
-          for (std::uint64_t left = *product.masks.at(row, word); left != 0; left &= left - 1) {
-            const std::int64_t step = std::countr_zero(left);
-            add(sums, a + step * product.a.col_stride, product.a_channel_stride,
-                b + step * product.b.row_stride);
-          }
-        }
-#pragma GCC unroll 3
-        for (int c = 0; c < kChannels; ++c) {
-          if (product.gate) sums[c].keep_where_positive(Sums::load(product.gate.at(row) + col));
-          sums[c].store(out + c * product.out_channel_stride, whole());
-        }
-      }
-    }
-
-    /// A vector of b at a time, since the registers have room for no more.
-    HWY_INLINE static void add(std::array<Sums, kChannels>& sums, const float* a, std::int64_t a_stride,
-                               const float* b) {
-      std::array<Floats, kChannels> factors;
-#pragma GCC unroll 3
-      for (int c = 0; c < kChannels; ++c) factors[c] = a[c * a_stride];
-#pragma GCC unroll 16
-      for (int i = 0; i < kVectors; ++i) {
-        const auto part = hn::LoadU(FloatTag(), b + i * kLanes);
-#pragma GCC unroll 3
-        for (int c = 0; c < kChannels; ++c)
-          sums[c].parts[i] = hn::MulAdd(factors[c].raw, part, sums[c].parts[i].raw);
-      }
-    }
-  };
-};
-
-/// A strip of b stays in registers while its row's cells pick strips of the result. Stores set the pace.
-template <int kVectors>
-struct ScatterPanel {
-  HWY_NOINLINE static void run(int rows, SparseMatrix a, Matrix<const float> b, Matrix<float> out, int col,
-                               int tail_cols) {
-    const Chunk tail(0, tail_cols);
-    for (int row = 0; row < rows; ++row) {
-      const auto strip = Strip<kVectors>::load(b.at(row) + col, tail);
-      const Cell* cells = a.cells.at(row);
-      for (int i = 0, count = *a.counts.at(row); i < count; ++i) {
-        float* target = out.at(cells[i].index) + col;
-        auto sums = Strip<kVectors>::load(target, tail);
-        sums.add(cells[i].value, strip);
-        sums.store(target, tail);
-      }
-    }
-  }
-};
-
-template <int kVectors>
-struct SumPanel {
-  HWY_NOINLINE static void run(int rows, Matrix<const float> from, float* out, int col, int tail_cols) {
-    const Chunk tail(0, tail_cols);
-    auto sums = Strip<kVectors>::load(out + col, tail);
-    for (int row = 0; row < rows; ++row) sums.add(1, Strip<kVectors>::load(from.at(row) + col, tail));
-    sums.store(out + col, tail);
-  }
-};
-
 inline constexpr int kDenseVectors = kSums / 6;
-inline constexpr int kSparseVectors = kLanes == 1 ? 4 : 9;
 
 void multiply_dense(const Product& product) {
   for_each_panel<DensePanel, kDenseVectors>(product.cols, product);
@@ -238,34 +89,6 @@ int vector_lanes() { return kLanes; }
 
 void multiply_sparse(const SparseProduct& product, const int* picked) {
   for_each_panel<SparsePanel, kSparseVectors>(product.cols, product, picked);
-}
-
-void multiply_masked(MaskedProduct product) {
-  if (product.channels == cpu::kMaskedChannels)
-    return for_each_panel < Masked<cpu::kMaskedChannels>::Panel,
-           kLanes == 16 ? 5 : 4 > (product.cols, product);
-  for (int channel = 0; channel < product.channels; ++channel) {
-    for_each_panel<Masked<1>::Panel, kSparseVectors>(product.cols, product);
-    product.a.data += product.a_channel_stride;
-    product.out.data += product.out_channel_stride;
-  }
-}
-
-void find_positive(int rows, int cols, Matrix<const float> x, Matrix<std::uint64_t> by_row,
-                   std::uint64_t* by_col) {
-  std::fill_n(by_col, cols, 0);
-  for (int row = 0; row < rows; ++row) {
-    for (int first = 0; first < cols; first += 64) {
-      std::uint64_t mask = 0;
-      for (const Chunk at : Chunk(first, std::min(first + 64, cols))) {
-        std::array<std::uint8_t, 8> bytes{};
-        hn::StoreMaskBits(FloatTag(), (at.load(x.at(row)) > 0).raw, bytes.data());
-        mask |= std::bit_cast<std::uint64_t>(bytes) << (at.first() - first);
-      }
-      *by_row.at(row, first / 64) = mask;
-      for (; mask != 0; mask &= mask - 1) by_col[first + std::countr_zero(mask)] |= std::uint64_t{1} << row;
-    }
-  }
 }
 
 /// A panel of b stays in L1 while a block of a passes it, and a block of b stays in L2 while all of a does.
@@ -306,46 +129,6 @@ void multiply_packed(const Product& whole) {
   }
 }
 
-void add_lists(int rows, int cols, const int* firsts, const int* nexts, int end, Matrix<const float> from,
-               Matrix<float> out) {
-  for (int i = 0; i < rows; ++i) {
-    float* const sums = out.at(i);
-    for (const Chunk at : chunks(cols))
-      hn::StoreU(at.load(from.at(firsts[i])).raw, FloatTag(), sums + at.first());
-    for (int row = nexts[firsts[i]]; row < end; row = nexts[row]) {
-      for (const Chunk at : chunks(cols))
-        hn::StoreU(hn::Add(hn::LoadU(FloatTag(), sums + at.first()), at.load(from.at(row)).raw), FloatTag(),
-                   sums + at.first());
-    }
-  }
-}
-
-void copy_matrix(int rows, int cols, Matrix<const float> from, Matrix<float> to) {
-  if (from.col_stride == 1) {
-    for (int row = 0; row < rows; ++row) {
-      for (const Chunk at : chunks(cols)) at.store(to.at(row), at.load(from.at(row)));
-    }
-    return;
-  }
-  // Eight columns at a time, so that a transposed matrix is read as so many streams.
-  constexpr int kStreams = 8;
-  for (int first = 0; first < cols; first += kStreams) {
-    for (int row = 0; row < rows; ++row) {
-      const float* const source = from.at(row, first);
-      for (int col = 0; col < std::min(kStreams, cols - first); ++col)
-        to.at(row)[first + col] = source[col * from.col_stride];
-    }
-  }
-}
-
-void scatter(int rows, int cols, SparseMatrix a, Matrix<const float> b, Matrix<float> out) {
-  for_each_panel<ScatterPanel, kSparseVectors>(cols, rows, a, b, out);
-}
-
-void sum_rows(int rows, int cols, Matrix<const float> from, float* out) {
-  for_each_panel<SumPanel, kSparseVectors>(cols, rows, from, out);
-}
-
 ACERLAB_LANES_END
 
 #if HWY_ONCE
@@ -354,13 +137,7 @@ namespace acerlab::kernels {
 HWY_EXPORT(multiply_dense);
 HWY_EXPORT(multiply_packed);
 HWY_EXPORT(multiply_sparse);
-HWY_EXPORT(multiply_masked);
-HWY_EXPORT(find_positive);
-HWY_EXPORT(add_lists);
-HWY_EXPORT(copy_matrix);
 HWY_EXPORT(vector_lanes);
-HWY_EXPORT(scatter);
-HWY_EXPORT(sum_rows);
 
 int cpu::lanes() { return HWY_DYNAMIC_DISPATCH(vector_lanes)(); }
 
@@ -389,28 +166,12 @@ void cpu::multiply(const Product& product) {
 void cpu::multiply(const SparseProduct& product, const int* picked) {
   HWY_DYNAMIC_DISPATCH(multiply_sparse)(product, picked);
 }
-void cpu::multiply(const MaskedProduct& product) { HWY_DYNAMIC_DISPATCH(multiply_masked)(product); }
-
-void cpu::mask_positive(int rows, int cols, Matrix<const float> x, Matrix<std::uint64_t> by_row,
-                        std::uint64_t* by_col) {
-  HWY_DYNAMIC_DISPATCH(find_positive)(rows, cols, x, by_row, by_col);
-}
 
 void cpu::add_transposed(int rows, int cols, SparseMatrix a, Matrix<const float> b, Matrix<float> out) {
-  HWY_DYNAMIC_DISPATCH(scatter)(rows, cols, a, b, out);
-}
-
-void cpu::add_rows(int rows, int cols, Matrix<const float> from, float* out) {
-  HWY_DYNAMIC_DISPATCH(sum_rows)(rows, cols, from, out);
-}
-
-void cpu::sum_lists(int rows, int cols, const int* firsts, const int* nexts, int end,
-                    Matrix<const float> from, Matrix<float> out) {
-  HWY_DYNAMIC_DISPATCH(add_lists)(rows, cols, firsts, nexts, end, from, out);
-}
-
-void cpu::pack(int rows, int cols, Matrix<const float> from, Matrix<float> to) {
-  HWY_DYNAMIC_DISPATCH(copy_matrix)(rows, cols, from, to);
+  for (int row = 0; row < rows; ++row) {
+    for (const auto& [index, value] : std::span(a.cells.at(row), *a.counts.at(row)))
+      multiply(Product{1, cols, 1, {&value}, b.from(row), out.from(index), out.from(index).read()});
+  }
 }
 
 }  // namespace acerlab::kernels

@@ -44,7 +44,8 @@ class Twins {
   int kinds_in(int rows) const {
     return static_cast<int>(std::lower_bound(first_, first_ + *count_, rows) - first_);
   }
-  int kind_of(int row) const { return kind_[row]; }
+  /// The kind of each row.
+  const int* kinds() const { return kind_; }
   /// The first row of each kind.
   const int* firsts() const { return first_; }
   /// For each row the next of the same kind, or one past the batch.
@@ -56,9 +57,11 @@ class Twins {
   static unsigned hash(SparseMatrix x, int row) {
     constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
     std::uint64_t total = 0;
-    for (int i = 0; i < *x.counts.at(row); ++i) {
-      const std::uint64_t bits = std::bit_cast<std::uint64_t>(*x.cells.at(row, i)) * kOdd;
-      total += bits ^ bits >> 29U;
+    const Cell* const cells = x.cells.at(row);
+    for (int i = 0, count = *x.counts.at(row); i < count; ++i) {
+      const auto [index, value] = cells[i];
+      const std::uint32_t bits = std::bit_cast<std::uint32_t>(value) ^ index;
+      total += std::uint64_t{bits} * bits;
     }
     return static_cast<unsigned>(total * kOdd >> 32U);
   }

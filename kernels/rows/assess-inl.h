@@ -12,12 +12,14 @@ struct PayloadSummary {
 
 ACERLAB_LANES PayloadSummary assess_joint(const float* logits, const float* q, int payloads, int taken,
                                           float* pi) {
-  const auto [top, total] = softmax(logits, nullptr, payloads, pi);
+  const auto [top, total] = weigh(logits, nullptr, payloads, pi);
   Floats value = 0;
   Floats below_top = 0;
   for (const Chunk at : chunks(payloads)) {
-    value += at.load(pi) * at.load(q);
-    below_top += at.load(pi) * (top - at.load(logits));
+    const Floats probability = at.load(pi) * (1 / total);
+    at.store(pi, probability);
+    value += probability * at.load(q);
+    below_top += probability * (top - at.load(logits));
   }
   const float gap = sum(below_top);
   sync_lanes();
@@ -90,15 +92,17 @@ ACERLAB_LANES void assess_turn(const AssessTurns& op, int learner, int row) {
   const float* q = op.heads.q.row(learner, row);
   float* pi = op.pi_summary.row(learner, row);
 
-  softmax(logits, mask, op.space.summaries(), pi);
+  const float scale = 1 / weigh(logits, mask, op.space.summaries(), pi).total;
   Floats value = 0;
   Floats mean_logit = 0;
   Floats payload_mass = 0;
   Floats choices = 0;
   for (const Chunk at : chunks(op.space.summaries())) {
-    value += select(allowed(at, mask), at.load(pi) * at.load(q), 0);
-    mean_logit += select(allowed(at, mask), at.load(pi) * at.load(logits), 0);
-    payload_mass += at.load(pi) * at.load(op.space.has_payload.data);
+    const Floats probability = at.load(pi) * scale;
+    at.store(pi, probability);
+    value += select(allowed(at, mask), probability * at.load(q), 0);
+    mean_logit += select(allowed(at, mask), probability * at.load(logits), 0);
+    payload_mass += probability * at.load(op.space.has_payload.data);
     choices += at.load(mask);
   }
   const PayloadSummary payload = assess_payloads(op, learner, row, turn.payload);

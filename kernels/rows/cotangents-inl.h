@@ -29,13 +29,15 @@ class TurnCotangents {
         (seen_.ratio > scalars_.truncation ? scalars_.truncation : seen_.ratio) * (target - seen_.value);
     error_ = 2 * scalars_.critic_weight * (seen_.q_taken - target);
 
+    // The average's softmax is one long chain of latencies, which the other work can hide.
+    const float average_total = op_.average.policy ? weigh_average() : 0;
     const Marginal total = weigh_summaries(has_payloads);
     write_summary(total.all);
     if constexpr (Payloads::kTakesJoint) {
       if (has_payloads && joint()) write_joint(total.payloads);
     }
     if (has_payloads && !joint()) write_slots(total.payloads);
-    if (op_.average.policy) write_divergence(has_payloads);
+    if (op_.average.policy) write_divergence(has_payloads, 1 / average_total);
   }
 
  private:
@@ -91,32 +93,42 @@ class TurnCotangents {
     if (head && leads()) *of(head) = cell;
   }
 
-  /// Stores a policy head's channels from ∇J and ∇H.
-  ACERLAB_LANES void store_policy(const Chunk& at, const Out<float>& head, Floats objective,
-                                  Floats entropy) const {
-    at.store(of(head, kDescent), -scalars_.entropy_weight * entropy - objective);
-    if (op_.average.policy) at.store(of(head, kObjective), objective);
+  /// A policy head's row of two channels. Found once, the addresses stay in registers.
+  struct PolicyRow {
+    /// From ∇J and ∇H.
+    ACERLAB_LANES void store(const Chunk& at, Floats by_objective, Floats by_entropy) const {
+      at.store(descent, -entropy_weight * by_entropy - by_objective);
+      if (objective != nullptr) at.store(objective, by_objective);
+    }
+
+    float *descent, *objective;
+    float entropy_weight;
+  };
+  ACERLAB_LANES PolicyRow policy_row(const Out<float>& head) const {
+    return {of(head, kDescent), op_.average.policy ? of(head, kObjective) : nullptr, scalars_.entropy_weight};
   }
 
   ACERLAB_LANES void write_summary(float total) const {
+    const PolicyRow out = policy_row(op_.cotangents.policy);
+    const float *pis = of(op_.pi_summary), *logits = of(op_.heads.policy), *mask = of(op_.batch.mask);
     for (const Chunk at : chunks(op_.space.summaries())) {
-      const Floats pi = at.load(of(op_.pi_summary));
-      const Floats surprise = seen_.mean_logit - at.load(of(op_.heads.policy)) +
+      const Floats pi = at.load(pis);
+      const Floats surprise = seen_.mean_logit - at.load(logits) +
                               (at.load(has_payload()) - seen_.payload_mass) * seen_.payload_entropy;
-      store_policy(at, op_.cotangents.policy, at.load(of(op_.cotangents.policy)) - pi * total,
-                   select(allowed(at, of(op_.batch.mask)), pi * surprise, 0));
+      out.store(at, at.load(out.descent) - pi * total, select(allowed(at, mask), pi * surprise, 0));
     }
     write_cell(op_.q_cells, {turn_.summary, error_});
   }
 
   ACERLAB_LANES void write_joint(float total) const {
     const int taken = states_payload() ? static_cast<int>(turn_.payload) : -1;
+    const PolicyRow out = policy_row(op_.cotangents.payload_policy);
+    const float *pis = of(op_.pi_payload), *logits = of(op_.heads.payload_policy), *added = payloads_.added();
     for (const Chunk at : chunks(op_.space.payloads())) {
-      const Floats pi = at.load(of(op_.pi_payload));
-      const Floats weight = payloads_.weights(at) + select(at.is(taken), sampled_, 0);
-      const Floats surprise = seen_.payload_mean_logit - at.load(of(op_.heads.payload_policy));
-      store_policy(at, op_.cotangents.payload_policy, weight - pi * total,
-                   seen_.payload_mass * pi * surprise);
+      const Floats pi = at.load(pis);
+      const Floats weight = (added != nullptr ? at.load(added) : 0) + select(at.is(taken), sampled_, 0);
+      const Floats surprise = seen_.payload_mean_logit - at.load(logits);
+      out.store(at, weight - pi * total, seen_.payload_mass * pi * surprise);
     }
     write_cell(op_.payload_q_cells, taken < 0 ? Cell{0, 0} : Cell{taken, error_});
   }
@@ -128,25 +140,39 @@ class TurnCotangents {
       const Floats weight = payloads_.weights_of_slots(at) + taken * sampled_ * bit;
       const Floats stated = at.load(of(op_.pi_payload));
       const Floats entropy = -stated * (1 - stated) * at.load(of(op_.heads.payload_policy));
-      store_policy(at, op_.cotangents.payload_policy, weight - stated * total, seen_.payload_mass * entropy);
+      policy_row(op_.cotangents.payload_policy)
+          .store(at, weight - stated * total, seen_.payload_mass * entropy);
       at.store(of(op_.cotangents.payload_q), taken * error_ * (bit - 0.5F));
     }
   }
 
+  /// Leaves π_avg times the total that it returns in the divergence's channel.
+  ACERLAB_LANES float weigh_average() const {
+    return weigh(of(op_.average.policy), of(op_.batch.mask), op_.space.summaries(),
+                 of(op_.cotangents.policy, kDivergence))
+        .total;
+  }
+
   /// k = π − π_avg, and on the payload's logits that times the average's chance of stating one.
-  ACERLAB_LANES void write_divergence(bool has_payloads) const {
+  ACERLAB_LANES void write_divergence(bool has_payloads, float scale) const {
     const int summaries = op_.space.summaries();
     float* k = of(op_.cotangents.policy, kDivergence);
-    softmax(of(op_.average.policy), of(op_.batch.mask), summaries, k);
-    const float mass = has_payloads ? dot(k, has_payload(), summaries) : 0;
-    for (const Chunk at : chunks(summaries)) at.store(k, at.load(of(op_.pi_summary)) - at.load(k));
+
+    const float mass = has_payloads ? scale * dot(k, has_payload(), summaries) : 0;
+    for (const Chunk at : chunks(summaries)) at.store(k, at.load(of(op_.pi_summary)) - at.load(k) * scale);
     if (!has_payloads) return;
 
     const float* logits = of(op_.average.payload_policy);
     k = of(op_.cotangents.payload_policy, kDivergence);
-    if (joint()) softmax(logits, nullptr, op_.space.payloads(), k);
-    for (const Chunk at : chunks(op_.space.head_width()))
-      at.store(k, mass * (at.load(of(op_.pi_payload)) - (joint() ? at.load(k) : sigmoid(at.load(logits)))));
+    const float* const pi = of(op_.pi_payload);
+    if (joint()) {
+      const float share = 1 / weigh(logits, nullptr, op_.space.payloads(), k).total;
+      for (const Chunk at : chunks(op_.space.payloads()))
+        at.store(k, mass * (at.load(pi) - at.load(k) * share));
+    } else {
+      for (const Chunk at : chunks(op_.space.slots))
+        at.store(k, mass * (at.load(pi) - sigmoid(at.load(logits))));
+    }
   }
 
   ACERLAB_LANES void clear(const Out<float>& head) const {

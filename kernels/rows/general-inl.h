@@ -66,7 +66,7 @@ ACERLAB_LANES void run_row(const LogSoftmax& op, int channel, int learner, int r
   const float* logits = op.logits.row(learner, row, channel);
   const float* mask = op.mask ? op.mask.row(learner, row, channel) : nullptr;
   float* out = op.out.row(learner, row, channel);
-  const auto [peak, total] = softmax(logits, mask, op.out.cols, out);
+  const auto [peak, total] = weigh(logits, mask, op.out.cols, out);
   const float log_total = logf(total);
   for (const Chunk at : chunks(op.out.cols))
     at.store(out, select(allowed(at, mask), at.load(logits) - peak - log_total, LogSoftmax::kMasked));

@@ -41,6 +41,9 @@ const std::vector<NetworkCase>& network_cases() {
       {alone("past_a_span", 33), 6, {161}, 70},
       {alone("many_rows", 257), 3, {4}, 2},
       {ragged("four_layers", 35), 7, {16, 5, 32, 6}, 3, 4},
+      // A CPU takes repeated rows once, in blocks of 64, and packs the products of wide layers.
+      {ragged("twins", 150), 9, {20, 49}, 5, 65, true, true, true},
+      {alone("wide_twins", 30), 5, {130, 257}, 3, 2, true, false, true},
       // Room for this many rows gives a GPU of up to 200 multiprocessors the mapping for throughput.
       {{"population", {8576, {130, 0, 17}, {65, 0, 1}}}, 9, {162, 18}, 66, 5, true, false},
       // For the tensor cores. With 24 learners a GPU of up to 160 multiprocessors takes the thesis' batch in

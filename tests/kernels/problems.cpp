@@ -53,10 +53,15 @@ class Maker {
   }
 
   /// A row holds from none to all of its room, which is at most 40 cells.
-  SparseRows sparse(int inputs) {
+  SparseRows sparse(int inputs, bool twins = false) {
     const int room = std::min(inputs, 40);
     std::vector<int> counts;
     const Tensor cells = rows(room, Cell{0, NAN}, [&](int, int row, std::span<Cell> entries) {
+      if (twins && row > 0 && chance(0.5F)) {
+        const int back = 1 + below(row);
+        std::copy_n(entries.data() - back * room, room, entries.data());
+        return counts.push_back(counts[counts.size() - back]);
+      }
       const int count = row % 16 == 1 ? 0 : row % 16 == 0 ? room : 1 + below(room);
       for (int index = 0, kept = 0; kept < count; ++index) {
         if (below(inputs - index) < count - kept) entries[kept++] = {index, between(-1, 1)};
@@ -154,7 +159,7 @@ NetworkProblem make_problem(Device device, const NetworkCase& of) {
   const Parameters& parameters = network.parameters();
   NetworkProblem problem{
       network,
-      {make.sparse(of.inputs), make.payload_rows(), make.weights(parameters, parameters.size()),
+      {make.sparse(of.inputs, of.twins), make.payload_rows(), make.weights(parameters, parameters.size()),
        of.trust ? make.weights(parameters, network.size_with(policy_heads)) : Tensor()}};
   for (int i = 0; i < std::ssize(heads); ++i) {
     const auto& [name, width, narrow] = heads[i];
