@@ -2,7 +2,8 @@
 
     python bench/peers/compare.py build/acerlab [WORKLOAD ...]
 
-With no workload it takes acerlab's own, one for each kind of head.
+With no workload it takes acerlab's own, one for each kind of head and each width. All take their turns several times,
+and each ratio is the median of those rounds, since a machine's speed drifts.
 """
 
 import argparse
@@ -11,13 +12,16 @@ import os
 import subprocess
 import sys
 import tempfile
+from operator import truediv
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 OWN_WORKLOADS = {
     "summary": ["--actions", "summary"],
     "joint": ["--payload-head", "joint"],
     "slots": ["--payload-head", "slots"],
+    **{f"{width} x {width}": ["--hidden", f"{width},{width}"] for width in (256, 512, 1024)},
 }
 
 
@@ -35,17 +39,22 @@ def usual_peers(device: str, learners: int) -> list[str]:
 
 def compare(path: Path, args: argparse.Namespace) -> None:
     flags = ["--device", args.device, "--learners", str(args.learners), "--seconds", str(args.seconds)]
-    [ours] = lines_of(args.acerlab, "bench", "--workload", path, "--threads", "1", "--json", *flags)
-    print(f"\n{path.stem}, on {ours['hardware']}")
-    print(f"  {'':14}{'updates/s':>10}{'spread':>9}{'acerlab is':>12}")
-    print(f"  {'acerlab':14}{ours['updates_per_second']:10,.0f}{ours['spread']:9.1%}", flush=True)
-    ratios = {}
+    commands: dict[str, list[str | Path]] = {
+        "acerlab": [args.acerlab, "bench", "--workload", path, "--threads", "1", "--json"]
+    }
     for name in args.peer or usual_peers(args.device, args.learners):
-        [peer] = lines_of(sys.executable, Path(__file__).with_name("peers.py"), path, "--peer", name, *flags)
-        ratios[name] = ours["updates_per_second"] / peer["updates_per_second"]
-        print(f"  {name:14}{peer['updates_per_second']:10,.0f}{peer['spread']:9.1%}{ratios[name]:10.2f} x", flush=True)
+        commands[name] = [sys.executable, Path(__file__).with_name("peers.py"), path, "--peer", name]
+    rounds = [{name: lines_of(*command, *flags)[0] for name, command in commands.items()} for _ in range(args.rounds)]
+    rates = {name: [each[name]["updates_per_second"] for each in rounds] for name in commands}
+    ratios = {name: median(map(truediv, rates["acerlab"], rates[name])) for name in commands}
+    print(f"\n{path.stem}, on {rounds[0]['acerlab']['hardware']}")
+    print(f"  {'':14}{'updates/s':>10}{'spread':>9}{'acerlab is':>12}")
+    for name in commands:
+        spread = median(each[name]["spread"] for each in rounds)
+        print(f"  {name:14}{median(rates[name]):10,.1f}{spread:9.1%}{ratios[name]:10.2f} x")
+    del ratios["acerlab"]
     fastest = min(ratios, key=ratios.__getitem__)
-    print(f"  {ratios[fastest]:.2f} times the fastest peer, {fastest}")
+    print(f"  {ratios[fastest]:.2f} times the fastest peer, {fastest}", flush=True)
 
 
 def main() -> None:
@@ -56,6 +65,7 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--learners", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=3)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     args.acerlab = args.acerlab.resolve()
     if args.device == "cpu":

@@ -67,11 +67,11 @@ def summary_masks(policy: acerlab.Policy, masks: NDArray[np.bool_]) -> NDArray[n
     return masks[:, [names.index(name) for name in policy.summary_actions]]
 
 
-def run_guide(long: bool) -> dict[str, Any]:
-    """Runs the examples of docs/python.md in one namespace. Those marked `<!-- long -->` need `long`."""
-    guide = PROJECT / "docs/python.md"
+def run_guide(name: str, long: bool = False) -> dict[str, Any]:
+    """Runs the examples of a page of docs/ in one namespace. Those marked `<!-- long -->` need `long`."""
+    guide = PROJECT / f"docs/{name}.md"
     text = guide.read_text("utf-8")
-    namespace: dict[str, Any] = {}
+    namespace: dict[str, Any] = {"__name__": name}
     for example in re.finditer(r"(<!-- long -->\n)?```python\n(.*?)```", text, re.DOTALL):
         if long or not example[1]:
             exec(compile("\n" * text.count("\n", 0, example.start(2)) + example[2], guide, "exec"), namespace)

@@ -52,14 +52,14 @@ def test_they_reach_the_csv_and_the_callback_and_survive_resuming():
 
 def test_the_best_snapshots_policy_is_kept_beside_the_last():
     settings = QUICK | {"dialogues": 200, "eval_every": 20, "learning_rate": 0.05}
-    policies = []
+    peaks = acerlab.train(**settings, seeds=8).reward[::-1].argmax(0)  # counted back, since the later of equals wins
+    settings["seed"] = int(np.flatnonzero((peaks > 1) & (peaks < 9))[0])  # one that rises and falls
+    peak, policies = 9 - peaks[settings["seed"]], []
 
     def weights(policy):
         return {name: array.tolist() for name, array in load_file(policy.path).items()}
 
     run = acerlab.train(**settings, out="run", callback=lambda _: policies.append(weights(acerlab.load("run"))))
-    peak = run.reward[:, 0].argmax()
-    assert 0 < peak < 9, "choose a run that rises and falls"
     best = acerlab.load(run, best=True)
     assert weights(best) == policies[peak]
     assert report("eval", run.path, "--best", "--dialogues=50")["reward"] == acerlab.evaluate(best, dialogues=50).reward

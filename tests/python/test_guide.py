@@ -1,22 +1,29 @@
 import re
 import subprocess
-
-import settings
+import sys
 
 import acerlab
+from acerlab.tensor import to_numpy
 from support import PROJECT, run_guide
 
 
 def test_the_guides_examples_run_and_learn() -> None:
-    guide = run_guide(long=False)
+    guide = run_guide("python")
     untrained = acerlab.train(dialogues=1, progress=False)
     assert guide["run"].reward[-1].min() > 10 > untrained.reward.max()
 
-    def cartpole_return(run):
-        return acerlab.evaluate(acerlab.load(run), "CartPole-v1", episodes=10).reward
 
-    untrained = acerlab.train("CartPole-v1", **guide["cartpole"] | {"segments": 1}, progress=False)
-    assert cartpole_return(guide["balancing"]) > 150 > cartpole_return(untrained)
+def test_the_gymnasium_guide_runs_and_balances_the_pole() -> None:
+    guide = run_guide("gymnasium")
+    untrained = acerlab.train("CartPole-v1", segments=1, progress=False)
+    assert guide["balancing"].reward.max() > 300 > untrained.reward.max()
+    assert len(list(guide["folder"].rglob("result.json"))) == 4
+
+
+def test_the_tensor_guide_has_the_example_and_fits_its_curve() -> None:
+    example = (PROJECT / "examples/anchored_acer.py").read_text("utf-8")
+    assert f"```python\n{example}```" in (PROJECT / "docs/tensor.md").read_text("utf-8")
+    assert (to_numpy(run_guide("tensor")["errors"]) < 0.01).all()
 
 
 def test_the_example_of_a_new_learner_compiles() -> None:
@@ -32,4 +39,7 @@ def test_the_librarys_example_is_the_one_that_is_built() -> None:
 
 
 def test_the_page_of_settings_is_current() -> None:
-    assert settings.PAGE.read_text("utf-8") == settings.page(), "run make settings-doc"
+    # In a process of its own, since other tests add learners.
+    script = "import settings; assert settings.PAGE.read_text('utf-8') == settings.page()"
+    code = f"import sys; sys.path = {sys.path!r}; {script}"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0, "run make settings-doc"

@@ -90,7 +90,8 @@ def test_the_page_needs_no_other_file_and_keeps_text_as_text(study: Path) -> Non
     assert MARKUP in page.texts
     assert not {"script", "link"} & {tag for tag, _ in page.tags}
     images = [base64.b64decode(str(attributes["src"]).split(",")[1]) for tag, attributes in page.tags if tag == "img"]
-    assert images == [Path(f"reports/done/done-{kind}.svg").read_bytes() for kind in ("curves", "errors", "actions")]
+    kinds = "curves", "diagnostics", "errors", "actions"
+    assert images == [Path(f"reports/done/done-{kind}.svg").read_bytes() for kind in kinds]
     for image in images:
         assert f"_{MARKUP}" in ElementTree.fromstring(image).itertext()
 

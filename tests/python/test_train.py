@@ -48,7 +48,7 @@ def test_every_flag_of_the_command_is_a_keyword() -> None:
         {"dialogues": 10**30},
         {"discount": float("nan")},
         {"learning_rate": [0.1, 0.2]},
-        {"algo": "acre"},
+        {"preset": "tunde"},
         {"domain": "absent.csv"},
         {"resume": "absent"},
         {"dialogues": 10, "dialogues_per_step": 3},
