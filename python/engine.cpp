@@ -53,7 +53,7 @@ void bind_network(nb::module_& module) {
              return layers;
            })
       .def("__call__", [](const Network& self, const Tensor& weights, const Tensor& x) {
-        const Tensor each = broadcast_to(stop_gradient(x), x.shape().with(kLearners, weights.learners()));
+        const Tensor each = broadcast_to(x, x.shape().with(kLearners, weights.learners()));
         return self({.x = as_cells(each), .weights = contiguous(weights)}).heads;
       });
 }
@@ -81,10 +81,13 @@ void bind_engine(nb::module_& module) {
   for (const auto& [name, op] : unary) module.def(name, op);
   module.def("minimum", minimum)
       .def("maximum", maximum)
-      .def("where", where)
-      .def("gather", gather)
-      .def("one_hot", one_hot)
-      .def("concat", concat)
+      .def("where", where, "condition"_a, "yes"_a, "no"_a,
+           "`yes` where the condition is not 0, and `no` elsewhere.")
+      .def("gather", gather, "x"_a, "indices"_a,
+           "The columns that each row's int32 indices name. One out of range gives NaN.")
+      .def("one_hot", one_hot, "indices"_a, "width"_a,
+           "Rows that are 1 at their int32 index, and 0 elsewhere.")
+      .def("concat", concat, "parts"_a, "The parts' columns, side by side.")
       .def(
           "log_softmax",
           [](const Tensor& logits, const std::optional<Tensor>& mask) {

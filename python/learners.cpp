@@ -35,7 +35,7 @@ class Update {
   Tensor scalar(float AcerScalars::*name) const { return scalars_.field(name); }
   double knob(const std::string& name) const { return rl::knob(settings_, name); }
 
-  // One column each. They come from the factors, so they never visit every master action.
+  // One column each. They come from the factors, which have a column a summary action and a column a payload.
   Tensor reward() const { return batch_.turns.field(&Turn::reward) * scalar(&AcerScalars::reward_scale); }
   Tensor log_pi_taken() { return dot(taken(), log_pi()); }
   Tensor q_taken() { return dot(taken(), q()); }

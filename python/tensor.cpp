@@ -19,6 +19,13 @@ namespace acerlab::python {
 namespace {
 
 constexpr std::array kShownAxes{kLearners, kRows, kCols};
+constexpr const char* kTypes = "a tensor holds float32 or int32; convert the array, or copy it with asarray";
+
+Tensor copy_of(const Tensor& x) {
+  const Tensor copy = Tensor::empty(x.device(), x.shape(), x.type()).with_live(x.live());
+  copy_into(copy, x);
+  return copy;
+}
 
 /// A GPU's kernels run later, so its array is given back only once they are done with it.
 struct Borrowed {
@@ -36,8 +43,7 @@ struct Borrowed {
 Tensor borrow(const nb::ndarray<nb::ro>& array) {
   const bool is_float = array.dtype() == nb::dtype<float>();
   const bool on_gpu = array.device_type() == nb::device::cuda::value;
-  if (!is_float && array.dtype() != nb::dtype<int>())
-    throw nb::type_error("a tensor holds float32 or int32; convert the array, or copy it with asarray");
+  if (!is_float && array.dtype() != nb::dtype<int>()) throw nb::type_error(kTypes);
   if (!on_gpu && array.device_type() != nb::device::cpu::value)
     throw InputError("the array is neither on the CPU nor on a CUDA GPU; move it to one");
   if (array.ndim() > kShownAxes.size())
@@ -59,12 +65,20 @@ Tensor borrow(const nb::ndarray<nb::ro>& array) {
       .strided(shape, strides);
 }
 
+/// A tensor can be assigned to, so it must not share what is read-only.
+Tensor borrow_or_copy(const nb::object& array) {
+  if (nb::ndarray<> writable; nb::try_cast(array, writable, false))
+    return borrow(nb::ndarray<nb::ro>(writable));
+  nb::ndarray<nb::ro> fixed;
+  if (!nb::try_cast(array, fixed, false)) throw nb::type_error(kTypes);
+  return copy_of(borrow(fixed));
+}
+
 void require_values() {
   if (Recording::current() == nullptr) return;
   throw InputError(
       "a tensor has no values while a step is recorded; choose with `where`, or to look at a learner's, "
-      "train "
-      "with no_graph=True");
+      "train with no_graph=True");
 }
 
 Tensor with_zeros_in_dead_rows(const Tensor& x) { return x.live() ? widen_rows(x, {}) : x; }
@@ -156,7 +170,8 @@ auto reduction(Tensor (*over_both)(const Tensor&), Tensor (*over_one)(const Tens
 
 /// A whole power is a product, which takes a negative x too.
 Tensor raised(const Tensor& x, float power) {
-  if (!std::isfinite(power) || power != std::floor(power)) return exp(power * log(x));
+  if (!std::isfinite(power) || power != std::floor(power))  // the logarithm of 0 would spoil the gradient
+    return where(x, exp(power * log(where(x, x, 1))), std::pow(0.0F, power));
   if (power <= 1) return power == 1 ? x : power == 0 ? where(x, 1, 1) : 1 / raised(x, -power);
   const Tensor even = square(raised(x, std::floor(power / 2)));
   return std::fmod(power, 2) == 0 ? even : even * x;
@@ -183,7 +198,7 @@ void bind_operators(nb::class_<Tensor>& tensor) {
       .def(
           "__ne__", [](const Tensor& a, const Operand& b) { return 1 - equal(a, b); }, nb::is_operator())
       .def("__neg__", [](const Tensor& x) { return -x; })
-      .def("__abs__", [](const Tensor& x) { return maximum(x, -x); })
+      .def("__abs__", [](const Tensor& x) { return relu(x) + relu(-x); })
       .def("__matmul__", matmul, nb::is_operator())
       .def("__pow__", raised, nb::is_operator())
       .def("__getitem__", part_of);
@@ -204,19 +219,28 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("mT", [](const Tensor& x) { return transpose(with_zeros_in_dead_rows(x)); })
       .def("reshape",
            [](const Tensor& x, int rows, int cols) {
+             if (x.live()) throw InputError("a batch's rows vary in number, so they cannot be reshaped");
              return reshape(x, {x.learners(), rows, cols});
            })
       .def("sum", reduction(sum, sum), "axis"_a = nb::none())
       .def("mean", reduction(mean, mean), "axis"_a = nb::none())
       .def("max", reduction(max, max), "axis"_a = nb::none())
-      .def("assign",
-           [](const Tensor& to, const Operand& from) {
-             copy_into(to, broadcast_to(from.is_number
-                                            ? Tensor::filled(to.device(), {1}, from.number)
-                                            : stop_gradient(from.tensor) * 1,  // which cannot overlap `to`
-                                        to.shape()));
-           })
+      .def(
+          "assign",
+          [](const Tensor& to, const Operand& from) {
+            // A copy cannot overlap `to`.
+            copy_into(to, broadcast_to(from.is_number ? Tensor::filled(to.device(), {1}, from.number)
+                                                      : copy_of(from.tensor),
+                                       to.shape()));
+          },
+          "values"_a, "Overwrites it in place, as a step that is recorded may.")
       .def("_on_host", on_host)
+      .def("__array__",
+           [](const Tensor& x, const nb::args& args, const nb::kwargs& wishes) {
+             return nb::module_::import_("acerlab.tensor")
+                 .attr("to_numpy")(x)
+                 .attr("__array__")(*args, **wishes);
+           })
       .def("__float__", only_number)
       .def("__bool__", [](const Tensor& x) { return only_number(x) != 0; })
       .def("__repr__",
@@ -235,7 +259,7 @@ void bind_tensor(nb::module_& module) {
         return x.device().is_cuda() ? std::tuple(nb::device::cuda::value, x.device().index())
                                     : std::tuple(nb::device::cpu::value, 0);
       });
-  module.def("borrow", borrow, "array"_a.noconvert())
+  module.def("borrow", borrow_or_copy)
       .def("upload", upload<float>)
       .def("upload", upload<int>)
       .def("stream",

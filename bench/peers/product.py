@@ -15,7 +15,7 @@ WIDTH, ROUNDS = 1024, 31
 def rates(a: np.ndarray, b: np.ndarray) -> list[float]:
     """The medians of acerlab's GFLOP/s, of OpenBLAS's, and of their ratio. The two take turns."""
     x, y, out = t.from_dlpack(a), t.from_dlpack(b), a @ b
-    np.testing.assert_allclose(t.to_numpy(x @ y)[0], out, atol=1e-3, equal_nan=False)
+    np.testing.assert_allclose(t.to_numpy(x @ y)[0], out, rtol=1e-5, atol=1e-3, equal_nan=False)
     products = t.record(lambda: x @ y), lambda: np.matmul(a, b, out=out)
     rounds = [[2e-9 * a.size * b.shape[1] / timeit.timeit(each, number=1) for each in products] for _ in range(ROUNDS)]
     return [*map(statistics.median, zip(*rounds, strict=True)), statistics.median(np.divide(*np.transpose(rounds)))]

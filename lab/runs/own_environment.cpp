@@ -63,15 +63,19 @@ Settings defaults_on(const rl::HostEnvironment& environment, const Settings& giv
   if (config.preset == Preset::kGymnasium && !given.contains("reward-scale"))
     defaults["reward-scale"] = reward_scale_for(environment, config.per_seed.front().learner.acer.discount);
 
-  // A step of a vector environment plays more segments, and makes as many more updates.
+  // A step of a vector environment plays more segments, and learns from as many more. Past a few rows that is
+  // in larger batches, since hundreds of updates with no new data diverge.
   const int width = environment.width();
   if (width == 0 || !setting("dialogues-per-step").applies(config)) return defaults;
   const auto whole_steps = [width](int segments) { return kernels::round_up(segments, width); };
   defaults["dialogues-per-step"] = whole_steps(config.training.episodes_per_step);
   defaults["dialogues"] = kernels::round_up(config.dialogues, whole_steps(config.training.episodes_per_step));
-  constexpr int kMostUpdates = 1000;
-  if (setting("updates").applies(config))
-    defaults["updates"] = std::min(width * config.training.updates_per_step, kMostUpdates);
+  if (!setting("updates").applies(config)) return defaults;
+  constexpr int kMostRounds = 8;
+  const int rounds = std::min(width, kMostRounds), batch = config.training.batch_episodes;
+  defaults["updates"] = rounds * config.training.updates_per_step;
+  if (!given.contains("replay-dialogues"))
+    defaults["batch-dialogues"] = std::min(batch * width / rounds, config.training.replay_episodes);
   return defaults;
 }
 

@@ -76,7 +76,7 @@ std::string message_of(const InputError& error) {
     using enum rl::Mismatch::Remedy;
     case kCpu: return mismatch->cause + "; give --device cpu";
     case kSlotsHead: return mismatch->cause + "; use --payload-head slots";
-    case kNoPayloads: return mismatch->cause + "; use --actions summary";
+    case kNoPayloads: return mismatch->cause + "; on dialogues use --actions summary";
     case kFewerInputs: return mismatch->cause + "; give --belief slot-free or enriched, or fewer units";
     case kNodes: return mismatch->cause + "; on dialogues leave out --belief, or else give --network flat";
     case kTransfer:

@@ -105,9 +105,7 @@ def _dialogues(act: Act, settings: Mapping[str, Setting]) -> Iterator[Score]:
 def _on_environment(
     policy: Policy | PathLike | Act, environment: "Environment", settings: Mapping[str, Setting]
 ) -> Score:
-    if isinstance(policy, Policy):
-        return _mean(_episodes(policy.predict, environment, settings))
-    if callable(policy):
+    if isinstance(policy, Policy) or callable(policy):
         return _mean(_episodes(policy, environment, settings))
     folders = Path(load(policy)._run).glob("seed-*/policy.safetensors")
     seeds = sorted(int(path.parent.name.removeprefix("seed-")) for path in folders)
@@ -116,13 +114,16 @@ def _on_environment(
     )
 
 
-def _episodes(act: Act, environment: "Environment", settings: Mapping[str, Setting]) -> Iterator[Score]:
+def _episodes(policy: Policy | Act, environment: "Environment", settings: Mapping[str, Setting]) -> Iterator[Score]:
     from acerlab._worlds import World, open_world
 
     count, seed = _count_and_seed(settings, "episodes", USUAL_EPISODES)
     with closing(open_world(environment)) as world:
         if not isinstance(world, World):
             raise TypeError("a test plays one episode at a time; give a single environment, not a vector of them")
+        if isinstance(policy, Policy) and policy._actions and policy._actions != world.actions:
+            raise ValueError(f"the policy was trained on other actions than {world.env.action_space}")
+        act = policy.predict if isinstance(policy, Policy) else policy
         everything = np.ones(len(world.actions.summary_actions), np.bool_)
         for episode in range(count):
             observation, info = world.env.reset(seed=seed + episode)

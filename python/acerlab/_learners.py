@@ -57,20 +57,25 @@ class Batch:
         self._update = update
         self.discount, self.trace_lambda, self.truncation, self.entropy_weight, self.critic_weight = update.scalars()
 
-    def retrace(self, value: Tensor, q_taken: Tensor, ratio: Tensor) -> Tensor:
+    def retrace(self, value: Tensor, q_taken: Tensor, ratio: Tensor | float) -> Tensor:
         """Retrace's targets, a constant, under the run's discount, lambda and trace. Each argument has one column.
 
         With `value` for `q_taken` they are lambda-returns, and with a ratio of 0 the reward plus the discounted `value`
         of the next turn. The run's diagnostics take the critic's loss and the truncated share from the last call.
         """
+        for name, column in {"value": value, "q_taken": q_taken, "ratio": ratio}.items():
+            if isinstance(column, Tensor) and column.shape[2] != 1:
+                raise ValueError(f"{name} has {column.shape[2]} columns; give one")
+        if not isinstance(ratio, Tensor) or ratio.live is None:
+            ratio = _core.where(self.reward, ratio, ratio)  # the same for every turn
         return self._update.retrace(value, q_taken, ratio)
 
 
 Loss: TypeAlias = Callable[..., Tensor]
 AnyLoss = TypeVar("AnyLoss", bound=Loss)
 
-_learners: dict[str, tuple[Loss, list[str]]] = {}
-_own_keywords: set[str] = set()
+_learners: dict[str, tuple[Loss, dict[str, float]]] = {}
+own_keywords: set[str] = set()
 
 
 def _dashed(name: str) -> str:
@@ -83,7 +88,7 @@ def _keywords_of(loss: Loss) -> dict[str, float]:
     if not parameters:
         raise TypeError(f"{loss.__name__} must take a Batch")
     options = _core.training_options() + _core.sweep_options()
-    taken = {option.name for option in options} - _own_keywords
+    taken = {option.name for option in options} - own_keywords
     taken |= {"environment", "callback", "progress", "tensorboard", "stand-in", "eval-episodes"}
     for parameter in parameters[1:]:
         name, usual = parameter.name, parameter.default
@@ -118,15 +123,17 @@ def learner(loss: Loss | None = None, /, *, like: str = "acer") -> Any:
         return partial(learner, like=like)
     name, keywords = _dashed(loss.__name__), _keywords_of(loss)
     _core.add_learner(name, like, [(_dashed(keyword), usual) for keyword, usual in keywords.items()])
-    _learners[name] = loss, list(keywords)
-    _own_keywords.update(map(_dashed, keywords))
+    _learners[name] = loss, keywords
+    own_keywords.update(map(_dashed, keywords))
     return loss
 
 
 def loss_of(name: str, update: _core.Update) -> Tensor:
     """What C++ calls."""
     function, keywords = _learners[name]
-    loss = function(Batch(update), **{keyword: update.knob(_dashed(keyword)) for keyword in keywords})
+    given = {keyword: update.knob(_dashed(keyword)) for keyword in keywords}
+    given |= {key: int(value) for key, value in given.items() if isinstance(keywords[key], int) and value.is_integer()}
+    loss = function(Batch(update), **given)
     if not isinstance(loss, Tensor):
         raise TypeError(f"{function.__name__} returned {type(loss).__name__}; return a Tensor, the loss")
     if loss.shape[1:] != (1, 1):

@@ -36,6 +36,7 @@ class Network:
     firsts: The number of each summary action with the empty payload, counted from 0, and then how many there are.
     start: The number of the environment's first action.
     shared: None for a flat network.
+    digits: For an action of several parts, as in `Actions.digits`, and else None.
     """
 
     weights: dict[str, NDArray[np.float32]]
@@ -46,6 +47,7 @@ class Network:
     firsts: NDArray[np.int64]
     start: int
     shared: Nodes | None
+    digits: NDArray[np.int64] | None
 
     @classmethod
     def of(cls, policy: Policy | PathLike) -> Self:
@@ -70,6 +72,7 @@ class Network:
             np.array(saved.firsts, np.int64),
             policy._start,
             shared,
+            policy._actions.digits if policy._actions and policy._actions.shape else None,
         )
 
     @property

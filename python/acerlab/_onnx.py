@@ -8,7 +8,8 @@ def export_onnx(policy: Policy | PathLike, path: PathLike) -> None:
     """Writes the masked greedy policy as an ONNX model, whose answers are those of `Policy.predict`.
 
     Its inputs are `observation`, float32 [batch, cells], and `mask`, bool [batch, actions or summary actions]. Its
-    output is `action`, int64 [batch]. A Box observation goes in flattened, and a Discrete one one-hot.
+    output is `action`, int64 [batch], or [batch, parts].
+    A Box observation goes in flattened, and a Discrete one one-hot.
 
     Args:
         policy: A `Policy`, or a run's folder for its first seed.

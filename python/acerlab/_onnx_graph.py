@@ -102,7 +102,15 @@ def model_of(network: Network) -> onnx.ModelProto:
             slots = int(np.diff(network.firsts).max()).bit_length() - 1
             payload = node("MatMul", stated, constant(1 << np.arange(slots)))
         payload = node("Mul", payload, node("Gather", constant(network.takes_payload), summary))
-    node("Add", node("Gather", constant(network.start + firsts), summary), payload, name="action")
+    first, parts = node("Gather", constant(network.start + firsts), summary), []
+    if network.digits is None:
+        node("Add", first, payload, name="action")
+    else:
+        units, bases, sizes, starts = map(constant, network.digits)
+        parts = list(network.digits.shape[1:])
+        number = node("Reshape", node("Add", first, payload), constant([-1] + [1] * len(parts)))
+        digits = node("Mod", node("Div", number, units), bases)
+        node("Add", node("Div", node("Mul", digits, sizes), bases), starts, name="action")
 
     used = {name for each in graph.nodes for name in each.input}
     whole = helper.make_graph(
@@ -112,7 +120,7 @@ def model_of(network: Network) -> onnx.ModelProto:
             helper.make_tensor_value_info("observation", TensorProto.FLOAT, ["batch", cells]),
             helper.make_tensor_value_info("mask", TensorProto.BOOL, ["batch", "actions"]),
         ],
-        [helper.make_tensor_value_info("action", TensorProto.INT64, ["batch"])],
+        [helper.make_tensor_value_info("action", TensorProto.INT64, ["batch", *parts])],
         [numpy_helper.from_array(value, name) for name, value in graph.constants.items() if name in used],
     )
     return helper.make_model_gen_version(

@@ -92,6 +92,11 @@ class Policy:
         answers = ask(np.atleast_2d(rows), np.atleast_2d(masks))
         return answers if rows.ndim == 2 else answers[0, ...]
 
+    def action(self, number: int) -> Any:
+        """The action, as `predict` would give it, of an entry of `probabilities` or `q`."""
+        number = whole_number("the number", number, 0, self._saved.firsts[-1] - 1)
+        return self._actions.numbered(number) if self._actions else number
+
     def action_name(self, action: int) -> str:
         """Such as `request_area` or `inform{area, phone}`."""
         last = self._start + self._saved.firsts[-1] - 1

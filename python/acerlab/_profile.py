@@ -4,14 +4,16 @@ import json
 from typing import Any
 
 from acerlab import _core
+from acerlab._learners import own_keywords
 from acerlab._settings import Setting, keywords_of, values_of
 
 
 def profile(**flags: Setting) -> dict[str, Any]:
     """Profiles a training step as `acerlab profile --train` does, where `algo` may be a learner written in Python.
 
-    It takes that command's flags, prints its table, and returns what it gives with `--json`.
+    It takes that command's flags and the learner's keywords, prints its table, and returns what it gives with `--json`.
     """
-    text, found = _core.profile(values_of("profile", flags | {"train": True}, keywords_of(_core.profile_options())))
+    options = _core.profile_options() + [option for option in _core.training_options() if option.name in own_keywords]
+    text, found = _core.profile(values_of("profile", flags | {"train": True}, keywords_of(options)))
     print(text, end="")
     return dict(json.loads(found))

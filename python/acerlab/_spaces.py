@@ -119,23 +119,25 @@ class Actions:
         return [f"{self._name(part)}: bit {bit}" for part, count in enumerate(self._bits) for bit in range(count)]
 
     @cached_property
-    def _columns(self) -> NDArray[np.int64]:
-        """For each part: the place of its first bit, its first value, and how many values it has."""
-        return np.array(
-            [np.cumsum(self._bits) - self._bits, *zip(*((part.start, len(part)) for part in self.parts), strict=True)]
-        )
+    def digits(self) -> NDArray[np.int64]:
+        """A master action's number n has for each part the value n // unit % base * size // base + start.
 
-    def joined(self, summary: ArrayLike, payload: ArrayLike) -> NDArray[np.int64]:
-        """The environment's action, or a batch of them."""
-        shifts, starts, sizes = self._columns
-        values = (np.asarray(payload, np.int64)[..., None] >> shifts & (1 << self._bits) - 1) * sizes >> self._bits
+        These are the units, bases, sizes and starts, each in the action's shape.
+        """
+        units, bases = 1 << np.cumsum(self._bits) - self._bits, 1 << self._bits
+        sizes, starts = zip(*((len(part), part.start) for part in self.parts), strict=True)
         if self._lead is not None:
-            values[..., self._lead] = summary
-        actions: NDArray[np.int64] = (
-            (values + starts).reshape(*np.shape(payload), *self.shape) if self.shape else values[..., 0] + starts[0]
-        )
-        return actions
+            units[self._lead], bases[self._lead] = self._payloads, sizes[self._lead]
+        return np.array([units, bases, sizes, starts]).reshape(4, *self.shape)
 
-    def numbered(self, numbers: NDArray[np.int64]) -> Any:
-        """The same from master actions' numbers."""
-        return self.joined(*np.divmod(numbers, 1 << int(self._bits.sum())))
+    @cached_property
+    def _payloads(self) -> int:
+        return 1 << int(self._bits.sum())
+
+    def numbered(self, numbers: ArrayLike) -> Any:
+        """The environment's action, or a batch of them."""
+        units, bases, sizes, starts = self.digits
+        return np.floor_divide.outer(np.asarray(numbers, np.int64), units) % bases * sizes // bases + starts
+
+    def joined(self, summary: ArrayLike, payload: ArrayLike) -> Any:
+        return self.numbered(np.asarray(summary, np.int64) * self._payloads + np.asarray(payload, np.int64))

@@ -17,7 +17,6 @@ from acerlab._core import (
     concat,
     exp,
     gather,
-    gradients,
     log,
     log_softmax,
     maximum,
@@ -79,7 +78,8 @@ def _gpu(device: str) -> int:
 def from_dlpack(array: Any) -> Tensor:
     """A tensor that shares the memory of a NumPy, PyTorch or JAX array of float32 or int32, on that array's device.
 
-    The array's axes fill the tensor's from the right. Each library's own `from_dlpack` takes a tensor back.
+    The array's axes fill the tensor's from the right, and a read-only array is copied.
+    Each library's own `from_dlpack` takes a tensor back.
     """
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"a {type(array).__name__} has no __dlpack__; copy it with asarray")
@@ -103,6 +103,15 @@ def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices
 def to_numpy(x: Tensor) -> np.ndarray[Any, Any]:
     """A copy on the host, from any device. It waits for the device, so no recorded step may call it."""
     return np.from_dlpack(x._on_host())
+
+
+def gradients(loss: Tensor, targets: Sequence[Tensor]) -> list[Tensor]:
+    """Of one number a learner, with respect to each target. They are constants, so there are no second derivatives."""
+    if isinstance(targets, Tensor):
+        raise TypeError("the targets are a tensor; give a list of them")
+    if not loss.depends_on_variables:
+        raise ValueError("the loss is a constant, as is any gradient; build it from a `variable`")
+    return _core.gradients(loss, targets)
 
 
 def clip(x: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
@@ -145,6 +154,8 @@ class Network:
 
     def __call__(self, weights: Tensor, x: Tensor) -> dict[str, Tensor]:
         """Each head's outputs for the rows of `x`. They are differentiable in the weights, and `x` is a constant."""
+        if x.depends_on_variables:
+            raise ValueError("no gradient reaches a network's input; give stop_gradient(x), or build the layers with @")
         return dict(zip(self._names, self._network(weights, x), strict=False))
 
 

@@ -37,6 +37,8 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
         self.master, self.joint, self.start = network.master, network.joint, network.start
         self.register_buffer("firsts", torch.from_numpy(network.firsts[:-1]), persistent=False)
         self.register_buffer("takes_payload", torch.from_numpy(network.takes_payload), persistent=False)
+        digits = None if network.digits is None else torch.from_numpy(network.digits)
+        self.register_buffer("digits", digits, persistent=False)
 
     def forward(self, observation: torch.Tensor) -> dict[str, torch.Tensor]:
         """Each head's outputs for [..., cells]. A Box observation goes in flattened, and a Discrete one one-hot."""
@@ -76,6 +78,13 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
 
     def predict(self, observation: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
         """The actions of `Policy.predict`. The mask is of all the actions, or of the summary actions."""
+        number = self._number(observation, mask)
+        if self.digits is None:
+            return number
+        units, bases, sizes, starts = self.digits
+        return number.reshape(number.shape + (1,) * units.dim()) // units % bases * sizes // bases + starts
+
+    def _number(self, observation: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
         outputs = self(observation)
         scores = outputs[self.chooser]
         if mask is not None:

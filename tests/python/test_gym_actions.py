@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+import onnxruntime
 import pytest
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
@@ -81,6 +82,23 @@ def test_twenty_binary_actions_are_learned():
 def test_each_part_of_a_multidiscrete_action_is_learned(environment):
     policy = acerlab.load(acerlab.train(environment, segments=2000, progress=False))
     assert np.array_equal(policy.predict([0, 1, 2]), Dials.WANTED)
+    assert np.array_equal(policy.action(policy.probabilities(1).argmax()), Dials.WANTED[1])
+    acerlab.export_onnx(policy, "dials.onnx")
+    given = {"observation": np.eye(3, dtype=np.float32), "mask": np.ones((3, 5), bool)}
+    assert np.array_equal(onnxruntime.InferenceSession("dials.onnx").run(["action"], given)[0], Dials.WANTED)
+
+
+def test_a_test_refuses_other_actions():
+    other = Dials()
+    other.action_space = MultiDiscrete([5, 3, 2])
+    with pytest.raises(ValueError, match="other actions than MultiDiscrete"):
+        acerlab.evaluate(acerlab.train(Dials, segments=1, progress=False), other)
+
+
+def test_a_wide_vector_environment_learns_with_the_defaults():
+    envs = gymnasium.make_vec("CartPole-v1", num_envs=256)
+    run = acerlab.train(envs, segments=12800, eval_every=2560, progress=False)
+    assert run.reward[-2:].min() > 100 and run.diagnostics["critic_loss"].max() < 10
 
 
 @pytest.mark.parametrize(("terminates", "values"), [(True, [1, 1.5, 1.75]), (False, [2, 2, 2])])

@@ -115,6 +115,18 @@ def test_it_has_sweeps_and_the_profiler(capsys):
     assert "log_softmax" in capsys.readouterr().out
 
 
+def test_a_whole_keyword_arrives_as_an_int_in_the_profiler_too():
+    seen = []
+
+    @t.learner
+    def repeated(batch, times=2):
+        seen.extend(range(times))
+        return batch.entropy.sum()
+
+    acerlab.profile(algo="repeated", times=3, actions="summary", hidden=8, warm_up=1, steps=1, seconds=0)
+    assert set(seen) == {0, 1, 2}
+
+
 def test_q_learning_learns_and_a_second_definition_replaces_the_first():
     @t.learner
     def q_learning(batch, unused=1):

@@ -79,6 +79,27 @@ def test_dlpack_shares_memory_both_ways_and_keeps_it_alive():
     assert float(np.float32(2) * t.asarray(3)) == 6 and "1 x 1 x 2" in repr(t.asarray([1, 2]))
 
 
+def test_a_read_only_array_is_never_written():
+    array = np.ones(3, np.float32)
+    array.setflags(write=False)
+    x = t.from_dlpack(array)
+    x.assign(x + 4)
+    assert (np.asarray(x).sum(), array.sum()) == (15, 3)
+
+
+def test_powers_and_abs_have_a_gradient_at_zero():
+    x = t.variable(t.asarray([0, 4]))
+    assert np.asarray(t.gradients((x**1.5 + abs(x)).sum(), [x])[0]).ravel() == pytest.approx([0, 4])
+
+
+def test_a_recorded_step_takes_indices_that_were_assigned():
+    x, index, out = t.asarray([5, 6, 7]), t.asarray(0, indices=True), t.asarray(0)
+    replay = t.record(lambda: out.assign(t.gather(x, index)))
+    index.assign(t.asarray(2, indices=True))
+    replay()
+    assert float(out) == 7
+
+
 def test_assign_takes_a_view_of_the_same_memory():
     x = t.asarray(A[0, :, :5])
     x.assign(x.mT)
@@ -153,6 +174,9 @@ def test_retrace_is_that_of_arrays_and_can_be_recorded():
         (lambda: t.gather(t.asarray(A), t.asarray(INDICES)), ValueError, "i32"),
         (lambda: t.record(lambda: float(t.asarray(1))), ValueError, "no values while a step is recorded"),
         (lambda: t.Network(3, [0], {"y": 1}), ValueError, "a hidden layer's width"),
+        (lambda: t.gradients(t.variable(t.asarray(1)), t.asarray(A)), TypeError, "give a list"),
+        (lambda: t.gradients(t.asarray(1), [t.asarray(A)]), ValueError, "is a constant"),
+        (lambda: t.Network(1, [1], {"y": 1})(t.asarray(1), t.variable(t.asarray(1))), ValueError, "stop_gradient(x)"),
         (lambda: t.Adam(t.asarray([1]), [0.1, 0.2]), ValueError, "learning_rate"),
     ],
 )

@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -18,6 +19,14 @@ def test_pytorch_chooses_as_we_do(network: str) -> None:
     for mask in (masks, summary_masks(policy, masks)):
         actions = module.predict(torch.from_numpy(beliefs), torch.from_numpy(mask))
         assert np.array_equal(actions, policy.predict(beliefs, masks))
+
+
+def test_pytorch_gives_each_part_of_an_action() -> None:
+    space = gymnasium.spaces.MultiDiscrete([[3, 5], [2, 3]], start=[[-1, 10], [0, 0]])
+    env = gymnasium.wrappers.TransformAction(gymnasium.make("CartPole-v1"), lambda parts: parts[1, 0], space)
+    policy = acerlab.load(acerlab.train(env, segments=1))
+    seen = np.random.default_rng(0).normal(size=(50, 4)).astype(np.float32)
+    assert np.array_equal(load(policy).predict(torch.from_numpy(seen)), policy.predict(seen))
 
 
 def test_pytorch_gives_a_shared_networks_q() -> None:
