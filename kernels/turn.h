@@ -25,12 +25,20 @@ struct PayloadSpace {
   bool master = false;  ///< whether there are payload heads; with no slots, a joint one has a single output
   /// How many payloads the bias correction samples, up to kPayloadSamples; or 0 to visit all.
   int samples = slots > kMaxExactSlots ? kPayloadSamples : 0;
+  /// Whether exploration chooses evenly among master actions. Otherwise it does among summary actions.
+  bool explores_payloads = false;
 
   /// Only where all are visited.
   ACERLAB_HD int payloads() const { return 1 << slots; }
   ACERLAB_HD std::uint64_t all_slots() const { return (std::uint64_t{1} << slots) - 1; }
-  /// Each payload's chance under exploration.
-  ACERLAB_HD float payload_share() const { return 1 / static_cast<float>(all_slots() + 1); }
+  /// How many of exploration's choices an action with a payload counts for, and what share of one each
+  /// payload has.
+  ACERLAB_HD float payload_choices() const {
+    return explores_payloads ? static_cast<float>(all_slots() + 1) : 1;
+  }
+  ACERLAB_HD float payload_share() const {
+    return explores_payloads ? 1 : 1 / static_cast<float>(all_slots() + 1);
+  }
   ACERLAB_HD int head_width() const { return head == PayloadHead::kJoint ? payloads() : slots; }
   /// A stored μ_p has a probability for each payload or, where they are sampled, for each slot.
   ACERLAB_HD int mu_width() const { return samples > 0 ? slots : payloads(); }

@@ -50,8 +50,12 @@ Actions::Behaviour Actions::behaviour() const {
     return kept ? kept : one_hot(batch_.turns.field(greedy), width);
   };
   const Tensor epsilon = batch_.turns.field(&Turn::epsilon);
-  return {{broadcast_to(epsilon / sum(batch_.mask, kCols), batch_.mask.shape()),
-           each_payload(1.0F / space_.payloads())},
+  Tensor explore = broadcast_to(epsilon / sum(batch_.mask, kCols), batch_.mask.shape());
+  if (space_.explores_payloads) {
+    const Tensor choices = 1 + (space_.payload_choices() - 1) * space_.has_payload;
+    explore = epsilon * choices / sum(batch_.mask * choices, kCols);
+  }
+  return {{explore, each_payload(1.0F / space_.payloads())},
           {(1 - epsilon) * mu(batch_.mu_summary, &Turn::greedy_summary, space_.summaries()),
            mu(batch_.mu_payload, &Turn::greedy_payload, space_.payloads())}};
 }

@@ -36,6 +36,9 @@ class ActorCritic {
   static std::vector<int> hidden_sizes(const ArrayFile& file, const std::string& prefix);
 
   const ActionSpace& space() const { return space_; }
+  void explore(Exploring what) {
+    space_.explores_payloads = space_.master && what == Exploring::kMasterActions;
+  }
   /// The summary actions that take a payload.
   const std::vector<int>& informs() const { return informs_; }
   /// Null if the network is flat.

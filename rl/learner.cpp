@@ -43,6 +43,7 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
           per_learner(device, of_each(learners, &LearnerSettings::adam)).field(&AdamScalars::learning_rate)),
       adam_(fresh_optimiser(device, model_, settings.weight_deviation, learners)),
       diagnostics_(device, static_cast<int>(learners.size())) {
+  model_.explore(settings.exploring);
   if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);
 }
 

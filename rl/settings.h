@@ -24,6 +24,9 @@ using kernels::TrustRegion;
 /// What a learner does when it does not explore.
 enum class Acting { kGreedy, kSampled };
 
+/// What exploration chooses evenly among. Of master actions, nearly all are those with a payload.
+enum class Exploring { kSummaryActions, kMasterActions };
+
 /// What a network puts out. Without a policy head, the largest Q stands for the likeliest action.
 enum class HeadSet { kPolicyAndQ, kPolicyAndValue, kPolicy, kQ };
 
@@ -55,6 +58,7 @@ struct Settings {
   int updates_per_step = 1;
   bool recorded = true;  ///< whether a step is recorded once and replayed; on a host environment, its updates
   std::map<std::string, double> knobs;  ///< the algorithm's own settings, where they are not the usual ones
+  Exploring exploring = Exploring::kSummaryActions;
 };
 
 /// One learner's seed and hyperparameters, which may differ from those of the others in its population.

@@ -69,6 +69,14 @@ ACERLAB_LANES Action sample(const ChooseActions& op, int learner, int row, Actio
 }
 
 ACERLAB_LANES Action explore(const ActionSpace& space, const float* mask, Random& random) {
+  if (space.explores_payloads) {
+    float left = random.uniform() * choices_of(space, mask);
+    int summary = 0;
+    for (int next = 0; next < space.summaries() && left >= 0; ++next) {
+      if (mask[next] > 0) left -= space.takes_payload(summary = next) ? space.payload_choices() : 1;
+    }
+    return {summary, random.bits64() & space.all_slots()};
+  }
   const int choice = random.below(static_cast<int>(dot(mask, mask, space.summaries())));
   const int summary = pick(mask, space.summaries(), static_cast<float>(choice), 0);
   return {summary, random.bits64() & space.all_slots()};

@@ -70,7 +70,7 @@ ACERLAB_LANES float chance_of(const ActionSpace& space, const float* mu, std::ui
   return product;
 }
 
-/// μ(a_t), given how many summary actions were allowed.
+/// μ(a_t), given how many choices exploration had.
 ACERLAB_LANES float behaviour(const AssessTurns& op, int learner, int row, const Turn& turn, float choices) {
   const TurnViews<const float>& batch = op.batch;
   float explore = turn.epsilon / choices;
@@ -96,14 +96,12 @@ ACERLAB_LANES void assess_turn(const AssessTurns& op, int learner, int row) {
   Floats value = 0;
   Floats mean_logit = 0;
   Floats payload_mass = 0;
-  Floats choices = 0;
   for (const Chunk at : chunks(op.space.summaries())) {
     const Floats probability = at.load(pi) * scale;
     at.store(pi, probability);
     value += select(allowed(at, mask), probability * at.load(q), 0);
     mean_logit += select(allowed(at, mask), probability * at.load(logits), 0);
     payload_mass += probability * at.load(op.space.has_payload.data);
-    choices += at.load(mask);
   }
   const PayloadSummary payload = assess_payloads(op, learner, row, turn.payload);
 
@@ -114,7 +112,7 @@ ACERLAB_LANES void assess_turn(const AssessTurns& op, int learner, int row) {
   const Assessment result{.value = sum(value) + mass * payload.value,
                           .q_taken = q[turn.summary] + (states_payload ? payload.q_taken : 0),
                           .pi_taken = pi_taken,
-                          .ratio = pi_taken / behaviour(op, learner, row, turn, sum(choices)),
+                          .ratio = pi_taken / behaviour(op, learner, row, turn, choices_of(op.space, mask)),
                           .payload_mass = mass,
                           .payload_entropy = payload.entropy,
                           .payload_peak = payload.peak,

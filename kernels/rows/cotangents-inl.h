@@ -57,7 +57,7 @@ class TurnCotangents {
   /// Leaves each summary action's marginal of w in the policy's cotangent.
   ACERLAB_LANES Marginal weigh_summaries(bool has_payloads) {
     const float* mask = of(op_.batch.mask);
-    const float explore = scalars_.truncation * turn_.epsilon / dot(mask, mask, op_.space.summaries());
+    const float explore = scalars_.truncation * turn_.epsilon / choices_of(op_.space, mask);
     const float exploit = scalars_.truncation * (1 - turn_.epsilon);
     Floats all = 0;
     Floats payloads = 0;

@@ -250,6 +250,8 @@ std::vector<Setting> declare_settings() {
                               FIELD(training.trust_region)).needs(kTrustRegion),
       choice<rl::Acting>({"acting", "KIND", "When not exploring: {}"}, {"greedy", "sampled"}, FIELD(training.acting))
           .needs(kActing),
+      choice<rl::Exploring>({"exploring", "KIND", "Which actions exploration finds equally likely: {}"},
+                            {"summary", "master"}, FIELD(training.exploring)).needs(kReplay),
       number({"batch-dialogues", "N", "Dialogues drawn for an update"}, kHeldDialogues,
              FIELD(training.batch_episodes)).needs(kReplay),
       number({"replay-dialogues", "N", "Dialogues that replay holds"}, kHeldDialogues,

@@ -1,8 +1,12 @@
-// Episodic natural actor-critic (Weisz 2017, Algorithm 8).
+// Episodic natural actor-critic (Weisz 2017, Algorithm 8), and the off-policy form that its 5.1.3 asks for.
 //
 // With ψ_n = Σ_t ∇log π(a_t) for each of N episodes, the natural gradient is the w that minimises
 // mean (R_n − ψ_n·w − J)² + ridge·|w|². Centring ψ and R removes J. There are far more weights than episodes,
 // so this solves the dual, (ΨΨ' + N·ridge·I)·α = R, and takes w = Ψ'α.
+//
+// Off-policy, the episodes come from replay, and the mean weighs each by min(c, Π_t ρ_t). Whole episodes are
+// weighed, since only for them is J one constant. Cutting the weights at c and dividing by their sum bounds
+// the variance of those products.
 #include <Eigen/Cholesky>
 
 #include "engine/autodiff.h"
@@ -21,11 +25,12 @@ constexpr int kChannelsAtOnce = 16;
 Tensor membership(const Batch& batch) {
   const std::vector<Segment> segments = batch.segments.to_host<Segment>();
   const std::vector<int> order = batch.order.to_host<int>();
+  const std::vector<int> drawn = batch.segments.live().to_host<int>();
   const Shape shape = batch.rows().with(kChannels, batch.segments.rows());
   const std::size_t rows = shape[kRows];
   std::vector<float> members(shape.elements());
   for (int learner = 0; learner < shape[kLearners]; ++learner) {
-    for (int episode = 0; episode < shape[kChannels]; ++episode) {
+    for (int episode = 0; episode < drawn[learner]; ++episode) {
       const auto [begin, end] = segments[learner * shape[kChannels] + episode];
       float* const own = &members[(episode * shape[kLearners] + learner) * rows];
       for (int turn = begin; turn < end; ++turn) own[order[learner * rows + turn]] = 1;
@@ -48,12 +53,25 @@ Tensor solve(const Tensor& gram, const Tensor& returns, double ridge) {
   return Tensor::from_host(gram.device(), {gram.learners(), 1, n}, values);
 }
 
+/// Of each episode, [learners, episodes, 1], with a mean of 1. Those that replay cannot supply yet have none.
+Tensor importance(const UpdateInputs& inputs, const Tensor& members, const Tensor& rho) {
+  constexpr float kTiny = 1e-30F, kAbsent = -1e30F;
+  const auto total = [&](const Tensor& x) { return swap_axes(sum(x, kRows), kChannels, kRows); };
+  const Tensor log_rho = where(inputs.batch.turns.field(&Turn::acted), log(maximum(rho, kTiny)), 0);
+  const Tensor cut = minimum(total(members * log_rho), log(inputs.scalar(&AcerScalars::truncation)));
+  const Tensor logs = where(total(members), cut, kAbsent);
+  const Tensor weights = exp(logs - max(logs, kRows));
+  return weights / mean(weights, kRows);
+}
+
+template <bool kOffPolicy>
 Descent descent(const UpdateInputs& inputs) {
   const Batch& batch = inputs.batch;
   const Actions actions(inputs.model, batch);
   const Tensor weights = variable(inputs.weights);
   const Heads heads = inputs.model({batch.observation, batch.payload_rows, weights}).heads;
-  const Tensor log_pi_taken = dot(actions.taken(), actions.log_pi(heads));
+  const Sum log_pi = actions.log_pi(heads);
+  const Tensor log_pi_taken = dot(actions.taken(), log_pi);
 
   // From here on a row is an episode.
   const Tensor members = membership(batch);
@@ -67,9 +85,18 @@ Descent descent(const UpdateInputs& inputs) {
   const Tensor rewards = inputs.scalar(&AcerScalars::reward_scale) * batch.turns.field(&Turn::reward);
   const Tensor returns = swap_axes(sum(members * rewards, kRows), kChannels, kRows);
 
-  const Tensor centred = psi - mean(psi, kRows);
-  const Tensor alpha = solve(matmul(centred, transpose(centred)), returns - mean(returns, kRows),
-                             knob(inputs.settings, "ridge"));
+  Tensor weight;
+  if (kOffPolicy) {
+    const Tensor rho =
+        actions.ratio(stop_gradient(actions.chance_taken(probability(log_pi))), actions.behaviour());
+    weight = importance(inputs, members, rho);
+  }
+  const auto centre = [&](const Tensor& x) {
+    return weight ? (x - mean(weight * x, kRows)) * exp(0.5F * log(weight)) : x - mean(x, kRows);
+  };
+  const Tensor centred = centre(psi);
+  const Tensor alpha =
+      solve(matmul(centred, transpose(centred)), centre(returns), knob(inputs.settings, "ridge"));
   return {{matmul(-alpha, centred)}};
 }
 
@@ -84,13 +111,29 @@ void set_defaults(Defaults& own) {
 
 Algorithm enac() {
   return {.name = "enac",
-          .engine = {.descent = descent,
+          .engine = {.descent = descent<false>,
                      .heads = HeadSet::kPolicy,
                      .on_policy = true,
                      .uses_host = true,
                      .adam = false},
           .set_defaults = set_defaults,
           .knobs = {{"ridge", "What is added to the diagonal of the Fisher matrix", 1, 1e-6}}};
+}
+
+Algorithm enac_er() {
+  Algorithm algorithm = enac();
+  algorithm.name = "enac-er";
+  algorithm.engine.descent = descent<true>;
+  algorithm.engine.on_policy = false;
+  algorithm.features = {Feature::kTruncation, Feature::kActing};
+  algorithm.set_defaults = [](Defaults& own) {
+    set_defaults(own);
+    own.settings.acting = Acting::kSampled;
+    own.learner.exploration.start = 0;
+    own.settings.episodes_per_step = 25;
+    own.settings.batch_episodes = own.settings.replay_episodes = 100;
+  };
+  return algorithm;
 }
 
 }  // namespace acerlab::rl

@@ -117,7 +117,8 @@ TEST_P(ActingOps, ActionsFollowTheMuThatIsNoted) {
   const Case first_turn{"", {1, {1}, {1}}};
   for (const TurnCase& of : {TurnCase{first_turn, 40, -1, PayloadHead::kJoint, false, 0.5F, 1},
                              TurnCase{first_turn, 3, 2, PayloadHead::kJoint, false, 1, 1},
-                             TurnCase{first_turn, 3, 3, PayloadHead::kSlots, false, 1, 1}}) {
+                             TurnCase{first_turn, 3, 3, PayloadHead::kSlots, false, 1, 1},
+                             TurnCase{first_turn, 7, 2, PayloadHead::kJoint, false, 0.7F, 1, true}}) {
     for (const bool sampled : {false, true}) {
       TurnProblem problem = repeated(device(), of, 1000);
       const std::vector<Action> actions =

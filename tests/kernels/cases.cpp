@@ -78,6 +78,7 @@ const std::vector<TurnCase>& turn_cases() {
       {ragged("70_actions", 9), 70, 3, kSlots},
       {ragged("sampled_summary", 9), 33, -1, kJoint, true},
       {ragged("sampled_joint", 13), 9, 6, kJoint, true},
+      {ragged("exploring_payloads", 13), 9, 3, kSlots, false, 0.6F, 3, true},
       // For four rows to a warp.
       {many("many_slots", 3, 70), 15, 8, kSlots},
       {many("many_with_one_slot", 3, 9), 5, 1, kSlots},

@@ -51,6 +51,7 @@ struct TurnCase : Case {
   bool full_mu = false;
   float allowed = 0.6F;  ///< the chance that a mask allows an action; it always allows one
   float spread = 3;      ///< the largest logit
+  bool explores_payloads = false;
 };
 struct TurnProblem {
   ActionSpace space;

@@ -177,7 +177,10 @@ TurnProblem make_problem(Device device, const TurnCase& of) {
   Maker make(device, of.extent);
   std::vector<float> has_payload(of.summaries);
   for (int i = 0; i < of.summaries; ++i) has_payload[i] = static_cast<float>(takes_payload(of, i));
-  const ActionSpace space{{std::max(of.slots, 0), of.head, of.slots >= 0},
+  const ActionSpace space{{.slots = std::max(of.slots, 0),
+                           .head = of.head,
+                           .master = of.slots >= 0,
+                           .explores_payloads = of.explores_payloads},
                           Tensor::from_host(device, {of.summaries}, has_payload)};
 
   Turns turns{.mask = draw_masks(make, of)};

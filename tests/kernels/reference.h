@@ -108,6 +108,7 @@ class AcerTurn {
 
   PayloadHead head_;
   int payloads_;
+  bool explores_payloads_;
   AcerScalars scalars_;
   Experience seen_;
   std::vector<Action> actions_;

@@ -67,7 +67,11 @@ std::vector<AcerTurn> turns_of(const TurnProblem& problem, int learner) {
 
 AcerTurn::AcerTurn(const ActionSpace& space, std::span<const float> has_payload, const AcerScalars& scalars,
                    Experience experience)
-    : head_(space.head), payloads_(space.payloads()), scalars_(scalars), seen_(std::move(experience)) {
+    : head_(space.head),
+      payloads_(space.payloads()),
+      explores_payloads_(space.explores_payloads),
+      scalars_(scalars),
+      seen_(std::move(experience)) {
   for (int summary = 0; summary < space.summaries(); ++summary) {
     const bool states = has_payload[summary] > 0;
     for (int payload = 0; payload < (states ? payloads_ : 1) && seen_.mask[summary].value > 0; ++payload) {
@@ -147,6 +151,7 @@ Rounded AcerTurn::behaviour(Action action) const {
     choices *= payloads_;
     exploit = exploit * chance(seen_.mu_payload, action.payload, turn.greedy_payload);
   }
+  if (explores_payloads_) choices = static_cast<double>(actions_.size());
   return Rounded(turn.epsilon) / choices + (Rounded(1) - turn.epsilon) * exploit;
 }
 

@@ -80,7 +80,7 @@ TEST_F(Library, RefusesAValueOfAnotherTypeAndWritesNothing) {
 TEST_F(Library, ALearnerMadeFromRlHasTheDefaultsOfTheCommand) {
   for (const rl::Algorithm& algorithm : rl::algorithms()) {
     auto [settings, learner, payloads, inputs, segment] = rl::defaults_of(algorithm.name);
-    const int dialogues = algorithm.name == "enac" ? 50 : 4;
+    const int dialogues = algorithm.name.starts_with("enac") ? 50 : 4;
     const lab::Run run = lab::train(quick({{"algo", algorithm.name}, {"dialogues", dialogues}}));
     learner.exploration.episodes = dialogues;
     rl::Trainer trainer(Device::cpu(), run.task->simulator, settings, {learner}, 1);
@@ -152,8 +152,11 @@ TEST_F(Library, ConfigTomlAndTheFingerprintFollowEachDeclaration) {
 
 // Each learner with its own defaults, against the same learner after as little training as it can have.
 TEST_F(Library, EnacGpGptdAndKtdLearnToHoldDialogues) {
-  for (const auto& [name, least, enough] :
-       {std::tuple{"enac", 50, 750}, {"gp", 1, 500}, {"gptd", 1, 200}, {"ktd", 1, 200}}) {
+  for (const auto& [name, least, enough] : {std::tuple{"enac", 50, 750},
+                                            {"enac-er", 25, 400},
+                                            {"gp", 1, 500},
+                                            {"gptd", 1, 200},
+                                            {"ktd", 1, 200}}) {
     const auto reward_after = [&, name = name](int dialogues) {
       const lab::Settings settings{
           {"algo", name}, {"actions", "summary"}, {"dialogues", dialogues}, {"eval-every", dialogues},

@@ -282,6 +282,40 @@ TEST(Ktd, TheNetworkEqualsTheUnscentedFilterSpelledOut) {
   EXPECT_TRUE(near(numbers(covariance_of(state_of(ktd, kSize))), numbers(p), 1e-10));
 }
 
+/// Q of cashing in and of moving on, at each of three places in a row, after many random turns. A move costs
+/// 0.1, and works with the chance `grip`, or else leads to the start, as any does from the last place.
+std::vector<double> learned_on_a_chain(int units, float grip) {
+  const Pupil ktd({.algorithm = "ktd",
+                   .weight_deviation = 0.3F,
+                   .knobs = {{"ktd-units", units}, {"prior-variance", grip < 1 ? 0.3 : 0.01}}},
+                  0, 0.9F);
+  const auto at = [](int place) { return Observed{{{place, 1}}, {1, 1}}; };
+  kernels::Random random(1, rl::Purpose::kTables, 0);
+  for (int turn = 0; turn < 3000; ++turn) {
+    const int place = random.below(3), next = random.chance(grip) ? (place + 1) % 3 : 0;
+    ktd.learner->learn(
+        random.chance(0.5F)
+            ? rl::Experience{at(place), {0, 0}, place == 2 ? 1.0F : 0, Status::kTerminal, at(0)}
+            : rl::Experience{at(place), {1, 0}, -0.1F, Status::kRunning, at(next)});
+  }
+  std::vector<double> q;
+  for (int place = 0; place < 3; ++place) {
+    for (const rl::ActionValue& action : ktd.q(at(place))) q.push_back(action.q);
+  }
+  return q;
+}
+
+TEST(Ktd, BothFormsFindTheOptimalQOfACertainChain) {
+  for (const int units : {0, 4})
+    EXPECT_TRUE(near(learned_on_a_chain(units, 1), {0, 0.62, 0, 0.8, 1, 0.458}, 0.015)) << units;
+}
+
+// The optimal Q of the three moves is then 0.165, 0.425 and 0.049. But the filter minimises the squared
+// residual, to which the variance of the next value adds. These solve that problem's normal equations.
+TEST(Ktd, UnderChanceItFindsTheLeastResidualAndNotTheOptimalQ) {
+  EXPECT_TRUE(near(learned_on_a_chain(0, 0.5F), {0, 0.708, 0, 0.728, 0.977, 0.538}, 0.02));
+}
+
 ACERLAB_BACKEND_SUITE(Enac)
 
 /// Σ log π(a_t) under one hidden layer and a policy head.
@@ -307,16 +341,13 @@ double log_likelihood(const std::vector<kernels::Layer>& layers, const VectorXd&
   return total;
 }
 
-TEST_P(Enac, AStepIsTheNaturalGradientOfAnExplicitFisherMatrix) {
-  constexpr int kEpisodes = 20;  // more than one sweep's channels
-  constexpr double kRidge = 0.05, kNudge = 1e-6;
-  const Corridor corridor({.doors = 1, .limits = {2, 3, 4}, .on_host = true, .slots = 0});
-  const rl::Settings settings{.algorithm = "enac",
-                              .architecture = {{3}},
-                              .weight_deviation = 0.7F,
-                              .episodes_per_step = kEpisodes,
-                              .knobs = {{"ridge", kRidge}}};
-  const rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+constexpr double kRidge = 0.05;
+
+/// Takes a step, which must be the natural gradient of an explicit Fisher matrix of all that replay then
+/// holds. It gives each episode's importance weight.
+VectorXd expect_natural_step(const rl::Population& population) {
+  constexpr double kNudge = 1e-6;
+  const rl::LearnerSettings own = learner_settings(1);
   const std::vector<float> before = weights_of(population)[1];
   population.step();
   const std::vector<float> after = weights_of(population)[1];
@@ -329,30 +360,66 @@ TEST_P(Enac, AStepIsTheNaturalGradientOfAnExplicitFisherMatrix) {
       places.push_back(layer.offset + i / layer.out * layer.stride() + i % layer.out);
   }
   const VectorXd flat = Eigen::Map<const Eigen::VectorXf>(before.data(), std::ssize(before)).cast<double>();
-  MatrixXd psi(places.size(), kEpisodes);
-  VectorXd returns = VectorXd::Zero(kEpisodes);
-  for (int n = 0; const rl::HostEpisode& episode : population.replay().episodes(1)) {
-    for (const rl::HostTurn& host : episode)
-      returns[n] += learner_settings(1).acer.reward_scale * host.turn.reward;
+  const std::vector<rl::HostEpisode> episodes = population.replay().episodes(1);
+  MatrixXd psi(places.size(), episodes.size());
+  VectorXd returns = VectorXd::Zero(psi.cols()), weights = returns;
+  for (int n = 0; n < psi.cols(); ++n) {
+    double ratio = std::exp(log_likelihood(layers, flat, episodes[n]));
+    for (const auto& [cells, mask, turn, mu, mu_payload] : episodes[n]) {
+      returns[n] += own.acer.reward_scale * turn.reward;
+      const auto choices = static_cast<double>(std::ranges::count(mask, 1.0F));
+      if (turn.acted != 0) ratio /= turn.epsilon / choices + (1 - turn.epsilon) * mu[turn.summary];
+    }
+    weights[n] = std::min<double>(ratio, own.acer.truncation);
     for (int i = 0; i < psi.rows(); ++i) {
       const VectorXd nudge = kNudge * VectorXd::Unit(flat.size(), places[i]);
-      psi(i, n) =
-          (log_likelihood(layers, flat + nudge, episode) - log_likelihood(layers, flat - nudge, episode)) /
-          (2 * kNudge);
+      psi(i, n) = (log_likelihood(layers, flat + nudge, episodes[n]) -
+                   log_likelihood(layers, flat - nudge, episodes[n])) /
+                  (2 * kNudge);
     }
-    ++n;
   }
-  psi.colwise() -= VectorXd(psi.rowwise().mean());
-  MatrixXd fisher = psi.lazyProduct(psi.transpose()) / kEpisodes;
+  const VectorXd shares = weights / weights.sum();
+  psi.colwise() -= VectorXd(psi.lazyProduct(shares));
+  const MatrixXd weighted = psi * shares.asDiagonal();
+  MatrixXd fisher = weighted.lazyProduct(psi.transpose());
   fisher.diagonal().array() += kRidge;
-  const MatrixXd natural = solve(fisher, psi.lazyProduct(returns) / kEpisodes);
+  const MatrixXd natural = solve(fisher, weighted.lazyProduct(returns));
 
   std::vector<double> taken;
-  for (const int place : places)
-    taken.push_back((after[place] - before[place]) / learner_settings(1).adam.learning_rate);
+  for (const int place : places) taken.push_back((after[place] - before[place]) / own.adam.learning_rate);
   EXPECT_GT(natural.norm(), 0.1);
   // A weight below 4 rounds by 1.2e-7, and the rate is 0.02. The solve multiplies float errors by under 100.
   EXPECT_TRUE(near(taken, numbers(natural), 1e-4));
+  return weights;
+}
+
+TEST_P(Enac, AStepIsTheNaturalGradientOfAnExplicitFisherMatrix) {
+  const Corridor corridor({.doors = 1, .limits = {2, 3, 4}, .on_host = true, .slots = 0});
+  const rl::Settings settings{.algorithm = "enac",
+                              .architecture = {{3}},
+                              .weight_deviation = 0.7F,
+                              .episodes_per_step = 20,  // more than one sweep's channels
+                              .knobs = {{"ridge", kRidge}}};
+  const rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+  EXPECT_TRUE(near(numbers(expect_natural_step(population)), std::vector(20, 1.0), 1e-5));
+}
+
+TEST_P(Enac, OffPolicyItWeighsEachEpisodeByItsTruncatedRatio) {
+  const Corridor corridor({.doors = 1, .limits = {2, 3, 4}, .on_host = true, .slots = 0});
+  const rl::Settings settings{.algorithm = "enac-er",
+                              .architecture = {{3}},
+                              .weight_deviation = 0.7F,
+                              .acting = rl::Acting::kSampled,
+                              .batch_episodes = 20,
+                              .replay_episodes = 20,
+                              .episodes_per_step = 12,  // so replay is first part full, and then overflows
+                              .knobs = {{"ridge", kRidge}}};
+  const rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+  const VectorXd first = expect_natural_step(population);
+  EXPECT_EQ(first.size(), 12);
+  EXPECT_EQ(first.maxCoeff(), learner_settings(1).acer.truncation);
+  EXPECT_LT(first.minCoeff(), 0.8);
+  EXPECT_EQ(expect_natural_step(population).size(), 20);
 }
 
 }  // namespace

@@ -69,14 +69,18 @@ TEST_P(Composed, EqualsTheFusedUpdate) {
     int slots;
     PayloadHead head;
     rl::Acting acting;
+    rl::Exploring exploring = rl::Exploring::kSummaryActions;
   };
   const Tensor scalars = rl::per_learner<AcerScalars>(
       device(), {{.truncation = 1, .trust_delta = 0}, {0.9F, 0.8F, 0.5F, 0.001F, 0.1F, 1, 0.2F}});
-  for (const auto& [slots, head, acting] : {Case{0, PayloadHead::kJoint, rl::Acting::kGreedy},
-                                            {2, PayloadHead::kJoint, rl::Acting::kSampled},
-                                            {3, PayloadHead::kSlots, rl::Acting::kGreedy}}) {
+  for (const auto& [slots, head, acting, exploring] :
+       {Case{0, PayloadHead::kJoint, rl::Acting::kGreedy},
+        {2, PayloadHead::kJoint, rl::Acting::kSampled},
+        {3, PayloadHead::kSlots, rl::Acting::kGreedy},
+        {2, PayloadHead::kJoint, rl::Acting::kGreedy, rl::Exploring::kMasterActions}}) {
     const rl::Spaces spaces = spaces_of(slots);
-    const rl::ActorCritic model(device(), spaces, {{9}, head});
+    rl::ActorCritic model(device(), spaces, {{9}, head});
+    model.explore(exploring);
     const rl::Replay replay(spaces, model.space(),
                             {.acting = acting, .batch_episodes = 6, .replay_episodes = 6},
                             rl::per_learner<std::uint64_t>(device(), {1, 2}));

@@ -193,7 +193,7 @@ Settings small(const rl::Algorithm& algorithm) {
 }
 
 TEST_P(Rivals, EachDeviceAgreesWithTheCpu) {
-  for (const char* const name : {"a2c", "a2c-er", "dqn", "enac"}) {
+  for (const char* const name : {"a2c", "a2c-er", "dqn", "enac", "enac-er"}) {
     const Corridor corridor({.doors = 1, .limits = {2, 3, 3}, .on_host = name == std::string("a2c-er")});
     const Settings settings = small(rl::algorithm_named(name));
     rl::Trainer trial(device(), corridor, settings, {learner_settings(0), learner_settings(1)}, 1);
