@@ -20,7 +20,7 @@ LEARNERS: list[dict[str, str | float]] = [
 
 def rate(actions: str, learner: dict[str, str | float]) -> float:
     with tempfile.TemporaryDirectory() as out:
-        settings = learner | {"actions": actions, "dialogues": DIALOGUES, "eval_dialogues": 1, "threads": 1, "out": out}
+        settings = dict(learner, actions=actions, dialogues=DIALOGUES, eval_dialogues=1, threads=1, out=out)
         return DIALOGUES / acerlab.train(None, callback=None, progress=False, tensorboard=None, **settings).seconds
 
 

@@ -72,8 +72,8 @@ def made(name: str, steps: int | None = None, bins: int = 0) -> Callable[[], gym
     return make
 
 
-gymnasium.register("Maze-v0", Maze, max_episode_steps=60)
-gymnasium.register("Dock-v0", Dock, max_episode_steps=400)
+gymnasium.register("Maze-v0", lambda **_: Maze(), max_episode_steps=60)
+gymnasium.register("Dock-v0", lambda **_: Dock(), max_episode_steps=400)
 # Each with the returns that count as 0 and as 1.
 TASKS = {
     "maze": (made("Maze-v0"), 0, 0.85),

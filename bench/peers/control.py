@@ -102,7 +102,7 @@ def race_ppo(task: str, seed: int) -> Race:
     scaled = VecNormalize(envs) if settings.pop("normalise", False) else None
     model = PPO("MlpPolicy", scaled or envs, seed=seed, device="cpu", **settings)
 
-    class Tester(BaseCallback):
+    class Tester(BaseCallback):  # type: ignore[misc]
         """Tests after an update, whenever the steps have grown by a twentieth and by 2,000."""
 
         due = 2000.0

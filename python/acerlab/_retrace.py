@@ -75,7 +75,7 @@ def retrace(
     if 0 in shape:
         return np.zeros(shape, np.float32)
     tensors = [_core.borrow(array.reshape(len(ends), -1)) for array in (*arrays.values(), ends)]
-    return np.from_dlpack(_core.retrace(settings, tensors, counts.tolist())).copy().reshape(shape)
+    return np.from_dlpack(_core.retrace(settings, tensors, counts.tolist())).astype(np.float32).reshape(shape)
 
 
 def retrace_tensors(

@@ -149,7 +149,7 @@ class Network:
         return self._network.initial(checked, deviation, _gpu(device))
 
     def layers(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
-        """Views of flat weights or their gradient: each layer's [learners, in, out] and its biases, and last the heads'."""
+        """Views of flat weights or their gradient: each layer's [learners, in, out] and biases, the heads' last."""
         return self._network.layers(weights)
 
     def __call__(self, weights: Tensor, x: Tensor) -> dict[str, Tensor]:
