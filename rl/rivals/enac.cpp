@@ -130,6 +130,7 @@ Algorithm enac_er() {
     set_defaults(own);
     own.settings.acting = Acting::kSampled;
     own.learner.exploration.start = 0;
+    own.learner.adam.learning_rate = 1.5F;
     own.settings.episodes_per_step = 25;
     own.settings.batch_episodes = own.settings.replay_episodes = 100;
   };
