@@ -32,7 +32,8 @@ Options setup_options() {
   };
   return Options{{"workload", "FILE", "A network and a batch, as safetensors, in place of acerlab's own"},
                  {"learners", "L", "Learners side by side", Type::kInteger, "1"},
-                 {"algo", "NAME", "acer or acer-composed; with --train, any on the engine", Type::kText, "acer"}} +
+                 {"algo", "NAME", "acer or acer-composed; with --train, any on the engine", Type::kText,
+                  "acer"}} +
          under("Options", {"no-graph"}) + under("Without --workload", shape_settings()) +
          under("For training", {"preset", "dialogues", "dialogues-per-step"}) + lab::hardware_options();
 }
@@ -71,7 +72,9 @@ bench::Training BenchSetup::training() const {
           learners,
           config.dialogues,
           hardware.threads,
-          flags.contains("preset") || flags.contains("algo") ? std::optional(config.learner_settings().front()) : std::nullopt};
+          flags.contains("preset") || flags.contains("algo")
+              ? std::optional(config.learner_settings().front())
+              : std::nullopt};
 }
 
 std::string BenchSetup::describe(const rl::Spaces& spaces, const rl::Settings& settings) const {

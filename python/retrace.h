@@ -18,7 +18,7 @@ namespace acerlab::python {
 /// tensors are [learners, segments, steps], but `bootstrap`, the value after a segment's last step, has one
 /// column. `lengths` has an entry for each segment of each learner.
 inline Tensor retrace_rollouts(const lab::Settings& settings, const std::array<Tensor, 6>& tensors,
-const std::vector<std::int64_t>& lengths) {
+                               const std::vector<std::int64_t>& lengths) {
   const auto& [rewards, q_taken, values, ratios, pi_taken, bootstrap] = tensors;
   const lab::Config config = lab::configure(settings);
   AcerScalars scalars = config.learner_settings().front().acer;
@@ -26,8 +26,8 @@ const std::vector<std::int64_t>& lengths) {
   const Device device = rewards.device();
   const int learners = rewards.learners(), count = rewards.rows(), steps = rewards.cols();
 
-  // Each segment gets one more row, in which nothing was done, for its bootstrap value. `order` passes over the
-  // padding to reach it.
+  // Each segment gets one more row, in which nothing was done, for its bootstrap value. `order` passes over
+  // the padding to reach it.
   std::vector<Segment> segments;
   std::vector<int> order;
   std::vector<Turn> turns;
@@ -52,8 +52,8 @@ const std::vector<std::int64_t>& lengths) {
   copy_into(batch.turns.field(&Turn::reward), column(rewards));
   batch.segments = Tensor::from_host(device, {learners, count, 1}, segments);
   batch.order = Tensor::from_host(device, rows, order);
-  const Tensor targets = retrace(config.training.trace, Tensor::filled(device, {learners, 1, 1}, scalars), batch,
-                                 {column(values), column(q_taken), column(pi_taken), column(ratios)});
+  const Tensor targets = retrace(config.training.trace, Tensor::filled(device, {learners, 1, 1}, scalars),
+                                 batch, {column(values), column(q_taken), column(pi_taken), column(ratios)});
   const Tensor in_use = where(batch.turns.field(&Turn::acted), targets, 0);
   return slice(reshape(in_use, {learners, count, steps + 1}), kCols, 0, steps);
 }

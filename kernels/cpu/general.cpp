@@ -50,7 +50,8 @@ constexpr auto vector_maps(std::integer_sequence<int, kFunctions...> /*all*/) {
 
 /// Maps `size` elements from the start of a row. With one column, that means down the rows.
 void map_run(const Map& op, int channel, int learner, int row, int size) {
-  static constexpr auto kMaps = vector_maps(std::make_integer_sequence<int, int(Function::kWhere) + 1>());
+  static constexpr auto kMaps =
+      vector_maps(std::make_integer_sequence<int, static_cast<int>(Function::kWhere) + 1>());
   const auto step = [&](const auto& view) { return op.out.cols == 1 ? view.row_stride : view.col_stride; };
   const auto run_of = [&](const Map::Argument& argument) {
     const auto& [values, number] = argument;

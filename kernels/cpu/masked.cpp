@@ -85,6 +85,28 @@ void multiply_masked(MaskedProduct product) {
   }
 }
 
+/// Adds the dot products of a row of `a` with the first `count` of these rows of `b`.
+template <int kChannels, int kCols>
+HWY_INLINE void add_dots(const MaskedProduct& product, int depth, int row, const std::array<int, kCols>& cols,
+                         int count) {
+  std::array<Strip<kChannels>, kCols> sums{};
+  for (int step = 0; step < depth; step += kLanes) {
+    Strip<kChannels> a;
+#pragma GCC unroll 3
+    for (int c = 0; c < kChannels; ++c)
+      a.parts[c] = hn::LoadU(FloatTag(), product.a.first.at(row) + c * product.a.stride + step);
+#pragma GCC unroll 6
+    for (int i = 0; i < kCols; ++i) sums[i].add(hn::LoadU(FloatTag(), product.b.at(cols[i]) + step), a);
+  }
+#pragma GCC unroll 6
+  for (int i = 0; i < kCols; ++i) {
+#pragma GCC unroll 3
+    for (int c = 0; c < kChannels; ++c) {
+      if (i < count) product.out.at(row)[c * product.out_channel_stride + cols[i]] += sum(sums[i].parts[c]);
+    }
+  }
+}
+
 /// Three columns at a time, so that with three channels six loads serve nine multiply-adds.
 template <int kChannels>
 HWY_NOINLINE void masked_dots(const MaskedProduct product, int depth) {
@@ -97,23 +119,7 @@ HWY_NOINLINE void masked_dots(const MaskedProduct product, int depth) {
 #pragma GCC unroll 6
         for (int i = 0; i < kCols; ++i, left &= left - 1)
           cols[i] = left != 0 ? 64 * word + std::countr_zero(left) : cols[0];
-        std::array<Strip<kChannels>, kCols> sums{};
-        for (int step = 0; step < depth; step += kLanes) {
-          Strip<kChannels> a;
-#pragma GCC unroll 3
-          for (int c = 0; c < kChannels; ++c)
-            a.parts[c] = hn::LoadU(FloatTag(), product.a.first.at(row) + c * product.a.stride + step);
-#pragma GCC unroll 6
-          for (int i = 0; i < kCols; ++i) sums[i].add(hn::LoadU(FloatTag(), product.b.at(cols[i]) + step), a);
-        }
-#pragma GCC unroll 6
-        for (int i = 0; i < kCols; ++i) {
-#pragma GCC unroll 3
-          for (int c = 0; c < kChannels; ++c) {
-            if (i < count)
-              product.out.at(row)[c * product.out_channel_stride + cols[i]] += sum(sums[i].parts[c]);
-          }
-        }
+        add_dots<kChannels, kCols>(product, depth, row, cols, count);
       }
     }
   }
@@ -151,7 +157,7 @@ HWY_INLINE std::uint64_t nonzero_bits(const float* x, int count) {
   for (int col = 0; col < count; col += kLanes) {
     std::array<std::uint8_t, 8> bytes;  // NOLINT(*-member-init): written before read
     hn::StoreMaskBits(FloatTag(), (Whole::load_part(x + col) == 0).raw, bytes.data());
-    off |= std::uint64_t(kLanes > 8 ? bytes[0] | bytes[1] << 8 : bytes[0]) << col;
+    off |= static_cast<std::uint64_t>(kLanes > 8 ? bytes[0] | bytes[1] << 8 : bytes[0]) << col;
   }
   return ~off & ~std::uint64_t{0} >> (64 - count);
 }

@@ -171,7 +171,8 @@ Settings read_config_of_policies(const std::filesystem::path& path) {
   toml::table known;
   for (const Setting& setting : all_settings()) {
     const toml::node* const value = table.get(key_of(setting));
-    if (value != nullptr && setting.read_by(rl::algorithm_named(stand_in))) known.insert(key_of(setting), *value);
+    if (value != nullptr && setting.read_by(rl::algorithm_named(stand_in)))
+      known.insert(key_of(setting), *value);
   }
   return settings_in(known, path);
 }
@@ -182,7 +183,8 @@ std::string config_text(const Config& config) {
                                  config.gymnasium ? "acerlab.train(environment, config=\"config.toml\")"
                                                   : "acerlab train --config config.toml");
   if (const std::string& other = rl::algorithm_named(config.training.algorithm).stand_in; !other.empty())
-    text += fmt::format("{} = {:?}  # reads the policies in a program that lacks the algorithm\n", kStandIn, other);
+    text += fmt::format("{} = {:?}  # reads the policies in a program that lacks the algorithm\n", kStandIn,
+                        other);
   std::string heading;
   for (const Setting& setting : all_settings()) {
     if (!setting.applies(config) || setting.scope == (config.gymnasium ? kDialogues : kGymnasium)) continue;

@@ -92,7 +92,7 @@ Sentences::Sentences(const Model& model, const Phrasebook& phrasebook) : model_(
       const Lexicon& slots = model.vocabulary().slots();
       if (kind != key && !slots.has(slot))
         throw InputError("there is no slot {:?}; try {}", slot, some_of(slots.words()));
-      own_[kind == key ? key : kind + '.' + slot] = text;
+      own_[kind == key ? key : fmt::format("{}.{}", kind, slot)] = text;
       fill(kind, Words(templates().at(kind).placeholders.size()), kind == key ? kNoSlot : slots.number(slot));
     } catch (const InputError& error) {
       throw InputError("the sentence {:?}: {}", key, error.what());

@@ -36,6 +36,14 @@ struct Reading {
   }
 };
 
+/// Whether a denial puts another value of the same slot in the place of the first.
+ACERLAB_HD inline bool corrects(const Tables& tables, const UserAct& denial) {
+  const auto& items = denial.items;
+  const auto real = [&](int i) { return tables.is_informable(items[i].slot) && items[i].value < kNone; };
+  return items.size() == 2 && real(0) && real(1) && items[0].slot == items[1].slot &&
+         items[0].value != items[1].value;
+}
+
 /// `question` is the system act that the user was answering.
 ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, const UserAct& act) {
   Reading reading;
@@ -56,12 +64,7 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
   if (tables.people && act.type == User::kNegate && question.type == System::kConfirm)
     reading.state({question.items[0].slot, kNone});
   if (act.type == User::kDeny) {
-    const auto real = [&](int i) {
-      return tables.is_informable(act.items[i].slot) && act.items[i].value < kNone;
-    };
-    const bool corrects =
-        act.items.size() == 2 && real(0) && real(1) && act.items[0].slot == act.items[1].slot;
-    if (corrects && act.items[0].value != act.items[1].value) state(act.items[1]);
+    if (corrects(tables, act)) state(act.items[1]);
   } else {
     for (const Item item : act.items) {
       if (item.value == kNone) {
