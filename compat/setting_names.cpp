@@ -11,7 +11,7 @@ std::map<Feature, std::vector<std::string>> names_of_features() {
             "learning-rate", "network"}},
           {Feature::kReplay,
            {"batch-dialogues", "replay-dialogues", "updates", "epsilon-start", "epsilon-end",
-            "epsilon-dialogues"}},
+            "epsilon-dialogues", "exploring"}},
           {Feature::kAdam, {"steady-updates"}},
           {Feature::kRandomWeights, {"weight-deviation"}},
           {Feature::kRewardScale, {"reward-scale"}},
