@@ -82,6 +82,14 @@ def log_seconds(variant: Variant) -> Seeds:
     return np.asarray(np.log10(variant.seconds))
 
 
+def compare(measure: Measure, variant: Variant, minus: Variant | None = None) -> Interval:
+    """A difference is taken seed by seed, on the seeds that both have, since a seed decides the users of both."""
+    if minus is None:
+        return interval(measure(variant))
+    _, own, others = np.intersect1d(variant.seeds, minus.seeds, return_indices=True)
+    return interval(measure(variant)[own] - measure(minus)[others])
+
+
 def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
     source, study = "", ""
 
@@ -89,7 +97,7 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
         """A variant is of the current study, or is named as "study: variant"."""
         names = [name for name in (of, minus) if name]
         places = (name.rpartition(": ") for name in names)
-        found = interval(*(measure(studies[other or study][name]) for other, _, name in places))
+        found = compare(measure, *(studies[other or study][name] for other, _, name in places))
         label = measure.__name__.replace("_", " ") + ": " + " \N{MINUS SIGN} ".join(names)
         return Claim(source, text, label, found, needs)
 

@@ -3,8 +3,10 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
-from claims import MORE, Claim
+import numpy as np
+from claims import MORE, Claim, compare, reward
 
 from acerlab.report import Interval
 from support import PACKAGES, PROJECT
@@ -14,6 +16,13 @@ def test_only_a_whole_interval_decides_a_claim() -> None:
     intervals = [(1, 2), (-1, 2), (-2, -1), (math.nan, math.nan)]
     verdicts = [Claim("", "", "", Interval(1, *bounds), MORE).verdict() for bounds in intervals]
     assert verdicts == ["holds", "undecided", "**does not hold**", "undecided"]
+
+
+def test_a_difference_pairs_the_seeds_that_both_variants_have() -> None:
+    better = SimpleNamespace(seeds=[0, 2, 3, 4], final={"reward": np.array([1.0, 21, 31, 99])})  # seed 1 diverged
+    worse = SimpleNamespace(seeds=[0, 1, 2, 3], final={"reward": np.array([0.0, 10, 20, 30])})
+    assert compare(reward, better, worse) == (1, 1, 1)
+    assert compare(reward, better).mean == 38
 
 
 def test_the_quick_form_draws_every_study_and_gives_every_claim_a_number() -> None:
