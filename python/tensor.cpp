@@ -10,6 +10,7 @@
 
 #include "engine/autodiff.h"
 #include "engine/error.h"
+#include "engine/layout.h"
 #include "engine/recording.h"
 #include "engine/views.h"
 #include "python/bindings.h"
@@ -22,7 +23,7 @@ constexpr std::array kShownAxes{kLearners, kRows, kCols};
 constexpr const char* kTypes = "a tensor holds float32 or int32; convert the array, or copy it with asarray";
 
 Tensor copy_of(const Tensor& x) {
-  const Tensor copy = Tensor::empty(x.device(), x.shape(), x.type()).with_live(x.live());
+  const Tensor copy = Layout::of(x).empty(x.type());
   copy_into(copy, x);
   return copy;
 }

@@ -50,10 +50,12 @@ Actions::Behaviour Actions::behaviour() const {
     return kept ? kept : one_hot(batch_.turns.field(greedy), width);
   };
   const Tensor epsilon = batch_.turns.field(&Turn::epsilon);
-  Tensor explore = broadcast_to(epsilon / sum(batch_.mask, kCols), batch_.mask.shape());
+  Tensor explore;
   if (space_.explores_payloads) {
     const Tensor choices = 1 + (space_.payload_choices() - 1) * space_.has_payload;
     explore = epsilon * choices / sum(batch_.mask * choices, kCols);
+  } else {
+    explore = broadcast_to(epsilon / sum(batch_.mask, kCols), batch_.mask.shape());
   }
   return {{explore, each_payload(1.0F / space_.payloads())},
           {(1 - epsilon) * mu(batch_.mu_summary, &Turn::greedy_summary, space_.summaries()),

@@ -53,13 +53,17 @@ Tensor solve(const Tensor& gram, const Tensor& returns, double ridge) {
   return Tensor::from_host(gram.device(), {gram.learners(), 1, n}, values);
 }
 
+/// The sum of `x` over each episode's turns, [learners, episodes, 1].
+Tensor by_episode(const Tensor& members, const Operand& x) {
+  return swap_axes(sum(members * x, kRows), kChannels, kRows);
+}
+
 /// Of each episode, [learners, episodes, 1], with a mean of 1. Those that replay cannot supply yet have none.
 Tensor importance(const UpdateInputs& inputs, const Tensor& members, const Tensor& rho) {
   constexpr float kTiny = 1e-30F, kAbsent = -1e30F;
-  const auto total = [&](const Tensor& x) { return swap_axes(sum(x, kRows), kChannels, kRows); };
   const Tensor log_rho = where(inputs.batch.turns.field(&Turn::acted), log(maximum(rho, kTiny)), 0);
-  const Tensor cut = minimum(total(members * log_rho), log(inputs.scalar(&AcerScalars::truncation)));
-  const Tensor logs = where(total(members), cut, kAbsent);
+  const Tensor cut = minimum(by_episode(members, log_rho), log(inputs.scalar(&AcerScalars::truncation)));
+  const Tensor logs = where(by_episode(members, 1), cut, kAbsent);
   const Tensor weights = exp(logs - max(logs, kRows));
   return weights / mean(weights, kRows);
 }
@@ -83,16 +87,17 @@ Descent descent(const UpdateInputs& inputs) {
     copy_into(slice(psi, kRows, first, end), swap_axes(part, kChannels, kRows));
   }
   const Tensor rewards = inputs.scalar(&AcerScalars::reward_scale) * batch.turns.field(&Turn::reward);
-  const Tensor returns = swap_axes(sum(members * rewards, kRows), kChannels, kRows);
+  const Tensor returns = by_episode(members, rewards);
 
-  Tensor weight;
+  Tensor weight, root;
   if (kOffPolicy) {
     const Tensor rho =
         actions.ratio(stop_gradient(actions.chance_taken(probability(log_pi))), actions.behaviour());
     weight = importance(inputs, members, rho);
+    root = exp(0.5F * log(weight));
   }
   const auto centre = [&](const Tensor& x) {
-    return weight ? (x - mean(weight * x, kRows)) * exp(0.5F * log(weight)) : x - mean(x, kRows);
+    return weight ? (x - mean(weight * x, kRows)) * root : x - mean(x, kRows);
   };
   const Tensor centred = centre(psi);
   const Tensor alpha =
