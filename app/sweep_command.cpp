@@ -40,6 +40,7 @@ Report sweep(const Settings& flags) {
           {{"variants", variants},
            {"out", folder},
            {"trained", found->trained},
+           {"seconds_left", found->seconds_left},
            {"seconds", stopwatch.seconds()}}};
 }
 

@@ -1,6 +1,7 @@
 """Runs every study of this folder, draws their report, and judges the papers' claims. `make reproduce` calls it."""
 
 import argparse
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,15 @@ def sweeps(domains: Path | None) -> dict[str, list[str]]:
     return all_sweeps
 
 
+def sweep(arguments: list[str]) -> float:
+    """Runs one, and gives the seconds that it says are left. If it fails or is stopped, so is this."""
+    command = [sys.executable, "-m", "acerlab", "sweep", *arguments, "--json"]
+    finished = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if finished.returncode:
+        sys.exit(finished.returncode)
+    return float(json.loads(finished.stdout)["seconds_left"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--domains", type=Path, metavar="DIR", help="PyDial's three domains, not the built-in one")
@@ -39,11 +49,17 @@ def main() -> None:
     flags = parser.parse_args()
     out = flags.out or Path("runs", "reproduce" + "-pydial" * bool(flags.domains) + "-quick" * flags.quick)
 
-    planned = sweeps(flags.domains)
+    planned = {
+        name: [*arguments, f"--out={out / name}", *QUICK * flags.quick]
+        for name, arguments in sweeps(flags.domains).items()
+    }
+    print("First one seed of every variant is trained, to time this machine.\n", flush=True)
+    left = {name: sweep([*arguments, "--estimate"]) for name, arguments in planned.items()}
     for name, arguments in planned.items():
-        command = [sys.executable, "-m", "acerlab", "sweep", *arguments, f"--out={out / name}"]
-        if code := subprocess.call(command + QUICK * flags.quick):
-            sys.exit(code)
+        minutes = round(sum(left.values()) / 60)
+        print(f"{len(left)} studies are left, and will take about {minutes // 60} h {minutes % 60} min.\n", flush=True)
+        sweep(arguments)
+        del left[name]
 
     studies = report.read(*(out / name for name in planned), dialogues=5 if flags.quick else 1000)
     page = report.write(studies, out / "report")

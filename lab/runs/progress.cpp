@@ -14,6 +14,10 @@ void Callbacks::announce(std::string label, const std::vector<std::string>& line
   for (const std::string& line : lines) announce(std::exchange(label, ""), line);
 }
 
+std::string duration_text(double seconds) {
+  return seconds < 120 ? fmt::format("{:.0f} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
+}
+
 Progress::Progress(const Callbacks& callbacks, double first, double total, std::string_view heading)
     : callbacks_(callbacks), first_(first), total_(total) {
   if (!heading.empty()) callbacks_.log(fmt::format("\n  {}\n", heading));
@@ -38,8 +42,7 @@ void Progress::snapshot(int dialogues, const Scores& scores) const {
 }
 
 std::string Progress::time_left(double done) const {
-  const double seconds = done < total_ ? stopwatch_.seconds() / (done - first_) * (total_ - done) : 0;
-  return seconds < 120 ? fmt::format("{:.0f} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
+  return duration_text(done < total_ ? stopwatch_.seconds() / (done - first_) * (total_ - done) : 0);
 }
 
 const char* Progress::erase() const { return callbacks_.terminal ? "\r\x1b[K" : ""; }

@@ -18,6 +18,9 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+/// Such as "40 s" or "12 min".
+std::string duration_text(double seconds);
+
 /// Lines and, on a terminal, a bar below them.
 class Progress {
  public:
@@ -32,7 +35,7 @@ class Progress {
   void line(std::string_view text) const;
   /// A line under the heading of a run.
   void snapshot(int dialogues, const Scores& scores) const;
-  /// At the pace so far, such as "40 s" or "12 min".
+  /// At the pace so far.
   std::string time_left(double done) const;
 
  private:

@@ -90,6 +90,68 @@ void train_population(const Workers& workers, const Study& study, const Populati
   for (int i = 0; i < count; ++i) progress.finished(study.variants[seeds[i].variant], loop.curves()[i]);
 }
 
+/// What is not finished. Every variant's first seed comes before any second one, so that the pace so far
+/// tells the time left.
+std::vector<Population> queue_of(const Study& study, std::vector<Population> populations) {
+  std::vector<Population> queue;
+  for (Population& population : populations) {
+    look_up(population);
+    for (const SeedRun& seed : population) {
+      seed.require_consistent();
+      if (seed.finished()) std::filesystem::remove(seed.folder.checkpoint());
+    }
+    std::ranges::move(unfinished(population), std::back_inserter(queue));
+  }
+  std::ranges::stable_sort(queue, {}, [&](const Population& seeds) {
+    return seeds.front().config.seed - study.variants[seeds.front().variant].config.seed;
+  });
+  return queue;
+}
+
+int seeds_in(const std::vector<Population>& queue) {
+  int count = 0;
+  for (const Population& seeds : queue) count += static_cast<int>(seeds.size());
+  return count;
+}
+
+bool for_gpu(const Workers& workers, const Population& seeds) {
+  return !workers.gpus.empty() &&
+         !rl::algorithm_named(seeds.front().config.training.algorithm).runs_on_host();
+}
+
+/// Gives the seconds that each population took.
+std::vector<double> train_queue(const Workers& workers, const Study& study,
+                                const std::vector<Population>& queue, const Callbacks& callbacks) {
+  if (queue.empty()) return {};
+  double dialogues = 0;
+  for (const Population& seeds : queue)
+    dialogues += static_cast<double>(seeds.size()) * seeds.front().config.dialogues;
+
+  SharedProgress progress(callbacks, dialogues, workers.leads);
+  std::atomic<bool> failed = false;
+  const auto go_on = [&] { return !failed && !callbacks.should_stop(); };
+  std::vector<Device> devices = workers.gpus;
+  devices.resize(devices.size() + workers.threads, Device::cpu());
+  std::vector<std::atomic<bool>> taken(queue.size());
+  std::vector<double> seconds(queue.size());
+  parallel_for(static_cast<int>(devices.size()), static_cast<int>(devices.size()), [&](int worker) {
+    try {
+      for (std::size_t i = 0; i < queue.size() && go_on(); ++i) {
+        if (for_gpu(workers, queue[i]) != devices[worker].is_cuda() || taken[i].exchange(true)) continue;
+        const Stopwatch stopwatch;
+        train_population(workers, study, queue[i], devices[worker], progress, go_on);
+        seconds[i] = stopwatch.seconds();
+      }
+    } catch (const std::exception&) {
+      failed = true;
+      throw;
+    }
+  });
+  if (callbacks.should_stop())
+    throw std::runtime_error("stopped and saved; the same command goes on from here");
+  return seconds;
+}
+
 }  // namespace
 
 std::vector<Population> populations_of(const Study& study, const std::filesystem::path& folder, int most) {
@@ -138,49 +200,35 @@ Tasks load_tasks(const Study& study) {
 
 int Workers::train(const Study& study, std::vector<Population> populations,
                    const Callbacks& callbacks) const {
-  std::vector<Population> queue;
-  for (Population& population : populations) {
-    look_up(population);
-    for (const SeedRun& seed : population) {
-      seed.require_consistent();
-      if (seed.finished()) std::filesystem::remove(seed.folder.checkpoint());
-    }
-    std::ranges::move(unfinished(population), std::back_inserter(queue));
-  }
-  if (queue.empty()) return 0;
-  // Every variant's first seed comes before any second one, so that the pace so far tells the time left.
-  std::ranges::stable_sort(queue, {}, [&](const Population& seeds) {
-    return seeds.front().config.seed - study.variants[seeds.front().variant].config.seed;
-  });
-  double dialogues = 0;
-  int seeds = 0;
-  for (const Population& population : queue) {
-    dialogues += static_cast<double>(population.size()) * population.front().config.dialogues;
-    seeds += static_cast<int>(population.size());
-  }
+  const std::vector<Population> queue = queue_of(study, std::move(populations));
+  train_queue(*this, study, queue, callbacks);
+  return seeds_in(queue);
+}
 
-  SharedProgress progress(callbacks, dialogues, leads);
-  std::atomic<bool> failed = false;
-  const auto go_on = [&] { return !failed && !callbacks.should_stop(); };
-  std::vector<Device> devices = gpus;
-  devices.resize(gpus.size() + threads, Device::cpu());
-  std::vector<std::atomic<bool>> taken(queue.size());
-  parallel_for(static_cast<int>(devices.size()), static_cast<int>(devices.size()), [&](int worker) {
-    try {
-      for (std::size_t i = 0; i < queue.size() && go_on(); ++i) {
-        const bool for_gpu =
-            !gpus.empty() && !rl::algorithm_named(queue[i].front().config.training.algorithm).runs_on_host();
-        if (for_gpu == devices[worker].is_cuda() && !taken[i].exchange(true))
-          train_population(*this, study, queue[i], devices[worker], progress, go_on);
-      }
-    } catch (const std::exception&) {
-      failed = true;
-      throw;
+Workers::Estimate Workers::estimate(const Study& study, std::vector<Population> populations,
+                                    const Callbacks& callbacks) const {
+  std::vector<Population> next, rest;
+  std::map<int, std::size_t> next_of;  // by variant
+  for (Population& seeds : queue_of(study, std::move(populations)))
+    (next_of.try_emplace(seeds.front().variant, next.size()).second ? next : rest)
+        .push_back(std::move(seeds));
+  const std::vector<double> seconds = train_queue(*this, study, next, callbacks);
+
+  const auto to_play = [](const Population& seeds) {
+    return std::max(seeds.front().config.dialogues - seeds.front().played(), 1);
+  };
+  double on_gpus = 0, on_threads = 0, longest = 0;
+  for (const Population& seeds : rest) {
+    const std::size_t timed = next_of[seeds.front().variant];
+    const double own = seconds[timed] / to_play(next[timed]) * to_play(seeds);
+    if (for_gpu(*this, seeds)) {
+      on_gpus += own / static_cast<double>(gpus.size());
+    } else {
+      on_threads += own / threads;
     }
-  });
-  if (callbacks.should_stop())
-    throw std::runtime_error("stopped and saved; the same command goes on from here");
-  return seeds;
+    longest = std::max(longest, own);
+  }
+  return {seeds_in(next), std::max({on_gpus, on_threads, longest})};
 }
 
 }  // namespace acerlab::lab

@@ -25,9 +25,17 @@ using Tasks = std::vector<std::shared_ptr<const rl::Environment>>;
 Tasks load_tasks(const Study& study);
 
 struct Workers {
+  struct Estimate {
+    int trained;          ///< seeds
+    double seconds_left;  ///< for the rest
+  };
+
   /// Trains the seeds that have not finished, and gives their number. After an error, or when the callbacks
   /// say to stop, every worker writes checkpoints, and then this throws.
   int train(const Study& study, std::vector<Population> populations, const Callbacks& callbacks) const;
+  /// Trains only each variant's next population, and takes its pace for that of the others.
+  Estimate estimate(const Study& study, std::vector<Population> populations,
+                    const Callbacks& callbacks) const;
 
   Tasks tasks;
   std::vector<Device> gpus;

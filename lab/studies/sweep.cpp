@@ -125,16 +125,26 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
     note_launcher(ranks, callbacks);
   });
 
-  int trained = 0;
+  Workers::Estimate done{};
   ranks.together([&] {
     if (!lock) lock = FolderLock::join(result.folder);
     std::vector<Population> own;
     for (std::size_t i = ranks.own(); i < populations.size(); i += ranks.count())
       own.push_back(populations[i]);
-    trained = workers.train(study, own, callbacks);
+    if (is_on(given, "estimate")) {
+      done = workers.estimate(study, own, callbacks);
+    } else {
+      done.trained = workers.train(study, own, callbacks);
+    }
   });
-  for (const std::string& count : ranks.exchange(std::to_string(trained))) result.trained += std::stoi(count);
+  for (const std::string& count : ranks.exchange(std::to_string(done.trained)))
+    result.trained += std::stoi(count);
+  for (const std::string& seconds : ranks.exchange(std::to_string(done.seconds_left)))
+    result.seconds_left = std::max(result.seconds_left, std::stod(seconds));
   if (!ranks.is_first()) return {};
+  if (result.seconds_left > 0)
+    callbacks.announce("Left",
+                       fmt::format("about {} for the other seeds", duration_text(result.seconds_left)));
   for (const Variant& variant : study.variants)
     RunFolder(result.folder / variant.folder)
         .write_metrics(result.curves.emplace_back(results_of(result.folder, variant)));
@@ -148,6 +158,7 @@ Options sweep_options() {
                   "runs/STUDY"},
                  {"population", "L", "The most seeds that train together on a GPU", Type::kInteger,
                   std::to_string(kUsualPopulation)},
+                 {"estimate", "", "Train only a seed of each variant, and say how long the rest will take"},
                  checkpoint_option()} +
          hardware_options() + study_settings();
 }

@@ -16,10 +16,11 @@ struct Sweep {
   Study study;
   std::vector<std::vector<Curve>> curves;  ///< for each variant, those of its seeds
   int trained = 0;                         ///< the seeds that this call trained, on all the ranks
+  double seconds_left = 0;                 ///< with `estimate`, how long the others will take
 };
 
-/// What `sweep` takes: `out`, `population`, `checkpoint-seconds`, the hardware, and settings that beat the
-/// file's.
+/// What `sweep` takes: `out`, `population`, `estimate`, `checkpoint-seconds`, the hardware, and settings that
+/// beat the file's.
 Options sweep_options();
 
 /// Trains what is not yet finished of the study in `file`. Of several ranks only the first gets the result,

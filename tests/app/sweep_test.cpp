@@ -84,6 +84,20 @@ TEST_F(Program, ARerunSkipsWhatIsFinishedAndTakesMoreSeeds) {
   EXPECT_TRUE(refuses("sweep s.toml --out grown --seeds 3 --env 2", "--env 1, not 2"));
 }
 
+TEST_F(Program, AnEstimateTrainsASeedOfEachVariantAndKeepsIt) {
+  write("s.toml", kStudy);
+  const std::string estimate = "sweep s.toml --out parts --estimate --json";
+  const Finished first = run(estimate);
+  EXPECT_EQ(first.number("trained"), 6);
+  EXPECT_GT(first.number("seconds_left"), 0);
+  EXPECT_TRUE(holds(first.err, "for the other seeds"));
+  const Finished last = run(estimate);
+  EXPECT_EQ(last.number("trained"), 6);
+  EXPECT_EQ(last.number("seconds_left"), 0);
+  run("sweep s.toml --out whole");
+  EXPECT_TRUE(files("parts") == files("whole"));
+}
+
 TEST_F(Program, ASweepFinishesAfterBeingKilledOrStopped) {
   write("s.toml", kStudy);
   const std::string sweep = "sweep s.toml --dialogues 150 --out ";

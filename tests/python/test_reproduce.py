@@ -27,7 +27,8 @@ def test_a_difference_pairs_the_seeds_that_both_variants_have() -> None:
 
 def test_the_quick_form_draws_every_study_and_gives_every_claim_a_number() -> None:
     script = [sys.executable, PROJECT / "experiments/reproduce.py", "--quick", "--out", "quick"]
-    subprocess.run(script, check=True, capture_output=True, env=os.environ | {"PYTHONPATH": str(PACKAGES)})
+    said = subprocess.check_output(script, encoding="utf-8", env=os.environ | {"PYTHONPATH": str(PACKAGES)})
+    assert "will take about 0 h" in said
     for study in (PROJECT / "experiments").glob("*.toml"):
         assert Path(f"quick/report/{study.stem}-curves.svg").exists()
     rows = Path("quick/report/claims.md").read_text("utf-8").splitlines()[2:]
