@@ -20,6 +20,7 @@ class Claim(NamedTuple):
     source: str
     text: str
     measure: str
+    seeds: int
     found: Interval
     needs: tuple[float, float]
 
@@ -33,7 +34,8 @@ class Claim(NamedTuple):
     def row(self) -> str:
         low, high = (f"{bound:g}".replace("-", "\N{MINUS SIGN}") for bound in self.needs)
         needs = f"< {high}" if self.needs[0] == -inf else f"> {low}" if self.needs[1] == inf else f"{low} to {high}"
-        return f"| {self.source} | {self.text} | {self.measure} | {needs} | {self.found.text()} | {self.verdict()} |"
+        cells = (self.source, self.text, self.measure, needs, str(self.seeds), self.found.text(), self.verdict())
+        return f"| {' | '.join(cells)} |"
 
 
 def success(variant: Variant) -> Seeds:
@@ -82,12 +84,12 @@ def log_seconds(variant: Variant) -> Seeds:
     return np.asarray(np.log10(variant.seconds))
 
 
-def compare(measure: Measure, variant: Variant, minus: Variant | None = None) -> Interval:
+def compare(measure: Measure, variant: Variant, minus: Variant | None = None) -> Seeds:
     """A difference is taken seed by seed, on the seeds that both have, since a seed decides the users of both."""
     if minus is None:
-        return interval(measure(variant))
+        return measure(variant)
     _, own, others = np.intersect1d(variant.seeds, minus.seeds, return_indices=True)
-    return interval(measure(variant)[own] - measure(minus)[others])
+    return measure(variant)[own] - measure(minus)[others]
 
 
 def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
@@ -99,7 +101,7 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
         places = (name.rpartition(": ") for name in names)
         found = compare(measure, *(studies[other or study][name] for other, _, name in places))
         label = measure.__name__.replace("_", " ") + ": " + " \N{MINUS SIGN} ".join(names)
-        return Claim(source, text, label, found, needs)
+        return Claim(source, text, label, len(found), interval(found), needs)
 
     source, study = "4.1 to 4.3", "rivals"
     yield claim("ACER is comparable to GP", success, "ACER", "GP", ALIKE)
@@ -174,5 +176,5 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
 
 def table(studies: Mapping[str, Study]) -> str:
     """In Markdown."""
-    heading = ["| Figure | Claim | Measure | It needs | Ours | Verdict |", "|---|---|---|---|---|---|"]
+    heading = ["| Figure | Claim | Measure | It needs | Seeds | Ours | Verdict |", "|---|---|---|---|---|---|---|"]
     return "\n".join([*heading, *(claim.row() for claim in all_claims(studies))]) + "\n"

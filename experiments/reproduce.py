@@ -53,7 +53,7 @@ def main() -> None:
         name: [*arguments, f"--out={out / name}", *QUICK * flags.quick]
         for name, arguments in sweeps(flags.domains).items()
     }
-    print("First one seed of every variant is trained, to time this machine.\n", flush=True)
+    print("To time this machine, each variant first trains one seed, or on a GPU one population.\n", flush=True)
     left = {name: sweep([*arguments, "--estimate"]) for name, arguments in planned.items()}
     for name, arguments in planned.items():
         minutes = round(sum(left.values()) / 60)

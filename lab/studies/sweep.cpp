@@ -158,7 +158,8 @@ Options sweep_options() {
                   "runs/STUDY"},
                  {"population", "L", "The most seeds that train together on a GPU", Type::kInteger,
                   std::to_string(kUsualPopulation)},
-                 {"estimate", "", "Train only a seed of each variant, and say how long the rest will take"},
+                 {"estimate", "",
+                  "Train only each variant's next population, and say how long the rest will take"},
                  checkpoint_option()} +
          hardware_options() + study_settings();
 }

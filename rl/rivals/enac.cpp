@@ -62,7 +62,8 @@ Tensor by_episode(const Tensor& members, const Operand& x) {
 Tensor importance(const UpdateInputs& inputs, const Tensor& members, const Tensor& rho) {
   constexpr float kTiny = 1e-30F, kAbsent = -1e30F;
   const Tensor log_rho = where(inputs.batch.turns.field(&Turn::acted), log(maximum(rho, kTiny)), 0);
-  const Tensor cut = minimum(by_episode(members, log_rho), log(inputs.scalar(&AcerScalars::truncation)));
+  const Tensor log_c = log(maximum(inputs.scalar(&AcerScalars::truncation), kTiny));
+  const Tensor cut = minimum(by_episode(members, log_rho), log_c);
   const Tensor logs = where(by_episode(members, 1), cut, kAbsent);
   const Tensor weights = exp(logs - max(logs, kRows));
   return weights / mean(weights, kRows);

@@ -14,15 +14,15 @@ from support import PACKAGES, PROJECT
 
 def test_only_a_whole_interval_decides_a_claim() -> None:
     intervals = [(1, 2), (-1, 2), (-2, -1), (math.nan, math.nan)]
-    verdicts = [Claim("", "", "", Interval(1, *bounds), MORE).verdict() for bounds in intervals]
+    verdicts = [Claim("", "", "", 2, Interval(1, *bounds), MORE).verdict() for bounds in intervals]
     assert verdicts == ["holds", "undecided", "**does not hold**", "undecided"]
 
 
 def test_a_difference_pairs_the_seeds_that_both_variants_have() -> None:
     better = SimpleNamespace(seeds=[0, 2, 3, 4], final={"reward": np.array([1.0, 21, 31, 99])})  # seed 1 diverged
     worse = SimpleNamespace(seeds=[0, 1, 2, 3], final={"reward": np.array([0.0, 10, 20, 30])})
-    assert compare(reward, better, worse) == (1, 1, 1)
-    assert compare(reward, better).mean == 38
+    assert compare(reward, better, worse).tolist() == [1, 1, 1]
+    assert compare(reward, better).mean() == 38
 
 
 def test_the_quick_form_draws_every_study_and_gives_every_claim_a_number() -> None:
@@ -32,6 +32,6 @@ def test_the_quick_form_draws_every_study_and_gives_every_claim_a_number() -> No
     for study in (PROJECT / "experiments").glob("*.toml"):
         assert Path(f"quick/report/{study.stem}-curves.svg").exists()
     rows = Path("quick/report/claims.md").read_text("utf-8").splitlines()[2:]
-    assert rows and all(" to " in row.split("|")[5] for row in rows)
+    assert rows and all(" to " in row.split("|")[6] for row in rows)
     rows = Path("quick/report/benchmark.md").read_text("utf-8").splitlines()[2:]
     assert len(rows) == 24 and all(row.count(" to ") == 2 for row in rows)

@@ -422,5 +422,22 @@ TEST_P(Enac, OffPolicyItWeighsEachEpisodeByItsTruncatedRatio) {
   EXPECT_EQ(expect_natural_step(population).size(), 20);
 }
 
+TEST_P(Enac, ACapOfZeroWeighsEpisodesAlikeAsDoesAnyCapBelowTheirRatios) {
+  const Corridor corridor({.doors = 1, .limits = {2, 3, 4}, .on_host = true, .slots = 0});
+  const rl::Settings settings{.algorithm = "enac-er",
+                              .architecture = {{3}},
+                              .batch_episodes = 20,
+                              .replay_episodes = 20,
+                              .episodes_per_step = 12};
+  std::vector learners(2, learner_settings(1));
+  learners[0].acer.truncation = 0;
+  learners[1].acer.truncation = 1e-6F;
+  const rl::Population population(device(), corridor, settings, learners);
+  const std::vector<float> first = weights_of(population)[0];
+  population.step();
+  EXPECT_NE(weights_of(population)[0], first);
+  EXPECT_EQ(weights_of(population)[0], weights_of(population)[1]);
+}
+
 }  // namespace
 }  // namespace acerlab::test
