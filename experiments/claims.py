@@ -51,9 +51,8 @@ def turns(variant: Variant) -> Seeds:
 
 
 def early_success(variant: Variant) -> Seeds:
-    """The mean of the snapshots in the first quarter of training, or the first if there is none."""
-    count = max(1, len(variant.dialogues) // 4)
-    return np.asarray(variant.curves["success"][:count].mean(0))
+    """The mean of the snapshots in the first 1,000 dialogues, a quarter of the thesis' training."""
+    return np.asarray(variant.curves["success"][variant.dialogues <= 1000].mean(0))
 
 
 def jitter(variant: Variant) -> Seeds:
@@ -121,9 +120,11 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
     yield claim("GP is then faster at first", early_success, "GP", "ACER", MORE)
     yield claim("They are comparable in the end", success, "ACER", "GP", ALIKE)
 
-    source, study = "4.7", "truncation"
+    source, study = "4.7", "truncation-early"
     for c in (1, 20):
         yield claim(f"c = 5 learns faster than {c}", early_success, "truncation 5", f"truncation {c}", MORE)
+    study = "truncation"
+    for c in (1, 20):
         yield claim(f"c = {c} ends about the same", success, f"truncation {c}", "truncation 5", ALIKE)
 
     source, study = "4.8", "trust-delta"
