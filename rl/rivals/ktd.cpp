@@ -6,6 +6,7 @@
 #include <array>
 
 #include "engine/parameters.h"
+#include "kernels/cpu/unscented.h"
 #include "rl/algorithm.h"
 #include "rl/mismatch.h"
 #include "rl/rivals/matrices.h"
@@ -56,19 +57,31 @@ class Approximator {
     }
     const auto unit = [&](Index input) { return state.middleRows(input * hidden_, hidden_); };
     MatrixXd from_cells = MatrixXd::Zero(hidden_, state.cols());
-    for (const auto [index, value] : observed.cells) from_cells += double{value} * unit(index);
-    const ArrayXXd output = points(unit(cells_ + actions_));
+    for (const auto [index, value] : observed.cells) {
+      const Index nonzero = std::min(state.cols(), 1 + (index + 1) * hidden_);  // the factor is triangular
+      from_cells.leftCols(nonzero) += double{value} * unit(index).leftCols(nonzero);
+    }
     const ArrayXXd bias = points(state.bottomRows(1));
-    each_action([&](int action) -> ArrayXXd {
-      ArrayXXd units = points(from_cells + unit(cells_ + action));
-      units = output * (1 - 2 / (1 + (2 * units).exp()));  // tanh, which Eigen vectorises only for floats
-      return units.colwise().sum() + bias;
+    each_action([&](int action) {
+      ArrayXXd images = bias;
+      kernels::cpu::add_images({.units = static_cast<int>(hidden_),
+                                .offsets = static_cast<int>(state.cols() - 1),
+                                .spread = spread,
+                                .from_cells = transposed(from_cells),
+                                .from_action = transposed(unit(cells_ + action)),
+                                .output = transposed(unit(cells_ + actions_))},
+                               images.data());
+      return images;
     });
   }
 
  private:
   static constexpr std::array kCentres{0.0, 0.5, 1.0};
   static constexpr double kWidth = 0.25;
+
+  static kernels::Matrix<const double> transposed(const auto& block) {
+    return {block.data(), block.outerStride()};
+  }
 
   Eigen::RowVectorXd features(const Observed& observed) const {
     std::vector<double> dense(cells_);

@@ -4,6 +4,8 @@
 #include <Eigen/Core>
 #include <cmath>
 
+#include "kernels/cpu/unscented.h"
+
 namespace acerlab::rl {
 
 /// It keeps the covariance as its Cholesky factor L, which stays valid whatever the rounding. The 2p + 1
@@ -64,12 +66,8 @@ class UnscentedFilter {
       const double after = before + v[j] * v[j];
       const double keep = std::sqrt(before / after);
       const double shed = v[j] * keep / before;
-      double* const column = state_.col(j + 1).data();
-      for (Eigen::Index i = j; i < p; ++i) {
-        const double old = column[i];
-        column[i] = keep * old - shed * covariance[i];
-        covariance[i] += v[j] * old;
-      }
+      kernels::cpu::downdate_column(static_cast<int>(p - j), keep, shed, v[j], &state_(j, j + 1),
+                                    &covariance[j]);
       before = after;
     }
     state_.col(0) += (observed - mean) / before * covariance;
