@@ -56,6 +56,13 @@ def test_the_check_on_calls_tells_safe_kernels_from_unsafe_ones():
     assert len(safe) == 9
 
 
+def test_ptxas_takes_the_simulator_that_the_ci_preset_leaves_to_the_driver():
+    sass.cuobjdump("--extract-ptx", "all", str(next(PROGRAM.parent.glob("sim/*/acerlab_sim_cuda.dir/cuda/ops.cu.o"))))
+    (ptx,) = Path().glob("*.ptx")
+    subprocess.run([Path(NVCC).with_name("ptxas"), "-arch=sm_90", "--compile-only", ptx, "-o", "sim.o"], check=True)
+    assert b"rollout_kernel" in Path("sim.o").read_bytes()
+
+
 def test_the_loops_on_the_tensor_cores_stay_short():
     if ".version 9.0" not in sass.cuobjdump("--dump-ptx", str(PROGRAM)):
         pytest.skip("the counts are those of CUDA 13.0")
