@@ -51,7 +51,7 @@ Command sweep_command() {
   const char* const examples =
       "Examples:\n"
       "  acerlab sweep experiments/truncation.toml --seeds 5\n"
-      "  mpirun -n 8 acerlab sweep experiments/rivals.toml --domain CamRestaurants-rules.json";
+      "  mpirun -n 8 acerlab sweep experiments/rivals.toml --seeds 8 --domain CamRestaurants-rules.json";
   const lab::Option operand{"study", "STUDY.toml", "Settings, a [grid] and [[variant]]s"};
   return {"sweep", summary, examples, lab::sweep_options(), sweep, operand};
 }

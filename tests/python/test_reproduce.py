@@ -6,8 +6,10 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-from claims import MORE, Claim, compare, reward
+from claims import MORE, Claim, compare, early_success, reward
 
+import acerlab
+from acerlab import report
 from acerlab.report import Interval
 from support import PACKAGES, PROJECT
 
@@ -23,6 +25,15 @@ def test_a_difference_pairs_the_seeds_that_both_variants_have() -> None:
     worse = SimpleNamespace(seeds=[0, 1, 2, 3], final={"reward": np.array([0.0, 10, 20, 30])})
     assert compare(reward, better, worse).tolist() == [1, 1, 1]
     assert compare(reward, better).mean() == 38
+
+
+def test_the_short_study_of_c_has_the_early_success_of_the_long_one() -> None:
+    found = []
+    for name in ("truncation", "truncation-early"):
+        study = PROJECT / f"experiments/{name}.toml"
+        folder = acerlab.sweep(study, progress=False, seeds=1, hidden=[8, 8], batch_dialogues=2, out=name)
+        found.append(early_success(report.read(folder, dialogues=1)[0]["truncation 20"]).tolist())
+    assert found[0] == found[1] != [0]
 
 
 def test_the_quick_form_draws_every_study_and_gives_every_claim_a_number() -> None:
