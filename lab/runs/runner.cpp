@@ -8,6 +8,7 @@
 #include "lab/runs/plan.h"
 #include "lab/runs/training_loop.h"
 #include "lab/runs/warm_start.h"
+#include "rl/algorithm.h"
 
 namespace acerlab::lab {
 namespace {
@@ -164,10 +165,13 @@ class Runner {
       return !callbacks_.should_stop();
     };
     const auto diverged = [&](const std::vector<std::uint64_t>& seeds) {
+      const bool steps = rl::algorithm_named(config_.training.algorithm).has(rl::Feature::kNetwork);
       throw std::runtime_error(fmt::format(
           "training diverged: the loss or weights of seed{} {} stopped being finite; {} keeps the "
-          "last good policy; lower --learning-rate or --reward-scale",
-          seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", "), folder().policy(seeds.front()).string()));
+          "last good policy; {}",
+          seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", "), folder().policy(seeds.front()).string(),
+          steps ? "lower --learning-rate or --reward-scale"
+                : "try settings nearer the algorithm's defaults"));
     };
     loop.train(plan_.stop, plan_.checkpoint_interval,
                {snapshot, go_on, diverged, callbacks_.waits_for_snapshots});

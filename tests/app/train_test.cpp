@@ -114,6 +114,9 @@ TEST_F(Program, ADivergedRunFailsAndKeepsItsLastGoodPolicy) {
   EXPECT_EQ(failed.code, 1);
   EXPECT_EQ(failed.out, "");
   EXPECT_TRUE(holds(failed.err, "seed 1 stopped being finite"));
+  EXPECT_TRUE(holds(failed.err, "lower --learning-rate"));
+  const Finished filter = shell(program() + " train --algo ktd --ktd-units 3 --process-noise 1 --out ktd");
+  EXPECT_TRUE(holds(filter.err, "try settings nearer")) << "KTD has no learning rate";
   train("--seeds 2 --stop-after 0 --out untrained");
   EXPECT_TRUE(weights("run/seed-1") == weights("untrained/seed-1"));
   EXPECT_TRUE(weights("run/seed-0") != weights("untrained/seed-0"));

@@ -25,9 +25,10 @@ std::vector<double> centred_doubles(int count, double width, int stream) {
 TEST_P(UnscentedLoops, ATanhLayerEqualsItsSigmaPointsSpelledOut) {
   if (GetParam().is_cuda) GTEST_SKIP() << "only the CPU has it";
   constexpr int kOffsets = 5, kStride = kLongest + 2, kSize = (1 + kOffsets) * kStride;
-  const std::vector cells = centred_doubles(kSize, 4, 0), action = centred_doubles(kSize, 4, 1),
-                    output = centred_doubles(kSize, 1, 2);
-  for (const double spread : {0.01, 1.0, 1e4}) {  // the last overflows an exponential
+  const std::vector action = centred_doubles(kSize, 4, 1), output = centred_doubles(kSize, 1, 2);
+  // In the last two an exponential would overflow: of the offsets, and then of the mean too.
+  for (const auto& [spread, width] : {std::pair{0.01, 4}, {1, 4}, {1e4, 4}, {1, 4000}}) {
+    const std::vector cells = centred_doubles(kSize, width, 0);
     for (int units = 1; units <= kLongest; ++units) {
       std::vector<double> images(1 + 2 * kOffsets, 1), expected = images;
       kernels::cpu::add_images({units,
@@ -45,7 +46,8 @@ TEST_P(UnscentedLoops, ATanhLayerEqualsItsSigmaPointsSpelledOut) {
           expected[point] += at(output) * std::tanh(at(cells) + at(action));
         }
       }
-      EXPECT_TRUE(near(images, expected, 1e-14 * (1 + spread))) << units << " units, spread " << spread;
+      EXPECT_TRUE(near(images, expected, 1e-14 * (1 + spread) * width))
+          << units << " units, spread " << spread;
     }
   }
 }
