@@ -14,6 +14,7 @@ Measure = Callable[[Variant], Seeds]
 
 MORE, LESS = (0, inf), (-inf, 0)
 ALIKE = (-3, 3)  # points of success
+FIRST_ROUND = 200  # the most seeds that a claim had when it was first judged
 
 
 class Claim(NamedTuple):
@@ -91,6 +92,11 @@ def compare(measure: Measure, variant: Variant, minus: Variant | None = None) ->
     return measure(variant)[own] - measure(minus)[others]
 
 
+def interval_of(found: Seeds) -> Interval:
+    """A second look is a second chance of a wrong verdict, so it must meet a stricter level."""
+    return interval(found, percent=95 if len(found) <= FIRST_ROUND else 97.5)
+
+
 def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
     source, study = "", ""
 
@@ -100,7 +106,7 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
         places = (name.rpartition(": ") for name in names)
         found = compare(measure, *(studies[other or study][name] for other, _, name in places))
         label = measure.__name__.replace("_", " ") + ": " + " \N{MINUS SIGN} ".join(names)
-        return Claim(source, text, label, len(found), interval(found), needs)
+        return Claim(source, text, label, len(found), interval_of(found), needs)
 
     source, study = "4.1 to 4.3", "rivals"
     yield claim("ACER is comparable to GP", success, "ACER", "GP", ALIKE)

@@ -9,7 +9,7 @@ RESAMPLES = 4000
 
 
 class Interval(NamedTuple):
-    """A mean and its 95% interval. Fewer than two seeds have NaN for an interval, and none for a mean too."""
+    """A mean and its interval. Fewer than two seeds have NaN for an interval, and none for a mean too."""
 
     mean: float
     low: float
@@ -22,7 +22,7 @@ class Interval(NamedTuple):
         return mean if np.isnan(self.low) else f"{mean} ({low} to {high})"
 
 
-def interval(seeds: ArrayLike, minus: ArrayLike | None = None) -> Interval:
+def interval(seeds: ArrayLike, minus: ArrayLike | None = None, *, percent: float = 95) -> Interval:
     """The percentile bootstrap of the mean of `seeds`, or of its difference from the mean of other seeds.
 
     It resamples each side by itself, and the same numbers always give the same interval.
@@ -38,5 +38,5 @@ def interval(seeds: ArrayLike, minus: ArrayLike | None = None) -> Interval:
         return np.append(side.mean(), random.choice(side, (RESAMPLES, len(side))).mean(1))
 
     estimates = np.subtract.reduce([means(side) for side in sides])
-    low, high = np.percentile(estimates[1:], [2.5, 97.5]) if fewest > 1 else (np.nan, np.nan)
+    low, high = np.percentile(estimates[1:], [50 - percent / 2, 50 + percent / 2]) if fewest > 1 else (np.nan, np.nan)
     return Interval(float(estimates[0]), float(low), float(high))

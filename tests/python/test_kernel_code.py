@@ -59,7 +59,8 @@ def test_the_check_on_calls_tells_safe_kernels_from_unsafe_ones():
 def test_ptxas_takes_the_simulator_that_the_ci_preset_leaves_to_the_driver():
     sass.cuobjdump("--extract-ptx", "all", str(next(PROGRAM.parent.glob("sim/*/acerlab_sim_cuda.dir/cuda/ops.cu.o"))))
     (ptx,) = Path().glob("*.ptx")
-    subprocess.run([Path(NVCC).with_name("ptxas"), "-arch=sm_90", "--compile-only", ptx, "-o", "sim.o"], check=True)
+    flags = ["-arch=sm_90", "--compile-only", "--warning-as-error", "--output-file=sim.o"]
+    subprocess.run([Path(NVCC).with_name("ptxas"), *flags, ptx], check=True)
     assert b"rollout_kernel" in Path("sim.o").read_bytes()
 
 

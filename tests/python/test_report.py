@@ -59,6 +59,7 @@ def test_the_bootstrap_gives_the_normal_interval_for_many_seeds() -> None:
     seeds = np.tile([-1.0, 1.0], 200)  # the mean's deviation is 1/20
     assert interval(seeds + 3) == pytest.approx((3, 3 - 1.96 / 20, 3 + 1.96 / 20), abs=0.01)
     reach = 1.96 * 2**0.5 / 20
+    assert interval(seeds, percent=99) == pytest.approx((0, -2.576 / 20, 2.576 / 20), abs=0.01)
     assert interval(seeds + 3, seeds + 1) == pytest.approx((2, 2 - reach, 2 + reach), abs=0.01)
     assert [interval(few).text(1) for few in ([], [-2], [1, 1])] == ["none", "\N{MINUS SIGN}2.0", "1.0 (1.0 to 1.0)"]
 

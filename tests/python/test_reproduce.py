@@ -6,7 +6,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-from claims import MORE, Claim, compare, early_success, reward
+import pytest
+from claims import MORE, Claim, compare, early_success, interval_of, reward
 
 import acerlab
 from acerlab import report
@@ -18,6 +19,11 @@ def test_only_a_whole_interval_decides_a_claim() -> None:
     intervals = [(1, 2), (-1, 2), (-2, -1), (math.nan, math.nan)]
     verdicts = [Claim("", "", "", 2, Interval(1, *bounds), MORE).verdict() for bounds in intervals]
     assert verdicts == ["holds", "undecided", "**does not hold**", "undecided"]
+
+
+def test_a_second_round_of_seeds_must_meet_a_stricter_level() -> None:
+    for count, errors in ((200, 1.96), (450, 2.24)):
+        assert interval_of(np.resize([-1.0, 1], count)).high * count**0.5 == pytest.approx(errors, abs=0.13)
 
 
 def test_a_difference_pairs_the_seeds_that_both_variants_have() -> None:
