@@ -16,7 +16,7 @@ HWY_INLINE void for_each_vector(int first, int end, auto visit) {
 }
 
 // With M = exp(2m) and D = exp(2d), tanh(m + d) = 1 − 2/(1 + M·D) and tanh(m − d) = 1 − 2D/(D + M). So two
-// opposite points share one exponential. Clamping d changes nothing while m is well inside the clamp.
+// opposite points share one exponential. That needs m well inside the exponential's clamp.
 void tanh_layer(const cpu::TanhLayer& layer, double* images) {
   const int p = layer.offsets;
   for_each_vector(0, layer.units, [&](auto tag, int unit) {
@@ -31,15 +31,20 @@ void tanh_layer(const cpu::TanhLayer& layer, double* images) {
       return hn::Exp(tag, hn::Clamp(two * x, hn::Set(tag, -kMost), hn::Set(tag, kMost)));
     };
 
-    const auto mean = input(0), m = exp_twice(mean), weight = at(layer.output, 0);
-    const bool shares = hn::AllTrue(tag, hn::Abs(mean) < hn::Set(tag, 300));
+    const auto m = exp_twice(input(0)), weight = at(layer.output, 0);
     images[0] += sum(weight * (one - two / (one + m)));
+    if (hn::AllTrue(tag, hn::Abs(input(0)) < hn::Set(tag, 300))) {
+      for (int j = 1; j <= p; ++j) {
+        const auto d = exp_twice(spread * input(j)), change = spread * at(layer.output, j);
+        images[j] += sum((weight + change) * (one - two / (one + m * d)));
+        images[p + j] += sum((weight - change) * (one - two * d / (d + m)));
+      }
+      return;
+    }
     for (int j = 1; j <= p; ++j) {
-      const auto offset = spread * input(j), d = exp_twice(offset), change = spread * at(layer.output, j);
-      const auto plus = shares ? one - two / (one + m * d) : hn::Tanh(tag, mean + offset);
-      const auto minus = shares ? one - two * d / (d + m) : hn::Tanh(tag, mean - offset);
-      images[j] += sum((weight + change) * plus);
-      images[p + j] += sum((weight - change) * minus);
+      const auto offset = spread * input(j), change = spread * at(layer.output, j);
+      images[j] += sum((weight + change) * hn::Tanh(tag, input(0) + offset));
+      images[p + j] += sum((weight - change) * hn::Tanh(tag, input(0) - offset));
     }
   });
 }
