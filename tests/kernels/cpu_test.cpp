@@ -7,7 +7,7 @@
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/threads.h"
-#include "kernels/random.h"
+#include "tests/support/noise.h"
 
 namespace acerlab::test {
 namespace {
@@ -15,17 +15,10 @@ namespace {
 using kernels::Matrix;
 using kernels::Product;
 
-std::vector<float> noise(int count) {
-  kernels::Random random(count, kernels::Purpose::kTables, 0);
-  std::vector<float> values(count);
-  for (float& value : values) value = random.uniform() - 0.5F;
-  return values;
-}
-
 TEST(CpuProducts, NeitherPackingNorThreadsChangeABit) {
   constexpr int kDepth = 523;  // two blocks and a rest
   for (const auto& [rows, cols] : {std::pair{101, 533}, std::pair{701, 77}}) {
-    const std::vector<float> a = noise(rows * kDepth), b = noise(kDepth * cols), biases = noise(cols);
+    const std::vector a = noise(rows * kDepth, 1.F), b = noise(kDepth * cols, 1.F), biases = noise(cols, 1.F);
     std::vector<float> b_transposed(b.size()), expected(static_cast<std::size_t>(rows) * cols);
     kernels::cpu::pack(cols, kDepth, Matrix{b.data(), cols}.transposed(), {b_transposed.data(), kDepth});
 

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/random.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
+#include "tests/support/noise.h"
 
 namespace acerlab::test {
 namespace {
@@ -15,20 +15,13 @@ ACERLAB_BACKEND_SUITE(UnscentedLoops)
 
 constexpr int kLongest = 17;  // two of the widest vectors and one more, so the sizes up to it have every rest
 
-std::vector<double> centred_doubles(int count, double width, int stream) {
-  kernels::Random random(count, kernels::Purpose::kTables, stream);
-  std::vector<double> values(count);
-  for (double& value : values) value = width * (random.uniform() - 0.5);
-  return values;
-}
-
 TEST_P(UnscentedLoops, ATanhLayerEqualsItsSigmaPointsSpelledOut) {
   if (GetParam().is_cuda) GTEST_SKIP() << "only the CPU has it";
   constexpr int kOffsets = 5, kStride = kLongest + 2, kSize = (1 + kOffsets) * kStride;
-  const std::vector action = centred_doubles(kSize, 4, 1), output = centred_doubles(kSize, 1, 2);
+  const std::vector action = noise<double>(kSize, 4, 1), output = noise<double>(kSize, 1, 2);
   // In the last two an exponential would overflow: of the offsets, and then of the mean too.
   for (const auto& [spread, width] : {std::pair{0.01, 4}, {1, 4}, {1e4, 4}, {1, 4000}}) {
-    const std::vector cells = centred_doubles(kSize, width, 0);
+    const std::vector cells = noise<double>(kSize, width, 0);
     for (int units = 1; units <= kLongest; ++units) {
       std::vector<double> images(1 + 2 * kOffsets, 1), expected = images;
       kernels::cpu::add_images({units,
@@ -55,7 +48,7 @@ TEST_P(UnscentedLoops, ATanhLayerEqualsItsSigmaPointsSpelledOut) {
 TEST_P(UnscentedLoops, ADowndateUsesTheOldValuesAndStopsAtItsSize) {
   if (GetParam().is_cuda) GTEST_SKIP() << "only the CPU has it";
   for (int size = 0; size <= kLongest; ++size) {
-    std::vector column = centred_doubles(kLongest, 1, 0), sum = centred_doubles(kLongest, 1, 1);
+    std::vector column = noise<double>(kLongest, 1, 0), sum = noise<double>(kLongest, 1, 1);
     std::vector new_column = column, new_sum = sum;
     for (int i = 0; i < size; ++i) {
       new_column[i] = 2 * column[i] - 3 * sum[i];

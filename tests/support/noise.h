@@ -1,0 +1,19 @@
+// Random numbers to fill a test's arrays with.
+#pragma once
+
+#include <vector>
+
+#include "kernels/random.h"
+
+namespace acerlab::test {
+
+// Uniform on an interval of that width around 0. The same count and stream give the same values.
+template <typename Real>
+std::vector<Real> noise(int count, Real width, int stream = 0) {
+  kernels::Random random(count, kernels::Purpose::kTables, stream);
+  std::vector<Real> values(count);
+  for (Real& value : values) value = width * (random.uniform() - Real{0.5});
+  return values;
+}
+
+}  // namespace acerlab::test
