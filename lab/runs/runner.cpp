@@ -165,13 +165,13 @@ class Runner {
       return !callbacks_.should_stop();
     };
     const auto diverged = [&](const std::vector<std::uint64_t>& seeds) {
-      const bool steps = rl::algorithm_named(config_.training.algorithm).has(rl::Feature::kNetwork);
+      const bool on_host = rl::algorithm_named(config_.training.algorithm).runs_on_host();
       throw std::runtime_error(fmt::format(
           "training diverged: the loss or weights of seed{} {} stopped being finite; {} keeps the "
           "last good policy; {}",
           seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", "), folder().policy(seeds.front()).string(),
-          steps ? "lower --learning-rate or --reward-scale"
-                : "try settings nearer the algorithm's defaults"));
+          on_host ? "try settings nearer the algorithm's defaults"
+                  : "lower --learning-rate or --reward-scale"));
     };
     loop.train(plan_.stop, plan_.checkpoint_interval,
                {snapshot, go_on, diverged, callbacks_.waits_for_snapshots});
