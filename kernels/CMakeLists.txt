@@ -11,7 +11,7 @@ target_compile_definitions(acerlab_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(~($<$<NOT:$<BOOL:${ACERLAB_SANITIZE}>>:HWY_AVX3|>HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 set_target_properties(acerlab_kernels PROPERTIES UNITY_BUILD OFF)  # each file includes itself once a target
 if(ACERLAB_SANITIZE)
-  # -O1 takes three times as long to compile. The other layers do little, and stay unoptimised.
+  # -O1 takes two to three times as long to compile. The other layers do little, and stay unoptimised.
   target_compile_options(acerlab_kernels PRIVATE -Og)
 endif()
 
