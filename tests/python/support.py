@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
 import acerlab
 from acerlab.gym import DialogueVectorEnv
@@ -45,6 +46,10 @@ def files(folder: Path | str) -> dict[Path, bytes]:
     found = {path.relative_to(folder): path.read_bytes() for path in paths}
     assert found
     return found
+
+
+def weights_of(run: acerlab.Run) -> NDArray[np.float32]:
+    return np.concatenate([array.ravel() for _, array in sorted(load_file(acerlab.load(run).path).items())])
 
 
 def recorded_case(network: str) -> tuple[acerlab.Policy, NDArray[np.float32], NDArray[np.bool_]]:

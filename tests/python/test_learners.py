@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from anchored_acer import anchored_acer
-from safetensors.numpy import load_file
 
 import acerlab
 from acerlab import tensor as t
-from support import QUICK, command, files, report
+from support import QUICK, command, files, report, weights_of
 
 SHORT = QUICK | {"dialogues": 30, "eval_every": 10, "weight_deviation": 0.3}
 
@@ -21,10 +20,6 @@ def actor_critic(batch):
     error = batch.retrace(batch.value, batch.value, batch.ratio) - batch.value
     objective = weight * t.stop_gradient(error) * batch.log_pi_taken + batch.entropy_weight * batch.entropy
     return (batch.critic_weight * weight * error**2 - objective).sum()
-
-
-def weights_of(run):
-    return np.concatenate([array.ravel() for _, array in sorted(load_file(acerlab.load(run).path).items())])
 
 
 @pytest.mark.parametrize(

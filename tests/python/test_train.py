@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.util.tensor_util import make_ndarray
 
 import acerlab
-from support import PROJECT, QUICK, command, files, report
+from support import PROJECT, QUICK, command, files, report, weights_of
 
 
 def test_python_and_the_command_line_write_the_same_bits() -> None:
@@ -39,6 +39,12 @@ def test_every_flag_of_the_command_is_a_keyword() -> None:
     assert len(flags) > 30
     for flag in flags:
         assert f"\n        {flag.replace('-', '_')}: " in str(acerlab.train.__doc__)
+
+
+@pytest.mark.parametrize("actions", ["summary", "master"])
+def test_how_it_explores_matters_only_on_master_actions(actions: str) -> None:
+    runs = [acerlab.train(**QUICK, dialogues=20, actions=actions, exploring=over) for over in ("summary", "master")]
+    assert np.array_equal(*map(weights_of, runs)) == (actions == "summary")
 
 
 @pytest.mark.parametrize(
