@@ -93,7 +93,7 @@ def compare(measure: Measure, variant: Variant, minus: Variant | None = None) ->
 
 
 def interval_of(found: Seeds) -> Interval:
-    """A second look is a second chance of a wrong verdict, so it must meet a stricter level."""
+    """Each further look is another chance of a wrong verdict, so later rounds must meet a stricter level."""
     return interval(found, percent=95 if len(found) <= FIRST_ROUND else 97.5)
 
 
@@ -110,7 +110,9 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
 
     source, study = "4.1 to 4.3", "rivals"
     yield claim("ACER is comparable to GP", success, "ACER", "GP", ALIKE)
+    study = "rivals-replication"
     yield claim("It succeeds a little less often", success, "ACER", "GP", LESS)
+    study = "rivals"
     yield claim("It needs fewer turns", turns, "ACER", "GP", LESS)
     yield claim("It earns more", reward, "ACER", "GP", MORE)
     for rival in ("eNAC", "A2C"):
@@ -126,9 +128,11 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
     yield claim("GP is then faster at first", early_success, "GP", "ACER", MORE)
     yield claim("They are comparable in the end", success, "ACER", "GP", ALIKE)
 
-    source, study = "4.7", "truncation-early"
-    for c in (1, 20):
-        yield claim(f"c = 5 learns faster than {c}", early_success, "truncation 5", f"truncation {c}", MORE)
+    source = "4.7"
+    study = "truncation-replication"
+    yield claim("c = 5 learns faster than 1", early_success, "truncation 5", "truncation 1", MORE)
+    study = "truncation-early"
+    yield claim("c = 5 learns faster than 20", early_success, "truncation 5", "truncation 20", MORE)
     study = "truncation"
     for c in (1, 20):
         yield claim(f"c = {c} ends about the same", success, f"truncation {c}", "truncation 5", ALIKE)

@@ -21,7 +21,7 @@ def test_only_a_whole_interval_decides_a_claim() -> None:
     assert verdicts == ["holds", "undecided", "**does not hold**", "undecided"]
 
 
-def test_a_second_round_of_seeds_must_meet_a_stricter_level() -> None:
+def test_a_later_round_of_seeds_must_meet_a_stricter_level() -> None:
     for count, errors in ((200, 1.96), (450, 2.24)):
         assert interval_of(np.resize([-1.0, 1], count)).high * count**0.5 == pytest.approx(errors, abs=0.13)
 
