@@ -6,13 +6,20 @@ target_link_libraries(acerlab_headers INTERFACE fmt::fmt)
 acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"
   LIBRARIES acerlab_headers hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 # Three x86 builds of each kernel (AVX-512, AVX2, plain), and only targets whose vectors have a fixed size.
-# The sanitizers leave out the first, which would take them longest.
 target_compile_definitions(acerlab_kernels PUBLIC
-  "HWY_DISABLED_TARGETS=(~($<$<NOT:$<BOOL:${ACERLAB_SANITIZE}>>:HWY_AVX3|>HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 set_target_properties(acerlab_kernels PROPERTIES UNITY_BUILD OFF)  # each file includes itself once a target
 if(ACERLAB_SANITIZE)
   # -O1 takes two to three times as long to compile. The other layers do little, and stay unoptimised.
   target_compile_options(acerlab_kernels PRIVATE -Og)
+  # Checking each load by a call, not inline, saves the compiler more than it costs the tests.
+  target_compile_options(acerlab_kernels PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  # One build of each kernel, for this CPU. AVX-512 would take the sanitizers longest.
+  target_compile_definitions(acerlab_kernels PUBLIC HWY_COMPILE_ONLY_STATIC)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(acerlab_kernels PUBLIC -march=native -mno-avx512f)
+  endif()
 endif()
 
 if(ACERLAB_NVCC)
