@@ -79,6 +79,7 @@ if(tests/installed.cmake MATCHES "${ACERLAB_TESTS}")
   add_test(NAME installed.the_examples_build_and_learn
     COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
       -DGENERATOR=${CMAKE_GENERATOR} -DCUDA=${CUDAToolkit_BIN_DIR}/.. -P ${CMAKE_CURRENT_SOURCE_DIR}/installed.cmake)
+  set_tests_properties(installed.the_examples_build_and_learn PROPERTIES COST 1)  # it is long, so start it first
   add_test(NAME installed.a_missing_library_is_named_by_its_package
     COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B lacking -G ${CMAKE_GENERATOR} -DACERLAB_CUDA=OFF
       -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON -DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON)
