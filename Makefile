@@ -15,7 +15,8 @@
 PRESET ?= default
 RUNTIME ?= native
 FUZZ_SECONDS ?= 60
-# From this version on clang-tidy skips system headers, which took most of its time.
+# From this version on clang-tidy skips system headers, which took most of its time. The fuzzer takes the same clang,
+# so that lint sees what would stop it compiling.
 LLVM ?= 22
 JOBS ?= $(shell nproc)
 # An interpreter that has the packages of bench/peers/requirements.txt; by default `make bench` installs them here.
@@ -87,8 +88,8 @@ reproduce: packages $(VENV)/installed
 	PYTHONPATH=build/python $(VENV)/bin/python experiments/reproduce.py $(if $(DOMAINS),--domains "$(DOMAINS)") $(ARGS)
 
 fuzz: packages
-	@cmake/install-packages clang libclang-rt-dev
-	@cmake --preset fuzz >/dev/null
+	@cmake/install-packages clang-$(LLVM) libclang-rt-$(LLVM)-dev
+	@cmake --preset fuzz -DCMAKE_CXX_COMPILER=clang++-$(LLVM) >/dev/null
 	@$(BUILD) fuzz
 	cd build/fuzz && for parser in safetensors acts table ontology; do \
 	  PARSER=$$parser ./fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
