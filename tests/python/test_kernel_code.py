@@ -67,8 +67,7 @@ def test_ptxas_takes_the_simulator_that_the_ci_preset_leaves_to_the_driver():
 def test_the_loops_on_the_tensor_cores_stay_short():
     if ".version 9.0" not in sass.cuobjdump("--dump-ptx", str(PROGRAM)):
         pytest.skip("the counts are those of CUDA 13.0")
-    files = PROGRAM.parent.glob("kernels/*/acerlab_kernels_cuda.dir/cuda/tensor/*.o")
-    loops = {kernel.name: kernel.loops for file in files for kernel in sass.kernels_in(str(file)) if kernel.loops}
+    loops = {kernel.name: kernel.loops for kernel in sass.kernels_in(str(PROGRAM)) if kernel.loops}
     assert len(loops) == 5
     # The splits and loads need about 280. Where ptxas moves registers before each mma there are over 500.
     assert [(name, loop) for name in loops for loop in loops[name] if loop.instructions * 80 > 303 * loop.mma] == []
