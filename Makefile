@@ -10,6 +10,7 @@
 #   make settings-doc write docs/settings.md from the declarations of the settings
 #   make lint         formatting and static checks
 #   make kernel-counts  the instructions of each CUDA kernel, and the bytes that an update moves; needs no GPU
+#   make toolkits     build with nvcc 12.0 and 13.0, for consumer cards too; needs micromamba and no GPU
 #   make gpu-bundle   one archive that checks and measures the CUDA path on a GPU machine
 
 PRESET ?= default
@@ -35,7 +36,7 @@ BUILD := cmake --build --parallel $(JOBS) --preset
 VENV := build/venv
 WITH_PYTHON := -DACERLAB_PYTHON=ON "-DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python"
 
-.PHONY: build train test test-long bench reproduce fuzz lint settings-doc kernel-counts gpu-bundle packages mpi configure
+.PHONY: build train test test-long bench reproduce fuzz lint settings-doc kernel-counts toolkits gpu-bundle packages mpi configure
 .NOTPARALLEL:
 
 build: mpi configure
@@ -109,6 +110,9 @@ kernel-counts: configure $(VENV)/installed
 	@$(BUILD) $(PRESET) --target acerlab traffic
 	$(VENV)/bin/python bench/sass.py build/acerlab
 	build/traffic $(ARGS)
+
+toolkits: packages
+	@JOBS=$(JOBS) tests/gpu/toolkits
 
 gpu-bundle: configure
 	@$(BUILD) $(PRESET)

@@ -113,12 +113,16 @@ Report training(const BenchSetup& setup, const Baseline& baseline) {
   const bench::Training run = setup.training();
   const double dialogues = 1.0 * run.learners * run.dialogues;
   const bench::Rate trained = run.time(seconds);
+  std::vector<Measurement> measurements{{"training: " + name, "dialogues", trained}};
+  if (run.is_persistent()) {
+    bench::Training op_by_op = run;
+    op_by_op.settings.persistent = false;
+    measurements.push_back({"the same op by op", "dialogues", op_by_op.time(seconds)});
+  }
   const bench::Rate simulated = bench::time_simulator(
       run.device, setup.simulator, static_cast<int>(std::min(dialogues, kMostHandcrafted)), seconds);
-  Report report = report_rates(
-      {{"training: " + name, "dialogues", trained},
-       {fmt::format("handcrafted, env {}", fmt::join(setup.config.envs, ",")), "dialogues", simulated}},
-      baseline);
+  measurements.push_back({fmt::format("handcrafted, env {}", fmt::join(setup.config.envs, ",")), "dialogues", simulated});
+  Report report = report_rates(measurements, baseline);
   report.text += fmt::format("A run takes {:.3g} s.\n", dialogues / trained.median);
   report.json.update({{"updates_per_second",
                        trained.median * run.settings.updates_per_step / run.settings.episodes_per_step},

@@ -1,6 +1,7 @@
 #include "app/command.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -8,7 +9,11 @@
 #include <algorithm>
 #include <cstdio>
 #include <new>
+#include <span>
 #include <system_error>
+
+#include "lab/runs/self_check.h"
+#include "lab/studies/ranks.h"
 
 namespace acerlab::app {
 namespace {
@@ -108,6 +113,15 @@ int fail(int code, std::string message) {
   return code;
 }
 
+/// Replaces this process by one that runs the same command with the plain kernels. It returns only if that fails.
+void restart_with_plain_kernels(const lab::GpuLost& lost, std::span<const char* const> words) {
+  if (lab::Ranks::launched()) return;  // the other ranks could not follow
+  console().announce("Warning", fmt::format("the tuned kernels failed the start-up check: {}; going on with --kernels plain in a new process", lost.failure));
+  std::vector<const char*> again(words.begin(), words.end());
+  again.insert(again.end(), {"--kernels", "plain", nullptr});
+  execv("/proc/self/exe", const_cast<char* const*>(again.data()));
+}
+
 }  // namespace
 
 int run_program(const std::vector<Command>& commands, int argc, const char* const* argv) {
@@ -117,6 +131,9 @@ int run_program(const std::vector<Command>& commands, int argc, const char* cons
     return EXIT_SUCCESS;
   } catch (const InputError& error) {
     return fail(kBadInput, lab::message_of(error));
+  } catch (const lab::GpuLost& lost) {
+    restart_with_plain_kernels(lost, std::span(argv, argc));
+    return fail(EXIT_FAILURE, lost.what());
   } catch (const std::bad_alloc&) {
     return fail(EXIT_FAILURE, "out of memory; ask for fewer learners, or a smaller network, batch or replay");
   } catch (const std::exception& error) {

@@ -68,6 +68,8 @@ Rate Training::time(double seconds) const {
   return rate;
 }
 
+bool Training::is_persistent() const { return device.is_cuda() && trainer_of(*this).is_persistent(); }
+
 Rate time_simulator(Device device, const sim::Simulator& simulator, int dialogues, double seconds) {
   return measure(
       {1.0 * dialogues, [&] { simulator.score(sim::Baseline::kHandcrafted, dialogues, 0, device); }},

@@ -22,6 +22,8 @@ struct Training {
   std::vector<rl::LearnerSettings> learner_settings() const;
   /// Dialogues a second, summed over the learners. A round is a whole run, less its construction.
   Rate time(double seconds) const;
+  /// Whether it runs in a GPU's persistent kernel.
+  bool is_persistent() const;
 };
 
 /// Handcrafted dialogues a second, on a GPU or on one thread.

@@ -12,8 +12,15 @@ if(ACERLAB_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    # A bare number gives machine code and also PTX, which the driver compiles for any later GPU.
-    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures")
+    set(CMAKE_CUDA_ARCHITECTURES "" CACHE STRING "GPU architectures; by default the usual ones and this machine's")
+    if(CMAKE_CUDA_ARCHITECTURES STREQUAL "")
+      execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/local-architectures ${CMAKE_CUDA_COMPILER}
+        OUTPUT_VARIABLE local OUTPUT_STRIP_TRAILING_WHITESPACE)
+      # A bare number gives machine code and also PTX, which the driver compiles for any later GPU.
+      set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 ${local})
+      list(REMOVE_ITEM CMAKE_CUDA_ARCHITECTURES 90-real)
+      list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
+    endif()
     enable_language(CUDA)
     if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
       set(ACERLAB_NVCC ON)
@@ -32,8 +39,8 @@ if(ACERLAB_NVCC)
   # Denormals are flushed, as on the CPU.
   string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr -lineinfo -ftz=true -Xcompiler=-Wall,-Wextra")
   string(APPEND CMAKE_CUDA_FLAGS " -Xcompiler=-Wno-missing-field-initializers")
-  # fmt 9 gives up constexpr under nvcc, and then does not compile as C++20.
-  string(APPEND CMAKE_CUDA_FLAGS " -DFMT_USE_CONSTEXPR=1")
+  # fmt 9 gives up constexpr under nvcc, and then does not compile as C++20. nvcc 12.0 fails on its literals.
+  string(APPEND CMAKE_CUDA_FLAGS " -DFMT_USE_CONSTEXPR=1 -DFMT_USE_NONTYPE_TEMPLATE_ARGS=0")
   set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})  # where dlopen finds cuBLAS
   set(CMAKE_INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 else()
@@ -57,3 +64,8 @@ endif()
 set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:$<IF:$<BOOL:${ACERLAB_SANITIZE}>,-O1,-O2>>
   -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing -ffp-contract=off
   -Wno-unknown-pragmas)
+# The `checked` programs add ThreadSanitizer's hooks, without its library (tests/emulator/hooks.cpp). A loop must not
+# become a call of memcpy, which has no hooks. They also fuse multiply-adds wherever nvcc may.
+set(ACERLAB_CHECKED_OPTIONS -w -fno-sanitize=alignment -fsanitize=thread --param=tsan-instrument-func-entry-exit=0
+  -fno-tree-loop-distribute-patterns)
+set(ACERLAB_FUSING_OPTIONS -ffp-contract=fast $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mfma>)

@@ -1,5 +1,6 @@
-# Host code is compiled once. CUDA code is compiled twice, by nvcc and for the emulator, and each program
-# links the objects that its ACERLAB_RUNTIME property names: `native` or `emulated`.
+# Host code is compiled once. CUDA code is compiled by nvcc and twice for the emulator, and each program links the
+# objects that its ACERLAB_RUNTIME property names: `native`, `emulated`, or `checked`, which looks for races and fuses
+# multiply-adds.
 
 # Most of a file's compile time, and of clang-tidy's, goes on other projects' headers. So the presets compile a
 # folder's files in batches. Lint takes them all in one, so names in the folder's anonymous namespaces must differ.
@@ -42,6 +43,7 @@ function(acerlab_cuda_sources target)
   if(BUILD_TESTING)
     add_subdirectory(${PROJECT_SOURCE_DIR}/cmake/emulated ${target}_emulated)
     acerlab_runtime_objects(${target} emulated ${target}_emulated)
+    acerlab_runtime_objects(${target} checked ${target}_checked)
   endif()
 endfunction()
 
@@ -71,6 +73,13 @@ function(acerlab_layer target)
     list(PREPEND cuda_files EXACT)
   endif()
   acerlab_cuda_sources(${target} ${cuda_files})
+endfunction()
+
+# Makes `name-checked` from the library `name_objects`.
+function(acerlab_checked_program name)
+  add_executable(${name}-checked)
+  set_target_properties(${name}-checked PROPERTIES ACERLAB_RUNTIME checked)
+  target_link_libraries(${name}-checked PRIVATE ${name}_objects acerlab_emulator_hooks)
 endfunction()
 
 # acerlab_program(name sources... LIBRARIES libraries...)

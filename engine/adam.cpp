@@ -31,10 +31,20 @@ void Adam::step(const Direction& direction) const {
   check.is("gradient", gradient, weights_.shape());
   if (correction || scale)
     check.is("correction", correction, weights_.shape()).is("scale", scale, scalars_.shape());
-  launch(weights_.device(),
-         kernels::AdamStep{scalars_.in<AdamScalars>(), gradient.in(), correction.in(), scale.in(),
-                           weights_.out(), first_moment_.out(), second_moment_.out(), average_.out(),
-                           pieces_.out<AdamPiece>()});
+  kernels::AdamStep step = op();
+  step.gradient = gradient.in();
+  step.correction = correction.in();
+  step.scale = scale.in();
+  launch(weights_.device(), step);
+}
+
+kernels::AdamStep Adam::op() const {
+  return {.scalars = scalars_.in<AdamScalars>(),
+          .weights = weights_.out(),
+          .first_moment = first_moment_.out(),
+          .second_moment = second_moment_.out(),
+          .average = average_.out(),
+          .pieces = pieces_.out<AdamPiece>()};
 }
 
 std::vector<bool> Adam::diverged() const {

@@ -25,6 +25,8 @@ class Adam {
 
   /// One launch.
   void step(const Direction& direction) const;
+  /// The op of a step, without its direction, for a kernel that steps the weights itself.
+  kernels::AdamStep op() const;
   /// For each learner, whether a step has ever left a weight or a moment that is not finite.
   std::vector<bool> diverged() const;
 

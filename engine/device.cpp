@@ -59,8 +59,8 @@ void Device::synchronize() const {
   if (is_cuda()) kernels::cuda::synchronize(stream());
 }
 
-OwnStream::OwnStream(Device device) : device_(device) {
-  if (device.is_cuda()) lease_ = kernels::cuda::lease_stream(device.index());
+OwnStream::OwnStream(Device device, Priority priority) : device_(device) {
+  if (device.is_cuda()) lease_ = kernels::cuda::lease_stream(device.index(), priority);
   device_.stream_ = lease_.get();
 }
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "kernels/op.h"
+#include "kernels/cuda/runtime.h"
 
 namespace acerlab {
 
@@ -53,11 +53,11 @@ class Device {
   void* stream_ = nullptr;  // null for the GPU's main stream
 };
 
-/// A stream that nothing else uses, whose work overlaps that of the GPU's other streams. While it lives, the
-/// memory of its dead tensors serves its new ones.
+/// A stream that nothing else uses, whose work overlaps that of the GPU's other streams.
 class OwnStream {
  public:
-  explicit OwnStream(Device device);
+  using Priority = kernels::cuda::Priority;
+  explicit OwnStream(Device device, Priority priority = Priority::kUsual);
   /// The same GPU on this stream. It counts as another device, so no op can mix its tensors with those of
   /// other streams. The CPU stays as it is.
   Device device() const { return device_; }

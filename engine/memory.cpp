@@ -26,7 +26,7 @@ Memory allocate(Device device, std::size_t bytes) {
     void* memory = kernels::cuda::allocate(stream, bytes);
     if (poisoning) kernels::cuda::fill(stream, memory, kPoison, bytes);
     return {static_cast<std::byte*>(memory),
-            [stream, bytes](std::byte* block) { kernels::cuda::release(stream, block, bytes); }};
+            [stream](std::byte* block) { kernels::cuda::release(stream, block); }};
   }
   static constexpr std::align_val_t kCacheLine{64};
   auto* memory = static_cast<std::byte*>(operator new(bytes, kCacheLine));

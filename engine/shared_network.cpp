@@ -11,22 +11,25 @@
 namespace acerlab {
 namespace {
 
-using kernels::SharedPlan;
+using kernels::SharedBackward;
+using kernels::SharedForward;
 using kernels::SharedTopology;
 
-SharedPlan plan_for(const SharedTopology& net, const SparseRows& x, int channels, bool backward) {
+/// The slices of the gradient, or 0 if the fused ops cannot run on the device.
+int slices_for(const SharedTopology& net, const SparseRows& x, int channels) {
   const Device device = x.cells.device();
-  if (!device.is_cuda()) return SharedPlan::for_cpu(net, x.cells.rows(), backward);
-  return SharedPlan::for_cuda(device.stream(), net, channels, x.cells.learners(), x.cells.rows(), backward);
+  if (!device.is_cuda()) return 1;
+  return SharedBackward::cuda_slices(device.stream(), net, channels, x.cells.learners(), x.cells.rows());
 }
 
-Tensor scratch_for(const SharedPlan& plan, Device device) {
-  return device.is_cuda() ? Tensor() : Tensor::empty(device, {plan.workspace.size});
+/// Working memory that only the CPU's kernels need.
+Tensor lines_on_cpu(Device device, int learners, int lines) {
+  return device.is_cuda() ? Tensor() : Tensor::empty(device, {learners, lines, kernels::Layer::kAlignment});
 }
 
 /// The cotangents are in the order of the members of Heads.
 Tensor pull_back_shared(const SharedTopology& net, const SparseRows& x, const Tensor& weights,
-                        std::vector<Tensor> cotangents) {
+                        const Tensor& kept, std::vector<Tensor> cotangents) {
   Tensor q_cells;
   if (cotangents[1].type() == DType::of<kernels::Cell>()) std::swap(q_cells, cotangents[1]);
   int channels = 1;
@@ -34,14 +37,13 @@ Tensor pull_back_shared(const SharedTopology& net, const SparseRows& x, const Te
     if (cotangent && cotangent.strides()[kCols] != 1) cotangent = contiguous(cotangent);
     channels = std::max(channels, cotangent.channels());
   }
-  const SharedPlan plan = plan_for(net, x, channels, true);
-  const Tensor scratch = scratch_for(plan, weights.device());
+  const Device device = weights.device();
+  const Tensor scratch = lines_on_cpu(device, 1, SharedBackward::cpu_scratch_lines(net, x.cells.rows()));
   const Tensor gradient =
-      Tensor::empty(weights.device(), {channels, weights.learners(), plan.slices, weights.cols()});
-  launch(weights.device(),
-         kernels::SharedBackward{net, plan, weights.in(), x.cells.in<kernels::Cell>(), x.counts.in<int>(),
-                                 Heads{cotangents[0], cotangents[1], cotangents[2], cotangents[3]}.in(),
-                                 q_cells.in<kernels::Cell>(), gradient.out(), scratch.out()});
+      Tensor::empty(device, {channels, weights.learners(), slices_for(net, x, channels), weights.cols()});
+  launch(device, SharedBackward{net, weights.in(), x.cells.in<kernels::Cell>(), x.counts.in<int>(),
+                                Heads{cotangents[0], cotangents[1], cotangents[2], cotangents[3]}.in(),
+                                q_cells.in<kernels::Cell>(), gradient.out(), kept.out(), scratch.out()});
   return sum_to(gradient, Layout::of(weights));
 }
 
@@ -73,7 +75,7 @@ void SharedNetwork::check(const Network::Inputs& inputs) const {
 SharedNetwork::Outputs SharedNetwork::operator()(const Network::Inputs& inputs) const {
   check(inputs);
   const SparseRows& x = inputs.x;
-  if (plan_for(net_, x, 1, true).slices == 0) {
+  if (slices_for(net_, x, 1) == 0) {
     Outputs outputs = composed(inputs);
     if (outputs.heads.q) outputs.heads.q = taking_cells(outputs.heads.q);
     return outputs;
@@ -90,17 +92,15 @@ SharedNetwork::Outputs SharedNetwork::operator()(const Network::Inputs& inputs) 
                          head(q || value, !policy, value ? 1 : net_.summaries(), {}),
                          head(policy && payloads != 0, true, net_.nodes, inputs.narrow),
                          head(q && payloads != 0, !policy, net_.nodes, inputs.narrow)};
-  const SharedPlan plan = plan_for(net_, x, inputs.average ? 2 : 1, false);
-  const Tensor scratch = scratch_for(plan, weights.device());
-  launch(weights.device(),
-         kernels::SharedForward{net_,
-                                plan,
-                                weights.in(),
-                                inputs.average.in(),
-                                x.cells.in<kernels::Cell>(),
-                                x.counts.in<int>(),
-                                {both[0].out(), both[1].out(), both[2].out(), both[3].out()},
-                                scratch.out()});
+  const Tensor kept =
+      lines_on_cpu(weights.device(), weights.learners(), SharedForward::cpu_kept_lines(net_, x.cells.rows()));
+  launch(weights.device(), SharedForward{net_,
+                                         weights.in(),
+                                         inputs.average.in(),
+                                         x.cells.in<kernels::Cell>(),
+                                         x.counts.in<int>(),
+                                         {both[0].out(), both[1].out(), both[2].out(), both[3].out()},
+                                         kept.out()});
 
   std::vector<Tensor> own;
   std::vector<Tensor> average;
@@ -108,8 +108,8 @@ SharedNetwork::Outputs SharedNetwork::operator()(const Network::Inputs& inputs) 
     own.push_back(each ? slice(each, kChannels, 0, 1) : each);
     average.push_back(each.channels() == 2 ? slice(each, kChannels, 1, 2) : Tensor());
   }
-  own = attach(own, {inputs.weights}, [net = net_, x, weights](const Pullback& pull) {
-    return std::vector{pull_back_shared(net, x, weights, pull.cotangents)};
+  own = attach(own, {inputs.weights}, [net = net_, x, weights, kept](const Pullback& pull) {
+    return std::vector{pull_back_shared(net, x, weights, kept, pull.cotangents)};
   });
   return {{own[0], own[1], own[2], own[3]}, {average[0], average[1], average[2], average[3]}};
 }

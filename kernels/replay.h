@@ -1,27 +1,13 @@
-// Replay memory: a ring of equal slots, one an episode. A slot has a row for each turn up to the horizon, and
-// one more for a truncated episode to bootstrap from.
+// The ops of replay: storing turns, drawing episodes, and gathering them into a batch.
 #pragma once
 
 #include <cstdint>
 
 #include "kernels/acting.h"
 #include "kernels/random.h"
-#include "kernels/turn.h"
+#include "kernels/turn_memory.h"
 
 namespace acerlab::kernels {
-
-/// How much of a slot is used.
-struct Stored {
-  static constexpr const char* kTypeName = "stored";
-  int rows;
-  int payload_rows;  ///< those whose mask allows an action with a payload
-
-  /// Counts one more turn, and returns its `place`.
-  ACERLAB_HD int append(bool allows_payload) {
-    const int plain_rows = rows++ - payload_rows;
-    return allows_payload ? payload_rows++ : ~plain_rows;
-  }
-};
 
 /// Appends a turn to the slot of each episode that was running. A row of the inputs is an episode.
 struct StoreTurn {
@@ -33,8 +19,7 @@ struct StoreTurn {
   TurnViews<const float> played;
   In<Outcome> outcomes;
   TurnViews<const float> next;  ///< only the observation and the mask
-  TurnViews<float> memory;
-  Out<Stored> slots;
+  TurnMemory memory;
 
   Work work(auto& meter) const {
     return {0, 2 * played.bytes(meter) * meter.rows_in_use(played.cells, played.counts) /
@@ -48,6 +33,11 @@ struct Draw {
   static constexpr const char* kTypeName = "draw";
   int slot;
   int payload_rows_before, plain_rows_before;
+
+  /// The row of one of its turns, in a batch that has so many turns that allow a payload.
+  ACERLAB_HD int row_of(const Turn& turn, int payload_rows) const {
+    return turn.place >= 0 ? payload_rows_before + turn.place : payload_rows + plain_rows_before + ~turn.place;
+  }
 };
 
 /// Draws episodes uniformly without replacement, or all in order while there are too few, and lays them out.
@@ -87,8 +77,7 @@ struct DrawEpisodes {
 /// Copies the drawn episodes into a batch.
 struct GatherTurns {
   ACERLAB_OP("gather_turns")
-  TurnViews<const float> memory;
-  int slot_rows;
+  TurnMemory memory;  ///< only read
   In<Draw> draws;
   In<Segment> segments;
   In<int> payload_rows;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "kernels/cuda/tile_plan.h"
 #include "kernels/replay.h"
 #include "kernels/shared_network.h"
 
@@ -35,8 +36,7 @@ struct Rollout {
       taken;  ///< optional: [horizon, learners, episodes, 1], of which only the turns played are written
   // For training only. Acting is sampled if replay has room for μ.
   In<Exploration> exploration;
-  TurnViews<float> memory;
-  Out<Stored> slots;
+  TurnMemory memory;
   // In place of `net`, if it has nodes.
   SharedTopology shared;
   bool acts_on_q = false;
@@ -55,8 +55,6 @@ struct Rollout {
     int hidden[2];          ///< by the layer's parity
     int heads[2];
     int mu_summary, mu_payload;
-    int activations;  ///< of a shared network
-    SharedWorkspace workspace;
     int size;
   };
   Layout layout() const {
@@ -72,17 +70,17 @@ struct Rollout {
                          : i == 0          ? shared.summaries()
                                            : shared.nodes);
     }
-    at.mu_summary = take(memory.mu_summary.cols);
-    at.mu_payload = take(memory.mu_payload.cols);
-    if (shared.nodes > 0) at.workspace = {shared, 1, false, SharedWorkspace::kBankPadding};
-    at.activations = take(at.workspace.size);
+    at.mu_summary = take(memory.layout.mu_summary);
+    at.mu_payload = take(memory.layout.mu_payload);
     return at;
   }
+  /// A shared network's activations follow those arrays.
+  cuda::TilePlan tile_plan() const { return shared.nodes > 0 ? cuda::TilePlan(shared, 1, false) : cuda::TilePlan(); }
 
   /// The shared memory that the environment may have for itself and one episode's state.
   static constexpr std::size_t kWorldBytes = 12 << 10;
   /// Whether the agent's arrays fit beside that, in the 48 KB that every card gives a block.
-  bool fits() const { return sizeof(float) * layout().size <= 32 << 10; }
+  bool fits() const { return sizeof(float) * (layout().size + tile_plan().size) <= 32 << 10; }
 };
 
 }  // namespace acerlab::kernels

@@ -9,7 +9,6 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 #include "kernels/network.h"
 #include "kernels/turn.h"
@@ -48,6 +47,10 @@ struct SharedTopology : NodeShape {
   std::uint64_t centred = 0;
 
   ACERLAB_HD int size() const { return node_head.offset + node_head.size(); }
+  /// The rows of `mix` that g meets, with the layer's biases. They give a term that all nodes of a row share.
+  ACERLAB_HD Layer mix_of_g() const { return {global.out, mix.out, mix.offset + node.out * mix.stride()}; }
+  /// The rows that h_n meets. They have no biases.
+  ACERLAB_HD Layer mix_of_h() const { return {node.out, mix.out, mix.offset}; }
 
   /// The multiply-adds of a forward pass over so many rows, which have so many cells that are not zero.
   double multiply_adds(double rows, double entries) const {
@@ -56,70 +59,19 @@ struct SharedTopology : NodeShape {
   }
 };
 
-/// Where the activations of a tile of rows lie in a workspace. Those of the nodes have a row for each node of
-/// each row.
-struct SharedWorkspace {
-  struct Region {
-    int offset, stride;
-  };
-
-  /// With so many more floats, the rows that a warp reads at once start in different banks.
-  static constexpr int kBankPadding = 4;
-
-  SharedWorkspace() = default;
-  /// `padding` is 0 or that.
-  SharedWorkspace(const SharedTopology& net, int tile_rows, bool backward, int padding) : rows(tile_rows) {
-    const auto take = [&](int count, int stride) {
-      return Region{std::exchange(size, size + round_up(count * stride, Layer::kAlignment)), stride};
-    };
-    const auto padded = [&](int count, int cols) { return take(count, round_up(cols, 8) + padding); };
-    global_x = take(rows, net.global_cells);
-    node_x = take(rows * net.nodes, net.node_cells);
-    g = padded(rows, net.global.out);
-    h = padded(rows * net.nodes, net.node.out);
-    from_g = padded(rows, net.mix.out);
-    u = padded(rows * net.nodes, net.mix.out);
-    global_out = padded(rows, net.global_head.out);
-    node_out = padded(rows * net.nodes, net.node_head.out);
-    if (!backward) return;
-    dg = padded(rows, net.global.out);
-    one = take(1, 1);
-    mix_to_h = padded(net.mix.out, net.node.out);
-    mix_to_g = padded(net.mix.out, net.global.out);
-    head_to_g = padded(net.global_head.out, net.global.out);
-    head_to_u = padded(net.node_head.out, net.mix.out);
-  }
-
-  int rows = 0;  ///< of a tile
-  int size = 0;  ///< in floats
-  Region global_x{}, node_x{}, g{}, h{}, u{}, global_out{}, node_out{};
-  Region from_g{};  ///< the share of g, and the bias, in each u_n
-  // For the backward pass: the cotangent of g, the number 1, and weights as [out, in].
-  Region dg{}, one{}, mix_to_h{}, mix_to_g{}, head_to_g{}, head_to_u{};
-};
-
-/// How a pass shares out its rows.
-struct SharedPlan {
-  SharedWorkspace workspace;
-  /// Of a learner's tiles, each with a gradient of its own. 0 if a GPU's shared memory is too small.
-  int slices;
-
-  static SharedPlan for_cpu(const SharedTopology& net, int rows, bool backward);
-  ACERLAB_CUDA_LINKAGE static SharedPlan for_cuda(Stream stream, const SharedTopology& net, int channels,
-                                                  int learners, int rows, bool backward);
-};
-
 /// Channel 0 runs `weights`, and channel 1, where a head has it, runs `average`. Any head may be absent, and
-/// a `q` of one column gets the value alone. Nothing is kept for the backward pass.
+/// a `q` of one column gets the value alone.
 struct SharedForward {
   ACERLAB_OP("shared_forward")
   SharedTopology net;
-  SharedPlan plan;
   In<float> weights, average;  ///< [learners, 1, size]; the second is optional
   In<Cell> cells;              ///< [learners, rows, most cells in a row]
   In<int> counts;
   HeadViews<float> heads;
-  Out<float> scratch;  ///< the CPU's workspace
+  /// Only on the CPU: [learners, cpu_kept_lines, Layer::kAlignment], the activations for the backward pass. A
+  /// GPU's backward pass computes them again, so that they never leave shared memory.
+  Out<float> kept;
+  static int cpu_kept_lines(const SharedTopology& net, int rows);
 
   ACERLAB_HD int channels() const { return average ? 2 : 1; }
 
@@ -130,19 +82,25 @@ struct SharedForward {
   }
 };
 
-/// Pulls each channel of the heads' cotangents back to the weights. It repeats the forward pass, which costs
-/// less than keeping its activations.
+/// Pulls each channel of the heads' cotangents back to the weights.
 struct SharedBackward {
   ACERLAB_OP("shared_backward")
   SharedTopology net;
-  SharedPlan plan;
   In<float> weights;
   In<Cell> cells;
   In<int> counts;
   HeadViews<const float> heads;  ///< cotangents; absent heads, rows and channels are zeros
   In<Cell> q_cells;              ///< in place of `heads.q`: its only entry in each row of channel 0
   Out<float> gradient;           ///< [channels, learners, slices, size], padding included
-  Out<float> scratch;
+  // Only on the CPU, where there is one slice.
+  Out<float> kept;     ///< as the forward pass left it
+  Out<float> scratch;  ///< [1, cpu_scratch_lines, Layer::kAlignment]
+  static int cpu_scratch_lines(const SharedTopology& net, int rows);
+
+  /// Into how many slices a GPU cuts a learner's rows, each with a gradient of its own. It is 0 if the network
+  /// does not fit in the GPU's shared memory, and then neither op can run there.
+  ACERLAB_CUDA_LINKAGE static int cuda_slices(Stream stream, const SharedTopology& net, int channels,
+                                              int learners, int rows);
 
   Work work(auto& meter) const {
     const double entries = meter.sum(cells, counts);

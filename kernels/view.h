@@ -39,6 +39,13 @@ using In = View<const T>;
 template <class T>
 using Out = View<T>;
 
+/// A view in which every row of every learner is the row at `data`. It lets a row kernel work on a row that
+/// belongs to no tensor, such as one in a GPU's shared memory.
+template <class T>
+ACERLAB_HD View<T> one_row(T* data, int cols = 1) {
+  return {.data = data, .channels = 1, .rows = INT32_MAX, .cols = cols};
+}
+
 /// An entry of a sparse row.
 struct alignas(8) Cell {
   static constexpr const char* kTypeName = "cell";

@@ -57,7 +57,7 @@ Descent descent(const UpdateInputs& inputs) {
 Algorithm acer() {
   using enum Feature;
   return {.name = "acer",
-          .engine = {.descent = descent, .visits_payloads = false},
+          .engine = {.descent = descent, .visits_payloads = false, .persistent = true},
           .features = {kDiscount, kLambda, kTraces, kTruncation, kTrustRegion, kAverageNetwork, kActing,
                        kEntropy, kCritic}};
 }

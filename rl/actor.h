@@ -2,8 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "kernels/rollout.h"
 #include "rl/actor_critic.h"
 #include "rl/replay.h"
 
@@ -30,6 +32,11 @@ Tensor greedy_actions(const ActorCritic& model, const Tensor& weights, const Spa
 
 /// Whether `play` would play these episodes in one launch, given a network that suits that.
 bool prefers_rollouts(Device device, const Episodes& episodes);
+
+/// The agent's side of that launch, without its scores, or nothing if `play` would go turn by turn.
+std::optional<kernels::Rollout> as_rollout(const ActorCritic& model, const Tensor& weights,
+                                           const Episodes& episodes, int horizon, const EpisodeKeys& keys,
+                                           const TrainingHooks* training);
 
 /// Plays a batch of episodes to their ends, and returns each one's Score. With `training` they are training
 /// episodes, which explore and go into replay; without, greedy test episodes.

@@ -31,6 +31,7 @@ struct OnEngine {
   bool on_policy = false;       ///< it acts by sampling π, and updates once on the episodes of each step
   bool uses_host = false;       ///< the update waits for the device, so no step is recorded
   bool adam = true;             ///< otherwise a step is the learning rate times the gradient
+  bool persistent = false;      ///< kernels/persistent.h computes the same update, as it does ACER's
 };
 
 /// An algorithm on the host learns from one turn at a time.

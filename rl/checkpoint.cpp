@@ -1,6 +1,10 @@
 // Saving and restoring one learner of a Population.
 #include <fmt/core.h>
 
+#include <cstring>
+#include <optional>
+#include <tuple>
+
 #include "engine/error.h"
 #include "engine/views.h"
 #include "rl/population.h"
@@ -27,77 +31,94 @@ void for_each_tensor(const Population& population, int learner, Visit visit) {
   }
 }
 
-/// Walks replay's episodes in one order for both directions. Each field is a column of its own, to which
-/// `io.value` and `io.size` append, or from which they take.
-template <class Io>
-void walk(Io& io, std::vector<HostEpisode>& episodes) {
-  const auto floats = [&](const char* name, const char* sizes, std::vector<float>& values) {
-    io.size(sizes, values);
-    for (float& value : values) io.value(name, value);
-  };
-  for (HostEpisode& episode : episodes) {
-    io.size("turns", episode);
-    for (auto& [cells, mask, turn, mu_summary, mu_payload] : episode) {
-      io.size("cells", cells);
-      for (kernels::Cell& cell : cells) {
-        io.value("cell_index", cell.index);
-        io.value("cell_value", cell.value);
-      }
-      floats("mask", "mask_size", mask);
-      floats("mu_summary", "mu_summary_size", mu_summary);
-      floats("mu_payload", "mu_payload_size", mu_payload);
-      io.value("summary", turn.summary);
-      io.value("payload", turn.payload);
-      io.value("greedy_summary", turn.greedy_summary);
-      io.value("greedy_payload", turn.greedy_payload);
-      io.value("epsilon", turn.epsilon);
-      io.value("reward", turn.reward);
-      io.value("acted", turn.acted);
-    }
-  }
-}
-
-template <class T>
-using Columns = std::map<std::string_view, std::vector<T>>;
-
+/// The array `replay.NAME` of a checkpoint, which has one field of every stored turn.
 std::string array_name(std::string_view column) { return fmt::format("replay.{}", column); }
 
-struct Writer {
-  template <class T>
-  void value(std::string_view name, T value) {
-    std::get<Columns<T>>(columns)[name].push_back(value);
-  }
-  void size(std::string_view name, const auto& list) { value(name, static_cast<int>(list.size())); }
-  void flush(ArrayFile& file, int parts) const {
-    const auto write = [&](const auto& typed) {
-      for (const auto& [name, column] : typed) file.append(array_name(name), column, parts);
-    };
-    std::apply([&](const auto&... typed) { (write(typed), ...); }, columns);
+/// Collects a column's values, and then appends them to the file.
+template <class T>
+class WrittenColumn {
+ public:
+  WrittenColumn(ArrayFile& file, const char* name) : file_(file), name_(name) {}
+  void operator()(T value) { values_.push_back(value); }
+  void size_of(const auto& list) { values_.push_back(static_cast<int>(list.size())); }
+  /// `parts` is how many such appends to reserve room for.
+  void flush(int parts) {
+    if (!values_.empty()) file_.append(array_name(name_), values_, parts);
+    values_.clear();
   }
 
-  std::tuple<Columns<int>, Columns<float>, Columns<std::uint64_t>> columns;
+ private:
+  ArrayFile& file_;
+  const char* name_;
+  std::vector<T> values_;
 };
 
-struct Reader {
-  template <class T>
-  void value(std::string_view name, T& value) {
-    const auto [entry, is_new] = rest.try_emplace(name);
-    std::span<const std::byte>& column = entry->second;
-    if (is_new) column = file.bytes<T>(array_name(name));
-    if (column.empty()) file.fail("{} is too short", array_name(name));
-    std::memcpy(&value, column.data(), sizeof value);
-    column = column.subspan(sizeof value);
+/// Takes a column's values from the file in turn. One that is never read need not be there.
+template <class T>
+class ReadColumn {
+ public:
+  ReadColumn(const ArrayFile& file, const char* name) : file_(file), name_(name) {}
+  void operator()(T& value) {
+    if (!rest_) rest_ = file_.bytes<T>(array_name(name_));
+    if (rest_->empty()) file_.fail("{} is too short", array_name(name_));
+    std::memcpy(&value, rest_->data(), sizeof value);
+    rest_ = rest_->subspan(sizeof value);
   }
-  void size(std::string_view name, auto& list) {
+  void size_of(auto& list) {
     constexpr int kPlausible = 1 << 24;
     int count = 0;
-    value(name, count);
-    if (count < 0 || count > kPlausible) file.fail("{} holds the size {}", array_name(name), count);
+    (*this)(count);
+    if (count < 0 || count > kPlausible) file_.fail("{} holds the size {}", array_name(name_), count);
     list.resize(count);
   }
 
-  const ArrayFile& file;
-  std::map<std::string_view, std::span<const std::byte>> rest;  ///< of each column
+ private:
+  const ArrayFile& file_;
+  const char* name_;
+  std::optional<std::span<const std::byte>> rest_;
+};
+
+/// Walks replay's episodes in one order for both directions.
+template <template <class> class Column, class File>
+struct Columns {
+  void walk(std::vector<HostEpisode>& episodes) {
+    const auto floats = [](Column<int>& sizes, Column<float>& column, std::vector<float>& values) {
+      sizes.size_of(values);
+      for (float& value : values) column(value);
+    };
+    for (HostEpisode& episode : episodes) {
+      turns.size_of(episode);
+      for (HostTurn& host : episode) {
+        cells.size_of(host.cells);
+        for (kernels::Cell& cell : host.cells) {
+          cell_index(cell.index);
+          cell_value(cell.value);
+        }
+        floats(mask_size, mask, host.mask);
+        floats(mu_summary_size, mu_summary, host.mu_summary);
+        floats(mu_payload_size, mu_payload, host.mu_payload);
+        summary(host.turn.summary);
+        payload(host.turn.payload);
+        greedy_summary(host.turn.greedy_summary);
+        greedy_payload(host.turn.greedy_payload);
+        epsilon(host.turn.epsilon);
+        reward(host.turn.reward);
+        acted(host.turn.acted);
+      }
+    }
+  }
+  auto all() {
+    return std::tie(turns, cells, cell_index, cell_value, mask_size, mask, mu_summary_size, mu_summary, mu_payload_size,
+                    mu_payload, summary, payload, greedy_summary, greedy_payload, epsilon, reward, acted);
+  }
+
+  File& file;
+  Column<int> turns{file, "turns"}, cells{file, "cells"}, cell_index{file, "cell_index"};
+  Column<int> mask_size{file, "mask_size"}, mu_summary_size{file, "mu_summary_size"}, mu_payload_size{file, "mu_payload_size"};
+  Column<int> summary{file, "summary"}, greedy_summary{file, "greedy_summary"};
+  Column<std::uint64_t> payload{file, "payload"}, greedy_payload{file, "greedy_payload"};
+  Column<float> cell_value{file, "cell_value"}, mask{file, "mask"}, mu_summary{file, "mu_summary"}, mu_payload{file, "mu_payload"};
+  Column<float> epsilon{file, "epsilon"}, reward{file, "reward"}, acted{file, "acted"};
 };
 
 }  // namespace
@@ -109,12 +130,13 @@ ArrayFile Population::checkpoint(int learner) const {
   });
   const int held = replay_.held(learner);
   file.set("replay.episodes", {1}, std::vector{held});
+  Columns<WrittenColumn, ArrayFile> columns{file};
+  const int parts = 2 * kernels::ceil_div(held, kPieceEpisodes);  // room that goes unused takes no memory
   for (int first = 0; first < held; first += kPieceEpisodes) {
     std::vector<HostEpisode> episodes =
         replay_.episodes(learner, first, std::min(kPieceEpisodes, held - first));
-    Writer writer;
-    walk(writer, episodes);
-    writer.flush(file, 2 * kernels::ceil_div(held, kPieceEpisodes));  // room that goes unused takes no memory
+    columns.walk(episodes);
+    std::apply([parts](auto&... column) { (column.flush(parts), ...); }, columns.all());
   }
   return file;
 }
@@ -124,14 +146,21 @@ void Population::restore(int learner, const ArrayFile& file) {
   const int committed = file.get<int>("replay.committed", {1}).front();
   if (held < 0 || held != std::min(committed, settings_.replay_episodes))
     file.fail("it holds {} episodes of {}, but replay holds {}", held, committed, settings_.replay_episodes);
-  Reader reader{file};
-  for (int first = 0; first < held; first += kPieceEpisodes) {
-    std::vector<HostEpisode> episodes(std::min(kPieceEpisodes, held - first));
-    walk(reader, episodes);
-    try {
-      replay_.assign(learner, first, episodes);
-    } catch (const InputError& error) {
-      file.fail(error.what());
+  // The file has the episodes by slot, and replay takes the oldest first.
+  const int oldest = held < committed ? committed % held : 0;
+  replay_.assign(learner, {}, committed - held);
+  steps_of_room_ = 0;
+  for (const auto& [begin, end] : {std::pair(oldest, held), std::pair(0, oldest)}) {
+    Columns<ReadColumn, const ArrayFile> columns{file};
+    for (int slot = 0; slot < end;) {
+      std::vector<HostEpisode> episodes(std::min(kPieceEpisodes, (slot < begin ? begin : end) - slot));
+      columns.walk(episodes);
+      try {
+        if (slot >= begin) replay_.append(learner, episodes);
+      } catch (const InputError& error) {
+        file.fail(error.what());
+      }
+      slot += static_cast<int>(episodes.size());
     }
   }
   for_each_tensor(*this, learner, [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {

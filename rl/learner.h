@@ -31,6 +31,8 @@ class Learner {
   const ActorCritic& model() const { return model_; }
   const Tensor& weights() const { return adam_.weights(); }
   const Tensor& average() const { return adam_.average(); }
+  /// AcerScalars [learners, 1, 1].
+  const Tensor& scalars() const { return scalars_; }
   const Adam& optimiser() const { return adam_; }
   const DiagnosticSums& diagnostics() const { return diagnostics_; }
 

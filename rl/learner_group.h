@@ -18,9 +18,14 @@ class LearnerGroup {
   virtual int size() const = 0;
   /// Plays and learns from this many more episodes, and returns when that is done.
   virtual void train(int episodes) = 0;
+  /// Whether that runs in a GPU's persistent kernel (docs/kernels.md), and not op by op.
+  virtual bool is_persistent() const { return false; }
   /// How many each has played.
   virtual std::vector<int> episodes() const = 0;
   virtual std::vector<bool> diverged() const = 0;
+
+  /// The most memory that training may still add, in bytes.
+  virtual std::size_t possible_growth() const { return 0; }
 
   /// Of the updates since the last time that they were cleared.
   virtual std::vector<Diagnostics> diagnostics() const { return std::vector(size(), kNoDiagnostics); }

@@ -20,13 +20,12 @@ Population::Population(Device device, const Environment& environment, const Sett
       seeds_(per_learner(device, of_each(learners, &LearnerSettings::seed))),
       exploration_(per_learner(device, explorations(settings, learners))),
       learner_(device, environment.spaces(), settings, learners),
-      replay_(environment.spaces(), learner_.model().space(), settings_, seeds_),
+      replay_(environment.spaces(), learner_.model().space(), settings_, seeds_, Replay::Memory::kGrowing),
       episodes_(environment.open(device, size(), settings.episodes_per_step)) {
-  if (!settings_.recorded) return;
-  recording_.emplace(device, [this] {
-    if (environment_.recordable()) launch_play();
-    launch_updates();
-  });
+  if (const auto training = as_persistent(1)) {
+    if (const auto plan = training->plan(device.stream())) persistent_steps_ = plan->most_steps;
+  }
+  if (settings_.recorded && !is_persistent()) record();
 }
 
 Population::Population(const Population& source, Device device, bool episodes)
@@ -36,13 +35,44 @@ Population::Population(const Population& source, Device device, bool episodes)
       learner_(source.learner_.copied_to(device)),
       replay_(source.replay_.copied_to(device, episodes)) {}
 
-void Population::step() const {
+void Population::record() {
+  recorded_moves_ = replay_.moves();
+  recording_.reset();  // first, since it keeps replay's earlier memory alive
+  recording_.emplace(device(), [this] {
+    if (environment_.recordable()) launch_play();
+    launch_updates();
+  });
+}
+
+int Population::reserve_steps(int wanted) {
+  if (steps_of_room_ == 0) steps_of_room_ = replay_.make_room();
+  const int steps = std::min(wanted, steps_of_room_);
+  steps_of_room_ -= steps;
+  return steps;
+}
+
+void Population::step() {
+  reserve_steps(1);
+  if (settings_.recorded && (!recording_ || recorded_moves_ != replay_.moves())) record();
   if (!recording_ || !environment_.recordable()) launch_play();
   recording_ ? recording_->replay() : launch_updates();
 }
 
+std::optional<kernels::PersistentTraining> Population::as_persistent(int steps) const {
+  const bool is_its_update = algorithm_named(settings_.algorithm).engine.persistent &&
+                             learner_.model().shared() != nullptr && settings_.trust_region == TrustRegion::kOff;
+  if (!is_its_update || !settings_.recorded || !settings_.persistent || !episodes_->offers_persistent_training()) return {};
+  const TrainingHooks training = hooks();
+  const auto agent = as_rollout(learner_.model(), learner_.weights(), *episodes_,
+                                environment_.spaces().training_turns(), {seeds_, replay_.committed()}, &training);
+  if (!agent) return {};
+  return {{*agent, steps, settings_.episodes_per_step, settings_.updates_per_step, replay_.batch_episodes(),
+           settings_.trace, learner_.scalars().in<AcerScalars>(), learner_.optimiser().op(),
+           replay_.committed().out<int>(), replay_.batches().out<int>(), learner_.diagnostics().tensor().out()}};
+}
+
 void Population::launch_play() const {
-  const TrainingHooks training{exploration_, settings_.acting, replay_};
+  const TrainingHooks training = hooks();
   play(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().training_turns(),
        {seeds_, replay_.committed()}, &training);
 }
@@ -52,7 +82,16 @@ void Population::launch_updates() const {
 }
 
 void Population::train(int episodes) {
-  for (int done = 0; done < episodes; done += settings_.episodes_per_step) step();
+  for (int left = kernels::ceil_div(episodes, settings_.episodes_per_step); left > 0;) {
+    if (is_persistent()) {
+      const int steps = reserve_steps(std::min(left, persistent_steps_));
+      episodes_->train_persistently(as_persistent(steps).value());
+      left -= steps;
+    } else {
+      step();
+      --left;
+    }
+  }
   device().synchronize();
 }
 

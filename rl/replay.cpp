@@ -7,17 +7,22 @@
 #include "engine/error.h"
 #include "engine/phase.h"
 #include "engine/recording.h"
-#include "kernels/rollout.h"
+#include "kernels/replay.h"
 
 namespace acerlab::rl {
 
 using kernels::Draw;
 using kernels::Stored;
+using kernels::Word;
 
 namespace {
 
 /// On a GPU the draws of one batch settle in shared memory.
 constexpr int kMaxBatchEpisodes = 12'288;
+
+/// Up to this much room for a learner's worst case is not worth saving.
+constexpr std::int64_t kSmallBytes = 32 << 20;
+constexpr std::int64_t kMostWords = std::numeric_limits<int>::max() / 2;  // of a ring
 
 int checked_capacity(const Settings& settings, int slot_rows) {
   if (settings.batch_episodes > kMaxBatchEpisodes)
@@ -30,34 +35,47 @@ int checked_capacity(const Settings& settings, int slot_rows) {
   return settings.replay_episodes;
 }
 
+kernels::RecordLayout record_layout(const Spaces& spaces, const ActionSpace& space, Acting acting) {
+  const bool keeps_mu = acting == Acting::kSampled;
+  return {space.summaries(), keeps_mu ? space.summaries() : 0, keeps_mu && space.master ? space.mu_width() : 0,
+          spaces.max_cells};
+}
+
 }  // namespace
 
-Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings, Tensor seeds)
+Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings, Tensor seeds, Memory memory)
     : space_(std::move(space)),
+      layout_(record_layout(spaces, space_, settings.acting)),
       inputs_(static_cast<int>(spaces.cells.size())),
-      max_cells_(spaces.max_cells),
-      slot_rows_(spaces.training_turns() + 1),
       batch_episodes_(std::min(settings.batch_episodes, settings.replay_episodes)),
-      full_mu_(settings.acting == Acting::kSampled),
       seeds_(std::move(seeds)),
       committed_(Tensor::filled(seeds_.device(), seeds_.shape(), 0)),
-      batches_(Tensor::filled(seeds_.device(), seeds_.shape(), 0)),
-      slots_(Tensor::empty<Stored>(seeds_.device(),
-                                   seeds_.shape().with(kRows, checked_capacity(settings, slot_rows_)))),
-      memory_(allocate(slots_.rows())) {}
-
-Turns Replay::allocate(int episodes) const {
+      batches_(Tensor::filled(seeds_.device(), seeds_.shape(), 0)) {
   const Device device = seeds_.device();
-  const Shape rows{seeds_.learners(), episodes * slot_rows_, 1};
-  const auto floats = [&](bool wanted, int cols) {
-    return wanted ? Tensor::empty(device, rows.with(kCols, cols)) : Tensor();
-  };
-  return {{Tensor::empty<kernels::Cell>(device, rows.with(kCols, max_cells_)),
-           Tensor::empty<int>(device, rows), inputs_},
-          Tensor::aligned(device, rows.with(kCols, space_.summaries())),
-          Tensor::empty<Turn>(device, rows),
-          floats(full_mu_, space_.summaries()),
-          floats(full_mu_ && space_.master, space_.mu_width())};
+  const int slot_rows = spaces.training_turns() + 1;
+  const Shape slots = seeds_.shape().with(kRows, checked_capacity(settings, slot_rows));
+  const std::int64_t longest = std::int64_t{slot_rows} * (layout_.header() + layout_.max_cells);
+  if (longest > kMostWords)
+    throw InputError("an episode of {} turns with {} cells each is too large for replay; train by segments",
+                     slot_rows - 1, layout_.max_cells);
+  offsets_ = Tensor::empty<int>(device, slots.with(kCols, slot_rows));
+
+  // Segments are nearly all as long as they can be, so they gain nothing by sharing rings.
+  const int rings = settings.episodes_per_step, in_ring = slots[kRows] / rings;
+  const bool shares_rings = memory == Memory::kGrowing && spaces.segment == 0 && slots[kRows] % rings == 0 &&
+                            longest * slots[kRows] > kSmallBytes / std::int64_t{sizeof(Word)} &&
+                            in_ring >= 8 * kLeastSteps && longest * in_ring <= kMostWords;
+  if (shares_rings) {
+    slots_ = Tensor::filled(device, slots, Stored{});
+    rings_ = Tensor::empty<Word>(device, {seeds_.learners(), rings, static_cast<int>(longest * in_ring / 4)});
+  } else {
+    slots_ = Tensor::empty<Stored>(device, slots);
+    rings_ = Tensor::empty<Word>(device, slots.with(kCols, static_cast<int>(longest)));
+  }
+}
+
+kernels::TurnMemory Replay::memory() const {
+  return {layout_, rings_.out<Word>(), slots_.out<Stored>(), offsets_.out<int>()};
 }
 
 void Replay::store(const Transition& transition) const {
@@ -69,33 +87,23 @@ void Replay::store(const Transition& transition) const {
       .is("the next mask", next.mask, rows.with(kCols, space_.summaries()));
   for (const SparseRows& observation : {played.observation, next.observation}) {
     check.is("an observation", observation, rows.with(kCols, inputs_));
-    if (observation.cells.cols() > max_cells_)
+    if (observation.cells.cols() > layout_.max_cells)
       check.fail(
-          fmt::format("an observation has room for {} cells, not {}", observation.cells.cols(), max_cells_));
+          fmt::format("an observation has room for {} cells, not {}", observation.cells.cols(), layout_.max_cells));
   }
-  if (turn >= slot_rows_ - 1)
-    check.fail(fmt::format("turn {} is past the horizon of {}", turn + 1, slot_rows_ - 1));
+  if (const int horizon = offsets_.cols() - 1; turn >= horizon)
+    check.fail(fmt::format("turn {} is past the horizon of {}", turn + 1, horizon));
   launch(seeds_.device(),
          kernels::StoreTurn{space_.view(), committed_.in<int>(), turn, scores.in<kernels::Score>(),
                             played.in(), next.outcome.in<Outcome>(), Turns{next.observation, next.mask}.in(),
-                            memory_.out(), slots_.out<Stored>()});
-}
-
-void Replay::lend_to(kernels::Rollout& rollout) const {
-  const Check check("replay", seeds_);
-  if (rollout.horizon >= slot_rows_)
-    check.fail(fmt::format("turn {} is past the horizon of {}", rollout.horizon, slot_rows_ - 1));
-  rollout.memory = memory_.out();
-  rollout.slots = slots_.out<Stored>();
+                            memory()});
 }
 
 Replay Replay::copied_to(Device device, bool episodes) const {
   Replay copy = *this;
-  auto& [observation, mask, turns, mu_summary, mu_payload] = copy.memory_;
   for (Tensor* tensor : {&copy.space_.has_payload, &copy.seeds_, &copy.committed_, &copy.batches_})
     *tensor = tensor->copied_to(device);
-  for (Tensor* tensor :
-       {&copy.slots_, &observation.cells, &observation.counts, &mask, &turns, &mu_summary, &mu_payload})
+  for (Tensor* tensor : {&copy.slots_, &copy.offsets_, &copy.rings_})
     *tensor = episodes ? tensor->copied_to(device) : Tensor();
   return copy;
 }
@@ -112,17 +120,25 @@ Batch Replay::sample() const {
   const Tensor rows = counts();
   const Shape episodes = seeds_.shape().with(kRows, batch_episodes_);
   const Tensor draws = Tensor::empty<Draw>(device, episodes);
-  Batch batch{allocate(batch_episodes_).with_live(rows),
+  const Shape column = episodes.with(kRows, batch_episodes_ * offsets_.cols());
+  const auto floats = [&](int cols) { return cols > 0 ? Tensor::empty(device, column.with(kCols, cols)) : Tensor(); };
+  const Turns turns{{Tensor::empty<kernels::Cell>(device, column.with(kCols, layout_.max_cells)),
+                     Tensor::empty<int>(device, column), inputs_},
+                    Tensor::aligned(device, column.with(kCols, layout_.summaries)),
+                    Tensor::empty<Turn>(device, column),
+                    floats(layout_.mu_summary),
+                    floats(layout_.mu_payload)};
+  Batch batch{turns.with_live(rows),
               counts(),
               Tensor::empty<Segment>(device, episodes).with_live(drawn),
-              Tensor::empty<int>(device, episodes.with(kRows, batch_episodes_ * slot_rows_)).with_live(rows),
+              Tensor::empty<int>(device, column).with_live(rows),
               {seeds_, batches_}};
 
   launch(device, kernels::DrawEpisodes{seeds_.in<std::uint64_t>(), committed_.in<int>(), batches_.out<int>(),
                                        slots_.in<Stored>(), draws.out<Draw>(), batch.segments.out<Segment>(),
                                        drawn.out<int>(), rows.out<int>(), batch.payload_rows.out<int>()});
   launch(device,
-         kernels::GatherTurns{memory_.in(), slot_rows_, draws.in<Draw>(), batch.segments.in<Segment>(),
+         kernels::GatherTurns{memory(), draws.in<Draw>(), batch.segments.in<Segment>(),
                               batch.payload_rows.in<int>(), batch.out(), batch.order.out<int>()});
   return batch;
 }

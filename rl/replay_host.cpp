@@ -6,78 +6,45 @@
 
 #include "engine/error.h"
 #include "engine/views.h"
-#include "kernels/replay.h"
 #include "rl/replay.h"
 
 namespace acerlab::rl {
 namespace {
 
 using kernels::Cell;
+using kernels::RecordLayout;
 using kernels::Stored;
+using kernels::Word;
 
-/// A host copy of some of one learner's rows of a tensor, which may be absent.
-template <class T>
-class Mirror {
- public:
-  Mirror(const Tensor& tensor, int learner, int first, int rows) {
-    if (!tensor || rows == 0) return;
-    tensor_ = slice(slice(tensor, kLearners, learner, learner + 1), kRows, first, first + rows);
-    values_ = tensor_.to_host<T>();
-  }
+/// Some of one learner's rows.
+Tensor rows_of(const Tensor& all, int learner, int first = 0, int count = 1) {
+  return slice(slice(all, kLearners, learner, learner + 1), kRows, first, first + count);
+}
 
-  int cols() const { return tensor_ ? tensor_.cols() : 0; }
-  T& operator[](int row) { return values_[static_cast<std::size_t>(row) * cols()]; }
-  std::vector<T> get(int row, int count) {
-    return count > 0 ? std::vector<T>(&(*this)[row], &(*this)[row] + count) : std::vector<T>();
-  }
-  std::vector<T> get(int row) { return get(row, cols()); }
-  void set(int row, const std::vector<T>& values) {
-    if (!values.empty()) std::ranges::copy(values, &(*this)[row]);
-  }
-  void upload() const {
-    if (tensor_) tensor_.assign(values_);
-  }
+/// The records of the episode in a slot.
+Tensor words_of(const Tensor& rings, int learner, int slot, Stored stored) {
+  return slice(rows_of(rings, learner, slot % rings.rows()), kCols, stored.begin, stored.end);
+}
 
- private:
-  Tensor tensor_;
-  std::vector<T> values_;
-};
+HostTurn read_record(const RecordLayout& layout, Word* record) {
+  const auto [cells, count, mask, turn, mu_summary, mu_payload] = layout.views<const float>(record);
+  const auto floats = [](const kernels::In<float>& row) { return std::vector(row.data, row.data + row.cols); };
+  return {{cells.data, cells.data + count(0)}, floats(mask), turn(0), floats(mu_summary), floats(mu_payload)};
+}
 
-struct MirroredTurns {
-  MirroredTurns(const Turns& memory, int learner, int first, int rows)
-      : cells(memory.observation.cells, learner, first, rows),
-        counts(memory.observation.counts, learner, first, rows),
-        mask(memory.mask, learner, first, rows),
-        turns(memory.turns, learner, first, rows),
-        mu_summary(memory.mu_summary, learner, first, rows),
-        mu_payload(memory.mu_payload, learner, first, rows) {}
-
-  HostTurn get(int row) {
-    return {cells.get(row, counts[row]), mask.get(row), turns[row], mu_summary.get(row), mu_payload.get(row)};
-  }
-  void set(int row, const HostTurn& turn) {
-    cells.set(row, turn.cells);
-    counts[row] = static_cast<int>(turn.cells.size());
-    mask.set(row, turn.mask);
-    turns[row] = turn.turn;
-    mu_summary.set(row, turn.mu_summary);
-    mu_payload.set(row, turn.mu_payload);
-  }
-  void upload() const {
-    std::apply([](const auto&... mirror) { (mirror.upload(), ...); },
-               std::tie(cells, counts, mask, turns, mu_summary, mu_payload));
-  }
-
-  Mirror<Cell> cells;
-  Mirror<int> counts;
-  Mirror<float> mask;
-  Mirror<Turn> turns;
-  Mirror<float> mu_summary, mu_payload;
-};
+void write_record(const RecordLayout& layout, const HostTurn& host, int place, Word* record) {
+  const auto [cells, count, mask, turn, mu_summary, mu_payload] = layout.views<float>(record);
+  std::ranges::copy(host.cells, cells.data);
+  count(0) = static_cast<int>(host.cells.size());
+  std::ranges::copy(host.mask, mask.data);
+  turn(0) = host.turn;
+  turn(0).place = place;
+  std::ranges::copy(host.mu_summary, mu_summary.data);
+  std::ranges::copy(host.mu_payload, mu_payload.data);
+}
 
 /// What is wrong with a turn, or null. The kernels index with what passes.
-const char* fault_in(const HostTurn& host, const MirroredTurns& memory, const ActionSpace& space,
-                     int inputs) {
+const char* fault_in(const HostTurn& host, const RecordLayout& layout, const ActionSpace& space, int inputs) {
   const Turn& turn = host.turn;
   int previous = -1;
   for (const Cell cell : host.cells) {
@@ -85,10 +52,10 @@ const char* fault_in(const HostTurn& host, const MirroredTurns& memory, const Ac
     if (!std::isfinite(cell.value)) return "an observation that is not finite";
     previous = cell.index;
   }
-  if (std::ssize(host.cells) > memory.cells.cols()) return "too many cells";
-  if (std::ssize(host.mask) != memory.mask.cols() ||
-      std::ssize(host.mu_summary) != memory.mu_summary.cols() ||
-      std::ssize(host.mu_payload) != memory.mu_payload.cols()) {
+  if (std::ssize(host.cells) > layout.max_cells) return "too many cells";
+  if (std::ssize(host.mask) != layout.summaries ||
+      std::ssize(host.mu_summary) != layout.mu_summary ||
+      std::ssize(host.mu_payload) != layout.mu_payload) {
     return "a mask or a behaviour policy of the wrong size";
   }
   if (std::ranges::any_of(host.mask, [](float m) { return m != 0 && m != 1; }))
@@ -104,49 +71,61 @@ const char* fault_in(const HostTurn& host, const MirroredTurns& memory, const Ac
 
 int Replay::held(int learner) const {
   if (!slots_) throw TensorError("replay: this copy has only the counters");
-  return std::min(Mirror<int>(committed_, learner, 0, 1)[0], slots_.rows());
+  return std::min(rows_of(committed_, learner).to_host<int>()[0], slots_.rows());
 }
 
 std::vector<HostEpisode> Replay::episodes(int learner) const { return episodes(learner, 0, held(learner)); }
 
-std::vector<HostEpisode> Replay::episodes(int learner, int first, int count) const {
-  Mirror<Stored> slots(slots_, learner, first, count);
-  MirroredTurns memory(memory_, learner, first * slot_rows_, count * slot_rows_);
-  std::vector<HostEpisode> result(count);
-  for (int slot = 0; slot < count; ++slot) {
-    for (int t = 0; t < slots[slot].rows; ++t) result[slot].push_back(memory.get(slot * slot_rows_ + t));
+std::vector<HostEpisode> Replay::episodes(int learner, int first_slot, int count) const {
+  std::vector<HostEpisode> result;
+  if (count == 0) return result;
+  for (int slot = first_slot; const Stored stored : rows_of(slots_, learner, first_slot, count).to_host<Stored>()) {
+    std::vector<Word> words = words_of(rings_, learner, slot++, stored).to_host<Word>();
+    HostEpisode& episode = result.emplace_back();
+    for (std::size_t at = 0; at < words.size(); at += layout_.header() + episode.back().cells.size())
+      episode.push_back(read_record(layout_, &words[at]));
   }
   return result;
 }
 
-void Replay::assign(int learner, const std::vector<HostEpisode>& episodes) const {
-  assign(learner, 0, episodes);
+void Replay::assign(int learner, const std::vector<HostEpisode>& episodes, int first) {
+  if (std::ssize(episodes) > slots_.rows())
+    throw InputError("there are {} episodes, but replay holds {}", episodes.size(), slots_.rows());
+  if (grows()) rows_of(slots_, learner, 0, slots_.rows()).assign(std::vector<Stored>(slots_.rows()));
+  rows_of(committed_, learner).assign(std::vector{first});
+  append(learner, episodes);
 }
 
-void Replay::assign(int learner, int first, const std::vector<HostEpisode>& episodes) const {
-  const int count = static_cast<int>(episodes.size());
-  if (first + count > slots_.rows())
-    throw InputError("there are {} episodes, but replay holds {}", first + count, slots_.rows());
+void Replay::append(int learner, const std::vector<HostEpisode>& episodes) {
   const std::vector<float> has_payload = space_.has_payload.to_host();
-  Mirror<Stored> slots(slots_, learner, first, count);
-  MirroredTurns memory(memory_, learner, first * slot_rows_, count * slot_rows_);
-  for (int slot = 0; slot < count; ++slot) {
-    if (episodes[slot].empty() || std::ssize(episodes[slot]) > slot_rows_)
-      throw InputError("episode {} has {} turns, not 1 to {}", first + slot, episodes[slot].size(),
-                       slot_rows_ - 1);
-    Stored& stored = slots[slot] = {0, 0};
-    for (const HostTurn& turn : episodes[slot]) {
-      if (const char* fault = fault_in(turn, memory, space_, inputs_))
-        throw InputError("turn {} of episode {} has {}", stored.rows, first + slot, fault);
-      const int row = slot * slot_rows_ + stored.rows;
-      memory.set(row, turn);
-      memory.turns[row].place = stored.append(
-          std::inner_product(turn.mask.begin(), turn.mask.end(), has_payload.begin(), 0.0F) > 0);
+  const int count = static_cast<int>(episodes.size());
+  while (grows() && steps_that_fit(learner, 1) < kernels::ceil_div(count, rings_.rows()) && possible_growth() > 0)
+    grow();
+  const kernels::TurnMemory view = memory();
+  int number = rows_of(committed_, learner).to_host<int>()[0];
+  for (const HostEpisode& episode : episodes) {
+    const int slot = number++ % slots_.rows();
+    if (episode.empty() || std::ssize(episode) > view.slot_rows())
+      throw InputError("episode {} has {} turns, not 1 to {}", slot, episode.size(), view.slot_rows() - 1);
+    Stored stored = view.start_after(
+        grows() ? rows_of(slots_, learner, view.previous_in_ring(slot)).to_host<Stored>()[0].end : 0);
+    std::vector<Word> words;
+    std::vector<int> offsets(view.slot_rows());
+    for (const HostTurn& turn : episode) {
+      if (const char* fault = fault_in(turn, layout_, space_, inputs_))
+        throw InputError("turn {} of episode {} has {}", stored.rows, slot, fault);
+      const int offset = offsets[stored.rows] = static_cast<int>(words.size());
+      const bool allows_payload =
+          std::inner_product(turn.mask.begin(), turn.mask.end(), has_payload.begin(), 0.0F) > 0;
+      words.resize(offset + layout_.header() + turn.cells.size());
+      write_record(layout_, turn, stored.append(allows_payload), &words[offset]);
     }
+    stored.end += static_cast<int>(words.size());
+    words_of(rings_, learner, slot, stored).assign(words);
+    rows_of(offsets_, learner, slot).assign(offsets);
+    rows_of(slots_, learner, slot).assign(std::vector{stored});
   }
-  memory.upload();
-  slots.upload();
-  slice(committed_, kLearners, learner, learner + 1).assign(std::vector{first + count});
+  rows_of(committed_, learner).assign(std::vector{number});
 }
 
 }  // namespace acerlab::rl

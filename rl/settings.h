@@ -59,6 +59,7 @@ struct Settings {
   bool recorded = true;  ///< whether a step is recorded once and replayed; on a host environment, its updates
   std::map<std::string, double> knobs;  ///< the algorithm's own settings, where they are not the usual ones
   Exploring exploring = Exploring::kSummaryActions;
+  bool persistent = true;  ///< whether a GPU's persistent kernel runs the steps, where it can
 };
 
 /// One learner's seed and hyperparameters, which may differ from those of the others in its population.

@@ -23,9 +23,15 @@ void require_checkpoint(const ArrayFile& file);
 /// How many episodes the learner of a checkpoint had played.
 int episodes_in(const ArrayFile& checkpoint);
 
-/// An InputError unless these settings can work together, and so many learners fit in the device's memory.
-void require_fit(Device device, const Environment& environment, const Settings& settings,
-                 const std::vector<LearnerSettings>& learners);
+/// How many learners a device can hold at once.
+struct Capacity {
+  int learners;       ///< at least 1
+  double bytes_each;  ///< if every episode is as long as it can be, so that no run can outgrow the device
+  double bytes;       ///< that the device has for them
+};
+/// Throws InputError unless the settings can work together.
+Capacity capacity_of(Device device, const Environment& environment, const Settings& settings,
+                     const LearnerSettings& learner);
 
 /// Trains learners in the groups that rl/placement.h makes. On the CPU a learner's bits do not depend on the
 /// others or the threads.
@@ -47,6 +53,8 @@ class Trainer {
   /// Each learner plays and learns from this many more episodes: a multiple of `episodes_per_step`.
   /// Returns when they are done.
   void train(int episodes);
+  /// Whether that runs in a GPU's persistent kernel (docs/kernels.md).
+  bool is_persistent() const;
   /// How many each has played.
   int episodes() const;
   std::vector<std::uint64_t> seeds() const;

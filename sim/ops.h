@@ -3,7 +3,7 @@
 
 #include <new>
 
-#include "kernels/rollout.h"
+#include "kernels/persistent.h"
 #include "sim/rules/dialogue.h"
 #include "sim/rules/observation.h"
 
@@ -102,6 +102,13 @@ struct PlayDialogues {
     return {2 * weights * meter.total(agent.scores, &kernels::Score::turns),
             agent.scores.learners * weights * sizeof(float) + meter.bytes(agent.scores)};
   }
+};
+
+/// Plays dialogues and learns from them, for many steps in one launch. It is for a GPU alone.
+struct TrainOnDialogues {
+  ACERLAB_OP("train_on_dialogues")
+  kernels::PersistentTraining training;
+  TableCycle cycle;
 };
 
 /// Plays evaluation dialogues from start to end under a baseline.

@@ -75,6 +75,35 @@ if(tests/emulator/faults_test.cu MATCHES "${ACERLAB_TESTS}")
   gtest_discover_tests(emulator_tests TEST_PREFIX emulator. DISCOVERY_MODE PRE_TEST)
 endif()
 
+# The update's tests and the start-up check run once more in the `checked` programs, which the sanitizers cannot share.
+function(acerlab_checked_tests folder filter)
+  if(TARGET ${folder}_tests AND NOT ACERLAB_SANITIZE)
+    acerlab_checked_program(${folder}_tests)
+    add_dependencies(test_programs ${folder}_tests-checked)
+    gtest_discover_tests(${folder}_tests-checked TEST_PREFIX ${folder}-checked. TEST_FILTER ${filter}
+      DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  endif()
+endfunction()
+acerlab_checked_tests(kernels "*/emulated_random:-Intrinsics*")
+acerlab_checked_tests(engine "SharedOps.*/emulated_random")
+acerlab_checked_tests(sim "PersistentKernel.Trains*/emulated_random:OnSimulator.*/emulated_random")
+acerlab_checked_tests(bench "*Workload*/emulated_random")
+acerlab_checked_tests(lab "SelfCheck.*/emulated_random")
+if(TARGET app_tests AND TARGET acerlab-checked)
+  add_dependencies(app_tests acerlab-checked)
+endif()
+
+if(tests/emulator/races_test.cu MATCHES "${ACERLAB_TESTS}" AND NOT ACERLAB_SANITIZE)
+  set_source_files_properties(emulator/races_test.cu PROPERTIES LANGUAGE CXX)
+  add_library(race_tests_objects OBJECT emulator/races_test.cu)
+  target_compile_options(race_tests_objects PRIVATE ${ACERLAB_EMULATED_OPTIONS} ${ACERLAB_CHECKED_OPTIONS}
+    ${ACERLAB_FUSING_OPTIONS})
+  target_link_libraries(race_tests_objects PUBLIC acerlab_test_main acerlab_emulator)
+  acerlab_checked_program(race_tests)
+  add_dependencies(test_programs race_tests-checked)
+  gtest_discover_tests(race_tests-checked TEST_PREFIX emulator. DISCOVERY_MODE PRE_TEST)
+endif()
+
 if(tests/installed.cmake MATCHES "${ACERLAB_TESTS}")
   add_test(NAME installed.the_examples_build_and_learn
     COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}

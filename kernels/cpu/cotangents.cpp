@@ -10,12 +10,16 @@
 ACERLAB_LANES_BEGIN
 
 /// No store can reach a copy of the op, so its strides stay in registers.
-HWY_FLATTEN void cotangents_with_tables(const AcerCotangents op) {
-  static_assert((4 + kMaxPayloadSlots) * kPayloadSamples <= 3 << kMaxExactSlots);
-  alignas(64) std::array<float, 3 << kMaxExactSlots> tables;  // NOLINT(*-member-init): written before read
-  acer_cotangents(op, tables.data());
+template <class Payloads>
+HWY_NOINLINE HWY_FLATTEN void cotangents_of_a_copy(const AcerCotangents op) {
+  alignas(64) std::array<float, 3 << kMaxExactSlots> workspace;  // NOLINT(*-member-init): written before read
+  acer_cotangents<Payloads>(op, workspace.data());
+}
+
+void all_cotangents(const AcerCotangents& op) {
+  op.space.samples > 0 ? cotangents_of_a_copy<PayloadSamples>(op) : cotangents_of_a_copy<PayloadTable>(op);
 }
 
 ACERLAB_LANES_END
 
-ACERLAB_ON_CPU(AcerCotangents, cotangents_with_tables)
+ACERLAB_ON_CPU(AcerCotangents, all_cotangents)

@@ -15,8 +15,10 @@
 #include <cfloat>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 #define ACERLAB_LANES HWY_INLINE
+#define ACERLAB_UNROLL _Pragma("GCC unroll 8")
 #define ACERLAB_LANES_BEGIN \
   HWY_BEFORE_NAMESPACE();   \
   namespace acerlab::kernels::HWY_NAMESPACE {
@@ -96,6 +98,13 @@ HWY_INLINE Floats tanh(Floats x) { return select(x == x, hn::Tanh(FloatTag(), x.
 HWY_INLINE float sum(Floats x) { return hn::GetLane(hn::SumOfLanes(FloatTag(), x.raw)); }
 HWY_INLINE float largest(Floats x) { return hn::GetLane(hn::MaxOfLanes(FloatTag(), x.raw)); }
 HWY_INLINE float last_lane(Floats x) { return hn::GetLane(hn::Reverse(FloatTag(), x.raw)); }
+
+/// Bit i is the flag of lane i.
+HWY_INLINE std::uint32_t lanes_where(Flags flags) {
+  std::array<std::uint8_t, 8> bytes{};
+  hn::StoreMaskBits(FloatTag(), flags.raw, bytes.data());
+  return kLanes > 8 ? bytes[0] | bytes[1] << 8U : bytes[0];
+}
 
 /// Lane i takes lane i − by, and the first lanes take `fill`.
 HWY_INLINE Floats shift_up(Floats x, int by, float fill) {

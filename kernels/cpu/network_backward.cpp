@@ -28,16 +28,17 @@ struct Block : RowTile {
 
 class Backward {
  public:
-  Backward(const Topology& net, Scratch& scratch)
+  Backward(const Topology& net, int max_cells, int rows, Scratch& scratch)
       : net_(net),
-        tile_rows_(cpu::tile_rows(net)),
+        tile_rows_(cpu::tile_rows(net, max_cells)),
         // The spare row and columns keep channels, and rows of a width such as 1,024, out of one set of the
         // cache.
         inner_(scratch.matrix(kMaskedChannels * (tile_rows_ + 1), net.hidden_cols() + Layer::kAlignment)),
         summed_(scratch.matrix(kMaskedChannels * kMaskRows, widest_head() + Layer::kAlignment)),
         by_row_{scratch.take<std::uint64_t>(kMaskRows * words()), words()},
         by_unit_(scratch.take<std::uint64_t>(64 * words())),
-        columns_(net.trunk[0].in, scratch) {
+        columns_(net.trunk[0].in, scratch),
+        dense_inputs_(net, max_cells, rows, scratch) {
     for (int i = 0; i < net.dense_count(); ++i) {
       const Layer& layer = net.dense(i);
       if (is_head(i) || goes_by_outputs(i))
@@ -240,16 +241,13 @@ class Backward {
                               back = layer.weights(op_->weights.row(tile.learner, 0)).transposed();
     for (int c = 0; c < channels_; ++c) {
       const Matrix<const float> dy = cotangents(i, c).read();
-      const Matrix<float> dx = cotangents(i - 1, c), weights = layer.weights(gradient(tile, c));
+      const Matrix<float> dx = cotangents(i - 1, c);
       probed("input cotangents", [&] {
         cpu::multiply(Product{tile.rows, layer.in, layer.out, dy, back, dx, {}, false, x});
       });
       for (int row = 0; row < tile.rows; ++row)
         std::fill(dx.at(row, layer.in), dx.at(row, padded(layer.in)), 0.0F);
-      probed("weight gradients", [&] {
-        cpu::multiply(
-            Product{layer.in, padded(layer.out), tile.rows, x.transposed(), dy, weights, weights.read()});
-      });
+      probed("weight gradients", [&] { add_weight_gradient(tile, i, c, x); });
     }
     add_biases(tile, i);
   }
@@ -257,15 +255,26 @@ class Backward {
   void through_first(const cpu::Twins& twins, const RowTile& tile) {
     const Probe probe("sparse gradient");
     const Layer& layer = net_.trunk[0];
-    for (int first = 0; first < tile.rows; first += kMaskRows) {
-      const int rows = std::min(kMaskRows, tile.rows - first);
-      columns_.take(rows, {matrix(op_->cells, tile.learner), matrix(op_->counts, tile.learner)},
-                    twins.firsts() + tile.first + first);
-      for (int c = 0; c < channels_; ++c)
-        columns_.add_product(layer.out, cotangents(0, c).from(first).read(),
-                             layer.weights(gradient(tile, c)));
+    const SparseMatrix sparse{matrix(op_->cells, tile.learner), matrix(op_->counts, tile.learner)};
+    const int* const picked = twins.firsts() + tile.first;
+    if (const Matrix<const float> x = dense_inputs_.spread(tile.rows, sparse, picked)) {
+      for (int c = 0; c < channels_; ++c) add_weight_gradient(tile, 0, c, x);
+    } else {
+      for (int first = 0; first < tile.rows; first += kMaskRows) {
+        columns_.take(std::min(kMaskRows, tile.rows - first), sparse, picked + first);
+        for (int c = 0; c < channels_; ++c)
+          columns_.add_product(layer.out, cotangents(0, c).from(first).read(), layer.weights(gradient(tile, c)));
+      }
     }
     add_biases(tile, 0);
+  }
+
+  /// Of trunk layer i, whose inputs are x, as one dense product.
+  void add_weight_gradient(const RowTile& tile, int i, int c, Matrix<const float> x) const {
+    const Layer& layer = net_.trunk[i];
+    const Matrix<float> weights = layer.weights(gradient(tile, c));
+    cpu::multiply(Product{layer.in, padded(layer.out), tile.rows, x.transposed(), cotangents(i, c).read(), weights,
+                          weights.read()});
   }
 
   void add_biases(const RowTile& tile, int i) const {
@@ -284,20 +293,21 @@ class Backward {
   Matrix<std::uint64_t> by_row_;
   std::uint64_t* by_unit_;
   cpu::Columns columns_;
+  cpu::DenseInputs dense_inputs_;
   std::array<DenseScratch, Topology::kMaxDepth + Topology::kMaxHeads> dense_;
 };
 
 }  // namespace
 
-NetworkBackward::Workspace NetworkBackward::cpu_workspace(const Topology& net) {
+NetworkBackward::Workspace NetworkBackward::cpu_workspace(const Topology& net, int max_cells, int rows) {
   Scratch counter(nullptr);
-  const Backward layout(net, counter);
+  const Backward layout(net, max_cells, rows, counter);
   return {1, 1, 1, 1, static_cast<int>(counter.floats() / Layer::kAlignment), Layer::kAlignment};
 }
 
 void NetworkBackward::on_cpu() const {
   Scratch memory(scratch.data);
-  Backward backward(net, memory);
+  Backward backward(net, cells.cols, cells.rows, memory);
   for (int learner = 0; learner < gradient.learners; ++learner) backward.run(*this, learner);
 }
 

@@ -31,12 +31,17 @@ void after_relu(const Layer& layer, const Product& product) {
 }
 
 /// The tile's rows are kinds of row, and so are the leading rows of the heads that it writes.
-void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const RowTile& tile) {
+void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const cpu::DenseInputs& dense, const RowTile& tile) {
   // The average keeps only one tile of hidden values.
   const Matrix<float> h = tile.channel == 0 ? tile.of(op.hidden) : matrix(op.hidden, tile.learner);
   const RowTile whole{tile.learner, tile.channel, 0, tile.rows};
-  probed("sparse layer",
-         [&] { cpu::multiply(in_whole_vectors(op.first_layer(whole, h)), twins.firsts() + tile.first); });
+  probed("sparse layer", [&] {
+    const SparseProduct first = in_whole_vectors(op.first_layer(whole, h));
+    const int* const picked = twins.firsts() + tile.first;
+    const Matrix<const float> x = dense.spread(tile.rows, first.a, picked);
+    x ? cpu::multiply(Product{first.rows, first.cols, op.net.trunk[0].in, x, first.b, first.out, first.start, true})
+      : cpu::multiply(first, picked);
+  });
   for (int i = 1; i < op.net.depth; ++i)
     probed("dense layers",
            [&] { after_relu(op.net.trunk[i], in_whole_vectors(op.trunk_layer(tile, h, i))); });
@@ -52,8 +57,16 @@ void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const RowTi
 
 int NetworkForward::cpu_twins(int rows) { return cpu::Twins::size(rows); }
 
+int NetworkForward::cpu_scratch_lines(const Topology& net, int max_cells, int rows) {
+  cpu::Scratch counter(nullptr);
+  const cpu::DenseInputs layout(net, max_cells, rows, counter);
+  return std::max(static_cast<int>(counter.floats() / Layer::kAlignment), 1);
+}
+
 void NetworkForward::on_cpu() const {
-  const int tile_rows = cpu::tile_rows(net);
+  const int tile_rows = cpu::tile_rows(net, cells.cols);
+  cpu::Scratch memory(scratch.data);
+  const cpu::DenseInputs dense(net, cells.cols, cells.rows, memory);
   for (int learner = 0; learner < hidden.learners; ++learner) {
     const int rows = cells.live_rows(learner);
     const cpu::Twins found(twins.row(learner, 0), cells.rows);
@@ -62,7 +75,7 @@ void NetworkForward::on_cpu() const {
     // The average goes first, so the caches end up with what the backward pass needs.
     for (int channel = hidden.channels - 1; channel >= 0; --channel) {
       for (int first = 0; first < kinds; first += tile_rows)
-        forward_tile(*this, found, {learner, channel, first, std::min(tile_rows, kinds - first)});
+        forward_tile(*this, found, dense, {learner, channel, first, std::min(tile_rows, kinds - first)});
       const Probe probe("twins");
       for (int i = 0; i < net.head_count; ++i) {
         if (channel < heads[i].channels)

@@ -1,49 +1,253 @@
+// The shared network on the CPU, a layer at a time for the whole batch. The first layers visit only the cells
+// that are set, and the layers of the nodes have a row for each distinct node.
 #include "kernels/shared_network.h"
 
+#include <span>
+
+#include "kernels/cpu/distinct_nodes.h"
 #include "kernels/cpu/product.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/shared_network.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/lanes-inl.h"
-#include "kernels/rows/shared_network-inl.h"
+#include "kernels/cpu/strip-inl.h"
+#include "kernels/rows/shared_heads-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-struct OneThread {
-  HWY_INLINE static void multiply(const Product& product) { cpu::multiply(product); }
-  template <class Body>
-  HWY_INLINE static void for_each(int count, Body body) {
-    for (int i = 0; i < count; ++i) body(i);
-  }
-  HWY_INLINE static void sync() {}
+using cpu::CellRun;
+using cpu::Scratch;
+
+/// The outputs of each layer, or their cotangents.
+struct Activations {
+  Activations(const SharedTopology& net, std::int64_t rows, Scratch& scratch)
+      : g(scratch.matrix(rows, net.global.out)),
+        from_g(scratch.matrix(rows, net.mix.out)),
+        global_out(scratch.matrix(rows, net.global_head.out)),
+        h(scratch.matrix(rows * net.nodes, net.node.out)),
+        u(scratch.matrix(rows * net.nodes, net.mix.out)),
+        node_out(scratch.matrix(rows * net.nodes, net.node_head.out)) {}
+
+  Matrix<float> g, from_g, global_out;
+  Matrix<float> h, u, node_out;
 };
+
+/// What the forward pass leaves for the backward one.
+struct Kept {
+  Kept(const SharedTopology& net, int rows, Scratch& scratch) : nodes(net, rows, scratch), y(net, rows, scratch) {}
+
+  cpu::DistinctNodes nodes;
+  Activations y;
+};
+
+/// The backward pass's own memory: the cotangents, and the dense layers' weights as [out, in].
+struct BackwardScratch {
+  BackwardScratch(const SharedTopology& net, int rows, Scratch& scratch)
+      : dy(net, rows, scratch),
+        node_head(scratch.matrix(net.node_head.out, net.mix.out)),
+        global_head(scratch.matrix(net.global_head.out, net.global.out)),
+        mix_of_h(scratch.matrix(net.mix.out, net.node.out)),
+        mix_of_g(scratch.matrix(net.mix.out, net.global.out)) {}
+
+  Activations dy;
+  Matrix<float> node_head, global_head, mix_of_h, mix_of_g;
+};
+
+template <class Layout>
+int lines_of(const SharedTopology& net, int rows) {
+  Scratch counter(nullptr);
+  const Layout layout(net, rows, counter);
+  return static_cast<int>(counter.floats() / Layer::kAlignment);
+}
+
+int kept_lines(const SharedTopology& net, int rows) { return lines_of<Kept>(net, rows); }
+int scratch_lines(const SharedTopology& net, int rows) { return lines_of<BackwardScratch>(net, rows); }
+
+/// The Row of SharedHeads. The cotangents of nodes that are the same add up.
+struct KeptRow {
+  HWY_INLINE KeptRow(const SharedTopology& net, const Kept& kept, int row, const Activations* cotangents = nullptr)
+      : kept_(kept), dy_(cotangents), row_(row), numbers_(kept.nodes.number + row * net.nodes) {}
+
+  HWY_INLINE const float* global() const { return kept_.y.global_out.at(row_); }
+  HWY_INLINE NodeOutputs node(int n) const {
+    const auto [present, usual] = kept_.nodes.flags[numbers_[n]];
+    return {kept_.y.node_out.at(numbers_[n]), present != 0, usual};
+  }
+  HWY_INLINE float* global_cotangent() const { return dy_->global_out.at(row_); }
+  HWY_INLINE void add_cotangent(int n, int col, float value) const { dy_->node_out.at(numbers_[n])[col] += value; }
+
+ private:
+  const Kept& kept_;
+  const Activations* dy_;
+  int row_;
+  const int* numbers_;
+};
+
+/// A layer's padding is zero, and so is that of every product with it. So all products take whole vectors.
+HWY_INLINE int padded(int cols) { return round_up(cols, kLanes); }
+
+/// y = relu(layer·x), for sparse rows x.
+template <int kVectors>
+struct SparseLayerPanel {
+  HWY_NOINLINE static void run(std::span<const CellRun> x, Layer layer, const float* flat, Matrix<float> y,
+                               int col, int /*tail_cols*/) {
+    const Matrix<const float> weights = layer.weights(flat).from(0, col);
+    const auto biases = Strip<kVectors>::load(weights.at(layer.in));
+    for (int row = 0; const auto [cells, count, first_index] : x) {
+      auto sums = biases;
+      for (const Cell cell : std::span(cells, count))
+        sums.add(cell.value, Strip<kVectors>::load(held(weights.at(cell.index - first_index))));
+      sums.rectify();
+      sums.store(y.at(row++) + col, Whole());
+    }
+  }
+};
+
+/// Adds xᵀ·dy to that layer's gradient.
+template <int kVectors>
+struct SparseGradientPanel {
+  HWY_NOINLINE static void run(std::span<const CellRun> x, Layer layer, float* flat, Matrix<float> dy, int col,
+                               int /*tail_cols*/) {
+    const Matrix<float> gradient = layer.weights(flat).from(0, col);
+    auto biases = Strip<kVectors>::load(gradient.at(layer.in));
+    for (int row = 0; const auto [cells, count, first_index] : x) {
+      const auto cotangent = Strip<kVectors>::load(dy.at(row++) + col);
+      biases.add(1, cotangent);
+      for (const Cell cell : std::span(cells, count)) {
+        float* const place = gradient.at(cell.index - first_index);
+        auto sums = Strip<kVectors>::load(place);
+        sums.add(cell.value, cotangent);
+        sums.store(place, Whole());
+      }
+    }
+    biases.store(gradient.at(layer.in), Whole());
+  }
+};
+
+/// Each of those holds two strips in registers.
+inline constexpr int kStripVectors = kSums / 2;
+
+void run_layers(const SharedTopology& net, const float* flat, const Kept& kept, int rows) {
+  const auto& [nodes, y] = kept;
+  const int distinct = nodes.first_of_row[rows];
+  const auto sparse = [&](const Layer& layer, std::span<const CellRun> x, Matrix<float> out) HWY_ATTR {
+    for_each_panel<SparseLayerPanel, kStripVectors>(padded(layer.out), x, layer, flat, out);
+  };
+  const auto linear = [&](const Layer& layer, int count, Matrix<float> x, Matrix<float> out) HWY_ATTR {
+    return Product{count, padded(layer.out), layer.in, x.read(), layer.weights(flat), out, layer.biases(flat)};
+  };
+  sparse(net.global, {nodes.global, nodes.global + rows}, y.g);
+  sparse(net.node, {nodes.node, nodes.node + distinct}, y.h);
+  cpu::multiply(linear(net.global_head, rows, y.g, y.global_out));
+  cpu::multiply(linear(net.mix_of_g(), rows, y.g, y.from_g));
+  for (int row = 0; row < rows; ++row) {
+    for (int col = 0; col < net.mix.out; col += kLanes) {
+      const Floats shared = Whole::load_part(y.from_g.at(row) + col);
+      for (int n = nodes.first_of_row[row], end = nodes.first_of_row[row + 1]; n < end; ++n)
+        Whole::store(y.u.at(n) + col, shared);
+    }
+  }
+  Product mix = linear(net.mix_of_h(), distinct, y.h, y.u);
+  mix.start = y.u.read();
+  mix.relu = true;
+  cpu::multiply(mix);
+  cpu::multiply(linear(net.node_head, distinct, y.u, y.node_out));
+}
+
+/// No store can reach the copies of the arguments, so their fields stay in registers.
+HWY_FLATTEN void write_heads(const SharedTopology net, const Kept kept, const HeadViews<float> heads, RowTile all) {
+  for (int row = 0; row < all.rows; ++row)
+    SharedHeads(net, KeptRow(net, kept, row)).write({heads, all.learner, row, all.channel});
+}
+
+HWY_FLATTEN void pull_back_heads(const SharedBackward op, const Kept kept, const Activations dy, RowTile all) {
+  cpu::clear(all.rows, op.net.global_head.out, dy.global_out);
+  cpu::clear(kept.nodes.first_of_row[all.rows], op.net.node_head.out, dy.node_out);
+  for (int row = 0; row < all.rows; ++row) {
+    SharedHeads(op.net, KeptRow(op.net, kept, row, &dy))
+        .pull_back({op.heads, all.learner, row, all.channel},
+                   HeadRows<const float>::row_or_null(op.q_cells, all.learner, row, all.channel));
+  }
+}
+
+void pull_back_layers(const SharedTopology& net, const Kept& kept, const BackwardScratch& scratch, int rows,
+                      float* gradient) {
+  const auto& [nodes, y] = kept;
+  const Activations& dy = scratch.dy;
+  const int distinct = nodes.first_of_row[rows];
+  // Adds to a dense layer's gradient, and returns the product that gives the cotangent of its input x.
+  const auto through = [&](const Layer& layer, int count, Matrix<float> x, Matrix<float> d_out,
+                           Matrix<float> transposed, Matrix<float> dx) HWY_ATTR {
+    const Matrix<float> own = layer.weights(gradient);
+    cpu::multiply(Product{layer.in, padded(layer.out), count, x.read().transposed(), d_out.read(), own});
+    return Product{count, padded(layer.in), layer.out, d_out.read(), transposed.read(), dx, {}, false, x.read()};
+  };
+  const auto add_biases = [&](const Layer& layer, int count, Matrix<float> d_out) HWY_ATTR {
+    cpu::add_rows(count, padded(layer.out), d_out.read(), layer.biases(gradient).data);
+  };
+  const auto sparse = [&](const Layer& layer, std::span<const CellRun> x, Matrix<float> d_out) HWY_ATTR {
+    for_each_panel<SparseGradientPanel, kStripVectors>(padded(layer.out), x, layer, gradient, d_out);
+  };
+
+  std::fill_n(gradient, net.size(), 0.0F);
+  add_biases(net.node_head, distinct, dy.node_out);
+  cpu::multiply(through(net.node_head, distinct, y.u, dy.node_out, scratch.node_head, dy.u));
+  cpu::multiply(through(net.mix_of_h(), distinct, y.h, dy.u, scratch.mix_of_h, dy.h));
+  sparse(net.node, {nodes.node, nodes.node + distinct}, dy.h);
+
+  for (int row = 0; row < rows; ++row) {
+    for (int col = 0; col < net.mix.out; col += kLanes) {
+      Floats total = 0;
+      for (int n = nodes.first_of_row[row], end = nodes.first_of_row[row + 1]; n < end; ++n)
+        total += Whole::load_part(dy.u.at(n) + col);
+      Whole::store(dy.from_g.at(row) + col, total);
+    }
+  }
+  add_biases(net.global_head, rows, dy.global_out);
+  cpu::multiply(through(net.global_head, rows, y.g, dy.global_out, scratch.global_head, dy.g));
+  add_biases(net.mix_of_g(), rows, dy.from_g);
+  Product through_mix = through(net.mix_of_g(), rows, y.g, dy.from_g, scratch.mix_of_g, dy.g);
+  through_mix.start = dy.g.read();
+  cpu::multiply(through_mix);
+  sparse(net.global, {nodes.global, nodes.global + rows}, dy.g);
+}
 
 void shared_forward(const SharedForward& op) {
   for (int learner = 0; learner < op.cells.learners; ++learner) {
-    for (int channel = 0; channel < op.channels(); ++channel) {
-      const SharedTile<OneThread> pass(op.net, op.plan.workspace, op.scratch.data,
-                                       (channel == 0 ? op.weights : op.average).row(learner, 0));
-      for_each_tile(op.plan, 0, {learner, channel, 0, op.cells.live_rows(learner)}, [&](const RowTile& tile) {
-        pass.forward(tile, op.cells, op.counts);
-        pass.write(tile, op.heads);
-      });
+    const int rows = op.cells.live_rows(learner);
+    if (rows == 0) continue;
+    Scratch memory(op.kept.row(learner, 0));
+    const Kept kept(op.net, op.cells.rows, memory);
+    kept.nodes.find(op.net, rows, {matrix(op.cells, learner), matrix(op.counts, learner)});
+    // The average goes first, so that the activations that are left are those of the weights.
+    for (int channel = op.channels() - 1; channel >= 0; --channel) {
+      run_layers(op.net, (channel == 0 ? op.weights : op.average).row(learner, 0), kept, rows);
+      write_heads(op.net, kept, op.heads, {learner, channel, 0, rows});
     }
   }
 }
 
 void shared_backward(const SharedBackward& op) {
+  const SharedTopology& net = op.net;
+  Scratch own_memory(op.scratch.data);
+  const BackwardScratch scratch(net, op.cells.rows, own_memory);
   for (int learner = 0; learner < op.cells.learners; ++learner) {
-    const SharedTile<OneThread> pass(op.net, op.plan.workspace, op.scratch.data, op.weights.row(learner, 0));
-    pass.begin_backward();
+    const int rows = op.cells.live_rows(learner);
+    Scratch memory(op.kept.row(learner, 0));
+    const Kept kept(net, op.cells.rows, memory);
+    if (rows == 0) kept.nodes.first_of_row[0] = 0;
+    const auto transpose = [&](const Layer& layer, Matrix<float> to) {
+      cpu::clear(layer.out, layer.in, to);
+      cpu::pack(layer.out, layer.in, layer.weights(op.weights.row(learner, 0)).transposed(), to);
+    };
+    transpose(net.node_head, scratch.node_head);
+    transpose(net.global_head, scratch.global_head);
+    transpose(net.mix_of_h(), scratch.mix_of_h);
+    transpose(net.mix_of_g(), scratch.mix_of_g);
     for (int channel = 0; channel < op.gradient.channels; ++channel) {
-      float* const gradient = op.gradient.row(learner, 0, channel);
-      std::fill_n(gradient, op.gradient.cols, 0.0F);
-      for_each_tile(op.plan, 0, {learner, channel, 0, op.cells.live_rows(learner)}, [&](const RowTile& tile) {
-        pass.forward(tile, op.cells, op.counts);
-        pass.backward(tile, op, gradient);
-      });
+      pull_back_heads(op, kept, scratch.dy, {learner, channel, 0, rows});
+      pull_back_layers(net, kept, scratch, rows, op.gradient.row(learner, 0, channel));
     }
   }
 }
@@ -56,9 +260,15 @@ ACERLAB_ON_CPU(SharedBackward, shared_backward)
 #if HWY_ONCE
 namespace acerlab::kernels {
 
-SharedPlan SharedPlan::for_cpu(const SharedTopology& net, int rows, bool backward) {
-  constexpr int kTileRows = 24;  // a multiple of every register tile's rows
-  return {{net, std::min(rows, kTileRows), backward, 0}, 1};
+HWY_EXPORT(kept_lines);
+HWY_EXPORT(scratch_lines);
+
+int SharedForward::cpu_kept_lines(const SharedTopology& net, int rows) {
+  return HWY_DYNAMIC_DISPATCH(kept_lines)(net, rows);
+}
+
+int SharedBackward::cpu_scratch_lines(const SharedTopology& net, int rows) {
+  return HWY_DYNAMIC_DISPATCH(scratch_lines)(net, rows);
 }
 
 }  // namespace acerlab::kernels

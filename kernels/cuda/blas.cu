@@ -45,7 +45,7 @@ class Blas {
     cublasHandle_t made = nullptr;
     check(create_(&made));
     check(set_stream_(made, cuda::native(stream)));
-    check(set_workspace_(made, cuda::allocate(stream.device, kWorkspaceBytes), kWorkspaceBytes));
+    check(set_workspace_(made, cuda::allocate(stream, kWorkspaceBytes), kWorkspaceBytes));
     return handles_[stream.handle] = made;
   }
 

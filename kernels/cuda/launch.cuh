@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -27,6 +28,13 @@ namespace acerlab::kernels::cuda {
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kFullWarp = 0xffffffffU;
 
+/// Starts to bring the line at this address of global memory into L2.
+__device__ __forceinline__ void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDACC__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 struct Grid {
   dim3 blocks;
   dim3 threads;
@@ -40,8 +48,13 @@ inline cudaStream_t native(Stream stream) { return static_cast<cudaStream_t>(str
 
 /// What a launcher may size its grid by.
 struct Limits {
+  /// The most shared memory, static and dynamic together, with which so many blocks fit on a multiprocessor.
+  std::size_t shared_bytes(int blocks) const {
+    return std::min(shared_per_block, shared_per_multiprocessor / blocks - reserved_per_block);
+  }
+
   int multiprocessors;
-  std::size_t shared_bytes;  ///< the most for one block, static and dynamic together
+  std::size_t shared_per_block, shared_per_multiprocessor, reserved_per_block;
 };
 Limits limits(Stream stream);
 

@@ -15,17 +15,16 @@ Availability probe() {
 }
 
 std::string obstacle(int /*device*/) { absent(); }
+bool is_compiled_by_driver(int /*device*/) { absent(); }
 std::string uuid(int /*device*/) { absent(); }
 std::unique_lock<std::recursive_mutex> hold(Stream /*stream*/) { absent(); }
 std::string device_name(int /*device*/) { absent(); }
 std::size_t l2_bytes(int /*device*/) { absent(); }
 std::size_t free_bytes(int /*device*/) { absent(); }
 Stream use(int /*device*/) { absent(); }
-std::shared_ptr<void> lease_stream(int /*device*/) { absent(); }
-void* allocate(int /*device*/, std::size_t /*bytes*/) { absent(); }
-void release(int /*device*/, void* /*memory*/) noexcept {}
+std::shared_ptr<void> lease_stream(int /*device*/, Priority /*priority*/) { absent(); }
 void* allocate(Stream /*stream*/, std::size_t /*bytes*/) { absent(); }
-void release(Stream /*stream*/, void* /*memory*/, std::size_t /*bytes*/) noexcept {}
+void release(Stream /*stream*/, void* /*memory*/) noexcept {}
 void fill(Stream /*stream*/, void* /*memory*/, std::byte /*value*/, std::size_t /*bytes*/) { absent(); }
 void upload(Stream /*stream*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { absent(); }
 void download(Stream /*stream*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) { absent(); }

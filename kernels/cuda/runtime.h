@@ -26,6 +26,8 @@ struct Availability {
 Availability probe();
 /// Why the device cannot run this build's kernels, or empty.
 std::string obstacle(int device);
+/// Whether this build has no machine code for the device, so that its driver must compile the kernels.
+bool is_compiled_by_driver(int device);
 std::string device_name(int device);
 std::string uuid(int device);
 std::size_t l2_bytes(int device);
@@ -33,20 +35,20 @@ std::size_t free_bytes(int device);
 
 /// Makes `device` current on this thread, and gives its main stream.
 Stream use(int device);
-/// The handle of another stream, which is the holder's alone. Until it is let go, the memory that is released
-/// on it is kept for later allocations there, since freeing memory waits for every stream of the GPU.
-std::shared_ptr<void> lease_stream(int device);
+/// The blocks of a background stream start only when those of no other stream are waiting.
+enum class Priority { kUsual, kBackground };
+/// The handle of another stream, which is the holder's alone. When it is let go, the memory that is no longer
+/// in use goes back to the driver.
+std::shared_ptr<void> lease_stream(int device, Priority priority);
 
 /// Keeps other threads off the stream, so that none of their work lands in a capture or amid an op's
 /// launches. The functions below take it themselves.
 std::unique_lock<std::recursive_mutex> hold(Stream stream);
 
-/// Uninitialised device memory, aligned to 256 bytes.
-void* allocate(int device, std::size_t bytes);
-void release(int device, void* memory) noexcept;
-/// The same for memory that is used on one stream.
+/// Uninitialised device memory, aligned to 256 bytes. Both calls are ordered with the stream's work, and
+/// neither waits for the GPU.
 void* allocate(Stream stream, std::size_t bytes);
-void release(Stream stream, void* memory, std::size_t bytes) noexcept;
+void release(Stream stream, void* memory) noexcept;
 
 /// Queues a write of `value` to each byte.
 void fill(Stream stream, void* memory, std::byte value, std::size_t bytes);

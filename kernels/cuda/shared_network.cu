@@ -1,96 +1,103 @@
+#define ACERLAB_ROW_LANES 16
 #include "kernels/shared_network.h"
 
-#include "kernels/cuda/block.cuh"
-#include "kernels/rows/shared_network-inl.h"
+#include <optional>
+
+#include "kernels/cuda/shared_tile.cuh"
 
 namespace acerlab::kernels {
 namespace cuda {
 namespace {
 
-constexpr int kSharedThreads = 256;
-using Pass = SharedTile<ThreadBlock<kSharedThreads>>;
+using TileTeam = Team<256>;
 
-/// This block's learner and channel, with all their rows.
-__device__ RowTile own_rows(const In<Cell>& cells) {
-  const int learner = static_cast<int>(blockIdx.y);
-  return {learner, static_cast<int>(blockIdx.z), 0, cells.live_rows(learner)};
+/// Calls `visit(first row, rows)` for this block's tiles: every `gridDim.x`-th of its learner's.
+template <class Visit>
+__device__ __forceinline__ void for_each_tile(const TilePlan& plan, int live_rows, Visit visit) {
+  const auto slice = static_cast<int>(blockIdx.x), slices = static_cast<int>(gridDim.x);
+  for (int first = slice * plan.rows; first < live_rows; first += slices * plan.rows)
+    visit(first, std::min(plan.rows, live_rows - first));
 }
 
-template <class Body>
-__device__ void for_each_weight(const SharedTopology& net, Body body) {
-  for (int i = static_cast<int>(threadIdx.x); i < net.size(); i += kSharedThreads) body(i);
-}
-
-// A block takes one channel of every `slices`-th tile of a learner. Shared memory holds the weights and all
-// of a tile's activations, so only cells come in and only heads go out. Bound by loads from shared memory.
-__global__ void __launch_bounds__(kSharedThreads, 2)
-    shared_forward_kernel(const __grid_constant__ SharedForward op) {
+// A block takes one channel of a slice of a learner's tiles. Shared memory holds the weights and all of a
+// tile's activations, so only cells come in and only heads go out. Bound by loads from shared memory.
+__global__ void __launch_bounds__(TileTeam::kSize, 2)
+    shared_forward_kernel(const __grid_constant__ SharedForward op, const __grid_constant__ TilePlan plan) {
   ACERLAB_DYNAMIC_SHARED(float, weights);
-  const RowTile all = own_rows(op.cells);
-  const int slice = static_cast<int>(blockIdx.x);
-  if (slice * op.plan.workspace.rows >= all.rows) return;
-  const float* const source = (all.channel == 0 ? op.weights : op.average).row(all.learner, 0);
-  for_each_weight(op.net, [&](int i) { weights[i] = source[i]; });
-  const Pass pass(op.net, op.plan.workspace, weights + op.net.size(), weights);
-  for_each_tile(op.plan, slice, all, [&](const RowTile& tile) {
-    pass.forward(tile, op.cells, op.counts);
-    pass.write(tile, op.heads);
+  const auto learner = static_cast<int>(blockIdx.y), channel = static_cast<int>(blockIdx.z);
+  const int live_rows = op.cells.live_rows(learner), row = row_in_block();
+  if (static_cast<int>(blockIdx.x) * plan.rows >= live_rows) return;
+  TileTeam::copy(weights, (channel == 0 ? op.weights : op.average).row(learner, 0), op.net.size());
+  const SharedTile<TileTeam> tile(op.net, plan, weights + op.net.size());
+  for_each_tile(plan, live_rows, [&](int first, int rows) {
+    if (row < rows) tile.spread(row, op.cells.row(learner, first + row), op.counts(learner, first + row));
+    tile.forward<4>(rows, weights);
+    if (row < rows) tile.write_heads(row, {op.heads, learner, first + row, channel});
+    sync_lanes();
   });
 }
 
-// The same, and the slice's gradient is summed in shared memory too. Each of its entries has one thread,
-// which takes the rows in order, so nothing is atomic.
-__global__ void __launch_bounds__(kSharedThreads, 2)
-    shared_backward_kernel(const __grid_constant__ SharedBackward op) {
+// The same, and the slice's gradient is summed in shared memory too. Repeating the forward pass costs less
+// than storing its activations.
+__global__ void __launch_bounds__(TileTeam::kSize, 2)
+    shared_backward_kernel(const __grid_constant__ SharedBackward op, const __grid_constant__ TilePlan plan) {
   ACERLAB_DYNAMIC_SHARED(float, weights);
   float* const gradient = weights + op.net.size();
-  const RowTile all = own_rows(op.cells);
-  const int slice = static_cast<int>(blockIdx.x);
-  for_each_weight(op.net, [&](int i) {
-    weights[i] = op.weights.row(all.learner, 0)[i];
-    gradient[i] = 0;
+  const auto learner = static_cast<int>(blockIdx.y), channel = static_cast<int>(blockIdx.z);
+  const int row = row_in_block();
+  TileTeam::copy(weights, op.weights.row(learner, 0), op.net.size());
+  TileTeam::sync();
+  const SharedTile<TileTeam> tile(op.net, plan, gradient + op.net.size());
+  tile.begin_backward(weights, gradient);
+  for_each_tile(plan, op.cells.live_rows(learner), [&](int first, int rows) {
+    if (row < rows) tile.spread(row, op.cells.row(learner, first + row), op.counts(learner, first + row));
+    tile.forward<4>(rows, weights);
+    if (row < rows)
+      tile.read_cotangents(row, {op.heads, learner, first + row, channel},
+                           HeadRows<const float>::row_or_null(op.q_cells, learner, first + row, channel));
+    tile.backward(rows, gradient);
   });
-  __syncthreads();
-  const Pass pass(op.net, op.plan.workspace, gradient + op.net.size(), weights);
-  pass.begin_backward();
-  for_each_tile(op.plan, slice, all, [&](const RowTile& tile) {
-    pass.forward(tile, op.cells, op.counts);
-    pass.backward(tile, op, gradient);
-  });
-  for_each_weight(op.net, [&](int i) { op.gradient.row(all.learner, slice, all.channel)[i] = gradient[i]; });
+  TileTeam::sync();
+  TileTeam::copy(op.gradient.row(learner, static_cast<int>(blockIdx.x), channel), gradient, op.net.size());
 }
 
-std::size_t shared_bytes(const SharedTopology& net, const SharedWorkspace& workspace, bool backward) {
-  return sizeof(float) * ((backward ? 2UL : 1UL) * net.size() + workspace.size);
+struct Launch {
+  TilePlan plan;
+  Grid grid;
+};
+
+/// Takes the largest tiles that fit in shared memory, and enough slices to fill the GPU.
+std::optional<Launch> plan_launch(Stream stream, const SharedTopology& net, int channels, int learners, int rows,
+                                  bool backward) {
+  constexpr int kMostSlices = 32;
+  const Limits card = limits(stream);
+  for (int tile_rows = std::min(rows, TileTeam::kRows); tile_rows > 0; tile_rows /= 2) {
+    const TilePlan plan(net, tile_rows, backward);
+    const std::size_t bytes = sizeof(float) * ((backward ? 2UL : 1UL) * net.size() + plan.size);
+    if (bytes > card.shared_bytes(1)) continue;
+    const int to_fill_device = ceil_div(2 * card.multiprocessors, channels * learners);
+    const int slices = std::min({to_fill_device, ceil_div(rows, tile_rows), kMostSlices});
+    return Launch{plan, {dim3(slices, learners, channels), dim3(TileTeam::kSize), bytes}};
+  }
+  return {};
 }
 
 }  // namespace
 }  // namespace cuda
 
-SharedPlan SharedPlan::for_cuda(Stream stream, const SharedTopology& net, int channels, int learners,
-                                int rows, bool backward) {
-  constexpr int kTileNodes = 128;  // at 16 units, a piece of a product for each thread
-  constexpr int kMostTileRows = 32, kMostSlices = 32;
-  const auto [multiprocessors, room] = cuda::limits(stream);
-  for (int tile = std::clamp(kTileNodes / net.nodes, 1, std::min(rows, kMostTileRows)); tile > 0; tile /= 2) {
-    const SharedWorkspace workspace(net, tile, backward, SharedWorkspace::kBankPadding);
-    if (cuda::shared_bytes(net, workspace, backward) > room) continue;
-    const int to_fill_device = ceil_div(2 * multiprocessors, channels * learners);
-    return {workspace, std::min({to_fill_device, ceil_div(rows, tile), kMostSlices})};
-  }
-  return {{}, 0};
+int SharedBackward::cuda_slices(Stream stream, const SharedTopology& net, int channels, int learners, int rows) {
+  const auto launch = cuda::plan_launch(stream, net, channels, learners, rows, true);
+  return launch ? static_cast<int>(launch->grid.blocks.x) : 0;
 }
 
 void SharedForward::on_cuda(Stream stream) const {
-  const cuda::Grid grid{dim3(plan.slices, cells.learners, channels()), dim3(cuda::kSharedThreads),
-                        cuda::shared_bytes(net, plan.workspace, false)};
-  cuda::launch(stream, grid, cuda::shared_forward_kernel, *this);
+  const auto [plan, grid] = cuda::plan_launch(stream, net, channels(), cells.learners, cells.rows, false).value();
+  cuda::launch(stream, grid, cuda::shared_forward_kernel, *this, plan);
 }
 
 void SharedBackward::on_cuda(Stream stream) const {
-  const cuda::Grid grid{dim3(plan.slices, cells.learners, gradient.channels), dim3(cuda::kSharedThreads),
-                        cuda::shared_bytes(net, plan.workspace, true)};
-  cuda::launch(stream, grid, cuda::shared_backward_kernel, *this);
+  const auto [plan, grid] = cuda::plan_launch(stream, net, gradient.channels, cells.learners, cells.rows, true).value();
+  cuda::launch(stream, grid, cuda::shared_backward_kernel, *this, plan);
 }
 
 }  // namespace acerlab::kernels

@@ -1,10 +1,8 @@
-#define ACERLAB_QUARTER_WARPS
+#define ACERLAB_ROW_LANES 8
 #include "kernels/cuda/short_rows.h"
 
-#include "kernels/cuda/lanes.cuh"
-#include "kernels/cuda/slot_sums.cuh"
+#include "kernels/cuda/cotangents.cuh"
 #include "kernels/rows/assess-inl.h"
-#include "kernels/rows/cotangents-inl.h"
 #include "kernels/rows/replay-inl.h"
 
 namespace acerlab::kernels::cuda {
@@ -39,18 +37,14 @@ __global__ void __launch_bounds__(kRowThreads, 8)
   assess_turns(op);
 }
 
-template <class Payloads>
-__global__ void __launch_bounds__(kRowThreads, 5)
-    short_cotangents_kernel(const __grid_constant__ AcerCotangents op) {
-  acer_cotangents<Payloads>(op, nullptr);
-}
+constexpr int kCotangentBlocks = 5;
 
 }  // namespace
 
 bool launch_on_short_rows(Stream stream, const GatherTurns& op) {
   const bool suited = suits(stream, op.batch.turns, std::max(op.batch.mask.cols, op.batch.mu_payload.cols));
   if (suited)
-    launch(stream, warp_per_row(op.draws.learners, op.draws.rows * op.slot_rows), short_gather_kernel, op);
+    launch(stream, warp_per_row(op.draws.learners, op.draws.rows * op.memory.slot_rows()), short_gather_kernel, op);
   return suited;
 }
 
@@ -60,14 +54,9 @@ bool launch_on_short_rows(Stream stream, const AssessTurns& op) {
   return suited;
 }
 
-// Sampled payloads need a table for each row, and 16 of those would crowd a block's shared memory.
 bool launch_on_short_rows(Stream stream, const AcerCotangents& op) {
-  const bool suited = op.space.samples == 0 && suits(stream, op.batch.turns, widest_head(op.space));
-  if (suited)
-    launch(
-        stream, warp_per_row(op.batch.turns),
-        SlotSums::suits(op.space) ? short_cotangents_kernel<SlotSums> : short_cotangents_kernel<PayloadTable>,
-        op);
+  const bool suited = suits(stream, op.batch.turns, widest_head(op.space));
+  if (suited) launch_cotangents<kCotangentBlocks>(stream, op);
   return suited;
 }
 

@@ -1,10 +1,9 @@
-// The bias correction's exact sum over payloads for the `slots` head, in registers.
+// The bias correction's exact sum over payloads for the `slots` head, in registers. Include it after
+// rows/payloads-inl.h.
 #pragma once
 
 #include <bit>
 
-#include "kernels/acer.h"
-#include "kernels/cuda/lanes.cuh"
 
 ACERLAB_LANES_BEGIN
 
@@ -13,6 +12,7 @@ ACERLAB_LANES_BEGIN
 class SlotSums {
  public:
   static constexpr bool kTakesJoint = false;
+  ACERLAB_HD static int floats(const ActionSpace& /*space*/) { return 0; }
   static bool suits(const ActionSpace& space) {
     return space.master && space.head == PayloadHead::kSlots && space.samples == 0;
   }
@@ -20,8 +20,7 @@ class SlotSums {
   ACERLAB_LANES SlotSums(const AcerCotangents& op, int learner, int row, float* /*workspace*/)
       : op_(op), learner_(learner), row_(row) {}
 
-  /// Adds max(0, π_s·π_p − least − exploit·μ_p)·(advantage + Q_p) to each payload, and returns the total.
-  ACERLAB_LANES float add(float pi_s, float least, float exploit, float advantage) {
+  ACERLAB_LANES float add(const Correction& correction) {
     const int slots = op_.space.slots;
     const float* stated = of(op_.pi_payload);
     const float* q = of(op_.heads.payload_q);
@@ -31,19 +30,18 @@ class SlotSums {
     float total = 0;
 #pragma unroll 1
     for (int high = 0; high < 1 << slots; high += 1 << kLowSlots) {
-      float pi = pi_s;
-      float gain = advantage;
+      Correction with_high = correction;
 #pragma unroll 1
       for (int slot = kLowSlots; slot < slots; ++slot) {
-        pi *= has(high, slot) ? stated[slot] : 1 - stated[slot];
-        gain += (has(high, slot) ? 0.5F : -0.5F) * q[slot];
+        with_high.pi_s *= has(high, slot) ? stated[slot] : 1 - stated[slot];
+        with_high.advantage += (has(high, slot) ? 0.5F : -0.5F) * q[slot];
       }
       float behaved[kOwn];
       behaviour(mu, greedy, high + lane(), behaved);
       float part = 0;
 #pragma unroll
       for (int i = 0; i < kOwn; ++i) {
-        const float weight = relu(pi * pi_[i] - least - exploit * behaved[i]) * (gain + q_[i]);
+        const float weight = with_high.weight(pi_[i], behaved[i], q_[i]);
         part += weight;
 #pragma unroll
         for (int bit = 0; bit < kRegisterSlots; ++bit) {
@@ -111,8 +109,7 @@ class SlotSums {
         q_[0] += has(lane(), slot) ? half : -half;
       }
       const int known = (1 << slot) >> kLaneSlots;  // each of these becomes two
-#pragma unroll
-      for (int i = 0; i < known; ++i) {
+      for (int i = 0; i < known; ++i) {  // nvcc 12.0 crashes on `#pragma unroll` here, and unrolls it anyway
         pi_[known + i] = pi_[i] * chance;
         q_[known + i] = q_[i] + half;
         pi_[i] *= 1 - chance;

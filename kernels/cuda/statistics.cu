@@ -23,7 +23,7 @@ namespace {
 struct Workspaces {
   using value_type = char;
   char* allocate(std::size_t bytes) const { return static_cast<char*>(cuda::allocate(stream, bytes)); }
-  void deallocate(char* memory, std::size_t bytes) const { cuda::release(stream, memory, bytes); }
+  void deallocate(char* memory, std::size_t /*bytes*/) const { cuda::release(stream, memory); }
   Stream stream;
 };
 

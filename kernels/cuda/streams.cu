@@ -1,8 +1,10 @@
 // The part of runtime.h that hands out streams and memory.
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/runtime.h"
@@ -12,54 +14,73 @@ namespace {
 
 /// Streams last as long as the process, as do the cuBLAS handles that are bound to them.
 struct Streams {
-  using Blocks = std::multimap<std::size_t, void*>;  // by size
-
   static Streams& all() {
     static auto* streams = new Streams;  // never destroyed, since static tensors may outlive it
     return *streams;
   }
 
   std::mutex mutex;
-  std::map<int, void*> main;       // by device
-  std::multimap<int, void*> idle;  // by device: those whose lease has ended
-  std::map<void*, Blocks> leased;  // each with the memory that it keeps
+  std::map<int, void*> main;                            // by device
+  std::map<int, cudaMemPool_t> pools;                   // by device
+  std::multimap<std::pair<int, Priority>, void*> idle;  // those whose lease has ended
   std::map<void*, std::recursive_mutex> holds;
 };
 
-void* new_stream() {
+void* new_stream(unsigned flags, Priority priority) {
+  int lowest = 0, highest = 0;
+  check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "asking for the priorities of streams");
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  check(cudaStreamCreateWithPriority(&stream, flags, priority == Priority::kBackground ? lowest : highest),
+        "making a stream");
   return stream;
 }
 
-void end_lease(int device, void* handle) {
+/// A pool of our own keeps what is freed for later allocations, without changing how other libraries in the
+/// process allocate.
+cudaMemPool_t pool_of(int device) {
   Streams& streams = Streams::all();
-  std::unique_lock lock(streams.mutex);
-  const auto lease = streams.leased.extract(handle);
-  streams.idle.emplace(device, handle);
-  lock.unlock();
-  for (const auto& [bytes, memory] : lease.mapped()) release(device, memory);
+  const std::scoped_lock lock(streams.mutex);
+  cudaMemPool_t& pool = streams.pools[device];
+  if (pool != nullptr) return pool;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  check(cudaMemPoolCreate(&pool, &properties), "making a memory pool");
+  std::uint64_t keep = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep), "setting up a memory pool");
+  return pool;
+}
+
+// These calls fail only after a fault that the next call reports, or while the process exits.
+void end_lease(Stream stream, Priority priority, cudaMemPool_t pool) noexcept {
+  if (cudaSetDevice(stream.device) == cudaSuccess && cudaStreamSynchronize(native(stream)) == cudaSuccess)
+    cudaMemPoolTrimTo(pool, 0);
+  Streams& streams = Streams::all();
+  const std::scoped_lock lock(streams.mutex);
+  streams.idle.emplace(std::pair(stream.device, priority), stream.handle);
 }
 
 }  // namespace
 
+// The main stream is a blocking one, so CUDA orders its work with that of the default stream. PyTorch and CuPy
+// work there, and can therefore share a tensor with us and never wait.
 Stream use(int device) {
   check(cudaSetDevice(device), "choosing the GPU");
   Streams& streams = Streams::all();
   const std::scoped_lock lock(streams.mutex);
   void*& handle = streams.main[device];
-  if (handle == nullptr) handle = new_stream();
+  if (handle == nullptr) handle = new_stream(cudaStreamDefault, Priority::kUsual);
   return {handle, device};
 }
 
-std::shared_ptr<void> lease_stream(int device) {
+std::shared_ptr<void> lease_stream(int device, Priority priority) {
   use(device);
+  cudaMemPool_t pool = pool_of(device);
   Streams& streams = Streams::all();
   const std::scoped_lock lock(streams.mutex);
-  const auto idle = streams.idle.extract(device);
-  void* const handle = idle ? idle.mapped() : new_stream();
-  streams.leased.try_emplace(handle);
-  return {handle, [device](void* ended) { end_lease(device, ended); }};
+  const auto idle = streams.idle.extract({device, priority});
+  return {idle ? idle.mapped() : new_stream(cudaStreamNonBlocking, priority),
+          [=](void* ended) { end_lease({ended, device}, priority, pool); }};
 }
 
 std::unique_lock<std::recursive_mutex> hold(Stream stream) {
@@ -70,38 +91,28 @@ std::unique_lock<std::recursive_mutex> hold(Stream stream) {
   return std::unique_lock(own);
 }
 
-void* allocate(int device, std::size_t bytes) {
-  use(device);
+std::size_t free_bytes(int device) {
+  synchronize(use(device));
+  check(cudaMemPoolTrimTo(pool_of(device), 0), "returning unused memory");
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "asking for the GPU's free memory");
+  return free;
+}
+
+void* allocate(Stream stream, std::size_t bytes) {
+  cudaMemPool_t pool = pool_of(stream.device);
+  const auto held = hold(stream);
   void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes), fmt::format("allocating {} bytes", bytes).c_str());
+  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, native(stream));
+  if (status != cudaSuccess) check(status, fmt::format("allocating {} bytes", bytes).c_str());
   return memory;
 }
 
-// These calls fail only after a fault that the next call reports, or while the process exits.
-void release(int device, void* memory) noexcept {
-  if (cudaSetDevice(device) == cudaSuccess) cudaFree(memory);
-}
-
-// A kept block may still be in use by queued work, but what is queued for its new owner comes after that.
-void* allocate(Stream stream, std::size_t bytes) {
-  Streams& streams = Streams::all();
-  std::unique_lock lock(streams.mutex);
-  if (const auto lease = streams.leased.find(stream.handle); lease != streams.leased.end()) {
-    if (const auto kept = lease->second.extract(bytes)) return kept.mapped();
-  }
-  lock.unlock();
-  return allocate(stream.device, bytes);
-}
-
-void release(Stream stream, void* memory, std::size_t bytes) noexcept {
-  Streams& streams = Streams::all();
-  std::unique_lock lock(streams.mutex);
-  if (const auto lease = streams.leased.find(stream.handle); lease != streams.leased.end()) {
-    lease->second.emplace(bytes, memory);
-    return;
-  }
-  lock.unlock();
-  release(stream.device, memory);
+// It fails as `end_lease` does.
+void release(Stream stream, void* memory) noexcept {
+  const auto held = hold(stream);
+  if (cudaSetDevice(stream.device) == cudaSuccess) cudaFreeAsync(memory, native(stream));
 }
 
 }  // namespace acerlab::kernels::cuda

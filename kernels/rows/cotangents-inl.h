@@ -8,7 +8,7 @@
 ACERLAB_LANES_BEGIN
 
 /// `Payloads` takes the sum over payloads: a PayloadTable, or what has its interface.
-template <class Payloads = PayloadTable>
+template <class Payloads>
 class TurnCotangents {
  public:
   ACERLAB_LANES TurnCotangents(const AcerCotangents& op, int learner, int row, float* workspace)
@@ -86,7 +86,7 @@ class TurnCotangents {
     if (pi * seen_.payload_peak <= least) return 0;  // masked, or nowhere likelier than c·μ
     const float mu = op_.batch.mu_summary ? of(op_.batch.mu_summary)[summary]
                                           : static_cast<float>(summary == turn_.greedy_summary);
-    return payloads_.add(pi, least, exploit * mu, of(op_.heads.q)[summary] - seen_.value);
+    return payloads_.add({pi, least, exploit * mu, of(op_.heads.q)[summary] - seen_.value});
   }
 
   ACERLAB_LANES void write_cell(const Out<Cell>& head, Cell cell) const {
@@ -199,7 +199,7 @@ class TurnCotangents {
   float error_ = 0;    // the critic's gradient on Q(a_t)
 };
 
-template <class Payloads = PayloadTable>
+template <class Payloads>
 ACERLAB_LANES void acer_cotangents(const AcerCotangents& op, float* workspace) {
   for_each_row(op.batch.turns,
                [&](int learner, int row) { TurnCotangents<Payloads>(op, learner, row, workspace).write(); });

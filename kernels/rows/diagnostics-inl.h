@@ -49,13 +49,15 @@ ACERLAB_LANES Spread spread_of_slots(const float* logits, const float* average, 
 /// Over the master actions.
 ACERLAB_LANES Spread spread_of_turn(const AddDiagnostics& op, int learner, int row) {
   if (!op.heads.policy) return {NAN, NAN, 0, 0};
-  const HeadViews<const float>& average = op.average.policy ? op.average : op.heads;
+  const auto average_row = [&](const In<float>& average, const In<float>& own) {
+    return op.average.policy ? average.row(learner, row) : own.row(learner, row);
+  };
   Spread whole =
-      spread_of_softmax(op.heads.policy.row(learner, row), average.policy.row(learner, row),
+      spread_of_softmax(op.heads.policy.row(learner, row), average_row(op.average.policy, op.heads.policy),
                         op.mask.row(learner, row), op.space.has_payload.data, op.space.summaries());
   if (op.heads.has_payload_row(learner, row)) {
     const float* own = op.heads.payload_policy.row(learner, row);
-    const float* other = average.payload_policy.row(learner, row);
+    const float* other = average_row(op.average.payload_policy, op.heads.payload_policy);
     const Spread payload = op.space.head == PayloadHead::kJoint
                                ? spread_of_softmax(own, other, nullptr, nullptr, op.space.payloads())
                                : spread_of_slots(own, other, op.space.slots);
@@ -78,33 +80,48 @@ ACERLAB_LANES float squared_norm_of_share(const AddDiagnostics& op, int learner,
   return sum(total);
 }
 
-ACERLAB_LANES void add_share(const AddDiagnostics& op, int learner, int share) {
-  float* const sums = op.sums.row(learner, share);
-  const bool sampled = static_cast<int>(sums[kUpdates]) % AddDiagnostics::kSampleEvery == 0;
-  sync_lanes();
-  const auto add = [sums](DiagnosticSum column, float value) {
-    if (leads()) sums[column] += value;
-  };
-  add(kUpdates, 1);
-  for (int row = share; row < op.trust_scale.live_rows(learner); row += AddDiagnostics::kShares) {
-    add(kTrustSteps, 1);
-    add(kTrustBites, op.trust_scale(learner, row) > 0 ? 1 : 0);
-  }
-  if (!sampled) return;
+/// Whether the update that is about to be added to these sums is one of those that are sampled.
+ACERLAB_LANES bool is_sampled(const float* sums) {
+  return static_cast<int>(sums[kUpdates]) % AddDiagnostics::kSampleEvery == 0;
+}
 
-  add(kSampledUpdates, 1);
-  add(kSquaredNorms, squared_norm_of_share(op, learner, share));
-  for (int row = share; row < op.turns.live_rows(learner); row += AddDiagnostics::kShares) {
-    if (op.turns(learner, row).acted == 0) continue;
-    const Spread spread = spread_of_turn(op, learner, row);
-    const float error = op.q_taken && op.targets ? op.targets(learner, row) - op.q_taken(learner, row) : NAN;
-    add(kSampledTurns, 1);
-    add(kSquaredErrors, error * error);
-    add(kEntropies, spread.entropy);
-    add(kDivergences, spread.divergence);
-    add(kTruncatedRatios,
-        op.ratio ? static_cast<float>(op.ratio(learner, row) > op.scalars(learner).truncation) : NAN);
+/// Adds one turn of a sampled update to a share's sums.
+ACERLAB_LANES void add_turn(const AddDiagnostics& op, int learner, int row, float* sums) {
+  if (op.turns(learner, row).acted == 0) return;
+  const Spread spread = spread_of_turn(op, learner, row);
+  const float error = op.q_taken && op.targets ? op.targets(learner, row) - op.q_taken(learner, row) : NAN;
+  if (!leads()) return;
+  sums[kSampledTurns] += 1;
+  sums[kSquaredErrors] += error * error;
+  sums[kEntropies] += spread.entropy;
+  sums[kDivergences] += spread.divergence;
+  sums[kTruncatedRatios] +=
+      op.ratio ? static_cast<float>(op.ratio(learner, row) > op.scalars(learner).truncation) : NAN;
+}
+
+/// Adds all that is not summed over the turns, and returns whether the update is sampled.
+ACERLAB_LANES bool count_update(const AddDiagnostics& op, int learner, int share) {
+  float* const sums = op.sums.row(learner, share);
+  const bool sampled = is_sampled(sums);
+  sync_lanes();
+  const float squared_norm = sampled ? squared_norm_of_share(op, learner, share) : 0;
+  if (!leads()) return sampled;
+  sums[kUpdates] += 1;
+  for (int row = share; row < op.trust_scale.live_rows(learner); row += AddDiagnostics::kShares) {
+    sums[kTrustSteps] += 1;
+    sums[kTrustBites] += op.trust_scale(learner, row) > 0 ? 1 : 0;
   }
+  if (sampled) {
+    sums[kSampledUpdates] += 1;
+    sums[kSquaredNorms] += squared_norm;
+  }
+  return sampled;
+}
+
+ACERLAB_LANES void add_share(const AddDiagnostics& op, int learner, int share) {
+  if (!count_update(op, learner, share)) return;
+  for (int row = share; row < op.turns.live_rows(learner); row += AddDiagnostics::kShares)
+    add_turn(op, learner, row, op.sums.row(learner, share));
 }
 
 ACERLAB_LANES void add_diagnostics(const AddDiagnostics& op) {

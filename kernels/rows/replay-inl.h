@@ -23,14 +23,15 @@ ACERLAB_LANES void copy_turn(const TurnViews<float>& to, int to_row, const TurnV
 
 ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
   if (op.before && op.before(learner, row).status != Status::kRunning) return;
-  const int slot = (op.first(learner) + row) % op.slots.rows;
-  const int slot_rows = op.memory.turns.rows / op.slots.rows;
-  Stored stored = op.turn == 0 ? Stored{0, 0} : op.slots(learner, slot);
+  const TurnMemory& memory = op.memory;
+  const int slot = (op.first(learner) + row) % memory.slots.rows;
+  Stored stored = op.turn == 0 ? memory.start(learner, slot) : memory.slots(learner, slot);
   const auto append = [&](const TurnViews<const float>& from, Turn turn) {
-    const int to = slot * slot_rows + stored.rows;
+    if (leads()) memory.offsets.row(learner, slot)[stored.rows] = stored.end - stored.begin;
     turn.place =
         stored.append(dot(from.mask.row(learner, row), op.space.has_payload.data, from.mask.cols) > 0);
-    copy_turn(op.memory, to, from, row, learner, turn);
+    copy_turn(memory.layout.views<float>(memory.ring_of(learner, slot) + stored.end), 0, from, row, learner, turn);
+    stored.end += memory.layout.header() + from.counts(learner, row);
   };
 
   const Outcome outcome = op.outcomes(learner, row);
@@ -39,10 +40,10 @@ ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
   if (outcome.status == Status::kTerminalThenRestarts) turn.acted = kActedLast;
   if (outcome.status == Status::kRestarted) turn.acted = 0;
   append(op.played, turn);
-  const bool at_horizon = stored.rows == slot_rows - 1;
+  const bool at_horizon = stored.rows == memory.slot_rows() - 1;
   if (outcome.status == Status::kTruncated || (outcome.status == Status::kRunning && at_horizon))
     append(op.next, Turn{.epsilon = 1, .acted = 0});
-  if (leads()) op.slots(learner, slot) = stored;
+  if (leads()) memory.slots(learner, slot) = stored;
 }
 
 ACERLAB_LANES void store_turns(const StoreTurn& op) {
@@ -52,18 +53,17 @@ ACERLAB_LANES void store_turns(const StoreTurn& op) {
 /// Turn `t` of draw `i`.
 ACERLAB_LANES void gather_turn(const GatherTurns& op, int learner, int i, int t) {
   const Draw draw = op.draws(learner, i);
-  const int from = draw.slot * op.slot_rows + t;
-  const Turn turn = op.memory.turns(learner, from);
-  const int to = turn.place >= 0 ? draw.payload_rows_before + turn.place
-                                 : op.payload_rows(learner) + draw.plain_rows_before + ~turn.place;
-  copy_turn(op.batch, to, op.memory, from, learner, turn);
+  const auto record = op.memory.layout.views<const float>(op.memory.record(learner, draw.slot, t));
+  const Turn turn = record.turns(learner);
+  const int to = draw.row_of(turn, op.payload_rows(learner));
+  copy_turn(op.batch, to, record, 0, learner, turn);
   if (leads()) op.order(learner, op.segments(learner, i).begin + t) = to;
 }
 
 /// Counts through the rows of all the drawn slots, and gathers this one if it holds a turn.
 ACERLAB_LANES void gather_slot_row(const GatherTurns& op, int learner, int row) {
-  const int i = row / op.slot_rows;
-  const int t = row % op.slot_rows;
+  const int i = row / op.memory.slot_rows();
+  const int t = row % op.memory.slot_rows();
   if (i >= op.segments.live_rows(learner)) return;
   const Segment segment = op.segments(learner, i);
   if (t < segment.end - segment.begin) gather_turn(op, learner, i, t);

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "engine/threads.h"
+#include "lab/runs/expected_time.h"
 #include "lab/runs/run_folder.h"
 #include "lab/runs/transcripts.h"
 #include "rl/agent.h"
@@ -17,9 +18,10 @@ Evaluation prepare(const Settings& saved, const Settings& given, std::vector<std
   Settings hardware = only(given, hardware_options());
   if (saved.contains("algo")) hardware["algo"] = saved.at("algo");  // some run only on the CPU
   for (std::uint64_t& seed : seeds) seed = number_or<std::int64_t>(given, "seed", kSeeds, seed);
+  const int dialogues = number_or(given, "dialogues", kTestDialogues, kUsualDialogues);
   return {.task = std::make_shared<const Task>(Task::of_run(saved, given)),
-          .hardware = Hardware::choose(configure(hardware)),
-          .dialogues = number_or(given, "dialogues", kTestDialogues, kUsualDialogues),
+          .hardware = Hardware::choose(configure(hardware), 0, expected_testing_time(static_cast<int>(seeds.size()), dialogues)),
+          .dialogues = dialogues,
           .users = seeds};
 }
 
@@ -31,6 +33,7 @@ void play_logged(const Evaluation& test, const Settings& given, const Callbacks&
   if (given.contains("transcripts")) transcripts.emplace(given.at("transcripts").text());
   callbacks.announce("Task", test.task->text());
   callbacks.announce("Device", test.hardware.text() + '\n');
+  test.hardware.warn_of_driver_compile(callbacks);
   during("the evaluation", test.hardware.device, [&] { play(transcripts ? &*transcripts : nullptr); });
   if (transcripts) transcripts->close();
 }

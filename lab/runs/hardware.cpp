@@ -37,7 +37,7 @@ std::vector<int> own_cores() {
 
 std::string name_of(Kernels kernels) { return kernels == Kernels::kTuned ? "tuned" : "plain"; }
 
-Hardware Hardware::choose(const Config& config, int first_gpu) {
+Hardware Hardware::choose(const Config& config, int first_gpu, const ExpectedTime& expected) {
   const std::string& device = config.device;
   Hardware hardware{Device::cpu(), config.threads.value_or(usual_threads()), "as asked"};
   if (rl::algorithm_named(config.training.algorithm).runs_on_host())
@@ -46,6 +46,11 @@ Hardware Hardware::choose(const Config& config, int first_gpu) {
 
   std::string obstacle = Device::why_no_cuda();
   const int gpus = Device::gpus();
+  if (const double on_cpu = expected.on_cpu(hardware.threads); device == "auto" && gpus > 0 && on_cpu < expected.on_gpu) {
+    hardware.reason = fmt::format("since this is too little work for a GPU: roughly {:.1f} s here and {:.1f} s with --device cuda",
+                                  on_cpu, expected.on_gpu);
+    return hardware;
+  }
   for (int i = 0; i < gpus; ++i) {
     const bool named = device.starts_with(kNumberedGpu);
     const Device gpu =
@@ -58,6 +63,13 @@ Hardware Hardware::choose(const Config& config, int first_gpu) {
   if (device != "auto") throw InputError("no GPU can be used: {}; give --device cpu", obstacle);
   hardware.reason = "since no GPU can be used: " + obstacle;
   return hardware;
+}
+
+void Hardware::warn_of_driver_compile(const Callbacks& callbacks) const {
+  if (!device.is_cuda() || !kernels::cuda::is_compiled_by_driver(device.index())) return;
+  callbacks.announce("Note", fmt::format("this build has no machine code for the {}, so its driver compiles the kernels at "
+                                         "their first use, which takes some minutes; to avoid that, build on this machine "
+                                         "with an nvcc that knows the card", device.hardware()));
 }
 
 std::string Hardware::model() const {

@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include "lab/runs/expected_time.h"
 #include "lab/runs/plan.h"
 #include "lab/runs/training_loop.h"
 #include "lab/runs/warm_start.h"
@@ -49,14 +50,22 @@ class Runner {
         on_(on),
         callbacks_(callbacks),
         seeds_(plan.seeds),
-        hardware_(Hardware::choose(config_)) {
+        notes_(plan.notes),
+        hardware_(Hardware::choose(config_, 0, expected_training_time(config_, static_cast<int>(seeds_.size()), on.environment))) {
     plan.require_policies(on.environment.spaces());
-    check_gpu(seeds_);
+    hardware_.warn_of_driver_compile(callbacks);
+    const int most = during("setting up the learners", hardware_.device, [&] { return most_at_once(seeds_, hardware_.device, on.environment); });
+    for (const Population& equals : unfinished(seeds_))
+      std::ranges::move(split(equals, most), std::back_inserter(queue_));
+    if (std::ssize(seeds_) > most)
+      notes_.push_back(fmt::format("{} holds {} at once, so they train in {}, one after another", hardware_.device.name(),
+                                   counted(most, "seed"), counted(queue_.size(), "population")));
+    check_gpu(queue_.empty() ? 1 : queue_.front().size());
     for (const SeedRun& seed : seeds_) curves_.push_back(seed.curve());
   }
 
   Run run() {
-    for (const Population& population : unfinished(seeds_)) {
+    for (const Population& population : queue_) {
       if (folder_ && callbacks_.should_stop()) break;
       train(population);
     }
@@ -84,15 +93,14 @@ class Runner {
   const RunFolder& folder() const { return *folder_; }
   int played() const { return std::ranges::min_element(seeds_, {}, &SeedRun::played)->played(); }
 
-  void check_gpu(const Population& population) {
-    if (!hardware_.device.is_cuda()) return;
-    rl::require_fit(hardware_.device, on_.environment, config_.training, learner_settings(population));
-    hardware_.device =
-        on_.check(hardware_.device, {static_cast<int>(population.size()), config_.eval_dialogues});
+  /// The number of learners decides the kernels.
+  void check_gpu(std::size_t learners) {
+    if (!hardware_.device.is_cuda() || std::exchange(checked_learners_, learners) == learners) return;
+    hardware_.device = on_.check(hardware_.device, {static_cast<int>(learners), config_.eval_dialogues});
   }
 
   /// Readies the folder and logs the heading, the first time.
-  void begin(const std::vector<std::string>& start) {
+  void begin(const std::vector<std::string>& start, bool is_persistent = false) {
     if (folder_) return;
     callbacks_.on_start();
     folder_ = std::make_unique<RunFolder>(plan_.resumed ? *plan_.resumed
@@ -109,9 +117,10 @@ class Runner {
     callbacks_.announce("Assumed", on_.assumptions);
     callbacks_.announce("Learner", describe_learner(config_));
     callbacks_.announce("Start", start);
-    callbacks_.announce("Note", plan_.notes);
+    callbacks_.announce("Note", notes_);
     callbacks_.announce("Device",
-                        hardware_.text() + (hardware_.device.is_cuda() ? "; it agrees with the CPU" : ""));
+                        hardware_.text() + (is_persistent ? "; a persistent block for each seed" : "") +
+                            (hardware_.device.is_cuda() ? "; it agrees with the CPU" : ""));
     callbacks_.announce("Folder",
                         folder().path().string() +
                             (plan_.resumed ? fmt::format(", from {} {}", config_.unit(), played()) : ""));
@@ -119,13 +128,13 @@ class Runner {
 
   void train(Population population) {
     if (population.front().played() > plan_.stop) return;
-    if (population.size() < seeds_.size()) check_gpu(population);  // their number decides the kernels
+    check_gpu(population.size());
     const auto trainer = during("setting up the learners", hardware_.device, [&] {
       return std::make_unique<rl::Trainer>(hardware_.device, on_.environment, config_.training,
                                            learner_settings(population), hardware_.threads);
     });
     begin(population.front().checkpoint ? std::vector<std::string>()
-                                        : warm_start(config_, on_.environment, *trainer));
+                                        : warm_start(config_, on_.environment, *trainer), trainer->is_persistent());
     for (SeedRun& seed : population) seed.folder = folder().of_seed(seed.config.seed);
     TrainingLoop loop = during("reading the checkpoints", hardware_.device,
                                [&] { return TrainingLoop(population, *trainer, hardware_); });
@@ -182,6 +191,9 @@ class Runner {
   const TrainingEnvironment& on_;
   const Callbacks& callbacks_;
   Population seeds_;
+  std::vector<std::string> notes_;
+  std::vector<Population> queue_;  // of the seeds that are still to train
+  std::size_t checked_learners_ = 0;
   std::vector<Curve> curves_;  // as metrics.csv had them when it was last written whole
   Hardware hardware_;
   std::unique_ptr<RunFolder> folder_;

@@ -4,6 +4,7 @@
 
 #include "engine/error.h"
 #include "lab/runs/run_folder.h"
+#include "rl/trainer.h"
 
 namespace acerlab::lab {
 
@@ -44,6 +45,19 @@ std::vector<rl::LearnerSettings> learner_settings(const Population& seeds) {
 void look_up(Population& seeds) {
   const Checkpoints settled(seeds);
   for (SeedRun& seed : seeds) seed.look_up();
+}
+
+int most_at_once(const Population& seeds, Device device, const rl::Environment& environment) {
+  if (seeds.size() == 1) return 1;
+  return rl::capacity_of(device, environment, seeds.front().config.training, learner_settings(seeds).front()).learners;
+}
+
+std::vector<Population> split(const Population& seeds, int most) {
+  const auto count = std::ssize(seeds), parts = (count - 1) / most + 1;
+  std::vector<Population> all;
+  for (std::ptrdiff_t i = 0; i < parts; ++i)
+    all.emplace_back(seeds.begin() + i * count / parts, seeds.begin() + (i + 1) * count / parts);
+  return all;
 }
 
 std::vector<Population> unfinished(const Population& seeds) {

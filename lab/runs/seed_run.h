@@ -7,6 +7,7 @@
 
 #include "lab/runs/seed_folder.h"
 #include "lab/settings/config.h"
+#include "rl/environment.h"
 
 namespace acerlab::lab {
 
@@ -51,6 +52,12 @@ std::vector<rl::LearnerSettings> learner_settings(const Population& seeds);
 
 /// Settles the checkpoints, and looks each seed up.
 void look_up(Population& seeds);
+
+/// How many of the seeds the device's memory holds at once.
+int most_at_once(const Population& seeds, Device device, const rl::Environment& environment);
+
+/// Splits a population into the fewest that have at most so many seeds each. Their sizes differ by at most 1.
+std::vector<Population> split(const Population& seeds, int most);
 
 /// Those that are not finished, split by how far they have come. The furthest behind are first.
 std::vector<Population> unfinished(const Population& seeds);

@@ -99,7 +99,22 @@ std::optional<std::string> failure_of(Device device, const sim::Simulator& simul
   }
 }
 
+/// After some faults, such as an illegal address, every later call of CUDA in the process fails.
+bool responds(Device device) {
+  try {
+    device.synchronize();
+    return true;
+  } catch (const kernels::cuda::Fault&) {
+    return false;
+  }
+}
+
 }  // namespace
+
+GpuLost::GpuLost(const std::string& hardware, const std::string& cause)
+    : std::runtime_error(fmt::format("the tuned kernels failed the start-up check of {}: {}; this process can no longer "
+                                     "use the GPU, so start another with --kernels plain", hardware, cause)),
+      failure(cause) {}
 
 void check_training(Device device, const rl::Environment& environment, rl::Settings settings, RunSize size) {
   // The room for a batch decides the kernels, so that stays as it is in the run. On-policy, a step is a
@@ -114,10 +129,11 @@ void check_training(Device device, const rl::Environment& environment, rl::Setti
   const auto widest = static_cast<float>(std::ranges::max(settings.architecture.hidden));
   settings.weight_deviation = 1 / std::sqrt(widest);
   // Every action is random, so that both devices play the same episodes even if two logits nearly tie. The
-  // last learner's trust region binds.
+  // last learner's trust region binds. Its δ is not 0, because in the first update k is only rounding noise,
+  // and the step back along it would differ between correct devices.
   std::vector<rl::LearnerSettings> learners(size.learners, {.exploration = {.start = 1, .end = 1}});
   for (std::size_t i = 0; i < learners.size(); ++i) learners[i].seed = i + 1;
-  learners.back().acer = {.truncation = 1, .trust_delta = 0};
+  learners.back().acer = {.truncation = 1, .trust_delta = 1e-3F};
 
   rl::Trainer reference(Device::cpu(), environment, settings, {learners.front(), learners.back()}, 1);
   rl::Trainer trial(device, environment, settings, learners, 1);
@@ -154,12 +170,10 @@ Device self_check(Device device, const sim::Simulator& simulator, const rl::Sett
     throw std::runtime_error(
         fmt::format("the start-up check of {} failed with --kernels plain: {}; train with --device cpu",
                     hardware, *failure));
-  // Some faults leave CUDA unusable for the rest of the process, so the plain kernels may still work in
-  // another.
+  if (!responds(plain)) throw GpuLost(hardware, *failure);
   if (failure_of(plain, simulator, settings, size))
     throw std::runtime_error(
-        fmt::format("the start-up check of {} failed: {}; try --kernels plain, or else --device cpu",
-                    hardware, *failure));
+        fmt::format("the start-up check of {} failed with both sets of kernels: {}; train with --device cpu", hardware, *failure));
   callbacks.announce(
       "Warning", fmt::format("the tuned kernels failed the start-up check: {}; going on with --kernels plain",
                              *failure));

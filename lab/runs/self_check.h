@@ -1,6 +1,9 @@
 // Before a run trusts a GPU, it checks that the GPU computes what the CPU does.
 #pragma once
 
+#include <stdexcept>
+#include <string>
+
 #include "lab/runs/callbacks.h"
 #include "rl/environment.h"
 #include "rl/settings.h"
@@ -19,6 +22,13 @@ struct RunSize {
 /// unless their weights and their test episodes agree.
 void check_training(Device device, const rl::Environment& environment, rl::Settings settings,
                     RunSize size = {});
+
+/// The tuned kernels have failed the check in a way that leaves CUDA unusable. The plain ones may still work in
+/// another process.
+struct GpuLost : std::runtime_error {
+  GpuLost(const std::string& hardware, const std::string& cause);
+  std::string failure;
+};
 
 /// That, after a few dialogues of the baselines, which must be identical. Returns the device to train on: if
 /// the tuned kernels fail and the plain ones pass, it says so and gives those.

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "engine/threads.h"
+#include "lab/runs/expected_time.h"
 #include "lab/runs/run_folder.h"
 #include "lab/runs/self_check.h"
 #include "lab/runs/training_loop.h"
@@ -66,7 +67,6 @@ void train_population(const Workers& workers, const Study& study, const Populati
   const rl::Environment& environment = *workers.tasks[seeds.front().variant];
   const int count = static_cast<int>(seeds.size());
   if (device.is_cuda()) {
-    rl::require_fit(device, environment, config.training, learner_settings(seeds));
     const auto* const simulator = dynamic_cast<const sim::Simulator*>(&environment);
     device = self_check(device, simulator != nullptr ? *simulator : Task(config).simulator, config.training,
                         {count, config.eval_dialogues},
@@ -139,7 +139,10 @@ std::vector<double> train_queue(const Workers& workers, const Study& study,
       for (std::size_t i = 0; i < queue.size() && go_on(); ++i) {
         if (for_gpu(workers, queue[i]) != devices[worker].is_cuda() || taken[i].exchange(true)) continue;
         const Stopwatch stopwatch;
-        train_population(workers, study, queue[i], devices[worker], progress, go_on);
+        const int most = most_at_once(queue[i], devices[worker], *workers.tasks[queue[i].front().variant]);
+        for (const Population& seeds : split(queue[i], most)) {
+          if (go_on()) train_population(workers, study, seeds, devices[worker], progress, go_on);
+        }
         seconds[i] = stopwatch.seconds();
       }
     } catch (const std::exception&) {
@@ -173,6 +176,21 @@ std::vector<Population> populations_of(const Study& study, const std::filesystem
     ++number;
   }
   return all;
+}
+
+ExpectedTime expected_time(const Tasks& tasks, const std::vector<Population>& populations) {
+  ExpectedTime total{0, 0, 0};
+  double on_one_core = 0;
+  for (const Population& seeds : populations) {
+    const Config& config = seeds.front().config;
+    if (rl::algorithm_named(config.training.algorithm).runs_on_host()) continue;
+    const ExpectedTime own = expected_training_time(config, static_cast<int>(seeds.size()), *tasks[seeds.front().variant]);
+    total.parts += own.parts;
+    total.on_gpu += own.on_gpu;
+    on_one_core += own.on_cpu(1);
+  }
+  total.part_on_one_core = on_one_core / std::max(total.parts, 1);
+  return total;
 }
 
 Tasks load_tasks(const Study& study) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lab/runs/callbacks.h"
+#include "lab/runs/hardware.h"
 #include "lab/runs/seed_run.h"
 #include "lab/runs/task.h"
 #include "lab/studies/study.h"
@@ -23,6 +24,9 @@ using Tasks = std::vector<std::shared_ptr<const rl::Environment>>;
 
 /// Also tries out each variant's learner, so that bad input shows before anything is written.
 Tasks load_tasks(const Study& study);
+
+/// Of the populations that a GPU could train.
+ExpectedTime expected_time(const Tasks& tasks, const std::vector<Population>& populations);
 
 struct Workers {
   struct Estimate {

@@ -48,9 +48,9 @@ struct Shares {
 };
 
 /// This rank's share, unless the settings say otherwise.
-Hardware take_hardware(Workers& workers, const Settings& given, const Shares& shares) {
+Hardware take_hardware(Workers& workers, const Settings& given, const Shares& shares, const ExpectedTime& expected) {
   const Config asked = configure(only(given, hardware_options()));
-  Hardware hardware = Hardware::choose(asked, shares.gpus.own);
+  Hardware hardware = Hardware::choose(asked, shares.gpus.own, expected);
   workers.threads = asked.threads ? hardware.threads : std::max(hardware.threads / shares.cores.count, 1);
   if (!hardware.device.is_cuda()) return hardware;
   workers.gpus = {hardware.device};
@@ -100,11 +100,12 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
     const Variant& first = study.variants.front();
     Settings asked = given;
     if (first.environment) asked.insert({{"device", first.config.device}, {"threads", first.config.threads}});
-    hardware = take_hardware(workers, asked, shares);
     workers.checkpoint_interval = checkpoint_seconds(given);
     workers.tasks = load_tasks(study);
-    const int most = number_or(given, "population", kLearnerCounts, kUsualPopulation);
-    populations = populations_of(study, result.folder, workers.gpus.empty() ? 1 : most);
+    populations = populations_of(study, result.folder, number_or(given, "population", kLearnerCounts, kUsualPopulation));
+    // Several ranks must all take the same kind of device, whatever their cores.
+    hardware = take_hardware(workers, asked, shares, ranks.count() == 1 ? expected_time(workers.tasks, populations) : ExpectedTime());
+    if (workers.gpus.empty()) populations = populations_of(study, result.folder, 1);
   });
   const std::vector<std::string> kinds = ranks.exchange(workers.gpus.empty() ? "cpu" : "cuda");
   if (std::ranges::count(kinds, kinds.front()) != ranks.count())
@@ -122,6 +123,7 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
                                    counted(populations.size(), "population")));
     callbacks.announce("Device", describe_hardware(workers, hardware, ranks));
     callbacks.announce("Folder", result.folder.string());
+    hardware.warn_of_driver_compile(callbacks);
     note_launcher(ranks, callbacks);
   });
 

@@ -58,6 +58,7 @@ __all__ = [
     "sigmoid",
     "square",
     "stop_gradient",
+    "synchronize",
     "tanh",
     "to_numpy",
     "variable",
@@ -86,6 +87,15 @@ def from_dlpack(array: Any) -> Tensor:
     kind, number = array.__dlpack_device__()
     # Given our stream, the owner makes it wait for whatever is still writing the array.
     return _core.borrow(array.__dlpack__(stream=_core.stream(number)) if kind == _DLPACK_CUDA else array)
+
+
+def synchronize(device: str | Tensor = "cuda") -> None:
+    """Waits for all the ops that have been launched on a device: "cpu", "cuda", "cuda:N" or that of a tensor.
+
+    A GPU's ops run later, but in order with CUDA's default stream. So call it only before you read a clock, or before
+    another stream reads a shared array that an op has written since it was shared.
+    """
+    _core.synchronize(_gpu(device.device if isinstance(device, Tensor) else device))
 
 
 def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices: bool = False) -> Tensor:

@@ -105,8 +105,8 @@ TEST_P(Profiler, EachPassOfTrainingDoesTheSameWork) {
 
 TEST_P(Profiler, ChangesNoWeight) {
   const bench::Training run = small_training(device());
-  const rl::Population plain(device(), simulator(), run.settings, run.learner_settings());
-  const rl::Population watched(device(), simulator(), run.settings, run.learner_settings());
+  rl::Population plain(device(), simulator(), run.settings, run.learner_settings());
+  rl::Population watched(device(), simulator(), run.settings, run.learner_settings());
   for (int i = 0; i < 2; ++i) plain.step();
   std::string phases;
   for (const Span& span : timeline(device(), 2, [&] { watched.step(); })) {
@@ -147,7 +147,7 @@ TEST(Ranges, NameThePhasesAndTheOpsWithinThem) {
     rl::Settings settings = run.settings;
     settings.recorded = recorded;
     const std::string ranges = emulator::ranges_of([&] {
-      const rl::Population population(run.device, simulator(), settings, run.learner_settings());
+      rl::Population population(run.device, simulator(), settings, run.learner_settings());
       population.step();
       population.evaluate(1);
     });

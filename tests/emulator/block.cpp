@@ -18,6 +18,7 @@
 #include "tests/emulator/fiber.h"
 #include "tests/emulator/memory.h"
 #include "tests/emulator/mma.h"
+#include "tests/emulator/races.h"
 
 namespace acerlab::emulator {
 namespace {
@@ -29,6 +30,8 @@ struct Copy {
   int bytes;
 };
 
+constexpr int kNamedBarriers = 16, kNoBarrier = -1;
+
 struct Thread {
   uint3 index;
   Fiber* fiber;  // null until it starts
@@ -38,6 +41,7 @@ struct Thread {
   int source;
   std::uint64_t sent, received;
   std::vector<Copy> copies;
+  int barrier;  // the named one at which it waits, or kNoBarrier
 };
 
 /// A bit for each lane.
@@ -49,6 +53,12 @@ struct Barrier {
   int arrived = 0, votes = 0;
   const char* file = nullptr;
   int line = 0;
+};
+
+struct NamedBarrier {
+  int expected = 0;  // threads, in whole warps
+  int warps = 0;     // all of whose threads have arrived
+  std::array<unsigned, kMostThreads / warpSize> lanes{};  // that have arrived
 };
 
 struct SharedVariable {
@@ -84,6 +94,7 @@ class Scheduler {
     shared_.emplace_back(nullptr, config.dynamicSmemBytes);
     for (const unsigned block : in_order(gridDim.x * gridDim.y * gridDim.z)) {
       blockIdx = unflatten(block, gridDim);
+      RaceDetector::instance().begin_block();
       run_block();
     }
   }
@@ -96,6 +107,28 @@ class Scheduler {
     if (barrier_.arrived == std::ssize(turns_)) {
       running.votes = std::exchange(barrier_, {}).votes;
       wake_block();
+    }
+    return hand_over();
+  }
+
+  Handover arrive_at_named(int id, int threads) {
+    NamedBarrier& barrier = named_.at(id);
+    if (barrier.expected != 0 && barrier.expected != threads)
+      fail(fmt::format("barrier {} is to wait for both {} and {} threads", id, barrier.expected, threads));
+    barrier.expected = threads;
+    threads_[running_].barrier = id;
+    const unsigned warp = running_ / warpSize;
+    barrier.lanes[warp] |= 1U << lane();
+    if (barrier.lanes[warp] == warps_[warp].present && ++barrier.warps * warpSize == threads) {
+      if (std::ranges::count(barrier.lanes, 0U) + barrier.warps != std::ssize(barrier.lanes))
+        fail(fmt::format("more than {} threads reach barrier {}", threads, id));
+      barrier = {};
+      shuffle_turns();
+      for (auto next = turns_.rbegin(); next != turns_.rend(); ++next) {
+        if (threads_[*next].barrier != id) continue;
+        threads_[*next].barrier = kNoBarrier;
+        ready_[ready_count_++] = *next;
+      }
     }
     return hand_over();
   }
@@ -183,10 +216,12 @@ class Scheduler {
   void run_block() {
     warps_ = {};
     barrier_ = {};
+    named_ = {};
     ready_count_ = 0;
     for (unsigned id = 0; id < turns_.size(); ++id) {
       threads_[id].fiber = nullptr;
       threads_[id].copies.clear();
+      threads_[id].barrier = kNoBarrier;
       warps_[id / warpSize].present |= 1U << id % warpSize;
     }
     for (const SharedVariable& variable : shared_) variable.bytes.fill_with_nan();
@@ -209,16 +244,23 @@ class Scheduler {
       return fmt::format("divergent barrier at {}:{}: only {} of {} threads reach it", barrier_.file,
                          barrier_.line, barrier_.arrived, turns_.size());
     }
+    for (int id = 0; id < kNamedBarriers; ++id) {
+      if (named_[id].expected > 0)
+        return fmt::format("divergent barrier {}: fewer than {} threads reach it", id, named_[id].expected);
+    }
     const bool intact =
         std::ranges::all_of(shared_, [](const auto& variable) { return variable.bytes.intact(); });
     return intact ? "" : "a write overran shared memory";
   }
 
+  void shuffle_turns() {
+    if (order_ != Order::kRandom) return;
+    std::ranges::shuffle(turns_, random_);
+    std::ranges::shuffle(lane_turns_, random_);
+  }
+
   void wake_block() {
-    if (order_ == Order::kRandom) {
-      std::ranges::shuffle(turns_, random_);
-      std::ranges::shuffle(lane_turns_, random_);
-    }
+    shuffle_turns();
     std::ranges::reverse_copy(turns_, ready_.begin());
     ready_count_ = turns_.size();
   }
@@ -321,6 +363,7 @@ class Scheduler {
   std::size_t ready_count_ = 0;
   unsigned running_ = 0;
   Barrier barrier_;
+  std::array<NamedBarrier, kNamedBarriers> named_{};
   std::string fault_;
 
   Fiber host_;
@@ -350,6 +393,8 @@ Handover arrive_in_block(bool vote, const char* file, int line) {
 Handover arrive_in_warp(Collective kind, unsigned mask, std::uint64_t value, int source) {
   return scheduler.arrive_in_warp(kind, mask, value, source);
 }
+
+Handover arrive_at_named(int id, int threads) { return scheduler.arrive_at_named(id, threads); }
 
 void queue_copy(void* shared, const void* global, int bytes) { scheduler.queue_copy(shared, global, bytes); }
 void cp_async_wait_all() { scheduler.land_copies(); }

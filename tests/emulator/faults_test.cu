@@ -9,7 +9,9 @@
 #include "engine/tensor.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/runtime.h"
+#include "kernels/cuda/team.cuh"
 #include "kernels/cuda/tensor/instructions.cuh"
+#include "tests/emulator/fails_with.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
 
@@ -48,16 +50,6 @@ class PlantedFault : public testing::Test {
   float* const data = out.out().data;
 };
 using PlantedFaultDeathTest = PlantedFault;
-
-testing::AssertionResult fails_with(const char* words, const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const std::runtime_error& error) {
-    if (std::string(error.what()).find(words) != std::string::npos) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << error.what();
-  }
-  return testing::AssertionFailure() << "nothing was thrown";
-}
 
 const std::vector kAllButForward{Order::kRandom, Order::kReverse};
 
@@ -151,6 +143,26 @@ TEST_F(PlantedFault, Divergence) {
   EXPECT_TRUE(fails_with("divergent warp", [&] { run({1, kThreads}, diverge, kShuffleAndBarrier); }));
   EXPECT_TRUE(fails_with("own mask", [&] { run({1, kThreads}, diverge, kWrongMask); }));
   EXPECT_TRUE(wrong_in({1, kThreads}, 7, broadcast, true).empty()) << "the emulator did not recover";
+}
+
+enum Meeting { kBoth, kTeamAlone, kNever };
+
+/// The one thread after the team's two warps gives them a number.
+__global__ void hand_to_team(float* out, Meeting meeting) {
+  using Team = cuda::Team<kThreads>;
+  ACERLAB_SHARED(float, value);
+  const bool gives = threadIdx.x == kThreads;
+  if (gives) value = 7;
+  if (meeting == kBoth || (meeting == kTeamAlone && !gives)) Team::meet_world();
+  if (gives) return;
+  Team::sync();
+  out[threadIdx.x] = value;
+}
+
+TEST_F(PlantedFault, NamedBarriers) {
+  EXPECT_TRUE(wrong_in({1, kThreads + 1}, 7, hand_to_team, kBoth).empty());
+  EXPECT_FALSE(wrong_in({1, kThreads + 1}, 7, hand_to_team, kNever).empty());
+  EXPECT_TRUE(fails_with("fewer than 96 threads", [&] { run({1, kThreads + 1}, hand_to_team, kTeamAlone); }));
 }
 
 /// Each quarter of a warp sums its own lanes, and the odd ones do so twice.

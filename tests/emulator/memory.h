@@ -47,9 +47,11 @@ class DeviceMemory {
   };
 
   void* allocate(std::size_t bytes);
-  void release(void* memory);
+  /// Returns its size.
+  std::size_t release(void* memory);
   const std::byte* base() const { return base_; }
   std::size_t used() const { return used_; }
+  std::size_t live_bytes() const { return live_bytes_; }
 
   bool contains(const void* address) const;
   /// The allocation that holds these bytes. Throws Fault if there is none.
@@ -63,6 +65,7 @@ class DeviceMemory {
 
   std::byte* base_;
   std::size_t used_ = 0;  // allocations lie below this offset
+  std::size_t live_bytes_ = 0;
   int accesses_ = 0;
   std::map<const std::byte*, Guarded> allocations_;
   std::multimap<std::size_t, std::byte*> free_;  // by footprint

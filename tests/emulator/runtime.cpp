@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <deque>
 #include <map>
 #include <memory>
@@ -13,13 +14,17 @@
 #include "tests/emulator/emulator.h"
 #include "tests/emulator/fault.h"
 #include "tests/emulator/memory.h"
+#include "tests/emulator/races.h"
 #include "tests/emulator/stream.h"
 
 struct CUstream_st {
+  int priority = 0;
   bool capturing = false;
 };
+struct CUmemPoolHandle_st {};
 struct CUevent_st {
   std::chrono::steady_clock::time_point time;
+  acerlab::emulator::RaceDetector::Clock clock;
 };
 struct CUgraph_st {
   std::vector<std::function<void()>> nodes;
@@ -32,9 +37,11 @@ namespace acerlab::emulator {
 namespace {
 
 constexpr int kResidentThreads = 2048;
+constexpr int kBuiltFor = 90;  // the newest architecture, as in the default build
 constexpr int kL2Bytes = 1 << 16;  // small, so that measuring it is quick
 
 Counters totals;
+bool context_is_lost = false;
 std::deque<CUstream_st> streams;
 std::map<const void*, std::size_t> opted_in;  // dynamic shared memory, by kernel
 thread_local std::unique_ptr<CUgraph_st> capture;
@@ -46,6 +53,7 @@ template <class Call>
 cudaError_t api(const Call& call) {
   const std::scoped_lock lock(turn);
   try {
+    if (context_is_lost) throw Fault(cudaErrorIllegalAddress, "an illegal memory access was encountered");
     call();
     return cudaSuccess;
   } catch (const Fault& fault) {
@@ -72,7 +80,13 @@ void submit(cudaStream_t stream, std::function<void()> work) {
   }
   require(!stream->capturing, cudaErrorInvalidValue, "work would land in another thread's capture");
   const DeviceMemory::Access access;
-  work();
+  RaceDetector::instance().watch(stream, work);
+}
+
+/// For tests of what a program does when a kernel kills the context, as an illegal address does on a GPU.
+void fail_if_planted() {
+  const char* const op = std::getenv("ACERLAB_EMULATOR_FATAL_OP");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  if (op != nullptr && innermost_range() == op) context_is_lost = true;
 }
 
 std::size_t shared_allowance(const void* kernel) {
@@ -126,7 +140,10 @@ Counters counters() {
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work) {
   return api([&] {
     ++totals.kernel_launches;
-    submit(stream, std::move(work));
+    submit(stream, [work = std::move(work)] {
+      RaceDetector::instance().begin_launch("a library call");
+      work();
+    });
   });
 }
 
@@ -141,9 +158,13 @@ cudaError_t allocate_and_wait() {
 cudaError_t launch(const cudaLaunchConfig_t& config, Kernel kernel) {
   return api([&] {
     check_limits(config, kernel.address);
+    fail_if_planted();
     DeviceMemory::instance().refuse_host_pointers(kernel.words);
     ++totals.kernel_launches;
-    submit(config.stream, [config, kernel = std::move(kernel)] { run_kernel(config, kernel); });
+    submit(config.stream, [config, kernel = std::move(kernel), op = innermost_range()] {
+      RaceDetector::instance().begin_launch(op);
+      run_kernel(config, kernel);
+    });
   });
 }
 
@@ -173,17 +194,22 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  constexpr int kReservedShared = 1 << 10;
   const std::map<cudaDeviceAttr, int> values{{cudaDevAttrMultiProcessorCount, card.multiprocessors},
                                              {cudaDevAttrL2CacheSize, kL2Bytes},
                                              {cudaDevAttrMaxThreadsPerMultiProcessor, kResidentThreads},
-                                             {cudaDevAttrMaxSharedMemoryPerBlockOptin, card.shared_bytes}};
+                                             {cudaDevAttrComputeCapabilityMajor, card.architecture / 10},
+                                             {cudaDevAttrMaxSharedMemoryPerMultiprocessor, card.shared_bytes + kReservedShared},
+                                             {cudaDevAttrMaxSharedMemoryPerBlockOptin, card.shared_bytes},
+                                             {cudaDevAttrReservedSharedMemoryPerBlock, kReservedShared},
+                                             {cudaDevAttrMemoryPoolsSupported, 1}};
   return api([&] { *value = values.at(attribute); });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   return api([&] {
     require(card.architecture >= 75, cudaErrorNoKernelImageForDevice, "no kernel image is available");
-    *attributes = {static_cast<int>(shared_allowance(kernel)), 0, 0, card.architecture};
+    *attributes = {static_cast<int>(shared_allowance(kernel)), 0, 0, std::min(card.architecture, kBuiltFor)};
   });
 }
 
@@ -208,6 +234,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return api([&] {
     refuse_in_capture("timing an event");
     submit(stream, [event] { event->time = std::chrono::steady_clock::now(); });
+    event->clock = RaceDetector::instance().clock_of(stream);
   });
 }
 
@@ -222,24 +249,41 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return api([&] {
-    *total = DeviceMemory::kCapacity;
-    *free = *total - DeviceMemory::instance().used();
+    *total = card.memory_bytes;
+    *free = *total - std::min(*total, DeviceMemory::instance().live_bytes());
   });
 }
 
-cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* /*properties*/) {
+  static CUmemPoolHandle_st only;
+  return api([&] { *pool = &only; });
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*attribute*/, void* /*value*/) {
+  return api([] {});
+}
+
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, std::size_t /*keep*/) {
+  return api([] {});
+}
+
+cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/, cudaStream_t stream) {
   return api([&] {
     refuse_in_capture("an allocation");
+    require(!stream->capturing, cudaErrorInvalidValue, "an allocation would land in another thread's capture");
+    require(DeviceMemory::instance().live_bytes() + bytes <= card.memory_bytes, cudaErrorMemoryAllocation, "out of memory");
     ++totals.allocations;
     *memory = DeviceMemory::instance().allocate(bytes);
   });
 }
 
-cudaError_t cudaFree(void* memory) {
+// Memory may be reused as soon as its stream gets here, so to other streams freeing it is a write.
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   return api([&] {
-    ++totals.host_waits;
-    DeviceMemory::instance().release(memory);
+    const std::size_t bytes = DeviceMemory::instance().release(memory);
     refuse_in_capture("freeing memory");
+    require(!stream->capturing, cudaErrorInvalidValue, "a free would land in another thread's capture");
+    RaceDetector::instance().release(stream, memory, bytes);
   });
 }
 
@@ -247,6 +291,7 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStre
   return api([&] {
     submit(stream, [=] {
       DeviceMemory::instance().find(memory, bytes);
+      RaceDetector::instance().copy(memory, nullptr, bytes);
       std::memset(memory, value, bytes);
     });
   });
@@ -259,19 +304,36 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
     submit(stream, [=] {
       if (kind != cudaMemcpyDeviceToHost) DeviceMemory::instance().find(to, bytes);
       if (kind != cudaMemcpyHostToDevice) DeviceMemory::instance().find(from, bytes);
+      RaceDetector::instance().copy(to, from, bytes);
       std::memcpy(to, from, bytes);
     });
   });
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  return api([&] { *stream = &streams.emplace_back(); });
+cudaError_t cudaDeviceGetStreamPriorityRange(int* lowest, int* highest) {
+  return api([&] { *lowest = 0, *highest = -5; });
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
-  return api([] {
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned /*flags*/, int priority) {
+  return api([&] { *stream = &streams.emplace_back(CUstream_st{priority}); });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
+  return api([&] { *priority = stream->priority; });
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  return api([&] {
+    refuse_in_capture("a wait for an event");
+    RaceDetector::instance().order_after(stream, event->clock);
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return api([&] {
     refuse_in_capture("a wait");
     ++totals.host_waits;
+    RaceDetector::instance().host_has_waited_for(stream);
   });
 }
 

@@ -20,7 +20,8 @@ using kernels::NodeShape;
 
 constexpr std::array kHeads{&Heads::policy, &Heads::q, &Heads::payload_policy, &Heads::payload_q};
 
-/// Two learners, of which the second has fewer live rows. Dead rows hold NaN, and rows lack some nodes.
+/// Two learners, of which the second has fewer live rows. Dead rows hold NaN, and rows lack some nodes. Some
+/// nodes have only their first cell, so the CPU takes them as one.
 struct SharedProblem {
   SharedProblem(Device device, const SharedNetwork& network, int rows) : device(device), rows(rows) {
     const kernels::SharedTopology& net = network.topology();
@@ -30,9 +31,11 @@ struct SharedProblem {
     for (int row = 0; row < rows + live[1]; ++row) {
       const int end = net.global_cells + net.node_cells * (1 + random.below(net.nodes));
       counts[row] = 0;
+      bool is_bare = false;
       for (int index = 0; index < end; ++index) {
         const bool marks_node = index >= net.global_cells && (index - net.global_cells) % net.node_cells == 0;
-        if (marks_node || random.chance(0.4F))
+        if (marks_node) is_bare = random.chance(0.4F);
+        if (marks_node || (!is_bare && random.chance(0.4F)))
           cells[row * net.cells() + counts[row]++] = {index, marks_node ? 1 : random.uniform()};
       }
     }
@@ -134,7 +137,7 @@ TEST_P(SharedOps, ASliceSumsSeveralTiles) {
 TEST_P(SharedOps, ANetworkTooLargeForSharedMemoryTakesTheSameCotangents) {
   if (!is_main_gpu()) GTEST_SKIP() << "only for CUDA";
   const SharedNetwork network({2, 2, 1, 1, 1, 1}, 160, 16, {.payloads = 1});
-  EXPECT_EQ(kernels::SharedPlan::for_cuda(device().stream(), network.topology(), 1, 2, 2, true).slices, 0);
+  EXPECT_EQ(kernels::SharedBackward::cuda_slices(device().stream(), network.topology(), 1, 2, 2), 0);
   expect_fused_equals_composed(device(), network, 2, true);
 }
 

@@ -156,7 +156,11 @@ class Ring {
     pool_ = problem.turns;
     pool_.observation = make_problem(device, NetworkCase{pool, 50, {1}, 1}).inputs.x;
     pool_ = pool_.with_live({});
-    memory_ = room_for(kCapacity);
+    const kernels::RecordLayout layout{pool_.mask.cols(), full_mu ? pool_.mu_summary.cols() : 0,
+                                       full_mu ? pool_.mu_payload.cols() : 0, pool_.observation.cells.cols()};
+    memory_ = {layout, {}, slots_.out<Stored>(), offsets_.out<int>()};
+    rings_ = Tensor::empty<kernels::Word>(device, slots_.shape().with(kCols, memory_.longest_episode()));
+    memory_.rings = rings_.out<kernels::Word>();
   }
 
   void play() {
@@ -172,7 +176,7 @@ class Ring {
       const Turns next = step(turn + 1);
       launch(device_, kernels::StoreTurn{space_.view(), first.in<int>(), turn, before, step(turn).in(),
                                          given.in<Outcome>(), Turns{next.observation, next.mask}.in(),
-                                         memory_.out(), slots_.out<Stored>()});
+                                         memory_});
       launch(device_, kernels::TallyTurn{given.in<Outcome>(), before, scores.out<Score>(), live.out<int>()});
       device_.synchronize();
     }
@@ -184,7 +188,7 @@ class Ring {
     const Drawn drawn(slots_, played_, wanted, zero_counters(device_, kLearnerCount));
     const Turns batch = room_for(wanted);
     const Tensor order = Tensor::empty<int>(device_, batch.rows());
-    launch(device_, kernels::GatherTurns{memory_.in(), kHorizon + 1, drawn.draws.in<Draw>(),
+    launch(device_, kernels::GatherTurns{memory_, drawn.draws.in<Draw>(),
                                          drawn.segments.in<Segment>(), drawn.payload_rows.in<int>(),
                                          batch.out(), order.out<int>()});
     const std::vector<float> has_payload = space_.has_payload.to_host();
@@ -243,8 +247,10 @@ class Ring {
 
   Device device_;
   ActionSpace space_;
-  Turns pool_, memory_;
+  Turns pool_;
   Tensor slots_ = Tensor::empty<Stored>(device_, {kLearnerCount, kCapacity, 1});
+  Tensor offsets_ = Tensor::empty<int>(device_, {kLearnerCount, kCapacity, kHorizon + 1}), rings_;
+  kernels::TurnMemory memory_;
   std::vector<int> played_ = std::vector(kLearnerCount, 0);
   std::array<std::array<std::vector<Kept>, kCapacity>, kLearnerCount> held_;
 };

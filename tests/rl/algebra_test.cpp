@@ -345,7 +345,7 @@ constexpr double kRidge = 0.05;
 
 /// Takes a step, which must be the natural gradient of an explicit Fisher matrix of all that replay then
 /// holds. It gives each episode's importance weight.
-VectorXd expect_natural_step(const rl::Population& population) {
+VectorXd expect_natural_step(rl::Population& population) {
   constexpr double kNudge = 1e-6;
   const rl::LearnerSettings own = learner_settings(1);
   const std::vector<float> before = weights_of(population)[1];
@@ -400,7 +400,7 @@ TEST_P(Enac, AStepIsTheNaturalGradientOfAnExplicitFisherMatrix) {
                               .weight_deviation = 0.7F,
                               .episodes_per_step = 20,  // more than one sweep's channels
                               .knobs = {{"ridge", kRidge}}};
-  const rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+  rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
   EXPECT_TRUE(near(numbers(expect_natural_step(population)), std::vector(20, 1.0), 1e-5));
 }
 
@@ -414,7 +414,7 @@ TEST_P(Enac, OffPolicyItWeighsEachEpisodeByItsTruncatedRatio) {
                               .replay_episodes = 20,
                               .episodes_per_step = 12,  // so replay is first part full, and then overflows
                               .knobs = {{"ridge", kRidge}}};
-  const rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+  rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
   const VectorXd first = expect_natural_step(population);
   EXPECT_EQ(first.size(), 12);
   EXPECT_EQ(first.maxCoeff(), learner_settings(1).acer.truncation);
@@ -432,7 +432,7 @@ TEST_P(Enac, ACapOfZeroWeighsEpisodesAlikeAsDoesAnyCapBelowTheirRatios) {
   std::vector learners(2, learner_settings(1));
   learners[0].acer.truncation = 0;
   learners[1].acer.truncation = 1e-6F;
-  const rl::Population population(device(), corridor, settings, learners);
+  rl::Population population(device(), corridor, settings, learners);
   const std::vector<float> first = weights_of(population)[0];
   population.step();
   EXPECT_NE(weights_of(population)[0], first);

@@ -81,7 +81,7 @@ TEST_P(Composed, EqualsTheFusedUpdate) {
     const rl::Spaces spaces = spaces_of(slots);
     rl::ActorCritic model(device(), spaces, {{9}, head});
     model.explore(exploring);
-    const rl::Replay replay(spaces, model.space(),
+    rl::Replay replay(spaces, model.space(),
                             {.acting = acting, .batch_episodes = 6, .replay_episodes = 6},
                             rl::per_learner<std::uint64_t>(device(), {1, 2}));
     replay.assign(0, episodes(6, 1 << slots, acting));

@@ -55,7 +55,7 @@ rl::Settings no_updates(int side_by_side) {
 TEST_P(HostWorlds, SegmentsFollowOnAndBootstrapUnlessTheEpisodeIsTerminal) {
   for (const Status ending : {Status::kTerminal, Status::kTruncated}) {
     const rl::HostEnvironment environment = clocks(ending);
-    const rl::Population population(device(), environment, no_updates(1), {learner_settings(0)});
+    rl::Population population(device(), environment, no_updates(1), {learner_settings(0)});
     run(population, 4);
 
     // A row that is only there to bootstrap from has its step negated.
@@ -72,7 +72,7 @@ TEST_P(HostWorlds, SegmentsFollowOnAndBootstrapUnlessTheEpisodeIsTerminal) {
 
 TEST_P(HostWorlds, EachEpisodeHasItsOwnSeedAndTestsPlayItWhole) {
   const rl::HostEnvironment environment = clocks(Status::kTruncated);
-  const rl::Population population(device(), environment, no_updates(2),
+  rl::Population population(device(), environment, no_updates(2),
                                   {learner_settings(0), learner_settings(1)});
   run(population, 2);
   const rl::Evaluation evaluation = population.evaluate(3)[1];
@@ -99,7 +99,7 @@ TEST(HostEnvironment, RefusesASightThatDoesNotFit) {
        "a mask that allows no action"}};
   for (const auto& [change, words] : cases) {
     const rl::HostEnvironment environment = clocks(Status::kTerminal, change);
-    const rl::Population population(Device::cpu(), environment, no_updates(1), {learner_settings(0)});
+    rl::Population population(Device::cpu(), environment, no_updates(1), {learner_settings(0)});
     EXPECT_TRUE(refuses<InputError>([&] { population.step(); }, {words}));
   }
 }

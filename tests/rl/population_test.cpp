@@ -49,7 +49,7 @@ TEST_P(Steps, AcerLearnsTheBestPolicy) {
     // With these, each of the seeds 0 to 99 gets there, so the result does not hang on rounding.
     const rl::LearnerSettings learner{
         1, {.discount = 0.9F, .entropy_weight = 0.1F}, {0.01F, 0.9F}, {0.95F, 0.5F, 8 * kSteps}};
-    const Population population(device(), corridor, settings, {learner});
+    Population population(device(), corridor, settings, {learner});
     EXPECT_LT(population.evaluate(20)[0].reward.mean, 17);
     run(population, kSteps);
     const auto [success, reward, turns] = population.evaluate(40)[0];
@@ -60,7 +60,7 @@ TEST_P(Steps, AcerLearnsTheBestPolicy) {
 TEST_P(Steps, ReplayHoldsEveryTurnAndWrapsRound) {
   for (const bool truncates : {false, true}) {
     const Corridor corridor({.doors = 99, .limits = {1, 2, 25}, .on_host = truncates});
-    const Population population(device(), corridor, small_settings(), {learner_settings(0)});
+    Population population(device(), corridor, small_settings(), {learner_settings(0)});
     const auto turns_by_slot = [&] {
       std::vector<int> counts;
       for (const HostEpisode& episode : population.replay().episodes(0)) {
@@ -91,9 +91,9 @@ TEST_P(Steps, RecordedAndUnrecordedStepsGiveTheSameBits) {
   all[1].updates_per_step = 2;
   all[2].architecture.hidden.assign(17, 3);  // past what the fused network takes
   for (Settings& settings : all) {
-    const Population recorded(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+    Population recorded(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
     settings.recorded = false;
-    const Population unrecorded(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+    Population unrecorded(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
     const auto start = weights_of(recorded);
     const int steps = settings.architecture.hidden.size() > 1 ? 2 : 5;
     run(recorded, steps);
@@ -106,7 +106,7 @@ TEST_P(Steps, RecordedAndUnrecordedStepsGiveTheSameBits) {
 TEST_P(Steps, LearnersThatDifferInEveryScalarLearnAsEachDoesAlone) {
   const Corridor corridor;
   const auto trained = [&](const std::vector<rl::LearnerSettings>& learners) {
-    const Population population(device(), corridor, small_settings(), learners);
+    Population population(device(), corridor, small_settings(), learners);
     run(population, 6);
     return weights_of(population);
   };
@@ -128,7 +128,7 @@ TEST_P(Steps, EveryScalarCounts) {
   (++changed)->exploration.end /= 4;
   (++changed)->exploration.episodes /= 2;
   const Corridor corridor;
-  const Population population(device(), corridor, small_settings(), learners);
+  Population population(device(), corridor, small_settings(), learners);
   run(population, 4);
   const auto weights = weights_of(population);
   for (std::size_t i = 1; i < weights.size(); ++i) EXPECT_NE(weights[i], weights[0]) << "scalar " << i;
@@ -139,14 +139,14 @@ TEST_P(Steps, AStepPlaysItsEpisodesAndThenMakesItsUpdates) {
   Settings settings = small_settings();
   settings.episodes_per_step = 4;
   settings.updates_per_step = 3;
-  const Population whole(device(), corridor, settings, {learner_settings(0)});
+  Population whole(device(), corridor, settings, {learner_settings(0)});
   run(whole, 1);
   EXPECT_EQ(counters_of(whole), (std::vector{4, 3}));
 
   // The same from single episodes with no update, and then updates alone.
   settings.episodes_per_step = 1;
   settings.updates_per_step = 0;
-  const Population piecemeal(device(), corridor, settings, {learner_settings(0)});
+  Population piecemeal(device(), corridor, settings, {learner_settings(0)});
   run(piecemeal, 4);
   for (int i = 0; i < 3; ++i) piecemeal.learner().update(piecemeal.replay().sample());
   EXPECT_EQ(weights_of(whole), weights_of(piecemeal));
@@ -160,7 +160,7 @@ TEST_P(Steps, SampledActingStoresPiAsMu) {
     settings.acting = Acting::kSampled;
     settings.episodes_per_step = settings.batch_episodes = 4;
     settings.updates_per_step = 0;
-    const Population population(device(), corridor, settings, {{.exploration = {0, 0}}});
+    Population population(device(), corridor, settings, {{.exploration = {0, 0}}});
     run(population, 1);
 
     const Batch batch = population.replay().sample();
@@ -189,7 +189,7 @@ TEST_P(Steps, ARecordedStepIsOneLaunchThatNeitherAllocatesNorWaits) {
   for (const char* const algorithm : {"acer", "acer-composed"}) {
     Settings settings = small_settings();
     settings.algorithm = algorithm;
-    const Population recorded(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+    Population recorded(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
     auto expected = costs(device()).value();
     run(recorded, 2);
     const auto after = costs(device()).value();
@@ -197,7 +197,7 @@ TEST_P(Steps, ARecordedStepIsOneLaunchThatNeitherAllocatesNorWaits) {
     EXPECT_EQ(after, expected);
 
     settings.recorded = false;
-    const Population unrecorded(device(), corridor, settings, {learner_settings(0)});
+    Population unrecorded(device(), corridor, settings, {learner_settings(0)});
     const auto before = costs(device()).value();
     run(unrecorded, 1);
     EXPECT_GT(costs(device()).value()[0], before[0]) << "the count sees no allocations";
@@ -209,7 +209,7 @@ TEST_P(Steps, ReplaysSeeNewCountersEpsilonAndSeeds) {
   Settings settings = small_settings();
   settings.replay_episodes = 5;
   const auto cues_after = [&](std::uint64_t first_seed, std::uint64_t later_seed) {
-    const Population population(device(), corridor, settings,
+    Population population(device(), corridor, settings,
                                 {{.seed = first_seed, .exploration = {1, 0.25F, 4}}});
     run(population, 2);
     population.seeds().assign(std::vector{later_seed});

@@ -143,7 +143,7 @@ std::vector<float> targets(Device device, const Settings& settings, const rl::Ho
       std::ranges::copy(biases, learner.model().parameters().layers().back().biases(flat.data()).data);
     tensor.assign(flat);
   }
-  const rl::Replay replay(ledge.spaces(), learner.model().space(), settings,
+  rl::Replay replay(ledge.spaces(), learner.model().space(), settings,
                           rl::per_learner<std::uint64_t>(device, {0}));
   replay.assign(0, {episode});
   std::vector<float> found = learner.update(replay.sample()).targets.to_host();

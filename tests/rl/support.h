@@ -43,7 +43,7 @@ inline rl::LearnerSettings learner_settings(int index) {
           {0.9F - 0.1F * i, 0.1F + 0.1F * i, 6 + index}};
 }
 
-inline void run(const rl::Population& population, int steps) {
+inline void run(rl::Population& population, int steps) {
   for (int i = 0; i < steps; ++i) population.step();
 }
 

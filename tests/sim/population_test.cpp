@@ -6,8 +6,10 @@
 
 #include "rl/trainer.h"
 #include "sim/simulator.h"
+#include "tests/sim/streams.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
+#include "tests/support/episodes.h"
 
 namespace acerlab::test {
 namespace {
@@ -33,23 +35,6 @@ std::vector<rl::LearnerSettings> seeds_up_to(int count) {
 
 rl::Settings tiny_settings() {
   return {.architecture = {{4}}, .weight_deviation = 0.5F, .batch_episodes = 1, .replay_episodes = 2};
-}
-
-/// Every number that a learner's replay holds.
-std::vector<double> numbers_in(const std::vector<rl::HostEpisode>& episodes) {
-  std::vector<double> all;
-  for (const rl::HostEpisode& episode : episodes) {
-    all.push_back(static_cast<double>(episode.size()));
-    for (const auto& [cells, mask, turn, mu_summary, mu_payload] : episode) {
-      for (const auto [index, value] : cells) all.insert(all.end(), {static_cast<double>(index), value});
-      for (const auto* floats : {&mask, &mu_summary, &mu_payload})
-        all.insert(all.end(), floats->begin(), floats->end());
-      for (const auto whole : {turn.payload, turn.greedy_payload}) all.push_back(static_cast<double>(whole));
-      for (const int whole : {turn.summary, turn.greedy_summary, turn.place}) all.push_back(whole);
-      all.insert(all.end(), {turn.epsilon, turn.reward, turn.acted});
-    }
-  }
-  return all;
 }
 
 TEST_P(OnSimulator, ReplayAndEvaluationGetWhatTheyDoOnTheCpu) {
@@ -84,7 +69,7 @@ TEST_P(OnSimulator, ReplayAndEvaluationGetWhatTheyDoOnTheCpu) {
 
 TEST_P(OnSimulator, WithTheTunedKernelsDialoguesAreOneLaunch) {
   const sim::Simulator simulator = noisy_restaurants();
-  const rl::Population population(device(), simulator, tiny_settings(), seeds_up_to(2));
+  rl::Population population(device(), simulator, tiny_settings(), seeds_up_to(2));
   const auto count = [](const std::string& op, const std::function<void()>& work) {
     return std::ranges::count(launches_of(work), op, [](const auto& launch) { return launch.first; });
   };
@@ -143,19 +128,22 @@ TEST_P(OnSimulator, ACopyStandsStillWhileItsLearnersTrainOn) {
   EXPECT_THROW(snapshot->checkpoint(1), std::invalid_argument);
 }
 
-// Freeing memory would wait for every stream, and so hold up the training.
-TEST_P(OnSimulator, LaterSnapshotsNeitherAllocateNorFree) {
-  if (!emulator_counters()) GTEST_SKIP() << "a real GPU keeps no counts";
-  if (device().kernels() == Kernels::kPlain) GTEST_SKIP() << "the plain kernels make no copies";
-  const sim::Simulator simulator = noisy_restaurants();
-  const rl::Trainer trainer(device(), simulator, tiny_settings(), seeds_up_to(2), 1);
-  const auto allocations_of_a_snapshot = [&] {
-    const std::int64_t before = emulator_counters()->allocations;
-    trainer.copy(rl::Trainer::CopyFor::kSnapshot)->evaluate(2);
-    return emulator_counters()->allocations - before;
+TEST_P(OnSimulator, SnapshotsYieldToTraining) {
+  if (!is_main_gpu()) GTEST_SKIP() << "once is enough";
+  /// Notes the stream on which each batch of episodes is opened.
+  struct Watched : sim::Simulator {
+    using Simulator::Simulator;
+    std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override {
+      priorities.push_back(priority_of(device));
+      return Simulator::open(device, learners, episodes);
+    }
+    mutable std::vector<int> priorities;
   };
-  EXPECT_GT(allocations_of_a_snapshot(), 0);
-  EXPECT_EQ(allocations_of_a_snapshot(), 0);
+  const Watched simulator(sim::load_domain("restaurants"), {});
+  const rl::Trainer trainer(device(), simulator, tiny_settings(), seeds_up_to(1), 1);
+  trainer.copy(rl::Trainer::CopyFor::kSnapshot)->evaluate(1);
+  ASSERT_EQ(simulator.priorities.size(), 2);
+  EXPECT_LT(simulator.priorities[0], simulator.priorities[1]) << "in CUDA the lower number goes first";
 }
 
 }  // namespace

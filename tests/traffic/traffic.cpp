@@ -15,6 +15,7 @@
 #include "bench/updates.h"
 #include "bench/workload.h"
 #include "rl/placement.h"
+#include "tests/emulator/hooks.h"
 #include "tests/emulator/memory.h"
 
 namespace acerlab::test {
@@ -29,7 +30,8 @@ enum Use : std::uint8_t { kRead = 1, kWritten = 2 };
 std::vector<std::uint8_t> uses;
 std::uintptr_t first_byte = 0;
 
-void note(const void* address, std::size_t bytes, Use use) {
+void note(const void* address, std::size_t bytes, bool writes) {
+  const Use use = writes ? kWritten : kRead;
   const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(address) - first_byte;
   if (offset >= uses.size() * kSector) return;
   for (std::size_t sector = offset / kSector; sector * kSector < offset + bytes; ++sector) {
@@ -75,6 +77,7 @@ void count(std::span<char*> words) {
   const emulator::DeviceMemory& memory = emulator::DeviceMemory::instance();
   first_byte = reinterpret_cast<std::uintptr_t>(memory.base());
   uses.resize(memory.used() / kSector);
+  emulator::on_access = note;
   fmt::print("{:20}{:>10}{:>10}{:>10}\n", "MB", "read", "written", "both");
   Table table(static_cast<double>(groups.size()));
   const kernels::Observer::Scope scope(&table);
@@ -84,29 +87,6 @@ void count(std::span<char*> words) {
 }
 
 }  // namespace
-
-// What g++ calls in code that it has compiled for ThreadSanitizer.
-#define ACERLAB_HOOKS(size)                                             \
-  void __tsan_read##size(void* address) { note(address, size, kRead); } \
-  void __tsan_write##size(void* address) { note(address, size, kWritten); }
-extern "C" {
-ACERLAB_HOOKS(1)
-ACERLAB_HOOKS(2)
-ACERLAB_HOOKS(4)
-ACERLAB_HOOKS(8)
-ACERLAB_HOOKS(16)
-void __tsan_read_range(void* address, std::size_t bytes) { note(address, bytes, kRead); }
-void __tsan_write_range(void* address, std::size_t bytes) { note(address, bytes, kWritten); }
-void __tsan_init() {}
-void __tsan_vptr_update(void* /*place*/, void* /*table*/) {}
-// The program has one thread.
-char __tsan_atomic8_load(const char* place, int /*order*/) { return *place; }
-int __tsan_atomic32_load(const int* place, int /*order*/) { return *place; }
-std::int64_t __tsan_atomic64_load(const std::int64_t* place, int /*order*/) { return *place; }
-int __tsan_atomic32_fetch_add(int* place, int more, int /*order*/) {
-  return std::exchange(*place, *place + more);
-}
-}
 
 }  // namespace acerlab::test
 

@@ -8,8 +8,8 @@ namespace acerlab::kernels {
 namespace cuda::tensor {
 
 inline constexpr int kOrderThreads = 512;
-/// The most steps of depth in shared memory at once: 128 inputs. Two blocks then fit on a multiprocessor of
-/// an H100.
+/// The most steps of depth in shared memory at once: 128 inputs. A card with less shared memory than an H100
+/// takes fewer, so that two blocks still fit on a multiprocessor.
 inline constexpr int kDeepest = 8;
 
 // A block a learner, and a thread a row. They note the inputs in use as a set of bits in shared memory, and
@@ -97,7 +97,7 @@ class ForwardBlock {
       const int cols = std::min(span, second.in - first);
       Tile<kSpan> below = first_layer(first, cols, first > 0);
       __syncthreads();
-      copy_weights(weights_of(second, flat_).from(first, 0), squares_in(cols), squares_in(second.out));
+      copy_weights(weights_of(second, flat_).from(first, 0), squares_in(cols), squares_in(second.out), kNarrow);
       below.rectify();
       below.store(own_.of(op_.hidden).from(0, first), kept_rows, cols);
       await_operands();
@@ -105,7 +105,7 @@ class ForwardBlock {
 #pragma unroll
       for (int n = 0; n < kSpan; ++n) {
         if (own_.rows > 0 && n < squares_in(cols))
-          top.add(below.as_left(n), read, room_[n].right(), leading_squares(squares_in(second.out)));
+          top.add(below.as_left(n), read, room_->squares + n * kNarrow, leading_squares(squares_in(second.out)));
       }
     }
     top.rectify();
@@ -117,14 +117,15 @@ class ForwardBlock {
   __device__ __forceinline__ void narrow_heads(Tile<kNarrow>& top) const {
     const Level heads{op_.net, op_.net.depth};
     constexpr int kAtOnce = 18;  // half of the `joint` heads, in the room of six operands
+    const int at_once = std::min(int{kAtOnce}, deep_ * Operands<kSpan>::kPitch / kNarrow);
     Square* const weights = room_->squares;
     const Reader<kAcross> read;
     LeftPair x[kNarrow];
 #pragma unroll
     for (int step = 0; step < kNarrow; ++step) x[step] = top.as_left(step);
 #pragma unroll 1
-    for (int first = 0, squares = heads.squares(); first < squares; first += kAtOnce) {
-      const int count = std::min(int{kAtOnce}, squares - first);
+    for (int first = 0, squares = heads.squares(); first < squares; first += at_once) {
+      const int count = std::min(at_once, squares - first);
       __syncthreads();
       for_each_head(first, count, [&](int head, int col, int place, int run) {
         weights_of(heads[head], flat_)
@@ -166,11 +167,11 @@ class ForwardBlock {
     }
   }
 
-  /// The warps take turns at the steps of depth.
-  __device__ __forceinline__ void copy_weights(const Window& weights, int steps, int across) const {
+  /// The warps take turns at the steps of depth, which lie `pitch` squares apart.
+  __device__ __forceinline__ void copy_weights(const Window& weights, int steps, int across, int pitch) const {
 #pragma unroll 1
     for (int step = warp_; step < steps; step += kWarps)
-      weights.from(step * kSquare, 0).copy_to(Strip<kAcross, kSpan>{room_[step].right(), across});
+      weights.from(step * kSquare, 0).copy_to(Strip<kAcross, kSpan>{room_->squares + step * pitch, across});
   }
 
   /// bias + x·weights, where x has the warp's own rows. A block fills its shared memory and then multiplies
@@ -184,7 +185,7 @@ class ForwardBlock {
     for (int first = 0; first < weights.rows; first += deep_ * kSquare) {
       const int steps = std::min(squares_in(weights.rows - first), deep_);
       __syncthreads();
-      copy_weights(weights.from(first, 0), steps, squares_in(cols));
+      copy_weights(weights.from(first, 0), steps, squares_in(cols), Operands<kSpan>::kPitch);
 #pragma unroll 1
       for (int m = 0; m < kDown && own_.rows > 0 && !x_is_there; ++m)
         x.from(m * kSquare, first)
@@ -248,9 +249,7 @@ void forward(Stream stream, const NetworkForward& op) {
            order_inputs_kernel, op);
   });
 
-  // On sm_86 and sm_89 there is room for only seven.
-  const int deep =
-      std::min(int{kDeepest}, static_cast<int>(limits(stream).shared_bytes / sizeof(Operands<kSpan>)));
+  const int deep = steps_that_fit(stream, kDeepest);
   const auto grid = [&](int spans, int layers) {
     Grid made{tile_grid(spans, op.hidden.channels, op.cells), dim3(kThreads), deep * sizeof(Operands<kSpan>)};
     made.blocks.z = layers;

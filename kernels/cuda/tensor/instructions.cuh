@@ -20,6 +20,11 @@ __device__ __forceinline__ unsigned in_register(unsigned value) {
   return value;
 }
 
+/// One store of 16 bytes. The compiler splits a plain one in four where it loses track of the alignment.
+__device__ __forceinline__ void store_global(float* to, float4 four) {
+  asm volatile("st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(four.x), "f"(four.y), "f"(four.z), "f"(four.w));
+}
+
 /// Where copies of 16 bytes go in shared memory, and where they come from. Each copy adds its offsets, in
 /// floats.
 class AsyncCopy {
@@ -71,6 +76,7 @@ ACERLAB_MMA(mma_bf16, "m16n8k16.row.col.f32.bf16.bf16")
 #else  // the emulator's models of them
 
 inline unsigned in_register(unsigned value) { return value; }
+inline void store_global(float* to, float4 four) { *reinterpret_cast<float4*>(to) = four; }
 struct AsyncCopy {
   void part(int to, int from, int bytes) const { emulator::cp_async(shared + to, global + from, bytes); }
   void whole(int to, int from, bool exists) const { part(to, from, exists ? 16 : 0); }

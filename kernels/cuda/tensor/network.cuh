@@ -106,6 +106,12 @@ struct Cotangent {
   const Cell* cells = nullptr;
 };
 
+/// How many steps of depth a block may hold at once, up to `most`, so that another fits beside it. One then
+/// multiplies while the other waits for memory.
+inline int steps_that_fit(Stream stream, int most) {
+  return std::min(most, static_cast<int>(limits(stream).shared_bytes(2) / sizeof(Operands<kSpan>)));
+}
+
 // The launchers.
 void forward(Stream stream, const NetworkForward& op);
 /// Fills `op.inner`, from the last layer down to `lowest`.

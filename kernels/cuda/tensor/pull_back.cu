@@ -3,14 +3,14 @@
 
 namespace acerlab::kernels::cuda::tensor {
 
-/// The steps of depth in shared memory at once. Three blocks then fit on a multiprocessor of an H100.
+/// The most steps of depth in shared memory at once. Three blocks then fit on a multiprocessor of an H100.
 inline constexpr int kDeep = 5;
 
 // A block takes one channel of a tile of rows, and one span of the trunk's layer `index`. The heads' columns
 // follow one another in the depth of a single product, so narrow heads share one pass and one wait for
 // memory.
 __global__ void __launch_bounds__(kThreads, 3)
-    pull_back_kernel(const __grid_constant__ NetworkBackward op, int index) {
+    pull_back_kernel(const __grid_constant__ NetworkBackward op, int index, int deep) {
   ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, room);
   using Steps = Strip<kDepth, kDeep, Operands<kSpan>::kPitch>;
   const int width = op.net.trunk[index].out;
@@ -27,9 +27,9 @@ __global__ void __launch_bounds__(kThreads, 3)
   for (int layer = 0, col = 0; layer < above.size();) {
     __syncthreads();
     int steps = 0;
-    while (layer < above.size() && steps < kDeep) {
+    while (layer < above.size() && steps < deep) {
       const Cotangent dy = Cotangent::of(op, above, layer, tile);
-      const int count = dy.dense.rows > 0 ? std::min(kDeep - steps, squares_in(dy.dense.cols - col)) : 0;
+      const int count = dy.dense.rows > 0 ? std::min(deep - steps, squares_in(dy.dense.cols - col)) : 0;
       const Window weights = weights_of(above[layer], op.weights.row(tile.learner, 0)).from(first, col);
 #pragma unroll 1
       for (int n = warp; n < squares_in(cols) && count > 0; n += kWarps)
@@ -51,9 +51,10 @@ __global__ void __launch_bounds__(kThreads, 3)
 }
 
 void pull_back(Stream stream, const NetworkBackward& op, int lowest) {
+  const int deep = steps_that_fit(stream, kDeep);
   for (int index = op.net.depth - 1; index >= lowest; --index) {
     const dim3 blocks = tile_grid(spans_in(op.net.trunk[index].out), op.gradient.channels, op.cells);
-    launch(stream, {blocks, dim3(kThreads), kDeep * sizeof(Operands<kSpan>)}, pull_back_kernel, op, index);
+    launch(stream, {blocks, dim3(kThreads), deep * sizeof(Operands<kSpan>)}, pull_back_kernel, op, index, deep);
   }
 }
 

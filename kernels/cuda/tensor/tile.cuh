@@ -29,8 +29,7 @@ static __constant__ float opaque_one = 1;
 
 /// Stores four sums, without tying their registers to the order in which memory wants them.
 __device__ __forceinline__ void store_four(float* to, float a, float b, float c, float d) {
-  *reinterpret_cast<float4*>(to) =
-      make_float4(a * opaque_one, b * opaque_one, c * opaque_one, d * opaque_one);
+  store_global(to, make_float4(a * opaque_one, b * opaque_one, c * opaque_one, d * opaque_one));
 }
 
 enum Side { kLeft, kRight };

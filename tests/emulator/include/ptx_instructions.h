@@ -1,4 +1,4 @@
-// The instructions that kernels/cuda/tensor/instructions.cuh has as inline PTX, after the PTX manual.
+// The instructions that the kernels have as inline PTX, after the PTX manual.
 #pragma once
 
 #include <bit>
@@ -7,6 +7,10 @@
 #include "device_functions.h"
 
 namespace acerlab::emulator {
+
+/// `barrier.sync id, threads`. A warp counts as 32 threads once all that it has have arrived.
+[[nodiscard]] Handover arrive_at_named(int id, int threads);
+__forceinline__ void named_barrier(int id, int threads) { arrive_at_named(id, threads)(); }
 
 /// `cp.async.cg.shared.global` of 16 bytes, of which those past `bytes` are zeros and are not read. The copy
 /// happens when it is awaited, and not before.

@@ -1,0 +1,70 @@
+// AdamStep for one piece of the weights, on a whole warp, with all its loads in flight at once.
+#pragma once
+
+#include "kernels/adam.h"
+#include "kernels/cuda/lanes.cuh"
+#include "kernels/rows/adam-inl.h"
+
+ACERLAB_LANES_BEGIN
+
+/// A thread's share of one vector of a piece, which it moves 16 bytes at a time. Past the vector's end it is
+/// zeros.
+class PieceShare {
+ public:
+  static constexpr int kSize = AdamPiece::kSize / kWarp;
+
+  __device__ __forceinline__ PieceShare(const float* vector, int length, int piece)
+      : start_(piece * AdamPiece::kSize + 4 * static_cast<int>(threadIdx.x % kWarp)), left_(length - start_) {
+#pragma unroll
+    for (int i = 0; i < kSize / 4; ++i)
+      fours_[i] = 4 * kWarp * i < left_ ? reinterpret_cast<const Four*>(vector + start_)[kWarp * i] : Four{};
+  }
+  __device__ __forceinline__ void store(float* vector) const {
+#pragma unroll
+    for (int i = 0; i < kSize / 4; ++i) {
+      if (4 * kWarp * i < left_) reinterpret_cast<Four*>(vector + start_)[kWarp * i] = fours_[i];
+    }
+  }
+  __device__ float& operator[](int i) { return fours_[i / 4].at[i % 4]; }
+
+ private:
+  struct alignas(16) Four {
+    float at[4];
+  };
+
+  int start_;
+  int left_;  // of the vector, from `start_` on
+  Four fours_[kSize / 4];
+};
+
+/// The vectors must start on 16 bytes, and their sizes be multiples of four. It has no IEEE division or root,
+/// since those take a slow path at zero, which most of a sparse layer's moments are.
+__device__ __forceinline__ void step_wide_piece(const AdamStep& op, int learner, int index) {
+  const auto of = [learner](const auto& vector) { return vector.row(learner, 0); };
+  const float scale = op.scale ? op.scale(learner) : 0;
+  const int size = op.weights.cols;
+  PieceShare gradients(of(op.gradient), size, index), corrections(of(op.correction), scale != 0 ? size : 0, index);
+  PieceShare first(of(op.first_moment), size, index), second(of(op.second_moment), size, index);
+  PieceShare weights(of(op.weights), size, index), average(of(op.average), op.average.cols, index);
+  auto [piece, rate, unbias, follow] = PieceStep(op, learner, index);
+
+  float poison = 0;  // 0·x is NaN for any x that is not finite
+#pragma unroll
+  for (int i = 0; i < PieceShare::kSize; ++i) {
+    const float gradient = gradients[i] + scale * corrections[i];
+    first[i] += kFirstRate * (gradient - first[i]);
+    second[i] += kSecondRate * (gradient * gradient - second[i]);
+    const float square = second[i] * unbias;
+    weights[i] -= __fdividef(rate * first[i], (square > FLT_MIN ? square * rsqrtf(square) : 0) + kEpsilon);
+    average[i] += follow * (weights[i] - average[i]);
+    poison += 0 * (weights[i] + second[i]);
+  }
+  first.store(of(op.first_moment));
+  second.store(of(op.second_moment));
+  weights.store(of(op.weights));
+  average.store(of(op.average));
+  if (__any_sync(kFullWarp, poison != 0) != 0) piece.diverged = 1;
+  if (threadIdx.x % kWarp == 0) op.pieces(learner, index) = piece;
+}
+
+ACERLAB_LANES_END

@@ -1,0 +1,148 @@
+// The shared network's heads, for one row: how they come from the outputs of its last two layers, and how
+// their cotangents go back to those. Each device has its own products for the layers.
+//
+// A Row stands for what a device holds of one row:
+//
+//   global()                        the outputs of the global head
+//   node(n)                         the NodeOutputs of node n
+//   global_cotangent()              where that of the global head goes; it may overwrite the outputs
+//   add_cotangent(n, col, value)    is called once for each output of node n; it too may overwrite them
+
+#include "kernels/rows/softmax-inl.h"
+
+ACERLAB_LANES_BEGIN
+
+struct NodeOutputs {
+  const float* outputs;
+  bool present;
+  float usual;  ///< the node's second cell
+};
+
+/// One row of each head or of its cotangent, which is null where the head lacks the row or the channel.
+template <class T>
+struct HeadRows {
+  ACERLAB_LANES HeadRows(const HeadViews<T>& heads, int learner, int row, int channel = 0)
+      : policy(row_or_null(heads.policy, learner, row, channel)),
+        q(row_or_null(heads.q, learner, row, channel)),
+        payload_policy(row_or_null(heads.payload_policy, learner, row, channel)),
+        payload_q(row_or_null(heads.payload_q, learner, row, channel)),
+        q_is_value(heads.q.cols == 1) {}
+
+  template <class U>
+  ACERLAB_LANES static U* row_or_null(const View<U>& view, int learner, int row, int channel) {
+    return view && channel < view.channels && row < view.live_rows(learner) ? view.row(learner, row, channel)
+                                                                            : nullptr;
+  }
+
+  T *policy, *q, *payload_policy, *payload_q;
+  bool q_is_value;
+};
+
+template <class Row>
+class SharedHeads {
+ public:
+  ACERLAB_LANES SharedHeads(const SharedTopology& net, const Row& row) : net_(net), row_(row) {}
+
+  ACERLAB_LANES void write(const HeadRows<float>& heads) const {
+    const float* const global = row_.global();
+    const float value = global[net_.value()];
+    float* const q = heads.q_is_value ? nullptr : heads.q;
+    if (heads.q_is_value && heads.q != nullptr && leads()) *heads.q = value;
+
+    const bool centres = q != nullptr && net_.centred != 0;
+    Floats centre = 0;
+    for (const Chunk at : chunks(centres || heads.payload_policy || heads.payload_q ? net_.nodes : 0)) {
+      const Floats logits = payload_logits(at);
+      const Floats payload_q = at.gather([&](int node) {
+        const NodeOutputs own = row_.node(node);
+        return own.present ? own.outputs[net_.payload_q()] : 0;
+      });
+      if (heads.payload_policy != nullptr) at.store(heads.payload_policy, logits);
+      if (heads.payload_q != nullptr) at.store(heads.payload_q, payload_q);
+      if (centres) centre += off_centre(logits) * payload_q;
+    }
+    const float shift = centres ? sum(centre) : 0;
+    for (const Chunk at : chunks(net_.global_actions)) {
+      if (heads.policy != nullptr) at.store(heads.policy, at.load(global));
+      if (q != nullptr) at.store(q, at.load(global + net_.global_q()) + value + select(at.among(net_.centred), shift, 0));
+    }
+    for_each_index(net_.acting_nodes, [&](int node) {
+      const NodeOutputs own = row_.node(node);
+      for (int action = 0, col = first_action(node); action < net_.node_actions; ++action, ++col) {
+        if (heads.policy != nullptr)
+          heads.policy[col] = own.present ? own.outputs[action] : SharedTopology::kAbsent;
+        if (q != nullptr) q[col] = (own.present ? own.outputs[net_.node_q() + action] : 0) + value;
+      }
+    });
+  }
+
+  /// `q_cell` is null, or the only entry of Q's cotangent.
+  ACERLAB_LANES void pull_back(const HeadRows<const float>& heads, const Cell* q_cell) const {
+    const Cotangent policy{heads.policy}, payload_policy{heads.payload_policy}, payload_q{heads.payload_q};
+    const Cotangent q = heads.q_is_value ? Cotangent{} : q_cell != nullptr ? Cotangent{nullptr, *q_cell} : Cotangent{heads.q};
+    const float value = heads.q_is_value && heads.q != nullptr ? *heads.q : q.total(net_.summaries());
+
+    float* const global = row_.global_cotangent();
+    Floats centred = 0;
+    for (const Chunk at : chunks(net_.global_actions)) {
+      const Floats own_q = q(at);
+      at.store(global, policy(at));
+      at.store(global + net_.global_q(), own_q);
+      centred += select(at.among(net_.centred), own_q, 0);
+    }
+    if (leads()) global[net_.value()] = value;
+
+    const float centre = sum(centred);
+    for (const Chunk at : chunks(net_.nodes)) {
+      const Floats through_q = payload_q(at) + (centre != 0 ? centre * off_centre(payload_logits(at)) : 0);
+      at.scatter(through_q, [&](int node, float own_q) {
+        const bool present = row_.node(node).present;
+        const bool acts = present && node < net_.acting_nodes;
+        for (int action = 0, col = first_action(node); action < net_.node_actions; ++action, ++col) {
+          row_.add_cotangent(node, action, acts ? policy(col) : 0);
+          row_.add_cotangent(node, net_.node_q() + action, acts ? q(col) : 0);
+        }
+        row_.add_cotangent(node, net_.payload_logit(), present ? SharedTopology::kDeparture * payload_policy(node) : 0);
+        row_.add_cotangent(node, net_.payload_q(), present ? own_q : 0);
+      });
+    }
+  }
+
+ private:
+  /// A row of a head's cotangent: dense, one cell, or zero.
+  struct Cotangent {
+    ACERLAB_LANES float operator()(int col) const {
+      return dense != nullptr ? dense[col] : col == cell.index ? cell.value : 0;
+    }
+    ACERLAB_LANES Floats operator()(const Chunk& at) const {
+      return dense != nullptr ? at.load(dense) : select(at.is(cell.index), cell.value, 0);
+    }
+    ACERLAB_LANES float total(int cols) const {
+      if (dense == nullptr) return cell.value;
+      Floats all = 0;
+      for (const Chunk at : chunks(cols)) all += at.load(dense);
+      return sum(all);
+    }
+
+    const float* dense = nullptr;
+    Cell cell{-1, 0};
+  };
+
+  ACERLAB_LANES int first_action(int node) const { return net_.global_actions + node * net_.node_actions; }
+
+  ACERLAB_LANES Floats payload_logits(const Chunk& nodes) const {
+    return nodes.gather([&](int node) {
+      const NodeOutputs own = row_.node(node);
+      return own.present ? SharedTopology::kUsual * (2 * own.usual - 1) +
+                               SharedTopology::kDeparture * own.outputs[net_.payload_logit()]
+                         : SharedTopology::kAbsent;
+    });
+  }
+  /// ½ − π_n.
+  ACERLAB_LANES static Floats off_centre(Floats logits) { return 0.5F - sigmoid(logits); }
+
+  const SharedTopology& net_;
+  const Row& row_;
+};
+
+ACERLAB_LANES_END

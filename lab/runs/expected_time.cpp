@@ -1,0 +1,47 @@
+// The constants are rounded from the times of docs/performance.md, for an H100 and a recent core. They need only
+// be good enough to tell which device is faster where that matters.
+#include "lab/runs/expected_time.h"
+
+#include "lab/settings/config.h"
+#include "rl/learner.h"
+
+namespace acerlab::lab {
+namespace {
+
+/// For the context, the kernels and the start-up check.
+constexpr double kGpuStart = 1;
+// Playing an episode of the usual length.
+constexpr double kCpuEpisode = 20e-6, kGpuEpisode = 0.6e-6;
+constexpr double kUsualTurns = 8;
+// Updating on such an episode, for each multiply-add of a turn's forward pass.
+constexpr double kCpuUpdate = 0.5e-9, kGpuUpdate = 4e-12;
+/// A step takes a GPU this long however few the learners. A turn on the host adds a round trip.
+constexpr double kGpuStep = 400e-6, kGpuHostTurn = 60e-6;
+
+double multiply_adds(const rl::Spaces& spaces, const rl::Settings& settings) {
+  const rl::ActorCritic model(Device::cpu(), spaces, settings.architecture);
+  if (model.shared() == nullptr) return model.parameters().size();
+  return model.shared()->topology().multiply_adds(1, static_cast<double>(spaces.cells.size()));
+}
+
+}  // namespace
+
+ExpectedTime expected_training_time(const Config& config, int seeds, const rl::Environment& environment) {
+  if (rl::algorithm_named(config.training.algorithm).runs_on_host()) return {};
+  const rl::Spaces& spaces = environment.spaces();
+  const rl::Settings settings = rl::in_effect(config.training);
+  const double steps = 1.0 * config.dialogues / settings.episodes_per_step;
+  const double turns = spaces.segment > 0 ? spaces.segment : kUsualTurns;
+  const double episodes = config.dialogues * (1 + 1.0 * config.eval_dialogues / config.eval_every);
+  const double updates = steps * settings.updates_per_step * std::min(settings.batch_episodes, settings.replay_episodes) *
+                         turns / kUsualTurns * multiply_adds(spaces, settings);
+  const double step_on_gpu = kGpuStep + (environment.recordable() ? 0 : turns * kGpuHostTurn);
+  return {seeds, episodes * kCpuEpisode + updates * kCpuUpdate,
+          kGpuStart + steps * step_on_gpu + seeds * (episodes * kGpuEpisode + updates * kGpuUpdate)};
+}
+
+ExpectedTime expected_testing_time(int policies, int dialogues) {
+  return {policies, dialogues * kCpuEpisode, kGpuStart + 1.0 * policies * dialogues * kGpuEpisode};
+}
+
+}  // namespace acerlab::lab

@@ -1,0 +1,23 @@
+// For the tests that plant a fault.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+
+namespace acerlab::test {
+
+/// Whether the action throws an error that has these words.
+inline testing::AssertionResult fails_with(const char* words, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::runtime_error& error) {
+    if (std::string(error.what()).find(words) != std::string::npos) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << error.what();
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+}  // namespace acerlab::test
