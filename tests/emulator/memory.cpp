@@ -78,12 +78,10 @@ DeviceMemory& DeviceMemory::instance() {
 }
 
 DeviceMemory::DeviceMemory() {
-  // g++ 12 misses some padding in a kernel's arguments, so a word there may be a count beside the stale upper
-  // half of a pointer. Memory starts at 2³⁰ in the lower half, which no such count reaches.
-  constexpr std::size_t kLowerHalf = std::size_t{1} << 32U, kStart = 1 << 30;
-  void* range = mmap(nullptr, kCapacity + kLowerHalf + kStart, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* range =
+      mmap(nullptr, kCapacity + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (range == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "emulator: mmap");
-  base_ = std::bit_cast<std::byte*>(round_up(std::bit_cast<std::uintptr_t>(range), kLowerHalf) + kStart);
+  base_ = std::bit_cast<std::byte*>(round_up(std::bit_cast<std::uintptr_t>(range), kHugePage));
   madvise(base_, kCapacity, MADV_HUGEPAGE);  // mprotect takes time for each page
 
   struct sigaction handler {};
@@ -142,8 +140,7 @@ const Guarded& DeviceMemory::find(const void* address, std::size_t bytes) const 
 
 void DeviceMemory::refuse_host_pointers(std::span<const std::uintptr_t> words) const {
   for (const std::uintptr_t word : words) {
-    const bool is_near = word >> 32U == std::bit_cast<std::uintptr_t>(base_) >> 32U;
-    if (!is_near && !contains(std::bit_cast<void*>(word)) && is_host_address(word)) {
+    if (!contains(std::bit_cast<void*>(word)) && is_host_address(word)) {
       throw Fault(cudaErrorIllegalAddress, fmt::format("an argument holds the host pointer {:#x}", word));
     }
   }

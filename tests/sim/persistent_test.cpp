@@ -144,9 +144,7 @@ TEST_P(PersistentKernel, TakesEachKindOfActionTraceAndTable) {
 TEST_P(PersistentKernel, TakesSmallerTilesOnASmallerCard) {
   if (!is_main_gpu() || emulator::set_card == nullptr) GTEST_SKIP() << "only the emulator can be another card";
   emulator::set_card({86, 1, 99 << 10});
-  rl::Settings settings = general_settings();
-  settings.architecture.hidden = {24, 48};
-  expect_trains_as_the_cpu(device(), per_slot(restaurants()), settings, 2, 2);
+  expect_trains_as_the_cpu(device(), per_slot(restaurants()), general_settings(), 2, 2);
 }
 
 // Where the multiprocessors outnumber the learners, Adam's moments are in shared memory too.

@@ -7,6 +7,7 @@
 #include "sim/domains/namesakes.h"
 #include "sim/model/model.h"
 #include "sim/rules/error_model.h"
+#include "sim/simulator.h"
 
 namespace acerlab::sim {
 namespace {

@@ -56,7 +56,7 @@ TEST_P(GrowingReplay, KeepsItsEpisodesAsItWrapsRoundAndGrows) {
     rl::Replay replay(simulator.spaces(), model.space(), settings, rl::per_learner<std::uint64_t>(device(), {0, 1}),
                       rl::Replay::Memory::kGrowing);
     // The first learner stays nearly empty, and must come through the other's growth.
-    const std::vector few{invented_episode(0, 3, 0.5)};
+    const std::vector<rl::HostEpisode> few{invented_episode(0, 3, 0.5)};
     replay.assign(0, few);
     std::vector<rl::HostEpisode> expected(settings.replay_episodes);
     int number = 0;
@@ -85,8 +85,11 @@ TEST_P(GrowingReplay, TrainsAndResumesAsAFixedOneDoes) {
   const Tensor& seeds = population.seeds();
   rl::Replay fixed(simulator.spaces(), population.learner().model().space(), settings, seeds);
   auto& growing = const_cast<rl::Replay&>(population.replay());
-  for (int number = 0; number < 1080; ++number) {
-    for (rl::Replay* replay : {&fixed, &growing}) replay->append(0, {invented_episode(number, 6, 0.9)});
+  // The newest episodes are the longest, so that those which training replaces free little room.
+  constexpr int kRoomLeft = 32;  // steps
+  for (int number = 0; number < settings.replay_episodes || growing.make_room() > kRoomLeft; ++number) {
+    const rl::HostEpisode episode = invented_episode(number, number < 800 ? 3 : 14, 0.9);
+    for (rl::Replay* replay : {&fixed, &growing}) replay->append(0, {episode});
   }
   ASSERT_EQ(growing.moves(), 0);
   rl::Population resumed(device(), simulator, settings, {{.exploration = {0, 0}}});

@@ -90,14 +90,17 @@ class ForwardBlock {
     const Layer& second = op_.net.trunk[1];
     const int kept_rows = tile_.channel == 0 ? own_.rows : 0;
     const int span = span_cols(second.in);
+    // The second layer's weights lie between the first's inputs, which then stay, if there are steps enough.
+    const bool keeps_inputs = deep_ >= kSpan;
+    const int pitch = keeps_inputs ? int{Operands<kSpan>::kPitch} : int{kNarrow};
     Tile<kNarrow> top;
     top.start_from(second.biases(flat_).data, second.out);
 #pragma unroll 1
     for (int first = 0; first < second.in; first += span) {
       const int cols = std::min(span, second.in - first);
-      Tile<kSpan> below = first_layer(first, cols, first > 0);
+      Tile<kSpan> below = first_layer(first, cols, keeps_inputs && first > 0);
       __syncthreads();
-      copy_weights(weights_of(second, flat_).from(first, 0), squares_in(cols), squares_in(second.out), kNarrow);
+      copy_weights(weights_of(second, flat_).from(first, 0), squares_in(cols), squares_in(second.out), pitch);
       below.rectify();
       below.store(own_.of(op_.hidden).from(0, first), kept_rows, cols);
       await_operands();
@@ -105,7 +108,7 @@ class ForwardBlock {
 #pragma unroll
       for (int n = 0; n < kSpan; ++n) {
         if (own_.rows > 0 && n < squares_in(cols))
-          top.add(below.as_left(n), read, room_->squares + n * kNarrow, leading_squares(squares_in(second.out)));
+          top.add(below.as_left(n), read, room_->squares + n * pitch, leading_squares(squares_in(second.out)));
       }
     }
     top.rectify();
