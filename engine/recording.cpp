@@ -43,7 +43,9 @@ void Recording::run_in_phases() const {
   for (auto launch = launches_.begin(); launch != launches_.end();) {
     const char* const name = launch->phase;
     const Phase phase(name);
-    for (; launch != launches_.end() && launch->phase == name; ++launch) launch->run();
+    for (; launch != launches_.end() && launch->phase == name; ++launch) {
+      if (!launch->needless || !launch->needless()) launch->run();
+    }
   }
 }
 
@@ -58,7 +60,7 @@ void Recording::add(Device device, const char* op, std::function<void()> launch)
   if (device != device_)
     throw TensorError(
         fmt::format("{}: it runs on {}, but the step is recorded on {}", op, device.name(), device_.name()));
-  launches_.push_back({std::move(launch), Phase::current()});
+  launches_.push_back({std::move(launch), Phase::current(), device.is_cuda() ? nullptr : needless_});
 }
 
 }  // namespace acerlab

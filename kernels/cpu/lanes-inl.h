@@ -217,9 +217,15 @@ HWY_INLINE void for_each_index(int size, Body body) {
   for (int i = 0; i < size; ++i) body(i);
 }
 
+/// The total of a sum that the bodies of a `for_each_index` have added to.
+HWY_INLINE float sum_over_indices(float own) { return own; }
+
 template <class T>
 HWY_INLINE void copy_row(T* to, const T* from, int size) {
-  std::copy_n(from, size, to);
+  // The rows are short, so a call of memmove would cost more than the copy.
+  static_assert(sizeof(T) % sizeof(float) == 0);
+  for (const Chunk at : chunks(size * static_cast<int>(sizeof(T) / sizeof(float))))
+    at.store(reinterpret_cast<float*>(to), at.load(reinterpret_cast<const float*>(from)));
 }
 
 /// Calls `body(learner, row)` for each live row of a view.

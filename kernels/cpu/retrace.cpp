@@ -1,10 +1,6 @@
+// An episode has too few turns for a scan in vectors to pay, so this is built only for the plainest instruction set.
 #include "kernels/acer.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cpu/retrace.cpp"
-#include <hwy/foreach_target.h>
-
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/rows/retrace-inl.h"
 
-ACERLAB_ON_CPU(RetraceTargets, retrace_targets)
+void acerlab::kernels::RetraceTargets::on_cpu() const { HWY_STATIC_DISPATCH(retrace_targets)(*this); }

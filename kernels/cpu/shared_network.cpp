@@ -1,5 +1,5 @@
 // The shared network on the CPU, a layer at a time for the whole batch. The first layers visit only the cells
-// that are set, and the layers of the nodes have a row for each distinct node.
+// that are set, and nodes that are the same are computed once.
 #include "kernels/shared_network.h"
 
 #include <span>
@@ -17,6 +17,7 @@
 ACERLAB_LANES_BEGIN
 
 using cpu::CellRun;
+using cpu::DistinctNodes;
 using cpu::Scratch;
 
 /// The outputs of each layer, or their cotangents.
@@ -26,19 +27,23 @@ struct Activations {
         from_g(scratch.matrix(rows, net.mix.out)),
         global_out(scratch.matrix(rows, net.global_head.out)),
         h(scratch.matrix(rows * net.nodes, net.node.out)),
+        from_h(scratch.matrix(rows * net.nodes, net.mix.out)),
         u(scratch.matrix(rows * net.nodes, net.mix.out)),
         node_out(scratch.matrix(rows * net.nodes, net.node_head.out)) {}
 
-  Matrix<float> g, from_g, global_out;
-  Matrix<float> h, u, node_out;
+  Matrix<float> g, from_g, global_out;  ///< by row
+  Matrix<float> h, from_h;              ///< by kind of node
+  Matrix<float> u, node_out;            ///< by item
 };
 
 /// What the forward pass leaves for the backward one.
 struct Kept {
-  Kept(const SharedTopology& net, int rows, Scratch& scratch) : nodes(net, rows, scratch), y(net, rows, scratch) {}
+  Kept(const SharedTopology& net, int rows, Scratch& scratch)
+      : nodes(net, rows, scratch), y(net, rows, scratch), payloads(scratch.matrix(3, rows * net.nodes)) {}
 
-  cpu::DistinctNodes nodes;
+  DistinctNodes nodes;
   Activations y;
+  Matrix<float> payloads;  ///< a row for each field of NodePayload, and a column for each item
 };
 
 /// The backward pass's own memory: the cotangents, and the dense layers' weights as [out, in].
@@ -64,24 +69,27 @@ int lines_of(const SharedTopology& net, int rows) {
 int kept_lines(const SharedTopology& net, int rows) { return lines_of<Kept>(net, rows); }
 int scratch_lines(const SharedTopology& net, int rows) { return lines_of<BackwardScratch>(net, rows); }
 
-/// The Row of SharedHeads. The cotangents of nodes that are the same add up.
+/// The Row of SharedHeads. The cotangents of an item's nodes add up.
 struct KeptRow {
   HWY_INLINE KeptRow(const SharedTopology& net, const Kept& kept, int row, const Activations* cotangents = nullptr)
-      : kept_(kept), dy_(cotangents), row_(row), numbers_(kept.nodes.number + row * net.nodes) {}
+      : kept_(kept), dy_(cotangents), row_(row), first_(row * net.nodes) {}
 
   HWY_INLINE const float* global() const { return kept_.y.global_out.at(row_); }
-  HWY_INLINE NodeOutputs node(int n) const {
-    const auto [present, usual] = kept_.nodes.flags[numbers_[n]];
-    return {kept_.y.node_out.at(numbers_[n]), present != 0, usual};
+  HWY_INLINE const float* node(int n) const { return kept_.y.node_out.at(items()[n]); }
+  HWY_INLINE bool is_present(int n) const { return kept_.nodes.flags[0][items()[n]] != 0; }
+  HWY_INLINE NodePayload<float> payload(int n) const {
+    const Matrix<float> own = kept_.payloads.from(0, items()[n]);
+    return {*own.at(0), *own.at(1), *own.at(2)};
   }
   HWY_INLINE float* global_cotangent() const { return dy_->global_out.at(row_); }
-  HWY_INLINE void add_cotangent(int n, int col, float value) const { dy_->node_out.at(numbers_[n])[col] += value; }
+  HWY_INLINE float* node_cotangent(int n) const { return dy_->node_out.at(items()[n]); }
 
  private:
+  HWY_INLINE const int* items() const { return kept_.nodes.item_of_node + first_; }
+
   const Kept& kept_;
   const Activations* dy_;
-  int row_;
-  const int* numbers_;
+  int row_, first_;
 };
 
 /// A layer's padding is zero, and so is that of every product with it. So all products take whole vectors.
@@ -128,9 +136,53 @@ struct SparseGradientPanel {
 /// Each of those holds two strips in registers.
 inline constexpr int kStripVectors = kSums / 2;
 
+/// u = relu(from_h + from_g). No store can reach the copies of the arguments, so their fields stay in registers.
+HWY_NOINLINE void mix(const SharedTopology net, const Kept kept, int rows) {
+  const auto& [nodes, y, payloads] = kept;
+  for (int col = 0; col < net.mix.out; col += kLanes) {
+    for (int row = 0, item = 0; row < rows; ++row) {
+      const Floats from_g = Whole::load_part(y.from_g.at(row) + col);
+      for (const int end = nodes.first_items[row + 1]; item < end; ++item)
+        Whole::store(y.u.at(item) + col, relu(from_g + Whole::load_part(y.from_h.at(nodes.kind_of_item[item]) + col)));
+    }
+  }
+}
+
+/// Adds up the cotangents of u, by row and by kind.
+HWY_NOINLINE void pull_back_mix(const SharedTopology net, const DistinctNodes nodes, const Activations dy, int rows) {
+  for (int col = 0; col < net.mix.out; col += kLanes) {
+    for (int row = 0, item = 0; row < rows; ++row) {
+      Floats total = 0;
+      for (const int end = nodes.first_items[row + 1]; item < end; ++item) {
+        const Floats own = Whole::load_part(dy.u.at(item) + col);
+        float* const from_h = dy.from_h.at(nodes.kind_of_item[item]) + col;
+        Whole::store(from_h, Whole::load_part(from_h) + own);
+        total += own;
+      }
+      Whole::store(dy.from_g.at(row) + col, total);
+    }
+  }
+}
+
+/// The lanes take an item each. They would mostly idle on the few nodes of a row.
+void find_payloads(const SharedTopology& net, const Kept& kept, int items) {
+  const Matrix<float> outputs = kept.y.node_out, found = kept.payloads;
+  for (int item = 0, logit = net.payload_logit(), q = net.payload_q(); item < items; ++item) {
+    found.at(0)[item] = outputs.at(item)[logit];
+    found.at(1)[item] = outputs.at(item)[q];
+  }
+  for (const Chunk at : chunks(items)) {
+    const auto [logit, q, off_centre] = payload_of(at.load(kept.nodes.flags[0]), at.load(kept.nodes.flags[1]),
+                                                   at.load(found.at(0)), at.load(found.at(1)));
+    at.store(found.at(0), logit);
+    at.store(found.at(1), q);
+    at.store(found.at(2), off_centre);
+  }
+}
+
 void run_layers(const SharedTopology& net, const float* flat, const Kept& kept, int rows) {
-  const auto& [nodes, y] = kept;
-  const int distinct = nodes.first_of_row[rows];
+  const auto& [nodes, y, payloads] = kept;
+  const int kinds = static_cast<int>(nodes.kinds().size()), items = nodes.first_items[rows];
   const auto sparse = [&](const Layer& layer, std::span<const CellRun> x, Matrix<float> out) HWY_ATTR {
     for_each_panel<SparseLayerPanel, kStripVectors>(padded(layer.out), x, layer, flat, out);
   };
@@ -138,24 +190,17 @@ void run_layers(const SharedTopology& net, const float* flat, const Kept& kept, 
     return Product{count, padded(layer.out), layer.in, x.read(), layer.weights(flat), out, layer.biases(flat)};
   };
   sparse(net.global, {nodes.global, nodes.global + rows}, y.g);
-  sparse(net.node, {nodes.node, nodes.node + distinct}, y.h);
+  sparse(net.node, nodes.kinds(), y.h);
   cpu::multiply(linear(net.global_head, rows, y.g, y.global_out));
   cpu::multiply(linear(net.mix_of_g(), rows, y.g, y.from_g));
-  for (int row = 0; row < rows; ++row) {
-    for (int col = 0; col < net.mix.out; col += kLanes) {
-      const Floats shared = Whole::load_part(y.from_g.at(row) + col);
-      for (int n = nodes.first_of_row[row], end = nodes.first_of_row[row + 1]; n < end; ++n)
-        Whole::store(y.u.at(n) + col, shared);
-    }
-  }
-  Product mix = linear(net.mix_of_h(), distinct, y.h, y.u);
-  mix.start = y.u.read();
-  mix.relu = true;
-  cpu::multiply(mix);
-  cpu::multiply(linear(net.node_head, distinct, y.u, y.node_out));
+  Product from_h = linear(net.mix_of_h(), kinds, y.h, y.from_h);
+  from_h.start = {};
+  cpu::multiply(from_h);
+  mix(net, kept, rows);
+  cpu::multiply(linear(net.node_head, items, y.u, y.node_out));
+  find_payloads(net, kept, items);
 }
 
-/// No store can reach the copies of the arguments, so their fields stay in registers.
 HWY_FLATTEN void write_heads(const SharedTopology net, const Kept kept, const HeadViews<float> heads, RowTile all) {
   for (int row = 0; row < all.rows; ++row)
     SharedHeads(net, KeptRow(net, kept, row)).write({heads, all.learner, row, all.channel});
@@ -163,7 +208,7 @@ HWY_FLATTEN void write_heads(const SharedTopology net, const Kept kept, const He
 
 HWY_FLATTEN void pull_back_heads(const SharedBackward op, const Kept kept, const Activations dy, RowTile all) {
   cpu::clear(all.rows, op.net.global_head.out, dy.global_out);
-  cpu::clear(kept.nodes.first_of_row[all.rows], op.net.node_head.out, dy.node_out);
+  cpu::clear(kept.nodes.first_items[all.rows], op.net.node_head.out, dy.node_out);
   for (int row = 0; row < all.rows; ++row) {
     SharedHeads(op.net, KeptRow(op.net, kept, row, &dy))
         .pull_back({op.heads, all.learner, row, all.channel},
@@ -173,9 +218,9 @@ HWY_FLATTEN void pull_back_heads(const SharedBackward op, const Kept kept, const
 
 void pull_back_layers(const SharedTopology& net, const Kept& kept, const BackwardScratch& scratch, int rows,
                       float* gradient) {
-  const auto& [nodes, y] = kept;
+  const auto& [nodes, y, payloads] = kept;
   const Activations& dy = scratch.dy;
-  const int distinct = nodes.first_of_row[rows];
+  const int kinds = static_cast<int>(nodes.kinds().size()), items = nodes.first_items[rows];
   // Adds to a dense layer's gradient, and returns the product that gives the cotangent of its input x.
   const auto through = [&](const Layer& layer, int count, Matrix<float> x, Matrix<float> d_out,
                            Matrix<float> transposed, Matrix<float> dx) HWY_ATTR {
@@ -191,19 +236,13 @@ void pull_back_layers(const SharedTopology& net, const Kept& kept, const Backwar
   };
 
   std::fill_n(gradient, net.size(), 0.0F);
-  add_biases(net.node_head, distinct, dy.node_out);
-  cpu::multiply(through(net.node_head, distinct, y.u, dy.node_out, scratch.node_head, dy.u));
-  cpu::multiply(through(net.mix_of_h(), distinct, y.h, dy.u, scratch.mix_of_h, dy.h));
-  sparse(net.node, {nodes.node, nodes.node + distinct}, dy.h);
+  add_biases(net.node_head, items, dy.node_out);
+  cpu::multiply(through(net.node_head, items, y.u, dy.node_out, scratch.node_head, dy.u));
+  cpu::clear(kinds, net.mix.out, dy.from_h);
+  pull_back_mix(net, nodes, dy, rows);
+  cpu::multiply(through(net.mix_of_h(), kinds, y.h, dy.from_h, scratch.mix_of_h, dy.h));
+  sparse(net.node, nodes.kinds(), dy.h);
 
-  for (int row = 0; row < rows; ++row) {
-    for (int col = 0; col < net.mix.out; col += kLanes) {
-      Floats total = 0;
-      for (int n = nodes.first_of_row[row], end = nodes.first_of_row[row + 1]; n < end; ++n)
-        total += Whole::load_part(dy.u.at(n) + col);
-      Whole::store(dy.from_g.at(row) + col, total);
-    }
-  }
   add_biases(net.global_head, rows, dy.global_out);
   cpu::multiply(through(net.global_head, rows, y.g, dy.global_out, scratch.global_head, dy.g));
   add_biases(net.mix_of_g(), rows, dy.from_g);
@@ -219,7 +258,7 @@ void shared_forward(const SharedForward& op) {
     if (rows == 0) continue;
     Scratch memory(op.kept.row(learner, 0));
     const Kept kept(op.net, op.cells.rows, memory);
-    kept.nodes.find(op.net, rows, {matrix(op.cells, learner), matrix(op.counts, learner)});
+    kept.nodes.find(rows, {matrix(op.cells, learner), matrix(op.counts, learner)});
     // The average goes first, so that the activations that are left are those of the weights.
     for (int channel = op.channels() - 1; channel >= 0; --channel) {
       run_layers(op.net, (channel == 0 ? op.weights : op.average).row(learner, 0), kept, rows);
@@ -236,7 +275,7 @@ void shared_backward(const SharedBackward& op) {
     const int rows = op.cells.live_rows(learner);
     Scratch memory(op.kept.row(learner, 0));
     const Kept kept(net, op.cells.rows, memory);
-    if (rows == 0) kept.nodes.first_of_row[0] = 0;
+    if (rows == 0) kept.nodes.find(0, {});  // as the forward pass did not
     const auto transpose = [&](const Layer& layer, Matrix<float> to) {
       cpu::clear(layer.out, layer.in, to);
       cpu::pack(layer.out, layer.in, layer.weights(op.weights.row(learner, 0)).transposed(), to);

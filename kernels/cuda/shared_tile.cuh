@@ -14,12 +14,18 @@ class SharedTile {
   /// The Row of SharedHeads. Cotangents take the places of the outputs.
   struct Row {
     __device__ float* global() const { return tile.workspace_ + tile.plan_.global_out.at(row); }
-    __device__ NodeOutputs node(int n) const {
+    __device__ const float* node(int n) const { return of_node(tile.plan_.node_out, n); }
+    __device__ bool is_present(int n) const { return *of_node(tile.plan_.node_x, n) != 0; }
+    __device__ NodePayload<float> payload(int n) const {
       const float* const x = of_node(tile.plan_.node_x, n);
-      return {of_node(tile.plan_.node_out, n), x[0] != 0, x[1]};
+      return payload_of(x[0], x[1], node(n)[tile.net_.payload_logit()], node(n)[tile.net_.payload_q()]);
     }
     __device__ float* global_cotangent() const { return global(); }
-    __device__ void add_cotangent(int n, int col, float value) const { of_node(tile.plan_.node_out, n)[col] = value; }
+    __device__ float* node_cotangent(int n) const {
+      float* const place = of_node(tile.plan_.node_out, n);
+      for (int col = 0; col < tile.plan_.node_out.stride; col += 4) store(place + col, {});
+      return place;
+    }
     __device__ float* of_node(Region region, int n) const {
       return tile.workspace_ + region.at(row * tile.net_.nodes + n);
     }

@@ -36,7 +36,7 @@ ACERLAB_LANES PayloadSummary assess_slots(const float* logits, const float* q, i
   Floats q_taken = 0;
   for (const Chunk at : chunks(slots)) {
     const Floats logit = at.load(logits);
-    const Floats odds = exp(-abs(logit));
+    const Floats odds = exp_below_zero(-abs(logit));
     const Floats stated = sigmoid(logit);
     const Floats side = select(at.among(taken), 0.5F, -0.5F);
     at.store(pi, stated);

@@ -3,20 +3,29 @@
 //
 // A Row stands for what a device holds of one row:
 //
-//   global()                        the outputs of the global head
-//   node(n)                         the NodeOutputs of node n
-//   global_cotangent()              where that of the global head goes; it may overwrite the outputs
-//   add_cotangent(n, col, value)    is called once for each output of node n; it too may overwrite them
+//   global(), node(n)       the outputs of the global head, and those of node n
+//   is_present(n)
+//   payload(n)              the NodePayload of node n
+//   global_cotangent()      where that of the global head goes; it may overwrite the outputs
+//   node_cotangent(n)       what that of node n is added to. It is called once, and may clear the outputs for that
 
 #include "kernels/rows/softmax-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-struct NodeOutputs {
-  const float* outputs;
-  bool present;
-  float usual;  ///< the node's second cell
+/// What a node adds to the payload heads.
+template <class T>
+struct NodePayload {
+  T logit, q;
+  T off_centre;  ///< ½ − π_n
 };
+
+/// From a node's first two cells, and two of its outputs.
+ACERLAB_LANES NodePayload<Floats> payload_of(Floats present, Floats usual, Floats departure, Floats q) {
+  const Floats logit = select(present == 0, SharedTopology::kAbsent,
+                              SharedTopology::kUsual * (2 * usual - 1) + SharedTopology::kDeparture * departure);
+  return {logit, select(present == 0, 0, q), 0.5F - sigmoid(logit)};
+}
 
 /// One row of each head or of its cotangent, which is null where the head lacks the row or the channel.
 template <class T>
@@ -49,29 +58,24 @@ class SharedHeads {
     float* const q = heads.q_is_value ? nullptr : heads.q;
     if (heads.q_is_value && heads.q != nullptr && leads()) *heads.q = value;
 
-    const bool centres = q != nullptr && net_.centred != 0;
-    Floats centre = 0;
-    for (const Chunk at : chunks(centres || heads.payload_policy || heads.payload_q ? net_.nodes : 0)) {
-      const Floats logits = payload_logits(at);
-      const Floats payload_q = at.gather([&](int node) {
-        const NodeOutputs own = row_.node(node);
-        return own.present ? own.outputs[net_.payload_q()] : 0;
-      });
-      if (heads.payload_policy != nullptr) at.store(heads.payload_policy, logits);
-      if (heads.payload_q != nullptr) at.store(heads.payload_q, payload_q);
-      if (centres) centre += off_centre(logits) * payload_q;
-    }
-    const float shift = centres ? sum(centre) : 0;
+    float centre = 0;
+    for_each_index(net_.nodes, [&](int node) {
+      const NodePayload<float> own = row_.payload(node);
+      if (heads.payload_policy != nullptr) heads.payload_policy[node] = own.logit;
+      if (heads.payload_q != nullptr) heads.payload_q[node] = own.q;
+      centre += own.off_centre * own.q;
+    });
+    const float shift = q != nullptr ? sum_over_indices(centre) : 0;
     for (const Chunk at : chunks(net_.global_actions)) {
       if (heads.policy != nullptr) at.store(heads.policy, at.load(global));
       if (q != nullptr) at.store(q, at.load(global + net_.global_q()) + value + select(at.among(net_.centred), shift, 0));
     }
     for_each_index(net_.acting_nodes, [&](int node) {
-      const NodeOutputs own = row_.node(node);
+      const float* const own = row_.node(node);
+      const bool present = row_.is_present(node);
       for (int action = 0, col = first_action(node); action < net_.node_actions; ++action, ++col) {
-        if (heads.policy != nullptr)
-          heads.policy[col] = own.present ? own.outputs[action] : SharedTopology::kAbsent;
-        if (q != nullptr) q[col] = (own.present ? own.outputs[net_.node_q() + action] : 0) + value;
+        if (heads.policy != nullptr) heads.policy[col] = present ? own[action] : SharedTopology::kAbsent;
+        if (q != nullptr) q[col] = (present ? own[net_.node_q() + action] : 0) + value;
       }
     });
   }
@@ -93,19 +97,18 @@ class SharedHeads {
     if (leads()) global[net_.value()] = value;
 
     const float centre = sum(centred);
-    for (const Chunk at : chunks(net_.nodes)) {
-      const Floats through_q = payload_q(at) + (centre != 0 ? centre * off_centre(payload_logits(at)) : 0);
-      at.scatter(through_q, [&](int node, float own_q) {
-        const bool present = row_.node(node).present;
-        const bool acts = present && node < net_.acting_nodes;
-        for (int action = 0, col = first_action(node); action < net_.node_actions; ++action, ++col) {
-          row_.add_cotangent(node, action, acts ? policy(col) : 0);
-          row_.add_cotangent(node, net_.node_q() + action, acts ? q(col) : 0);
-        }
-        row_.add_cotangent(node, net_.payload_logit(), present ? SharedTopology::kDeparture * payload_policy(node) : 0);
-        row_.add_cotangent(node, net_.payload_q(), present ? own_q : 0);
-      });
-    }
+    for_each_index(net_.nodes, [&](int node) {
+      const float own_q = payload_q(node) + centre * row_.payload(node).off_centre;
+      float* const own = row_.node_cotangent(node);
+      if (!row_.is_present(node)) return;
+      own[net_.payload_logit()] += SharedTopology::kDeparture * payload_policy(node);
+      own[net_.payload_q()] += own_q;
+      if (node >= net_.acting_nodes) return;
+      for (int action = 0, col = first_action(node); action < net_.node_actions; ++action, ++col) {
+        own[action] += policy(col);
+        own[net_.node_q() + action] += q(col);
+      }
+    });
   }
 
  private:
@@ -129,17 +132,6 @@ class SharedHeads {
   };
 
   ACERLAB_LANES int first_action(int node) const { return net_.global_actions + node * net_.node_actions; }
-
-  ACERLAB_LANES Floats payload_logits(const Chunk& nodes) const {
-    return nodes.gather([&](int node) {
-      const NodeOutputs own = row_.node(node);
-      return own.present ? SharedTopology::kUsual * (2 * own.usual - 1) +
-                               SharedTopology::kDeparture * own.outputs[net_.payload_logit()]
-                         : SharedTopology::kAbsent;
-    });
-  }
-  /// ½ − π_n.
-  ACERLAB_LANES static Floats off_centre(Floats logits) { return 0.5F - sigmoid(logits); }
 
   const SharedTopology& net_;
   const Row& row_;

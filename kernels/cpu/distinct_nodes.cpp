@@ -1,0 +1,113 @@
+#include "kernels/cpu/distinct_nodes.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace acerlab::kernels::cpu {
+
+struct DistinctNodes::Kind {
+  std::uint64_t hash;
+  std::array<float, 2> flags;
+  int latest_item;
+};
+
+namespace {
+
+std::size_t buckets_for(std::int64_t nodes) { return std::bit_ceil(static_cast<std::size_t>(2 * nodes + 2)); }
+
+/// The value of the layer's first or second input.
+float input_of(const CellRun& run, int which) {
+  for (int i = 0; i < std::min(run.count, which + 1); ++i) {
+    if (run.cells[i].index == run.first_index + which) return run.cells[i].value;
+  }
+  return 0;
+}
+
+}  // namespace
+
+DistinctNodes::DistinctNodes(const NodeShape& shape, int rows, Scratch& scratch) : shape_(shape) {
+  const std::int64_t nodes = std::int64_t{rows} * shape.nodes;
+  global = scratch.take<CellRun>(rows);
+  first_items = scratch.take<int>(rows + 1);
+  kind_of_item = scratch.take<int>(nodes);
+  item_of_node = scratch.take<int>(nodes);
+  flags = {scratch.take<float>(nodes), scratch.take<float>(nodes)};
+  kinds_ = scratch.take<int>(1);
+  factors_ = scratch.take<std::uint64_t>(shape.cells());
+  parts_ = scratch.take<unsigned>(shape.cells());
+  sums_ = scratch.take<std::uint64_t>(rows + nodes);
+  ends_ = scratch.take<int>(rows + nodes);
+  runs_ = scratch.take<CellRun>(nodes);
+  known_ = scratch.take<Kind>(nodes);
+  buckets_ = scratch.take<int>(static_cast<std::int64_t>(buckets_for(nodes)));
+}
+
+// A node's hash is the sum of its values' bits, each times a random factor. A product keeps the more of its 64 bits
+// the lower the bit in which two values differ, so the bytes are reversed to put the exponent there.
+void DistinctNodes::sum_hashes(int rows, SparseMatrix x) const {
+  const NodeShape shape = shape_;
+  std::uint64_t *const factors = factors_, *sums = sums_;
+  unsigned* const parts = parts_;
+  int* ends = ends_;
+  std::fill_n(factors, shape.global_cells, 0);
+  std::fill_n(parts, shape.global_cells, 0);
+  std::uint64_t state = 1;
+  for (int cell = 0; cell < shape.node_cells; ++cell) {
+    state = (state ^ state >> 32U) * 0x9e3779b97f4a7c15;
+    for (int node = 0, index = shape.global_cells + cell; node < shape.nodes; ++node, index += shape.node_cells)
+      factors[index] = state | 1U, parts[index] = 1 + node;
+  }
+
+  // One loop takes all the cells of a row. A loop for each node would mispredict its end nearly every time.
+  std::fill_n(ends, std::int64_t{rows} * (1 + shape.nodes), 0);
+  for (int row = 0; row < rows; ++row, sums += 1 + shape.nodes, ends += 1 + shape.nodes) {
+    const Cell* const cells = x.cells.at(row);
+    std::uint64_t sum = sums[0] = 0;
+    for (std::int64_t i = 0, count = *x.counts.at(row); i < count; ++i) {
+      const auto [index, value] = cells[i];
+      const unsigned part = parts[index];
+      sums[part] = sum += factors[index] * __builtin_bswap32(std::bit_cast<std::uint32_t>(value));
+      ends[part] = static_cast<int>(i + 1);
+    }
+  }
+}
+
+void DistinctNodes::find(int rows, SparseMatrix x) const {
+  sum_hashes(rows, x);
+  const int nodes = shape_.nodes;
+  const std::size_t buckets = buckets_for(std::int64_t{rows} * nodes);
+  const int shift = std::countl_zero(buckets) + 1;
+  std::fill_n(buckets_, buckets, -1);
+  int kinds = 0, items = 0;
+  const std::uint64_t* sums = sums_;
+  const int* ends = ends_;
+  for (int row = 0, place = 0; row < rows; ++row, sums += 1 + nodes, ends += 1 + nodes) {
+    const int first_item = first_items[row] = items;
+    global[row] = {x.cells.at(row), ends[0], 0};
+    for (int node = 0, before = 0; node < nodes; ++node, ++place) {
+      const int own = ends[1 + node] > 0 ? 1 + node : before;
+      const std::uint64_t hash = sums[own] - sums[before];
+      std::size_t bucket = hash >> shift;
+      while (buckets_[bucket] >= 0 && known_[buckets_[bucket]].hash != hash) bucket = (bucket + 1) & (buckets - 1);
+      int kind = buckets_[bucket];
+      if (kind < 0) {
+        const CellRun run{x.cells.at(row) + ends[before], ends[own] - ends[before], shape_.global_cells + node * shape_.node_cells};
+        runs_[buckets_[bucket] = kind = kinds++] = run;
+        known_[kind] = {hash, {input_of(run, 0), input_of(run, 1)}, -1};
+      }
+      Kind& known = known_[kind_of_item[items] = kind];
+      // This is arithmetic, since a branch would often be mispredicted.
+      const int is_new = known.latest_item < first_item ? 1 : 0;
+      item_of_node[place] = known.latest_item = std::max(known.latest_item, is_new * items);
+      items += is_new;
+      before = own;
+    }
+  }
+  first_items[rows] = items;
+  *kinds_ = kinds;
+  for (int item = 0; item < items; ++item) {
+    for (const int which : {0, 1}) flags[which][item] = known_[kind_of_item[item]].flags[which];
+  }
+}
+
+}  // namespace acerlab::kernels::cpu
