@@ -9,6 +9,8 @@ acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"
 target_compile_definitions(acerlab_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 set_target_properties(acerlab_kernels PROPERTIES UNITY_BUILD OFF)  # each file includes itself once a target
+# Its scalar loops go over a few nodes or actions, so the compiler's vector versions of them only add tests.
+set_source_files_properties(cpu/shared_network.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 if(ACERLAB_SANITIZE)
   # -O1 takes two to three times as long to compile. The other layers do little, and stay unoptimised.
   target_compile_options(acerlab_kernels PRIVATE -Og)

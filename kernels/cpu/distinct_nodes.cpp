@@ -34,9 +34,9 @@ DistinctNodes::DistinctNodes(const NodeShape& shape, int rows, Scratch& scratch)
   flags = {scratch.take<float>(nodes), scratch.take<float>(nodes)};
   kinds_ = scratch.take<int>(1);
   factors_ = scratch.take<std::uint64_t>(shape.cells());
-  parts_ = scratch.take<unsigned>(shape.cells());
+  node_of_cell_ = scratch.take<unsigned>(shape.cells());
   sums_ = scratch.take<std::uint64_t>(rows + nodes);
-  ends_ = scratch.take<int>(rows + nodes);
+  begins_ = scratch.take<int>(rows + nodes);
   runs_ = scratch.take<CellRun>(nodes);
   known_ = scratch.take<Kind>(nodes);
   buckets_ = scratch.take<int>(static_cast<std::int64_t>(buckets_for(nodes)));
@@ -47,28 +47,28 @@ DistinctNodes::DistinctNodes(const NodeShape& shape, int rows, Scratch& scratch)
 void DistinctNodes::sum_hashes(int rows, SparseMatrix x) const {
   const NodeShape shape = shape_;
   std::uint64_t *const factors = factors_, *sums = sums_;
-  unsigned* const parts = parts_;
-  int* ends = ends_;
-  std::fill_n(factors, shape.global_cells, 0);
-  std::fill_n(parts, shape.global_cells, 0);
+  unsigned* const nodes = node_of_cell_;
+  int* begins = begins_;
   std::uint64_t state = 1;
   for (int cell = 0; cell < shape.node_cells; ++cell) {
     state = (state ^ state >> 32U) * 0x9e3779b97f4a7c15;
     for (int node = 0, index = shape.global_cells + cell; node < shape.nodes; ++node, index += shape.node_cells)
-      factors[index] = state | 1U, parts[index] = 1 + node;
+      factors[index] = state | 1U, nodes[index] = node;
   }
 
-  // One loop takes all the cells of a row. A loop for each node would mispredict its end nearly every time.
-  std::fill_n(ends, std::int64_t{rows} * (1 + shape.nodes), 0);
-  for (int row = 0; row < rows; ++row, sums += 1 + shape.nodes, ends += 1 + shape.nodes) {
+  // One loop takes all the nodes of a row, from the last. A loop for each would mispredict its end nearly every time.
+  std::fill_n(begins, std::int64_t{rows} * (shape.nodes + 1), -1);
+  for (int row = 0; row < rows; ++row, sums += shape.nodes + 1, begins += shape.nodes + 1) {
     const Cell* const cells = x.cells.at(row);
-    std::uint64_t sum = sums[0] = 0;
-    for (std::int64_t i = 0, count = *x.counts.at(row); i < count; ++i) {
-      const auto [index, value] = cells[i];
-      const unsigned part = parts[index];
-      sums[part] = sum += factors[index] * __builtin_bswap32(std::bit_cast<std::uint32_t>(value));
-      ends[part] = static_cast<int>(i + 1);
+    std::uint64_t sum = sums[shape.nodes] = 0;
+    std::int64_t i = begins[shape.nodes] = *x.counts.at(row);
+    while (i > 0 && cells[i - 1].index >= shape.global_cells) {
+      const auto [index, value] = cells[--i];
+      const unsigned node = nodes[index];
+      sums[node] = sum += factors[index] * __builtin_bswap32(std::bit_cast<std::uint32_t>(value));
+      begins[node] = static_cast<int>(i);
     }
+    global[row] = {cells, static_cast<int>(i), 0};
   }
 }
 
@@ -80,27 +80,26 @@ void DistinctNodes::find(int rows, SparseMatrix x) const {
   std::fill_n(buckets_, buckets, -1);
   int kinds = 0, items = 0;
   const std::uint64_t* sums = sums_;
-  const int* ends = ends_;
-  for (int row = 0, place = 0; row < rows; ++row, sums += 1 + nodes, ends += 1 + nodes) {
+  const int* begins = begins_;
+  for (int row = 0; row < rows; ++row, sums += nodes + 1, begins += nodes + 1) {
     const int first_item = first_items[row] = items;
-    global[row] = {x.cells.at(row), ends[0], 0};
-    for (int node = 0, before = 0; node < nodes; ++node, ++place) {
-      const int own = ends[1 + node] > 0 ? 1 + node : before;
-      const std::uint64_t hash = sums[own] - sums[before];
+    for (int node = nodes - 1, after = nodes; node >= 0; --node) {
+      const int own = begins[node] >= 0 ? node : after;
+      const std::uint64_t hash = sums[own] - sums[after];
       std::size_t bucket = hash >> shift;
       while (buckets_[bucket] >= 0 && known_[buckets_[bucket]].hash != hash) bucket = (bucket + 1) & (buckets - 1);
       int kind = buckets_[bucket];
       if (kind < 0) {
-        const CellRun run{x.cells.at(row) + ends[before], ends[own] - ends[before], shape_.global_cells + node * shape_.node_cells};
+        const CellRun run{x.cells.at(row) + begins[own], begins[after] - begins[own], shape_.global_cells + node * shape_.node_cells};
         runs_[buckets_[bucket] = kind = kinds++] = run;
         known_[kind] = {hash, {input_of(run, 0), input_of(run, 1)}, -1};
       }
       Kind& known = known_[kind_of_item[items] = kind];
       // This is arithmetic, since a branch would often be mispredicted.
       const int is_new = known.latest_item < first_item ? 1 : 0;
-      item_of_node[place] = known.latest_item = std::max(known.latest_item, is_new * items);
+      item_of_node[row * nodes + node] = known.latest_item = std::max(known.latest_item, is_new * items);
       items += is_new;
-      before = own;
+      after = own;
     }
   }
   first_items[rows] = items;

@@ -40,12 +40,12 @@ class DistinctNodes {
 
   NodeShape shape_;
   int* kinds_;
-  // By a cell's index. Its part is 0 if it is global, and 1 + n if it is node n's.
-  std::uint64_t* factors_;
-  unsigned* parts_;
-  // By row and part: the sum of the hashes so far, and where the part's cells end. That is 0 if it has none.
+  std::uint64_t* factors_;  // by a cell's index, as is the next
+  unsigned* node_of_cell_;
+  // Both are [rows, nodes + 1]: where a node's cells begin, or -1 if it has none, and the sum of the hashes from
+  // there on. The last column is the row's end.
+  int* begins_;
   std::uint64_t* sums_;
-  int* ends_;
   CellRun* runs_;  // by kind
   Kind* known_;    // by kind
   int* buckets_;   // a hash table of kinds

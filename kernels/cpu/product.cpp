@@ -21,9 +21,15 @@ struct DensePanel {
   /// Stores all but the first `done` of its rows.
   template <int kTileRows>
   HWY_INLINE static void tile(const Product& product, int row, int done, int col, const auto& tail) {
-    std::array<Strip<kVectors>, kTileRows> sums;
+    std::array<Strip<kVectors>, kTileRows> sums{};
+    // Each option is tested once for a tile, and not once for a row. That counts where the depth is small.
+    const auto for_each_row = [&](auto matrix, auto visit) HWY_ATTR {
+      auto* place = matrix.at(row) + col;
 #pragma GCC unroll 8
-    for (int i = 0; i < kTileRows; ++i) sums[i] = Strip<kVectors>::begin(product, row + i, col, tail);
+      for (int i = 0; i < kTileRows; ++i, place += matrix.row_stride) visit(i, place);
+    };
+    if (product.start)
+      for_each_row(product.start, [&](int i, const float* from) HWY_ATTR { sums[i] = Strip<kVectors>::load(from, tail); });
     const float* a = product.a.at(row);
     const float* b = product.b.data + col;
     for (int step = 0; step < product.depth; ++step, a += product.a.col_stride, b += product.b.row_stride) {
@@ -31,13 +37,16 @@ struct DensePanel {
 #pragma GCC unroll 8
       for (int i = 0; i < kTileRows; ++i) sums[i].add(a[i * product.a.row_stride], strip);
     }
-#pragma GCC unroll 8
-    for (int i = 0; i < kTileRows; ++i) {
-      if (i >= done) sums[i].finish(product, row + i, col, tail);
+    if (product.relu) for_each_row(product.out, [&](int i, float* /*to*/) HWY_ATTR { sums[i].rectify(); });
+    if (product.gate) {
+      for_each_row(product.gate, [&](int i, const float* gate) HWY_ATTR { sums[i].keep_where_positive(Strip<kVectors>::load(gate, tail)); });
     }
+    for_each_row(product.out, [&](int i, float* to) HWY_ATTR {
+      if (i >= done) sums[i].store(to, tail);
+    });
   }
 
-  HWY_NOINLINE static void run(const Product product, int col, int tail_cols) {
+  HWY_NOINLINE HWY_FLATTEN static void run(const Product product, int col, int tail_cols) {
     const Chunk tail(0, tail_cols);
     if (product.rows < kRows) {
       int row = 0;

@@ -9,17 +9,21 @@
 
 ACERLAB_LANES_BEGIN
 
+/// Replay is far larger than L2, so an episode's reads from memory start well before it is copied.
+HWY_INLINE void prefetch_episode(const GatherTurns& op, int learner, int i) {
+  if (i >= op.segments.live_rows(learner)) return;
+  const int slot = op.draws(learner, i).slot;
+  const Stored stored = op.memory.slots(learner, slot);
+  const Word* const ring = op.memory.ring_of(learner, slot);
+  __builtin_prefetch(op.memory.offsets.row(learner, slot));
+  for (int word = stored.begin; word < stored.end; word += 64 / sizeof(Word)) __builtin_prefetch(ring + word);
+}
+
 /// No store can reach a copy of the op, so its strides stay in registers.
 HWY_FLATTEN void gather_turns(const GatherTurns op) {
-  // Replay is far larger than L2. This starts all of a batch's reads from memory at once.
+  constexpr int kAhead = 3;
   for_each_row(op.segments, [&](int learner, int i) {
-    const int slot = op.draws(learner, i).slot;
-    const Stored stored = op.memory.slots(learner, slot);
-    const Word* const ring = op.memory.ring_of(learner, slot);
-    __builtin_prefetch(op.memory.offsets.row(learner, slot));
-    for (int word = stored.begin; word < stored.end; word += 64 / sizeof(Word)) __builtin_prefetch(ring + word, 0, 2);
-  });
-  for_each_row(op.segments, [&](int learner, int i) {
+    for (int ahead = i == 0 ? 1 : kAhead; ahead <= kAhead; ++ahead) prefetch_episode(op, learner, i + ahead);
     const Segment segment = op.segments(learner, i);
     for (int t = 0; t < segment.end - segment.begin; ++t) gather_turn(op, learner, i, t);
   });

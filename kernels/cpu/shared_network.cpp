@@ -51,12 +51,13 @@ struct BackwardScratch {
   BackwardScratch(const SharedTopology& net, int rows, Scratch& scratch)
       : dy(net, rows, scratch),
         node_head(scratch.matrix(net.node_head.out, net.mix.out)),
+        node_head_gradient(scratch.matrix(net.node_head.out, net.mix.out)),
         global_head(scratch.matrix(net.global_head.out, net.global.out)),
         mix_of_h(scratch.matrix(net.mix.out, net.node.out)),
         mix_of_g(scratch.matrix(net.mix.out, net.global.out)) {}
 
   Activations dy;
-  Matrix<float> node_head, global_head, mix_of_h, mix_of_g;
+  Matrix<float> node_head, node_head_gradient, global_head, mix_of_h, mix_of_g;
 };
 
 template <class Layout>
@@ -237,7 +238,12 @@ void pull_back_layers(const SharedTopology& net, const Kept& kept, const Backwar
 
   std::fill_n(gradient, net.size(), 0.0F);
   add_biases(net.node_head, items, dy.node_out);
-  cpu::multiply(through(net.node_head, items, y.u, dy.node_out, scratch.node_head, dy.u));
+  // The node head's few outputs would leave lanes idle, so its gradient is computed transposed.
+  const Matrix<const float> d_out = dy.node_out.read();
+  const int outputs = net.node_head.out, units = padded(net.mix.out);
+  cpu::multiply(Product{outputs, units, items, d_out.transposed(), y.u.read(), scratch.node_head_gradient});
+  cpu::pack(net.mix.out, outputs, scratch.node_head_gradient.read().transposed(), net.node_head.weights(gradient));
+  cpu::multiply(Product{items, units, outputs, d_out, scratch.node_head.read(), dy.u, {}, false, y.u.read()});
   cpu::clear(kinds, net.mix.out, dy.from_h);
   pull_back_mix(net, nodes, dy, rows);
   cpu::multiply(through(net.mix_of_h(), kinds, y.h, dy.from_h, scratch.mix_of_h, dy.h));
