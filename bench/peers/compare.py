@@ -2,8 +2,8 @@
 
     python bench/peers/compare.py build/acerlab [WORKLOAD ...]
 
-With no workload it takes acerlab's own, one for each kind of head and each width. All take their turns several times,
-and each ratio is the median of those rounds, since a machine's speed drifts.
+With no workload it takes acerlab's own, one for each kind of head and each width, and then random ones whose inputs are
+dense. All take their turns several times, and each ratio is the median of those rounds, since a machine's speed drifts.
 """
 
 import argparse
@@ -22,6 +22,12 @@ OWN_WORKLOADS = {
     "joint": ["--payload-head", "joint"],
     "slots": ["--payload-head", "slots"],
     **{f"{width} x {width}": ["--hidden", f"{width},{width}"] for width in (256, 512, 1024)},
+}
+# The flags of workload.py.
+DENSE_WORKLOADS = {
+    "dense, 130 x 50": "--inputs 268 --actions 15",
+    "dense, 768 x 640": "--inputs 268 --actions 15 --hidden 768 640",
+    "768 dense inputs, 640": "--inputs 768 --actions 15 --hidden 640",
 }
 
 
@@ -72,11 +78,14 @@ def main() -> None:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # the children inherit it
 
     with tempfile.TemporaryDirectory() as folder:
+        paths = list(args.workloads)
         for name, flags in {} if args.workloads else OWN_WORKLOADS.items():
-            path = Path(folder, f"{name}.safetensors")
-            lines_of(args.acerlab, "bench", *flags, "--save-workload", path, "--seconds", "0", "--json")
-            args.workloads.append(path)
-        for path in args.workloads:
+            paths.append(Path(folder, f"{name}.safetensors"))
+            lines_of(args.acerlab, "bench", *flags, "--save-workload", paths[-1], "--seconds", "0", "--json")
+        for name, words in {} if args.workloads else DENSE_WORKLOADS.items():
+            paths.append(Path(folder, f"{name}.safetensors"))
+            lines_of(sys.executable, Path(__file__).with_name("workload.py"), paths[-1], *words.split())
+        for path in paths:
             compare(path, args)
 
 

@@ -44,7 +44,8 @@ __global__ void __launch_bounds__(65) indirect(int* state, void (*call)(int*)) {
 
 def test_no_kernel_makes_a_call_from_a_shared_warp():
     kernels = list(calls.kernels_in(sass.cuobjdump("--dump-ptx", str(PROGRAM))))
-    assert any("rollout_kernel" in kernel.name and kernel.makes_calls() for kernel in kernels)
+    for name in ("rollout_kernel", "persistent_kernel"):
+        assert any(name in kernel.name and kernel.makes_calls() for kernel in kernels)
     assert {kernel.name: kernel.fault() for kernel in kernels if kernel.fault()} == {}
 
 
@@ -56,12 +57,14 @@ def test_the_check_on_calls_tells_safe_kernels_from_unsafe_ones():
     assert len(safe) == 9
 
 
-def test_ptxas_takes_the_simulator_that_the_ci_preset_leaves_to_the_driver():
-    sass.cuobjdump("--extract-ptx", "all", str(next(PROGRAM.parent.glob("sim/*/acerlab_sim_cuda.dir/cuda/ops.cu.o"))))
+@pytest.mark.parametrize(("source", "kernel"), [("ops", b"rollout_kernel"), ("persistent", b"persistent_kernel")])
+def test_ptxas_takes_the_simulator_that_the_ci_preset_leaves_to_the_driver(source, kernel):
+    (compiled,) = PROGRAM.parent.glob(f"sim/*/acerlab_sim_cuda.dir/cuda/{source}.cu.o")
+    sass.cuobjdump("--extract-ptx", "all", str(compiled))
     (ptx,) = Path().glob("*.ptx")
     flags = ["-arch=sm_90", "--compile-only", "--warning-as-error", "--output-file=sim.o"]
     subprocess.run([Path(NVCC).with_name("ptxas"), *flags, ptx], check=True)
-    assert b"rollout_kernel" in Path("sim.o").read_bytes()
+    assert kernel in Path("sim.o").read_bytes()
 
 
 def test_the_loops_on_the_tensor_cores_stay_short():

@@ -1,4 +1,4 @@
-"""What the first release, commit ba48156, wrote and offered. Its own program made everything in tests/release."""
+"""What the releases wrote and offered. Commit 8335ebf made the run `general` of tests/release, and ba48156 the rest."""
 
 import inspect
 import json
@@ -44,6 +44,11 @@ def test_a_stopped_run_ends_as_it_did():
     report("train", "--resume", "stopped", "--stop-after", 30)
     assert Path("stopped/seed-0/policy.safetensors").read_bytes() != before
     assert scores(report("train", "--resume", "stopped")) == pytest.approx(np.array(SCORES["resumed"]))
+
+
+def test_a_stopped_run_of_the_general_preset_ends_as_it_did():
+    # Its replay has wrapped round, so the order of its episodes decides the batches that follow.
+    assert scores(report("train", "--resume", "general")) == pytest.approx(np.array(SCORES["resumed general"]))
 
 
 def test_a_finished_run_stays_and_can_grow():

@@ -79,6 +79,17 @@ def test_dlpack_shares_memory_both_ways_and_keeps_it_alive():
     assert float(np.float32(2) * t.asarray(3)) == 6 and "1 x 1 x 2" in repr(t.asarray([1, 2]))
 
 
+def test_synchronize_takes_a_device_or_a_tensor():
+    array = np.zeros(3, np.float32)
+    x = t.from_dlpack(array)
+    for place in ("cpu", x):
+        x.assign(x + 1)
+        t.synchronize(place)
+    assert array.tolist() == [2] * 3
+    with pytest.raises(ValueError, match="tpu"):
+        t.synchronize("tpu")
+
+
 def test_a_read_only_array_is_never_written():
     array = np.ones(3, np.float32)
     array.setflags(write=False)
