@@ -51,6 +51,8 @@ class Network {
   Outputs operator()(const Inputs& inputs, Tensor* projected) const;
   /// The same from general ops.
   Outputs composed(const Inputs& inputs) const;
+  /// The heads for a dense input, which is a constant. If it has one learner, all share it.
+  std::vector<Tensor> on_dense(const Tensor& weights, const Tensor& x) const;
 
   /// What the fused kernels take with this many heads; nothing if there are too many layers.
   std::optional<kernels::Topology> topology(int heads) const;
@@ -60,6 +62,8 @@ class Network {
 
  private:
   int depth() const { return static_cast<int>(trunk_.size()); }
+  /// `dense` is optional, and then stands for the cells of x on the CPU.
+  Outputs fused(const Inputs& inputs, const Tensor& dense, Tensor* projected) const;
   int heads_within(const Tensor& weights) const;
   void check(const Inputs& inputs) const;
   Tensor rows_of_head(const Inputs& inputs, int head) const;

@@ -19,19 +19,6 @@
 namespace acerlab::python {
 namespace {
 
-using kernels::Cell;
-
-/// Every cell of x, zeros too, for the fused network. It is a constant.
-SparseRows as_cells(const Tensor& x) {
-  std::vector<Cell> cells(x.shape().elements());
-  for (std::size_t i = 0; i < cells.size(); ++i) cells[i].index = static_cast<int>(i % x.cols());
-  const SparseRows rows{Tensor::from_host(x.device(), x.shape(), cells).with_live(x.live()),
-                        Tensor::filled(x.device(), x.shape().with(kCols, 1), x.cols()).with_live(x.live()),
-                        x.cols()};
-  copy_into(rows.cells.field(&Cell::value), x);
-  return rows;
-}
-
 void bind_network(nb::module_& module) {
   nb::class_<Network>(module, "Network")
       .def("__init__",
@@ -53,8 +40,7 @@ void bind_network(nb::module_& module) {
              return layers;
            })
       .def("__call__", [](const Network& self, const Tensor& weights, const Tensor& x) {
-        const Tensor each = broadcast_to(x, x.shape().with(kLearners, weights.learners()));
-        return self({.x = as_cells(each), .weights = contiguous(weights)}).heads;
+        return self.on_dense(contiguous(weights), x);
       });
 }
 

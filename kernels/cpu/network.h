@@ -34,22 +34,28 @@ class DenseInputs {
       : inputs_(net.trunk[0].in),
         x_(scratch.matrix(is_dense(max_cells, inputs_) ? std::min(capacity, tile_rows(net, max_cells)) : 0, inputs_)) {}
 
-  /// Row i becomes row `picked[i]` of `sparse`. The result is absent if those rows are better left sparse.
-  Matrix<const float> spread(int rows, SparseMatrix sparse, const int* picked) const {
+  /// The inputs of a tile of kinds, for either op. The result is absent if they are better left sparse.
+  Matrix<const float> of(const auto& op, const Twins& twins, const RowTile& tile) const {
     constexpr int kLeastRows = 4;  // fewer share no loads
-    double cells = 0;
-    for (int row = 0; row < rows; ++row) cells += *sparse.counts.at(picked[row]);
-    if (rows < kLeastRows || !is_dense(cells / rows, inputs_)) return {};
-    for (int row = 0; row < rows; ++row) {
-      float* const dense = x_.at(row);
-      std::fill_n(dense, inputs_, 0.0F);
-      for (const auto [index, value] : std::span(sparse.cells.at(picked[row]), *sparse.counts.at(picked[row])))
-        dense[index] += value;
-    }
+    if (op.dense) return matrix(op.dense, tile.learner).from(tile.first);
+    const std::span rows(twins.firsts() + tile.first, tile.rows);
+    double count = 0;
+    for (const int row : rows) count += op.counts(tile.learner, row);
+    if (tile.rows < kLeastRows || !is_dense(count / tile.rows, inputs_)) return {};
+    for (int i = 0; const int row : rows) spread({op.cells.row(tile.learner, row), std::size_t(op.counts(tile.learner, row))}, x_.at(i++));
     return x_.read();
   }
 
  private:
+  void spread(std::span<const Cell> cells, float* dense) const {
+    if (std::ssize(cells) == inputs_) {
+      std::ranges::transform(cells, dense, &Cell::value);
+      return;
+    }
+    std::fill_n(dense, inputs_, 0.0F);
+    for (const auto [index, value] : cells) dense[index] = value;
+  }
+
   int inputs_;
   Matrix<float> x_;
 };

@@ -257,7 +257,7 @@ class Backward {
     const Layer& layer = net_.trunk[0];
     const SparseMatrix sparse{matrix(op_->cells, tile.learner), matrix(op_->counts, tile.learner)};
     const int* const picked = twins.firsts() + tile.first;
-    if (const Matrix<const float> x = dense_inputs_.spread(tile.rows, sparse, picked)) {
+    if (const Matrix<const float> x = dense_inputs_.of(*op_, twins, tile)) {
       for (int c = 0; c < channels_; ++c) add_weight_gradient(tile, 0, c, x);
     } else {
       for (int first = 0; first < tile.rows; first += kMaskRows) {

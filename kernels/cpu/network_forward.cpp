@@ -38,7 +38,7 @@ void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const cpu::
   probed("sparse layer", [&] {
     const SparseProduct first = in_whole_vectors(op.first_layer(whole, h));
     const int* const picked = twins.firsts() + tile.first;
-    const Matrix<const float> x = dense.spread(tile.rows, first.a, picked);
+    const Matrix<const float> x = dense.of(op, twins, tile);
     x ? cpu::multiply(Product{first.rows, first.cols, op.net.trunk[0].in, x, first.b, first.out, first.start, true})
       : cpu::multiply(first, picked);
   });
@@ -66,16 +66,16 @@ int NetworkForward::cpu_scratch_lines(const Topology& net, int max_cells, int ro
 void NetworkForward::on_cpu() const {
   const int tile_rows = cpu::tile_rows(net, cells.cols);
   cpu::Scratch memory(scratch.data);
-  const cpu::DenseInputs dense(net, cells.cols, cells.rows, memory);
+  const cpu::DenseInputs inputs(net, cells.cols, cells.rows, memory);
   for (int learner = 0; learner < hidden.learners; ++learner) {
     const int rows = cells.live_rows(learner);
     const cpu::Twins found(twins.row(learner, 0), cells.rows);
-    probed("twins", [&] { found.find(rows, {matrix(cells, learner), matrix(counts, learner)}); });
+    probed("twins", [&] { dense ? found.assume_none(rows) : found.find(rows, {matrix(cells, learner), matrix(counts, learner)}); });
     const int kinds = found.kinds_in(rows);
     // The average goes first, so the caches end up with what the backward pass needs.
     for (int channel = hidden.channels - 1; channel >= 0; --channel) {
       for (int first = 0; first < kinds; first += tile_rows)
-        forward_tile(*this, found, dense, {learner, channel, first, std::min(tile_rows, kinds - first)});
+        forward_tile(*this, found, inputs, {learner, channel, first, std::min(tile_rows, kinds - first)});
       const Probe probe("twins");
       for (int i = 0; i < net.head_count; ++i) {
         if (channel < heads[i].channels)

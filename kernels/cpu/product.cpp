@@ -102,7 +102,7 @@ void multiply_sparse(const SparseProduct& product, const int* picked) {
 
 /// A panel of b stays in L1 while a block of a passes it, and a block of b stays in L2 while all of a does.
 void multiply_packed(const Product& whole) {
-  constexpr int kDepth = 256, kCols = 256, kRows = 48, kPanel = kDenseVectors * kLanes;
+  constexpr int kDepth = 256, kCols = std::max(256, 32 * kLanes), kRows = 48, kPanel = kDenseVectors * kLanes;
   constexpr int kRowStride = kDepth + 16;  // so that the rows of a do not fall into one set of the cache
   // NOLINTBEGIN(*-member-init): written before read
   alignas(64) std::array<float, kDepth * kCols> panels;
@@ -151,7 +151,7 @@ HWY_EXPORT(vector_lanes);
 int cpu::lanes() { return HWY_DYNAMIC_DISPATCH(vector_lanes)(); }
 
 void cpu::multiply(const Product& product) {
-  constexpr double kFitsCache = 1 << 15;     // entries of b
+  constexpr double kFitsCache = 60000;     // entries of b
   constexpr double kWorthAThread = 1 << 23;  // multiply-adds
   constexpr int kWorthPacking = 12;          // rows
   const double size = static_cast<double>(product.depth) * product.cols;

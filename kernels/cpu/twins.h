@@ -40,6 +40,12 @@ class Twins {
     }
   }
 
+  /// Takes every row for a kind of its own.
+  void assume_none(int rows) const {
+    *count_ = rows;
+    for (int row = 0; row < rows; ++row) first_[row] = kind_[row] = row, next_[row] = rows;
+  }
+
   /// How many kinds the first rows hold.
   int kinds_in(int rows) const {
     return static_cast<int>(std::lower_bound(first_, first_ + *count_, rows) - first_);

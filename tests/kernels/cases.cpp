@@ -44,6 +44,8 @@ const std::vector<NetworkCase>& network_cases() {
       // A CPU takes repeated rows once, in blocks of 64, and packs the products of wide layers.
       {ragged("twins", 150), 9, {20, 49}, 5, 65, true, true, true},
       {alone("wide_twins", 30), 5, {130, 257}, 3, 2, true, false, true},
+      // A CPU makes these inputs dense, in tiles of more than 64 rows, since the first layer is wide.
+      {alone("half_dense_and_wide", 70), 40, {1520}, 2, 0, false},
       // Room for this many rows gives a GPU of up to 200 multiprocessors the mapping for throughput.
       {{"population", {8576, {130, 0, 17}, {65, 0, 1}}}, 9, {162, 18}, 66, 5, true, false},
       // For the tensor cores. With 24 learners a GPU of up to 160 multiprocessors takes the thesis' batch in

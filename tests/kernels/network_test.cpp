@@ -94,6 +94,21 @@ TEST_P(FusedNetwork, BackwardAgreesWithTheReference) {
   });
 }
 
+TEST_P(FusedNetwork, ADenseInputGivesWhatItsCellsDo) {
+  for (const char* name : {"twins", "half_dense_and_wide", "seventeen_layers"}) {
+    SCOPED_TRACE(name);
+    NetworkProblem problem = make_problem(device(), named(network_cases(), name));
+    problem.inputs.narrow = {};
+    const Tensor weights = variable(problem.inputs.weights);
+    const std::vector<Tensor> heads = problem.network.on_dense(weights, to_dense(problem.inputs.x));
+    expect_outputs(problem, heads, problem.inputs.weights);
+    problem.cotangents = {problem.cotangents.front(), {}, {}, {}};
+    problem.cotangents.resize(heads.size());
+    EXPECT_TRUE(near(backward({{heads.front(), problem.cotangents.front()}}, {weights}).front().to_host(),
+                     gradient_of(problem).to_host(), 1e-4));
+  }
+}
+
 TEST_P(FusedNetwork, TheTensorCoresTakePopulationsAndWideLayers) {
   if (!emulator_counters()) GTEST_SKIP() << "a real card may have none";
   const bool tuned = device().kernels() == Kernels::kTuned;
