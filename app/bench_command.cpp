@@ -121,7 +121,8 @@ Report training(const BenchSetup& setup, const Baseline& baseline) {
   }
   const bench::Rate simulated = bench::time_simulator(
       run.device, setup.simulator, static_cast<int>(std::min(dialogues, kMostHandcrafted)), seconds);
-  measurements.push_back({fmt::format("handcrafted, env {}", fmt::join(setup.config.envs, ",")), "dialogues", simulated});
+  measurements.push_back(
+      {fmt::format("handcrafted, env {}", fmt::join(setup.config.envs, ",")), "dialogues", simulated});
   Report report = report_rates(measurements, baseline);
   report.text += fmt::format("A run takes {:.3g} s.\n", dialogues / trained.median);
   report.json.update({{"updates_per_second",

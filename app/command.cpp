@@ -113,10 +113,15 @@ int fail(int code, std::string message) {
   return code;
 }
 
-/// Replaces this process by one that runs the same command with the plain kernels. It returns only if that fails.
+/// Replaces this process by one that runs the same command with the plain kernels. It returns only if that
+/// fails.
 void restart_with_plain_kernels(const lab::GpuLost& lost, std::span<const char* const> words) {
   if (lab::Ranks::launched()) return;  // the other ranks could not follow
-  console().announce("Warning", fmt::format("the tuned kernels failed the start-up check: {}; going on with --kernels plain in a new process", lost.failure));
+  console().announce(
+      "Warning",
+      fmt::format(
+          "the tuned kernels failed the start-up check: {}; going on with --kernels plain in a new process",
+          lost.failure));
   std::vector<const char*> again(words.begin(), words.end());
   again.insert(again.end(), {"--kernels", "plain", nullptr});
   execv("/proc/self/exe", const_cast<char* const*>(again.data()));

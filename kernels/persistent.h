@@ -9,15 +9,14 @@
 #include "kernels/adam.h"
 #include "kernels/rollout.h"
 
-#ifndef PT
-#define PT 224
-#endif
 namespace acerlab::kernels {
 
 /// It does what the ops of a step would do, for ACER on the shared network with no trust region.
 struct PersistentTraining {
-  static constexpr int kThreads = PT;  ///< those that learn; one more runs the environment
-  static constexpr int kLanes = 16;     ///< of each turn, so that a tile has kThreads / kLanes turns at most
+  /// Those that learn. One more runs the environment. Two blocks of eight warps then leave each thread 128
+  /// registers.
+  static constexpr int kThreads = 224;
+  static constexpr int kLanes = 16;  ///< of each turn, so that a tile has kThreads / kLanes turns at most
 
   /// The offsets of a block's arrays in its shared memory, in floats.
   struct Layout {
@@ -33,7 +32,8 @@ struct PersistentTraining {
     int moments;   ///< or 0 if there is no room for them
     int fixed, activations, episode, has_payload, diagnostics;
     int draws, segments, chosen;
-    int window, window_order, window_turns;  ///< a circular window of Assessed, its table of places, and its size
+    int window, window_order,
+        window_turns;  ///< a circular window of Assessed, its table of places, and its size
     int turns;
     OfTurn of_turn;
     int size;

@@ -36,7 +36,8 @@ struct Draw {
 
   /// The row of one of its turns, in a batch that has so many turns that allow a payload.
   ACERLAB_HD int row_of(const Turn& turn, int payload_rows) const {
-    return turn.place >= 0 ? payload_rows_before + turn.place : payload_rows + plain_rows_before + ~turn.place;
+    return turn.place >= 0 ? payload_rows_before + turn.place
+                           : payload_rows + plain_rows_before + ~turn.place;
   }
 };
 

@@ -75,7 +75,9 @@ struct Rollout {
     return at;
   }
   /// A shared network's activations follow those arrays.
-  cuda::TilePlan tile_plan() const { return shared.nodes > 0 ? cuda::TilePlan(shared, 1, false) : cuda::TilePlan(); }
+  cuda::TilePlan tile_plan() const {
+    return shared.nodes > 0 ? cuda::TilePlan(shared, 1, false) : cuda::TilePlan();
+  }
 
   /// The shared memory that the environment may have for itself and one episode's state.
   static constexpr std::size_t kWorldBytes = 12 << 10;

@@ -97,8 +97,8 @@ struct SharedBackward {
   Out<float> scratch;  ///< [1, cpu_scratch_lines, Layer::kAlignment]
   static int cpu_scratch_lines(const SharedTopology& net, int rows);
 
-  /// Into how many slices a GPU cuts a learner's rows, each with a gradient of its own. It is 0 if the network
-  /// does not fit in the GPU's shared memory, and then neither op can run there.
+  /// Into how many slices a GPU cuts a learner's rows, each with a gradient of its own. It is 0 if the
+  /// network does not fit in the GPU's shared memory, and then neither op can run there.
   ACERLAB_CUDA_LINKAGE static int cuda_slices(Stream stream, const SharedTopology& net, int channels,
                                               int learners, int rows);
 

@@ -64,7 +64,9 @@ struct TurnMemory {
   ACERLAB_HD int slot_rows() const { return offsets.cols; }
   ACERLAB_HD int longest_episode() const { return slot_rows() * (layout.header() + layout.max_cells); }
 
-  ACERLAB_HD int previous_in_ring(int slot) const { return slot - rings.rows + (slot < rings.rows ? slots.rows : 0); }
+  ACERLAB_HD int previous_in_ring(int slot) const {
+    return slot - rings.rows + (slot < rings.rows ? slots.rows : 0);
+  }
   /// An empty episode after one that ends at `end`.
   ACERLAB_HD Stored start_after(int end) const {
     const int begin = end <= rings.cols - longest_episode() ? end : 0;

@@ -263,7 +263,9 @@ void bind_tensor(nb::module_& module) {
   module.def("borrow", borrow_or_copy)
       .def("upload", upload<float>)
       .def("upload", upload<int>)
-      .def("synchronize", [](int gpu) { device_numbered(gpu).synchronize(); }, nb::call_guard<nb::gil_scoped_release>())
+      .def(
+          "synchronize", [](int gpu) { device_numbered(gpu).synchronize(); },
+          nb::call_guard<nb::gil_scoped_release>())
       .def("stream",
            [](int gpu) { return reinterpret_cast<std::uintptr_t>(Device::cuda(gpu).stream().handle); });
 }

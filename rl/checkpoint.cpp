@@ -108,16 +108,19 @@ struct Columns {
     }
   }
   auto all() {
-    return std::tie(turns, cells, cell_index, cell_value, mask_size, mask, mu_summary_size, mu_summary, mu_payload_size,
-                    mu_payload, summary, payload, greedy_summary, greedy_payload, epsilon, reward, acted);
+    return std::tie(turns, cells, cell_index, cell_value, mask_size, mask, mu_summary_size, mu_summary,
+                    mu_payload_size, mu_payload, summary, payload, greedy_summary, greedy_payload, epsilon,
+                    reward, acted);
   }
 
   File& file;
   Column<int> turns{file, "turns"}, cells{file, "cells"}, cell_index{file, "cell_index"};
-  Column<int> mask_size{file, "mask_size"}, mu_summary_size{file, "mu_summary_size"}, mu_payload_size{file, "mu_payload_size"};
+  Column<int> mask_size{file, "mask_size"}, mu_summary_size{file, "mu_summary_size"},
+      mu_payload_size{file, "mu_payload_size"};
   Column<int> summary{file, "summary"}, greedy_summary{file, "greedy_summary"};
   Column<std::uint64_t> payload{file, "payload"}, greedy_payload{file, "greedy_payload"};
-  Column<float> cell_value{file, "cell_value"}, mask{file, "mask"}, mu_summary{file, "mu_summary"}, mu_payload{file, "mu_payload"};
+  Column<float> cell_value{file, "cell_value"}, mask{file, "mask"}, mu_summary{file, "mu_summary"},
+      mu_payload{file, "mu_payload"};
   Column<float> epsilon{file, "epsilon"}, reward{file, "reward"}, acted{file, "acted"};
 };
 

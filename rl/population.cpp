@@ -60,15 +60,20 @@ void Population::step() {
 
 std::optional<kernels::PersistentTraining> Population::as_persistent(int steps) const {
   const bool is_its_update = algorithm_named(settings_.algorithm).engine.persistent &&
-                             learner_.model().shared() != nullptr && settings_.trust_region == TrustRegion::kOff;
-  if (!is_its_update || !settings_.recorded || !settings_.persistent || !episodes_->offers_persistent_training()) return {};
+                             learner_.model().shared() != nullptr &&
+                             settings_.trust_region == TrustRegion::kOff;
+  if (!is_its_update || !settings_.recorded || !settings_.persistent ||
+      !episodes_->offers_persistent_training())
+    return {};
   const TrainingHooks training = hooks();
-  const auto agent = as_rollout(learner_.model(), learner_.weights(), *episodes_,
-                                environment_.spaces().training_turns(), {seeds_, replay_.committed()}, &training);
+  const auto agent =
+      as_rollout(learner_.model(), learner_.weights(), *episodes_, environment_.spaces().training_turns(),
+                 {seeds_, replay_.committed()}, &training);
   if (!agent) return {};
   return {{*agent, steps, settings_.episodes_per_step, settings_.updates_per_step, replay_.batch_episodes(),
            settings_.trace, learner_.scalars().in<AcerScalars>(), learner_.optimiser().op(),
-           replay_.committed().out<int>(), replay_.batches().out<int>(), learner_.diagnostics().tensor().out()}};
+           replay_.committed().out<int>(), replay_.batches().out<int>(),
+           learner_.diagnostics().tensor().out()}};
 }
 
 void Population::launch_play() const {

@@ -22,8 +22,8 @@ class Population final : public LearnerGroup {
   /// with replay's `episodes` can it give checkpoints.
   Population(const Population& source, Device device, bool episodes);
 
-  /// Plays, stores, draws and updates, op by op. Where it is recorded that is one graph launch on a GPU, which
-  /// this does not wait for, unless replay must check its room.
+  /// Plays, stores, draws and updates, op by op. Where it is recorded that is one graph launch on a GPU,
+  /// which this does not wait for, unless replay must check its room.
   void step();
 
   Device device() const { return seeds_.device(); }
@@ -62,10 +62,11 @@ class Population final : public LearnerGroup {
   Learner learner_;
   Replay replay_;
   std::unique_ptr<Episodes> episodes_;
-  std::optional<Recording> recording_;  // of the updates, and of the play before them if the environment allows
-  int recorded_moves_ = 0;              // of replay's memory
-  int steps_of_room_ = 0;               // in replay
-  int persistent_steps_ = 0;            // the most in one launch
+  std::optional<Recording>
+      recording_;             // of the updates, and of the play before them if the environment allows
+  int recorded_moves_ = 0;    // of replay's memory
+  int steps_of_room_ = 0;     // in replay
+  int persistent_steps_ = 0;  // the most in one launch
 };
 
 }  // namespace acerlab::rl

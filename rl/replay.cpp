@@ -37,8 +37,8 @@ int checked_capacity(const Settings& settings, int slot_rows) {
 
 kernels::RecordLayout record_layout(const Spaces& spaces, const ActionSpace& space, Acting acting) {
   const bool keeps_mu = acting == Acting::kSampled;
-  return {space.summaries(), keeps_mu ? space.summaries() : 0, keeps_mu && space.master ? space.mu_width() : 0,
-          spaces.max_cells};
+  return {space.summaries(), keeps_mu ? space.summaries() : 0,
+          keeps_mu && space.master ? space.mu_width() : 0, spaces.max_cells};
 }
 
 }  // namespace
@@ -88,15 +88,15 @@ void Replay::store(const Transition& transition) const {
   for (const SparseRows& observation : {played.observation, next.observation}) {
     check.is("an observation", observation, rows.with(kCols, inputs_));
     if (observation.cells.cols() > layout_.max_cells)
-      check.fail(
-          fmt::format("an observation has room for {} cells, not {}", observation.cells.cols(), layout_.max_cells));
+      check.fail(fmt::format("an observation has room for {} cells, not {}", observation.cells.cols(),
+                             layout_.max_cells));
   }
   if (const int horizon = offsets_.cols() - 1; turn >= horizon)
     check.fail(fmt::format("turn {} is past the horizon of {}", turn + 1, horizon));
-  launch(seeds_.device(),
-         kernels::StoreTurn{space_.view(), committed_.in<int>(), turn, scores.in<kernels::Score>(),
-                            played.in(), next.outcome.in<Outcome>(), Turns{next.observation, next.mask}.in(),
-                            memory()});
+  launch(
+      seeds_.device(),
+      kernels::StoreTurn{space_.view(), committed_.in<int>(), turn, scores.in<kernels::Score>(), played.in(),
+                         next.outcome.in<Outcome>(), Turns{next.observation, next.mask}.in(), memory()});
 }
 
 Replay Replay::copied_to(Device device, bool episodes) const {
@@ -121,7 +121,9 @@ Batch Replay::sample() const {
   const Shape episodes = seeds_.shape().with(kRows, batch_episodes_);
   const Tensor draws = Tensor::empty<Draw>(device, episodes);
   const Shape column = episodes.with(kRows, batch_episodes_ * offsets_.cols());
-  const auto floats = [&](int cols) { return cols > 0 ? Tensor::empty(device, column.with(kCols, cols)) : Tensor(); };
+  const auto floats = [&](int cols) {
+    return cols > 0 ? Tensor::empty(device, column.with(kCols, cols)) : Tensor();
+  };
   const Turns turns{{Tensor::empty<kernels::Cell>(device, column.with(kCols, layout_.max_cells)),
                      Tensor::empty<int>(device, column), inputs_},
                     Tensor::aligned(device, column.with(kCols, layout_.summaries)),
@@ -137,9 +139,8 @@ Batch Replay::sample() const {
   launch(device, kernels::DrawEpisodes{seeds_.in<std::uint64_t>(), committed_.in<int>(), batches_.out<int>(),
                                        slots_.in<Stored>(), draws.out<Draw>(), batch.segments.out<Segment>(),
                                        drawn.out<int>(), rows.out<int>(), batch.payload_rows.out<int>()});
-  launch(device,
-         kernels::GatherTurns{memory(), draws.in<Draw>(), batch.segments.in<Segment>(),
-                              batch.payload_rows.in<int>(), batch.out(), batch.order.out<int>()});
+  launch(device, kernels::GatherTurns{memory(), draws.in<Draw>(), batch.segments.in<Segment>(),
+                                      batch.payload_rows.in<int>(), batch.out(), batch.order.out<int>()});
   return batch;
 }
 

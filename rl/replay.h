@@ -31,8 +31,8 @@ using HostEpisode = std::vector<HostTurn>;
 class Replay {
  public:
   /// Episodes seldom reach the horizon, and observations seldom have all their cells, so room for the worst
-  /// case is mostly wasted. Where that would be much memory, a growing replay starts with a quarter of it. Its
-  /// owner must call `make_room` before it stores episodes.
+  /// case is mostly wasted. Where that would be much memory, a growing replay starts with a quarter of it.
+  /// Its owner must call `make_room` before it stores episodes.
   enum class Memory { kFixed, kGrowing };
 
   /// `seeds` is u64 [learners, 1, 1].

@@ -22,8 +22,8 @@ std::size_t Replay::possible_growth() const {
   return sizeof(Word) * rings_.learners() * rings_.rows() * (worst_case_words() - rings_.cols());
 }
 
-// The next episode of a ring goes after the ring's newest, and the slot that it takes holds the ring's oldest.
-// A slot that has never been used begins at 0, as the oldest episode then does.
+// The next episode of a ring goes after the ring's newest, and the slot that it takes holds the ring's
+// oldest. A slot that has never been used begins at 0, as the oldest episode then does.
 int Replay::steps_that_fit(int first_learner, int learners) const {
   const kernels::Observer::Scope unobserved(nullptr);  // this is no part of a step
   const int rings = rings_.rows(), words = rings_.cols(), capacity = slots_.rows();
@@ -44,7 +44,8 @@ int Replay::steps_that_fit(int first_learner, int learners) const {
     const int used = newest[i].end - (committed < capacity ? 0 : oldest[i].begin);
     most_used = std::max(most_used, used < 0 ? used + words : used);
   }
-  // Up to one episode's length is lost at the end of a ring, and one word keeps a full ring from looking empty.
+  // Up to one episode's length is lost at the end of a ring, and one word keeps a full ring from looking
+  // empty.
   return (words - 1 - most_used) / memory().longest_episode() - 1;
 }
 

@@ -28,7 +28,9 @@ Tensor words_of(const Tensor& rings, int learner, int slot, Stored stored) {
 
 HostTurn read_record(const RecordLayout& layout, Word* record) {
   const auto [cells, count, mask, turn, mu_summary, mu_payload] = layout.views<const float>(record);
-  const auto floats = [](const kernels::In<float>& row) { return std::vector(row.data, row.data + row.cols); };
+  const auto floats = [](const kernels::In<float>& row) {
+    return std::vector(row.data, row.data + row.cols);
+  };
   return {{cells.data, cells.data + count(0)}, floats(mask), turn(0), floats(mu_summary), floats(mu_payload)};
 }
 
@@ -53,8 +55,7 @@ const char* fault_in(const HostTurn& host, const RecordLayout& layout, const Act
     previous = cell.index;
   }
   if (std::ssize(host.cells) > layout.max_cells) return "too many cells";
-  if (std::ssize(host.mask) != layout.summaries ||
-      std::ssize(host.mu_summary) != layout.mu_summary ||
+  if (std::ssize(host.mask) != layout.summaries || std::ssize(host.mu_summary) != layout.mu_summary ||
       std::ssize(host.mu_payload) != layout.mu_payload) {
     return "a mask or a behaviour policy of the wrong size";
   }
@@ -79,7 +80,8 @@ std::vector<HostEpisode> Replay::episodes(int learner) const { return episodes(l
 std::vector<HostEpisode> Replay::episodes(int learner, int first_slot, int count) const {
   std::vector<HostEpisode> result;
   if (count == 0) return result;
-  for (int slot = first_slot; const Stored stored : rows_of(slots_, learner, first_slot, count).to_host<Stored>()) {
+  for (int slot = first_slot;
+       const Stored stored : rows_of(slots_, learner, first_slot, count).to_host<Stored>()) {
     std::vector<Word> words = words_of(rings_, learner, slot++, stored).to_host<Word>();
     HostEpisode& episode = result.emplace_back();
     for (std::size_t at = 0; at < words.size(); at += layout_.header() + episode.back().cells.size())
@@ -99,7 +101,8 @@ void Replay::assign(int learner, const std::vector<HostEpisode>& episodes, int f
 void Replay::append(int learner, const std::vector<HostEpisode>& episodes) {
   const std::vector<float> has_payload = space_.has_payload.to_host();
   const int count = static_cast<int>(episodes.size());
-  while (grows() && steps_that_fit(learner, 1) < kernels::ceil_div(count, rings_.rows()) && possible_growth() > 0)
+  while (grows() && steps_that_fit(learner, 1) < kernels::ceil_div(count, rings_.rows()) &&
+         possible_growth() > 0)
     grow();
   const kernels::TurnMemory view = memory();
   int number = rows_of(committed_, learner).to_host<int>()[0];

@@ -42,8 +42,8 @@ DistinctNodes::DistinctNodes(const NodeShape& shape, int rows, Scratch& scratch)
   buckets_ = scratch.take<int>(static_cast<std::int64_t>(buckets_for(nodes)));
 }
 
-// A node's hash is the sum of its values' bits, each times a random factor. A product keeps the more of its 64 bits
-// the lower the bit in which two values differ, so the bytes are reversed to put the exponent there.
+// A node's hash is the sum of its values' bits, each times a random factor. A product keeps the more of its
+// 64 bits the lower the bit in which two values differ, so the bytes are reversed to put the exponent there.
 void DistinctNodes::sum_hashes(int rows, SparseMatrix x) const {
   const NodeShape shape = shape_;
   std::uint64_t *const factors = factors_, *sums = sums_;
@@ -52,11 +52,13 @@ void DistinctNodes::sum_hashes(int rows, SparseMatrix x) const {
   std::uint64_t state = 1;
   for (int cell = 0; cell < shape.node_cells; ++cell) {
     state = (state ^ state >> 32U) * 0x9e3779b97f4a7c15;
-    for (int node = 0, index = shape.global_cells + cell; node < shape.nodes; ++node, index += shape.node_cells)
+    for (int node = 0, index = shape.global_cells + cell; node < shape.nodes;
+         ++node, index += shape.node_cells)
       factors[index] = state | 1U, nodes[index] = node;
   }
 
-  // One loop takes all the nodes of a row, from the last. A loop for each would mispredict its end nearly every time.
+  // One loop takes all the nodes of a row, from the last. A loop for each would mispredict its end nearly
+  // every time.
   std::fill_n(begins, std::int64_t{rows} * (shape.nodes + 1), -1);
   for (int row = 0; row < rows; ++row, sums += shape.nodes + 1, begins += shape.nodes + 1) {
     const Cell* const cells = x.cells.at(row);
@@ -87,10 +89,12 @@ void DistinctNodes::find(int rows, SparseMatrix x) const {
       const int own = begins[node] >= 0 ? node : after;
       const std::uint64_t hash = sums[own] - sums[after];
       std::size_t bucket = hash >> shift;
-      while (buckets_[bucket] >= 0 && known_[buckets_[bucket]].hash != hash) bucket = (bucket + 1) & (buckets - 1);
+      while (buckets_[bucket] >= 0 && known_[buckets_[bucket]].hash != hash)
+        bucket = (bucket + 1) & (buckets - 1);
       int kind = buckets_[bucket];
       if (kind < 0) {
-        const CellRun run{x.cells.at(row) + begins[own], begins[after] - begins[own], shape_.global_cells + node * shape_.node_cells};
+        const CellRun run{x.cells.at(row) + begins[own], begins[after] - begins[own],
+                          shape_.global_cells + node * shape_.node_cells};
         runs_[buckets_[bucket] = kind = kinds++] = run;
         known_[kind] = {hash, {input_of(run, 0), input_of(run, 1)}, -1};
       }

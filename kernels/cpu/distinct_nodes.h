@@ -1,5 +1,6 @@
 // Which nodes of a batch have the same cells. Most repeat another, since nobody has spoken of most slots. The
-// CPU's shared network computes h once for each *kind* of node, and u once for each *item*, which is a kind in a row.
+// CPU's shared network computes h once for each *kind* of node, and u once for each *item*, which is a kind
+// in a row.
 #pragma once
 
 #include <span>
@@ -21,8 +22,8 @@ class DistinctNodes {
  public:
   DistinctNodes(const NodeShape& shape, int rows, Scratch& scratch);
 
-  /// Nodes are of one kind if their 64-bit hashes are equal. Among a thousand kinds, that confuses two once in
-  /// 10¹³ batches.
+  /// Nodes are of one kind if their 64-bit hashes are equal. Among a thousand kinds, that confuses two once
+  /// in 10¹³ batches.
   void find(int rows, SparseMatrix x) const;
 
   std::span<const CellRun> kinds() const { return {runs_, runs_ + *kinds_}; }
@@ -42,8 +43,8 @@ class DistinctNodes {
   int* kinds_;
   std::uint64_t* factors_;  // by a cell's index, as is the next
   unsigned* node_of_cell_;
-  // Both are [rows, nodes + 1]: where a node's cells begin, or -1 if it has none, and the sum of the hashes from
-  // there on. The last column is the row's end.
+  // Both are [rows, nodes + 1]: where a node's cells begin, or -1 if it has none, and the sum of the hashes
+  // from there on. The last column is the row's end.
   int* begins_;
   std::uint64_t* sums_;
   CellRun* runs_;  // by kind

@@ -15,9 +15,9 @@ namespace acerlab::kernels::cpu {
 /// Whether a layer outgrows the nearest caches, so that its products are packed.
 inline bool is_wide(const Layer& layer) { return std::int64_t{layer.in} * layer.out > 1 << 15; }
 
-/// Whether so many cells, out of so many inputs, go through the first layer sooner as a dense matrix. A sparse
-/// product loads a row of weights for each cell, where a dense one uses each load for several rows. Both add
-/// the same terms in the same order.
+/// Whether so many cells, out of so many inputs, go through the first layer sooner as a dense matrix. A
+/// sparse product loads a row of weights for each cell, where a dense one uses each load for several rows.
+/// Both add the same terms in the same order.
 inline bool is_dense(double cells, double inputs) { return cells >= 0.4 * inputs; }
 
 /// The rows that pass through all the layers together. Packing a wide layer pays only for many.
@@ -32,7 +32,8 @@ class DenseInputs {
  public:
   DenseInputs(const Topology& net, int max_cells, int capacity, Scratch& scratch)
       : inputs_(net.trunk[0].in),
-        x_(scratch.matrix(is_dense(max_cells, inputs_) ? std::min(capacity, tile_rows(net, max_cells)) : 0, inputs_)) {}
+        x_(scratch.matrix(is_dense(max_cells, inputs_) ? std::min(capacity, tile_rows(net, max_cells)) : 0,
+                          inputs_)) {}
 
   /// The inputs of a tile of kinds, for either op. The result is absent if they are better left sparse.
   Matrix<const float> of(const auto& op, const Twins& twins, const RowTile& tile) const {
@@ -42,7 +43,8 @@ class DenseInputs {
     double count = 0;
     for (const int row : rows) count += op.counts(tile.learner, row);
     if (tile.rows < kLeastRows || !is_dense(count / tile.rows, inputs_)) return {};
-    for (int i = 0; const int row : rows) spread({op.cells.row(tile.learner, row), std::size_t(op.counts(tile.learner, row))}, x_.at(i++));
+    for (int i = 0; const int row : rows)
+      spread({op.cells.row(tile.learner, row), std::size_t(op.counts(tile.learner, row))}, x_.at(i++));
     return x_.read();
   }
 

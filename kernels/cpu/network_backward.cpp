@@ -263,7 +263,8 @@ class Backward {
       for (int first = 0; first < tile.rows; first += kMaskRows) {
         columns_.take(std::min(kMaskRows, tile.rows - first), sparse, picked + first);
         for (int c = 0; c < channels_; ++c)
-          columns_.add_product(layer.out, cotangents(0, c).from(first).read(), layer.weights(gradient(tile, c)));
+          columns_.add_product(layer.out, cotangents(0, c).from(first).read(),
+                               layer.weights(gradient(tile, c)));
       }
     }
     add_biases(tile, 0);
@@ -273,8 +274,8 @@ class Backward {
   void add_weight_gradient(const RowTile& tile, int i, int c, Matrix<const float> x) const {
     const Layer& layer = net_.trunk[i];
     const Matrix<float> weights = layer.weights(gradient(tile, c));
-    cpu::multiply(Product{layer.in, padded(layer.out), tile.rows, x.transposed(), cotangents(i, c).read(), weights,
-                          weights.read()});
+    cpu::multiply(Product{layer.in, padded(layer.out), tile.rows, x.transposed(), cotangents(i, c).read(),
+                          weights, weights.read()});
   }
 
   void add_biases(const RowTile& tile, int i) const {

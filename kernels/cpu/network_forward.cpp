@@ -31,7 +31,8 @@ void after_relu(const Layer& layer, const Product& product) {
 }
 
 /// The tile's rows are kinds of row, and so are the leading rows of the heads that it writes.
-void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const cpu::DenseInputs& dense, const RowTile& tile) {
+void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const cpu::DenseInputs& dense,
+                  const RowTile& tile) {
   // The average keeps only one tile of hidden values.
   const Matrix<float> h = tile.channel == 0 ? tile.of(op.hidden) : matrix(op.hidden, tile.learner);
   const RowTile whole{tile.learner, tile.channel, 0, tile.rows};
@@ -39,7 +40,8 @@ void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const cpu::
     const SparseProduct first = in_whole_vectors(op.first_layer(whole, h));
     const int* const picked = twins.firsts() + tile.first;
     const Matrix<const float> x = dense.of(op, twins, tile);
-    x ? cpu::multiply(Product{first.rows, first.cols, op.net.trunk[0].in, x, first.b, first.out, first.start, true})
+    x ? cpu::multiply(
+            Product{first.rows, first.cols, op.net.trunk[0].in, x, first.b, first.out, first.start, true})
       : cpu::multiply(first, picked);
   });
   for (int i = 1; i < op.net.depth; ++i)
@@ -70,7 +72,9 @@ void NetworkForward::on_cpu() const {
   for (int learner = 0; learner < hidden.learners; ++learner) {
     const int rows = cells.live_rows(learner);
     const cpu::Twins found(twins.row(learner, 0), cells.rows);
-    probed("twins", [&] { dense ? found.assume_none(rows) : found.find(rows, {matrix(cells, learner), matrix(counts, learner)}); });
+    probed("twins", [&] {
+      dense ? found.assume_none(rows) : found.find(rows, {matrix(cells, learner), matrix(counts, learner)});
+    });
     const int kinds = found.kinds_in(rows);
     // The average goes first, so the caches end up with what the backward pass needs.
     for (int channel = hidden.channels - 1; channel >= 0; --channel) {

@@ -29,7 +29,8 @@ struct DensePanel {
       for (int i = 0; i < kTileRows; ++i, place += matrix.row_stride) visit(i, place);
     };
     if (product.start)
-      for_each_row(product.start, [&](int i, const float* from) HWY_ATTR { sums[i] = Strip<kVectors>::load(from, tail); });
+      for_each_row(product.start,
+                   [&](int i, const float* from) HWY_ATTR { sums[i] = Strip<kVectors>::load(from, tail); });
     const float* a = product.a.at(row);
     const float* b = product.b.data + col;
     for (int step = 0; step < product.depth; ++step, a += product.a.col_stride, b += product.b.row_stride) {
@@ -39,7 +40,9 @@ struct DensePanel {
     }
     if (product.relu) for_each_row(product.out, [&](int i, float* /*to*/) HWY_ATTR { sums[i].rectify(); });
     if (product.gate) {
-      for_each_row(product.gate, [&](int i, const float* gate) HWY_ATTR { sums[i].keep_where_positive(Strip<kVectors>::load(gate, tail)); });
+      for_each_row(product.gate, [&](int i, const float* gate) HWY_ATTR {
+        sums[i].keep_where_positive(Strip<kVectors>::load(gate, tail));
+      });
     }
     for_each_row(product.out, [&](int i, float* to) HWY_ATTR {
       if (i >= done) sums[i].store(to, tail);
@@ -102,31 +105,35 @@ void multiply_sparse(const SparseProduct& product, const int* picked) {
 
 /// A panel of b stays in L1 while a block of a passes it, and a block of b stays in L2 while all of a does.
 void multiply_packed(const Product& whole) {
-  constexpr int kDepth = 256, kCols = std::max(256, 32 * kLanes), kRows = 48, kPanel = kDenseVectors * kLanes;
+  // Processors with AVX-512 have the larger caches.
+  constexpr int kDepth = kLanes == 16 ? 400 : 288, kCols = 256, kRows = 48, kPanel = kDenseVectors * kLanes;
   constexpr int kRowStride = kDepth + 16;  // so that the rows of a do not fall into one set of the cache
   // NOLINTBEGIN(*-member-init): written before read
   alignas(64) std::array<float, kDepth * kCols> panels;
   alignas(64) std::array<float, kRows * kRowStride> block;
   // NOLINTEND(*-member-init)
+  const int even_depth = std::max(ceil_div(whole.depth, std::max(ceil_div(whole.depth, kDepth), 1)), 1);
+  // A is copied as it lies, by rows or by columns. Rows that fall into different sets of the cache need no
+  // copy.
+  const bool by_rows = whole.a.col_stride == 1, copies_a = !by_rows || whole.a.row_stride % 512 == 0;
   for (int col = 0; col < whole.cols; col += kCols) {
     const int cols = std::min(kCols, whole.cols - col);
-    for (int step = 0; step == 0 || step < whole.depth; step += kDepth) {
-      const int depth = std::min(kDepth, whole.depth - step);
+    for (int step = 0; step == 0 || step < whole.depth; step += even_depth) {
+      const int depth = std::min(even_depth, whole.depth - step);
       const bool last = step + depth == whole.depth;
       for (int at = 0; at < cols; at += kPanel)
         cpu::pack(depth, std::min(kPanel, cols - at), whole.b.from(step, col + at),
                   {panels.data() + at * depth, kPanel});
       for (int row = 0; row < whole.rows; row += kRows) {
         const int rows = std::min(kRows, whole.rows - row);
-        // A is copied as it lies, by rows or by columns.
-        const bool by_rows = whole.a.col_stride == 1;
         const Matrix<float> a{block.data(), by_rows ? kRowStride : kRows};
         const Matrix<const float> source = whole.a.from(row, step);
-        by_rows ? cpu::pack(rows, depth, source, a) : cpu::pack(depth, rows, source.transposed(), a);
+        if (copies_a)
+          by_rows ? cpu::pack(rows, depth, source, a) : cpu::pack(depth, rows, source.transposed(), a);
         for (int at = 0; at < cols; at += kPanel) {
           Product part = whole.part(row, rows, col + at, std::min(kPanel, cols - at));
           part.depth = depth;
-          part.a = by_rows ? a.read() : a.read().transposed();
+          part.a = !copies_a ? source : by_rows ? a.read() : a.read().transposed();
           part.b = {panels.data() + at * depth, kPanel};
           if (step > 0) part.start = part.out.read();
           if (!last) part.gate = {};
@@ -151,7 +158,7 @@ HWY_EXPORT(vector_lanes);
 int cpu::lanes() { return HWY_DYNAMIC_DISPATCH(vector_lanes)(); }
 
 void cpu::multiply(const Product& product) {
-  constexpr double kFitsCache = 60000;     // entries of b
+  constexpr double kFitsCache = 60000;       // entries of b
   constexpr double kWorthAThread = 1 << 23;  // multiply-adds
   constexpr int kWorthPacking = 12;          // rows
   const double size = static_cast<double>(product.depth) * product.cols;

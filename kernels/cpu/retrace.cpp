@@ -1,4 +1,5 @@
-// An episode has too few turns for a scan in vectors to pay, so this is built only for the plainest instruction set.
+// An episode has too few turns for a scan in vectors to pay, so this is built only for the plainest
+// instruction set.
 #include "kernels/acer.h"
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/rows/retrace-inl.h"

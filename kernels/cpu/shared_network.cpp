@@ -72,7 +72,8 @@ int scratch_lines(const SharedTopology& net, int rows) { return lines_of<Backwar
 
 /// The Row of SharedHeads. The cotangents of an item's nodes add up.
 struct KeptRow {
-  HWY_INLINE KeptRow(const SharedTopology& net, const Kept& kept, int row, const Activations* cotangents = nullptr)
+  HWY_INLINE KeptRow(const SharedTopology& net, const Kept& kept, int row,
+                     const Activations* cotangents = nullptr)
       : kept_(kept), dy_(cotangents), row_(row), first_(row * net.nodes) {}
 
   HWY_INLINE const float* global() const { return kept_.y.global_out.at(row_); }
@@ -116,8 +117,8 @@ struct SparseLayerPanel {
 /// Adds xᵀ·dy to that layer's gradient.
 template <int kVectors>
 struct SparseGradientPanel {
-  HWY_NOINLINE static void run(std::span<const CellRun> x, Layer layer, float* flat, Matrix<float> dy, int col,
-                               int /*tail_cols*/) {
+  HWY_NOINLINE static void run(std::span<const CellRun> x, Layer layer, float* flat, Matrix<float> dy,
+                               int col, int /*tail_cols*/) {
     const Matrix<float> gradient = layer.weights(flat).from(0, col);
     auto biases = Strip<kVectors>::load(gradient.at(layer.in));
     for (int row = 0; const auto [cells, count, first_index] : x) {
@@ -137,20 +138,23 @@ struct SparseGradientPanel {
 /// Each of those holds two strips in registers.
 inline constexpr int kStripVectors = kSums / 2;
 
-/// u = relu(from_h + from_g). No store can reach the copies of the arguments, so their fields stay in registers.
+/// u = relu(from_h + from_g). No store can reach the copies of the arguments, so their fields stay in
+/// registers.
 HWY_NOINLINE void mix(const SharedTopology net, const Kept kept, int rows) {
   const auto& [nodes, y, payloads] = kept;
   for (int col = 0; col < net.mix.out; col += kLanes) {
     for (int row = 0, item = 0; row < rows; ++row) {
       const Floats from_g = Whole::load_part(y.from_g.at(row) + col);
       for (const int end = nodes.first_items[row + 1]; item < end; ++item)
-        Whole::store(y.u.at(item) + col, relu(from_g + Whole::load_part(y.from_h.at(nodes.kind_of_item[item]) + col)));
+        Whole::store(y.u.at(item) + col,
+                     relu(from_g + Whole::load_part(y.from_h.at(nodes.kind_of_item[item]) + col)));
     }
   }
 }
 
 /// Adds up the cotangents of u, by row and by kind.
-HWY_NOINLINE void pull_back_mix(const SharedTopology net, const DistinctNodes nodes, const Activations dy, int rows) {
+HWY_NOINLINE void pull_back_mix(const SharedTopology net, const DistinctNodes nodes, const Activations dy,
+                                int rows) {
   for (int col = 0; col < net.mix.out; col += kLanes) {
     for (int row = 0, item = 0; row < rows; ++row) {
       Floats total = 0;
@@ -188,7 +192,8 @@ void run_layers(const SharedTopology& net, const float* flat, const Kept& kept, 
     for_each_panel<SparseLayerPanel, kStripVectors>(padded(layer.out), x, layer, flat, out);
   };
   const auto linear = [&](const Layer& layer, int count, Matrix<float> x, Matrix<float> out) HWY_ATTR {
-    return Product{count, padded(layer.out), layer.in, x.read(), layer.weights(flat), out, layer.biases(flat)};
+    return Product{count, padded(layer.out), layer.in, x.read(), layer.weights(flat),
+                   out,   layer.biases(flat)};
   };
   sparse(net.global, {nodes.global, nodes.global + rows}, y.g);
   sparse(net.node, nodes.kinds(), y.h);
@@ -202,12 +207,14 @@ void run_layers(const SharedTopology& net, const float* flat, const Kept& kept, 
   find_payloads(net, kept, items);
 }
 
-HWY_FLATTEN void write_heads(const SharedTopology net, const Kept kept, const HeadViews<float> heads, RowTile all) {
+HWY_FLATTEN void write_heads(const SharedTopology net, const Kept kept, const HeadViews<float> heads,
+                             RowTile all) {
   for (int row = 0; row < all.rows; ++row)
     SharedHeads(net, KeptRow(net, kept, row)).write({heads, all.learner, row, all.channel});
 }
 
-HWY_FLATTEN void pull_back_heads(const SharedBackward op, const Kept kept, const Activations dy, RowTile all) {
+HWY_FLATTEN void pull_back_heads(const SharedBackward op, const Kept kept, const Activations dy,
+                                 RowTile all) {
   cpu::clear(all.rows, op.net.global_head.out, dy.global_out);
   cpu::clear(kept.nodes.first_items[all.rows], op.net.node_head.out, dy.node_out);
   for (int row = 0; row < all.rows; ++row) {
@@ -227,7 +234,8 @@ void pull_back_layers(const SharedTopology& net, const Kept& kept, const Backwar
                            Matrix<float> transposed, Matrix<float> dx) HWY_ATTR {
     const Matrix<float> own = layer.weights(gradient);
     cpu::multiply(Product{layer.in, padded(layer.out), count, x.read().transposed(), d_out.read(), own});
-    return Product{count, padded(layer.in), layer.out, d_out.read(), transposed.read(), dx, {}, false, x.read()};
+    return Product{count, padded(layer.in), layer.out, d_out.read(), transposed.read(), dx, {},
+                   false, x.read()};
   };
   const auto add_biases = [&](const Layer& layer, int count, Matrix<float> d_out) HWY_ATTR {
     cpu::add_rows(count, padded(layer.out), d_out.read(), layer.biases(gradient).data);
@@ -242,7 +250,8 @@ void pull_back_layers(const SharedTopology& net, const Kept& kept, const Backwar
   const Matrix<const float> d_out = dy.node_out.read();
   const int outputs = net.node_head.out, units = padded(net.mix.out);
   cpu::multiply(Product{outputs, units, items, d_out.transposed(), y.u.read(), scratch.node_head_gradient});
-  cpu::pack(net.mix.out, outputs, scratch.node_head_gradient.read().transposed(), net.node_head.weights(gradient));
+  cpu::pack(net.mix.out, outputs, scratch.node_head_gradient.read().transposed(),
+            net.node_head.weights(gradient));
   cpu::multiply(Product{items, units, outputs, d_out, scratch.node_head.read(), dy.u, {}, false, y.u.read()});
   cpu::clear(kinds, net.mix.out, dy.from_h);
   pull_back_mix(net, nodes, dy, rows);

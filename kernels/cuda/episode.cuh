@@ -32,7 +32,8 @@ class Episode {
   };
 
   /// `arrays` has the layout's size.
-  __device__ Episode(const Rollout& op, const Rollout::Layout& layout, Fixed& fixed, float* arrays, int learner)
+  __device__ Episode(const Rollout& op, const Rollout::Layout& layout, Fixed& fixed, float* arrays,
+                     int learner)
       : op_(op), layout_(layout), fixed_(fixed), arrays_(arrays), learner_(learner) {}
 
   __device__ static bool runs_world() { return threadIdx.x == Team::kSize; }
@@ -51,19 +52,21 @@ class Episode {
 #pragma unroll 1
     for (int i = 0; i < rows; ++i) {
       world->start(state, op_.seeds(learner_), op_.purpose, first + i, observed(0));
-      take_turns([](int) {}, [&](int turn) { world->step(*state, fixed_.action, observed(turn + 1)); }, [](int) {});
+      take_turns([](int) {}, [&](int turn) { world->step(*state, fixed_.action, observed(turn + 1)); },
+                 [](int) {});
     }
   }
 
-  /// The agent's side of one episode. `policy(observed)` leaves the logits in `head(0)` and `head(1)`, for the
-  /// first set of lanes to read.
+  /// The agent's side of one episode. `policy(observed)` leaves the logits in `head(0)` and `head(1)`, for
+  /// the first set of lanes to read.
   template <class Policy>
   __device__ __forceinline__ Score play_as_agent(int row, Policy policy) const {
     const auto act = [&](int turn) {
       policy(observed(turn));
       if (row_in_block() == 0) choose(row, turn);
     };
-    return take_turns(act, [](int) {}, [&](int turn) { remember(row, turn); });
+    return take_turns(
+        act, [](int) {}, [&](int turn) { remember(row, turn); });
   }
 
   __device__ float* head(int which) const { return arrays_ + layout_.heads[which]; }
@@ -122,17 +125,18 @@ class Episode {
 
   __device__ __forceinline__ void choose(int row, int turn) const {
     const TurnViews<float> played = views<float>(turn);
-    const ChooseActions choice{op_.space,
-                               {.policy = one_row<const float>(head(0)), .payload_policy = one_row<const float>(head(1))},
-                               one_row<const float>(played.mask.data),
-                               op_.exploration,
-                               op_.seeds,
-                               op_.first,
-                               turn,
-                               one_row(&fixed_.action),
-                               played.turns,
-                               played.mu_summary,
-                               played.mu_payload};
+    const ChooseActions choice{
+        op_.space,
+        {.policy = one_row<const float>(head(0)), .payload_policy = one_row<const float>(head(1))},
+        one_row<const float>(played.mask.data),
+        op_.exploration,
+        op_.seeds,
+        op_.first,
+        turn,
+        one_row(&fixed_.action),
+        played.turns,
+        played.mu_summary,
+        played.mu_payload};
     choose_action(choice, learner_, row);
   }
 
@@ -142,8 +146,14 @@ class Episode {
     if (op_.taken && leads()) *op_.taken.row(learner_, row, turn) = fixed_.action;
     if (!op_.memory) return;
     const TurnViews<const float> next = views<const float>(turn + 1);
-    const StoreTurn store{op_.space, op_.first, turn, {}, views<const float>(turn),
-                          one_row<const Outcome>(&fixed_.outcome), {next.cells, next.counts, next.mask}, op_.memory};
+    const StoreTurn store{op_.space,
+                          op_.first,
+                          turn,
+                          {},
+                          views<const float>(turn),
+                          one_row<const Outcome>(&fixed_.outcome),
+                          {next.cells, next.counts, next.mask},
+                          op_.memory};
     store_turn(store, learner_, row);
   }
 

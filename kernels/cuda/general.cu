@@ -22,14 +22,15 @@ Grid thread_per_entry(const View<T>& view, int entries_in_row) {
   return {dim3(blocks, view.learners, view.channels), dim3(kThreads)};
 }
 
-/// In such a grid, calls `body(row, entry)` for this thread's share. It steps from one entry to the next, since
-/// a division costs more than most bodies do.
+/// In such a grid, calls `body(row, entry)` for this thread's share. It steps from one entry to the next,
+/// since a division costs more than most bodies do.
 template <class Body>
 __device__ void for_each_entry(int rows, int entries_in_row, Body body) {
   const auto width = static_cast<unsigned>(entries_in_row);
   const unsigned threads = gridDim.x * kThreads, first = blockIdx.x * kThreads + threadIdx.x;
   const unsigned rows_on = threads / width, entries_on = threads % width;
-  for (unsigned row = first / width, entry = first % width; row < static_cast<unsigned>(rows); row += rows_on) {
+  for (unsigned row = first / width, entry = first % width; row < static_cast<unsigned>(rows);
+       row += rows_on) {
     body(static_cast<int>(row), static_cast<int>(entry));
     entry += entries_on;
     if (entry >= width) entry -= width, ++row;

@@ -1,8 +1,6 @@
 // How a PersistentTraining uses a GPU.
 #include "kernels/persistent.h"
 
-#include <bit>
-#include <cstdlib>
 #include <utility>
 
 #include "kernels/cuda/launch.cuh"
@@ -20,8 +18,10 @@ Layout::OfTurn turn_layout(const Rollout& agent) {
   Layout::OfTurn at{.size = agent.memory.layout.header() * kFloatsIn<Word>};
   const auto take = [&at](int floats) { return std::exchange(at.size, at.size + floats); };
   at.q_cell = take(kFloatsIn<Cell>);
-  for (int* const row : {&at.policy, &at.q, &at.pi_summary, &at.d_policy}) *row = take(agent.space.summaries());
-  for (int* const row : {&at.payload_policy, &at.payload_q, &at.pi_payload, &at.d_payload_policy, &at.d_payload_q, &at.samples})
+  for (int* const row : {&at.policy, &at.q, &at.pi_summary, &at.d_policy})
+    *row = take(agent.space.summaries());
+  for (int* const row : {&at.payload_policy, &at.payload_q, &at.pi_payload, &at.d_payload_policy,
+                         &at.d_payload_q, &at.samples})
     *row = take(agent.space.slots);
   // The two turns of a warp then start 16 banks apart.
   at.size = round_up(at.size + 16, 32) - 16;
@@ -48,20 +48,23 @@ Layout block_layout(const PersistentTraining& op, const cuda::TilePlan& tile) {
   return at;
 }
 
-/// The limit is a count of work, and not a time, so that a profile repeats. The preset `general` gets 64 steps.
+/// The limit is a count of work, and not a time, so that a profile repeats. The preset `general` gets 64
+/// steps.
 int most_steps(const PersistentTraining& op, int waves) {
-  constexpr double kPlayOverUpdate = 16;  // playing an episode, over updating on one
-  constexpr double kPerLaunch = 3072;     // episodes updated on
+  constexpr double kPlayOverUpdate = 16;                        // playing an episode, over updating on one
+  constexpr double kPerLaunch = 3072;                           // episodes updated on
   constexpr double kUsualMultiplyAdds = 4096, kUsualRows = 26;  // of a turn and a slot, in that preset
-  const double size = std::max(op.agent.multiply_adds() / kUsualMultiplyAdds, 1.0) * op.agent.memory.slot_rows() / kUsualRows;
-  const double step = size * (kPlayOverUpdate * op.episodes_per_step + 1.0 * op.updates_per_step * op.batch_episodes);
+  const double size =
+      std::max(op.agent.multiply_adds() / kUsualMultiplyAdds, 1.0) * op.agent.memory.slot_rows() / kUsualRows;
+  const double step =
+      size * (kPlayOverUpdate * op.episodes_per_step + 1.0 * op.updates_per_step * op.batch_episodes);
   return static_cast<int>(kPerLaunch / (step * waves));
 }
 
 }  // namespace
 
-// The size of a tile decides the order of sums. It depends on the card and not on the learners, so that a seed
-// gives the same bits in any population.
+// The size of a tile decides the order of sums. It depends on the card and not on the learners, so that a
+// seed gives the same bits in any population.
 std::optional<PersistentTraining::Plan> PersistentTraining::plan(Stream stream) const {
   constexpr int kLeastRows = 6;
   const cuda::Limits card = cuda::limits(stream);
@@ -70,12 +73,13 @@ std::optional<PersistentTraining::Plan> PersistentTraining::plan(Stream stream) 
   };
   // While one block of a multiprocessor waits for its environment, a second can update.
   for (const int blocks : {2, 1}) {
-    for (int rows = getenv("TILE") ? atoi(getenv("TILE")) : kThreads / kLanes; rows >= kLeastRows; --rows) {
+    for (int rows = kThreads / kLanes; rows >= kLeastRows; --rows) {
       const cuda::TilePlan tile(agent.shared, rows, true);
       Layout layout = block_layout(*this, tile);
       if (!fits(layout.size, blocks)) continue;
+      // Adam reads its moments once an update, so they give way to a larger tile, and then stay in L2.
       const int with_moments = layout.size + 2 * agent.shared.size();
-      if (fits(with_moments, learners() <= card.multiprocessors ? 1 : blocks) && getenv("MOMENTS"))
+      if (fits(with_moments, learners() <= card.multiprocessors ? 1 : blocks))
         layout.moments = std::exchange(layout.size, with_moments);
       const int steps = most_steps(*this, ceil_div(learners(), blocks * card.multiprocessors));
       return steps > 0 ? std::optional(Plan{tile, layout, steps}) : std::nullopt;

@@ -1,5 +1,5 @@
-// The kernel of a PersistentTraining, for a World of episode.cuh. It sets the width of the lanes, so it needs a
-// source file of its own.
+// The kernel of a PersistentTraining, for a World of episode.cuh. It sets the width of the lanes, so it needs
+// a source file of its own.
 #pragma once
 
 #define ACERLAB_ROW_LANES 16
@@ -11,11 +11,12 @@ ACERLAB_LANES_BEGIN
 static_assert(kLanes == PersistentTraining::kLanes);
 
 // A block is a learner. Its weights and gradient stay in shared memory for all the steps, and only replay and
-// the optimiser's state are in global memory. Bound by latency: that of the world's one thread while it plays,
-// and that of a tile's chain of small products while it updates.
+// the optimiser's state are in global memory. Bound by latency: that of the world's one thread while it
+// plays, and that of a tile's chain of small products while it updates.
 template <class World>
 __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
-    persistent_kernel(const __grid_constant__ PersistentTraining op, const __grid_constant__ PersistentTraining::Plan plan,
+    persistent_kernel(const __grid_constant__ PersistentTraining op,
+                      const __grid_constant__ PersistentTraining::Plan plan,
                       const __grid_constant__ Rollout::Layout layout, const __grid_constant__ World world) {
   using Learners = Team<PersistentTraining::kThreads>;
   ACERLAB_SHARED(typename Episode<Learners>::Fixed, episode_state);
@@ -31,7 +32,8 @@ __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
   for (int step = 0; step < op.steps; ++step) {
 #pragma unroll 1
     for (int i = 0; i < op.episodes_per_step; ++i)
-      episode.play_as_agent(played++, [&](const Observed& now) { episode.run_shared(update.tile(), update.weights(), now); });
+      episode.play_as_agent(
+          played++, [&](const Observed& now) { episode.run_shared(update.tile(), update.weights(), now); });
 #pragma unroll 1
     for (int i = 0; i < op.updates_per_step; ++i) update.run(first + played);
   }
@@ -43,7 +45,8 @@ __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
 template <class World>
 void launch_persistent(Stream stream, const PersistentTraining& op, const World& world) {
   const PersistentTraining::Plan plan = op.plan(stream).value();
-  const Grid grid{dim3(op.learners()), dim3(PersistentTraining::kThreads + 1), sizeof(float) * plan.layout.size};
+  const Grid grid{dim3(op.learners()), dim3(PersistentTraining::kThreads + 1),
+                  sizeof(float) * plan.layout.size};
   launch(stream, grid, persistent_kernel<World>, op, plan, op.agent.layout(), world);
 }
 

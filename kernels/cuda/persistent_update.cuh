@@ -22,13 +22,20 @@ template <class Team>
 class PersistentUpdate {
  public:
   /// Brings the learner's state into `memory`, which is shared and has the layout's size.
-  __device__ __forceinline__ PersistentUpdate(const PersistentTraining& op, const PersistentTraining::Plan& plan,
-                                              float* memory, int learner)
-      : op_(op), at_(plan.layout), tile_rows_(plan.tile.rows), fixed_(*reinterpret_cast<Fixed*>(memory + at_.fixed)), memory_(memory), learner_(learner),
+  __device__ __forceinline__ PersistentUpdate(const PersistentTraining& op,
+                                              const PersistentTraining::Plan& plan, float* memory,
+                                              int learner)
+      : op_(op),
+        at_(plan.layout),
+        tile_rows_(plan.tile.rows),
+        fixed_(*reinterpret_cast<Fixed*>(memory + at_.fixed)),
+        memory_(memory),
+        learner_(learner),
         tile_(op.agent.shared, plan.tile, memory + at_.activations) {
     for_each_array([](float* global, float* shared, int size) { Team::copy(shared, global, size); });
     Team::copy(memory + at_.has_payload, op.agent.space.has_payload.data, op.agent.space.summaries());
-    Team::for_each(2 * at_.window_turns, [&](int i) { array<int>(at_.window_order)[i] = i % at_.window_turns; });
+    Team::for_each(2 * at_.window_turns,
+                   [&](int i) { array<int>(at_.window_order)[i] = i % at_.window_turns; });
     if (threadIdx.x == 0) fixed_ = {op.agent.seeds(learner), op.scalars(learner), op.batches(learner)};
     Team::sync();
   }
@@ -64,7 +71,8 @@ class PersistentUpdate {
       tile_.backward(end - first, gradient());
     }
 
-    const AddDiagnostics totals{.gradient = one_row<const float>(gradient(), size()), .sums = diagnostic_sums()};
+    const AddDiagnostics totals{.gradient = one_row<const float>(gradient(), size()),
+                                .sums = diagnostic_sums()};
     Team::for_each_on_lanes(AddDiagnostics::kShares, [&](int share) { count_update(totals, 0, share); });
     step_adam();
     Team::sync();
@@ -98,7 +106,8 @@ class PersistentUpdate {
   template <class Visit>
   __device__ __forceinline__ void for_each_array(Visit visit) const {
     visit(op_.adam.weights.row(learner_, 0), memory_, size());
-    visit(op_.diagnostics.row(learner_, 0), memory_ + at_.diagnostics, AddDiagnostics::kShares * kDiagnosticSums);
+    visit(op_.diagnostics.row(learner_, 0), memory_ + at_.diagnostics,
+          AddDiagnostics::kShares * kDiagnosticSums);
     if (at_.moments == 0) return;
     visit(op_.adam.first_moment.row(learner_, 0), memory_ + at_.moments, size());
     visit(op_.adam.second_moment.row(learner_, 0), memory_ + at_.moments + size(), size());
@@ -141,7 +150,9 @@ class PersistentUpdate {
   }
   /// Retrace reads as far as an episode's end, which may be in tiles that are done. So what it needs of them
   /// is kept in a circular window.
-  __device__ Assessed& assessed(int number) const { return array<Assessed>(at_.window)[number % at_.window_turns]; }
+  __device__ Assessed& assessed(int number) const {
+    return array<Assessed>(at_.window)[number % at_.window_turns];
+  }
 
   __device__ ActionSpace space() const {
     ActionSpace space = op_.agent.space;
@@ -161,7 +172,8 @@ class PersistentUpdate {
   template <class T>
   __device__ HeadViews<T> heads() const {
     const auto& at = at_.of_turn;
-    return {by_summary<T>(at.policy), by_summary<T>(at.q), by_slot<T>(at.payload_policy), by_slot<T>(at.payload_q)};
+    return {by_summary<T>(at.policy), by_summary<T>(at.q), by_slot<T>(at.payload_policy),
+            by_slot<T>(at.payload_q)};
   }
   template <class T>
   __device__ HeadViews<T> cotangents() const {
@@ -241,8 +253,15 @@ class PersistentUpdate {
       TurnCotangents<SlotSums>(op, 0, row, nullptr).write();
     }
     if (sampled) {
-      add_turn({op.space, scalars, op.heads, {}, op.batch.mask, op.batch.turns, one_row(&found.assessment.q_taken),
-                op.targets, one_row(&found.assessment.ratio)},
+      add_turn({op.space,
+                scalars,
+                op.heads,
+                {},
+                op.batch.mask,
+                op.batch.turns,
+                one_row(&found.assessment.q_taken),
+                op.targets,
+                one_row(&found.assessment.ratio)},
                0, 0, diagnostic_sums().row(0, row_in_block()));
     }
     sync_lanes();

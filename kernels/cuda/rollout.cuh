@@ -9,16 +9,22 @@ ACERLAB_LANES_BEGIN
 template <class Team>
 class FlatPolicy {
  public:
-  __device__ FlatPolicy(const Topology& net, const Rollout::Layout& layout, const float* weights, float* arrays)
+  __device__ FlatPolicy(const Topology& net, const Rollout::Layout& layout, const float* weights,
+                        float* arrays)
       : net_(net), layout_(layout), weights_(weights), arrays_(arrays) {}
 
   __device__ __forceinline__ void operator()(const Observed& now) const {
-    apply(net_.trunk[0], *now.count, [&](int i) { return now.cells[i]; }, true, hidden(0));
+    apply(
+        net_.trunk[0], *now.count, [&](int i) { return now.cells[i]; }, true, hidden(0));
 #pragma unroll 1
     for (int i = 0; i < net_.dense_count(); ++i) {
       const int head = i - (net_.depth - 1);
       const float* x = hidden(std::min(i, net_.depth - 1));
-      apply(net_.dense(i), net_.dense(i).in, [x](int input) { return Cell{input, x[input]}; },
+      apply(
+          net_.dense(i), net_.dense(i).in,
+          [x](int input) {
+            return Cell{input, x[input]};
+          },
           head < 0, head < 0 ? hidden(i + 1) : arrays_ + layout_.heads[head]);
     }
   }
@@ -114,7 +120,8 @@ void launch_rollout(Stream stream, const Rollout& op, const World& world) {
   const Grid grid{dim3(op.scores.rows, op.scores.learners),
                   dim3((shared ? RolloutTeam<true>::kSize : RolloutTeam<false>::kSize) + 1),
                   sizeof(float) * (layout.size + plan.size)};
-  launch(stream, grid, shared ? rollout_kernel<World, true> : rollout_kernel<World, false>, op, layout, plan, world);
+  launch(stream, grid, shared ? rollout_kernel<World, true> : rollout_kernel<World, false>, op, layout, plan,
+         world);
 }
 
 ACERLAB_LANES_END

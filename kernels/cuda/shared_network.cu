@@ -67,8 +67,8 @@ struct Launch {
 };
 
 /// Takes the largest tiles that fit in shared memory, and enough slices to fill the GPU.
-std::optional<Launch> plan_launch(Stream stream, const SharedTopology& net, int channels, int learners, int rows,
-                                  bool backward) {
+std::optional<Launch> plan_launch(Stream stream, const SharedTopology& net, int channels, int learners,
+                                  int rows, bool backward) {
   constexpr int kMostSlices = 32;
   const Limits card = limits(stream);
   for (int tile_rows = std::min(rows, TileTeam::kRows); tile_rows > 0; tile_rows /= 2) {
@@ -85,18 +85,21 @@ std::optional<Launch> plan_launch(Stream stream, const SharedTopology& net, int 
 }  // namespace
 }  // namespace cuda
 
-int SharedBackward::cuda_slices(Stream stream, const SharedTopology& net, int channels, int learners, int rows) {
+int SharedBackward::cuda_slices(Stream stream, const SharedTopology& net, int channels, int learners,
+                                int rows) {
   const auto launch = cuda::plan_launch(stream, net, channels, learners, rows, true);
   return launch ? static_cast<int>(launch->grid.blocks.x) : 0;
 }
 
 void SharedForward::on_cuda(Stream stream) const {
-  const auto [plan, grid] = cuda::plan_launch(stream, net, channels(), cells.learners, cells.rows, false).value();
+  const auto [plan, grid] =
+      cuda::plan_launch(stream, net, channels(), cells.learners, cells.rows, false).value();
   cuda::launch(stream, grid, cuda::shared_forward_kernel, *this, plan);
 }
 
 void SharedBackward::on_cuda(Stream stream) const {
-  const auto [plan, grid] = cuda::plan_launch(stream, net, gradient.channels, cells.learners, cells.rows, true).value();
+  const auto [plan, grid] =
+      cuda::plan_launch(stream, net, gradient.channels, cells.learners, cells.rows, true).value();
   cuda::launch(stream, grid, cuda::shared_backward_kernel, *this, plan);
 }
 

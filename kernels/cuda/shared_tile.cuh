@@ -49,7 +49,8 @@ class SharedTile {
     for_each_index(count, [&](int i) {
       const Cell cell = cells[i];
       const int place = cell.index - net_.global_cells;
-      *(place < 0 ? global + cell.index : nodes + place + padding * plan_.by_node_cells.divide(place)) = cell.value;
+      *(place < 0 ? global + cell.index : nodes + place + padding * plan_.by_node_cells.divide(place)) =
+          cell.value;
     });
   }
   /// After `forward`.
@@ -128,7 +129,8 @@ class SharedTile {
 #pragma unroll 1
       for (int by = kWarp / 2; by * splits >= kWarp; by /= 2) {
 #pragma unroll
-        for (int i = 0; i < 4 * kRows; ++i) sums[i / 4].at[i % 4] += __shfl_xor_sync(kFullWarp, sums[i / 4].at[i % 4], by);
+        for (int i = 0; i < 4 * kRows; ++i)
+          sums[i / 4].at[i % 4] += __shfl_xor_sync(kFullWarp, sums[i / 4].at[i % 4], by);
       }
     }
     /// The splits take turns to store the group's rows.
@@ -154,10 +156,12 @@ class SharedTile {
     const int warps = ((pieces - 1) >> log_width) + 1;
     const int in_warp = static_cast<int>(threadIdx.x % kWarp);
 #pragma unroll 1
-    for (int warp = (warp_in_block() + Team::kWarps - next_warp) % Team::kWarps; warp < warps; warp += Team::kWarps) {
+    for (int warp = (warp_in_block() + Team::kWarps - next_warp) % Team::kWarps; warp < warps;
+         warp += Team::kWarps) {
       const int wanted = (warp << log_width) + (in_warp & ((1 << log_width) - 1));
       const int piece = std::min(wanted, pieces - 1), group = step.by_fours.divide(piece);
-      body(Piece{group, 4 * (piece - group * step.fours), in_warp >> log_width, 1 << log_splits, wanted < pieces});
+      body(Piece{group, 4 * (piece - group * step.fours), in_warp >> log_width, 1 << log_splits,
+                 wanted < pieces});
     }
     next_warp = (next_warp + warps) % Team::kWarps;
   }
@@ -165,7 +169,8 @@ class SharedTile {
   /// With 4 rows a thread, 8 loads of 16 bytes serve 64 multiply-adds. A group's rows lie `groups` apart, so
   /// that neighbouring lanes read neighbouring rows, which are in different banks.
   template <int kRows>
-  __device__ __forceinline__ void multiply(const TileStep& step, int rows, const float* factors, int& next_warp) const {
+  __device__ __forceinline__ void multiply(const TileStep& step, int rows, const float* factors,
+                                           int& next_warp) const {
     const int groups = ceil_div(rows, kRows), depth = step.inputs;
     for_each_piece(step, groups, depth, next_warp, [&](const Piece& piece) {
       int a[kRows];
@@ -201,34 +206,39 @@ class SharedTile {
     if (step.addend) sums.add(1, load(workspace_ + step.addend.at(step.addend_height.divide(row), col)));
     const Four gate = step.gate ? load(workspace_ + step.gate.at(row, col)) : Four{{1, 1, 1, 1}};
 #pragma unroll
-    for (int j = 0; j < 4; ++j) sums.at[j] = gate.at[j] > 0 && !(step.relu && sums.at[j] < 0) ? sums.at[j] : 0;
+    for (int j = 0; j < 4; ++j)
+      sums.at[j] = gate.at[j] > 0 && !(step.relu && sums.at[j] < 0) ? sums.at[j] : 0;
     store(workspace_ + step.out.at(row, col), sums);
   }
 
   /// A group is four inputs. The biases are one more group, whose inputs are ones.
-  __device__ __forceinline__ void add_gradient(const TileStep& step, int rows, float* gradient, int& next_warp) const {
+  __device__ __forceinline__ void add_gradient(const TileStep& step, int rows, float* gradient,
+                                               int& next_warp) const {
     const int weight_groups = ceil_div(step.inputs, 4);
-    for_each_piece(step, weight_groups + (step.biases >= 0 ? 1 : 0), rows, next_warp, [&](const Piece& piece) {
-      const bool is_bias = piece.group == weight_groups;
-      const Region x = is_bias ? Region{plan_.ones.offset, 0} : Region{step.a.at(0, 4 * piece.group), step.a.stride};
-      Four sums[4]{};
+    for_each_piece(
+        step, weight_groups + (step.biases >= 0 ? 1 : 0), rows, next_warp, [&](const Piece& piece) {
+          const bool is_bias = piece.group == weight_groups;
+          const Region x =
+              is_bias ? Region{plan_.ones.offset, 0} : Region{step.a.at(0, 4 * piece.group), step.a.stride};
+          Four sums[4]{};
 #pragma unroll 4
-      for (int row = piece.split; row < rows; row += piece.splits) {
-        const Four inputs = load(workspace_ + x.at(row)), dy = load(workspace_ + step.b.at(row, piece.col));
+          for (int row = piece.split; row < rows; row += piece.splits) {
+            const Four inputs = load(workspace_ + x.at(row)),
+                       dy = load(workspace_ + step.b.at(row, piece.col));
 #pragma unroll
-        for (int i = 0; i < 4; ++i) sums[i].add(inputs.at[i], dy);
-      }
-      piece.add_splits(sums);
-      const int first = is_bias ? step.inputs : 4 * piece.group;
-      const int count = is_bias ? 1 : step.inputs - first;
+            for (int i = 0; i < 4; ++i) sums[i].add(inputs.at[i], dy);
+          }
+          piece.add_splits(sums);
+          const int first = is_bias ? step.inputs : 4 * piece.group;
+          const int count = is_bias ? 1 : step.inputs - first;
 #pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        if (i >= count || !piece.stores(i)) continue;
-        float* const total = gradient + step.out.at(first + i, piece.col);
-        sums[i].add(1, load(total));
-        store(total, sums[i]);
-      }
-    });
+          for (int i = 0; i < 4; ++i) {
+            if (i >= count || !piece.stores(i)) continue;
+            float* const total = gradient + step.out.at(first + i, piece.col);
+            sums[i].add(1, load(total));
+            store(total, sums[i]);
+          }
+        });
   }
 
   __device__ __forceinline__ void sum_over_nodes(const TileStep& step, int rows) const {

@@ -44,7 +44,8 @@ constexpr int kCotangentBlocks = 5;
 bool launch_on_short_rows(Stream stream, const GatherTurns& op) {
   const bool suited = suits(stream, op.batch.turns, std::max(op.batch.mask.cols, op.batch.mu_payload.cols));
   if (suited)
-    launch(stream, warp_per_row(op.draws.learners, op.draws.rows * op.memory.slot_rows()), short_gather_kernel, op);
+    launch(stream, warp_per_row(op.draws.learners, op.draws.rows * op.memory.slot_rows()),
+           short_gather_kernel, op);
   return suited;
 }
 

@@ -4,7 +4,6 @@
 
 #include <bit>
 
-
 ACERLAB_LANES_BEGIN
 
 /// Stands for PayloadTable (rows/payloads-inl.h), with no table. The lanes span the first slots, each lane's

@@ -62,8 +62,8 @@ void end_lease(Stream stream, Priority priority, cudaMemPool_t pool) noexcept {
 
 }  // namespace
 
-// The main stream is a blocking one, so CUDA orders its work with that of the default stream. PyTorch and CuPy
-// work there, and can therefore share a tensor with us and never wait.
+// The main stream is a blocking one, so CUDA orders its work with that of the default stream. PyTorch and
+// CuPy work there, and can therefore share a tensor with us and never wait.
 Stream use(int device) {
   check(cudaSetDevice(device), "choosing the GPU");
   Streams& streams = Streams::all();
@@ -79,8 +79,9 @@ std::shared_ptr<void> lease_stream(int device, Priority priority) {
   Streams& streams = Streams::all();
   const std::scoped_lock lock(streams.mutex);
   const auto idle = streams.idle.extract({device, priority});
-  return {idle ? idle.mapped() : new_stream(cudaStreamNonBlocking, priority),
-          [=](void* ended) { end_lease({ended, device}, priority, pool); }};
+  return {idle ? idle.mapped() : new_stream(cudaStreamNonBlocking, priority), [=](void* ended) {
+            end_lease({ended, device}, priority, pool);
+          }};
 }
 
 std::unique_lock<std::recursive_mutex> hold(Stream stream) {

@@ -10,7 +10,14 @@ using Kind = TileStep::Kind;
 
 TileStep step_of(Kind kind, int height, int inputs, int outputs, Region a, Region b, Region out) {
   const int fours = ceil_div(outputs, 4);
-  return {.kind = kind, .height = height, .inputs = inputs, .fours = fours, .by_fours = Divisor(fours), .a = a, .b = b, .out = out};
+  return {.kind = kind,
+          .height = height,
+          .inputs = inputs,
+          .fours = fours,
+          .by_fours = Divisor(fours),
+          .a = a,
+          .b = b,
+          .out = out};
 }
 
 Region weights_of(const Layer& layer) { return {layer.offset, layer.stride()}; }
@@ -87,12 +94,14 @@ TilePlan::TilePlan(const SharedTopology& net, int tile_rows, bool backward)
   };
   TileStep more_dg = pull_back(net.mix_of_g(), 1, from_g, g, dg);
   more_dg.addend = dg;
-  schedule({{gradient(net.node_head, nodes, u, node_out), gradient(net.global_head, 1, g, global_out)},
-            {pull_back(net.node_head, nodes, node_out, u, u), pull_back(net.global_head, 1, global_out, g, dg)},
-            {weight_gradient(net.mix_of_h(), nodes, h, u), step_of(Kind::kSumOverNodes, nodes, 0, net.mix.out, u, {}, from_g)},
-            {pull_back(net.mix_of_h(), nodes, u, h, h), more_dg, gradient(net.mix_of_g(), 1, g, from_g)},
-            {gradient(net.node, nodes, node_x, h), gradient(net.global, 1, global_x, dg)}},
-           backward_steps);
+  schedule(
+      {{gradient(net.node_head, nodes, u, node_out), gradient(net.global_head, 1, g, global_out)},
+       {pull_back(net.node_head, nodes, node_out, u, u), pull_back(net.global_head, 1, global_out, g, dg)},
+       {weight_gradient(net.mix_of_h(), nodes, h, u),
+        step_of(Kind::kSumOverNodes, nodes, 0, net.mix.out, u, {}, from_g)},
+       {pull_back(net.mix_of_h(), nodes, u, h, h), more_dg, gradient(net.mix_of_g(), 1, g, from_g)},
+       {gradient(net.node, nodes, node_x, h), gradient(net.global, 1, global_x, dg)}},
+      backward_steps);
 }
 
 }  // namespace acerlab::kernels::cuda

@@ -43,7 +43,8 @@ __device__ __forceinline__ void step_wide_piece(const AdamStep& op, int learner,
   const auto of = [learner](const auto& vector) { return vector.row(learner, 0); };
   const float scale = op.scale ? op.scale(learner) : 0;
   const int size = op.weights.cols;
-  PieceShare gradients(of(op.gradient), size, index), corrections(of(op.correction), scale != 0 ? size : 0, index);
+  PieceShare gradients(of(op.gradient), size, index),
+      corrections(of(op.correction), scale != 0 ? size : 0, index);
   PieceShare first(of(op.first_moment), size, index), second(of(op.second_moment), size, index);
   PieceShare weights(of(op.weights), size, index), average(of(op.average), op.average.cols, index);
   auto [piece, rate, unbias, follow] = PieceStep(op, learner, index);

@@ -30,7 +30,8 @@ ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
     if (leads()) memory.offsets.row(learner, slot)[stored.rows] = stored.end - stored.begin;
     turn.place =
         stored.append(dot(from.mask.row(learner, row), op.space.has_payload.data, from.mask.cols) > 0);
-    copy_turn(memory.layout.views<float>(memory.ring_of(learner, slot) + stored.end), 0, from, row, learner, turn);
+    copy_turn(memory.layout.views<float>(memory.ring_of(learner, slot) + stored.end), 0, from, row, learner,
+              turn);
     stored.end += memory.layout.header() + from.counts(learner, row);
   };
 

@@ -7,7 +7,8 @@
 //   is_present(n)
 //   payload(n)              the NodePayload of node n
 //   global_cotangent()      where that of the global head goes; it may overwrite the outputs
-//   node_cotangent(n)       what that of node n is added to. It is called once, and may clear the outputs for that
+//   node_cotangent(n)       what that of node n is added to. It is called once, and may clear the outputs for
+//   that
 
 #include "kernels/rows/softmax-inl.h"
 
@@ -22,8 +23,9 @@ struct NodePayload {
 
 /// From a node's first two cells, and two of its outputs.
 ACERLAB_LANES NodePayload<Floats> payload_of(Floats present, Floats usual, Floats departure, Floats q) {
-  const Floats logit = select(present == 0, SharedTopology::kAbsent,
-                              SharedTopology::kUsual * (2 * usual - 1) + SharedTopology::kDeparture * departure);
+  const Floats logit =
+      select(present == 0, SharedTopology::kAbsent,
+             SharedTopology::kUsual * (2 * usual - 1) + SharedTopology::kDeparture * departure);
   return {logit, select(present == 0, 0, q), 0.5F - sigmoid(logit)};
 }
 
@@ -68,7 +70,8 @@ class SharedHeads {
     const float shift = q != nullptr ? sum_over_indices(centre) : 0;
     for (const Chunk at : chunks(net_.global_actions)) {
       if (heads.policy != nullptr) at.store(heads.policy, at.load(global));
-      if (q != nullptr) at.store(q, at.load(global + net_.global_q()) + value + select(at.among(net_.centred), shift, 0));
+      if (q != nullptr)
+        at.store(q, at.load(global + net_.global_q()) + value + select(at.among(net_.centred), shift, 0));
     }
     for_each_index(net_.acting_nodes, [&](int node) {
       const float* const own = row_.node(node);
@@ -83,7 +86,9 @@ class SharedHeads {
   /// `q_cell` is null, or the only entry of Q's cotangent.
   ACERLAB_LANES void pull_back(const HeadRows<const float>& heads, const Cell* q_cell) const {
     const Cotangent policy{heads.policy}, payload_policy{heads.payload_policy}, payload_q{heads.payload_q};
-    const Cotangent q = heads.q_is_value ? Cotangent{} : q_cell != nullptr ? Cotangent{nullptr, *q_cell} : Cotangent{heads.q};
+    const Cotangent q = heads.q_is_value    ? Cotangent{}
+                        : q_cell != nullptr ? Cotangent{nullptr, *q_cell}
+                                            : Cotangent{heads.q};
     const float value = heads.q_is_value && heads.q != nullptr ? *heads.q : q.total(net_.summaries());
 
     float* const global = row_.global_cotangent();

@@ -20,7 +20,8 @@ Evaluation prepare(const Settings& saved, const Settings& given, std::vector<std
   for (std::uint64_t& seed : seeds) seed = number_or<std::int64_t>(given, "seed", kSeeds, seed);
   const int dialogues = number_or(given, "dialogues", kTestDialogues, kUsualDialogues);
   return {.task = std::make_shared<const Task>(Task::of_run(saved, given)),
-          .hardware = Hardware::choose(configure(hardware), 0, expected_testing_time(static_cast<int>(seeds.size()), dialogues)),
+          .hardware = Hardware::choose(configure(hardware), 0,
+                                       expected_testing_time(static_cast<int>(seeds.size()), dialogues)),
           .dialogues = dialogues,
           .users = seeds};
 }

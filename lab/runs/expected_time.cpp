@@ -1,5 +1,5 @@
-// The constants are rounded from the times of docs/performance.md, for an H100 and a recent core. They need only
-// be good enough to tell which device is faster where that matters.
+// The constants are rounded from the times of docs/performance.md, for an H100 and a recent core. They need
+// only be good enough to tell which device is faster where that matters.
 #include "lab/runs/expected_time.h"
 
 #include "lab/settings/config.h"
@@ -33,8 +33,9 @@ ExpectedTime expected_training_time(const Config& config, int seeds, const rl::E
   const double steps = 1.0 * config.dialogues / settings.episodes_per_step;
   const double turns = spaces.segment > 0 ? spaces.segment : kUsualTurns;
   const double episodes = config.dialogues * (1 + 1.0 * config.eval_dialogues / config.eval_every);
-  const double updates = steps * settings.updates_per_step * std::min(settings.batch_episodes, settings.replay_episodes) *
-                         turns / kUsualTurns * multiply_adds(spaces, settings);
+  const double updates = steps * settings.updates_per_step *
+                         std::min(settings.batch_episodes, settings.replay_episodes) * turns / kUsualTurns *
+                         multiply_adds(spaces, settings);
   const double step_on_gpu = kGpuStep + (environment.recordable() ? 0 : turns * kGpuHostTurn);
   return {seeds, episodes * kCpuEpisode + updates * kCpuUpdate,
           kGpuStart + steps * step_on_gpu + seeds * (episodes * kGpuEpisode + updates * kGpuUpdate)};

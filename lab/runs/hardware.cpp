@@ -46,9 +46,11 @@ Hardware Hardware::choose(const Config& config, int first_gpu, const ExpectedTim
 
   std::string obstacle = Device::why_no_cuda();
   const int gpus = Device::gpus();
-  if (const double on_cpu = expected.on_cpu(hardware.threads); device == "auto" && gpus > 0 && on_cpu < expected.on_gpu) {
-    hardware.reason = fmt::format("since this is too little work for a GPU: roughly {:.1f} s here and {:.1f} s with --device cuda",
-                                  on_cpu, expected.on_gpu);
+  if (const double on_cpu = expected.on_cpu(hardware.threads);
+      device == "auto" && gpus > 0 && on_cpu < expected.on_gpu) {
+    hardware.reason = fmt::format(
+        "since this is too little work for a GPU: roughly {:.1f} s here and {:.1f} s with --device cuda",
+        on_cpu, expected.on_gpu);
     return hardware;
   }
   for (int i = 0; i < gpus; ++i) {
@@ -67,9 +69,11 @@ Hardware Hardware::choose(const Config& config, int first_gpu, const ExpectedTim
 
 void Hardware::warn_of_driver_compile(const Callbacks& callbacks) const {
   if (!device.is_cuda() || !kernels::cuda::is_compiled_by_driver(device.index())) return;
-  callbacks.announce("Note", fmt::format("this build has no machine code for the {}, so its driver compiles the kernels at "
-                                         "their first use, which takes some minutes; to avoid that, build on this machine "
-                                         "with an nvcc that knows the card", device.hardware()));
+  callbacks.announce(
+      "Note", fmt::format("this build has no machine code for the {}, so its driver compiles the kernels at "
+                          "their first use, which takes some minutes; to avoid that, build on this machine "
+                          "with an nvcc that knows the card",
+                          device.hardware()));
 }
 
 std::string Hardware::model() const {

@@ -51,15 +51,18 @@ class Runner {
         callbacks_(callbacks),
         seeds_(plan.seeds),
         notes_(plan.notes),
-        hardware_(Hardware::choose(config_, 0, expected_training_time(config_, static_cast<int>(seeds_.size()), on.environment))) {
+        hardware_(Hardware::choose(
+            config_, 0, expected_training_time(config_, static_cast<int>(seeds_.size()), on.environment))) {
     plan.require_policies(on.environment.spaces());
     hardware_.warn_of_driver_compile(callbacks);
-    const int most = during("setting up the learners", hardware_.device, [&] { return most_at_once(seeds_, hardware_.device, on.environment); });
+    const int most = during("setting up the learners", hardware_.device,
+                            [&] { return most_at_once(seeds_, hardware_.device, on.environment); });
     for (const Population& equals : unfinished(seeds_))
       std::ranges::move(split(equals, most), std::back_inserter(queue_));
     if (std::ssize(seeds_) > most)
-      notes_.push_back(fmt::format("{} holds {} at once, so they train in {}, one after another", hardware_.device.name(),
-                                   counted(most, "seed"), counted(queue_.size(), "population")));
+      notes_.push_back(fmt::format("{} holds {} at once, so they train in {}, one after another",
+                                   hardware_.device.name(), counted(most, "seed"),
+                                   counted(queue_.size(), "population")));
     check_gpu(queue_.empty() ? 1 : queue_.front().size());
     for (const SeedRun& seed : seeds_) curves_.push_back(seed.curve());
   }
@@ -118,9 +121,9 @@ class Runner {
     callbacks_.announce("Learner", describe_learner(config_));
     callbacks_.announce("Start", start);
     callbacks_.announce("Note", notes_);
-    callbacks_.announce("Device",
-                        hardware_.text() + (is_persistent ? "; a persistent block for each seed" : "") +
-                            (hardware_.device.is_cuda() ? "; it agrees with the CPU" : ""));
+    callbacks_.announce("Device", hardware_.text() +
+                                      (is_persistent ? "; a persistent block for each seed" : "") +
+                                      (hardware_.device.is_cuda() ? "; it agrees with the CPU" : ""));
     callbacks_.announce("Folder",
                         folder().path().string() +
                             (plan_.resumed ? fmt::format(", from {} {}", config_.unit(), played()) : ""));
@@ -134,7 +137,8 @@ class Runner {
                                            learner_settings(population), hardware_.threads);
     });
     begin(population.front().checkpoint ? std::vector<std::string>()
-                                        : warm_start(config_, on_.environment, *trainer), trainer->is_persistent());
+                                        : warm_start(config_, on_.environment, *trainer),
+          trainer->is_persistent());
     for (SeedRun& seed : population) seed.folder = folder().of_seed(seed.config.seed);
     TrainingLoop loop = during("reading the checkpoints", hardware_.device,
                                [&] { return TrainingLoop(population, *trainer, hardware_); });

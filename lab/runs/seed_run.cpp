@@ -49,7 +49,8 @@ void look_up(Population& seeds) {
 
 int most_at_once(const Population& seeds, Device device, const rl::Environment& environment) {
   if (seeds.size() == 1) return 1;
-  return rl::capacity_of(device, environment, seeds.front().config.training, learner_settings(seeds).front()).learners;
+  return rl::capacity_of(device, environment, seeds.front().config.training, learner_settings(seeds).front())
+      .learners;
 }
 
 std::vector<Population> split(const Population& seeds, int most) {

@@ -112,8 +112,10 @@ bool responds(Device device) {
 }  // namespace
 
 GpuLost::GpuLost(const std::string& hardware, const std::string& cause)
-    : std::runtime_error(fmt::format("the tuned kernels failed the start-up check of {}: {}; this process can no longer "
-                                     "use the GPU, so start another with --kernels plain", hardware, cause)),
+    : std::runtime_error(
+          fmt::format("the tuned kernels failed the start-up check of {}: {}; this process can no longer "
+                      "use the GPU, so start another with --kernels plain",
+                      hardware, cause)),
       failure(cause) {}
 
 void check_training(Device device, const rl::Environment& environment, rl::Settings settings, RunSize size) {
@@ -173,7 +175,8 @@ Device self_check(Device device, const sim::Simulator& simulator, const rl::Sett
   if (!responds(plain)) throw GpuLost(hardware, *failure);
   if (failure_of(plain, simulator, settings, size))
     throw std::runtime_error(
-        fmt::format("the start-up check of {} failed with both sets of kernels: {}; train with --device cpu", hardware, *failure));
+        fmt::format("the start-up check of {} failed with both sets of kernels: {}; train with --device cpu",
+                    hardware, *failure));
   callbacks.announce(
       "Warning", fmt::format("the tuned kernels failed the start-up check: {}; going on with --kernels plain",
                              *failure));

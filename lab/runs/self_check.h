@@ -23,8 +23,8 @@ struct RunSize {
 void check_training(Device device, const rl::Environment& environment, rl::Settings settings,
                     RunSize size = {});
 
-/// The tuned kernels have failed the check in a way that leaves CUDA unusable. The plain ones may still work in
-/// another process.
+/// The tuned kernels have failed the check in a way that leaves CUDA unusable. The plain ones may still work
+/// in another process.
 struct GpuLost : std::runtime_error {
   GpuLost(const std::string& hardware, const std::string& cause);
   std::string failure;

@@ -184,7 +184,8 @@ ExpectedTime expected_time(const Tasks& tasks, const std::vector<Population>& po
   for (const Population& seeds : populations) {
     const Config& config = seeds.front().config;
     if (rl::algorithm_named(config.training.algorithm).runs_on_host()) continue;
-    const ExpectedTime own = expected_training_time(config, static_cast<int>(seeds.size()), *tasks[seeds.front().variant]);
+    const ExpectedTime own =
+        expected_training_time(config, static_cast<int>(seeds.size()), *tasks[seeds.front().variant]);
     total.parts += own.parts;
     total.on_gpu += own.on_gpu;
     on_one_core += own.on_cpu(1);

@@ -48,7 +48,8 @@ struct Shares {
 };
 
 /// This rank's share, unless the settings say otherwise.
-Hardware take_hardware(Workers& workers, const Settings& given, const Shares& shares, const ExpectedTime& expected) {
+Hardware take_hardware(Workers& workers, const Settings& given, const Shares& shares,
+                       const ExpectedTime& expected) {
   const Config asked = configure(only(given, hardware_options()));
   Hardware hardware = Hardware::choose(asked, shares.gpus.own, expected);
   workers.threads = asked.threads ? hardware.threads : std::max(hardware.threads / shares.cores.count, 1);
@@ -102,9 +103,11 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
     if (first.environment) asked.insert({{"device", first.config.device}, {"threads", first.config.threads}});
     workers.checkpoint_interval = checkpoint_seconds(given);
     workers.tasks = load_tasks(study);
-    populations = populations_of(study, result.folder, number_or(given, "population", kLearnerCounts, kUsualPopulation));
+    populations = populations_of(study, result.folder,
+                                 number_or(given, "population", kLearnerCounts, kUsualPopulation));
     // Several ranks must all take the same kind of device, whatever their cores.
-    hardware = take_hardware(workers, asked, shares, ranks.count() == 1 ? expected_time(workers.tasks, populations) : ExpectedTime());
+    hardware = take_hardware(workers, asked, shares,
+                             ranks.count() == 1 ? expected_time(workers.tasks, populations) : ExpectedTime());
     if (workers.gpus.empty()) populations = populations_of(study, result.folder, 1);
   });
   const std::vector<std::string> kinds = ranks.exchange(workers.gpus.empty() ? "cpu" : "cuda");

@@ -17,7 +17,9 @@ void for_each_dialogue(const Op& op) {
 void StartDialogues::on_cpu() const { for_each_dialogue(*this); }
 void StepDialogues::on_cpu() const { for_each_dialogue(*this); }
 void PlayDialogues::on_cpu() const { throw std::logic_error("play_dialogues: the CPU plays turn by turn"); }
-void TrainOnDialogues::on_cpu() const { throw std::logic_error("train_on_dialogues: the CPU trains op by op"); }
+void TrainOnDialogues::on_cpu() const {
+  throw std::logic_error("train_on_dialogues: the CPU trains op by op");
+}
 void PlayBaseline::on_cpu() const { for_each_dialogue(*this); }
 
 }  // namespace acerlab::sim

@@ -18,8 +18,8 @@ TEST_F(Program, OnTheEmulatorBothSetsOfKernelsScoreAsTheCpuDoes) {
   const std::string flags = std::string(kShortRun) + "--seeds 3 --batch-dialogues 64 --replay-dialogues 64 ";
   run(flags + "--out cpu");
   for (const std::string kernels : {"tuned", "plain"}) {
-    const Finished trained =
-        shell(fmt::format("{0} {1} --device cuda --kernels {2} --out {2}", program("acerlab-emulated"), flags, kernels));
+    const Finished trained = shell(fmt::format("{0} {1} --device cuda --kernels {2} --out {2}",
+                                               program("acerlab-emulated"), flags, kernels));
     EXPECT_EQ(trained.field("kernels"), '"' + kernels + '"');
     EXPECT_TRUE(holds(trained.err, kernels + " kernels"));
     EXPECT_EQ(read(kernels + "/metrics.csv"), read("cpu/metrics.csv"));
@@ -49,7 +49,8 @@ TEST_F(Program, OnTheEmulatorACheckpointWrittenBesideTheTrainingResumesToTheSame
 
 /// The README's first command, with few dialogues.
 constexpr const char* kMainJob =
-    "train --preset general --seeds 3 --dialogues 4 --eval-every 2 --eval-dialogues 2 --batch-dialogues 3 --json ";
+    "train --preset general --seeds 3 --dialogues 4 --eval-every 2 --eval-dialogues 2 --batch-dialogues 3 "
+    "--json ";
 
 TEST_F(Program, TheMainJobHasNoRacesAgreesWithTheCpuAndResumesToTheSameBits) {
   const auto on_gpu = [&](const std::string& flags) {
@@ -78,11 +79,14 @@ TEST_F(Program, TheMainJobHasNoRacesAgreesWithTheCpuAndResumesToTheSameBits) {
   EXPECT_EQ(files("parts"), files("tuned"));
 }
 
-// With δ = 0 in the check, rounding alone failed the first on any GPU, and the second where multiply-adds fuse.
+// With δ = 0 in the check, rounding alone failed the first on any GPU, and the second where multiply-adds
+// fuse.
 TEST_F(Program, TheStartUpCheckPassesACorrectGpu) {
-  for (const auto& [name, flags] : {std::pair{"acerlab-emulated", "--dialogues 64 --dialogues-per-step 64 --seeds 2"},
-                                    {"acerlab-checked", "--dialogues 1 --seeds 3"}}) {
-    const Finished checked = shell(fmt::format("{} train --device cuda --eval-dialogues 2 --stop-after 0 --json {}", program(name), flags));
+  for (const auto& [name, flags] :
+       {std::pair{"acerlab-emulated", "--dialogues 64 --dialogues-per-step 64 --seeds 2"},
+        {"acerlab-checked", "--dialogues 1 --seeds 3"}}) {
+    const Finished checked = shell(fmt::format(
+        "{} train --device cuda --eval-dialogues 2 --stop-after 0 --json {}", program(name), flags));
     ASSERT_EQ(checked.code, 0) << checked.err;
     EXPECT_EQ(checked.field("kernels"), "\"tuned\"") << checked.err;
   }
@@ -90,8 +94,8 @@ TEST_F(Program, TheStartUpCheckPassesACorrectGpu) {
 
 TEST_F(Program, AFaultThatKillsTheContextIsFollowedByThePlainKernelsInANewProcess) {
   const auto with_fault_in = [&](const std::string& op) {
-    return shell(fmt::format("ACERLAB_EMULATOR_FATAL_OP={0} {1} {2} --device cuda --kernels tuned --out {0}", op,
-                             program("acerlab-emulated"), kShortRun));
+    return shell(fmt::format("ACERLAB_EMULATOR_FATAL_OP={0} {1} {2} --device cuda --kernels tuned --out {0}",
+                             op, program("acerlab-emulated"), kShortRun));
   };
   const Finished restarted = with_fault_in("play_dialogues");
   ASSERT_EQ(restarted.code, 0) << restarted.err;
@@ -106,7 +110,9 @@ TEST_F(Program, AFaultThatKillsTheContextIsFollowedByThePlainKernelsInANewProces
 }
 
 TEST_F(Program, AutoTakesTheCpuForAJobThatIsTooSmallForAGpu) {
-  const auto heading = [&](const std::string& command) { return shell(program("acerlab-emulated") + ' ' + command).err; };
+  const auto heading = [&](const std::string& command) {
+    return shell(program("acerlab-emulated") + ' ' + command).err;
+  };
   const std::string general = "train --preset general --stop-after 0 --eval-dialogues 1 ";
   EXPECT_TRUE(holds(heading(general + "--out one"), "Device   cpu"));
   EXPECT_TRUE(holds(heading(general + "--seeds 8 --threads 8"), "too little work for a GPU"));

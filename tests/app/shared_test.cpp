@@ -168,8 +168,9 @@ TEST_F(Program, OnTheEmulatorTheSharedNetworkPassesTheCheckAndScoresAsTheCpuDoes
       "--batch-dialogues 2 "
       "--epsilon-start 1 --epsilon-end 1 --json --out ";
   run(flags + "cpu");
-  EXPECT_EQ(shell(fmt::format("{} {} gpu --device cuda", program("acerlab-emulated"), flags)).field("kernels"),
-            "\"tuned\"");
+  EXPECT_EQ(
+      shell(fmt::format("{} {} gpu --device cuda", program("acerlab-emulated"), flags)).field("kernels"),
+      "\"tuned\"");
   EXPECT_EQ(read("gpu/metrics.csv"), read("cpu/metrics.csv"));
 }
 

@@ -140,8 +140,8 @@ TEST_F(Program, ADivergedSeedIsReportedAndTheRestGoOnOnEitherDevice) {
         "dialogues = 4\neval_every = 2\neval_dialogues = 2\nhidden = [20, 9]\nweight_deviation = 0.1\n"
         "grid.learning_rate = [1e30, 0.001]");
   const Finished cpu = run("sweep s.toml --out cpu --json");
-  const Finished gpu =
-      shell(program("acerlab-emulated") + " sweep s.toml --out gpu --device cuda --json --checkpoint-seconds 0");
+  const Finished gpu = shell(program("acerlab-emulated") +
+                             " sweep s.toml --out gpu --device cuda --json --checkpoint-seconds 0");
   ASSERT_EQ(gpu.code, 0) << gpu.err;
   EXPECT_TRUE(holds(gpu.err, "2 variants in 1 population"));
   EXPECT_EQ(cpu.field("variants/0/seeds/0/diverged"), "true");

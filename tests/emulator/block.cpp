@@ -56,8 +56,8 @@ struct Barrier {
 };
 
 struct NamedBarrier {
-  int expected = 0;  // threads, in whole warps
-  int warps = 0;     // all of whose threads have arrived
+  int expected = 0;                                       // threads, in whole warps
+  int warps = 0;                                          // all of whose threads have arrived
   std::array<unsigned, kMostThreads / warpSize> lanes{};  // that have arrived
 };
 

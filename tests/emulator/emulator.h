@@ -19,7 +19,7 @@ struct Card {
   int architecture =
       90;  ///< before 75 no kernel runs; before 80 there is no `cp.async`, and no `mma` of TF32 or bfloat16
   int multiprocessors = 132;
-  std::size_t shared_bytes = 227 << 10;  ///< the most for one block
+  std::size_t shared_bytes = 227 << 10;              ///< the most for one block
   std::size_t memory_bytes = std::size_t{16} << 30;  ///< which is also the most that the emulator has
 };
 /// Null in any other program.

@@ -21,16 +21,18 @@ inline void note_access(const void* address, std::size_t bytes, bool writes) {
 
 }  // namespace
 
-// NOLINTBEGIN(*-reserved-identifier,*-identifier-naming,*-macro-parentheses,*-non-const-parameter): the compiler names them
-#define ACERLAB_ACCESS_HOOKS(size)                                              \
+// NOLINTBEGIN(*-reserved-identifier,*-identifier-naming,*-macro-parentheses,*-non-const-parameter): the
+// compiler names them
+#define ACERLAB_ACCESS_HOOKS(size)                                             \
   void __tsan_read##size(void* address) { note_access(address, size, false); } \
   void __tsan_write##size(void* address) { note_access(address, size, true); }
-#define ACERLAB_ATOMIC_HOOKS(bits)                                                                            \
-  std::int##bits##_t __tsan_atomic##bits##_load(const std::int##bits##_t* place, int /*order*/) {             \
-    return __atomic_load_n(place, __ATOMIC_SEQ_CST);                                                          \
-  }                                                                                                           \
-  std::int##bits##_t __tsan_atomic##bits##_fetch_add(std::int##bits##_t* place, std::int##bits##_t more, int /*order*/) { \
-    return __atomic_fetch_add(place, more, __ATOMIC_SEQ_CST);                                                 \
+#define ACERLAB_ATOMIC_HOOKS(bits)                                                                       \
+  std::int##bits##_t __tsan_atomic##bits##_load(const std::int##bits##_t* place, int /*order*/) {        \
+    return __atomic_load_n(place, __ATOMIC_SEQ_CST);                                                     \
+  }                                                                                                      \
+  std::int##bits##_t __tsan_atomic##bits##_fetch_add(std::int##bits##_t* place, std::int##bits##_t more, \
+                                                     int /*order*/) {                                    \
+    return __atomic_fetch_add(place, more, __ATOMIC_SEQ_CST);                                            \
   }
 extern "C" {
 ACERLAB_ACCESS_HOOKS(1)

@@ -28,7 +28,9 @@ int nvtxRangePop() {
   return note(")");
 }
 
-std::string acerlab::emulator::innermost_range() { return open_ranges.empty() ? "a kernel" : open_ranges.back(); }
+std::string acerlab::emulator::innermost_range() {
+  return open_ranges.empty() ? "a kernel" : open_ranges.back();
+}
 
 std::string acerlab::emulator::ranges_of(const std::function<void()>& work) {
   static thread_local std::string text;

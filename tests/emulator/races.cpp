@@ -20,7 +20,8 @@ void advance(RaceDetector::Clock& clock, const RaceDetector::Clock& to) {
 }
 
 std::size_t offset_of(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(DeviceMemory::instance().base());
+  return reinterpret_cast<std::uintptr_t>(address) -
+         reinterpret_cast<std::uintptr_t>(DeviceMemory::instance().base());
 }
 
 }  // namespace
@@ -31,8 +32,8 @@ RaceDetector& RaceDetector::instance() {
 }
 
 void RaceDetector::enable() {
-  void* const pages = mmap(nullptr, DeviceMemory::kCapacity / kWordBytes * sizeof(History), PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* const pages = mmap(nullptr, DeviceMemory::kCapacity / kWordBytes * sizeof(History),
+                           PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "emulator: mmap");
   histories_ = static_cast<History*>(pages);
 }
@@ -68,10 +69,11 @@ bool RaceDetector::is_concurrent(Tick tick) const {
 void RaceDetector::report(Tick other, const char* own_use, const char* other_use) {
   if (!race_.empty()) return;
   const Launch& own = launches_.back();
-  race_ = other >= own.first
-              ? fmt::format("a race between blocks: in {}, one {} what another {}", own.name, own_use, other_use)
-              : fmt::format("a race between streams: {} {} what {} {}, with no event or wait between them", own.name,
-                            own_use, launch_of(other).name, other_use);
+  race_ =
+      other >= own.first
+          ? fmt::format("a race between blocks: in {}, one {} what another {}", own.name, own_use, other_use)
+          : fmt::format("a race between streams: {} {} what {} {}, with no event or wait between them",
+                        own.name, own_use, launch_of(other).name, other_use);
 }
 
 void RaceDetector::note(const void* address, std::size_t bytes, bool writes) {

@@ -1,6 +1,6 @@
-// Finds races on global memory between the blocks of a launch, and between streams. The emulator runs one block
-// at a time, so such a race would otherwise give a right answer. It sees a kernel's loads and stores only in the
-// `checked` programs, whose kernels call the hooks of hooks.cpp. In the others it does nothing.
+// Finds races on global memory between the blocks of a launch, and between streams. The emulator runs one
+// block at a time, so such a race would otherwise give a right answer. It sees a kernel's loads and stores
+// only in the `checked` programs, whose kernels call the hooks of hooks.cpp. In the others it does nothing.
 #pragma once
 
 #include <cuda_runtime.h>

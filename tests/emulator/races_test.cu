@@ -13,7 +13,9 @@ namespace {
 namespace cuda = kernels::cuda;
 
 /// Block b adds the number at b·from to that at b·to.
-__global__ void add(float* numbers, int from, int to) { numbers[blockIdx.x * to] += numbers[1 + blockIdx.x * from]; }
+__global__ void add(float* numbers, int from, int to) {
+  numbers[blockIdx.x * to] += numbers[1 + blockIdx.x * from];
+}
 __global__ void set(float* place) { *place = 7; }
 __global__ void copy(float* to, const float* from) { *to = *from; }
 

@@ -37,7 +37,7 @@ namespace acerlab::emulator {
 namespace {
 
 constexpr int kResidentThreads = 2048;
-constexpr int kBuiltFor = 90;  // the newest architecture, as in the default build
+constexpr int kBuiltFor = 90;      // the newest architecture, as in the default build
 constexpr int kL2Bytes = 1 << 16;  // small, so that measuring it is quick
 
 Counters totals;
@@ -85,7 +85,8 @@ void submit(cudaStream_t stream, std::function<void()> work) {
 
 /// For tests of what a program does when a kernel kills the context, as an illegal address does on a GPU.
 void fail_if_planted() {
-  const char* const op = std::getenv("ACERLAB_EMULATOR_FATAL_OP");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  const char* const op =
+      std::getenv("ACERLAB_EMULATOR_FATAL_OP");  // NOLINT(concurrency-mt-unsafe): nothing sets it
   if (op != nullptr && innermost_range() == op) context_is_lost = true;
 }
 
@@ -195,14 +196,15 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) 
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
   constexpr int kReservedShared = 1 << 10;
-  const std::map<cudaDeviceAttr, int> values{{cudaDevAttrMultiProcessorCount, card.multiprocessors},
-                                             {cudaDevAttrL2CacheSize, kL2Bytes},
-                                             {cudaDevAttrMaxThreadsPerMultiProcessor, kResidentThreads},
-                                             {cudaDevAttrComputeCapabilityMajor, card.architecture / 10},
-                                             {cudaDevAttrMaxSharedMemoryPerMultiprocessor, card.shared_bytes + kReservedShared},
-                                             {cudaDevAttrMaxSharedMemoryPerBlockOptin, card.shared_bytes},
-                                             {cudaDevAttrReservedSharedMemoryPerBlock, kReservedShared},
-                                             {cudaDevAttrMemoryPoolsSupported, 1}};
+  const std::map<cudaDeviceAttr, int> values{
+      {cudaDevAttrMultiProcessorCount, card.multiprocessors},
+      {cudaDevAttrL2CacheSize, kL2Bytes},
+      {cudaDevAttrMaxThreadsPerMultiProcessor, kResidentThreads},
+      {cudaDevAttrComputeCapabilityMajor, card.architecture / 10},
+      {cudaDevAttrMaxSharedMemoryPerMultiprocessor, card.shared_bytes + kReservedShared},
+      {cudaDevAttrMaxSharedMemoryPerBlockOptin, card.shared_bytes},
+      {cudaDevAttrReservedSharedMemoryPerBlock, kReservedShared},
+      {cudaDevAttrMemoryPoolsSupported, 1}};
   return api([&] { *value = values.at(attribute); });
 }
 
@@ -267,11 +269,14 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, std::size_t /*keep*/) {
   return api([] {});
 }
 
-cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/, cudaStream_t stream) {
+cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/,
+                                    cudaStream_t stream) {
   return api([&] {
     refuse_in_capture("an allocation");
-    require(!stream->capturing, cudaErrorInvalidValue, "an allocation would land in another thread's capture");
-    require(DeviceMemory::instance().live_bytes() + bytes <= card.memory_bytes, cudaErrorMemoryAllocation, "out of memory");
+    require(!stream->capturing, cudaErrorInvalidValue,
+            "an allocation would land in another thread's capture");
+    require(DeviceMemory::instance().live_bytes() + bytes <= card.memory_bytes, cudaErrorMemoryAllocation,
+            "out of memory");
     ++totals.allocations;
     *memory = DeviceMemory::instance().allocate(bytes);
   });

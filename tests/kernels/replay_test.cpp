@@ -174,9 +174,9 @@ class Ring {
       const Tensor given = Tensor::from_host(device_, scores.shape(), outcomes);
       const auto before = (turn > 0 ? scores : Tensor()).in<Score>();
       const Turns next = step(turn + 1);
-      launch(device_, kernels::StoreTurn{space_.view(), first.in<int>(), turn, before, step(turn).in(),
-                                         given.in<Outcome>(), Turns{next.observation, next.mask}.in(),
-                                         memory_});
+      launch(device_,
+             kernels::StoreTurn{space_.view(), first.in<int>(), turn, before, step(turn).in(),
+                                given.in<Outcome>(), Turns{next.observation, next.mask}.in(), memory_});
       launch(device_, kernels::TallyTurn{given.in<Outcome>(), before, scores.out<Score>(), live.out<int>()});
       device_.synchronize();
     }
@@ -188,9 +188,8 @@ class Ring {
     const Drawn drawn(slots_, played_, wanted, zero_counters(device_, kLearnerCount));
     const Turns batch = room_for(wanted);
     const Tensor order = Tensor::empty<int>(device_, batch.rows());
-    launch(device_, kernels::GatherTurns{memory_, drawn.draws.in<Draw>(),
-                                         drawn.segments.in<Segment>(), drawn.payload_rows.in<int>(),
-                                         batch.out(), order.out<int>()});
+    launch(device_, kernels::GatherTurns{memory_, drawn.draws.in<Draw>(), drawn.segments.in<Segment>(),
+                                         drawn.payload_rows.in<int>(), batch.out(), order.out<int>()});
     const std::vector<float> has_payload = space_.has_payload.to_host();
     for (int learner = 0; learner < kLearnerCount; ++learner) {
       ASSERT_EQ(drawn.slots(learner).size(), std::min({wanted, played_[learner], kCapacity}));

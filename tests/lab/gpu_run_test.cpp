@@ -75,15 +75,17 @@ TEST_P(GpuRun, SeedsThatDoNotFitTrainInSuccessivePopulations) {
   const Scratch scratch;
   std::string heard;
   const lab::Callbacks callbacks{.log = [&](const std::string& text) { heard += text; }};
-  lab::Settings settings{{"preset", "general"}, {"device", "cuda"},    {"seeds", 3},           {"dialogues", 2},
-                         {"eval-dialogues", 1}, {"batch-dialogues", 2}, {"replay-dialogues", 500}};
+  lab::Settings settings{{"preset", "general"},    {"device", "cuda"},    {"seeds", 3},
+                         {"dialogues", 2},         {"eval-dialogues", 1}, {"batch-dialogues", 2},
+                         {"replay-dialogues", 500}};
   const lab::Run together = lab::train(settings, callbacks);
   EXPECT_FALSE(holds(heard, "one after another"));
 
   emulator::set_card({.memory_bytes = 50'000'000});
   settings["stop-after"] = 1;
   const lab::Run stopped = lab::train(settings, callbacks);
-  EXPECT_TRUE(holds(heard, "cuda:0 holds 2 seeds at once, so they train in 2 populations, one after another"));
+  EXPECT_TRUE(
+      holds(heard, "cuda:0 holds 2 seeds at once, so they train in 2 populations, one after another"));
   const lab::Run apart = lab::train({{"resume", stopped.folder}});
   EXPECT_TRUE(apart.complete);
   for (const char* const file : {"metrics.csv", "seed-0/policy.safetensors", "seed-2/policy.safetensors"})
@@ -99,7 +101,8 @@ TEST_P(GpuRun, SaysSoBeforeTheDriverCompilesTheKernels) {
   for (const int architecture : {90, 120}) {
     emulator::set_card({.architecture = architecture});
     std::string heard;
-    lab::Hardware::choose({}).warn_of_driver_compile({.log = [&](const std::string& text) { heard += text; }});
+    lab::Hardware::choose({}).warn_of_driver_compile(
+        {.log = [&](const std::string& text) { heard += text; }});
     EXPECT_EQ(heard.find("no machine code") != std::string::npos, architecture == 120);
   }
 }

@@ -81,9 +81,8 @@ TEST_P(Composed, EqualsTheFusedUpdate) {
     const rl::Spaces spaces = spaces_of(slots);
     rl::ActorCritic model(device(), spaces, {{9}, head});
     model.explore(exploring);
-    rl::Replay replay(spaces, model.space(),
-                            {.acting = acting, .batch_episodes = 6, .replay_episodes = 6},
-                            rl::per_learner<std::uint64_t>(device(), {1, 2}));
+    rl::Replay replay(spaces, model.space(), {.acting = acting, .batch_episodes = 6, .replay_episodes = 6},
+                      rl::per_learner<std::uint64_t>(device(), {1, 2}));
     replay.assign(0, episodes(6, 1 << slots, acting));
     replay.assign(1, episodes(3, 1 << slots, acting));
     const Batch batch = replay.sample();

@@ -72,8 +72,7 @@ TEST_P(HostWorlds, SegmentsFollowOnAndBootstrapUnlessTheEpisodeIsTerminal) {
 
 TEST_P(HostWorlds, EachEpisodeHasItsOwnSeedAndTestsPlayItWhole) {
   const rl::HostEnvironment environment = clocks(Status::kTruncated);
-  rl::Population population(device(), environment, no_updates(2),
-                                  {learner_settings(0), learner_settings(1)});
+  rl::Population population(device(), environment, no_updates(2), {learner_settings(0), learner_settings(1)});
   run(population, 2);
   const rl::Evaluation evaluation = population.evaluate(3)[1];
   EXPECT_TRUE(near({evaluation.reward.mean, evaluation.turns.mean}, {7, 7}, 0));

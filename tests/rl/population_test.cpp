@@ -209,8 +209,7 @@ TEST_P(Steps, ReplaysSeeNewCountersEpsilonAndSeeds) {
   Settings settings = small_settings();
   settings.replay_episodes = 5;
   const auto cues_after = [&](std::uint64_t first_seed, std::uint64_t later_seed) {
-    Population population(device(), corridor, settings,
-                                {{.seed = first_seed, .exploration = {1, 0.25F, 4}}});
+    Population population(device(), corridor, settings, {{.seed = first_seed, .exploration = {1, 0.25F, 4}}});
     run(population, 2);
     population.seeds().assign(std::vector{later_seed});
     run(population, 3);

@@ -144,7 +144,7 @@ std::vector<float> targets(Device device, const Settings& settings, const rl::Ho
     tensor.assign(flat);
   }
   rl::Replay replay(ledge.spaces(), learner.model().space(), settings,
-                          rl::per_learner<std::uint64_t>(device, {0}));
+                    rl::per_learner<std::uint64_t>(device, {0}));
   replay.assign(0, {episode});
   std::vector<float> found = learner.update(replay.sample()).targets.to_host();
   found.resize(std::ranges::count(episode, 1, [](const rl::HostTurn& host) { return host.turn.acted; }));

@@ -15,10 +15,12 @@ class PersistentKernel : public BackendTest {
  protected:
   void SetUp() override {
     BackendTest::SetUp();
-    if (!GetParam().is_cuda || GetParam().kernels == Kernels::kPlain) GTEST_SKIP() << "only for the tuned kernels";
+    if (!GetParam().is_cuda || GetParam().kernels == Kernels::kPlain)
+      GTEST_SKIP() << "only for the tuned kernels";
   }
 };
-INSTANTIATE_TEST_SUITE_P(, PersistentKernel, ::testing::ValuesIn(backends()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, PersistentKernel, ::testing::ValuesIn(backends()),
+                         ::testing::PrintToStringParamName());
 
 sim::Simulator per_slot(const sim::Domain& domain, int env = 3, bool master = true) {
   return {domain, {.env = env, .master_actions = master, .belief = sim::BeliefKind::kPerSlot}};
@@ -75,7 +77,8 @@ void expect_same_training(rl::Population& actual, rl::Population& expected, int 
   const std::vector<float> first = expected.learner().weights().to_host();
   actual.train(episodes);
   expected.train(episodes);
-  const NamedTensors found = actual.learner().optimiser().state(), right = expected.learner().optimiser().state();
+  const NamedTensors found = actual.learner().optimiser().state(),
+                     right = expected.learner().optimiser().state();
   for (std::size_t i = 0; i < right.size(); ++i) {
     const auto& [name, tensor] = right[i];
     if (tensor.type() != DType::of<float>()) continue;
@@ -88,7 +91,8 @@ void expect_same_training(rl::Population& actual, rl::Population& expected, int 
   EXPECT_EQ(actual.episodes(), expected.episodes());
   EXPECT_EQ(actual.replay().batches().to_host<int>(), expected.replay().batches().to_host<int>());
   for (int learner = 0; learner < expected.size(); ++learner) {
-    EXPECT_TRUE(near(numbers_in(actual.replay().episodes(learner)), numbers_in(expected.replay().episodes(learner)), 1e-3));
+    EXPECT_TRUE(near(numbers_in(actual.replay().episodes(learner)),
+                     numbers_in(expected.replay().episodes(learner)), 1e-3));
     const rl::Diagnostics own = actual.diagnostics()[learner], other = expected.diagnostics()[learner];
     for (std::size_t i = 0; i < own.size(); ++i) {
       if (std::isnan(own[i]) && std::isnan(other[i])) continue;  // there is no trust region
@@ -97,8 +101,8 @@ void expect_same_training(rl::Population& actual, rl::Population& expected, int 
   }
 }
 
-void expect_trains_as_the_cpu(Device device, const sim::Simulator& simulator, const rl::Settings& settings, int episodes,
-                              int learners = 1) {
+void expect_trains_as_the_cpu(Device device, const sim::Simulator& simulator, const rl::Settings& settings,
+                              int episodes, int learners = 1) {
   rl::Population persistent(device, simulator, settings, differing_learners(learners));
   rl::Population on_cpu(Device::cpu(), simulator, settings, differing_learners(learners));
   ASSERT_TRUE(persistent.is_persistent());
@@ -113,7 +117,8 @@ TEST_P(PersistentKernel, TrainsAsThePlainKernelsDo) {
   if (!is_main_gpu()) GTEST_SKIP() << "once is enough";
   const sim::Simulator simulator = per_slot(restaurants(), 1);
   rl::Population persistent(device(), simulator, general_settings(), differing_learners(1));
-  rl::Population plain(device().with_kernels(Kernels::kPlain), simulator, general_settings(), differing_learners(1));
+  rl::Population plain(device().with_kernels(Kernels::kPlain), simulator, general_settings(),
+                       differing_learners(1));
   expect_same_training(persistent, plain, 3);
 }
 
@@ -142,7 +147,8 @@ TEST_P(PersistentKernel, TakesEachKindOfActionTraceAndTable) {
 }
 
 TEST_P(PersistentKernel, TakesSmallerTilesOnASmallerCard) {
-  if (!is_main_gpu() || emulator::set_card == nullptr) GTEST_SKIP() << "only the emulator can be another card";
+  if (!is_main_gpu() || emulator::set_card == nullptr)
+    GTEST_SKIP() << "only the emulator can be another card";
   emulator::set_card({86, 1, 99 << 10});
   expect_trains_as_the_cpu(device(), per_slot(restaurants()), general_settings(), 2, 2);
 }
@@ -174,13 +180,15 @@ TEST_P(PersistentKernel, ALaunchHasABoundedNumberOfSteps) {
   rl::Population population(device(), simulator, settings, differing_learners(1));
   const auto launches = launches_of([&] { population.train(3); });
   ASSERT_EQ(launches.size(), 2);
-  for (const auto& [op, use] : launches) EXPECT_EQ(std::pair(op, use.blocks), std::pair(std::string("train_on_dialogues"), 1));
+  for (const auto& [op, use] : launches)
+    EXPECT_EQ(std::pair(op, use.blocks), std::pair(std::string("train_on_dialogues"), 1));
   EXPECT_EQ(population.episodes(), std::vector{3});
 }
 
 TEST_P(PersistentKernel, LeavesWhatItCannotDoToTheOps) {
   const sim::Simulator simulator = per_slot(restaurants());
-  const auto is_persistent = [&](const std::function<void(rl::Settings&)>& change, Kernels kernels = Kernels::kTuned) {
+  const auto is_persistent = [&](const std::function<void(rl::Settings&)>& change,
+                                 Kernels kernels = Kernels::kTuned) {
     rl::Settings settings = general_settings();
     change(settings);
     return rl::Population(device().with_kernels(kernels), simulator, settings, {{}}).is_persistent();
@@ -188,7 +196,8 @@ TEST_P(PersistentKernel, LeavesWhatItCannotDoToTheOps) {
   EXPECT_TRUE(is_persistent([](rl::Settings& /*settings*/) {}));
   EXPECT_FALSE(is_persistent([](rl::Settings& /*settings*/) {}, Kernels::kPlain));
   EXPECT_FALSE(is_persistent([](rl::Settings& settings) { settings.recorded = false; }));
-  EXPECT_FALSE(is_persistent([](rl::Settings& settings) { settings.trust_region = rl::TrustRegion::kState; }));
+  EXPECT_FALSE(
+      is_persistent([](rl::Settings& settings) { settings.trust_region = rl::TrustRegion::kState; }));
   EXPECT_FALSE(is_persistent([](rl::Settings& settings) { settings.algorithm = "dqn"; }));
   EXPECT_FALSE(is_persistent([](rl::Settings& settings) { settings.architecture = {{8}}; }));
   EXPECT_FALSE(is_persistent([](rl::Settings& settings) { settings.architecture.hidden = {96, 96}; }));

@@ -14,7 +14,8 @@ class GrowingReplay : public BackendTest {
  protected:
   void SetUp() override {
     BackendTest::SetUp();
-    if (GetParam().is_cuda ? !is_main_gpu() : GetParam().name != backends().front().name) GTEST_SKIP() << "once a device is enough";
+    if (GetParam().is_cuda ? !is_main_gpu() : GetParam().name != backends().front().name)
+      GTEST_SKIP() << "once a device is enough";
   }
 
   /// The preset's shapes, with the smallest replay that grows.
@@ -29,17 +30,21 @@ class GrowingReplay : public BackendTest {
   rl::HostEpisode invented_episode(int number, int turns, double fill) const {
     const rl::Spaces& spaces = simulator.spaces();
     const std::vector<float> ones(spaces.summary_actions.size(), 1);
-    rl::HostEpisode episode(turns, {.mask = ones, .turn = {.epsilon = 1, .acted = 1}, .mu_summary = ones,
+    rl::HostEpisode episode(turns, {.mask = ones,
+                                    .turn = {.epsilon = 1, .acted = 1},
+                                    .mu_summary = ones,
                                     .mu_payload = std::vector(spaces.payload_slots.size(), 0.5F)});
     for (int turn = 0; turn < turns; ++turn) {
       episode[turn].turn.place = turn;
       for (int cell = 0; cell < fill * spaces.max_cells - number % 5; ++cell)
-        episode[turn].cells.push_back({cell, static_cast<float>(number) / 4096 + static_cast<float>(turn) / 32});
+        episode[turn].cells.push_back(
+            {cell, static_cast<float>(number) / 4096 + static_cast<float>(turn) / 32});
     }
     return episode;
   }
 };
-INSTANTIATE_TEST_SUITE_P(, GrowingReplay, ::testing::ValuesIn(backends()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, GrowingReplay, ::testing::ValuesIn(backends()),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(GrowingReplay, ALearnerOfTheGeneralPresetTakesUnder40Megabytes) {
   settings.replay_episodes = 4000;
@@ -53,8 +58,8 @@ TEST_P(GrowingReplay, KeepsItsEpisodesAsItWrapsRoundAndGrows) {
   for (const int side_by_side : {1, 4}) {
     settings.episodes_per_step = side_by_side;
     const rl::ActorCritic model(device(), simulator.spaces(), settings.architecture, false);
-    rl::Replay replay(simulator.spaces(), model.space(), settings, rl::per_learner<std::uint64_t>(device(), {0, 1}),
-                      rl::Replay::Memory::kGrowing);
+    rl::Replay replay(simulator.spaces(), model.space(), settings,
+                      rl::per_learner<std::uint64_t>(device(), {0, 1}), rl::Replay::Memory::kGrowing);
     // The first learner stays nearly empty, and must come through the other's growth.
     const std::vector<rl::HostEpisode> few{invented_episode(0, 3, 0.5)};
     replay.assign(0, few);
@@ -64,7 +69,8 @@ TEST_P(GrowingReplay, KeepsItsEpisodesAsItWrapsRoundAndGrows) {
       for (const int end = number + count; number < end;) {
         std::vector<rl::HostEpisode> piece;
         for (int i = 0; i < 25; ++i, ++number)
-          piece.push_back(expected[number % expected.size()] = invented_episode(number, turns - number % 3, fill));
+          piece.push_back(expected[number % expected.size()] =
+                              invented_episode(number, turns - number % 3, fill));
         replay.append(1, piece);
       }
       EXPECT_EQ(numbers_in(replay.episodes(1)), numbers_in(expected));
@@ -77,7 +83,8 @@ TEST_P(GrowingReplay, KeepsItsEpisodesAsItWrapsRoundAndGrows) {
   }
 }
 
-// The ring is nearly full and about to wrap round when training goes on, with a policy whose dialogues are long.
+// The ring is nearly full and about to wrap round when training goes on, with a policy whose dialogues are
+// long.
 TEST_P(GrowingReplay, TrainsAndResumesAsAFixedOneDoes) {
   constexpr int kEpisodes = 60;
   settings.updates_per_step = 0;
@@ -104,8 +111,8 @@ TEST_P(GrowingReplay, TrainsAndResumesAsAFixedOneDoes) {
   const rl::TrainingHooks training{exploration, rl::Acting::kSampled, fixed};
   const auto episodes = simulator.open(device(), 1, 1);
   for (int i = 0; i < kEpisodes; ++i)
-    rl::play(population.learner().model(), population.learner().weights(), *episodes, simulator.spaces().horizon,
-             {seeds, fixed.committed()}, &training);
+    rl::play(population.learner().model(), population.learner().weights(), *episodes,
+             simulator.spaces().horizon, {seeds, fixed.committed()}, &training);
   // On a GPU the two play with different kernels, which round μ differently.
   EXPECT_TRUE(near(numbers_in(growing.episodes(0)), numbers_in(fixed.episodes(0)), 1e-6));
   const auto rewards = [](const Batch& batch) {

@@ -6,7 +6,8 @@ namespace acerlab::test {
 
 int priority_of(Device device) {
   int priority = 0;
-  kernels::cuda::check(cudaStreamGetPriority(kernels::cuda::native(device.stream()), &priority), "asking for a priority");
+  kernels::cuda::check(cudaStreamGetPriority(kernels::cuda::native(device.stream()), &priority),
+                       "asking for a priority");
   return priority;
 }
 

@@ -108,7 +108,8 @@ class ForwardBlock {
 #pragma unroll
       for (int n = 0; n < kSpan; ++n) {
         if (own_.rows > 0 && n < squares_in(cols))
-          top.add(below.as_left(n), read, room_->squares + n * pitch, leading_squares(squares_in(second.out)));
+          top.add(below.as_left(n), read, room_->squares + n * pitch,
+                  leading_squares(squares_in(second.out)));
       }
     }
     top.rectify();
@@ -171,7 +172,8 @@ class ForwardBlock {
   }
 
   /// The warps take turns at the steps of depth, which lie `pitch` squares apart.
-  __device__ __forceinline__ void copy_weights(const Window& weights, int steps, int across, int pitch) const {
+  __device__ __forceinline__ void copy_weights(const Window& weights, int steps, int across,
+                                               int pitch) const {
 #pragma unroll 1
     for (int step = warp_; step < steps; step += kWarps)
       weights.from(step * kSquare, 0).copy_to(Strip<kAcross, kSpan>{room_->squares + step * pitch, across});

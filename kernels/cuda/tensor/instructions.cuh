@@ -22,7 +22,8 @@ __device__ __forceinline__ unsigned in_register(unsigned value) {
 
 /// One store of 16 bytes. The compiler splits a plain one in four where it loses track of the alignment.
 __device__ __forceinline__ void store_global(float* to, float4 four) {
-  asm volatile("st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(four.x), "f"(four.y), "f"(four.z), "f"(four.w));
+  asm volatile("st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(four.x), "f"(four.y), "f"(four.z),
+               "f"(four.w));
 }
 
 /// Where copies of 16 bytes go in shared memory, and where they come from. Each copy adds its offsets, in

@@ -54,7 +54,8 @@ void pull_back(Stream stream, const NetworkBackward& op, int lowest) {
   const int deep = steps_that_fit(stream, kDeep);
   for (int index = op.net.depth - 1; index >= lowest; --index) {
     const dim3 blocks = tile_grid(spans_in(op.net.trunk[index].out), op.gradient.channels, op.cells);
-    launch(stream, {blocks, dim3(kThreads), deep * sizeof(Operands<kSpan>)}, pull_back_kernel, op, index, deep);
+    launch(stream, {blocks, dim3(kThreads), deep * sizeof(Operands<kSpan>)}, pull_back_kernel, op, index,
+           deep);
   }
 }
 
