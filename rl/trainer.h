@@ -38,9 +38,10 @@ Capacity capacity_of(Device device, const Environment& environment, const Settin
 class Trainer {
  public:
   /// The environment must outlive this. Settings that cannot work together are an InputError, and so are
-  /// more learners than fit in memory.
+  /// more learners than fit in memory. To find that out it builds one more learner, unless they are
+  /// `known_to_fit`.
   Trainer(Device device, const Environment& environment, const Settings& settings,
-          const std::vector<LearnerSettings>& learners, int threads);
+          const std::vector<LearnerSettings>& learners, int threads, bool known_to_fit = false);
   ~Trainer();
 
   // These two come before any training, and leave the average network a copy of the weights. For an algorithm

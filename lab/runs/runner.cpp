@@ -134,7 +134,8 @@ class Runner {
     check_gpu(population.size());
     const auto trainer = during("setting up the learners", hardware_.device, [&] {
       return std::make_unique<rl::Trainer>(hardware_.device, on_.environment, config_.training,
-                                           learner_settings(population), hardware_.threads);
+                                           learner_settings(population), hardware_.threads,
+                                           /*known_to_fit=*/true);
     });
     begin(population.front().checkpoint ? std::vector<std::string>()
                                         : warm_start(config_, on_.environment, *trainer),

@@ -288,7 +288,7 @@ std::vector<Setting> declare_settings() {
                     kRunDialogues, FIELD(epsilon_dialogues)).needs(kReplay)});
   add("Settings of single algorithms", kAll, own_settings());
   add("Hardware", kAll, {
-      plain({"device", "NAME", "auto, cpu or cuda[:N]; auto takes a GPU if there is one"}, Type::kText, "",
+      plain({"device", "NAME", "auto, cpu or cuda[:N]; auto takes a GPU if it should be faster"}, Type::kText, "",
             FIELD(device), read_device).decides(kSpeed),
       choice<kernels::Kernels>({"kernels", "NAME", "A GPU's kernels: tuned, or plain for the simple ones"},
                                {"tuned", "plain"}, FIELD(kernels)).decides(kSpeed),

@@ -73,7 +73,8 @@ void train_population(const Workers& workers, const Study& study, const Populati
                         {.log = [&](const std::string& warning) { progress.log(warning); }});
   }
   const Hardware hardware{device, device.is_cuda() ? workers.threads : 1};
-  rl::Trainer trainer(device, environment, config.training, learner_settings(seeds), hardware.threads);
+  rl::Trainer trainer(device, environment, config.training, learner_settings(seeds), hardware.threads,
+                      /*known_to_fit=*/true);
   if (!seeds.front().checkpoint) warm_start(config, environment, trainer);
   TrainingLoop loop(seeds, trainer, hardware);
 

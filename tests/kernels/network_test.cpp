@@ -98,13 +98,14 @@ TEST_P(FusedNetwork, ADenseInputGivesWhatItsCellsDo) {
   for (const char* name : {"twins", "half_dense_and_wide", "seventeen_layers"}) {
     SCOPED_TRACE(name);
     NetworkProblem problem = make_problem(device(), named(network_cases(), name));
-    problem.inputs.narrow = {};
+    std::fill(problem.cotangents.begin() + 1, problem.cotangents.end(), Tensor());
     const Tensor weights = variable(problem.inputs.weights);
-    const std::vector<Tensor> heads = problem.network.on_dense(weights, to_dense(problem.inputs.x));
-    expect_outputs(problem, heads, problem.inputs.weights);
-    problem.cotangents = {problem.cotangents.front(), {}, {}, {}};
-    problem.cotangents.resize(heads.size());
-    EXPECT_TRUE(near(backward({{heads.front(), problem.cotangents.front()}}, {weights}).front().to_host(),
+    const Tensor head = problem.network.on_dense(weights, to_dense(problem.inputs.x)).front();
+    for (int learner = 0; learner < weights.learners(); ++learner) {
+      const reference::Network expected(problem, learner, product_error(problem));
+      EXPECT_TRUE(agrees(flat(head, learner), flat(expected.forward(flat(weights, learner)).front())));
+    }
+    EXPECT_TRUE(near(backward({{head, problem.cotangents.front()}}, {weights}).front().to_host(),
                      gradient_of(problem).to_host(), 1e-4));
   }
 }
