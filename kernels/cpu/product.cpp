@@ -103,19 +103,28 @@ void multiply_sparse(const SparseProduct& product, const int* picked) {
   for_each_panel<SparsePanel, kSparseVectors>(product.cols, product, picked);
 }
 
+/// The most depth and rows in a block of a packed product. Processors with AVX-512 have the larger caches.
+inline constexpr int kBlockDepth = kLanes == 16 ? 400 : 288, kBlockRows = 48;
+/// It keeps a block's rows out of one set of the cache.
+inline constexpr int kBlockStride = kBlockDepth + 16;
+
+/// Copies a block of a to `room` as it lies, by rows or by columns, unless it can as well be read in place.
+Matrix<const float> packed_left(int rows, int depth, Matrix<const float> a, float* room) {
+  const bool by_rows = a.col_stride == 1;
+  if (by_rows && a.row_stride % 512 != 0) return a;
+  const Matrix<float> copy{room, by_rows ? kBlockStride : kBlockRows};
+  by_rows ? cpu::pack(rows, depth, a, copy) : cpu::pack(depth, rows, a.transposed(), copy);
+  return by_rows ? copy.read() : copy.read().transposed();
+}
+
 /// A panel of b stays in L1 while a block of a passes it, and a block of b stays in L2 while all of a does.
 void multiply_packed(const Product& whole) {
-  // Processors with AVX-512 have the larger caches.
-  constexpr int kDepth = kLanes == 16 ? 400 : 288, kCols = 256, kRows = 48, kPanel = kDenseVectors * kLanes;
-  constexpr int kRowStride = kDepth + 16;  // so that the rows of a do not fall into one set of the cache
+  constexpr int kCols = 256, kPanel = kDenseVectors * kLanes;
   // NOLINTBEGIN(*-member-init): written before read
-  alignas(64) std::array<float, kDepth * kCols> panels;
-  alignas(64) std::array<float, kRows * kRowStride> block;
+  alignas(64) std::array<float, kBlockDepth * kCols> panels;
+  alignas(64) std::array<float, kBlockRows * kBlockStride> block;
   // NOLINTEND(*-member-init)
-  const int even_depth = std::max(ceil_div(whole.depth, std::max(ceil_div(whole.depth, kDepth), 1)), 1);
-  // A is copied as it lies, by rows or by columns. Rows that fall into different sets of the cache need no
-  // copy.
-  const bool by_rows = whole.a.col_stride == 1, copies_a = !by_rows || whole.a.row_stride % 512 == 0;
+  const int even_depth = whole.depth > 0 ? ceil_div(whole.depth, ceil_div(whole.depth, kBlockDepth)) : 1;
   for (int col = 0; col < whole.cols; col += kCols) {
     const int cols = std::min(kCols, whole.cols - col);
     for (int step = 0; step == 0 || step < whole.depth; step += even_depth) {
@@ -124,16 +133,13 @@ void multiply_packed(const Product& whole) {
       for (int at = 0; at < cols; at += kPanel)
         cpu::pack(depth, std::min(kPanel, cols - at), whole.b.from(step, col + at),
                   {panels.data() + at * depth, kPanel});
-      for (int row = 0; row < whole.rows; row += kRows) {
-        const int rows = std::min(kRows, whole.rows - row);
-        const Matrix<float> a{block.data(), by_rows ? kRowStride : kRows};
-        const Matrix<const float> source = whole.a.from(row, step);
-        if (copies_a)
-          by_rows ? cpu::pack(rows, depth, source, a) : cpu::pack(depth, rows, source.transposed(), a);
+      for (int row = 0; row < whole.rows; row += kBlockRows) {
+        const int rows = std::min(kBlockRows, whole.rows - row);
+        const Matrix<const float> a = packed_left(rows, depth, whole.a.from(row, step), block.data());
         for (int at = 0; at < cols; at += kPanel) {
           Product part = whole.part(row, rows, col + at, std::min(kPanel, cols - at));
           part.depth = depth;
-          part.a = !copies_a ? source : by_rows ? a.read() : a.read().transposed();
+          part.a = a;
           part.b = {panels.data() + at * depth, kPanel};
           if (step > 0) part.start = part.out.read();
           if (!last) part.gate = {};

@@ -42,7 +42,7 @@ class Episode {
   /// over, so that overlaps whatever the agent does between them.
   template <class World>
   __device__ __forceinline__ void play_as_world(const World& given, int first_row, int rows) const {
-    using State = typename World::State;
+    using State = World::State;
     static_assert(sizeof(World) + sizeof(State) + sizeof(Fixed) <= Rollout::kWorldBytes);
     ACERLAB_SHARED(std::byte[sizeof(World)], world_bytes);
     ACERLAB_SHARED(std::byte[sizeof(State)], state_bytes);

@@ -109,6 +109,19 @@ TEST_F(Program, AFaultThatKillsTheContextIsFollowedByThePlainKernelsInANewProces
   EXPECT_TRUE(holds(failed.err, "train with --device cpu"));
 }
 
+TEST_F(Program, TheBenchmarkTimesThePersistentKernelBesideTheOps) {
+  const auto table = [&](const std::string& kernels) {
+    return shell(fmt::format("{} bench --train --preset general --device cuda --dialogues 1 "
+                             "--batch-dialogues 1 --seconds 0.001 --kernels {}",
+                             program("acerlab-emulated"), kernels))
+        .out;
+  };
+  EXPECT_TRUE(holds(table("tuned"), "the same op by op"));
+  const std::string plain = table("plain");
+  EXPECT_TRUE(holds(plain, "training: shared"));
+  EXPECT_FALSE(holds(plain, "op by op"));
+}
+
 TEST_F(Program, AutoTakesTheCpuForAJobThatIsTooSmallForAGpu) {
   const auto heading = [&](const std::string& command) {
     return shell(program("acerlab-emulated") + ' ' + command).err;
