@@ -27,8 +27,7 @@ class Columns {
       const Cell* const later = x.cells.at(picked[std::min(row + 3, rows - 1)]);
       for (int line = 0; line < 3; ++line) __builtin_prefetch(later + 8 * line);
       for (const auto [index, value] : std::span(x.cells.at(picked[row]), *x.counts.at(picked[row]))) {
-        float& entry = values.data[std::int64_t{index} * kStride + row];
-        entry = (masks[index] & bit) != 0 ? entry + value : value;
+        values.data[std::int64_t{index} * kStride + row] = value;
         masks[index] |= bit;
       }
     }

@@ -12,8 +12,10 @@ AnyProduct in_whole_vectors(AnyProduct product) {
 
 /// A dense layer on the outputs of ReLUs, about half of which are zero. Skipping them changes no bit.
 void after_relu(const Layer& layer, const Product& product) {
-  constexpr int kWords = 8, kWorthMasks = 48;  // of inputs, and outputs
-  if (cpu::is_wide(layer) || layer.in > 64 * kWords || layer.out < kWorthMasks) return cpu::multiply(product);
+  constexpr int kWords = 8;  // of inputs
+  // A row of fewer outputs has too few sums to hide their latency.
+  const bool is_worth_masks = layer.out >= 48 && product.cols > 4 * cpu::lanes();
+  if (cpu::is_wide(layer) || layer.in > 64 * kWords || !is_worth_masks) return cpu::multiply(product);
   std::array<std::uint64_t, cpu::kMaskRows * kWords> masks;  // NOLINT(*-member-init): written before read
   for (int first = 0; first < product.rows; first += cpu::kMaskRows) {
     const int rows = std::min(cpu::kMaskRows, product.rows - first);
