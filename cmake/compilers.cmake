@@ -37,8 +37,11 @@ if(ACERLAB_NVCC)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA_STANDARD 20)
   # Denormals are flushed, as on the CPU.
-  string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr -lineinfo -ftz=true -Xcompiler=-Wall,-Wextra")
+  string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr -ftz=true -Xcompiler=-Wall,-Wextra")
   string(APPEND CMAKE_CUDA_FLAGS " -Xcompiler=-Wno-missing-field-initializers")
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
+    string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")  # ptxas 12.0 crashes on it for sm_90
+  endif()
   # fmt 9 gives up constexpr under nvcc, and then does not compile as C++20. nvcc 12.0 fails on its literals.
   string(APPEND CMAKE_CUDA_FLAGS " -DFMT_USE_CONSTEXPR=1 -DFMT_USE_NONTYPE_TEMPLATE_ARGS=0")
   set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})  # where dlopen finds cuBLAS
