@@ -71,6 +71,7 @@ struct PersistentTraining {
   AdamStep adam;                ///< without a gradient
   Out<int> committed, batches;  ///< replay's counters. The first is also the agent's `first`
   Out<float> diagnostics;       ///< the `sums` of AddDiagnostics
+  int others = 0;               ///< the learners that other streams train on the GPU at the same time
 };
 
 }  // namespace acerlab::kernels

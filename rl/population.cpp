@@ -14,9 +14,10 @@ std::vector<Exploration> explorations(const Settings& settings,
 }  // namespace
 
 Population::Population(Device device, const Environment& environment, const Settings& settings,
-                       const std::vector<LearnerSettings>& learners)
+                       const std::vector<LearnerSettings>& learners, int others)
     : environment_(environment),
       settings_(in_effect(settings)),
+      others_(others),
       seeds_(per_learner(device, of_each(learners, &LearnerSettings::seed))),
       exploration_(per_learner(device, explorations(settings, learners))),
       learner_(device, environment.spaces(), settings, learners),
@@ -73,7 +74,7 @@ std::optional<kernels::PersistentTraining> Population::as_persistent(int steps) 
   return {{*agent, steps, settings_.episodes_per_step, settings_.updates_per_step, replay_.batch_episodes(),
            settings_.trace, learner_.scalars().in<AcerScalars>(), learner_.optimiser().op(),
            replay_.committed().out<int>(), replay_.batches().out<int>(),
-           learner_.diagnostics().tensor().out()}};
+           learner_.diagnostics().tensor().out(), others_}};
 }
 
 void Population::launch_play() const {

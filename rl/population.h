@@ -15,9 +15,9 @@ namespace acerlab::rl {
 
 class Population final : public LearnerGroup {
  public:
-  /// The environment must outlive this.
+  /// The environment must outlive this. `others` counts the learners that train on the same GPU beside these.
   Population(Device device, const Environment& environment, const Settings& settings,
-             const std::vector<LearnerSettings>& learners);
+             const std::vector<LearnerSettings>& learners, int others = 0);
   /// A copy of `source` as it stands, on another stream of its GPU. It is for reading, and cannot step. Only
   /// with replay's `episodes` can it give checkpoints.
   Population(const Population& source, Device device, bool episodes);
@@ -58,6 +58,7 @@ class Population final : public LearnerGroup {
 
   const Environment& environment_;
   Settings settings_;
+  int others_ = 0;
   Tensor seeds_, exploration_;
   Learner learner_;
   Replay replay_;

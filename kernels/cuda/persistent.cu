@@ -68,6 +68,7 @@ int most_steps(const PersistentTraining& op, int waves) {
 std::optional<PersistentTraining::Plan> PersistentTraining::plan(Stream stream) const {
   constexpr int kLeastRows = 6;
   const cuda::Limits card = cuda::limits(stream);
+  const int on_card = learners() + others;
   const auto fits = [&](int floats, int blocks) {
     return sizeof(float) * floats + Rollout::kWorldBytes <= card.shared_bytes(blocks);
   };
@@ -79,9 +80,9 @@ std::optional<PersistentTraining::Plan> PersistentTraining::plan(Stream stream) 
       if (!fits(layout.size, blocks)) continue;
       // Adam reads its moments once an update, so they give way to a larger tile, and then stay in L2.
       const int with_moments = layout.size + 2 * agent.shared.size();
-      if (fits(with_moments, learners() <= card.multiprocessors ? 1 : blocks))
+      if (fits(with_moments, on_card <= card.multiprocessors ? 1 : blocks))
         layout.moments = std::exchange(layout.size, with_moments);
-      const int steps = most_steps(*this, ceil_div(learners(), blocks * card.multiprocessors));
+      const int steps = most_steps(*this, ceil_div(on_card, blocks * card.multiprocessors));
       return steps > 0 ? std::optional(Plan{tile, layout, steps}) : std::nullopt;
     }
   }

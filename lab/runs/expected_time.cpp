@@ -1,5 +1,6 @@
-// The CPU's constants are rounded from measured times. The GPU's are estimates for an H100, from the prototype's
-// times in docs/performance.md. They need only be good enough to tell which device is faster where that matters.
+// The CPU's constants are rounded from measured times. The GPU's are estimates for an H100, from the
+// prototype's times in docs/performance.md. They need only be good enough to tell which device is faster
+// where that matters.
 #include "lab/runs/expected_time.h"
 
 #include "lab/settings/config.h"

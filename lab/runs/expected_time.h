@@ -6,8 +6,7 @@
 
 namespace acerlab::lab {
 
-/// Of all of a run, with so many seeds. It does not depend on how far the run has come, so a resumed run
-/// stays on its device.
+/// Of all of a run, with so many seeds.
 ExpectedTime expected_training_time(const Config& config, int seeds, const rl::Environment& environment);
 
 /// Of testing so many policies, or a baseline, on so many dialogues each.

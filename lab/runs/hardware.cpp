@@ -50,7 +50,7 @@ Hardware Hardware::choose(const Config& config, int first_gpu, const ExpectedTim
       device == "auto" && gpus > 0 && on_cpu < expected.on_gpu) {
     hardware.reason = fmt::format(
         "since this is too little work for a GPU: roughly {:.1f} s here and {:.1f} s with --device cuda",
-        on_cpu, expected.on_gpu);
+        std::max(on_cpu, 0.1), expected.on_gpu);
     return hardware;
   }
   for (int i = 0; i < gpus; ++i) {

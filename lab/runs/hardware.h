@@ -40,6 +40,7 @@ struct Hardware {
 
   /// Such as "AMD EPYC, AVX-512, 2 threads".
   std::string model() const;
+  static bool is_gpu_model(const std::string& model) { return model.ends_with(" kernels"); }
   /// The device and why it was chosen, on one line.
   std::string text() const;
 

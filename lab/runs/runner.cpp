@@ -41,6 +41,22 @@ SeedDiagnostics diagnostics_at(int dialogues, const std::vector<Curve>& curves) 
   return found;
 }
 
+/// With `auto` a run that resumes stays on its kind of device, since a change would change its bits.
+Hardware choose_hardware(const RunPlan& plan, const rl::Environment& environment) {
+  const auto stopped =
+      std::ranges::find_if(plan.seeds, [](const SeedRun& seed) { return seed.checkpoint.has_value(); });
+  const std::string earlier = stopped != plan.seeds.end() ? stopped->folder.hardware() : "";
+  Config config = plan.config;
+  if (earlier.empty())
+    return Hardware::choose(config, 0,
+                            expected_training_time(config, static_cast<int>(plan.seeds.size()), environment));
+  if (Hardware::is_gpu_model(earlier) || config.device != "auto") return Hardware::choose(config);
+  config.device = "cpu";
+  Hardware hardware = Hardware::choose(config);
+  hardware.reason = "where the run began";
+  return hardware;
+}
+
 /// All that can refuse the input comes before the first write, which is in `begin`.
 class Runner {
  public:
@@ -51,8 +67,7 @@ class Runner {
         callbacks_(callbacks),
         seeds_(plan.seeds),
         notes_(plan.notes),
-        hardware_(Hardware::choose(
-            config_, 0, expected_training_time(config_, static_cast<int>(seeds_.size()), on.environment))) {
+        hardware_(choose_hardware(plan, on.environment)) {
     plan.require_policies(on.environment.spaces());
     hardware_.warn_of_driver_compile(callbacks);
     const int most = during("setting up the learners", hardware_.device,

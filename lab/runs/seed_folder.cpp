@@ -178,6 +178,11 @@ double SeedFolder::seconds() const {
   return tree.contains("seconds") && tree["seconds"].is_number() ? tree["seconds"].get<double>() : 0;
 }
 
+std::string SeedFolder::hardware() const {
+  Tree tree = parse_json(read_whole(time()), /*throws=*/false);
+  return tree.contains("hardware") && tree["hardware"].is_string() ? tree["hardware"].get<std::string>() : "";
+}
+
 void SeedFolder::write_time(double seconds, const std::string& hardware) const {
   write_whole(time(), Tree{{"seconds", seconds}, {"hardware", hardware}}.dump() + '\n');
 }

@@ -73,6 +73,8 @@ class SeedFolder {
 
   /// The time spent on the seed so far, or 0 if that is not known.
   double seconds() const;
+  /// The Hardware::model that it last trained on, or nothing if that is not known.
+  std::string hardware() const;
   void write_time(double seconds, const std::string& hardware) const;
 
  private:

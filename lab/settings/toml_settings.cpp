@@ -10,6 +10,7 @@
 
 #include "engine/files.h"
 #include "lab/settings/config.h"
+#include "rl/algorithm.h"
 
 namespace acerlab::lab {
 namespace {

@@ -130,6 +130,9 @@ TEST_F(Program, AutoTakesTheCpuForAJobThatIsTooSmallForAGpu) {
   EXPECT_TRUE(holds(heading(general + "--out one"), "Device   cpu"));
   EXPECT_TRUE(holds(heading(general + "--seeds 8 --threads 8"), "too little work for a GPU"));
   EXPECT_TRUE(holds(heading(general + "--seeds 8 --threads 1 --replay-dialogues 16"), "Device   cuda:0"));
+  heading("train --preset general --stop-after 1 --eval-dialogues 1 --seeds 8 --threads 8 --out stays");
+  EXPECT_TRUE(
+      holds(heading("train --resume stays --stop-after 2 --threads 1"), "1 thread), where the run began"));
   EXPECT_TRUE(holds(heading("eval one --dialogues 5"), "too little work for a GPU"));
   write("s.toml", "dialogues = 2\neval_dialogues = 1\n");
   EXPECT_TRUE(holds(heading("sweep s.toml"), "too little work for a GPU"));

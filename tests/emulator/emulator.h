@@ -31,6 +31,8 @@ struct Counters {
   std::int64_t host_waits = 0;
   std::int64_t kernel_launches = 0;  ///< made by the host, so not those that a graph replays
   std::int64_t graph_launches = 0;
+  std::size_t latest_shared_bytes =
+      0;  ///< the dynamic shared memory of the latest kernel that any thread launched
 };
 Counters counters();
 

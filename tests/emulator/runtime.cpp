@@ -162,6 +162,7 @@ cudaError_t launch(const cudaLaunchConfig_t& config, Kernel kernel) {
     fail_if_planted();
     DeviceMemory::instance().refuse_host_pointers(kernel.words);
     ++totals.kernel_launches;
+    totals.latest_shared_bytes = config.dynamicSmemBytes;
     submit(config.stream, [config, kernel = std::move(kernel), op = innermost_range()] {
       RaceDetector::instance().begin_launch(op);
       run_kernel(config, kernel);

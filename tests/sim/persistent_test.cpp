@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "rl/population.h"
+#include "rl/trainer.h"
 #include "sim/domains/random_tables.h"
 #include "sim/simulator.h"
 #include "tests/support/backend.h"
@@ -169,6 +170,23 @@ TEST_P(PersistentKernel, ASeedsBitsDependOnNeitherTheLaunchesNorTheOtherLearners
   resumed.restore(0, stopped.checkpoint(0));
   resumed.train(1);
   EXPECT_EQ(resumed.checkpoint(0).checksum(), whole.checkpoint(1).checksum());
+}
+
+// The learners are two groups, and each alone would have a multiprocessor for every block.
+TEST_P(PersistentKernel, TwoBlocksShareAMultiprocessorWhereAllTheGroupsTogetherNeedThat) {
+  if (!is_main_gpu() || emulator::set_card == nullptr)
+    GTEST_SKIP() << "only the emulator can be another card";
+  emulator::set_card({.multiprocessors = 100});
+  const sim::Simulator simulator = per_slot(restaurants(), 1);
+  rl::Settings settings = general_settings();
+  settings.updates_per_step = 0;
+  const auto shared_bytes = [&](int learners) {
+    rl::Trainer(device(), simulator, settings, std::vector<rl::LearnerSettings>(learners), 1).train(1);
+    return emulator_counters().value().latest_shared_bytes + kernels::Rollout::kWorldBytes;
+  };
+  constexpr std::size_t kHalfOfAnH100s = 113 << 10;
+  EXPECT_GT(shared_bytes(1), kHalfOfAnH100s);
+  EXPECT_LE(shared_bytes(128), kHalfOfAnH100s);
 }
 
 TEST_P(PersistentKernel, ALaunchHasABoundedNumberOfSteps) {
