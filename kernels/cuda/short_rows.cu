@@ -20,14 +20,8 @@ int widest_head(const ActionSpace& space) {
   return std::max(space.summaries(), space.master ? space.head_width() : 0);
 }
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
-#define ACERLAB_GATHER_BLOCKS 8  // a Turing multiprocessor has only 1,024 threads
-#else
-#define ACERLAB_GATHER_BLOCKS 9
-#endif
-
 // All three wait on memory, so their bounds ask for as many warps as fit without spills.
-__global__ void __launch_bounds__(kRowThreads, ACERLAB_GATHER_BLOCKS)
+__global__ void __launch_bounds__(kRowThreads, 6)
     short_gather_kernel(const __grid_constant__ GatherTurns op) {
   gather_slot_row(op, static_cast<int>(blockIdx.y), warp_row());
 }
