@@ -21,7 +21,7 @@ int widest_head(const ActionSpace& space) {
 }
 
 // All three wait on memory, so their bounds ask for as many warps as fit without spills.
-__global__ void __launch_bounds__(kRowThreads, 6)
+__global__ void __launch_bounds__(kRowThreads, 8)
     short_gather_kernel(const __grid_constant__ GatherTurns op) {
   gather_slot_row(op, static_cast<int>(blockIdx.y), warp_row());
 }

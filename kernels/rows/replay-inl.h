@@ -12,13 +12,14 @@ ACERLAB_LANES void copy_turn(const TurnViews<float>& to, int to_row, const TurnV
       at.store(target.row(learner, to_row), source ? at.load(source.row(learner, from_row)) : 0);
   };
   const int count = from.counts(learner, from_row);
+  if (leads()) {
+    to.counts(learner, to_row) = count;
+    to.turns(learner, to_row) = turn;
+  }
   copy_row(to.cells.row(learner, to_row), from.cells.row(learner, from_row), count);
   copy_floats(to.mask, from.mask);
   copy_floats(to.mu_summary, from.mu_summary);
   copy_floats(to.mu_payload, from.mu_payload);
-  if (!leads()) return;
-  to.counts(learner, to_row) = count;
-  to.turns(learner, to_row) = turn;
 }
 
 ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
@@ -57,8 +58,8 @@ ACERLAB_LANES void gather_turn(const GatherTurns& op, int learner, int i, int t)
   const auto record = op.memory.layout.views<const float>(op.memory.record(learner, draw.slot, t));
   const Turn turn = record.turns(learner);
   const int to = draw.row_of(turn, op.payload_rows(learner));
-  copy_turn(op.batch, to, record, 0, learner, turn);
   if (leads()) op.order(learner, op.segments(learner, i).begin + t) = to;
+  copy_turn(op.batch, to, record, 0, learner, turn);
 }
 
 /// Counts through the rows of all the drawn slots, and gathers this one if it holds a turn.
