@@ -34,6 +34,8 @@ struct BenchSetup {
   bench::Training training() const;
   /// Such as "slots, 130 x 50, batch 64, 8 learners".
   std::string describe(const rl::Spaces& spaces, const rl::Settings& settings) const;
+  /// As in a Measurement, for its learners.
+  double busy_cores() const;
   /// Says what the device is, and if it is the emulator, that its times mean nothing.
   void announce_device() const;
 
@@ -48,8 +50,12 @@ struct Measurement {
   std::string name;
   std::string unit;  ///< "updates" or "dialogues"
   bench::Rate rate;
-  int turns = 0;  ///< in an update
+  int turns = 0;     ///< in an update
+  double cores = 1;  ///< that the work keeps busy when nothing else wants them; 0 on a GPU
 };
+
+/// Compares the CPU time that timed work got with what it would have had on idle cores.
+std::string describe_cpu_share(double share);
 
 /// The median rates of an earlier `bench --json`, by name. Any other file is an InputError.
 using Baseline = std::map<std::string, double>;

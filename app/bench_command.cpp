@@ -50,7 +50,11 @@ Measurement measure_update(const BenchSetup& setup, double seconds, bool alone) 
   const Device device = setup.hardware.device;
   const ArrayFile file = setup.workload_file();
   const bench::Workload workload = setup.workload(file);
-  Measurement measured{setup.describe(workload.spaces, workload.settings), "updates", {}, workload.turns()};
+  Measurement measured{setup.describe(workload.spaces, workload.settings),
+                       "updates",
+                       {},
+                       workload.turns(),
+                       setup.busy_cores()};
   if (alone) setup.announce_device();
   console().announce("Update", fmt::format("{}: {}", measured.name, counted(measured.turns, "turn")));
 
@@ -113,16 +117,16 @@ Report training(const BenchSetup& setup, const Baseline& baseline) {
   const bench::Training run = setup.training();
   const double dialogues = 1.0 * run.learners * run.dialogues;
   const bench::Rate trained = run.time(seconds);
-  std::vector<Measurement> measurements{{"training: " + name, "dialogues", trained}};
+  std::vector<Measurement> measurements{{"training: " + name, "dialogues", trained, 0, setup.busy_cores()}};
   if (run.is_persistent()) {
     bench::Training op_by_op = run;
     op_by_op.settings.persistent = false;
-    measurements.push_back({"the same op by op", "dialogues", op_by_op.time(seconds)});
+    measurements.push_back({"the same op by op", "dialogues", op_by_op.time(seconds), 0, 0});
   }
   const bench::Rate simulated = bench::time_simulator(
       run.device, setup.simulator, static_cast<int>(std::min(dialogues, kMostHandcrafted)), seconds);
-  measurements.push_back(
-      {fmt::format("handcrafted, env {}", fmt::join(setup.config.envs, ",")), "dialogues", simulated});
+  measurements.push_back({fmt::format("handcrafted, env {}", fmt::join(setup.config.envs, ",")), "dialogues",
+                          simulated, 0, run.device.is_cuda() ? 0.0 : 1.0});
   Report report = report_rates(measurements, baseline);
   report.text += fmt::format("A run takes {:.3g} s.\n", dialogues / trained.median);
   report.json.update({{"updates_per_second",

@@ -22,15 +22,26 @@ std::size_t widest(const std::vector<Row>& rows, std::string Row::*text) {
   return width;
 }
 
+double cpu_share(const Measurement& measured) { return std::min(measured.rate.cores / measured.cores, 1.0); }
+
 Json figures_of(const Measurement& measured) {
   const bench::Rate& rate = measured.rate;
   Json json{{measured.unit + "_per_second", rate.median}};
   if (measured.turns > 0) json["turns_per_second"] = rate.median * measured.turns;
   json.update({{"spread", rate.spread()}, {"best", rate.best}, {"rounds", rate.rounds}});
+  if (measured.cores > 0) json["cpu_share"] = cpu_share(measured);
   return json;
 }
 
 }  // namespace
+
+std::string describe_cpu_share(double share) {
+  constexpr double kUndisturbed = 0.9;
+  return fmt::format("The CPU time was {:.0f}% of the wall time on each core in use{}.\n", 100 * share,
+                     share < kUndisturbed
+                         ? ". Warning: the cores are shared with other work, so these figures are too slow"
+                         : "");
+}
 
 Baseline read_baseline(const std::string& path) {
   std::ifstream file(path);
@@ -76,6 +87,8 @@ Report report_rates(const std::vector<Measurement>& measurements, const Baseline
   report.text +=
       "\nA rate is the median of its rounds, summed over the learners. The spread is between the "
       "quartiles.\n";
+  if (first.cores > 0)
+    report.text += describe_cpu_share(cpu_share(std::ranges::min(measurements, {}, cpu_share)));
   return report;
 }
 

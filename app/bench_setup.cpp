@@ -88,6 +88,10 @@ std::string BenchSetup::describe(const rl::Spaces& spaces, const rl::Settings& s
                      learners > 1 ? ", " + counted(learners, "learner") : "");
 }
 
+double BenchSetup::busy_cores() const {
+  return hardware.device.is_cuda() ? 0 : 1.0 * learners / kernels::ceil_div(learners, hardware.threads);
+}
+
 void BenchSetup::announce_device() const {
   console().announce("Device", hardware.text());
   if (hardware.device.hardware().find("emulator") == std::string::npos) return;

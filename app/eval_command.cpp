@@ -14,11 +14,16 @@ Report eval(const Settings& flags) {
   Report report{score_table({{policy, test.mean()}}), to_json(test.mean())};
   if (const bool is_baseline = test.taken.empty(); !is_baseline) {
     const sim::Score handcrafted = test.handcrafted();
-    report = {comparison(test.scores, {}, handcrafted, test.task->settings),
+    report = {comparison(test.scores, test.differences, handcrafted, test.task->settings),
               to_json(test.scores, handcrafted)};
   }
   report.text = fmt::format("On {}{}:\n\n{}\n", counted(test.dialogues, "test dialogue"),
                             test.scores.size() > 1 ? " a seed" : "", report.text);
+  if (!test.taken.empty()) {
+    add_coverage(report, test.coverage);
+    report.json.update(
+        {{"trained_dialogues", test.coverage.trained}, {"planned_dialogues", test.coverage.planned}});
+  }
   add_details(report, test);
   report.json.update({{"dialogues", test.dialogues},
                       {"device", test.hardware.device.name()},

@@ -7,6 +7,7 @@
 #include "app/bench.h"
 #include "bench/profile.h"
 #include "bench/updates.h"
+#include "lab/runs/progress.h"
 
 namespace acerlab::app {
 namespace {
@@ -130,6 +131,8 @@ Report profile(const Settings& flags) {
   if (error) folder.refuse("a folder that can be made");
   setup.announce_device();
 
+  const lab::Stopwatch stopwatch;
+  const double cpu_before = bench::cpu_seconds();
   const Roofline roofline = Roofline::measure(device);
   Report report = report_peaks(roofline, device);
   for (const auto& [name, title, repeatable] : targets) {
@@ -145,6 +148,10 @@ Report profile(const Settings& flags) {
     for (const Profile::Row& row : found.rows) report.json[name].push_back(row_json(row));
     report.json[name + "_plain_seconds"] = found.plain_seconds;
   }
+  if (device.is_cuda()) return report;
+  const double share = std::min((bench::cpu_seconds() - cpu_before) / stopwatch.seconds(), 1.0);
+  report.text += '\n' + describe_cpu_share(share);
+  report.json["cpu_share"] = share;
   return report;
 }
 

@@ -93,6 +93,14 @@ std::string comparison(const lab::Scores& scores, const std::vector<std::string>
   return text;
 }
 
+void add_coverage(Report& report, const lab::Coverage& coverage) {
+  const std::vector<std::string> remarks = coverage.remarks();
+  if (!remarks.empty()) report.text += fmt::format("{}\n\n", fmt::join(remarks, "\n"));
+  report.json["left_out"] = Json::array();
+  for (const auto& [seed, reason] : coverage.left_out)
+    report.json["left_out"].push_back({{"seed", seed}, {"reason", reason}});
+}
+
 void add_details(Report& report, const lab::Evaluation& test) {
   report.text += review_text(test.review) + "\nThe first test dialogue:\n\n";
   std::istringstream lines(test.sample.text());

@@ -28,5 +28,7 @@ std::string comparison(const lab::Scores& scores, const std::vector<std::string>
 
 /// Adds the slots stated, the causes of failure, the counts of the actions, and the first dialogue.
 void add_details(Report& report, const lab::Evaluation& test);
+/// Says which seeds the mean leaves out, and whether the run is unfinished.
+void add_coverage(Report& report, const lab::Coverage& coverage);
 
 }  // namespace acerlab::app

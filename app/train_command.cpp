@@ -1,23 +1,13 @@
 // acerlab train
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/score_report.h"
 #include "lab/runs/progress.h"
 
 namespace acerlab::app {
 namespace {
-
-/// For each seed, the scalars in which the seeds differ.
-std::vector<std::string> differences(const lab::Config& config) {
-  std::vector<std::string> notes(config.per_seed.size());
-  for (const lab::Setting& setting : lab::all_settings()) {
-    const std::vector<lab::Value> values = setting.get(config).items();
-    if (!setting.per_seed || values.size() < 2) continue;
-    for (std::size_t i = 0; i < notes.size(); ++i)
-      notes[i] += fmt::format("{}{} {}", notes[i].empty() ? "" : ", ", setting.name, values[i].text());
-  }
-  return notes;
-}
 
 Report train(const Settings& flags) {
   const lab::Stopwatch stopwatch;
@@ -28,7 +18,9 @@ Report train(const Settings& flags) {
     throw std::runtime_error(fmt::format("stopped and saved after {}; to go on: acerlab train --resume {}",
                                          counted(run.dialogues, "dialogue"), folder));
 
-  const sim::Score handcrafted = run.task->handcrafted(config.seeds(), config.eval_dialogues);
+  std::vector<std::uint64_t> seeds = config.seeds();
+  std::erase_if(seeds, [&](std::uint64_t seed) { return std::ranges::count(run.diverged, seed) > 0; });
+  const sim::Score handcrafted = run.task->handcrafted(seeds, config.eval_dialogues);
   Report report{
       .json = to_json(run.snapshots.empty() ? lab::Scores() : run.snapshots.rbegin()->second, handcrafted)};
   if (!run.snapshots.empty()) {
@@ -36,8 +28,11 @@ Report train(const Settings& flags) {
     report.text =
         fmt::format("After {}, on {}{}:\n\n{}\n", counted(dialogues, "dialogue"),
                     counted(config.eval_dialogues, "test dialogue"), scores.size() > 1 ? " a seed" : "",
-                    comparison(scores, differences(config), handcrafted, config.task));
+                    comparison(scores, differences(config, seeds), handcrafted, config.task));
   }
+  lab::Coverage coverage;
+  for (const std::uint64_t seed : run.diverged) coverage.left_out.push_back({seed, "diverged"});
+  add_coverage(report, coverage);
   if (run.complete) {
     add_details(report, lab::review(run));
     report.text += fmt::format(

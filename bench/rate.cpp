@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <utility>
 
 namespace acerlab::bench {
@@ -28,16 +29,24 @@ double seconds_of(const std::function<void()>& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
 Rate measure(const Rounds& rounds, double seconds) {
   const auto& [work, round, prepare, least_rounds] = rounds;
   std::vector<double> rates;
+  double on_cpu = 0, on_wall = 0;
   for (double spent = 0; spent < seconds || std::ssize(rates) < least_rounds;) {
     if (prepare) spent += seconds_of(prepare);
+    const double cpu_before = cpu_seconds();
     const double taken = seconds_of(round);
+    on_cpu += cpu_seconds() - cpu_before;
+    on_wall += taken;
     rates.push_back(work / taken);
     spent += taken;
   }
-  return Rate::of(std::move(rates));
+  Rate rate = Rate::of(std::move(rates));
+  rate.cores = on_cpu / on_wall;
+  return rate;
 }
 
 }  // namespace acerlab::bench

@@ -17,10 +17,14 @@ struct Rate {
 
   double median = 0, lower_quartile = 0, upper_quartile = 0, best = 0;
   int rounds = 0;
+  double cores = 0;  ///< the process's CPU time over the wall time, in those rounds
 };
 
 /// By the wall clock.
 double seconds_of(const std::function<void()>& work);
+
+/// The CPU time that all the threads of this process have used.
+double cpu_seconds();
 
 struct Rounds {
   double work;                    ///< of one round

@@ -38,7 +38,14 @@ void Adam::step(const Direction& direction) const {
   launch(weights_.device(), step);
 }
 
+void Adam::set_learning_rates(const std::vector<float>& rates) const {
+  scalars_.field(&AdamScalars::learning_rate).assign(rates);
+}
+
 kernels::AdamStep Adam::op() const {
+  for (const Tensor& state : {weights_, first_moment_, second_moment_, average_, pieces_}) {
+    if (state) state.prepare_write("adam");
+  }
   return {.scalars = scalars_.in<AdamScalars>(),
           .weights = weights_.out(),
           .first_moment = first_moment_.out(),

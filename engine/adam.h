@@ -25,6 +25,8 @@ class Adam {
 
   /// One launch.
   void step(const Direction& direction) const;
+  /// One for each learner. Steps that have been recorded take them too.
+  void set_learning_rates(const std::vector<float>& rates) const;
   /// The op of a step, without its direction, for a kernel that steps the weights itself.
   kernels::AdamStep op() const;
   /// For each learner, whether a step has ever left a weight or a moment that is not finite.

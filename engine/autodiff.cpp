@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <ranges>
 #include <utility>
@@ -26,11 +25,12 @@ struct Node {
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  static inline std::atomic<std::uint64_t> made = 0;
-  const std::uint64_t order = made++;  ///< greater than that of every input
+  const Moment order = next_moment();  ///< later than that of every input
   const std::size_t outputs;
   std::vector<Input> inputs;
   Derivative derivative;
+  Dependences dependences;
+  Moment variable = 0;  ///< the order of the variable that it is or views, or 0
 };
 
 // Strips each ancestor that would die with this node before it dies, since a chain of destructors would
@@ -49,6 +49,46 @@ Node::~Node() {
 namespace {
 
 bool in_graph(const Tensor& tensor) { return tensor.origin().node != nullptr; }
+
+/// Whether it has been overwritten since its op computed it, so that its node no longer describes it.
+bool is_stale(const Tensor& tensor) {
+  return in_graph(tensor) && !is_variable(tensor) && tensor.storage().version() > tensor.origin().node->order;
+}
+
+bool is_differentiable(const Tensor& tensor) {
+  return is_variable(tensor) || (in_graph(tensor) && tensor.origin().node->derivative && !is_stale(tensor));
+}
+
+/// Throws if the seed depends on the target along a path that has no derivative.
+void require_whole_paths(const Dependences& of_seed, const Tensor& target) {
+  constexpr std::array kCauses{
+      "",
+      "an earlier gradient, and there are no second derivatives; give stop_gradient(gradient) to hold it "
+      "constant",
+      "values that were assigned to a tensor, and no gradient flows through an assignment; use the values "
+      "themselves, or assign stop_gradient(values) to hold them constant",
+      "a result that was overwritten in place; compute a new tensor in place of that write",
+      "a network's input, which no gradient reaches; give stop_gradient(x), or build the layers from matrix "
+      "products"};
+  for (const Dependence& own :
+       is_variable(target) ? dependences_of(target) : target.origin().node->dependences) {
+    if (own.cut != Cut::kNone) continue;
+    for (const auto& [variable, version, cut, cut_at] : of_seed) {
+      if (cut == Cut::kNone || variable != own.variable || version != own.version ||
+          cut_at < target.origin().node->order)
+        continue;
+      Check("backward", target)
+          .fail(fmt::format("the loss depends on a target through {}", kCauses.at(static_cast<int>(cut))));
+    }
+  }
+}
+
+/// A result of no op that autodiff knows.
+Tensor with_dependences(const Tensor& tensor, Dependences dependences) {
+  const auto node = std::make_shared<Node>(1);
+  node->dependences = std::move(dependences);
+  return tensor.with_origin({node});
+}
 
 void check_one_channel(const char* op, const Tensor& tensor) {
   if (tensor.channels() == 1) return;
@@ -89,8 +129,6 @@ void accumulate(Tensor& total, Tensor term) {
 /// One backward pass. It keeps its own notes on the nodes, and lets go of a cotangent as soon as it is used.
 class Sweep {
  public:
-  static inline thread_local bool running = false;
-
   /// Finds the nodes that lie between the seeds and the targets.
   Sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
     std::vector<const Node*> pending;
@@ -108,11 +146,7 @@ class Sweep {
     for (auto& [order, visit] : visits_)
       visit.leads_on =
           std::ranges::any_of(visit.node->inputs, [this](const auto& in) { return wants(in.origin); });
-    was_running_ = std::exchange(running, true);
   }
-  Sweep(const Sweep&) = delete;
-  Sweep& operator=(const Sweep&) = delete;
-  ~Sweep() { running = was_running_; }
 
   bool wants(const Origin& origin) {
     return origin.node && (visit(origin).leads_on || visit(origin).is_target[origin.output]);
@@ -143,6 +177,7 @@ class Sweep {
       pull.cotangents.push_back(visit.is_target[i++] ? cotangent : std::exchange(cotangent, {}));
     for (const Node::Input& input : inputs) pull.wanted.push_back(wants(input.origin));
 
+    const DerivativeScope scope(visit.node->order);
     std::vector<Tensor> shares = visit.node->derivative(pull);
     pull.cotangents.clear();
     if (shares.size() != inputs.size())
@@ -155,46 +190,87 @@ class Sweep {
     }
   }
 
-  std::map<std::uint64_t, Visit> visits_;  // by order
-  bool was_running_ = false;
+  std::map<Moment, Visit> visits_;  // by order
 };
+
+/// The cotangent of each target, or an absent tensor where none arrives.
+std::vector<Tensor> sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
+  Sweep sweep(seeds, targets);
+  for (const auto& [of, given] : seeds) {
+    if (!is_differentiable(of) || !sweep.wants(of.origin())) continue;
+    // A buffer that was filled after the forward pass would look like a saved value that was overwritten.
+    const Tensor cotangent = stop_gradient(given);
+    accumulate(sweep.cotangent(of.origin()), cotangent.storage().written > 0 ? copy(cotangent) : cotangent);
+  }
+  sweep.run();
+  std::vector<Tensor> found;
+  for (const Tensor& target : targets) found.push_back(stop_gradient(sweep.cotangent(target.origin())));
+  return found;
+}
 
 }  // namespace
 
 Tensor variable(const Tensor& tensor) {
   Check("variable", tensor).holds("the tensor", tensor);
   check_one_channel("variable", tensor);
-  return tensor.with_origin({std::make_shared<Node>(1)});
+  const auto node = std::make_shared<Node>(1);
+  node->variable = node->order;
+  tensor.storage().assigned.clear();
+  return tensor.with_origin({node});
 }
 
-Tensor stop_gradient(const Tensor& tensor) { return tensor.with_origin({}); }
+Tensor stop_gradient(const Tensor& tensor) { return tensor.with_origin({.is_stopped = true}); }
+
+bool is_variable(const Tensor& tensor) { return in_graph(tensor) && tensor.origin().node->variable > 0; }
+
+Dependences dependences_of(const Tensor& tensor) {
+  if (!tensor || tensor.origin().is_stopped) return {};
+  const Node* const node = tensor.origin().node.get();
+  const Storage& storage = tensor.storage();
+  if (node != nullptr && !is_variable(tensor) && !is_stale(tensor)) return node->dependences;
+  Dependences all = storage.assigned;
+  if (is_variable(tensor)) merge(all, {{node->variable, storage.version()}});
+  if (is_stale(tensor)) merge(all, cut_off(node->dependences, Cut::kOverwritten, storage.version()));
+  return all;
+}
+
+Tensor with_cut_path(const Tensor& output, const Tensor& input, Cut cut) {
+  const Dependences paths = cut_off(dependences_of(input), cut, next_moment());
+  if (paths.empty()) return output;
+  return attach({output}, {output, with_dependences(input, paths)}, [](const Pullback& pull) {
+    return std::vector{pull.cotangents[0], Tensor()};
+  })[0];
+}
 
 std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
   int channels = 1;
+  Dependences paths;
   for (const auto& [of, cotangent] : seeds) {
     Check("backward", of).holds("a seed's tensor", of);
     check_cotangent("a seed's cotangent", cotangent, Layout::of(of));
     channels = std::max(channels, cotangent.channels());
+    merge(paths, dependences_of(of));
   }
   for (const Tensor& target : targets) {
-    if (in_graph(target)) continue;
+    if (is_variable(target) || (in_graph(target) && target.origin().node->derivative)) continue;
     Check("backward", target)
         .fail(fmt::format("a target of shape {} is a constant; compute from variable(it)",
                           target.shape().text()));
   }
 
-  Sweep sweep(seeds, targets);
-  for (const auto& [of, cotangent] : seeds) {
-    if (sweep.wants(of.origin())) accumulate(sweep.cotangent(of.origin()), cotangent);
-  }
-  sweep.run();
+  for (const Tensor& target : targets) require_whole_paths(paths, target);
 
-  std::vector<Tensor> results;
-  for (const Tensor& target : targets) {
-    const Tensor& found = sweep.cotangent(target.origin());
-    const bool complete = found && found.channels() >= channels;
-    results.push_back(complete ? found : Layout::of(target).with(kChannels, channels).zeros());
-    if (found && !complete) copy_into(slice(results.back(), kChannels, 0, found.channels()), found);
+  std::vector<Tensor> results = sweep(seeds, targets);
+  paths = cut_off(paths, Cut::kGradient, next_moment());
+  for (auto target = targets.begin(); Tensor & result : results) {
+    const Layout layout = Layout::of(*target++).with(kChannels, channels);
+    if (!result || result.channels() < channels) {
+      const Tensor found = std::exchange(result, layout.zeros());
+      if (found) copy_into(slice(result, kChannels, 0, found.channels()), found);
+    } else if (!result.is_sole_owner() || !result.is_contiguous()) {
+      result = copy(result);
+    }
+    result = with_dependences(result, paths);
   }
   return results;
 }
@@ -214,12 +290,30 @@ std::vector<Tensor> gradients(const std::vector<Tensor>& losses, const std::vect
 
 std::vector<Tensor> attach(std::vector<Tensor> outputs, const std::vector<Tensor>& inputs,
                            Derivative derivative) {
-  if (Sweep::running || std::ranges::none_of(inputs, in_graph)) return outputs;
+  if (DerivativeScope::is_open()) return outputs;
+  const bool is_view = inputs.size() == 1 && outputs.front().shares_storage(inputs.front());
+  if (is_view) inputs.front().storage().is_shared = true;
+  if (std::ranges::all_of(inputs, [](const Tensor& input) { return dependences_of(input).empty(); })) {
+    if (is_view && inputs.front().origin().is_stopped)
+      std::ranges::transform(outputs, outputs.begin(), stop_gradient);
+    return outputs;
+  }
+
+  for (const Tensor& input : inputs) {
+    if (input) input.notice_outside_writes();
+  }
   const auto node = std::make_shared<Node>(outputs.size());
-  for (const Tensor& input : inputs) node->inputs.push_back({input.origin(), Layout::of(input)});
-  node->derivative = std::move(derivative);
+  for (const Tensor& input : inputs) merge(node->dependences, dependences_of(input));
+  // Otherwise the node only passes its cut paths on, and keeps nothing alive.
+  const bool has_derivative = std::ranges::any_of(inputs, is_differentiable);
+  if (has_derivative) {
+    for (const Tensor& input : inputs)
+      node->inputs.push_back({is_differentiable(input) ? input.origin() : Origin(), Layout::of(input)});
+    node->derivative = std::move(derivative);
+  }
+  if (is_view && is_variable(inputs.front())) node->variable = inputs.front().origin().node->variable;
   for (int i = 0; Tensor & output : outputs) {
-    check_one_channel("attach", output);
+    if (has_derivative) check_one_channel("attach", output);
     if (output) output = output.with_origin({node, i});
     ++i;
   }

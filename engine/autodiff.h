@@ -21,14 +21,24 @@ struct Seed {
   Tensor cotangent;
 };
 
-/// Pulls the seeds back to each of `targets`, which may be leaves or lie inside the graph. Each result has
-/// as many channels as the widest seed, and is zero where nothing depends on the target.
+/// Pulls the seeds back to each of `targets`, which may be leaves or lie inside the graph. Each result owns
+/// its memory, has as many channels as the widest seed, and is zero where nothing depends on the target.
+/// Throws TensorError if a derivative needs a value that has been overwritten, or if a seed depends on a
+/// target along a path that has no derivative, as it does through an earlier gradient.
 std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets);
 
 /// Channel i of each result is the gradient of losses[i], which holds one number a learner.
 std::vector<Tensor> gradients(const std::vector<Tensor>& losses, const std::vector<Tensor>& targets);
 
+/// The variables that a tensor depends on, as it stands now.
+Dependences dependences_of(const Tensor& tensor);
+/// Whether it is a variable or a view of one. It then stays in the graph when it is overwritten.
+bool is_variable(const Tensor& tensor);
+
 // For those who write ops.
+
+/// `output`, which depends on `input` too, though its op has no derivative for that.
+Tensor with_cut_path(const Tensor& output, const Tensor& input, Cut cut);
 
 /// What an op's derivative is given.
 struct Pullback {

@@ -1,6 +1,7 @@
 #include "engine/device.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,7 +37,12 @@ std::string Device::hardware() const {
 std::size_t Device::memory() const {
   if (is_cuda()) return kernels::cuda::free_bytes(index_);
   const auto installed = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return static_cast<std::size_t>(std::min(installed, cgroup_limits().bytes));
+  auto bytes = static_cast<std::size_t>(std::min(installed, cgroup_limits().bytes));
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
+      bytes = std::min<std::size_t>(bytes, limit.rlim_cur);
+  }
+  return bytes;
 }
 
 std::string Device::obstacle() const { return is_cuda() ? kernels::cuda::obstacle(index_) : ""; }

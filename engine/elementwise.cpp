@@ -1,5 +1,6 @@
 // The ops of ops.h that copy, and those that work element by element.
 #include <algorithm>
+#include <cmath>
 
 #include "engine/autodiff.h"
 #include "engine/layout.h"
@@ -65,22 +66,28 @@ void copy_into(const Tensor& to, const Tensor& from) {
   const Check check("copy_into", to);
   check.holds("the destination", to, to.type()).holds("the source", from, to.type());
   check_repeats(check, Layout::of(from), to.shape());
+  to.prepare_write("copy_into");
   launch(to.device(), kernels::Copy{from.untyped(), to.untyped(), static_cast<int>(to.type().size)});
 }
 
 void fill(const Tensor& tensor, float value) {
   Check("fill", tensor).holds("the destination", tensor);
+  tensor.prepare_write("fill");
   launch(tensor.device(), kernels::Map{Function::kIdentity, {{{{}, value}}}, tensor.out()});
 }
 
 Tensor zeros(Device device, const Shape& shape) { return Layout{device, shape, {}}.zeros(); }
 
+Tensor copy(const Tensor& x) {
+  Check("copy", x).holds("x", x, x.type());
+  const Tensor result = Layout::of(x).empty(x.type());
+  copy_into(result, x);
+  return attach_unary(result, x, unchanged);
+}
+
 Tensor contiguous(const Tensor& x) {
   Check("contiguous", x).holds("x", x, x.type());
-  if (x.is_contiguous()) return x;
-  const Tensor copy = Layout::of(x).empty(x.type());
-  copy_into(copy, x);
-  return attach_unary(copy, x, unchanged);
+  return x.is_contiguous() ? x : copy(x);
 }
 
 Tensor operator+(const Operand& a, const Operand& b) {
@@ -158,6 +165,24 @@ Tensor log(const Tensor& x) {
 Tensor square(const Tensor& x) {
   return attach_unary(map("square", Function::kMultiply, {x, x}), x,
                       [x](const Tensor& g) { return g * (2 * x); });
+}
+
+Tensor pow(const Operand& x, const Operand& exponent) {
+  // The commonest powers are vectorised, and rounded just as std::pow rounds them.
+  if (exponent.is_number && exponent.number == 1) return copy(x.tensor);
+  if (exponent.is_number && exponent.number == 2) return square(x.tensor);
+  const bool is_root = exponent.is_number && exponent.number == 0.5F;
+  const Tensor y = is_root ? map("pow", Function::kSqrt, {x}) : map("pow", Function::kPower, {x, exponent});
+  const auto by_x = [=](const Tensor& g) {
+    if (exponent.is_number)
+      return g * (exponent.number == 0 ? Operand(0) : exponent.number * pow(x, exponent.number - 1));
+    return g * where(exponent.tensor, exponent * pow(x, exponent - 1), 0);
+  };
+  const auto by_exponent = [=](const Tensor& g) {
+    if (x.is_number) return g * (x.number == 0 ? Operand(0) : y * std::log(x.number));
+    return g * where(x.tensor, y * log(x.tensor), 0);
+  };
+  return attach_binary(y, x, exponent, by_x, by_exponent);
 }
 
 }  // namespace acerlab

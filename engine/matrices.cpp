@@ -41,12 +41,12 @@ Tensor product(const Check& check, Factor a, Factor b) {
   Layout layout =
       a.transposed ? batch(a.matrix).with(kRows, a.size(kRows)) : Layout::of(a.matrix).with(kCols, 1);
   layout = broadcast(check, layout, batch(b.matrix).with(kCols, b.size(kCols)));
-  if (device.is_cuda()) {
-    kernels::cuda::load_blas(device.stream());
-    if (a.transposed) {
-      a.matrix = widen_rows(a.matrix, {});
-      b.matrix = widen_rows(b.matrix, {});
-    }
+  if (device.is_cuda()) kernels::cuda::load_blas(device.stream());
+  if (device.is_cuda() && a.transposed) {
+    // A cotangent is zero already in the rows that reductions leave out.
+    for (Tensor* const matrix : {&a.matrix, &b.matrix})
+      *matrix =
+          widen_rows(matrix->with_live(matrix->live() ? matrix->live().reducing_only({}) : Tensor()), {});
   }
   a = row_major(a);
   b = row_major(b);

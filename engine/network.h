@@ -64,6 +64,8 @@ class Network {
   int depth() const { return static_cast<int>(trunk_.size()); }
   /// `dense` is optional, and then stands for the cells of x on the CPU.
   Outputs fused(const Inputs& inputs, const Tensor& dense, Tensor* projected) const;
+  std::vector<Tensor> fused_on_dense(const Tensor& weights, const Tensor& x) const;
+  std::vector<Tensor> layer_by_layer(const Tensor& flat, const Tensor& x, const Tensor& narrow) const;
   int heads_within(const Tensor& weights) const;
   void check(const Inputs& inputs) const;
   Tensor rows_of_head(const Inputs& inputs, int head) const;

@@ -12,13 +12,16 @@
 
 namespace acerlab {
 
-// Memory. The first two write in place, which autodiff does not see.
+// Memory. The first two write in place. No gradient flows through them, and one that needs the old values is
+// refused.
 
 /// Copies the rows that are live in both, for any element type. The two must not overlap.
 void copy_into(const Tensor& to, const Tensor& from);
 void fill(const Tensor& tensor, float value);
 Tensor zeros(Device device, const Shape& shape);
-/// x itself if it is row-major without gaps, and otherwise such a copy. Any element type.
+/// Row-major without gaps, in new memory. Any element type.
+Tensor copy(const Tensor& x);
+/// x itself if it is row-major without gaps, and otherwise a copy.
 Tensor contiguous(const Tensor& x);
 
 // Element by element.
@@ -59,6 +62,8 @@ Tensor sigmoid(const Tensor& x);
 Tensor exp(const Tensor& x);
 Tensor log(const Tensor& x);
 Tensor square(const Tensor& x);
+/// As std::pow. Where x is 0, the gradient for the exponent is 0, and so is that for x if the exponent is 0.
+Tensor pow(const Operand& x, const Operand& exponent);
 
 // Along a row.
 
@@ -73,7 +78,8 @@ Tensor one_hot(const Tensor& indices, int width);
 Tensor concat(const std::vector<Tensor>& parts);
 
 // Reductions: over kCols, over the live kRows, or with no axis over both. The axes remain, with size 1.
-// Over no rows the sum is 0, the mean NaN and the max −∞.
+// Over no rows the sum is 0, the mean NaN and the max −∞. Sums are compensated, so their error does not grow
+// with their length.
 
 Tensor sum(const Tensor& x, Axis axis);
 Tensor mean(const Tensor& x, Axis axis);

@@ -43,19 +43,25 @@ Tensor reduce(const char* op, Reduction reduction, const Tensor& x, Axis axis) {
   if (axis != kRows && axis != kCols)
     check.fail(
         fmt::format("it runs over rows or columns, not {}", axis == kChannels ? "channels" : "learners"));
-  if (axis == kCols && x.cols() == 1) return stop_gradient(x);
+  if (axis == kCols && x.cols() == 1) return copy(stop_gradient(x));
   Tensor out = Layout::of(x).with(axis, 1).empty();
   if (axis == kCols) {
     launch(x.device(), kernels::ReduceCols{reduction, x.in(), out.out()});
   } else {
-    launch(x.device(), kernels::ReduceRows{reduction, x.in(), out.out()});
+    launch(x.device(), kernels::ReduceRows{reduction, x.in(), out.out(), x.reduced_rows().in()});
   }
   return out;
 }
 
+/// The rows that a reduction to `y` leaves out have no share in its cotangent.
+Tensor in_reduced_rows(const Tensor& share, const Layout& y) {
+  const Tensor flags = share.reduced_rows();
+  return flags && !y.live ? where(flags, share, 0).with_live(share.live()) : share;
+}
+
 Tensor attach_max(const Tensor& y, const Tensor& x) {
   return attach_unary(y, x, [=](const Tensor& g) {
-    const Tensor ties = equal(x, y);
+    const Tensor ties = in_reduced_rows(equal(x, y), Layout::of(y));
     return ties * (g / sum_to(ties, Layout::of(y)));
   });
 }
@@ -115,8 +121,9 @@ Tensor concat(const std::vector<Tensor>& parts) {
 }
 
 Tensor sum(const Tensor& x, Axis axis) {
-  return attach_unary(reduce("sum", Reduction::kSum, x, axis), x,
-                      [input = Layout::of(x)](const Tensor& g) { return repeat_to(g, input); });
+  return attach_unary(reduce("sum", Reduction::kSum, x, axis), x, [input = Layout::of(x)](const Tensor& g) {
+    return in_reduced_rows(repeat_to(g, input), Layout::of(g));
+  });
 }
 
 Tensor mean(const Tensor& x, Axis axis) {
@@ -129,8 +136,8 @@ Tensor mean(const Tensor& x, Axis axis) {
 
 Tensor max(const Tensor& x, Axis axis) { return attach_max(reduce("max", Reduction::kMax, x, axis), x); }
 
-Tensor sum(const Tensor& x) { return sum(sum(x, kRows), kCols); }
-Tensor mean(const Tensor& x) { return mean(mean(x, kRows), kCols); }
+Tensor sum(const Tensor& x) { return x.cols() == 1 ? sum(x, kRows) : sum(sum(x, kRows), kCols); }
+Tensor mean(const Tensor& x) { return x.cols() == 1 ? mean(x, kRows) : mean(mean(x, kRows), kCols); }
 Tensor max(const Tensor& x) { return attach_max(max(max(stop_gradient(x), kRows), kCols), x); }
 
 }  // namespace acerlab

@@ -12,6 +12,7 @@
 
 #include "engine/device.h"
 #include "engine/shape.h"
+#include "engine/storage.h"
 #include "kernels/view.h"
 
 namespace acerlab {
@@ -22,6 +23,7 @@ struct Node;
 struct Origin {
   std::shared_ptr<Node> node;
   int output = 0;
+  bool is_stopped = false;  ///< by `stop_gradient`, so that it is a constant whatever is assigned to it
 };
 
 class Tensor {
@@ -42,10 +44,11 @@ class Tensor {
 
   /// Row-major, in memory that comes from elsewhere.
   static Tensor over(Device device, const Shape& shape, DType type, std::shared_ptr<std::byte> data) {
-    return {device, shape, type, std::move(data)};
+    return {device, shape, type, std::move(data), Storage::Source::kOtherLibrary};
   }
 
-  /// A copy of row-major host data, made at once: to a recorded step it is a constant.
+  /// A copy of row-major host data, made at once. A recorded step that makes one and writes to it starts from
+  /// these values in every replay.
   template <class T>
   static Tensor from_host(Device device, const Shape& shape, const std::vector<T>& values) {
     return from_bytes(device, shape, DType::of<T>(), std::as_bytes(std::span(values)));
@@ -89,6 +92,11 @@ class Tensor {
   Tensor live() const { return live_ ? *live_ : Tensor(); }
   /// The same array under other counts, outside the autodiff graph.
   Tensor with_live(const Tensor& counts) const;
+  /// Live counts, under which a reduction over rows takes only the rows where `flags` is not 0. Other ops
+  /// still compute every live row. `flags` is f32 [learners, rows, 1].
+  Tensor reducing_only(const Tensor& flags) const;
+  /// Those flags of its live counts, or absent if every live row is reduced.
+  Tensor reduced_rows() const { return live_ && live_->reduced_ ? *live_->reduced_ : Tensor(); }
 
   /// Another layout of the same memory, `offset` elements on, outside the autodiff graph and with all rows
   /// live. It is not checked: views.h has the safe, differentiable views.
@@ -119,8 +127,21 @@ class Tensor {
   const Origin& origin() const { return origin_; }
   Tensor with_origin(Origin origin) const;
 
+  Storage& storage() const { return *storage_; }
+  bool shares_storage(const Tensor& other) const { return storage_ && storage_ == other.storage_; }
+  /// Whether no other handle refers to its memory.
+  bool is_sole_owner() const { return storage_.use_count() == 1; }
+  /// The memory from its first element to its last.
+  std::span<std::byte> bytes() const;
+  /// An op calls this before it overwrites a tensor that it was given, so that autodiff and recordings know.
+  /// Throws TensorError if several of its elements share one address.
+  void prepare_write(const char* op) const;
+  /// Raises the version of its storage if another library has written to it. Only the CPU's can be checked.
+  void notice_outside_writes() const;
+
  private:
-  Tensor(Device device, const Shape& shape, DType type, std::shared_ptr<std::byte> data);
+  Tensor(Device device, const Shape& shape, DType type, std::shared_ptr<std::byte> data,
+         Storage::Source source);
   static Tensor from_bytes(Device device, const Shape& shape, DType type, std::span<const std::byte> bytes);
   void read(DType type, std::span<std::byte> bytes) const;
   void write(DType type, std::span<const std::byte> bytes) const;
@@ -144,11 +165,12 @@ class Tensor {
   }
 
   std::shared_ptr<std::byte> data_;  // points at the first element, and owns the whole allocation
+  std::shared_ptr<Storage> storage_;
   Device device_;
   DType type_;
   Shape shape_;
   Strides strides_{};
-  std::shared_ptr<const Tensor> live_;
+  std::shared_ptr<const Tensor> live_, reduced_;
   Origin origin_;
 };
 

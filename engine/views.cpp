@@ -28,9 +28,11 @@ Tensor slice(const Tensor& x, Axis axis, int begin, int end) {
   if (begin < 0 || begin >= end || end > size)
     check.fail(fmt::format("[{}, {}) is not a part of the {} along its axis in {}", begin, end, size,
                            x.shape().text()));
-  const Tensor live = axis == kRows && end - begin < size ? Tensor()
-                      : axis == kLearners && x.live()     ? slice(x.live(), axis, begin, end)
-                                                          : x.live();
+  Tensor live = axis == kRows && end - begin < size ? Tensor() : x.live();
+  if (axis == kLearners && live) {
+    const Tensor flags = x.reduced_rows();
+    live = slice(live, axis, begin, end).reducing_only(flags ? slice(flags, axis, begin, end) : flags);
+  }
   Tensor part =
       x.strided(x.shape().with(axis, end - begin), x.strides(), begin * x.strides()[axis]).with_live(live);
   if (axis == kChannels) return part;
@@ -76,6 +78,11 @@ Tensor narrow_rows(const Tensor& x, const Tensor& counts) {
 Tensor widen_rows(const Tensor& x, const Tensor& counts) {
   Check("widen_rows", x).holds("x", x);
   if (counts.aliases(x.live())) return x;
+  if (const Tensor flags = x.reduced_rows(); flags && !counts) {
+    const Tensor kept =
+        where(flags, x, 0);  // which has the counts of `flags`, under which every row is reduced
+    return widen_rows(kept, counts);
+  }
   const Tensor wide = Layout{x.device(), x.shape(), counts}.zeros();
   copy_into(wide, x);
   return attach_unary(wide, x,

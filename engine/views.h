@@ -21,7 +21,8 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape);
 /// The same array with fewer live rows. The derivative is zero in the rows that were cut.
 Tensor narrow_rows(const Tensor& x, const Tensor& counts);
 
-/// More live rows, or all of them if `counts` is absent. The added rows hold zeros, so this copies.
+/// More live rows, or all of them if `counts` is absent. The added rows hold zeros, so this copies. Without
+/// counts, so do the rows that reductions left out.
 Tensor widen_rows(const Tensor& x, const Tensor& counts);
 
 }  // namespace acerlab

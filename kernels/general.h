@@ -40,11 +40,13 @@ enum class Function : int {
   kSigmoid,
   kExp,
   kLog,
+  kSqrt,
   // of two
   kAdd,
   kSubtract,
   kMultiply,
   kDivide,
+  kPower,
   kMinimum,
   kMaximum,
   kLess,
@@ -92,8 +94,9 @@ struct ReduceRows {
   Reduction reduction;
   In<float> x;
   Out<float> out;
+  In<float> flags;  ///< optional, with one column: rows where it is 0 are left out
 
-  Work work(auto& meter) const { return {meter.elements(x), meter.bytes(x, out)}; }
+  Work work(auto& meter) const { return {meter.elements(x), meter.bytes(x, flags, out)}; }
 };
 
 /// Columns are contiguous.

@@ -10,6 +10,9 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <atomic>
+#include <chrono>
+#include <future>
 #include <stdexcept>
 
 #include "lab/runs/callbacks.h"
@@ -47,6 +50,22 @@ void with_gil_quietly(const char* context, Call call) noexcept {
   } catch (nb::python_error& error) {
     error.discard_as_unraisable(context);
   }
+}
+
+/// Runs `work` on another thread. If a signal's handler raises an exception meanwhile, as that of Ctrl-C
+/// does, the callbacks that it was given tell it to stop, and then the exception goes on.
+auto interruptibly(const auto& work) {
+  constexpr std::chrono::milliseconds kPatience(20);
+  std::atomic<bool> stop = false;
+  const lab::Callbacks callbacks{.should_stop = [&stop] { return stop.load(); }};
+  std::future result = std::async(std::launch::async, [&] { return work(callbacks); });
+  const auto has_ended = [&] {
+    const nb::gil_scoped_release released;
+    return result.wait_for(kPatience) == std::future_status::ready;
+  };
+  while (!has_ended()) stop = stop || PyErr_CheckSignals() != 0;
+  if (stop) throw nb::python_error();
+  return result.get();
 }
 
 /// They pass each call on to an `acerlab._monitor.Monitor`, which must outlive them.

@@ -15,6 +15,7 @@
 #include "python/bindings.h"
 #include "python/operand.h"
 #include "python/retrace.h"
+#include "python/writes.h"
 
 namespace acerlab::python {
 namespace {
@@ -52,7 +53,16 @@ void bind_adam(nb::module_& module) {
              for (const float rate : rates) scalars.push_back({.learning_rate = rate});
              new (self) Adam(stop_gradient(weights), scalars);
            })
-      .def("step", [](const Adam& self, const Tensor& gradient) { self.step({contiguous(gradient)}); })
+      .def("step",
+           [](const Adam& self, const Tensor& gradient) {
+             require_writable(self.weights());
+             self.step({contiguous(gradient)});
+           })
+      .def("set_learning_rates",
+           [](const Adam& self, const std::vector<float>& rates) {
+             require_writable(self.weights());
+             self.set_learning_rates(rates);
+           })
       .def("diverged", &Adam::diverged);
 }
 
@@ -62,10 +72,16 @@ void bind_engine(nb::module_& module) {
   using namespace nb::literals;
   using Unary = Tensor (*)(const Tensor&);
   const std::initializer_list<std::pair<const char*, Unary>> unary{
-      {"relu", relu}, {"tanh", tanh},     {"sigmoid", sigmoid},   {"exp", exp},
-      {"log", log},   {"square", square}, {"variable", variable}, {"stop_gradient", stop_gradient}};
+      {"relu", relu}, {"tanh", tanh}, {"sigmoid", sigmoid}, {"exp", exp}, {"log", log}, {"square", square}};
   for (const auto& [name, op] : unary) module.def(name, op);
-  module.def("minimum", minimum)
+  module
+      .def(
+          "variable", [](const Tensor& x) { return variable(view_of(x)); },
+          "A view of the same memory, with respect to which gradients can be taken.")
+      .def(
+          "stop_gradient", [](const Tensor& x) { return stop_gradient(view_of(x)); },
+          "A view of the same memory, as a constant.")
+      .def("minimum", minimum)
       .def("maximum", maximum)
       .def("where", where, "condition"_a, "yes"_a, "no"_a,
            "`yes` where the condition is not 0, and `no` elsewhere.")
@@ -90,6 +106,7 @@ void bind_engine(nb::module_& module) {
            [](Recording* self, int gpu, const std::function<void()>& step) {
              new (self) Recording(device_numbered(gpu), step);
            })
+      .def_prop_ro("has_dropped_an_input", &Recording::has_dropped_an_input)
       .def("replay", &Recording::replay, nb::call_guard<nb::gil_scoped_release>());
 }
 

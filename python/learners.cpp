@@ -4,6 +4,7 @@
 #include "engine/autodiff.h"
 #include "python/bindings.h"
 #include "python/callbacks.h"
+#include "python/writes.h"
 #include "rl/actions.h"
 #include "rl/algorithm.h"
 #include "rl/diagnostics.h"
@@ -75,10 +76,18 @@ class Update {
     findings_.q_taken = q_taken;
     findings_.ratio = ratio;
     const Tensor pi_taken = settings_.trace == rl::Trace::kTreeBackup ? actions_.chance_taken(pi()) : ratio;
-    return targets_ = acerlab::retrace(settings_.trace, scalars_, batch_, {value, q_taken, pi_taken, ratio});
+    targets_ = acerlab::retrace(settings_.trace, scalars_, batch_, {value, q_taken, pi_taken, ratio});
+    return targets_;
   }
 
   rl::Descent descent(const Tensor& loss) const {
+    const Moment own = dependences_of(weights_).front().variable;
+    for (const Dependence& path : dependences_of(loss)) {
+      if (path.variable == own || path.cut == Cut::kGradient) continue;
+      throw InputError(
+          "the loss depends on a variable of your own, which would never be trained, since a learner's only "
+          "parameters are its network's; give stop_gradient(it) to hold it constant");
+    }
     rl::diagnose(findings_);
     return {{gradients({loss}, {weights_}).front()}, targets_};
   }
@@ -150,6 +159,7 @@ class Update {
 rl::Descent descent_in_python(const rl::UpdateInputs& inputs) {
   return with_gil([&] {
     const nb::object update = nb::cast(new Update(inputs), nb::rv_policy::take_ownership);
+    const LossScope scope;
     const nb::object loss =
         nb::module_::import_("acerlab._learners").attr("loss_of")(inputs.settings.algorithm, update);
     return nb::cast<const Update&>(update).descent(nb::cast<Tensor>(loss));
@@ -175,6 +185,9 @@ void add_learner(const std::string& name, const std::string& like,
 }  // namespace
 
 void bind_learners(nb::module_& module) {
+  const auto scalar = [](float AcerScalars::*name) {
+    return [name](const Update& self) { return self.scalar(name); };
+  };
   nb::class_<Update>(module, "Update")
       .def("weights", &Update::weights)
       .def("observation", &Update::observation)
@@ -195,11 +208,11 @@ void bind_learners(nb::module_& module) {
       .def("mu", &Update::mu)
       .def("retrace", &Update::retrace)
       .def("knob", &Update::knob)
-      .def("scalars", [](const Update& self) {
-        return std::vector{self.scalar(&AcerScalars::discount), self.scalar(&AcerScalars::trace_lambda),
-                           self.scalar(&AcerScalars::truncation), self.scalar(&AcerScalars::entropy_weight),
-                           self.scalar(&AcerScalars::critic_weight)};
-      });
+      .def("discount", scalar(&AcerScalars::discount))
+      .def("trace_lambda", scalar(&AcerScalars::trace_lambda))
+      .def("truncation", scalar(&AcerScalars::truncation))
+      .def("entropy_weight", scalar(&AcerScalars::entropy_weight))
+      .def("critic_weight", scalar(&AcerScalars::critic_weight));
   module.def("add_learner", add_learner);
 }
 

@@ -12,7 +12,7 @@
 #include "lab/studies/sweep.h"
 #include "python/bindings.h"
 #include "python/dialogues.h"
-#include "python/saved_policy.h"
+#include "python/loaded_policy.h"
 #include "python/worlds.h"
 
 namespace acerlab::python {
@@ -67,6 +67,7 @@ void bind_settings(nb::module_& module) {
       .def_prop_ro("type", [](const lab::Option& self) { return static_cast<int>(self.type); });
   nb::class_<lab::Setting, lab::Option>(module, "Setting")
       .def_ro("values", &lab::Setting::values)
+      .def_ro("per_seed", &lab::Setting::per_seed)
       .def_prop_ro("effect", [](const lab::Setting& self) { return static_cast<int>(self.effect); })
       .def_prop_ro("readers", &lab::Setting::readers);
   module.def("all_settings", lab::all_settings)
@@ -91,6 +92,8 @@ void bind_training(nb::module_& module) {
       .def_ro("complete", &lab::Run::complete)
       .def_ro("seconds", &lab::Run::seconds)
       .def_ro("diagnostics", &lab::Run::diagnostics)
+      .def_ro("diverged", &lab::Run::diverged)
+      .def_ro("probe_steps", &lab::Run::probe_steps)
       .def_prop_ro("seeds", [](const lab::Run& self) { return self.config.seeds(); })
       .def_prop_ro("snapshots", [](const lab::Run& self) {
         nb::dict snapshots;
@@ -124,18 +127,32 @@ void bind_training(nb::module_& module) {
 void bind_evaluation(nb::module_& module) {
   using lab::Evaluation;
   const auto handcrafted = [](const Evaluation& self) { return tuple_of(self.handcrafted()); };
+  nb::class_<lab::Coverage>(module, "Coverage")
+      .def("__init__",
+           [](lab::Coverage* self, const Path& run) {
+             new (self) lab::Coverage(lab::Coverage::of(lab::RunFolder::open(run)));
+           })
+      .def_ro("seeds", &lab::Coverage::seeds)
+      .def_prop_ro("remarks", &lab::Coverage::remarks);
   nb::class_<Evaluation>(module, "Evaluation")
       .def_prop_ro("mean", [](const Evaluation& self) { return tuple_of(self.mean()); })
       .def_prop_ro("scores", [](const Evaluation& self) { return rows_of(self.scores); })
       .def_prop_ro("summary_actions",
                    [](const Evaluation& self) { return self.task->simulator.spaces().summary_actions; })
       .def_ro("taken", &Evaluation::taken)
+      .def_ro("coverage", &Evaluation::coverage)
       .def_prop_ro("slots_per_inform", [](const Evaluation& self) { return self.review.slots_per_inform(); })
       .def("handcrafted", handcrafted, WithoutGil());
-  const auto evaluate = [](const std::string& run, const Settings& given) {
-    return lab::evaluate(run, given);
-  };
-  module.def("evaluate", evaluate, WithoutGil()).def("evaluate_seed", lab::evaluate_seed, WithoutGil());
+  module.def("evaluate", [](const std::string& run, const Settings& given) {
+    return interruptibly(
+        [&](const lab::Callbacks& callbacks) { return lab::evaluate(run, given, callbacks); });
+  });
+  module.def("evaluate_policies", [](const std::vector<const LoadedPolicy*>& loaded, const Settings& given) {
+    std::vector<lab::SavedPolicy> policies;
+    for (const LoadedPolicy* const policy : loaded) policies.push_back(policy->saved());
+    return interruptibly(
+        [&](const lab::Callbacks& callbacks) { return lab::evaluate_policies(policies, given, callbacks); });
+  });
 }
 
 /// What a policy and the simulator both have.
@@ -160,8 +177,8 @@ std::span<const T> row_of(const Array<T, 2>& array, std::size_t row) {
 }
 
 template <class T>
-auto for_each_row(T (SavedPolicy::*ask)(std::span<const float>, std::span<const bool>) const) {
-  return [ask](const SavedPolicy& self, const Observations& observations, const Masks& masks) {
+auto for_each_row(T (LoadedPolicy::*ask)(std::span<const float>, std::span<const bool>) const) {
+  return [ask](const LoadedPolicy& self, const Observations& observations, const Masks& masks) {
     return new_array<T>({observations.shape(0)}, [&](std::size_t row, T* answer) {
       *answer = (self.*ask)(row_of<float>(observations, row), row_of<bool>(masks, row));
     });
@@ -169,7 +186,7 @@ auto for_each_row(T (SavedPolicy::*ask)(std::span<const float>, std::span<const 
 }
 
 auto for_each_action(double rl::RatedAction::*field, double if_masked) {
-  return [=](const SavedPolicy& self, const Observations& observations, const Masks& masks) {
+  return [=](const LoadedPolicy& self, const Observations& observations, const Masks& masks) {
     const std::size_t actions = self.listed_actions();
     return new_array<double>({observations.shape(0), actions}, [&](std::size_t row, double* answers) {
       std::fill_n(answers, actions, if_masked);
@@ -180,20 +197,33 @@ auto for_each_action(double rl::RatedAction::*field, double if_masked) {
   };
 }
 
+/// Of a network: its weights and biases by name, each with its shape.
+auto arrays_of(const LoadedPolicy& policy) {
+  const ArrayFile file = policy.file();
+  std::map<std::string, std::tuple<nb::bytes, ArrayFile::Sizes>> all;
+  for (const std::string& name : file.names()) {
+    const std::span bytes = file.bytes<float>(name);
+    all[name] = {nb::bytes(bytes.data(), bytes.size()), file.sizes(name)};
+  }
+  return all;
+}
+
 void bind_policy(nb::module_& module) {
-  nb::class_<SavedPolicy> policy(module, "SavedPolicy");
+  nb::class_<LoadedPolicy> policy(module, "LoadedPolicy");
   bind_spaces(policy);
   policy.def(nb::init<const Path&, const Settings&>())
-      .def_prop_ro("seed", &SavedPolicy::seed)
-      .def_prop_ro("path", &SavedPolicy::path)
-      .def_prop_ro("run", &SavedPolicy::run)
-      .def_prop_ro("domains", &SavedPolicy::domains)
-      .def_prop_ro("heads", &SavedPolicy::heads)
-      .def_prop_ro("nodes", [](const SavedPolicy& self) { return self.spaces().nodes.count; })
-      .def_prop_ro("acting_nodes", [](const SavedPolicy& self) { return self.spaces().nodes.acting; })
-      .def_prop_ro("reward_scale", &SavedPolicy::reward_scale)
-      .def("predict", for_each_row<std::int64_t>(&SavedPolicy::predict))
-      .def("value", for_each_row<double>(&SavedPolicy::value))
+      .def_prop_ro("seed", [](const LoadedPolicy& self) { return self.saved().seed; })
+      .def_prop_ro("path", [](const LoadedPolicy& self) { return self.saved().path; })
+      .def_prop_ro("metadata", [](const LoadedPolicy& self) { return self.file().metadata; })
+      .def("arrays", arrays_of)
+      .def_prop_ro("run", &LoadedPolicy::run)
+      .def_prop_ro("domains", &LoadedPolicy::domains)
+      .def_prop_ro("heads", &LoadedPolicy::heads)
+      .def_prop_ro("nodes", [](const LoadedPolicy& self) { return self.spaces().nodes.count; })
+      .def_prop_ro("acting_nodes", [](const LoadedPolicy& self) { return self.spaces().nodes.acting; })
+      .def_prop_ro("reward_scale", [](const LoadedPolicy& self) { return self.saved().reward_scale; })
+      .def("predict", for_each_row<std::int64_t>(&LoadedPolicy::predict))
+      .def("value", for_each_row<double>(&LoadedPolicy::value))
       .def("probabilities", for_each_action(&rl::RatedAction::probability, 0))
       .def("q", for_each_action(&rl::RatedAction::q, NAN));
 }
@@ -271,6 +301,10 @@ NB_MODULE(_core, module) {
   bind_dialogues(module);
   nb::class_<acerlab::lab::Chat>(module, "Chat")
       .def(nb::init<const Path&, const Settings&>())
+      .def("__init__",
+           [](acerlab::lab::Chat* self, const LoadedPolicy& policy, const Settings& settings) {
+             new (self) acerlab::lab::Chat(policy.saved(), settings);
+           })
       .def("answer", &acerlab::lab::Chat::answer_json)
       .def("save", &acerlab::lab::Chat::save);
   bind_profile(module);

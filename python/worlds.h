@@ -83,7 +83,7 @@ class PythonVectorWorld : public rl::VectorWorld {
     for (std::size_t i = 0; i < observations.shape(0); ++i) {
       const float* const row = observations.data() + i * observations.shape(1);
       all.push_back({{row, row + observations.shape(1)},
-                     masks.empty() ? Flags() : masks.at(i),
+                     masks.at(i),
                      outcome_of(rewards.at(i), terminated.at(i), truncated.at(i), success.at(i))});
     }
     return all;
@@ -101,8 +101,14 @@ inline rl::HostEnvironment environment_of(nb::handle source) {
                           .payload_slots = nb::cast<Names>(source.attr("payload_slots")),
                           .horizon = nb::cast<int>(source.attr("horizon"))};
   const int width = nb::cast<int>(source.attr("width"));
-  if (width == 0) return {spaces, [source] { return std::make_unique<PythonWorld>(source); }};
-  return {spaces, [source] { return std::make_unique<PythonVectorWorld>(source); }, width};
+  rl::HostEnvironment environment =
+      width == 0 ? rl::HostEnvironment(spaces, [source] { return std::make_unique<PythonWorld>(source); })
+                 : rl::HostEnvironment(
+                       spaces, [source] { return std::make_unique<PythonVectorWorld>(source); }, width);
+  environment.lows = nb::cast<std::vector<float>>(source.attr("lows"));
+  environment.highs = nb::cast<std::vector<float>>(source.attr("highs"));
+  environment.arguments = nb::cast<std::string>(source.attr("arguments"));
+  return environment;
 }
 
 }  // namespace acerlab::python

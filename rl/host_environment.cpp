@@ -11,8 +11,18 @@
 namespace acerlab::rl {
 namespace {
 
+[[noreturn]] void refuse(const std::string& what) { throw InputError("the environment gave " + what); }
+
+void check_mask(const StepResult& result, const Spaces& spaces) {
+  const std::vector<bool>& mask = result.mask;
+  if (mask.empty()) return;
+  if (mask.size() != spaces.summary_actions.size())
+    refuse(fmt::format("a mask of {} actions, not {}", mask.size(), spaces.summary_actions.size()));
+  if (result.outcome.status == Status::kRunning && std::ranges::count(mask, true) == 0)
+    refuse("a mask that allows no action");
+}
+
 void check(const StepResult& result, const Spaces& spaces) {
-  const auto refuse = [](const std::string& what) { throw InputError("the environment gave " + what); };
   const auto& [observation, mask, outcome] = result;
   if (observation.size() != spaces.cells.size())
     refuse(fmt::format("an observation of {} numbers, not {}", observation.size(), spaces.cells.size()));
@@ -21,11 +31,7 @@ void check(const StepResult& result, const Spaces& spaces) {
   if (std::ssize(observation) - std::ranges::count(observation, 0) > spaces.max_cells)
     refuse(fmt::format("an observation with more than {} cells that are not zero", spaces.max_cells));
   if (!std::isfinite(outcome.reward)) refuse("a reward that is not finite");
-  if (mask.empty()) return;
-  if (mask.size() != spaces.summary_actions.size())
-    refuse(fmt::format("a mask of {} actions, not {}", mask.size(), spaces.summary_actions.size()));
-  if (outcome.status == Status::kRunning && std::ranges::count(mask, true) == 0)
-    refuse("a mask that allows no action");
+  check_mask(result, spaces);
 }
 
 TimeStep time_step_of(const std::vector<StepResult>& results, const Spaces& spaces, Device device,
@@ -40,7 +46,10 @@ TimeStep time_step_of(const std::vector<StepResult>& results, const Spaces& spac
     check(results[i], spaces);
     const auto& [observation, mask, outcome] = results[i];
     for (int cell = 0; cell < inputs; ++cell) {
-      if (observation[cell] != 0) cells[i * spaces.max_cells + counts[i]++] = {cell, observation[cell]};
+      const float value = spaces.scales.empty()
+                              ? observation[cell]
+                              : (observation[cell] - spaces.shifts[cell]) / spaces.scales[cell];
+      if (value != 0) cells[i * spaces.max_cells + counts[i]++] = {cell, value};
     }
     // The last mask of an episode may allow nothing.
     if (std::ranges::count(mask, true) > 0) std::copy(mask.begin(), mask.end(), &masks[i * actions]);
@@ -54,7 +63,9 @@ TimeStep time_step_of(const std::vector<StepResult>& results, const Spaces& spac
 
 /// Of an episode that was over already.
 StepResult idle(const Spaces& spaces, Outcome last) {
-  return {std::vector<float>(spaces.cells.size()), {}, {0, last.status, last.success}};
+  return {spaces.shifts.empty() ? std::vector<float>(spaces.cells.size()) : spaces.shifts,
+          {},
+          {0, last.status, last.success}};
 }
 
 class Worlds : public Episodes {
@@ -118,11 +129,12 @@ class VectorWorlds : public Episodes {
 
   TimeStep reset(const Tensor& seeds, const Tensor& first, Purpose purpose) override {
     const bool was_training = std::exchange(runs_on_, purpose == Purpose::kTraining && spaces_.segment > 0);
-    for (const Part& part : parts_) {
+    for (Part& part : parts_) {
       if (was_training && runs_on_) break;
       kernels::Random random(seeds.to_host<std::uint64_t>().at(part.learner), purpose,
                              first.to_host<int>().at(part.learner) + part.row);
-      std::copy_n(whole(part.world->reset(random.bits())).begin(), part.count, results_.begin() + part.first);
+      std::copy_n(noted(part, part.world->reset(random.bits())).begin(), part.count,
+                  results_.begin() + part.first);
       std::fill_n(ended_.begin() + part.first, part.count, false);
     }
     for (StepResult& result : results_) result.outcome = {};
@@ -131,11 +143,12 @@ class VectorWorlds : public Episodes {
 
   TimeStep step(const Tensor& actions) override {
     const std::vector<Action> taken = actions.to_host<Action>();
-    for (const Part& part : parts_) {
-      std::vector<Action> own(width_);
-      for (int i = 0; i < part.count; ++i)
-        own[i] = ended_[part.first + i] ? Action{} : taken.at(part.first + i);
-      std::vector<StepResult> next = whole(part.world->step(own));
+    for (Part& part : parts_) {
+      std::vector<Action> own = part.allowed;
+      for (int i = 0; i < part.count; ++i) {
+        if (!ended_[part.first + i]) own[i] = taken.at(part.first + i);
+      }
+      std::vector<StepResult> next = noted(part, part.world->step(own));
       for (int i = 0; i < part.count; ++i) take_in(part.first + i, std::move(next[i]));
     }
     return time_step_of(results_, spaces_, device_, rows_);
@@ -146,11 +159,20 @@ class VectorWorlds : public Episodes {
     std::unique_ptr<VectorWorld> world;
     int learner, row;
     int first, count;  ///< of `results_`
+    /// For each row an action that its mask allows. A row that the agent does not play must still take one.
+    std::vector<Action> allowed;
   };
 
-  std::vector<StepResult> whole(std::vector<StepResult> results) const {
+  std::vector<StepResult> noted(Part& part, std::vector<StepResult> results) const {
     if (std::ssize(results) != width_)
       throw InputError("the environment gave {} results, not {}", results.size(), width_);
+    part.allowed.clear();
+    for (const StepResult& result : results) {
+      check_mask(result, spaces_);
+      const auto first = std::ranges::find(result.mask, true);
+      part.allowed.push_back(
+          {first == result.mask.end() ? 0 : static_cast<int>(first - result.mask.begin()), 0});
+    }
     return results;
   }
 
@@ -159,7 +181,8 @@ class VectorWorlds : public Episodes {
     const bool was_over = ended_[row];
     ended_[row] = status != Status::kRunning || (was_over && !runs_on_);
     if (was_over && !runs_on_) next = idle(spaces_, results_[row].outcome);
-    if (ended_[row]) next.mask.clear();  // the last of an episode may allow nothing
+    // The last mask of an episode may allow nothing.
+    if (std::ranges::count(next.mask, true) == 0) next.mask.clear();
     if (runs_on_)
       status = was_over                      ? Status::kRestarted
                : status == Status::kTerminal ? Status::kTerminalThenRestarts
@@ -198,6 +221,24 @@ HostEnvironment::HostEnvironment(Spaces spaces, VectorMaker make, int width)
 HostEnvironment HostEnvironment::in_segments(int steps) const {
   HostEnvironment copy = *this;
   copy.spaces_.segment = std::min(steps, spaces_.horizon);
+  return copy;
+}
+
+HostEnvironment HostEnvironment::scaled(std::vector<float> shifts, std::vector<float> scales) const {
+  if (shifts.empty() && scales.empty()) return *this;
+  const std::size_t cells = spaces_.cells.size();
+  const auto for_each_cell = [cells](std::vector<float> given, float neutral) {
+    if (given.size() > 1 && given.size() != cells)
+      throw InputError("the observation has {} numbers, and its shift or scale {}; give one, or one for each",
+                       cells, given.size());
+    given.resize(cells, given.empty() ? neutral : float{given.front()});
+    return given;
+  };
+  HostEnvironment copy = *this;
+  copy.spaces_.shifts = for_each_cell(std::move(shifts), 0);
+  copy.spaces_.scales = for_each_cell(std::move(scales), 1);
+  if (std::ranges::count(copy.spaces_.shifts, 0) < std::ssize(spaces_.cells))
+    copy.spaces_.max_cells = static_cast<int>(cells);
   return copy;
 }
 

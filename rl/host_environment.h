@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "rl/environment.h"
@@ -31,7 +32,8 @@ class World : public compat::WorldAliases {
 };
 
 /// Several episodes that step as one batch, as a Gymnasium vector environment plays them. After an episode's
-/// last step, the next ignores its action and begins another.
+/// last step, the next ignores its action and begins another. Each row's action is one that its last mask
+/// allows.
 class VectorWorld {
  public:
   virtual ~VectorWorld() = default;
@@ -58,10 +60,18 @@ class HostEnvironment : public Environment {
   int width() const { return width_; }
   /// The same with Spaces::segment.
   HostEnvironment in_segments(int steps) const;
+  /// The same with Spaces::shifts and Spaces::scales. Each list has one entry for all cells, or one for each,
+  /// or none to leave the cells as they are.
+  HostEnvironment scaled(std::vector<float> shifts, std::vector<float> scales) const;
 
   const Spaces& spaces() const override { return spaces_; }
   bool recordable() const override { return false; }
   std::unique_ptr<Episodes> open(Device device, int learners, int episodes) const override;
+
+  /// Optional: the least and the greatest raw value of each cell, which may be infinite.
+  std::vector<float> lows, highs;
+  /// Optional: all that tells it from other environments of its name, as "KEY=VALUE; KEY=VALUE".
+  std::string arguments;
 
  private:
   Spaces spaces_;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/error.h"
 #include "engine/ops.h"
 #include "engine/phase.h"
 #include "rl/actions.h"
@@ -13,6 +14,12 @@ namespace {
 /// An optimiser of fresh weights, with an average that is a copy of the actor's part of them.
 Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation,
                      const std::vector<LearnerSettings>& learners) {
+  constexpr double kCopies = 5;  // the weights, their average, two moments and a gradient
+  const double bytes = kCopies * sizeof(float) * model.parameters().size();
+  if (const auto room = static_cast<double>(device.memory()); bytes > room)
+    throw InputError(
+        "a network of {} weights needs {:.1f} GB to train, and {} has {:.1f} GB; use smaller layers",
+        model.parameters().size(), bytes / 1e9, device.name(), room / 1e9);
   const Tensor weights = model.initial(device, of_each(learners, &LearnerSettings::seed), deviation);
   const Tensor average = Tensor::empty(device, model.actor_part(weights).shape());
   copy_into(average, model.actor_part(weights));
@@ -47,8 +54,12 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
   if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);
 }
 
-Descent Learner::update(const Batch& batch) const {
+Descent Learner::update(const Batch& drawn) const {
   const Phase phase("update");
+  // The extra row that ends a truncated segment is there for its value alone, so no reduction takes it.
+  Batch batch = drawn;
+  if (const Tensor counts = drawn.turns.live())
+    static_cast<Turns&>(batch) = drawn.with_live(counts.reducing_only(drawn.turns.field(&Turn::acted)));
   Descent found = diagnostics_.add(rule_.descent, {model_, batch, weights(), average(), scalars_, settings_});
   if (rule_.adam) {
     adam_.step(found.direction);

@@ -21,7 +21,7 @@ class Learner {
 
   /// One step of the optimiser, and with Adam of the average network. Unless the algorithm uses the host, it
   /// only launches ops.
-  Descent update(const Batch& batch) const;
+  Descent update(const Batch& drawn) const;
   /// For each learner, whether its weights or their moments have stopped being finite.
   std::vector<bool> diverged() const;
 

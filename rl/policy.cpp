@@ -8,6 +8,7 @@
 #include "engine/json.h"
 #include "rl/actor_critic.h"
 #include "rl/algorithm.h"
+#include "rl/input_scaling.h"
 #include "rl/mismatch.h"
 #include "rl/transfer.h"
 
@@ -144,7 +145,10 @@ Policy Policy::read(const std::filesystem::path& path) {
 }
 
 Policy Policy::read(const std::filesystem::path& path, const Spaces& spaces) {
-  Policy stored = read(path);
+  return laid_out(read(path), spaces, path);
+}
+
+Policy laid_out(Policy stored, const Spaces& spaces, const std::filesystem::path& path) {
   if (stored.architecture.network == NetworkKind::kShared) {
     if (const std::string fault = why_not_shared(stored.spaces, spaces); !fault.empty())
       throw InputError("the policy does not fit the task: " + fault);
@@ -197,7 +201,9 @@ ArrayFile Policy::file() const {
   for (const auto& [key, names] : names_in(spaces)) file.metadata[key] = nlohmann::json(names).dump();
   if (!arrays) {
     file.metadata["payload_head"] = architecture.payload_head == PayloadHead::kJoint ? "joint" : "slots";
-    ActorCritic(Device::cpu(), spaces, architecture).parameters().store(weights, "", file);
+    ActorCritic(Device::cpu(), spaces, architecture)
+        .parameters()
+        .store(weights_for_raw_inputs(*this), "", file);
   }
   return file;
 }

@@ -35,4 +35,7 @@ struct Policy {
   ArrayFile file() const;
 };
 
+/// What `Policy::read` does with the spaces, for a policy that has been read. Errors name it by `path`.
+Policy laid_out(Policy stored, const Spaces& spaces, const std::filesystem::path& path);
+
 }  // namespace acerlab::rl

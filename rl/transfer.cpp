@@ -10,6 +10,7 @@
 
 #include "engine/error.h"
 #include "rl/actor_critic.h"
+#include "rl/input_scaling.h"
 
 namespace acerlab::rl {
 namespace {
@@ -149,12 +150,14 @@ Policy transfer(const Policy& trained, Policy fresh) {
   if (both_master && source.space().head != target.space().head)
     throw InputError("the saved policy has the {} payload head; keep that head", joint ? "joint" : "slots");
 
+  const std::vector<float> saved = weights_for_raw_inputs(trained);
+  fresh.weights = weights_for_raw_inputs(fresh);
   const auto carry_layer = [&](int from, int to, std::vector<int> inputs,
                                const std::vector<Origin>& origins) {
     const kernels::Layer& layer = source.parameters().layers()[from];
     inputs.push_back(layer.in);
-    carry(layer.weights(trained.weights.data()),
-          target.parameters().layers()[to].weights(fresh.weights.data()), inputs, origins);
+    carry(layer.weights(saved.data()), target.parameters().layers()[to].weights(fresh.weights.data()), inputs,
+          origins);
   };
   std::vector<int> inputs = places(trained.spaces.cells, fresh.spaces.cells);
   const int depth = static_cast<int>(hidden.size());
@@ -176,6 +179,7 @@ Policy transfer(const Policy& trained, Policy fresh) {
     }
     ++to;
   }
+  fresh.weights = weights_for_scaled_inputs(fresh);
   return fresh;
 }
 

@@ -70,9 +70,9 @@ class Simulator : public rl::Environment {
   std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override;
 
   /// Plays the users of the Purpose::kEvaluation episodes 0 to `dialogues` - 1 of `seed`, and adds them to
-  /// `review` if there is one.
+  /// `review` if there is one. It calls `between_batches` several times a second, which may throw to stop it.
   Score score(Baseline baseline, int dialogues, std::uint64_t seed, Device device = Device::cpu(),
-              Review* review = nullptr) const;
+              Review* review = nullptr, const std::function<void()>& between_batches = {}) const;
 
   /// Plays the user of one Purpose::kEvaluation episode of `seed`, on the host.
   Transcript play(Baseline baseline, std::uint64_t seed, int dialogue = 0, const Watcher& watcher = {}) const;

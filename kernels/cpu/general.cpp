@@ -93,23 +93,35 @@ void map(const Map& op) {
   }
 }
 
-/// A few rows at a time, so that wide ones stream through the cache.
-void reduce_rows(const ReduceRows& op) {
+/// Reduces the columns from `col` on, a few rows at a time, so that wide rows stream through the cache. Each
+/// such block is folded plainly, since compensation is slow.
+constexpr int kChunksInTile = 32;
+void reduce_tile(const ReduceRows& op, int channel, int learner, int col) {
   constexpr int kRows = 16;
   const In<float> x = op.x;
   const Reduction reduction = op.reduction;
-  for (int channel = 0; channel < x.channels; ++channel) {
-    for (int learner = 0; learner < x.learners; ++learner) {
-      float* const out = op.out.row(learner, 0, channel);
-      const int rows = x.live_rows(learner);
-      for (int first = 0; first == 0 || first < rows; first += kRows) {
-        for (const Chunk at : chunks(x.cols)) {
-          Floats folded = first == 0 ? neutral(reduction) : at.load(out);
-          for (int row = first; row < std::min(first + kRows, rows); ++row)
-            folded = fold(reduction, folded, load(at, x.row(learner, row, channel), x.col_stride));
-          at.store(out, folded);
-        }
+  const Chunk tile(col, col + std::min(kChunksInTile * kLanes, x.cols - col));
+  const auto index = [col](const Chunk& at) { return (at.first() - col) / kLanes; };
+  std::array<Accumulator, kChunksInTile> blocks;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (const Chunk at : tile) blocks[index(at)] = {neutral(reduction), 0};
+  for (int first = 0, rows = x.live_rows(learner); first < rows; first += kRows) {
+    for (const Chunk at : tile) {
+      Floats block = neutral(reduction);
+      for (int row = first; row < std::min(first + kRows, rows); ++row) {
+        if (!op.flags || op.flags(learner, row) != 0)
+          block = fold(reduction, block, load(at, x.row(learner, row, channel), x.col_stride));
       }
+      blocks[index(at)].add(reduction, block);
+    }
+  }
+  for (const Chunk at : tile) at.store(op.out.row(learner, 0, channel), blocks[index(at)].total);
+}
+
+void reduce_rows(const ReduceRows& op) {
+  for (int channel = 0; channel < op.x.channels; ++channel) {
+    for (int learner = 0; learner < op.x.learners; ++learner) {
+      for (int col = 0; col < op.x.cols; col += kChunksInTile * kLanes)
+        reduce_tile(op, channel, learner, col);
     }
   }
 }

@@ -86,12 +86,20 @@ HWY_INLINE Floats exp_below_zero(Floats x) {
   const Floats r = fma(n, -kLn2Low, fma(n, -kLn2High, x)), r2 = r * r;
   const Floats tail =
       fma(fma(fma(r, 1.F / 5040, 1.F / 720), r2, fma(r, 1.F / 120, 1.F / 24)), r2, fma(r, 1.F / 6, 0.5F));
-  const Floats power = hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(IntTag(), rounded.raw)));
-  return select(x < -87, 0, (fma(tail, r2, r) + 1) * power);
+  const Floats scale = hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(IntTag(), rounded.raw)));
+  return select(x < -87, 0, (fma(tail, r2, r) + 1) * scale);
 }
 HWY_INLINE Floats log(Floats x) {
   const Floats edge = select(x == 0, -HUGE_VALF, select(x < 0, NAN, x));
   return select(x > 0 && x < HUGE_VALF, hn::Log(FloatTag(), x.raw), edge);
+}
+/// Highway has no such function, so this goes lane by lane.
+HWY_INLINE Floats power(Floats x, Floats exponent) {
+  std::array<float, kLanes> bases{}, exponents{};
+  hn::StoreU(x.raw, FloatTag(), bases.data());
+  hn::StoreU(exponent.raw, FloatTag(), exponents.data());
+  for (int i = 0; i < kLanes; ++i) bases[i] = std::pow(bases[i], exponents[i]);
+  return hn::LoadU(FloatTag(), bases.data());
 }
 HWY_INLINE Floats tanh(Floats x) { return select(x == x, hn::Tanh(FloatTag(), x.raw), x); }  // NOLINT
 

@@ -9,9 +9,10 @@ void Matmul::on_cpu() const {
     for (int learner = 0; learner < out.learners; ++learner) {
       const Matrix<const float> left = matrix(a, learner, channel);
       const Matrix<const float> right = matrix(b, learner, channel);
-      cpu::multiply(Product{out.live_rows(learner), out.cols, transpose_a ? a.live_rows(learner) : a.cols,
-                            transpose_a ? left.transposed() : left, transpose_b ? right.transposed() : right,
-                            matrix(out, learner, channel)});
+      cpu::multiply_deep(Product{out.live_rows(learner), out.cols,
+                                 transpose_a ? a.live_rows(learner) : a.cols,
+                                 transpose_a ? left.transposed() : left,
+                                 transpose_b ? right.transposed() : right, matrix(out, learner, channel)});
     }
   }
 }

@@ -1,6 +1,8 @@
 #include "kernels/cpu/product.h"
 
+#include <ranges>
 #include <span>
+#include <vector>
 
 #include "kernels/cpu/denormals.h"
 #include "kernels/cpu/threads.h"
@@ -183,6 +185,20 @@ void cpu::multiply(const Product& product) {
     HWY_DYNAMIC_DISPATCH(multiply_packed)
     (by_cols ? product.part(0, product.rows, first, count) : product.part(first, count, 0, product.cols));
   });
+}
+
+void cpu::multiply_deep(const Product& product) {
+  constexpr int kMostPlain = 4096, kBlock = 1024;
+  if (product.depth <= kMostPlain) return multiply(product);
+  std::vector<double> sums(static_cast<std::size_t>(product.rows) * product.cols);
+  for (int step = 0; step < product.depth; step += kBlock) {
+    multiply(Product{product.rows, product.cols, std::min(kBlock, product.depth - step),
+                     product.a.from(0, step), product.b.from(step), product.out});
+    for (double* sum = sums.data(); const int row : std::views::iota(0, product.rows)) {
+      for (float& entry : std::span(product.out.at(row), product.cols))
+        entry = static_cast<float>(*sum++ += entry);
+    }
+  }
 }
 
 void cpu::multiply(const SparseProduct& product, const int* picked) {

@@ -13,6 +13,9 @@ int lanes();
 /// A large one is packed into blocks that fit the caches, and shared among `own_threads()`. Neither changes
 /// its bits.
 void multiply(const Product& product);
+/// The same for a product of any depth, without `start`, `relu` or `gate`. A deep one is summed in blocks,
+/// whose sums are doubles, so that its error does not grow with the depth.
+void multiply_deep(const Product& product);
 /// Row i takes the cells of row `picked[i]`, if that is given.
 void multiply(const SparseProduct& product, const int* picked = nullptr);
 

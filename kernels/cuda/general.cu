@@ -90,9 +90,12 @@ __global__ void reduce_rows(const __grid_constant__ ReduceRows op) {
   const int slot = share * width + static_cast<int>(threadIdx.x);
   const int rows = col < op.x.cols ? op.x.live_rows(learner) : 0;
 
-  float folded = neutral(op.reduction);
-  for (int row = share; row < rows; row += shares)
-    folded = fold(op.reduction, folded, op.x.row(learner, row, block_channel())[col * op.x.col_stride]);
+  Accumulator own{neutral(op.reduction), 0};
+  for (int row = share; row < rows; row += shares) {
+    if (!op.flags || op.flags(learner, row) != 0)
+      own.add(op.reduction, op.x.row(learner, row, block_channel())[col * op.x.col_stride]);
+  }
+  float folded = own.total;
   for (int half = shares / 2; half > 0; half /= 2) {
     if (share >= half && share < 2 * half) partials[slot] = folded;
     __syncthreads();

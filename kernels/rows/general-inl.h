@@ -17,10 +17,12 @@ ACERLAB_LANES Floats evaluate(Function function, Floats a, Floats b, Floats c) {
     case Function::kSigmoid: return sigmoid(a);
     case Function::kExp: return exp(a);
     case Function::kLog: return log(a);
+    case Function::kSqrt: return sqrt(a);
     case Function::kAdd: return a + b;
     case Function::kSubtract: return a - b;
     case Function::kMultiply: return a * b;
     case Function::kDivide: return a / b;
+    case Function::kPower: return power(a, b);
     case Function::kMinimum: return minimum(a, b);
     case Function::kMaximum: return maximum(a, b);
     case Function::kLess: return select(a < b, 1, 0);
@@ -38,6 +40,18 @@ ACERLAB_LANES Floats fold(Reduction reduction, Floats a, Floats b) {
   return reduction == Reduction::kSum ? a + b : maximum(a, b);
 }
 
+/// A long reduction in each lane. A sum carries its rounding error on to the next term (Kahan 1965).
+struct Accumulator {
+  ACERLAB_LANES void add(Reduction reduction, Floats term) {
+    const Floats corrected = term - excess, before = total;
+    total = fold(reduction, before, corrected);
+    if (reduction == Reduction::kSum)
+      excess = select(abs(total) < HUGE_VALF, (total - before) - corrected, 0);
+  }
+
+  Floats total, excess;
+};
+
 /// Entries that lie `stride` apart. Lanes outside the row hold anything.
 ACERLAB_LANES Floats load(const Chunk& at, const float* row, std::int64_t stride) {
   if (stride == 1) return at.load(row);
@@ -49,13 +63,21 @@ ACERLAB_LANES Floats load(const Chunk& at, const float* row, std::int64_t stride
 
 ACERLAB_LANES void run_row(const ReduceCols& op, int channel, int learner, int row) {
   const float* x = op.x.row(learner, row, channel);
-  Floats folded = neutral(op.reduction);
-  if (op.reduction == Reduction::kSum && op.x.col_stride == 1) {
-    for (const Chunk at : chunks(op.x.cols)) folded += at.load(x);
-  } else {
-    for (const Chunk at : chunks(op.x.cols))
-      folded = select(at.inside(), fold(op.reduction, folded, load(at, x, op.x.col_stride)), folded);
+  // Compensation is slow, so each lane first folds a few entries plainly.
+  constexpr int kBlock = 16 * kLanes;
+  Accumulator blocks{neutral(op.reduction), 0};
+  for (int first = 0; first < op.x.cols; first += kBlock) {
+    const Chunk entries(first, first + std::min(kBlock + 0, op.x.cols - first));
+    Floats block = neutral(op.reduction);
+    if (op.reduction == Reduction::kSum && op.x.col_stride == 1) {
+      for (const Chunk at : entries) block += at.load(x);
+    } else {
+      for (const Chunk at : entries)
+        block = select(at.inside(), fold(op.reduction, block, load(at, x, op.x.col_stride)), block);
+    }
+    blocks.add(op.reduction, block);
   }
+  const Floats folded = blocks.total;
   const float result = op.reduction == Reduction::kSum
                            ? sum(folded)
                            : largest(folded) + sum(select(is_number(folded), 0, folded));
@@ -84,13 +106,13 @@ ACERLAB_LANES void run_row(const GatherCols& op, int channel, int learner, int r
 /// Each lane looks through all the indices, so repeated ones add up in a fixed order.
 ACERLAB_LANES void run_row(const ScatterCols& op, int channel, int learner, int row) {
   for (const Chunk at : chunks(op.out.cols)) {
-    Floats total = 0;
+    Accumulator sums{0, 0};
     for (int i = 0; i < op.indices.count; ++i) {
       const int index = op.indices(channel, learner, row, i);
       const float value = op.x ? op.x.row(learner, row, channel)[i * op.x.col_stride] : 1;
-      total += select(at.is(index), value, index == Indices::kOutOfRange ? NAN : 0);
+      sums.add(Reduction::kSum, select(at.is(index), value, index == Indices::kOutOfRange ? NAN : 0));
     }
-    at.store(op.out.row(learner, row, channel), total);
+    at.store(op.out.row(learner, row, channel), sums.total);
   }
 }
 

@@ -19,8 +19,8 @@ constexpr int kActionsShown = 5;
 bool is_domain(const std::filesystem::path& path) {
   const std::string text = path;
   std::error_code error;
-  return !is_directory(path, error) &&
-         (sim::is_table(text) || text.ends_with(sim::kRulesSuffix) || text == sim::kRestaurants);
+  return !is_directory(path, error) && (sim::is_table(text) || sim::is_workbook(text) ||
+                                        text.ends_with(sim::kRulesSuffix) || text == sim::kRestaurants);
 }
 
 Settings with_domain(Settings given, const std::filesystem::path& run) {
@@ -44,9 +44,9 @@ Task task_of(Settings saved, const Settings& given) {
   return task;
 }
 
-std::optional<RunFolder> folder_of(const std::filesystem::path& run) {
+std::optional<SavedPolicy> policy_of(const std::filesystem::path& run, const Settings& given) {
   if (run == "handcrafted") return std::nullopt;
-  return is_domain(run) ? RunFolder::general() : RunFolder::open(run);
+  return SavedPolicy(is_domain(run) ? RunFolder::general() : RunFolder::open(run), given);
 }
 
 /// The summary action that would say the system's last act.
@@ -79,22 +79,29 @@ Options chat_options() {
                  {"phrases", "FILE", "Your synonyms and sentences, as TOML"},
                  {"domain", "FILE",
                   "Another table: any for a shared network, and else an edition of the run's"}} +
-         column_options() + options_named({"keep-lines", "skip-lines", "domain-rules"});
+         column_options() + options_named({"encoding", "keep-lines", "skip-lines", "domain-rules"});
 }
 
 Chat::Chat(const std::filesystem::path& run, const Settings& settings)
-    : Chat(with_domain(checked(settings, chat_options(), "chat"), run), folder_of(run)) {}
+    : Chat(with_domain(checked(settings, chat_options(), "chat"), run),
+           policy_of(run, checked(settings, chat_options(), "chat"))) {}
 
-Chat::Chat(const Settings& given, const std::optional<RunFolder>& folder)
-    : task_(task_of(folder ? folder->settings() : Settings{}, given)),
+Chat::Chat(const SavedPolicy& policy, const Settings& settings)
+    : Chat(checked(settings, chat_options(), "chat"), std::optional(policy)) {
+  if (settings.contains("seed") || settings.contains("best"))
+    throw InputError(
+        "a policy that has been loaded is one seed's snapshot; give seed and best when you load it");
+}
+
+Chat::Chat(const Settings& given, const std::optional<SavedPolicy>& policy)
+    : task_(task_of(policy ? policy->settings : Settings{}, given)),
       conversation_(conversation_of(task_, given)),
       explains_(is_on(given, "explain")) {
-  if (!folder && given.contains("seed"))
+  if (!policy && given.contains("seed"))
     throw InputError("the handcrafted policy has no seeds; leave out --seed");
-  if (!folder) return;
-  const std::uint64_t seed = folder->chosen_seed(given);
-  agent_.emplace(rl::Policy::read(folder->with_policies(given).policy(seed), task_.simulator.spaces()));
-  reward_scale_ = folder->reward_scale(seed);
+  if (!policy) return;
+  agent_.emplace(policy->laid_out(task_.simulator.spaces()));
+  reward_scale_ = policy->reward_scale;
 }
 
 Chat::Reply Chat::restart() {

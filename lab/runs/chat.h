@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lab/runs/run_folder.h"
+#include "lab/runs/saved_policies.h"
 #include "lab/runs/task.h"
 #include "rl/agent.h"
 #include "sim/language/conversation.h"
@@ -34,6 +34,8 @@ class Chat {
 
   /// `run` is a run's folder, "handcrafted", or a table for the policy "general" to talk about.
   explicit Chat(const std::filesystem::path& run, const Settings& settings = {});
+  /// The settings have no `seed` or `best`.
+  Chat(const SavedPolicy& policy, const Settings& settings);
   Chat(const Chat&) = delete;
   Chat& operator=(const Chat&) = delete;
 
@@ -53,8 +55,8 @@ class Chat {
   const sim::Conversation& conversation() const { return conversation_; }
 
  private:
-  /// With no folder, the policy is the handcrafted one.
-  Chat(const Settings& given, const std::optional<RunFolder>& folder);
+  /// With no policy, it is the handcrafted one.
+  Chat(const Settings& given, const std::optional<SavedPolicy>& policy);
   /// With what the system has just said.
   Reply completed(Reply reply) const;
 

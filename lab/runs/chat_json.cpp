@@ -5,6 +5,7 @@
 
 #include "engine/json.h"
 #include "lab/runs/chat.h"
+#include "sim/language/renaming.h"
 
 namespace acerlab::lab {
 namespace {
@@ -130,11 +131,15 @@ std::string Chat::save() const {
   OrderedTree turns = OrderedTree::array();
   for (const sim::Conversation::Turn& turn : conversation_.turns())
     turns.push_back(turn_json(task_.simulator.spaces(), turn));
-  return json_text(OrderedTree{{"format", kConversationFormat}, {"turns", turns}});
+  return json_text(
+      OrderedTree{{"format", kConversationFormat},
+                  {"turns", turns},
+                  {"rows", sim::checksums_of(task_.simulator.model(), conversation_.venues_named())}});
 }
 
 Chat::Reply Chat::restore(const std::string& saved) {
   std::vector<sim::Conversation::Turn> turns;
+  sim::RowChecksums rows;
   try {
     const OrderedTree state = parse_json<OrderedTree>(saved, /*throws=*/true);
     if (state.at("format") != kConversationFormat)
@@ -142,10 +147,11 @@ Chat::Reply Chat::restore(const std::string& saved) {
                        json_text(state["format"]), kConversationFormat);
     for (const OrderedTree& turn : state.at("turns").get<OrderedTree::array_t>())
       turns.push_back(turn_of(task_.simulator.spaces(), turn));
+    rows = state.value("rows", rows);
   } catch (const OrderedTree::exception& error) {
     throw InputError("that is no saved conversation; give what a save gave ({})", valid_utf8(error.what()));
   }
-  conversation_.replay(turns);
+  conversation_.replay(renamed(task_.simulator.model(), turns, rows));
   return completed({});
 }
 

@@ -1,5 +1,6 @@
 #include "lab/runs/evaluate.h"
 
+#include <algorithm>
 #include <atomic>
 
 #include "engine/threads.h"
@@ -12,6 +13,10 @@ namespace acerlab::lab {
 namespace {
 
 constexpr int kUsualDialogues = 1000;
+
+void stop_if_asked(const Callbacks& callbacks) {
+  if (callbacks.should_stop()) throw std::runtime_error("the evaluation was stopped");
+}
 
 /// An Evaluation that has its task, its hardware, its length, and the users for each of `seeds`.
 Evaluation prepare(const Settings& saved, const Settings& given, std::vector<std::uint64_t> seeds) {
@@ -45,20 +50,22 @@ Evaluation test_baseline(sim::Baseline baseline, const Settings& given, const Ca
   play_logged(test, given, callbacks, [&](TranscriptFile* transcripts) {
     const sim::Simulator& simulator = test.task->simulator;
     const std::uint64_t seed = test.users.front();
-    test.scores = {
-        {seed, simulator.score(baseline, test.dialogues, seed, test.hardware.device, &test.review)}};
-    for (int dialogue = 0; transcripts != nullptr && dialogue < test.dialogues; ++dialogue)
+    test.scores = {{seed, simulator.score(baseline, test.dialogues, seed, test.hardware.device, &test.review,
+                                          [&] { stop_if_asked(callbacks); })}};
+    for (int dialogue = 0; transcripts != nullptr && dialogue < test.dialogues; ++dialogue) {
+      stop_if_asked(callbacks);
       transcripts->add(seed, seed, dialogue, simulator.play(baseline, seed, dialogue));
+    }
     test.sample = simulator.play(baseline, seed);
   });
   return test;
 }
 
 std::vector<rl::Policy> read_policies(const RunFolder& folder, const std::vector<std::uint64_t>& seeds,
-                                      const rl::Spaces& spaces) {
+                                      bool best, const rl::Spaces& spaces) {
   std::vector<rl::Policy> policies;
   for (const std::uint64_t seed : seeds) {
-    const rl::Policy& last = policies.emplace_back(rl::Policy::read(folder.policy(seed), spaces));
+    const rl::Policy& last = policies.emplace_back(rl::Policy::read(folder.policy(seed, best), spaces));
     const rl::Policy& first = policies.front();
     if (last.architecture == first.architecture && (last.arrays == nullptr) == (first.arrays == nullptr))
       continue;
@@ -71,7 +78,8 @@ std::vector<rl::Policy> read_policies(const RunFolder& folder, const std::vector
 // The review and the transcripts replay the very actions that were scored, whichever device chose them. A GPU
 // takes the policies all at once, and CPU threads one each. One thread keeps transcripts in order.
 void play_policies(Evaluation& test, const std::vector<rl::Policy>& policies,
-                   const std::vector<std::uint64_t>& seeds, TranscriptFile* transcripts) {
+                   const std::vector<std::uint64_t>& seeds, TranscriptFile* transcripts,
+                   const Callbacks& callbacks) {
   const sim::Simulator& simulator = test.task->simulator;
   const int count = static_cast<int>(policies.size());
   const int together = test.hardware.device.is_cuda() ? count : 1;
@@ -83,6 +91,8 @@ void play_policies(Evaluation& test, const std::vector<rl::Policy>& policies,
       return std::vector(all.begin() + first, all.begin() + first + together);
     };
     const auto replay = [&](int learner, int dialogue, std::span<const rl::Action> actions) {
+      constexpr int kBetweenQuestions = 256;
+      if (dialogue % kBetweenQuestions == 0) stop_if_asked(callbacks);
       const int i = first + learner;
       reviews[i].add(simulator.replay(actions, test.users[i], dialogue));
       for (const rl::Action action : actions) ++taken[action.summary];
@@ -102,11 +112,12 @@ void play_policies(Evaluation& test, const std::vector<rl::Policy>& policies,
       simulator.play([&](auto belief, auto mask) { return agent.act(belief, mask); }, test.users.front());
 }
 
-Evaluation test_seeds(Evaluation test, const RunFolder& folder, const std::vector<std::uint64_t>& seeds,
-                      const Settings& given, const Callbacks& callbacks) {
-  const std::vector<rl::Policy> policies = read_policies(folder, seeds, test.task->simulator.spaces());
-  play_logged(test, given, callbacks,
-              [&](TranscriptFile* transcripts) { play_policies(test, policies, seeds, transcripts); });
+Evaluation test_seeds(Evaluation test, const std::vector<rl::Policy>& policies,
+                      const std::vector<std::uint64_t>& seeds, const Settings& given,
+                      const Callbacks& callbacks) {
+  play_logged(test, given, callbacks, [&](TranscriptFile* transcripts) {
+    play_policies(test, policies, seeds, transcripts, callbacks);
+  });
   return test;
 }
 
@@ -132,23 +143,39 @@ Evaluation evaluate(const std::string& policy, const Settings& settings, const C
   if (policy == "random") return test_baseline(sim::Baseline::kRandom, given, callbacks);
   if (std::error_code error; !std::filesystem::exists(policy, error) && policy != kGeneralPolicy)
     Value(policy).from("policy").refuse("a run's folder that exists, general, handcrafted or random");
-  const RunFolder folder = RunFolder::open(policy).with_policies(given);
+  const RunFolder folder = RunFolder::open(policy);
   const Settings saved = folder.settings();
-  const std::vector<std::uint64_t> seeds = folder.seeds();
-  return test_seeds(prepare(saved, given, seeds), folder, seeds, given, callbacks);
+  require_dialogues(saved);
+  const Coverage coverage = Coverage::of(folder);
+  Evaluation test = prepare(saved, given, coverage.seeds);
+  test.coverage = coverage;
+  test.differences = differences(configure(saved), coverage.seeds);
+  const auto policies =
+      read_policies(folder, coverage.seeds, is_on(given, "best"), test.task->simulator.spaces());
+  return test_seeds(test, policies, coverage.seeds, given, callbacks);
 }
 
-Evaluation evaluate_seed(const std::filesystem::path& run, std::uint64_t seed, const Settings& settings) {
+Evaluation evaluate_policies(const std::vector<SavedPolicy>& policies, const Settings& settings,
+                             const Callbacks& callbacks) {
   const Settings given = checked(settings, evaluation_options(), "evaluate");
-  const RunFolder folder = RunFolder::open(run).with_policies(given);
-  return test_seeds(prepare(folder.settings(), given, {seed}), folder, {seed}, given, {});
+  if (given.contains("best"))
+    throw InputError("a policy that has been loaded has no other snapshots; give best when you load it");
+  std::vector<std::uint64_t> seeds;
+  for (const SavedPolicy& policy : policies) seeds.push_back(policy.seed);
+  const Evaluation test = prepare(policies.at(0).settings, given, seeds);
+  std::vector<rl::Policy> laid_out;
+  for (const SavedPolicy& policy : policies)
+    laid_out.push_back(policy.laid_out(test.task->simulator.spaces()));
+  return test_seeds(test, laid_out, seeds, given, callbacks);
 }
 
 Evaluation review(const Run& run) {
   if (!run.task) throw InputError("only a run on dialogues can be reviewed");
-  const std::vector<std::uint64_t> seeds = run.config.seeds();
-  return test_seeds({run.task, run.hardware, run.config.eval_dialogues, {}, seeds}, RunFolder(run.folder),
-                    seeds, {}, {});
+  std::vector<std::uint64_t> seeds = run.config.seeds();
+  std::erase_if(seeds, [&](std::uint64_t seed) { return std::ranges::count(run.diverged, seed) > 0; });
+  return test_seeds({run.task, run.hardware, run.config.eval_dialogues, {}, seeds},
+                    read_policies(RunFolder(run.folder), seeds, false, run.task->simulator.spaces()), seeds,
+                    {}, {});
 }
 
 }  // namespace acerlab::lab

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "lab/runs/saved_policies.h"
 #include "lab/runs/train.h"
 
 namespace acerlab::lab {
@@ -25,6 +26,9 @@ struct Evaluation {
   sim::Review review;               ///< why dialogues failed, and how many slots were stated
   std::vector<std::int64_t> taken;  ///< how often each summary action was; empty for a baseline
   sim::Transcript sample;           ///< the first policy's first dialogue
+  Coverage coverage;  ///< of a whole run: which of its seeds have scores, and which were left out
+  std::vector<std::string>
+      differences;  ///< for each score, the scalars in which the seeds' training differed
 };
 
 /// What `evaluate` takes: `dialogues`, `seed`, `best`, `transcripts`, and the settings of the task and the
@@ -32,11 +36,13 @@ struct Evaluation {
 Options evaluation_options();
 
 /// Tests the policies in a run's folder, "general", or the baseline "handcrafted" or "random". The task is
-/// the run's, as far as the settings do not change it. Bad input is an InputError.
+/// the run's, as far as the settings do not change it. Bad input is an InputError. If the callbacks say to
+/// stop, it throws std::runtime_error; they may be asked from any thread.
 Evaluation evaluate(const std::string& policy, const Settings& settings = {},
                     const Callbacks& callbacks = {});
-/// The same for one seed of a run.
-Evaluation evaluate_seed(const std::filesystem::path& run, std::uint64_t seed, const Settings& settings = {});
+/// The same for policies that have been read from one run.
+Evaluation evaluate_policies(const std::vector<SavedPolicy>& policies, const Settings& settings = {},
+                             const Callbacks& callbacks = {});
 /// Plays the last snapshot of a complete run on dialogues again, in this detail.
 Evaluation review(const Run& run);
 

@@ -1,11 +1,16 @@
 #include "lab/runs/folder_lock.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <pthread.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <mutex>
+#include <set>
 
 #include "engine/error.h"
 
@@ -16,12 +21,50 @@ namespace fs = std::filesystem;
 
 constexpr const char* kLock = ".lock";
 
+/// A forked child would share each lock, and keep it after its parent had finished or died. So it lets go at
+/// once.
+class OpenLocks {
+ public:
+  static std::shared_ptr<std::FILE> own(std::FILE* file) {
+    const std::lock_guard guard(all().mutex_);
+    all().descriptors_.insert(fileno(file));
+    return {file, release};
+  }
+
+ private:
+  OpenLocks() {
+    pthread_atfork([] { all().mutex_.lock(); }, [] { all().mutex_.unlock(); }, forget_in_child);
+  }
+  static OpenLocks& all() {
+    static OpenLocks locks;
+    return locks;
+  }
+
+  static void release(std::FILE* file) {
+    const std::lock_guard guard(all().mutex_);
+    all().descriptors_.erase(fileno(file));
+    flock(fileno(file), LOCK_UN);  // since a child may not have run yet
+    std::fclose(file);
+  }
+
+  /// The descriptors stay open, as the child's copies of the FolderLocks may close them.
+  static void forget_in_child() {
+    const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    for (const int descriptor : all().descriptors_) dup3(nothing, descriptor, O_CLOEXEC);
+    close(nothing);
+    all().mutex_.unlock();
+  }
+
+  std::mutex mutex_;
+  std::set<int> descriptors_;
+};
+
 }  // namespace
 
 // A network file system locks only a file that is open for writing, and so no folder.
 FolderLock::FolderLock(const fs::path& folder, int operation) {
   if (std::FILE* const file = std::fopen((folder / kLock).c_str(), "a+e")) {
-    file_.reset(file, std::fclose);
+    file_ = OpenLocks::own(file);
     if (flock(fileno(file), operation | LOCK_NB) == 0) return;
     // As on Lustre without its flock option, or NFS without its lock daemon.
     if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP) {

@@ -3,53 +3,32 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "lab/runs/probe.h"
+#include "lab/settings/fingerprint.h"
 #include "rl/algorithm.h"
 
 namespace acerlab::lab {
 namespace {
 
-/// The largest discounted return, up or down, from any step of some episodes with random actions.
-double largest_return(const rl::HostEnvironment& environment, double discount) {
-  constexpr int kSteps = 4000, kLongestEpisode = 500;
-  const rl::Spaces& spaces = environment.spaces();
-  const auto episodes = environment.open(Device::cpu(), 1, 1);
-  const auto one = [](auto value) { return Tensor::filled(Device::cpu(), {1}, value); };
-  kernels::Random random(0, rl::Purpose::kBaseline, 0);
-  double largest = 0;
-  for (int steps = 0, number = 0; steps < kSteps; ++number) {
-    rl::TimeStep now = episodes->reset(one(std::uint64_t{0}), one(number), rl::Purpose::kBaseline);
-    std::vector<float> rewards;
-    for (bool over = false; !over && std::ssize(rewards) < std::min(kLongestEpisode, spaces.horizon);
-         ++steps) {
-      const std::vector<float> mask = now.mask.to_host();
-      rl::Action action{};
-      do action.summary = random.below(static_cast<int>(mask.size()));
-      while (mask[action.summary] == 0);
-      for (std::size_t slot = 0; slot < spaces.payload_slots.size(); ++slot)
-        action.payload |= static_cast<std::uint64_t>(random.below(2)) << slot;
-      now = episodes->step(one(action));
-      const rl::Outcome outcome = now.outcome.to_host<rl::Outcome>().front();
-      rewards.push_back(outcome.reward);
-      over = outcome.status != rl::Status::kRunning;
-    }
-    for (double total = 0; !rewards.empty(); rewards.pop_back())
-      largest = std::max(largest, std::abs(total = rewards.back() + discount * total));
-  }
-  return largest;
-}
-
-/// It brings the largest return near to kReturn. As a power of two it seldom depends on the draws.
-double reward_scale_for(const rl::HostEnvironment& environment, double discount) {
-  constexpr double kReturn = 4;
-  const double largest = largest_return(environment, discount);
-  return largest > 0 ? std::exp2(std::clamp(std::round(std::log2(kReturn / largest)), -60.0, 60.0)) : 1;
+/// A step of a vector environment plays more segments, and learns from as many more. Past a few rows that is
+/// in larger batches, since hundreds of updates with no new data diverge.
+void suit_width(int width, const Config& config, const Settings& given, Settings& defaults) {
+  if (width == 0 || !setting("dialogues-per-step").applies(config)) return;
+  const int step = kernels::round_up(config.training.episodes_per_step, width);
+  defaults["dialogues-per-step"] = step;
+  defaults["dialogues"] = kernels::round_up(config.dialogues, step);
+  if (!setting("updates").applies(config)) return;
+  constexpr int kMostRounds = 8;
+  const int rounds = std::min(width, kMostRounds), batch = config.training.batch_episodes;
+  defaults["updates"] = rounds * config.training.updates_per_step;
+  if (!given.contains("replay-dialogues"))
+    defaults["batch-dialogues"] = std::min(batch * width / rounds, config.training.replay_episodes);
 }
 
 }  // namespace
 
-Settings defaults_on(const rl::HostEnvironment& environment, const Settings& given) {
+EnvironmentDefaults defaults_on(const rl::HostEnvironment& environment, const Settings& given) {
   // Every step waits for the host, which gains nothing from a GPU. Python would gain nothing from threads
   // either. Test episodes may be long.
   Settings defaults{{"device", "cpu"}, {"threads", 1}, {"eval-dialogues", 10}};
@@ -60,23 +39,22 @@ Settings defaults_on(const rl::HostEnvironment& environment, const Settings& giv
   Settings own = only(given, options_named({"algo", "preset", "seeds", "discount", "reward-scale"}));
   own.insert(defaults.begin(), defaults.end());
   const Config config = configure(own);
+  Probe probe(environment, config.per_seed.front().learner.acer.discount);
   if (config.preset == Preset::kGymnasium && !given.contains("reward-scale"))
-    defaults["reward-scale"] = reward_scale_for(environment, config.per_seed.front().learner.acer.discount);
+    defaults["reward-scale"] = probe.reward_scale();
+  if (!given.contains("observation-shift") && !given.contains("observation-scale")) {
+    const auto [shifts, scales] = probe.observation_scaling();
+    if (!shifts.empty()) defaults["observation-shift"] = shifts;
+    if (!scales.empty()) defaults["observation-scale"] = scales;
+  }
+  suit_width(environment.width(), config, given, defaults);
+  return {defaults, probe.steps()};
+}
 
-  // A step of a vector environment plays more segments, and learns from as many more. Past a few rows that is
-  // in larger batches, since hundreds of updates with no new data diverge.
-  const int width = environment.width();
-  if (width == 0 || !setting("dialogues-per-step").applies(config)) return defaults;
-  const auto whole_steps = [width](int segments) { return kernels::round_up(segments, width); };
-  defaults["dialogues-per-step"] = whole_steps(config.training.episodes_per_step);
-  defaults["dialogues"] = kernels::round_up(config.dialogues, whole_steps(config.training.episodes_per_step));
-  if (!setting("updates").applies(config)) return defaults;
-  constexpr int kMostRounds = 8;
-  const int rounds = std::min(width, kMostRounds), batch = config.training.batch_episodes;
-  defaults["updates"] = rounds * config.training.updates_per_step;
-  if (!given.contains("replay-dialogues"))
-    defaults["batch-dialogues"] = std::min(batch * width / rounds, config.training.replay_episodes);
-  return defaults;
+std::vector<std::string> describe_probe(int steps) {
+  if (steps == 0) return {};
+  return {fmt::format("{} before training found the scales of the rewards and observations",
+                      counted(steps, "random step"))};
 }
 
 rl::HostEnvironment suited(const rl::HostEnvironment& environment, const Config& config,
@@ -87,6 +65,14 @@ rl::HostEnvironment suited(const rl::HostEnvironment& environment, const Config&
                      "when you make it");
   if (!config.gymnasium)
     throw InputError("the environment has no name; give it one as the setting gymnasium");
+  if (const std::string saved = config.gymnasium_arguments.value_or(environment.arguments);
+      saved != environment.arguments)
+    throw InputError("the run was made on an environment with {}; give that environment",
+                     difference_of_arguments(saved, environment.arguments));
+  if (config.training.architecture.network == rl::NetworkKind::kShared &&
+      config.observation_shift.size() + config.observation_scale.size() > 0)
+    throw InputError(
+        "the shared network takes its observations as they are; leave out their shift and scale");
   if (config.pretraining.wanted()) throw InputError("--pretrain imitates dialogues; leave it out");
   const rl::Algorithm& algorithm = rl::algorithm_named(config.training.algorithm);
   if (algorithm.runs_on_host())
@@ -99,7 +85,8 @@ rl::HostEnvironment suited(const rl::HostEnvironment& environment, const Config&
     throw InputError(
         "the vector environment plays {} segments at once; give a multiple of that a step, not {}",
         environment.width(), config.training.episodes_per_step);
-  return environment.in_segments(config.segment_steps);
+  return environment.in_segments(config.segment_steps)
+      .scaled(config.observation_shift, config.observation_scale);
 }
 
 std::string describe(const rl::HostEnvironment& environment, const std::string& name) {

@@ -8,12 +8,17 @@
 
 namespace acerlab::lab {
 
-/// The settings that stand in for those of dialogues, beside those `given`. For the preset `gymnasium` it
-/// plays a few thousand random steps, to find the scale of the rewards.
-Settings defaults_on(const rl::HostEnvironment& environment, const Settings& given);
+struct EnvironmentDefaults {
+  Settings settings;
+  int probe_steps = 0;  ///< the random steps that it took to find the scales of the rewards and observations
+};
+/// The settings that stand in for those of dialogues, beside those `given`.
+EnvironmentDefaults defaults_on(const rl::HostEnvironment& environment, const Settings& given);
+/// A line for the heading, or none if there were no such steps.
+std::vector<std::string> describe_probe(int steps);
 
-/// The environment in the config's segments. An InputError if the config, which `given` made, does not suit
-/// it.
+/// The environment in the config's segments and scaling. An InputError if the config, which `given` made,
+/// does not suit it.
 rl::HostEnvironment suited(const rl::HostEnvironment& environment, const Config& config,
                            const Settings& given);
 

@@ -11,8 +11,8 @@
 namespace acerlab::lab {
 namespace {
 
-/// The run's own settings. They may be given again but not changed, except where it runs, and for more
-/// dialogues or seeds.
+/// The run's own settings. They may be given again but not changed, except where it runs, its length,
+/// and for more seeds.
 Config resumed_config(const RunFolder& folder, Settings given) {
   std::error_code error;
   if (given.contains("out") && !equivalent(folder.path(), given.at("out").text(), error))
@@ -20,8 +20,9 @@ Config resumed_config(const RunFolder& folder, Settings given) {
   Settings saved = folder.settings(/*to_train=*/true);
   const Config before = configure(saved);
   const auto refuse = [&](const std::string& name) {
-    throw InputError("{} differs from {}, and a resumed run can only gain dialogues or seeds; leave it out",
-                     given.at(name).origin, folder.config().string());
+    throw InputError(
+        "{} differs from {}, and a resumed run can only change its dialogues or gain seeds; leave it out",
+        given.at(name).origin, folder.config().string());
   };
   if (given.contains("algo") && canonical(given.at("algo").text()) != before.training.algorithm)
     refuse("algo");
@@ -39,7 +40,7 @@ Config resumed_config(const RunFolder& folder, Settings given) {
   if (config.pretraining.transcripts && before.pretraining.transcripts && folder.holds_inputs_of(config))
     config.pretraining.transcripts = before.pretraining.transcripts;
   Config common = config;
-  common.dialogues = std::min(config.dialogues, before.dialogues);
+  common.dialogues = before.dialogues;
   common.per_seed.resize(std::min(config.per_seed.size(), before.per_seed.size()));
   for (const Setting& setting : all_settings()) {
     if (setting.effect != Setting::Effect::kSpeed && setting.get(common).text() != setting.get(before).text())
@@ -58,16 +59,17 @@ void require_all_seeds(const RunFolder& folder, const Config& config) {
   }
 }
 
-/// Epsilon fell over the whole of the run that was planned, and does not rise again when that is made longer.
+/// Epsilon fell over the whole of the run that was first planned, and keeps that schedule at any other
+/// length.
 void keep_exploration(Config& config, Population& seeds) {
-  int planned = config.dialogues;
+  int planned = 0;
   for (const SeedRun& seed : seeds) {
     for (const auto& record : {seed.result, seed.checkpoint, seed.policy}) {
-      if (const int own = record ? planned_dialogues(record->settings) : 0; own > 0)
-        planned = std::min(planned, own);
+      const int own = record ? planned_dialogues(record->settings) : 0;
+      if (own > 0 && (planned == 0 || own < planned)) planned = own;
     }
   }
-  if (planned == config.dialogues) return;
+  if (planned == 0 || planned == config.dialogues) return;
   for (std::size_t i = 0; i < seeds.size(); ++i) {
     config.per_seed[i].epsilon_dialogues = config.per_seed[i].epsilon_dialogues.value_or(planned);
     seeds[i].config.per_seed = {config.per_seed[i]};
@@ -152,7 +154,7 @@ void RunPlan::extend(const RunFolder& folder) const {
   saved.dialogues = config.dialogues;
   saved.per_seed = config.per_seed;
   if (config_text(saved) != before) folder.fill(saved);
-  for (const SeedRun& seed : seeds) create_directory(seed.folder.path());
+  for (const SeedRun& seed : seeds) create_directory(folder.of_seed(seed.config.seed).path());
 }
 
 }  // namespace acerlab::lab

@@ -18,6 +18,19 @@ std::string duration_text(double seconds) {
   return seconds < 120 ? fmt::format("{:.0f} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
 }
 
+std::string score_heading(const Config& config) {
+  return config.gymnasium ? " reward    turns" : "success   reward    turns";
+}
+
+std::string score_columns(const sim::Score& score, const Config& config) {
+  if (config.gymnasium) return fmt::format("{:7.2f}   {:6.1f}", score.reward, score.turns);
+  return fmt::format("{:6.1f}%   {:6.2f}   {:6.2f}", 100 * score.success, score.reward, score.turns);
+}
+
+std::string success_remark(const sim::Score& score, const Config& config) {
+  return config.gymnasium && score.success > 0 ? fmt::format("   {:.1f}% success", 100 * score.success) : "";
+}
+
 Progress::Progress(const Callbacks& callbacks, double first, double total, std::string_view heading)
     : callbacks_(callbacks), first_(first), total_(total) {
   if (!heading.empty()) callbacks_.log(fmt::format("\n  {}\n", heading));
@@ -35,10 +48,10 @@ void Progress::advance(double done) const {
 
 void Progress::line(std::string_view text) const { callbacks_.log(fmt::format("{}  {}\n", erase(), text)); }
 
-void Progress::snapshot(int dialogues, const Scores& scores) const {
+void Progress::snapshot(int dialogues, const Scores& scores, const Config& config) const {
   const sim::Score score = mean(scores);
-  line(fmt::format("{:9}   {:6.1f}%   {:6.2f}   {:6.2f}   {:7.1f}", dialogues, 100 * score.success,
-                   score.reward, score.turns, stopwatch_.seconds()));
+  line(fmt::format("{:9}   {}   {:7.1f}{}", dialogues, score_columns(score, config), stopwatch_.seconds(),
+                   success_remark(score, config)));
 }
 
 std::string Progress::time_left(double done) const {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "lab/runs/callbacks.h"
+#include "lab/settings/config.h"
 
 namespace acerlab::lab {
 
@@ -21,6 +22,12 @@ class Stopwatch {
 /// Such as "40 s" or "12 min".
 std::string duration_text(double seconds);
 
+// A score in a line of progress. Many Gymnasium environments have no notion of success, so there it has no
+// column, and is only remarked on once there has been some.
+std::string score_heading(const Config& config);
+std::string score_columns(const sim::Score& score, const Config& config);
+std::string success_remark(const sim::Score& score, const Config& config);
+
 /// Lines and, on a terminal, a bar below them.
 class Progress {
  public:
@@ -34,7 +41,7 @@ class Progress {
   void advance(double done) const;
   void line(std::string_view text) const;
   /// A line under the heading of a run.
-  void snapshot(int dialogues, const Scores& scores) const;
+  void snapshot(int dialogues, const Scores& scores, const Config& config) const;
   /// At the pace so far.
   std::string time_left(double done) const;
 

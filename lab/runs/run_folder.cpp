@@ -13,6 +13,7 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
+#include "sim/domains/understood.h"
 
 namespace acerlab::lab {
 namespace {
@@ -51,6 +52,10 @@ std::string diagnostics_row(int dialogues, std::uint64_t seed, const rl::Diagnos
   for (const double mean : means)
     row += std::isnan(mean) ? "," : fmt::format(",{}", static_cast<float>(mean));
   return row + '\n';
+}
+
+void write_if_changed(const fs::path& path, const std::string& text) {
+  if (!fs::exists(path) || read_whole(path) != text) write_whole(path, text);
 }
 
 void append(const fs::path& path, const std::string& text) {
@@ -156,12 +161,6 @@ Settings RunFolder::settings(bool to_train) const {
   return saved;
 }
 
-float RunFolder::reward_scale(std::uint64_t seed) const {
-  const std::vector<rl::LearnerSettings> learners = configure(settings()).learner_settings();
-  const auto own = std::ranges::find(learners, seed, &rl::LearnerSettings::seed);
-  return (own != learners.end() ? *own : learners.front()).acer.reward_scale;
-}
-
 std::vector<std::uint64_t> RunFolder::seed_folders() const {
   if (ships_) return configure(settings()).seeds();
   std::vector<std::uint64_t> seeds;
@@ -176,27 +175,17 @@ std::vector<std::uint64_t> RunFolder::seed_folders() const {
 
 std::vector<std::uint64_t> RunFolder::begun_seeds() const {
   std::vector<std::uint64_t> seeds = seed_folders();
-  std::erase_if(seeds, [this](std::uint64_t seed) { return fs::is_empty(of_seed(seed).path()); });
+  std::erase_if(seeds, [this](std::uint64_t seed) { return !ships_ && fs::is_empty(of_seed(seed).path()); });
   return seeds;
 }
 
 std::vector<std::uint64_t> RunFolder::seeds() const {
-  std::vector<std::uint64_t> seeds = seed_folders();
+  std::vector<std::uint64_t> seeds = begun_seeds();
   if (seeds.empty())
     throw InputError("{} holds no seed-S/policy.safetensors; give a folder that acerlab train made",
                      path_.string());
   std::ranges::sort(seeds);
   return seeds;
-}
-
-std::uint64_t RunFolder::chosen_seed(const Settings& given) const {
-  const std::vector<std::uint64_t> here = seeds();
-  const std::uint64_t seed = number_or<std::int64_t>(given, "seed", kSeeds, here.front());
-  if (std::ranges::count(here, seed) == 0)
-    given.at("seed").refuse(here.size() == 1
-                                ? fmt::format("the run's only one, {}", here.front())
-                                : fmt::format("one of the run's, from {} to {}", here.front(), here.back()));
-  return seed;
 }
 
 std::vector<std::uint64_t> RunFolder::seeds_for(std::vector<std::uint64_t> wanted) const {
@@ -211,13 +200,29 @@ bool RunFolder::holds_inputs_of(const Config& config) const {
   });
 }
 
+Config RunFolder::with_own_domains(Config config) const {
+  for (std::size_t place = 0; std::string & domain : config.domains) {
+    if (!sim::domain_files(domain).empty()) domain = absolute(path_ / copy_of(domain, place));
+    ++place;
+  }
+  return config;
+}
+
 void RunFolder::fill(const Config& config) const {
   for (const auto& [place, file] : inputs_of(config)) {
     fs::create_directories(path_ / place.parent_path());
-    write_whole(path_ / place, read_whole(file));
+    write_if_changed(path_ / place, read_whole(file));
   }
+  for (std::size_t place = 0; place < config.domains.size(); ++place) {
+    const std::string& domain = config.domains[place];
+    if (sim::domain_files(domain).empty()) continue;
+    const std::string copy = path_ / copy_of(domain, place);
+    const sim::ColumnChoices choices = config.choices_for(domain);
+    if (!sim::read_understood(copy, choices))
+      sim::write_understood(sim::load_domain(domain, choices), copy, choices);
+  }
+  write_if_changed(this->config(), config_text(self_contained(config)));
   for (const std::uint64_t seed : config.seeds()) fs::create_directory(of_seed(seed).path());
-  write_whole(this->config(), config_text(self_contained(config)));
 }
 
 void RunFolder::write_metrics(const std::vector<Curve>& curves) const {
@@ -249,14 +254,11 @@ void RunFolder::append_metrics(int dialogues, const Scores& scores,
     append(this->diagnostics(), means);  // the first release's runs get it at their end
 }
 
-RunFolder RunFolder::with_policies(const Settings& given) const {
-  RunFolder folder = *this;
-  folder.best_ = is_on(given, "best");
-  for (const std::uint64_t seed : folder.best_ ? seeds() : std::vector<std::uint64_t>()) {
-    if (ships_ || !exists(of_seed(seed).best()))
-      throw InputError("{} has kept no best policy; leave out --best", of_seed(seed).path().string());
-  }
-  return folder;
+fs::path RunFolder::policy(std::uint64_t seed, bool best) const {
+  if (!best) return ships_ ? general_files().policy : of_seed(seed).policy();
+  if (ships_ || !exists(of_seed(seed).best()))
+    throw InputError("{} has kept no best policy; leave out --best", of_seed(seed).path().string());
+  return of_seed(seed).best();
 }
 
 }  // namespace acerlab::lab

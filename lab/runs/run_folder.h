@@ -21,7 +21,7 @@ std::map<std::filesystem::path, std::filesystem::path> inputs_of(const Config& c
 /// That of a config with one seed, in which those files count by their contents and not by their places.
 Fingerprint fingerprint_with_files(const Config& config);
 
-/// `best`, which `RunFolder::with_policies` reads.
+/// The switch `best`.
 Option best_option();
 
 class RunFolder {
@@ -56,29 +56,25 @@ class RunFolder {
   SeedFolder of_seed(std::uint64_t seed) const {
     return SeedFolder(path_ / ("seed-" + std::to_string(seed)));
   }
-  std::filesystem::path policy(std::uint64_t seed) const {
-    return ships_ ? general_files().policy : best_ ? of_seed(seed).best() : of_seed(seed).policy();
-  }
-  /// If `given` has the switch `best`, the same run with each seed's best policy in the place of its last. An
-  /// InputError if one has none.
-  RunFolder with_policies(const Settings& given) const;
+  /// That of the seed's last snapshot, or of its `best`, for which it is an InputError to have none.
+  std::filesystem::path policy(std::uint64_t seed, bool best = false) const;
+  bool ships() const { return ships_; }
 
-  /// The factor by which a seed's Q exceeds the rewards.
-  float reward_scale(std::uint64_t seed) const;
   /// What config.toml holds. Unless it is `to_train`, an algorithm's stand-in will do.
   Settings settings(bool to_train = false) const;
   /// The seeds whose folders hold any file, in no order.
   std::vector<std::uint64_t> begun_seeds() const;
-  /// The seeds that have a folder, in rising order. An InputError if there is none.
+  /// The same in rising order. An InputError if there is none.
   std::vector<std::uint64_t> seeds() const;
-  /// The one of them that the setting `seed` names, or else the first.
-  std::uint64_t chosen_seed(const Settings& given) const;
   /// For each seed of a new run, the one here that it starts from: the same if there is such, else the first.
   std::vector<std::uint64_t> seeds_for(std::vector<std::uint64_t> wanted) const;
+  /// The config with this folder's copies in the places of its domains' files.
+  Config with_own_domains(Config config) const;
   /// Whether this holds a copy, byte for byte, of each file that a run under `config` starts from.
   bool holds_inputs_of(const Config& config) const;
 
-  /// Writes the copies and the seeds' folders, and last config.toml, which makes it a run.
+  /// Writes the copies and the domains as they were understood, then config.toml, which makes it a run, and
+  /// then the seeds' folders.
   void fill(const Config& config) const;
   // These write the diagnostics too.
   void write_metrics(const std::vector<Curve>& curves) const;
@@ -89,7 +85,7 @@ class RunFolder {
 
   std::filesystem::path path_;
   std::optional<FolderLock> lock_;
-  bool ships_ = false, best_ = false;
+  bool ships_ = false;
 };
 
 }  // namespace acerlab::lab

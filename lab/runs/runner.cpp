@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include "engine/files.h"
 #include "lab/runs/expected_time.h"
 #include "lab/runs/plan.h"
 #include "lab/runs/training_loop.h"
@@ -89,14 +90,22 @@ class Runner {
     }
     begin({});
     std::map<int, Scores> snapshots;
+    std::vector<std::uint64_t> diverged;
     for (const Curve& curve : curves_) {
+      if (curve.diverged) {
+        diverged.push_back(curve.seed);
+        continue;
+      }
       for (const auto& [dialogues, score] : curve.points) snapshots[dialogues].push_back({curve.seed, score});
     }
-    std::erase_if(snapshots, [this](const auto& entry) { return entry.second.size() < seeds_.size(); });
+    if (diverged.size() == seeds_.size())
+      throw std::runtime_error("training diverged: " + describe_divergence(diverged));
+    std::erase_if(snapshots,
+                  [&](const auto& entry) { return entry.second.size() + diverged.size() < seeds_.size(); });
     std::map<int, SeedDiagnostics> diagnostics;
     for (const auto& [dialogues, scores] : snapshots)
       diagnostics[dialogues] = diagnostics_at(dialogues, curves_);
-    return {.folder = folder().path(),
+    return {.folder = shown_folder(),
             .config = config_,
             .hardware = hardware_,
             .snapshots = snapshots,
@@ -104,12 +113,28 @@ class Runner {
             .complete = std::ranges::all_of(seeds_, &SeedRun::finished),
             .interrupted = played() < plan_.stop,
             .seconds = plan_.stopwatch.seconds(),
-            .diagnostics = diagnostics};
+            .diagnostics = diagnostics,
+            .diverged = diverged};
   }
 
  private:
   const RunFolder& folder() const { return *folder_; }
   int played() const { return std::ranges::min_element(seeds_, {}, &SeedRun::played)->played(); }
+
+  /// As it was given, unless a callback has changed the working directory since.
+  std::filesystem::path shown_folder() const {
+    std::error_code error;
+    return equivalent(given_folder_, folder().path(), error) ? given_folder_ : folder().path();
+  }
+
+  std::string describe_divergence(const std::vector<std::uint64_t>& seeds) const {
+    const bool on_host = rl::algorithm_named(config_.training.algorithm).runs_on_host();
+    return fmt::format(
+        "the loss or weights of seed{} {} {}; {} keeps the last good policy; {}", seeds.size() > 1 ? "s" : "",
+        fmt::join(seeds, ", "), on_host ? "grew without bound" : "stopped being finite",
+        RunFolder(shown_folder()).policy(seeds.front()).string(),
+        on_host ? "try settings nearer the algorithm's defaults" : "lower --learning-rate or --reward-scale");
+  }
 
   /// The number of learners decides the kernels.
   void check_gpu(std::size_t learners) {
@@ -121,13 +146,16 @@ class Runner {
   void begin(const std::vector<std::string>& start, bool is_persistent = false) {
     if (folder_) return;
     callbacks_.on_start();
-    folder_ = std::make_unique<RunFolder>(plan_.resumed ? *plan_.resumed
-                                          : plan_.given.contains("out")
-                                              ? RunFolder::create(plan_.given.at("out").text(), config_)
-                                              : RunFolder::create_numbered(on_.name, config_));
+    const RunFolder made = plan_.resumed ? *plan_.resumed
+                           : plan_.given.contains("out")
+                               ? RunFolder::create(plan_.given.at("out").text(), config_)
+                               : RunFolder::create_numbered(on_.name, config_);
+    given_folder_ = made.path();
+    folder_ = std::make_unique<RunFolder>(absolute(made.path()), made.lock());
     if (plan_.resumed) {
-      plan_.extend(folder());
+      earlier_config_ = read_whole(folder().config());
       folder().write_metrics(curves_);
+      plan_.extend(folder());
     }
     if (const auto& lock = folder().lock(); lock && !lock->warning.empty())
       callbacks_.announce("Warning", lock->warning);
@@ -140,7 +168,7 @@ class Runner {
                                       (is_persistent ? "; a persistent block for each seed" : "") +
                                       (hardware_.device.is_cuda() ? "; it agrees with the CPU" : ""));
     callbacks_.announce("Folder",
-                        folder().path().string() +
+                        shown_folder().string() +
                             (plan_.resumed ? fmt::format(", from {} {}", config_.unit(), played()) : ""));
   }
 
@@ -171,21 +199,44 @@ class Runner {
           !hardware_.device.is_cuda() || config_.dialogues / kLongRun >= config_.training.replay_episodes;
       if (loop.complete()) loop.finish(keeps ? kResultAndCheckpoint : kResult);
     } catch (const std::system_error& error) {
+      if (undo_extension())
+        throw std::runtime_error(
+            fmt::format("{}; once that is mended, give the same command again", error.what()));
       throw std::runtime_error(fmt::format("{}; once that is mended: acerlab train --resume {}", error.what(),
-                                           shell_word(folder().path().string())));
+                                           shell_word(shown_folder().string())));
     }
+  }
+
+  /// Puts a resumed run's config.toml back, if it was changed and no seed has saved anything since.
+  bool undo_extension() const {
+    const auto has_saved = [this](const SeedRun& seed) {
+      SeedRun now{seed.config, folder().of_seed(seed.config.seed)};
+      now.look_up();
+      const auto played = [](const std::optional<TrainingRecord>& record) {
+        return record ? record->played : -1;
+      };
+      return played(now.policy) != played(seed.policy) || played(now.checkpoint) != played(seed.checkpoint);
+    };
+    if (!plan_.resumed || read_whole(folder().config()) == earlier_config_ ||
+        std::ranges::any_of(plan_.seeds, has_saved))
+      return false;
+    for (const SeedRun& seed : plan_.seeds) {
+      if (const auto path = folder().of_seed(seed.config.seed).path(); is_empty(path)) remove(path);
+    }
+    write_whole(folder().config(), earlier_config_);
+    return true;
   }
 
   void follow(TrainingLoop& loop) const {
     const Progress progress(callbacks_, loop.dialogues(), config_.dialogues,
-                            fmt::format("{:>8}s   success   reward    turns   seconds", config_.unit()));
+                            fmt::format("{:>8}s   {}   seconds", config_.unit(), score_heading(config_)));
     const auto snapshot = [&](int dialogues, const Scores& scores) {
       Scores news = scores;
       std::erase_if(
           news, [&](const auto& row) { return dialogues <= curves_[row.seed - config_.seed].dialogues(); });
       const SeedDiagnostics diagnostics = diagnostics_at(dialogues, loop.curves());
       folder().append_metrics(dialogues, news, diagnostics);
-      progress.snapshot(dialogues, scores);
+      progress.snapshot(dialogues, scores, config_);
       callbacks_.on_diagnostics(diagnostics);
       callbacks_.on_snapshot(dialogues, scores);
     };
@@ -194,13 +245,9 @@ class Runner {
       return !callbacks_.should_stop();
     };
     const auto diverged = [&](const std::vector<std::uint64_t>& seeds) {
-      const bool on_host = rl::algorithm_named(config_.training.algorithm).runs_on_host();
-      throw std::runtime_error(fmt::format(
-          "training diverged: the loss or weights of seed{} {} stopped being finite; {} keeps the "
-          "last good policy; {}",
-          seeds.size() > 1 ? "s" : "", fmt::join(seeds, ", "), folder().policy(seeds.front()).string(),
-          on_host ? "try settings nearer the algorithm's defaults"
-                  : "lower --learning-rate or --reward-scale"));
+      if (std::ranges::all_of(loop.curves(), &Curve::diverged) && loop.curves().size() == seeds_.size())
+        return;
+      progress.line(fmt::format("diverged, and left out from here on: {}", describe_divergence(seeds)));
     };
     loop.train(plan_.stop, plan_.checkpoint_interval,
                {snapshot, go_on, diverged, callbacks_.waits_for_snapshots});
@@ -216,7 +263,9 @@ class Runner {
   std::size_t checked_learners_ = 0;
   std::vector<Curve> curves_;  // as metrics.csv had them when it was last written whole
   Hardware hardware_;
-  std::unique_ptr<RunFolder> folder_;
+  std::unique_ptr<RunFolder> folder_;  // by its absolute path
+  std::filesystem::path given_folder_;
+  std::string earlier_config_;
 };
 
 }  // namespace

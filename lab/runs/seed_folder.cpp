@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "engine/error.h"
 #include "engine/files.h"
@@ -141,6 +143,8 @@ std::optional<TrainingRecord> SeedFolder::policy_record() const {
   return record;
 }
 
+bool SeedFolder::has_intact_policy() const { return intact_metadata(policy()).has_value(); }
+
 void SeedFolder::offer_policy(const rl::Policy& policy, const TrainingRecord& record) const {
   const std::optional<TrainingRecord> finished = read_result();
   if (finished && (!record.is_final() || record.played <= finished->played)) return;
@@ -148,7 +152,7 @@ void SeedFolder::offer_policy(const rl::Policy& policy, const TrainingRecord& re
     const bool goes_on =
         record.is_final() && difference(before->settings, record.settings, Growth::kAllowed).empty();
     if (record.played < before->played || (before->is_final() && !goes_on)) return;
-  } else if (intact_metadata(this->policy())) {
+  } else if (has_intact_policy()) {
     // The first release's may be a finished one, unless its checkpoint is still there.
     const auto beside = intact_metadata(checkpoint());
     const bool unfinished = !finished && beside && !beside->contains(kPlayed);
@@ -161,13 +165,32 @@ void SeedFolder::offer_policy(const rl::Policy& policy, const TrainingRecord& re
   file.write(this->policy());
 }
 
-void SeedFolder::offer_best(const rl::Policy& policy, const TrainingRecord& record, double reward) const {
+void SeedFolder::offer_best(const rl::Policy& policy, const TrainingRecord& record, bool regular) const {
+  const std::vector<Curve::Point>& points = record.curve.points;
+  const double reward = points.back().score.reward;
+  const auto number = [](const auto& metadata, const char* key) {
+    const Tree stored = parse_json(metadata.contains(key) ? metadata.at(key) : "", /*throws=*/false);
+    return stored.is_number() ? stored.get<double>() : NAN;
+  };
+  const auto is_outgrown = [&](const auto& metadata) {
+    const double played = number(metadata, kPlayed);
+    return played < record.played && std::ranges::count(points, played, &Curve::Point::dialogues) == 0;
+  };
+  if (exists(regular_best())) {
+    if (const auto last = intact_metadata(best()); !last || is_outgrown(*last))
+      std::filesystem::rename(regular_best(), best());
+  }
+  const auto is_better = [&](const Curve::Point& point) { return point.score.reward > reward; };
+  if (std::ranges::any_of(points, is_better) && exists(best())) return;
+
   const auto before = intact_metadata(best());
-  const bool is_rival = before && before->contains(kReward) &&
+  const bool is_rival = before && !is_outgrown(*before) &&
                         difference(settings_in(*before), record.settings, Growth::kAllowed).empty();
-  if (is_rival && parse_json(before->at(kReward), /*throws=*/false) > reward) return;
+  if (is_rival && number(*before, kReward) > reward) return;
+  if (is_rival && !regular && number(*before, kPlayed) < record.played)
+    write_whole(regular_best(), read_whole(best()));
   ArrayFile file = policy.file();
-  describe(file, record.played, of_weights(record.settings));
+  describe(file, record.played, of_any_length(of_weights(record.settings)));
   file.metadata[kReward] = fmt::format("{}", reward);
   file.seal();
   file.write(best());

@@ -65,10 +65,14 @@ class SeedFolder {
   /// say.
   std::optional<TrainingRecord> policy_record() const;
 
+  bool has_intact_policy() const;
+
   /// Writes it unless that would lose work.
   void offer_policy(const rl::Policy& policy, const TrainingRecord& record) const;
-  /// Writes it if its snapshot's reward is at least that of the best so far.
-  void offer_best(const rl::Policy& policy, const TrainingRecord& record, double reward) const;
+  /// Writes it if the reward of the record's last snapshot is at least that of the best so far. A snapshot
+  /// that is not `regular` only ends the run, and a longer run would not have it. So the best before it is
+  /// set aside, and comes back when the run goes past it.
+  void offer_best(const rl::Policy& policy, const TrainingRecord& record, bool regular) const;
   void offer_result(const TrainingRecord& result) const;
 
   /// The time spent on the seed so far, or 0 if that is not known.
@@ -78,6 +82,8 @@ class SeedFolder {
   void write_time(double seconds, const std::string& hardware) const;
 
  private:
+  std::filesystem::path regular_best() const { return path_ / "best.regular.safetensors"; }
+
   std::filesystem::path path_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "engine/error.h"
 #include "lab/runs/run_folder.h"
+#include "rl/algorithm.h"
 #include "rl/trainer.h"
 
 namespace acerlab::lab {
@@ -18,6 +19,9 @@ void SeedRun::require_consistent() const {
   const auto require_same = [this](const std::optional<TrainingRecord>& record,
                                    const std::filesystem::path& path) {
     if (!record) return;
+    if (record->played > config.dialogues)
+      throw InputError("{}: it has trained on {}; give at least so many, not {}", path.string(),
+                       counted(record->played, config.unit()), config.dialogues);
     if (const std::string change =
             difference(record->settings, fingerprint_with_files(config), Growth::kAllowed);
         !change.empty())
@@ -49,6 +53,16 @@ void look_up(Population& seeds) {
 
 int most_at_once(const Population& seeds, Device device, const rl::Environment& environment) {
   if (seeds.size() == 1) return 1;
+  const std::string& algorithm = seeds.front().config.training.algorithm;
+  if (rl::algorithm_named(algorithm).runs_on_host()) {
+    // Such a learner grows as it learns, so its size is only a usual one.
+    constexpr std::size_t kUsualBytes = 4 << 20;
+    if (const std::size_t most = device.memory() / kUsualBytes; seeds.size() > most)
+      throw InputError(
+          "about {} of {} fit in memory, not {}; give fewer, or train them in a study, which takes a few at "
+          "a time",
+          counted(most, "seed"), algorithm, seeds.size());
+  }
   return rl::capacity_of(device, environment, seeds.front().config.training, learner_settings(seeds).front())
       .learners;
 }

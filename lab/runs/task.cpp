@@ -41,6 +41,7 @@ void keep_search_slots(Config& config, const Config& before) {
 /// Whether the tables of `given` have the columns that a run's choices name.
 bool take_choices(const Settings& given, Settings saved) {
   saved["domain"] = given.at("domain");
+  if (given.contains("encoding")) saved["encoding"] = given.at("encoding");
   const Config config = configure(only(saved, task_options()));
   try {
     for (const std::string& table : config.domains) sim::load_domain(table, config.columns);
@@ -51,14 +52,9 @@ bool take_choices(const Settings& given, Settings saved) {
 }
 
 std::vector<sim::Domain> domains_of(const Config& config) {
-  // In a list, the choices of columns are for its CSV files.
-  const bool any_table = std::ranges::any_of(config.domains, sim::is_table);
   std::vector<sim::Domain> domains;
   for (const std::string& name : config.domains) {
-    const bool chosen = sim::is_table(name) || !any_table;
-    const sim::ColumnChoices choices =
-        chosen ? config.columns : sim::ColumnChoices{.rules = config.columns.rules};
-    domains.push_back(sim::load_domain(name, choices));
+    domains.push_back(sim::load_domain(name, config.choices_for(name)));
     if (name == sim::kRandomTables) domains.back() = sim::random_table(config.table_seed, 0);
   }
   return domains;
@@ -108,7 +104,7 @@ Settings inherited_task(const Settings& given, Settings saved) {
   // To ask for another environment is to ask for its error rate.
   if (given.contains("env")) saved.erase("error-rate");
   if (!given.contains("domain")) return only(saved, task_options());
-  for (const char* const name : {"keep-lines", "skip-lines"}) saved.erase(name);
+  for (const char* const name : {"encoding", "keep-lines", "skip-lines"}) saved.erase(name);
   if (is_shared(saved)) saved.erase("domain-rules");  // which were those of its own tables
   const Options choices = column_options();
   if (only(saved, choices).empty()) return only(saved, task_options());

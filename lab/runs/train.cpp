@@ -20,7 +20,7 @@ Options training_options() {
 }
 
 Run train(const Settings& settings, const Callbacks& callbacks) {
-  const RunPlan plan(checked(settings, training_options(), "train"));
+  const RunPlan plan(checked(settings, training_options(), "train"), table_defaults);
   require_dialogues(plan.given);
   const auto task = std::make_shared<const Task>(plan.config);
   const auto check = [&](Device device, RunSize size) {
@@ -38,8 +38,16 @@ Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Make
 }
 
 Run train(const Settings& settings, const rl::HostEnvironment& environment, const Callbacks& callbacks) {
-  const RunPlan plan(checked(settings, training_options(), "train"),
-                     [&](const Settings& given) { return defaults_on(environment, given); });
+  Settings asked = checked(settings, training_options(), "train");
+  if (!asked.contains("resume") && !environment.arguments.empty())
+    asked[kGymnasiumArguments] = environment.arguments;
+  int probe_steps = 0;
+  RunPlan plan(asked, [&](const Settings& given) {
+    const EnvironmentDefaults found = defaults_on(environment, given);
+    probe_steps = found.probe_steps;
+    return found.settings;
+  });
+  std::ranges::copy(describe_probe(probe_steps), std::back_inserter(plan.notes));
   const Config& config = plan.config;
   const rl::HostEnvironment segmented = suited(environment, config, plan.given);
   std::string name = config.gymnasium.value_or("");
@@ -50,7 +58,9 @@ Run train(const Settings& settings, const rl::HostEnvironment& environment, cons
   const auto check = [&](Device device, RunSize size) {
     return self_check(device, Task(config).simulator, config.training, size, callbacks);
   };
-  return carry_out(plan, {segmented, name, description, check}, callbacks);
+  Run run = carry_out(plan, {segmented, name, description, check}, callbacks);
+  run.probe_steps = probe_steps;
+  return run;
 }
 
 }  // namespace acerlab::lab

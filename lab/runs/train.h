@@ -19,20 +19,24 @@ struct Run {
   Hardware hardware;
   std::shared_ptr<const Task> task;  ///< null for a run on another environment
   /// The test scores by the training dialogues before them, for each snapshot that all the seeds have
-  /// reached.
+  /// reached. Seeds that diverged are left out.
   std::map<int, Scores> snapshots;
   int dialogues = 0;                           ///< that the seed which is furthest behind has trained on
   bool complete = false;                       ///< otherwise it can be resumed
   bool interrupted = false;                    ///< by `Callbacks::should_stop`
   double seconds = 0;                          ///< of this call
   std::map<int, SeedDiagnostics> diagnostics;  ///< for each of the snapshots
+  std::vector<std::uint64_t> diverged;
+  int probe_steps =
+      0;  ///< the random steps that this call played on an environment of your own, to choose defaults
 };
 
 /// What `train` takes: every setting, and `config`, `out`, `stop-after`, `resume` and `checkpoint-seconds`.
 Options training_options();
 
 /// Trains on simulated dialogues, in a new folder or the one to `resume`. Bad input is an InputError, before
-/// anything is written. A run that diverges throws std::runtime_error, and keeps its last good policy.
+/// anything is written. A seed that diverges keeps its last good policy, and the others go on. If all do,
+/// this throws std::runtime_error.
 Run train(const Settings& settings, const Callbacks& callbacks = {});
 
 /// The same on an environment of your own, which the setting `gymnasium` names. Where the settings say

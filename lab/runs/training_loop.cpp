@@ -71,7 +71,9 @@ void TrainingLoop::resume() {
 // each.
 void TrainingLoop::train(int stop, std::optional<double> interval, const Hooks& hooks) {
   int played = dialogues();
-  std::shared_future<Snapshot> snapshot = begin_snapshot(played, false);
+  // A run that has been cut down to what it had trained lacks only its last test.
+  std::shared_future<Snapshot> snapshot =
+      begin_snapshot(played, played == schedule().dialogues && !complete());
   std::future<double> checkpoints;
   double checkpoint_cost = kGuessedCheckpointSeconds * static_cast<double>(seeds_.size());
   Stopwatch since_checkpoint;
@@ -159,9 +161,10 @@ std::shared_future<TrainingLoop::Snapshot> TrainingLoop::begin_snapshot(int play
   const std::vector<rl::Diagnostics> diagnostics =
       evaluates ? trainer_.diagnostics() : std::vector<rl::Diagnostics>();
   // A longer run would not have the snapshot that only ends this one.
-  const int step = schedule().training.episodes_per_step;
-  if (evaluates && played % schedule().eval_every < step) trainer_.clear_diagnostics();
-  const auto take = [this, played, evaluates, diagnostics, curves = curves_](const rl::Trainer& learners) {
+  const bool is_regular = played % schedule().eval_every < schedule().training.episodes_per_step;
+  if (evaluates && is_regular) trainer_.clear_diagnostics();
+  const auto take = [this, played, evaluates, is_regular, diagnostics,
+                     curves = curves_](const rl::Trainer& learners) {
     Snapshot found{.curves = curves, .dialogues = played};
     for (const int learner : newly_diverged(learners, curves)) {
       found.curves[learner].diverged = true;
@@ -186,14 +189,9 @@ std::shared_future<TrainingLoop::Snapshot> TrainingLoop::begin_snapshot(int play
       found.scores.push_back(all[i]);
     }
     parallel_for(static_cast<int>(all.size()), hardware_.threads, [&](int i) {
-      const std::vector<Curve::Point>& points = found.curves[i].points;
-      const auto is_better = [&](const Curve::Point& point) {
-        return point.score.reward > all[i].score.reward;
-      };
-      if (!found.curves[i].diverged &&
-          (std::ranges::none_of(points, is_better) || !exists(seeds_[i].folder.best())))
-        seeds_[i].folder.offer_best(policies[i], {.settings = fingerprints_[i], .played = played},
-                                    all[i].score.reward);
+      if (!found.curves[i].diverged)
+        seeds_[i].folder.offer_best(
+            policies[i], {fingerprints_[i], {.points = found.curves[i].points}, played}, is_regular);
     });
     return found;
   };

@@ -102,6 +102,12 @@ Settings warm_defaults(const Settings& given) {
       defaults["reward-scale"] = saved_settings.at("reward-scale").items().front();
     if (policy.architecture.network == rl::NetworkKind::kShared) add_fine_tuning(saved_settings, defaults);
   }
+  // The first layer was learned on observations of this scale.
+  if (saved_settings.contains("gymnasium") && !given.contains("observation-shift") &&
+      !given.contains("observation-scale")) {
+    defaults.merge(only(saved_settings, options_named({"observation-shift", "observation-scale"})));
+    defaults.try_emplace("observation-scale", 1);
+  }
   const Config saved{.training = {.architecture = policy.architecture}};
   for (const char* const name : {"network", "hidden", "payload-head"}) {
     if (setting(name).applies(usual)) defaults[name] = setting(name).get(saved).from(origin);

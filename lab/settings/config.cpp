@@ -1,6 +1,9 @@
 #include "lab/settings/config.h"
 
+#include <algorithm>
+
 #include "rl/algorithm.h"
+#include "sim/domains/table.h"
 
 namespace acerlab::lab {
 namespace {
@@ -16,7 +19,7 @@ Settings values_of(Preset preset) {
     return {{"dialogues", 40'000},   {"eval-every", 1000},       {"segment-steps", 10},
             {"hidden", {32, 32}},    {"weight-deviation", 0.2},  {"acting", "sampled"},
             {"trust-region", "off"}, {"batch-dialogues", 16},    {"replay-dialogues", 3000},
-            {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 20'000},
+            {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 4000},
             {"epsilon-start", 0.3},  {"epsilon-dialogues", 2000}};
   if (preset == Preset::kGeneral)
     return {{"network", "shared"},      {"acting", "sampled"},    {"trust-region", "off"},
@@ -86,6 +89,11 @@ std::vector<Config> Config::each_seed() const {
   return all;
 }
 
+sim::ColumnChoices Config::choices_for(const std::string& domain) const {
+  const bool chosen = sim::is_table(domain) || std::ranges::none_of(domains, sim::is_table);
+  return chosen ? columns : sim::ColumnChoices{.rules = columns.rules};
+}
+
 Config configure(Settings given) {
   for (auto& [name, value] : given) {
     if (value.origin.empty()) value.origin = "--" + name;
@@ -127,6 +135,23 @@ Config configure(Settings given) {
   return config;
 }
 
+Settings table_defaults(const Settings& given) {
+  const Config plain = configure(only(given, options_named({"algo", "preset", "domain", "domain-rules"})));
+  if (std::ranges::none_of(plain.domains, sim::is_table) || plain.columns.rules < sim::kLatestRules ||
+      plain.preset == Preset::kThesis)
+    return {};
+  Settings defaults{{"slot-cost", 1}, {"env", 4}};
+  const auto is = [&](const char* name, const char* text) {
+    return !given.contains(name) || canonical(given.at(name).text()) == text;
+  };
+  // Widths that come without a kind of network are the flat one's.
+  const bool can_share = is("network", "shared") && is("belief", "per-slot") && is("payload-head", "slots") &&
+                         (given.contains("network") || !given.contains("hidden"));
+  if (!can_share || given.contains("preset")) return defaults;
+  if (rl::algorithm_named(plain.training.algorithm).has(rl::Feature::kTraces)) defaults["preset"] = "general";
+  return defaults;
+}
+
 std::vector<std::string> overruled_in_preset(const Config& config, const Settings& given) {
   const Config preset =
       configure({{"preset", setting("preset").get(config)}, {"algo", config.training.algorithm}});
@@ -139,6 +164,18 @@ std::vector<std::string> overruled_in_preset(const Config& config, const Setting
       names.push_back(name);
   }
   return names;
+}
+
+std::vector<std::string> differences(const Config& config, const std::vector<std::uint64_t>& seeds) {
+  std::vector<std::string> notes(seeds.size());
+  for (const Setting& setting : all_settings()) {
+    const std::vector<Value> values = setting.get(config).items();
+    for (std::size_t i = 0; setting.per_seed && values.size() > 1 && i < seeds.size(); ++i) {
+      if (const std::size_t place = seeds[i] - config.seed; place < values.size())
+        notes[i] += fmt::format("{}{} {}", notes[i].empty() ? "" : ", ", setting.name, values[place].text());
+    }
+  }
+  return notes;
 }
 
 void require_dialogues(const Settings& given) {

@@ -37,6 +37,8 @@ struct Config {
   /// For each seed, the config of a run of that seed alone.
   std::vector<Config> each_seed() const;
   bool has_several_tables() const { return domains.size() > 1 || domains.front() == sim::kRandomTables; }
+  /// How one of its domains is read. In a list, the choices of columns are for its CSV files.
+  sim::ColumnChoices choices_for(const std::string& domain) const;
   /// What training counts.
   std::string unit() const { return gymnasium ? "segment" : "dialogue"; }
 
@@ -48,7 +50,9 @@ struct Config {
   std::vector<int> envs{1};              ///< each takes the place of `task.env`
   std::optional<std::string> gymnasium;  ///< the name of an environment that takes the task's place
   int segment_steps = 20;                ///< of that environment
-  std::optional<std::string> init_from;  ///< an absolute path
+  std::optional<std::string> gymnasium_arguments;
+  std::vector<float> observation_shift, observation_scale;  ///< of that environment, as in rl::Spaces
+  std::optional<std::string> init_from;                     ///< an absolute path
   Pretraining pretraining;
   rl::Settings training;
   int dialogues = 4000;
@@ -73,8 +77,15 @@ inline constexpr Range kTestDialogues{1, 1e7};
 /// value, values that cannot work together, and a setting that the algorithm does not read are an InputError.
 Config configure(Settings given);
 
+/// The defaults of a run on a user's tables, which give a policy that is fit to talk to. There are none for
+/// other domains, whose defaults are the benchmark's, nor under earlier domain rules.
+Settings table_defaults(const Settings& given);
+
 /// Those of `given` that gave `config` another value than its preset would have, where presets differ.
 std::vector<std::string> overruled_in_preset(const Config& config, const Settings& given);
+
+/// For each of these seeds, the scalars in which the config's seeds differ, such as "truncation 5.0".
+std::vector<std::string> differences(const Config& config, const std::vector<std::uint64_t>& seeds);
 
 /// An InputError if these are the settings of a run on a Gymnasium environment.
 void require_dialogues(const Settings& given);

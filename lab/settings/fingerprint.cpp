@@ -1,8 +1,10 @@
 #include "lab/settings/fingerprint.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "lab/settings/config.h"
 
@@ -38,6 +40,13 @@ Fingerprint of_weights(Fingerprint settings) {
   return settings;
 }
 
+Fingerprint of_any_length(Fingerprint settings) {
+  if (settings.contains(kEpsilonDialogues))
+    settings[kEpsilonDialogues] = in_effect(settings, kEpsilonDialogues);
+  settings.erase("dialogues");
+  return settings;
+}
+
 int planned_dialogues(const Fingerprint& settings) {
   const auto found = settings.find("dialogues");
   int dialogues = 0;
@@ -50,13 +59,31 @@ std::string difference(const Fingerprint& before, const Fingerprint& now, Growth
   const auto shown = [](const std::string& text) { return text.empty() ? "unset" : text; };
   for (const auto& [name, text] : before) {
     if (!now.contains(name) || in_effect(now, name) == in_effect(before, name)) continue;
-    if (name == "dialogues" && growth == Growth::kAllowed &&
-        planned_dialogues(before) < planned_dialogues(now))
-      continue;
+    if (name == "dialogues" && growth == Growth::kAllowed) continue;
+    if (name == kGymnasiumArguments && (text.empty() || now.at(name).empty())) continue;
+    if (name == kGymnasiumArguments)
+      return "an environment with " + difference_of_arguments(text, now.at(name));
     if (name == kInputFiles) return "other contents in the files that it started from";
     return fmt::format("--{} {}, not {}", name, shown(in_effect(before, name)), shown(in_effect(now, name)));
   }
   return {};
+}
+
+std::string difference_of_arguments(const std::string& before, const std::string& now) {
+  const auto items = [](const std::string& text) {
+    std::set<std::string> all;
+    for (std::size_t at = 0, end = 0; at < text.size(); at = end + 2) {
+      end = std::min(text.find("; ", at), text.size());
+      all.insert(text.substr(at, end - at));
+    }
+    return all;
+  };
+  const auto only_in = [&](const std::string& one, const std::string& other) {
+    std::vector<std::string> own;
+    std::ranges::set_difference(items(one), items(other), std::back_inserter(own));
+    return own.empty() ? "the defaults" : fmt::to_string(fmt::join(own, " and "));
+  };
+  return fmt::format("{}, not {}", only_in(before, now), only_in(now, before));
 }
 
 }  // namespace acerlab::lab

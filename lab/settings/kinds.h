@@ -56,12 +56,13 @@ Declared number(Option option, Range range, auto field) {
                [=](const Value& value) { return value.number<T>(range); });
 }
 
-Declared whole_numbers(Option option, Range range, auto field) {
+template <class T = int>
+Declared numbers(Option option, Range range, auto field) {
   option.takes_list = true;
-  return plain(std::move(option), Type::kInteger, range.text(), field, [=](const Value& value) {
-    std::vector<int> numbers;
-    for (const Value& item : value.items()) numbers.push_back(item.number<int>(range));
-    return numbers;
+  return plain(std::move(option), kTypeOf<T>, range.text(), field, [=](const Value& value) {
+    std::vector<T> all;
+    for (const Value& item : value.items()) all.push_back(item.number<T>(range));
+    return all;
   });
 }
 

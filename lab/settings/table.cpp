@@ -20,6 +20,7 @@ constexpr Range kDeviations{0, 1000, true};
 // Keeps counts of turns, 25 a dialogue, within an int.
 constexpr Range kHeldDialogues{1, 1e7};
 constexpr Range kRunDialogues{1, 1e9};
+constexpr double kLargestFloat = 3e38;
 
 /// A built-in domain keeps its name.
 std::string locate_domain(const std::string& text, const Path& folder) {
@@ -199,11 +200,19 @@ std::vector<Setting> declare_settings() {
           .decides(kScores)});
   add("Gymnasium (from Python only)", kGymnasium, {
       text({"gymnasium", "ID", "The environment that was given to acerlab.train"}, FIELD(gymnasium)),
-      number({"segment-steps", "N", "The most steps in a segment"}, {1, 10'000}, FIELD(segment_steps))});
+      number({"segment-steps", "N", "The most steps in a segment"}, {1, 10'000}, FIELD(segment_steps)),
+      text({kGymnasiumArguments, "TEXT", "That environment's arguments and wrappers, as acerlab.train found them"},
+           FIELD(gymnasium_arguments)),
+      numbers<float>({"observation-shift", "X,...", "Taken from each observed number; by default from its bounds"},
+                     {-kLargestFloat, kLargestFloat}, FIELD(observation_shift)),
+      numbers<float>({"observation-scale", "X,...", "By which that is then divided; by default from its bounds"},
+                     {0, kLargestFloat, true}, FIELD(observation_scale))});
   add("Task", kDialogues, {
       domains({"domain", "NAME|FILE", "restaurants, random, a table as X.csv, or PyDial's X-rules.json; or a list"}),
       number<std::int64_t>({"table-seed", "S", "The seed from which random makes its tables"}, kSeeds,
                            FIELD(table_seed)),
+      text({"encoding", "NAME", "A table's encoding, such as windows-1252 or utf-16; UTF-8 if not given"},
+           FIELD(columns.encoding)),
       text({"name-column", "COLUMN", "The column that names a table's rows; guessed if not given"},
            FIELD(columns.name)),
       texts({"search-slots", "COLUMN,...", "The columns that users search by; guessed if not given"},
@@ -215,18 +224,18 @@ std::vector<Setting> declare_settings() {
       texts({"list-columns", "COLUMN,...", "Columns whose cells hold several values, as in \"wifi, parking\""},
             FIELD(columns.lists)),
       texts({"missing-values", "WORD,...", "More words that stand for a missing value"}, FIELD(columns.missing)),
-      whole_numbers({"keep-lines", "N,...", "Lines of the table that are data, though they look like notes"},
+      numbers({"keep-lines", "N,...", "Lines of the table that are data, though they look like notes"},
                     kCount, FIELD(columns.kept_lines)),
-      whole_numbers({"skip-lines", "N,...", "Lines of the table that are not data"}, kCount,
+      numbers({"skip-lines", "N,...", "Lines of the table that are not data"}, kCount,
                     FIELD(columns.skipped_lines)),
-      number({"domain-rules", "1..3", "The version of the rules by which a domain's file is read"},
+      number({"domain-rules", "1..4", "4 reads a domain's file as today, and the others as earlier releases did"},
              {1, sim::kLatestRules}, FIELD(columns.rules)),
       choice<sim::BeliefKind>({"belief", "KIND", "{}; by default compact for a table and else full"},
                               {"full", "compact", "situated", "slot-free", "enriched", "per-slot"},
                               FIELD(task.belief)),
       choice<sim::Users>({"users", "KIND", "Who is simulated: {}; by default people for a table"},
                          {"pydial", "people"}, FIELD(task.users)),
-      whole_numbers({"env", "1..6", "The benchmark's error rate, masks and kind of user; or a list"}, {1, 6},
+      numbers({"env", "1..6", "The benchmark's error rate, masks and kind of user; or a list"}, {1, 6},
                     FIELD(envs)),
       number<double>({"error-rate", "X", "0 to 0.5, in place of the environment's"}, {0, 0.5},
                      FIELD(task.error_rate)),
@@ -240,7 +249,7 @@ std::vector<Setting> declare_settings() {
                               {"flat", "shared"}, FIELD(training.architecture.network)).needs(kNetwork),
       choice<rl::PayloadHead>({"payload-head", "KIND", "An output a payload, or a slot: {}"}, {"joint", "slots"},
                               FIELD(training.architecture.payload_head)).needs(kNetwork),
-      whole_numbers({"hidden", "N,N,...", "Widths of the hidden layers; if shared, a slot's and the dialogue's"}, kWidths,
+      numbers({"hidden", "N,N,...", "Widths of the hidden layers; if shared, a slot's and the dialogue's"}, kWidths,
                     FIELD(training.architecture.hidden)).needs(kNetwork),
       number<float>({"weight-deviation", "X", "Standard deviation of the first weights"}, kDeviations,
                     FIELD(training.weight_deviation)).needs(kRandomWeights),

@@ -31,8 +31,8 @@ Fingerprint shape_of(const Config& config) {
 /// Progress, in dialogues, that several threads add to.
 class SharedProgress {
  public:
-  SharedProgress(const Callbacks& callbacks, double total, bool headed)
-      : progress_(callbacks, 0, total, headed ? "success   reward    turns       left" : "") {}
+  SharedProgress(const Callbacks& callbacks, double total, const std::string& heading)
+      : progress_(callbacks, 0, total, heading) {}
 
   void add(double dialogues) {
     const std::lock_guard lock(mutex_);
@@ -46,13 +46,11 @@ class SharedProgress {
 
   void finished(const Variant& variant, const Curve& curve) {
     const std::lock_guard lock(mutex_);
-    std::string outcome = "diverged";
-    if (!curve.diverged) {
-      const sim::Score& score = curve.points.back().score;
-      outcome = fmt::format("{:6.1f}%   {:6.2f}   {:6.2f}", 100 * score.success, score.reward, score.turns);
-    }
-    progress_.line(fmt::format("{:25}   {:>8}   {}, seed {}", outcome, progress_.time_left(done_),
-                               variant.name, curve.seed));
+    const sim::Score score = curve.diverged ? sim::Score() : curve.points.back().score;
+    progress_.line(fmt::format("{:{}}   {:>8}   {}, seed {}{}",
+                               curve.diverged ? "diverged" : score_columns(score, variant.config),
+                               score_heading(variant.config).size(), progress_.time_left(done_), variant.name,
+                               curve.seed, success_remark(score, variant.config)));
   }
 
  private:
@@ -97,8 +95,12 @@ std::vector<Population> queue_of(const Study& study, std::vector<Population> pop
   std::vector<Population> queue;
   for (Population& population : populations) {
     look_up(population);
-    for (const SeedRun& seed : population) {
+    for (SeedRun& seed : population) {
       seed.require_consistent();
+      if (seed.finished() && !seed.folder.has_intact_policy()) {
+        std::filesystem::remove(seed.folder.result());
+        seed.look_up();
+      }
       if (seed.finished()) std::filesystem::remove(seed.folder.checkpoint());
     }
     std::ranges::move(unfinished(population), std::back_inserter(queue));
@@ -128,7 +130,8 @@ std::vector<double> train_queue(const Workers& workers, const Study& study,
   for (const Population& seeds : queue)
     dialogues += static_cast<double>(seeds.size()) * seeds.front().config.dialogues;
 
-  SharedProgress progress(callbacks, dialogues, workers.leads);
+  SharedProgress progress(callbacks, dialogues,
+                          workers.leads ? score_heading(queue.front().front().config) + "       left" : "");
   std::atomic<bool> failed = false;
   const auto go_on = [&] { return !failed && !callbacks.should_stop(); };
   std::vector<Device> devices = workers.gpus;

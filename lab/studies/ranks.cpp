@@ -1,11 +1,13 @@
 #include "lab/studies/ranks.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <thread>
 
@@ -28,14 +30,27 @@ std::optional<int> from_environment(std::initializer_list<const char*> names) {
   return static_cast<int>(std::strtol(std::getenv(*name), nullptr, 10));
 }
 
+/// Whether this was started by hand, in the shell of `srun --pty`. Only task 0 of that step has the terminal,
+/// and the others' shells have exited, but their variables remain. A further srun inherits SLURM_PTY_PORT, so
+/// where MPI could join its tasks, the terminal itself must be there too.
+bool is_in_slurms_shell() {
+  if (!from_environment({"SLURM_PTY_PORT"}) || from_environment({"OMPI_COMM_WORLD_SIZE"}) ||
+      from_environment({"SLURM_PROCID"}).value_or(0) > 0 || from_environment({"SLURM_TASK_PID"}) == getpid())
+    return false;
+  return !from_environment({"PMI_SIZE", "PMIX_RANK"}) || std::ifstream("/dev/tty").is_open();
+}
+
 /// How many the launcher started, if it says. Slurm's comes last, since mpirun may itself be a step of a job.
 std::optional<int> launched_count() {
+  if (is_in_slurms_shell()) return {};
   return from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
 }
 
 }  // namespace
 
-bool Ranks::launched() { return launched_count() || from_environment({"PMIX_RANK"}); }
+bool Ranks::launched() {
+  return launched_count() || (from_environment({"PMIX_RANK"}) && !is_in_slurms_shell());
+}
 
 #ifdef ACERLAB_MPI
 

@@ -9,6 +9,7 @@
 
 #include "engine/error.h"
 #include "lab/runs/own_environment.h"
+#include "lab/runs/run_folder.h"
 #include "lab/runs/warm_start.h"
 #include "lab/settings/toml_settings.h"
 
@@ -140,40 +141,65 @@ void tell_apart(std::vector<Variant>& variants) {
   }
 }
 
-Variant finish(const Draft& draft, const Section& top, Settings given, const Environments& environments) {
+/// What a run's folder has decided already, where this release would decide otherwise.
+Settings earlier_defaults(const Settings& saved) {
+  Settings kept = only(saved, options_named({"domain-rules"}));
+  if (!saved.contains("gymnasium") || saved.contains(kGymnasiumArguments)) return kept;
+  kept.merge(only(saved, options_named({"reward-scale", "steady-updates"})));
+  kept["observation-scale"] = 1;
+  return kept;
+}
+
+/// Gives the variant its config and its environment, and returns the steps that it played to choose defaults.
+int finish(Variant& variant, Settings given, const Environments& environments,
+           const std::optional<RunFolder>& begun) {
+  const bool on_dialogues = !environments || !given.contains("gymnasium");
+  if (on_dialogues) require_dialogues(given);
+  const Settings saved = begun ? begun->settings() : Settings();
+  const bool scales = given.contains("observation-scale");
+  given.merge(earlier_defaults(saved));
+  given.merge(warm_defaults(given));
+  if (on_dialogues) {
+    given.merge(table_defaults(given));
+    variant.config = configure(given);
+    if (begun && begun->holds_inputs_of(variant.config))
+      variant.config = begun->with_own_domains(variant.config);
+    return 0;
+  }
+  const rl::HostEnvironment whole = environments(given.at("gymnasium").text());
+  EnvironmentDefaults defaults = defaults_on(whole, given);
+  given.merge(defaults.settings);
+  if (begun && !saved.contains(kGymnasiumArguments)) {
+    if (!scales && !saved.contains("observation-scale")) given.erase("observation-scale");
+  } else if (!whole.arguments.empty()) {
+    given[kGymnasiumArguments] = whole.arguments;
+  }
+  variant.config = configure(given);
+  variant.environment = std::make_shared<const rl::HostEnvironment>(suited(whole, variant.config, given));
+  return defaults.probe_steps;
+}
+
+/// All the settings of a draft. Those `given` beat its own, which beat those at the top of the file.
+Settings settings_of(const Draft& draft, const Section& top, Settings given) {
   given.insert(draft.settings.begin(), draft.settings.end());
   given.insert(top.own.settings.begin(), top.own.settings.end());
   if (const Settings hardware = only(given, hardware_options()); !hardware.empty()) {
     const auto& [name, value] = *hardware.begin();
     throw InputError("{} is no part of a study; give --{} to sweep", value.origin, name);
   }
-  const bool on_dialogues = !environments || !given.contains("gymnasium");
-  if (on_dialogues) require_dialogues(given);
-  std::string name = fmt::to_string(fmt::join(draft.name, ", "));
-  Config config;
-  std::shared_ptr<const rl::HostEnvironment> environment;
-  try {
-    given.merge(warm_defaults(given));
-    if (on_dialogues) {
-      config = configure(given);
-    } else {
-      const rl::HostEnvironment whole = environments(given.at("gymnasium").text());
-      given.merge(defaults_on(whole, given));
-      config = configure(given);
-      environment = std::make_shared<const rl::HostEnvironment>(suited(whole, config, given));
-    }
-  } catch (const InputError& error) {
-    if (draft.name.empty()) throw;
-    throw InputError("in the variant '{}': {}", name, message_of(error));
-  }
-  if (draft.name.empty()) name = config.training.algorithm;
-  return {.name = name, .config = config, .environment = environment};
+  return given;
+}
+
+std::string name_of(const Draft& draft, Settings settings) {
+  if (!draft.name.empty()) return fmt::to_string(fmt::join(draft.name, ", "));
+  settings.merge(warm_defaults(settings));
+  return configure(only(settings, options_named({"algo"}))).training.algorithm;
 }
 
 }  // namespace
 
-Study Study::read(const std::filesystem::path& path, const Settings& given,
-                  const Environments& environments) {
+Study Study::read(const std::filesystem::path& path, const Settings& given, const Environments& environments,
+                  const std::filesystem::path& folder) {
   const toml::table table = parse_toml(path);
   Study study{.title = path.stem()};
   Section top;
@@ -198,13 +224,31 @@ Study Study::read(const std::filesystem::path& path, const Settings& given,
   }
   if (sections.empty()) sections.emplace_back();
 
+  std::vector<Draft> all;
   for (Section& section : sections) {
     std::vector drafts{section.own};
     section.grid.insert(section.grid.end(), top.grid.begin(), top.grid.end());
     for (const TomlEntry& axis : section.grid) drafts = crossed(drafts, axis, given);
-    for (const Draft& draft : drafts) study.variants.push_back(finish(draft, top, given, environments));
+    all.insert(all.end(), drafts.begin(), drafts.end());
+  }
+  for (Draft& draft : all) {
+    draft.settings = settings_of(draft, top, given);
+    study.variants.push_back({.name = name_of(draft, draft.settings)});
   }
   tell_apart(study.variants);
+  for (auto draft = all.begin(); Variant & variant : study.variants) {
+    std::error_code error;
+    const bool is_begun = !folder.empty() && exists(folder / variant.folder / "config.toml", error);
+    try {
+      study.probe_steps +=
+          finish(variant, draft->settings, environments,
+                 is_begun ? std::optional(RunFolder::open(folder / variant.folder)) : std::nullopt);
+    } catch (const InputError& refusal) {
+      if (draft->name.empty()) throw;
+      throw InputError("in the variant '{}': {}", variant.name, message_of(refusal));
+    }
+    ++draft;
+  }
   return study;
 }
 

@@ -24,13 +24,16 @@ struct Variant {
 };
 
 struct Study {
-  /// The settings `given` beat the file's. Whatever is wrong in it is an InputError that names the line.
+  /// The settings `given` beat the file's. Whatever is wrong in it is an InputError that names the line. A
+  /// variant that has been begun in `folder` keeps its domains as they were understood, and the defaults of
+  /// its release.
   static Study read(const std::filesystem::path& path, const Settings& given,
-                    const Environments& environments = {});
+                    const Environments& environments = {}, const std::filesystem::path& folder = {});
 
   std::string title;
   std::vector<double> test_error_rates;  ///< at which the report tests the final policies
   std::vector<Variant> variants;
+  int probe_steps = 0;  ///< as in a Run, over all the variants
 };
 
 }  // namespace acerlab::lab

@@ -48,15 +48,6 @@ std::string manifest_of(const Study& study) {
 
 }  // namespace
 
-void keep_domain_rules(const fs::path& path, Study& study) {
-  for (Variant& variant : study.variants) {
-    if (std::error_code error; !fs::exists(path / variant.folder / "config.toml", error)) continue;
-    const Settings saved = RunFolder::open(path / variant.folder).settings();
-    if (saved.contains("domain-rules") && variant.config.columns.rules == sim::kLatestRules)
-      setting("domain-rules").set(variant.config, saved.at("domain-rules"));
-  }
-}
-
 FolderLock set_up_study(const fs::path& path, const Study& study) {
   std::error_code error;
   const bool begun = fs::exists(path / kManifest, error);

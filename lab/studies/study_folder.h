@@ -9,9 +9,6 @@
 
 namespace acerlab::lab {
 
-/// Has each variant that was begun at `path` go on reading its domain by the rules of that time.
-void keep_domain_rules(const std::filesystem::path& path, Study& study);
-
 /// Starts the study at `path`, or takes it up again there, perhaps with more variants or seeds. An
 /// InputError, before anything is written, if a variant was run there under other settings.
 FolderLock set_up_study(const std::filesystem::path& path, const Study& study);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "lab/runs/own_environment.h"
 #include "lab/runs/training_loop.h"
 #include "lab/studies/populations.h"
 #include "lab/studies/ranks.h"
@@ -89,26 +90,27 @@ std::string describe_hardware(const Workers& workers, Hardware hardware, const R
 std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& file, const Settings& given,
                               const Callbacks& callbacks, const Environments& environments) {
   Sweep result{.folder = folder_for(file, given)};
+  // A callback or an environment may change the working directory.
+  const std::filesystem::path folder = absolute(result.folder);
   Study& study = result.study;
   Workers workers{.leads = ranks.is_first()};
   Hardware hardware;
   std::vector<Population> populations;
   const Shares shares(ranks, given);
   ranks.together([&] {
-    study = Study::read(file, only(given, study_settings()), environments);
-    keep_domain_rules(result.folder, study);
+    study = Study::read(file, only(given, study_settings()), environments, folder);
     // An environment of the host's has its own default for those.
     const Variant& first = study.variants.front();
     Settings asked = given;
     if (first.environment) asked.insert({{"device", first.config.device}, {"threads", first.config.threads}});
     workers.checkpoint_interval = checkpoint_seconds(given);
     workers.tasks = load_tasks(study);
-    populations = populations_of(study, result.folder,
-                                 number_or(given, "population", kLearnerCounts, kUsualPopulation));
+    populations =
+        populations_of(study, folder, number_or(given, "population", kLearnerCounts, kUsualPopulation));
     // Several ranks must all take the same kind of device, whatever their cores.
     hardware = take_hardware(workers, asked, shares,
                              ranks.count() == 1 ? expected_time(workers.tasks, populations) : ExpectedTime());
-    if (workers.gpus.empty()) populations = populations_of(study, result.folder, 1);
+    if (workers.gpus.empty()) populations = populations_of(study, folder, 1);
   });
   const std::vector<std::string> kinds = ranks.exchange(workers.gpus.empty() ? "cpu" : "cuda");
   if (std::ranges::count(kinds, kinds.front()) != ranks.count())
@@ -118,7 +120,7 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
   std::optional<FolderLock> lock;
   ranks.together([&] {
     if (!ranks.is_first()) return;
-    lock = set_up_study(result.folder, study);
+    lock = set_up_study(folder, study);
     lock->share();
     if (!lock->warning.empty()) callbacks.announce("Warning", lock->warning);
     callbacks.announce("Study",
@@ -126,13 +128,14 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
                                    counted(populations.size(), "population")));
     callbacks.announce("Device", describe_hardware(workers, hardware, ranks));
     callbacks.announce("Folder", result.folder.string());
+    callbacks.announce("Note", describe_probe(study.probe_steps));
     hardware.warn_of_driver_compile(callbacks);
     note_launcher(ranks, callbacks);
   });
 
   Workers::Estimate done{};
   ranks.together([&] {
-    if (!lock) lock = FolderLock::join(result.folder);
+    if (!lock) lock = FolderLock::join(folder);
     std::vector<Population> own;
     for (std::size_t i = ranks.own(); i < populations.size(); i += ranks.count())
       own.push_back(populations[i]);
@@ -151,8 +154,8 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
     callbacks.announce("Left",
                        fmt::format("about {} for the other seeds", duration_text(result.seconds_left)));
   for (const Variant& variant : study.variants)
-    RunFolder(result.folder / variant.folder)
-        .write_metrics(result.curves.emplace_back(results_of(result.folder, variant)));
+    RunFolder(folder / variant.folder).write_metrics(result.curves.emplace_back(results_of(folder, variant)));
+  if (std::error_code error; !equivalent(result.folder, folder, error)) result.folder = folder;
   return result;
 }
 

@@ -74,11 +74,14 @@ class Conversation:
     ) -> None:
         given = {"seed": seed, "domain": domain, "explain": explain, "phrases": phrases, **table}
         values = values_of("Conversation", given, KEYWORDS)
-        if isinstance(run, Policy):
-            own = {name: value for name, value in run._task_beside({"domain": domain}).items() if name in KEYWORDS}
-            values = values_of("Conversation", {"seed": run.seed, "best": run.best, **own}, KEYWORDS) | values
-            run = run._run
-        self._chat = _core.Chat(path_text("the run", run), values)
+        if not isinstance(run, Policy):
+            self._chat = _core.Chat(path_text("the run", run), values)
+            return
+        if seed not in (None, run.seed) or table.get("best") not in (None, run.best):
+            raise ValueError("a Policy is one snapshot of one seed; for another, give its run")
+        own = {name: value for name, value in run._task_beside({"domain": domain}).items() if name in KEYWORDS}
+        values = values_of("Conversation", own, KEYWORDS) | values
+        self._chat = _core.Chat(run._saved, {name: values[name] for name in values.keys() - {"seed", "best"}})
 
     def step(self, nbest: str | Iterable[Hypothesis]) -> Reply:
         """Hears one turn of the user, and answers it.

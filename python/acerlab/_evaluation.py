@@ -1,9 +1,8 @@
 """acerlab.evaluate."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
-from pathlib import Path
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,7 +25,7 @@ from acerlab._settings import (
 )
 
 if TYPE_CHECKING:
-    from acerlab._worlds import Environment
+    from acerlab._copies import Environment
 
 Act: TypeAlias = Callable[[Any, NDArray[np.bool_]], Any]
 
@@ -51,7 +50,8 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
 
     Args:
         policy: A `Policy`; a function from an observation and a mask to an action, as `acerlab.gym` has them;
-            a run, for the mean of its seeds; or "general", "handcrafted" or "random".
+            a run, for the mean of its seeds; or "general", "handcrafted" or "random". Seeds that diverged or lag
+            behind are left out, and `sys.stderr` says so.
         environment: A Gymnasium environment, as for `train`, to play in place of dialogues. Episode n then starts
             from `reset(seed=seed + n)`.
         **settings: `dialogues` [1000], `seed`, and the settings of the task, which for a saved policy default to its
@@ -64,18 +64,32 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
         return _on_environment(policy, environment, settings)
     if callable(policy):
         return _mean(_dialogues(policy, settings))
-    return Score(*in_detail(policy, **settings).mean)
-
-
-def in_detail(policy: Policy | PathLike, **settings: Setting) -> _core.Evaluation:
-    values = values_of("evaluate", settings, OF_SAVED)
     if isinstance(policy, Policy):
-        own = values_of("evaluate", policy._task_beside(settings) | {"best": policy.best}, OF_SAVED)
-        return _core.evaluate_seed(policy._run, policy.seed, own | values)
-    return _core.evaluate(path_text("policy", policy), values)
+        return Score(*in_detail([policy], **settings).mean)
+    test = _core.evaluate(path_text("policy", policy), values_of("evaluate", settings, OF_SAVED))
+    _remark(test.coverage)
+    return Score(*test.mean)
 
 
-def _mean(scores: Iterator[Score]) -> Score:
+def in_detail(policies: Sequence[Policy], **settings: Setting) -> _core.Evaluation:
+    """Of policies from one run."""
+    values = values_of("evaluate", policies[0]._task_beside(settings), OF_SAVED)
+    values |= values_of("evaluate", _without_best(policies[0], settings), OF_SAVED)
+    return _core.evaluate_policies([policy._saved for policy in policies], values)
+
+
+def _without_best(policy: Policy, settings: Mapping[str, Setting]) -> dict[str, Setting]:
+    if settings.get("best") not in (None, policy.best):
+        raise ValueError(f"a Policy is one snapshot; for the other, load its run with best={not policy.best}")
+    return {name: value for name, value in settings.items() if name != "best"}
+
+
+def _remark(coverage: _core.Coverage) -> None:
+    for remark in coverage.remarks:
+        print(remark, file=sys.stderr)
+
+
+def _mean(scores: Iterable[tuple[float, float, float]]) -> Score:
     return Score(*np.mean(list(scores), axis=0).tolist())
 
 
@@ -105,32 +119,14 @@ def _dialogues(act: Act, settings: Mapping[str, Setting]) -> Iterator[Score]:
 def _on_environment(
     policy: Policy | PathLike | Act, environment: "Environment", settings: Mapping[str, Setting]
 ) -> Score:
-    if isinstance(policy, Policy) or callable(policy):
-        return _mean(_episodes(policy, environment, settings))
-    folders = Path(load(policy)._run).glob("seed-*/policy.safetensors")
-    seeds = sorted(int(path.parent.name.removeprefix("seed-")) for path in folders)
-    return _mean(
-        _on_environment(load(policy, seed, best=bool(settings.get("best"))), environment, settings) for seed in seeds
-    )
-
-
-def _episodes(policy: Policy | Act, environment: "Environment", settings: Mapping[str, Setting]) -> Iterator[Score]:
-    from acerlab._worlds import World, open_world
+    from acerlab._episodes import play
 
     count, seed = _count_and_seed(settings, "episodes", USUAL_EPISODES)
-    with closing(open_world(environment)) as world:
-        if not isinstance(world, World):
-            raise TypeError("a test plays one episode at a time; give a single environment, not a vector of them")
-        if isinstance(policy, Policy) and policy._actions and policy._actions != world.actions:
-            raise ValueError(f"the policy was trained on other actions than {world.env.action_space}")
-        act = policy.predict if isinstance(policy, Policy) else policy
-        everything = np.ones(len(world.actions.summary_actions), np.bool_)
-        for episode in range(count):
-            observation, info = world.env.reset(seed=seed + episode)
-            total, turns, over = 0.0, 0, False
-            while not over and turns < world.horizon:
-                mask = world.mask(info).ravel()
-                action = act(observation, mask if mask.size else everything)
-                observation, reward, terminated, truncated, info = world.env.step(action)
-                total, turns, over = total + float(reward), turns + 1, terminated or truncated
-            yield Score(bool(info.get("is_success")), total, turns)
+    if isinstance(policy, Policy):
+        _without_best(policy, settings)
+    if isinstance(policy, Policy) or callable(policy):
+        return _mean(play(policy, environment, range(seed, seed + count)))
+    coverage = _core.Coverage(path_text("policy", policy))
+    _remark(coverage)
+    policies = [load(policy, own, best=bool(settings.get("best"))) for own in coverage.seeds]
+    return _mean(_mean(play(one, environment, range(seed, seed + count))) for one in policies)

@@ -89,9 +89,10 @@ def _svg(figure: Figure) -> bytes:
     return file.getvalue()
 
 
-def _panels(x_label: str) -> tuple[Figure, dict[str, Axes]]:
+def _panels(x_label: str, group: list[Variant]) -> tuple[Figure, dict[str, Axes]]:
     figure = Figure((WIDTH, 3.4))
-    panels = dict(zip(LABELS, figure.subplots(1, len(LABELS)), strict=True))
+    metrics = [name for name in LABELS if name != "success" or any(variant.has_success for variant in group)]
+    panels = dict(zip(metrics, figure.subplots(1, len(metrics)), strict=True))
     for metric, axes in panels.items():
         axes.set(xlabel=x_label, ylabel=LABELS[metric])
         axes.grid()
@@ -135,7 +136,7 @@ def _diagnostics(group: list[Variant]) -> Figure:
 
 def _curves(group: list[Variant], one_task: bool) -> Figure:
     """Where the tasks differ, each variant has the handcrafted policy's level in its own colour."""
-    figure, panels = _panels(_training_label(group))
+    figure, panels = _panels(_training_label(group), group)
     tests = {colour: variant.test for variant, colour in zip(group, COLOURS, strict=False) if variant.test}
     if one_task and tests:
         tests = {GREY: next(iter(tests.values()))}
@@ -149,7 +150,7 @@ def _curves(group: list[Variant], one_task: bool) -> Figure:
 
 
 def _error_rates(group: list[Variant]) -> Figure:
-    figure, panels = _panels("Errors in the test, %")
+    figure, panels = _panels("Errors in the test, %", group)
     rates = sorted(group[0].by_error_rate)
     percent = [100 * rate for rate in rates]
     for metric, axes in panels.items():

@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeAlias, TypeVar, cast, overload
 
 from acerlab import _core
@@ -12,24 +12,40 @@ from acerlab._core import Tensor
 
 
 def _computed(help_text: str) -> Tensor:
-    """An attribute that the method of its name in C++ computes, when it is first read."""
+    """A read-only attribute, which the method of its name in C++ computes when it is first read."""
 
-    def compute(batch: "Batch") -> Tensor:
-        return cast(Tensor, getattr(batch._update, str(attribute.attrname))())
+    class Computed:
+        __doc__ = help_text
 
-    attribute = cached_property(compute)
-    attribute.__doc__ = help_text
-    return cast(Tensor, attribute)
+        def __set_name__(self, owner: type, name: str) -> None:
+            self.name = name
+
+        def __get__(self, batch: "Batch | None", owner: type) -> object:
+            if batch is None:
+                return self
+            if self.name not in batch._computed:
+                batch._computed[self.name] = getattr(batch._update, self.name)()
+                batch._computed[self.name]._make_read_only()
+            return batch._computed[self.name]
+
+        def __set__(self, batch: "Batch", value: object) -> None:
+            raise AttributeError(f"batch.{self.name} is read-only, and nothing else would follow it; use a new name")
+
+    return cast(Tensor, Computed())
 
 
 class Batch:
     """The turns of one update, a row each and in no order, and what the learner's network makes of them.
 
     The number of turns changes from update to update, and every op follows it. Only what a loss reads is computed.
-
-    Attributes:
-        discount, trace_lambda, truncation, entropy_weight, critic_weight: The settings, [learners, 1, 1] each.
     """
+
+    # The run's settings, [learners, 1, 1] each.
+    discount = _computed("Gamma.")
+    trace_lambda = _computed("Lambda, the decay of the trace.")
+    truncation = _computed("c, the cap on importance weights.")
+    entropy_weight = _computed("The weight of the policy's entropy.")
+    critic_weight = _computed("The weight of the critic's squared error.")
 
     # One column each.
     reward = _computed("Times `reward_scale`.")
@@ -55,7 +71,7 @@ class Batch:
 
     def __init__(self, update: _core.Update) -> None:
         self._update = update
-        self.discount, self.trace_lambda, self.truncation, self.entropy_weight, self.critic_weight = update.scalars()
+        self._computed: dict[str, Tensor] = {}
 
     def retrace(self, value: Tensor, q_taken: Tensor, ratio: Tensor | float) -> Tensor:
         """Retrace's targets, a constant, under the run's discount, lambda and trace. Each argument has one column.
@@ -66,7 +82,7 @@ class Batch:
         for name, column in {"value": value, "q_taken": q_taken, "ratio": ratio}.items():
             if isinstance(column, Tensor) and column.shape[2] != 1:
                 raise ValueError(f"{name} has {column.shape[2]} columns; give one")
-        if not isinstance(ratio, Tensor) or ratio.live is None:
+        if not isinstance(ratio, Tensor) or not ratio.is_batch:
             ratio = _core.where(self.reward, ratio, ratio)  # the same for every turn
         return self._update.retrace(value, q_taken, ratio)
 

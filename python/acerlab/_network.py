@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-import safetensors
 from numpy.typing import NDArray
 
 from acerlab._policy import Policy, load
@@ -52,12 +51,11 @@ class Network:
     @classmethod
     def of(cls, policy: Policy | PathLike) -> Self:
         policy = policy if isinstance(policy, Policy) else load(policy)
-        with safetensors.safe_open(policy.path, "numpy") as file:
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (it is no dict)
-            metadata = file.metadata()
-        if "payload_head" not in metadata:
-            raise ValueError(f"{policy.path} holds no network; train with an algorithm that runs on the engine")
         saved, shared = policy._saved, None
+        if "payload_head" not in (metadata := saved.metadata):
+            raise ValueError(f"{policy.path} holds no network; train with an algorithm that runs on the engine")
+        arrays = saved.arrays().items()
+        weights = {name: np.frombuffer(data, np.float32).reshape(shape).copy() for name, (data, shape) in arrays}
         heads = saved.heads
         if "node.weight" in weights:
             cells = weights["global.weight"].shape[1], weights["node.weight"].shape[1]

@@ -89,8 +89,11 @@ def model_of(network: Network) -> onnx.ModelProto:
         cells = network.weights["trunk.0.weight"].shape[1]
 
     firsts, summaries = network.firsts[:-1], len(network.firsts) - 1
-    of_summaries = node("Equal", node("Gather", node("Shape", "mask"), constant(1)), constant(summaries))
-    allowed = node("Gather", "mask", node("Where", of_summaries, constant(range(summaries)), constant(firsts)), axis=1)
+    width = node("Gather", node("Shape", "mask"), constant(1))
+    # ONNX has no assertion, so a mask of any other width gets an index that is out of range, which is an error.
+    columns = node("Where", node("Equal", width, constant(network.firsts[-1])), constant(firsts), width)
+    columns = node("Where", node("Equal", width, constant(summaries)), constant(range(summaries)), columns)
+    allowed = node("Gather", "mask", columns, axis=1, name="mask_has_an_entry_for_each_action")
     summary = node("ArgMax", node("Where", allowed, scores, constant(-np.inf, np.float32)), axis=1, keepdims=0)
 
     payload = constant(0)

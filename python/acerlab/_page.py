@@ -97,6 +97,7 @@ def _rows(variants: list[Variant]) -> Iterator[list[str]]:
     baselines: dict[str, list[str]] = {}
     for variant in variants:
         scores = [interval(variant.final[metric]).text(DIGITS[metric]) for metric in METRICS]
+        scores[0] *= variant.has_success
         seconds = f"{np.mean(variant.seconds):.1f}" if variant.seconds else ""
         yield [variant.name, variant.task, str(len(variant.seeds)), *scores, seconds, "; ".join(_remarks(variant))]
         if variant.test:
@@ -110,6 +111,8 @@ def _remarks(variant: Variant) -> Iterator[str]:
         yield "diverged: seed " + ", ".join(map(str, variant.diverged))
     if not variant.finished:
         yield "unfinished"
+    if lagging := variant.lagging:
+        yield "left out, as they lag: seed " + ", ".join(map(str, lagging))
     if variant.seeds and not variant.test:
         yield f"its snapshot after {variant.dialogues[-1]:,}"
 

@@ -1,7 +1,6 @@
 """acerlab.load, and the policy that it gives."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,10 +16,10 @@ TABLE = TASK.keys() & OF_CHAT
 
 
 class Policy:
-    """One seed's greedy policy, on the CPU. `load` makes it.
+    """One seed's greedy policy, on the CPU. `load` makes it, and nothing that happens to its run afterwards changes it.
 
     Attributes:
-        path: Its `policy.safetensors`. That of "general" is in the memory of this process.
+        path: The file that it was read from. That of "general" is in the memory of this process.
         seed: The seed that trained it.
         best: Whether it is that of the best snapshot, and not of the last.
         cells: The name of each number that it observes.
@@ -33,7 +32,7 @@ class Policy:
             "load", {"seed": seed, "best": best, **task}, some("seed") | TASK | {"best": OF_CHAT["best"]}
         )
         self.best = best
-        self._saved = _core.SavedPolicy(path_text("the run", run), values)
+        self._saved = _core.LoadedPolicy(path_text("the run", run), values)
         self._run = str(self._saved.run)
         self._task = {name: value for name, value in task.items() if value is not None}
         if "domain" in self._task:  # by absolute paths, since the working directory may change
@@ -70,15 +69,11 @@ class Policy:
 
     def q(self, observation: ArrayLike, mask: ArrayLike | None = None) -> NDArray[np.float64]:
         """Each action's discounted return, in units of reward. NaN where it is masked, or the learner has no Q."""
-        return self._ask(self._saved.q, observation, mask) / self._reward_scale
+        return self._ask(self._saved.q, observation, mask) / self._saved.reward_scale
 
     def value(self, observation: ArrayLike, mask: ArrayLike | None = None) -> NDArray[np.float64]:
         """V, in units of reward: a number, or [batch]. NaN if the learner has no critic."""
-        return self._ask(self._saved.value, observation, mask) / self._reward_scale
-
-    @cached_property
-    def _reward_scale(self) -> float:
-        return self._saved.reward_scale
+        return self._ask(self._saved.value, observation, mask) / self._saved.reward_scale
 
     def _ask(self, ask: Callable[..., NDArray[T]], observation: ArrayLike, mask: ArrayLike | None) -> NDArray[T]:
         try:
@@ -113,7 +108,7 @@ class Policy:
 
 
 def load(run: PathLike, seed: int | None = None, *, best: bool = False, **task: Setting) -> Policy:
-    """The policy of `seed` in a run's folder, or "general"; by default that of its first seed.
+    """The policy of `seed` in a run's folder, or "general"; by default that of its first seed that a mean would cover.
 
     Args:
         run: The folder.

@@ -14,7 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from acerlab import _core
 from acerlab._evaluation import MOST_EPISODES, in_detail
+from acerlab._policy import Policy, load
 from acerlab._run import DIAGNOSTICS, METRICS, by_name
 from acerlab._settings import PathLike, whole_number
 
@@ -36,7 +38,7 @@ class Test:
 
 @dataclass
 class Variant:
-    """A run. The seeds that diverged are left out of every number, and so are those that lag behind.
+    """A run, or those of its seeds that had the same scalars. The seeds that diverged are left out of every number, and so are those that lag behind.
 
     Attributes:
         dialogues: [snapshots].
@@ -61,11 +63,17 @@ class Variant:
     by_error_rate: dict[float, Test] = field(default_factory=dict)
     samples: list[dict[str, Any]] = field(default_factory=list)
     diagnostics: Scores = field(default_factory=dict)
+    lagging: list[int] = field(default_factory=list)
 
     @property
     def final(self) -> Scores:
         """The test's scores, or without one the last snapshot's."""
         return self.test.scores if self.test else {name: curve[-1:].ravel() for name, curve in self.curves.items()}
+
+    @property
+    def has_success(self) -> bool:
+        """Many Gymnasium environments have no such notion."""
+        return "gymnasium" not in self.config or bool(self.curves["success"].any())
 
     @property
     def task(self) -> str:
@@ -115,7 +123,7 @@ def read(*folders: PathLike, dialogues: int = 1000) -> list[Study]:
     if runs:
         plans.append(("runs", "Runs", runs, []))
     return [
-        Study(name, title, [_variant(*entry, dialogues, rates) for entry in variants.items()], dialogues)
+        Study(name, title, [one for run in variants.items() for one in _variants(*run, dialogues, rates)], dialogues)
         for name, title, variants, rates in plans
     ]
 
@@ -146,10 +154,27 @@ def _scores(rows: NDArray[np.float64]) -> Scores:
     return dict(zip(METRICS, rows, strict=True)) | {"success": 100 * rows[0]}
 
 
-def _variant(name: str, folder: Path, dialogues: int, error_rates: list[float]) -> Variant:
+def _variants(name: str, folder: Path, dialogues: int, error_rates: list[float]) -> Iterator[Variant]:
+    """Seeds with different scalars are no samples of one mean, so each set of scalars is a variant."""
+    groups: dict[tuple[tuple[str, float], ...], list[int]] = defaultdict(list)
     with _reading(folder / "config.toml"):
         config = tomllib.loads((folder / "config.toml").read_text("utf-8-sig"))
-        planned = range(config["seed"], config["seed"] + config["seeds"])
+        per_seed = (setting.name.replace("-", "_") for setting in _core.all_settings() if setting.per_seed)
+        varied = [key for key in per_seed if isinstance(config.get(key), list) and len(set(config[key])) > 1]
+        for place in range(config["seeds"]):
+            groups[tuple((key, config[key][place]) for key in varied)].append(config["seed"] + place)
+    for scalars, seeds in groups.items():
+        own_name = ", ".join([name, *(f"{key.replace('_', '-')} {value:g}" for key, value in scalars)])
+        variant = _variant(own_name, folder, config | dict(scalars), seeds)
+        if variant.finished and variant.seeds and "gymnasium" not in config:
+            policies = [load(folder, seed) for seed in variant.seeds]
+            variant.test = _test(policies, dialogues, None)
+            variant.by_error_rate = {rate: _test(policies, dialogues, rate) for rate in error_rates}
+            variant.samples = _samples(policies[0])
+        yield variant
+
+
+def _variant(name: str, folder: Path, config: dict[str, Any], planned: list[int]) -> Variant:
     snapshots: dict[int, list[list[float]]] = defaultdict(list)
     with _reading(folder / "metrics.csv"), open(folder / "metrics.csv", newline="", encoding="utf-8-sig") as file:
         for row in csv.DictReader(file):
@@ -160,7 +185,9 @@ def _variant(name: str, folder: Path, dialogues: int, error_rates: list[float]) 
         if (path := folder / f"seed-{seed}" / "result.json").exists():
             with _reading(path):
                 result = _versioned(path, "acerlab result 1")
-                results[seed], snapshots[seed] = result["diverged"], result["snapshots"]
+                # That of a shorter run stays until the seed finishes the longer one.
+                if result["diverged"] or result["snapshots"][-1][0] >= config["dialogues"]:
+                    results[seed], snapshots[seed] = result["diverged"], result["snapshots"]
         if not results.get(seed) and (path := path.with_name("time.json")).exists():
             with _reading(path):
                 time = json.loads(path.read_bytes())
@@ -175,11 +202,8 @@ def _variant(name: str, folder: Path, dialogues: int, error_rates: list[float]) 
     played = table[0, :, :1].ravel().astype(np.int64)
     finished = len(results) == len(planned)
     variant = Variant(name, config, seeds, diverged, finished, played, _scores(table[1:]), seconds, hardware)
+    variant.lagging = [seed for seed in living if seeds and seed not in seeds]
     variant.diagnostics = _diagnostics(folder / "diagnostics.csv", played, seeds)
-    if finished and seeds and "gymnasium" not in config:
-        variant.test = _test(folder, seeds, dialogues, None)
-        variant.by_error_rate = {rate: _test(folder, seeds, dialogues, rate) for rate in error_rates}
-        variant.samples = _samples(folder, seeds[0])
     return variant
 
 
@@ -193,9 +217,9 @@ def _diagnostics(path: Path, played: NDArray[np.int64], seeds: list[int]) -> Sco
     return by_name(np.reshape(means, (len(played), len(seeds), len(DIAGNOSTICS))))
 
 
-def _test(folder: Path, seeds: list[int], dialogues: int, error_rate: float | None) -> Test:
-    test = in_detail(folder, dialogues=dialogues, error_rate=error_rate)
-    rows = np.array([score for seed, *score in test.scores if seed in seeds]).T
+def _test(policies: list[Policy], dialogues: int, error_rate: float | None) -> Test:
+    test = in_detail(policies, dialogues=dialogues, error_rate=error_rate)
+    rows = np.array([score for _, *score in test.scores]).T
     handcrafted = _scores(np.array(test.handcrafted()))
     return Test(
         _scores(rows),
@@ -205,8 +229,8 @@ def _test(folder: Path, seeds: list[int], dialogues: int, error_rate: float | No
     )
 
 
-def _samples(folder: Path, seed: int) -> list[dict[str, Any]]:
+def _samples(policy: Policy) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "samples.jsonl")
-        in_detail(folder, dialogues=SAMPLE_DIALOGUES, transcripts=path)
-        return [line for line in map(json.loads, path.read_bytes().splitlines()) if line["seed"] == seed]
+        in_detail([policy], dialogues=SAMPLE_DIALOGUES, transcripts=path)
+        return list(map(json.loads, path.read_bytes().splitlines()))

@@ -20,7 +20,7 @@ def by_name(means: ArrayLike) -> dict[str, NDArray[np.float64]]:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The greedy test of every seed, after so many `dialogues` (or segments). Each array has an entry a seed."""
+    """The greedy test of every seed that has not diverged, after so many `dialogues` (or segments). Each array has an entry a seed."""
 
     dialogues: int
     seeds: NDArray[np.int64]
@@ -44,6 +44,8 @@ class Run:
         reward: [snapshots, seeds]: the mean return, neither discounted nor scaled.
         turns: [snapshots, seeds]: the mean length.
         diagnostics: By name, [snapshots, seeds]: how the updates since the snapshot before went. See docs/acer.md.
+        diverged: The seeds that did. Their columns of those arrays are NaN.
+        probe_steps: The random steps that this call played on an environment before training, to choose defaults.
     """
 
     path: Path
@@ -55,6 +57,8 @@ class Run:
     reward: NDArray[np.float64]
     turns: NDArray[np.float64]
     diagnostics: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    diverged: tuple[int, ...] = ()
+    probe_steps: int = 0
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -62,12 +66,14 @@ class Run:
     @classmethod
     def _of(cls, run: _core.Run) -> Self:
         snapshots, seeds = run.snapshots, np.array(run.seeds, np.int64)
-        rows = np.array(list(snapshots.values()), np.float64).reshape(len(snapshots), len(seeds), 1 + len(METRICS))
+        living = ~np.isin(seeds, run.diverged)
+        rows = np.full((len(snapshots), len(seeds), 1 + len(METRICS)), np.nan)
+        rows[:, living] = np.reshape(list(snapshots.values()), rows[:, living].shape)
         _, success, reward, turns = np.moveaxis(rows, -1, 0).copy()
         means = np.reshape(
             [list(own.values()) for own in run.diagnostics.values()], (*rows.shape[:2], len(DIAGNOSTICS))
         )
+        means[:, ~living] = np.nan
         played = np.array(list(snapshots), np.int64)
-        return cls(
-            run.folder.absolute(), run.complete, run.seconds, seeds, played, success, reward, turns, by_name(means)
-        )
+        arrays = seeds, played, success, reward, turns, by_name(means)
+        return cls(run.folder.absolute(), run.complete, run.seconds, *arrays, tuple(run.diverged), run.probe_steps)

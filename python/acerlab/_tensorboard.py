@@ -11,18 +11,21 @@ from acerlab._run import METRICS, Snapshot
 class TensorBoardLog:
     """It writes nothing before the first snapshot, so its folder may lie within the run's."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, has_success: bool) -> None:
+        """Without `has_success`, the share of successes is left out until there has been one."""
         nearest = next(path for path in (Path(folder), *Path(folder).absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise ValueError(f"{nearest} is a file; give tensorboard a folder")
-        self._folder = folder
+        self._folder = str(Path(folder).absolute())
+        self._has_success = has_success
         self._writer: Writer | None = None
 
     def __call__(self, snapshot: Snapshot) -> None:
         self._writer = self._writer or Writer(self._folder)
         diagnostics = {f"diagnostics/{name}": values for name, values in snapshot.diagnostics.items()}
+        self._has_success |= bool(snapshot.success.any())
         for name, values in ({name: getattr(snapshot, name) for name in METRICS} | diagnostics).items():
-            if np.isnan(values).all():
+            if np.isnan(values).all() or (name == "success" and not self._has_success):
                 continue
             self._writer.add_scalar(name, values.mean(), snapshot.dialogues)
             for seed, value in zip(snapshot.seeds, values, strict=True) if len(values) > 1 else ():

@@ -11,12 +11,16 @@ from acerlab._run import Run
 from acerlab._settings import Keyword, PathLike, Setting, Values, keywords_of, path_text, values_of
 
 if TYPE_CHECKING:
-    from acerlab._worlds import Environment, Source
+    from acerlab._copies import Environment
+    from acerlab._worlds import Source
+
+# The settings that come from the environment itself.
+FOUND_OUT = ("gymnasium", "gymnasium-arguments")
 
 
 def _keywords(options: list[_core.Option], gymnasium: bool) -> dict[str, Keyword]:
     """Where there are no dialogues, training counts segments and a test counts episodes."""
-    keywords = keywords_of(option for option in options if option.name != "gymnasium")
+    keywords = keywords_of(option for option in options if option.name not in FOUND_OUT)
     return keywords | {
         name.replace("dialogues", "episodes" if name.startswith("eval") else "segments"): keyword
         for name, keyword in keywords.items()
@@ -57,7 +61,7 @@ def train(
     Raises:
         ValueError: A setting or a file is bad. The message is the command's.
         TypeError: There is no such setting, or it takes another type.
-        RuntimeError: Training diverged, or a GPU failed its check.
+        RuntimeError: Every seed diverged, or a GPU failed its check.
 
     Settings:
     """
@@ -71,7 +75,12 @@ def train(
         if tensorboard is not None:
             from acerlab._tensorboard import TensorBoardLog
 
-            callbacks.insert(0, stack.enter_context(closing(TensorBoardLog(path_text("tensorboard", tensorboard)))))
+            callbacks.insert(
+                0,
+                stack.enter_context(
+                    closing(TensorBoardLog(path_text("tensorboard", tensorboard), environment is None))
+                ),
+            )
         monitor = Monitor(progress, callbacks, waits_for_snapshots=callback is not None)
         with monitor.watching():
             source = None if environment is None else _source(environment)
@@ -119,5 +128,5 @@ if train.__doc__:
     train.__doc__ += "\n    ".join(
         f"    {option.name.replace('-', '_')}: {option.help}" + f" [{option.usual}]" * bool(option.usual)
         for option in _core.training_options()
-        if option.name != "gymnasium"
+        if option.name not in FOUND_OUT
     )

@@ -1,73 +1,60 @@
 """A user's Gymnasium environment, as C++ plays it."""
 
-import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from typing import Any, SupportsFloat, TypeAlias
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
-from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorActionWrapper
+from gymnasium.wrappers import StickyAction, TimeLimit
 from numpy.typing import NDArray
 
 from acerlab import _arrays
+from acerlab._arguments import arguments_of
+from acerlab._copies import Env, Environment, VectorEnv, layers_of, made, require_independent, rows_of
 from acerlab._spaces import Actions, Observations
 
-Env: TypeAlias = gymnasium.Env[Any, Any]
-VectorEnv: TypeAlias = gymnasium.vector.VectorEnv[Any, Any, Any]
-Environment: TypeAlias = str | Env | VectorEnv | Callable[[], Env | VectorEnv]
 # The cells, the mask (empty if there is none), the reward, and whether it terminated, was truncated and succeeded.
 StepResult: TypeAlias = tuple[NDArray[np.float32], list[bool], float, bool, bool, bool]
 
 USUAL_HORIZON = 10_000
+MOST_VALUES = 1 << 20
 NO_MASK = np.zeros(0, np.bool_)
 
 
-def _refuse_running_statistics(env: Env | VectorEnv) -> None:
-    """Each copy would gather its own, so a policy would be tested on other inputs than it was trained on."""
-    while isinstance(env, gymnasium.Wrapper | gymnasium.vector.VectorWrapper):
-        if getattr(env, "update_running_mean", False):
-            raise ValueError(
-                f"{type(env).__name__} is still gathering statistics, which the copies of the environment cannot "
-                "share; play it until they settle, and then set its update_running_mean to False"
-            )
-        env = env.env
+def _limited(count: int, what: str) -> int:
+    if count > MOST_VALUES:
+        raise ValueError(
+            f"{what} has {count:,} values, and the network a weight for each; give at most {MOST_VALUES:,}"
+        )
+    return count
 
 
-def _made(environment: Environment) -> Env | VectorEnv:
-    if isinstance(environment, str):
-        try:
-            return gymnasium.make(environment)
-        except gymnasium.error.Error as error:
-            raise ValueError(str(error)) from error
-    if isinstance(environment, gymnasium.Env | gymnasium.vector.VectorEnv):
-        _refuse_running_statistics(environment)
-        if isinstance(environment.unwrapped, AsyncVectorEnv):
-            raise ValueError("an AsyncVectorEnv cannot be copied; give a function that makes one")
-        return copy.deepcopy(environment)
-    made = environment() if callable(environment) else environment
-    if not isinstance(made, gymnasium.Env | gymnasium.vector.VectorEnv):
-        raise TypeError(f"the environment cannot be {made!r}; give a Gymnasium id or Env, or a function that makes one")
-    return made
+def _range(start: Any, count: Any, what: str) -> range:
+    """In Python's integers, since a space's own type may be too narrow for its end."""
+    return range(int(start), int(start) + _limited(int(count), what))
 
 
 def _actions_of(space: gymnasium.Space[Any]) -> Actions:
     if isinstance(space, Discrete):
-        return Actions((), (range(int(space.start), int(space.start + space.n)),))
+        return Actions((), (_range(space.start, space.n, "the action"),))
     if isinstance(space, MultiBinary):
-        return Actions(space.shape, (range(2),) * math.prod(space.shape))
+        return Actions(space.shape, (range(2),) * _limited(math.prod(space.shape), "the action"))
     if isinstance(space, MultiDiscrete):
-        return Actions(space.shape, tuple(map(range, space.start.ravel(), (space.start + space.nvec).ravel())))
+        parts = zip(space.start.ravel(), space.nvec.ravel(), strict=True)
+        return Actions(space.shape, tuple(_range(*part, "a part of the action") for part in parts))
     raise ValueError(f"the action space cannot be {space}; give a Discrete one, a MultiDiscrete or a MultiBinary")
 
 
 def _observations_of(space: gymnasium.Space[Any]) -> Observations:
     if isinstance(space, Discrete):
-        return Observations(states=range(int(space.start), int(space.start + space.n)))
+        return Observations(states=_range(space.start, space.n, "the observation"))
     if isinstance(space, Box):
+        _limited(math.prod(space.shape), "the observation")
         return Observations(space.shape)
     raise ValueError(
         f"the observation space cannot be {space}; give a Box or a Discrete one, "
@@ -75,44 +62,76 @@ def _observations_of(space: gymnasium.Space[Any]) -> Observations:
     )
 
 
+def horizon_of(env: Env | VectorEnv) -> int:
+    """A vector environment's spec has the limit that was registered, and not the one that it was made with."""
+    if limits := [horizon_of(row) for row in rows_of(env)]:
+        return max(limits)
+    if limits := [layer._max_episode_steps for layer in layers_of(env) if isinstance(layer, TimeLimit)]:
+        return min(limits)
+    limit = env.spec and env.spec.kwargs.get("max_episode_steps", env.spec.max_episode_steps)
+    return int(limit) if limit and limit > 0 else USUAL_HORIZON
+
+
+def _renumbering(env: Env | VectorEnv) -> str | None:
+    """The name of a wrapper that changes the actions, unless one outside it may have changed the masks to match."""
+    for layer in (layer for each in (env, *rows_of(env)) for layer in layers_of(each)):
+        is_users = not type(layer).__module__.startswith("gymnasium.")
+        if hasattr(layer, "action_masks") or (is_users and "step" in vars(type(layer))):
+            return None
+        if isinstance(layer, gymnasium.ActionWrapper | VectorActionWrapper) and not isinstance(layer, StickyAction):
+            return type(layer).__name__
+    return None
+
+
+def _own_masks(env: Env | VectorEnv) -> Callable[[], Any] | None:
+    return next((layer.action_masks for layer in layers_of(env) if hasattr(layer, "action_masks")), None)
+
+
 class _Copy:
     """A new copy of an environment. Its summary actions are numbered from 0."""
 
     def __init__(self, env: Env | VectorEnv, observations: gymnasium.Space[Any], actions: gymnasium.Space[Any]) -> None:
         self.close = env.close
+        self.observation_space, self.action_space = observations, actions
         self.actions = _actions_of(actions)
         self.observations = _observations_of(observations)
-        self.name = env.spec.id if env.spec else type(env.unwrapped).__name__
-        self.horizon = (env.spec and env.spec.max_episode_steps) or USUAL_HORIZON
-        self._type = actions.dtype
-        self._masks: Callable[[], Any] | None = None
+        self._masks = _own_masks(env)
+        self._renumbering = cache(partial(_renumbering, env))
 
-    def mask(self, info: dict[str, Any]) -> NDArray[np.bool_]:
-        mask = self._masks() if self._masks else info.get("action_mask")
-        if mask is not None and self.actions.shape:
+    def _checked(self, mask: Any) -> NDArray[np.bool_]:
+        if mask is None:
+            return NO_MASK
+        if self.actions.shape:
             raise ValueError("an action of several parts takes no mask; leave it out")
-        return NO_MASK if mask is None else _arrays.bools("the mask", mask)
+        if wrapper := self._renumbering():
+            raise ValueError(
+                f"{wrapper} changes the actions, and the mask is of those beneath it; "
+                "give a wrapper outside it an action_masks() for the new actions"
+            )
+        return _arrays.bools("the mask", mask).ravel()
 
 
 class World(_Copy):
     def __init__(self, env: Env) -> None:
         super().__init__(env, env.observation_space, env.action_space)
         self.env = env
-        self._masks = env.get_wrapper_attr("action_masks") if env.has_wrapper_attr("action_masks") else None
+
+    def mask(self, info: dict[str, Any]) -> NDArray[np.bool_]:
+        return self._checked(self._masks() if self._masks else info.get("action_mask"))
 
     def reset(self, seed: int) -> StepResult:
         observation, info = self.env.reset(seed=seed)
         return self._result(observation, 0, False, False, info)
 
     def step(self, summary: int, payload: int) -> StepResult:
-        actions = self.actions
-        action = actions.joined(summary, payload).astype(self._type) if actions.shape else actions.parts[0][summary]
+        actions, dtype = self.actions, self.action_space.dtype
+        action = actions.joined(summary, payload).astype(dtype) if actions.shape else actions.parts[0][summary]
         return self._result(*self.env.step(action))
 
     def _result(
         self, observation: Any, reward: SupportsFloat, terminated: bool, truncated: bool, info: dict[str, Any]
     ) -> StepResult:
-        cells, mask = self.observations.rows(observation).ravel(), self.mask(info).ravel().tolist()
+        cells, mask = self.observations.rows(observation).ravel(), self.mask(info).tolist()
         return cells, mask, float(reward), bool(terminated), bool(truncated), bool(info.get("is_success"))
 
 
@@ -123,51 +142,76 @@ class VectorWorld(_Copy):
         super().__init__(envs, envs.single_observation_space, envs.single_action_space)
         if envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP) != AutoresetMode.NEXT_STEP:
             raise ValueError("a vector environment must reset on the step after an end; give autoreset_mode NEXT_STEP")
-        self.envs = envs
-        self._masks = getattr(envs, "action_masks", None)
+        self.env = envs
         inner = envs.unwrapped
-        if isinstance(inner, SyncVectorEnv | AsyncVectorEnv) and all(inner.call("has_wrapper_attr", "action_masks")):
-            self._masks = partial(inner.call, "action_masks")
+        if not self._masks and isinstance(inner, SyncVectorEnv | AsyncVectorEnv):
+            has_masks = inner.call("has_wrapper_attr", "action_masks")
+            if any(has_masks) and not all(has_masks):
+                raise ValueError("only some rows of the vector environment have action_masks(); give it to them all")
+            self._masks = partial(inner.call, "action_masks") if any(has_masks) else None
+
+    def entries(self, infos: Any, key: str) -> Sequence[Any]:
+        """Each row's entry, or None where it has none. Under DictInfoToList each row has its own dictionary."""
+        if not isinstance(infos, dict):
+            return [info.get(key) for info in infos]
+        if key not in infos:
+            return [None] * self.env.num_envs
+        present = infos.get(f"_{key}", [True] * self.env.num_envs)
+        return [entry if is_there else None for entry, is_there in zip(infos[key], present, strict=True)]
+
+    def masks(self, infos: Any) -> list[NDArray[np.bool_]]:
+        masks = self._masks() if self._masks else self.entries(infos, "action_mask")
+        if len(masks) != self.env.num_envs:
+            raise ValueError(
+                f"the environment gave {len(masks)} masks; give one for each of its {self.env.num_envs} rows"
+            )
+        return [self._checked(mask) for mask in masks]
 
     def reset(self, seed: int) -> tuple[Any, ...]:
-        observations, infos = self.envs.reset(seed=seed)
-        never = np.zeros(self.envs.num_envs, np.bool_)
+        observations, infos = self.env.reset(seed=seed)
+        never = np.zeros(self.env.num_envs, np.bool_)
         return self._results(observations, never, never, never, infos)
 
     def step(self, summaries: list[int], payloads: list[int]) -> tuple[Any, ...]:
-        return self._results(*self.envs.step(self.actions.joined(summaries, payloads).astype(self._type)))
+        return self._results(*self.env.step(self.actions.joined(summaries, payloads).astype(self.action_space.dtype)))
 
-    def _results(
-        self, observations: Any, rewards: Any, terminated: Any, truncated: Any, infos: dict[str, Any]
-    ) -> tuple[Any, ...]:
-        success = infos.get("is_success", np.zeros(self.envs.num_envs))
-        flags = (np.asarray(each, np.bool_).tolist() for each in (terminated, truncated, success))
+    def _results(self, observations: Any, rewards: Any, terminated: Any, truncated: Any, infos: Any) -> tuple[Any, ...]:
         return (
             self.observations.rows(observations),
-            self.mask(infos).tolist(),
+            [mask.tolist() for mask in self.masks(infos)],
             np.asarray(rewards, float).tolist(),
-            *flags,
+            *(np.asarray(flags, np.bool_).tolist() for flags in (terminated, truncated)),
+            list(map(bool, self.entries(infos, "is_success"))),
         )
 
 
 def open_world(environment: Environment) -> World | VectorWorld:
-    env = _made(environment)
+    env = made(environment)
     return World(env) if isinstance(env, gymnasium.Env) else VectorWorld(env)
 
 
 class Source:
-    """An environment's spaces, as rl::Spaces has them. Calling it opens a copy."""
+    """An environment's spaces, bounds and arguments, as rl::HostEnvironment has them. Calling it opens a copy."""
 
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
-        with closing(self()) as sample:
-            self.name = sample.name
+        with closing(self()) as sample, closing(self()) as other:
+            env = sample.env
+            require_independent(env, other.env)
+            self.name = env.spec.id if env.spec else type(env.unwrapped).__name__
             self.cells = sample.observations.cells()
             self.max_cells = 1 if sample.observations.states else len(self.cells)
             self.summary_actions = sample.actions.summary_actions
             self.payload_slots = sample.actions.payload_slots
-            self.horizon = min(sample.horizon, 2**31 - 1)
-            self.width = sample.envs.num_envs if isinstance(sample, VectorWorld) else 0
+            self.horizon = min(horizon_of(env), 2**31 - 1)
+            self.width = sample.env.num_envs if isinstance(sample, VectorWorld) else 0
+            space = sample.observation_space
+            bounds = (space.low, space.high) if isinstance(space, Box) else ((), ())
+            self.lows, self.highs = (np.asarray(bound, float).ravel().tolist() for bound in bounds)
+            # An object that has been played differs from a new one until it is reset.
+            for world in (sample, other):
+                world.env.reset(seed=0)
+            self.arguments = arguments_of(env, other.env)
 
     def __call__(self) -> World | VectorWorld:
         return open_world(self._environment)

@@ -99,7 +99,7 @@ def synchronize(device: str | Tensor = "cuda") -> None:
 
 
 def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices: bool = False) -> Tensor:
-    """A copy of numbers as float32, or of `indices` as int32. To a recorded step it is a constant.
+    """A copy of numbers as float32, or of `indices` as int32. It is a constant, whatever they came from.
 
     The device is "cpu", "cuda", "cuda:N" or that of a tensor. In a learner give a tensor, such as `batch.weights`.
     """
@@ -112,15 +112,20 @@ def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices
 
 def to_numpy(x: Tensor) -> np.ndarray[Any, Any]:
     """A copy on the host, from any device. It waits for the device, so no recorded step may call it."""
-    return np.from_dlpack(x._on_host())
+    return np.asarray(x)
 
 
 def gradients(loss: Tensor, targets: Sequence[Tensor]) -> list[Tensor]:
-    """Of one number a learner, with respect to each target. They are constants, so there are no second derivatives."""
+    """Of one number a learner, with respect to each target.
+
+    Raises:
+        ValueError: The gradient would be wrong. It needs a value that has been overwritten, or the loss depends on a
+            target through an earlier gradient, an `assign` or a `Network`'s input.
+    """
     if isinstance(targets, Tensor):
         raise TypeError("the targets are a tensor; give a list of them")
     if not loss.depends_on_variables:
-        raise ValueError("the loss is a constant, as is any gradient; build it from a `variable`")
+        raise ValueError("the loss is a constant; build it from a `variable`")
     return _core.gradients(loss, targets)
 
 
@@ -133,7 +138,13 @@ def record(step: Callable[[], object], device: str = "cpu") -> Callable[[], None
 
     On a GPU that is one graph launch. Python's numbers are frozen, so keep what changes in tensors, and `assign` them.
     """
-    return _core.Recording(_gpu(device), step).replay
+    recording = _core.Recording(_gpu(device), step)
+    if recording.has_dropped_an_input:
+        raise ValueError(
+            "the step replaces a tensor that it reads, as x = x + 1 does, and a replay would read the old one again; "
+            "write in place, as x += 1 and x.assign(x + 1) do"
+        )
+    return recording.replay
 
 
 class Network:
@@ -144,6 +155,8 @@ class Network:
         hidden: The width of each hidden layer.
         heads: The width of each head, by name.
     """
+
+    __slots__ = ("_names", "_network")
 
     def __init__(self, inputs: int, hidden: Sequence[int], heads: Mapping[str, int]) -> None:
         self._names = list(heads)
@@ -163,27 +176,45 @@ class Network:
         return self._network.layers(weights)
 
     def __call__(self, weights: Tensor, x: Tensor) -> dict[str, Tensor]:
-        """Each head's outputs for the rows of `x`. They are differentiable in the weights, and `x` is a constant."""
-        if x.depends_on_variables:
-            raise ValueError("no gradient reaches a network's input; give stop_gradient(x), or build the layers with @")
+        """Each head's outputs for the rows of `x`. They are differentiable in the weights, and not in `x`."""
         return dict(zip(self._names, self._network(weights, x), strict=False))
 
 
 class Adam:
-    """Adam on a copy of flat weights, [learners, 1, size], with one learning rate or one for each learner.
+    """Adam on a copy of flat weights, [learners, 1, size], with one learning rate or one for each learner."""
 
-    Attributes:
-        weights: What each step changes in place. It is a variable, so take gradients with respect to it.
-    """
+    __slots__ = ("_adam", "_learning_rate", "_weights")
 
     def __init__(self, weights: Tensor, learning_rate: float | Sequence[float] = 0.001) -> None:
-        rates = _arrays.floats("learning_rate", learning_rate)
-        if rates.shape not in ((), weights.shape[:1]) or not (np.isfinite(rates) & (rates >= 0)).all():
-            raise ValueError(
-                f"learning_rate cannot be {learning_rate}; give a number from 0 up, or {weights.shape[0]} of them"
-            )
-        self.weights = variable(stop_gradient(weights) * 1)
-        self._adam = _core.Adam(self.weights, np.broadcast_to(rates, weights.shape[:1]).tolist())
+        self._weights = variable(stop_gradient(weights) * 1)
+        self._adam = _core.Adam(self._weights, self._each_rate(learning_rate))
+        self._learning_rate = learning_rate
+
+    def _each_rate(self, learning_rate: float | Sequence[float]) -> list[float]:
+        rates, learners = _arrays.floats("learning_rate", learning_rate), self._weights.shape[0]
+        if rates.shape not in ((), (learners,)) or not (np.isfinite(rates) & (rates >= 0)).all():
+            raise ValueError(f"learning_rate cannot be {learning_rate}; give a number from 0 up, or {learners} of them")
+        return list(np.broadcast_to(rates, learners))
+
+    @property
+    def weights(self) -> Tensor:
+        """What each step changes in place. It is a variable, so take gradients with respect to it."""
+        return self._weights
+
+    @weights.setter
+    def weights(self, values: Tensor) -> None:
+        if values is not self._weights:
+            self._weights.assign(stop_gradient(values))
+
+    @property
+    def learning_rate(self) -> float | Sequence[float]:
+        """It can be set between steps, and between the replays of a recorded step."""
+        return tuple(self._learning_rate) if isinstance(self._learning_rate, list) else self._learning_rate
+
+    @learning_rate.setter
+    def learning_rate(self, learning_rate: float | Sequence[float]) -> None:
+        self._adam.set_learning_rates(self._each_rate(learning_rate))
+        self._learning_rate = learning_rate
 
     def step(self, gradient: Tensor) -> None:
         self._adam.step(gradient)

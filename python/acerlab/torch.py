@@ -1,7 +1,8 @@
 """A policy as a plain PyTorch module."""
 
+from typing import Any
+
 import torch
-from safetensors.torch import load_file
 
 from acerlab import _policy
 from acerlab._network import ABSENT, DEPARTURE, USUAL, Network, Nodes
@@ -15,7 +16,8 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
 
     Its state dict has the names of `policy.safetensors`: `trunk.0` and so on, and the heads, which for ACER are
     `policy` and `q`, and with master actions also `payload_policy` and `payload_q`. A shared network has
-    `global`, `node`, `mix`, `global_head` and `node_head`, and gives the same heads.
+    `global_`, `node`, `mix`, `global_head` and `node_head`, and gives the same heads. The file calls the first
+    `global`, which Python cannot name in exported code, and `load_state_dict` takes either name.
 
     Args:
         like: A `Policy`, or a run's folder.
@@ -31,14 +33,21 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
 
         self.trunk = torch.nn.ModuleList(map(linear, network.trunk))
         for name in ("global", "node", "mix", "global_head", "node_head") if network.shared else network.heads:
-            self.add_module(name, linear(name))
+            self.add_module("global_" if name == "global" else name, linear(name))
         self.shared = network.shared
         self.heads, self.chooser = network.heads, network.chooser
+        self.actions = int(network.firsts[-1])
         self.master, self.joint, self.start = network.master, network.joint, network.start
         self.register_buffer("firsts", torch.from_numpy(network.firsts[:-1]), persistent=False)
         self.register_buffer("takes_payload", torch.from_numpy(network.takes_payload), persistent=False)
         digits = None if network.digits is None else torch.from_numpy(network.digits)
         self.register_buffer("digits", digits, persistent=False)
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
+        for part in ("weight", "bias"):
+            if f"{prefix}global.{part}" in state_dict:
+                state_dict[f"{prefix}global_.{part}"] = state_dict.pop(f"{prefix}global.{part}")
+        super()._load_from_state_dict(state_dict, prefix, *rest)
 
     def forward(self, observation: torch.Tensor) -> dict[str, torch.Tensor]:
         """Each head's outputs for [..., cells]. A Box observation goes in flattened, and a Discrete one one-hot."""
@@ -52,7 +61,7 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
 
     def _shared_heads(self, observation: torch.Tensor, shape: Nodes) -> dict[str, torch.Tensor]:
         x = observation[..., shape.global_cells :].unflatten(-1, (shape.nodes, shape.cells))
-        g = torch.relu(self.get_submodule("global")(observation[..., : shape.global_cells]))
+        g = torch.relu(self.global_(observation[..., : shape.global_cells]))
         h = torch.relu(self.node(x))
         u = torch.relu(self.mix(torch.cat([h, g.unsqueeze(-2).expand(*h.shape[:-1], -1)], -1)))
         logits, q, value = self.global_head(g).split(shape.global_actions, -1)
@@ -88,6 +97,9 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
         outputs = self(observation)
         scores = outputs[self.chooser]
         if mask is not None:
+            if mask.shape[-1] not in (len(self.firsts), self.actions):
+                widths = " or ".join(map(str, sorted({len(self.firsts), self.actions})))
+                raise ValueError(f"the mask has {mask.shape[-1]} entries; give {widths}")
             allowed = mask if mask.shape[-1] == len(self.firsts) else mask[..., self.firsts]
             scores = scores.masked_fill(allowed == 0, -torch.inf)
         summary = scores.argmax(-1)
@@ -106,5 +118,5 @@ def load(policy: _policy.Policy | PathLike) -> PolicyNetwork:
     """The module with the weights of a `Policy`, or of a run's first seed."""
     policy = policy if isinstance(policy, _policy.Policy) else _policy.load(policy)
     module = PolicyNetwork(policy)
-    module.load_state_dict(load_file(policy.path))
+    module.load_state_dict({name: torch.from_numpy(array) for name, array in Network.of(policy).weights.items()})
     return module

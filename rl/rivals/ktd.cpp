@@ -121,6 +121,9 @@ Eigen::VectorXd first_mean(const Approximator& q, const Settings& settings, std:
   return mean;
 }
 
+/// No Q of a return that an environment pays needs such a weight.
+constexpr double kLargestWeight = 1e6;
+
 class Ktd : public HostLearner {
  public:
   Ktd(const Spaces& spaces, const Settings& settings, const LearnerSettings& learner)
@@ -131,7 +134,8 @@ class Ktd : public HostLearner {
         process_noise_(knob(settings, "process-noise")),
         reward_noise_(knob(settings, "reward-noise")),
         bonus_(knob(settings, "bonus")),
-        bonus_midpoint_(knob(settings, "bonus-midpoint")) {}
+        bonus_midpoint_(knob(settings, "bonus-midpoint")),
+        largest_weight_(kLargestWeight * std::max(learner.acer.reward_scale, 1.0F)) {}
 
   Action explore(const Observed& observed, kernels::Random& /*random*/) const override {
     std::vector<ActionValue> values;
@@ -157,7 +161,10 @@ class Ktd : public HostLearner {
     filter_.correct(images, turn.reward, reward_noise_);
   }
 
-  bool diverged() const override { return !filter_.state().allFinite(); }
+  /// The filter works in doubles, so it can be lost long before any number overflows.
+  bool diverged() const override {
+    return !filter_.state().allFinite() || filter_.state().col(0).cwiseAbs().maxCoeff() > largest_weight_;
+  }
 
   ArrayFile policy() const override {
     ArrayFile file;
@@ -181,7 +188,7 @@ class Ktd : public HostLearner {
 
   Approximator q_;
   UnscentedFilter filter_;
-  double discount_, process_noise_, reward_noise_, bonus_, bonus_midpoint_;
+  double discount_, process_noise_, reward_noise_, bonus_, bonus_midpoint_, largest_weight_;
 };
 
 std::unique_ptr<HostLearner> start(const Spaces& spaces, const Settings& settings,

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 #include <unordered_set>
 
 #include "sim/domains/lists.h"
 #include "sim/domains/missing.h"
 #include "sim/domains/text.h"
+#include "sim/domains/units.h"
 #include "sim/rules/tables.h"
 
 namespace acerlab::sim {
@@ -71,9 +73,30 @@ bool heads_identifiers(std::string_view header) {
          header.ends_with("number") || header.ends_with(" no") || header.ends_with(" no.");
 }
 
+/// "long" does beside "lat".
+bool heads_coordinate(std::string_view header, const std::vector<std::string>& all) {
+  const auto is_beside = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(all, [&](const std::string& other) { return has_word(other, words); });
+  };
+  return (has_word(header, {"long"}) && is_beside({"lat", "latitude"})) ||
+         has_word(header, {"easting", "northing", "coord", "coordinate", "geolat", "geolong"});
+}
+
+/// Up to three texts, such as `"free", "on request" and 2 more`.
+std::string some_cells(const std::vector<std::string_view>& texts, const std::vector<std::size_t>& places) {
+  constexpr std::size_t kShown = 3;
+  std::vector<std::string_view> own;
+  for (const std::size_t place : places) {
+    if (own.size() < kShown && std::ranges::count(own, texts[place]) == 0) own.push_back(texts[place]);
+  }
+  const auto more = std::ranges::count_if(
+      places, [&](std::size_t place) { return std::ranges::count(own, texts[place]) == 0; });
+  return fmt::format("{:?}{}", fmt::join(own, ", "), more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
 }  // namespace
 
-Column::Column(Sheet& sheet, std::size_t place, Holds holds, const ColumnChoices& choices)
+Column::Column(Sheet& sheet, std::size_t place, Holds holds, bool is_searched, const ColumnChoices& choices)
     : ColumnRole{sheet.header.cells[place]},
       index(place),
       rows(static_cast<int>(sheet.rows.size())),
@@ -85,20 +108,24 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, const ColumnChoices
     if (is_missing(cell) || (!holds_labels && also_missing.contains(cell))) cell.clear();
   }
   if (!holds_labels && choices.rules > 1) guess_missing(sheet);
+  const bool is_latest = choices.rules == kLatestRules;
+  if (is_latest && holds == Holds::kUnknown) guess_sentinel(sheet);
+  is_coordinate_ = is_latest && heads_coordinate(header, sheet.header.cells);
 
-  Texts texts;
-  for (const Sheet::Row& row : sheet.rows) {
-    const std::string& cell = row.cells[index];
-    if (!cell.empty()) texts.push_back(cell);
-    with_letters_ += std::ranges::any_of(cell, [](unsigned char byte) { return byte >= 'a'; }) ? 1 : 0;
-  }
+  const bool may_hold_numbers = !holds_labels && holds != Holds::kLists;
+  if (may_hold_numbers) quantities = Quantities::read(filled_cells(sheet));
+  const bool is_mixed = is_latest && may_hold_numbers && !quantities;
+  if (is_mixed) read_mixed_numbers(sheet, holds == Holds::kNumbers);
+  const Texts texts = filled_cells(sheet);
   filled = static_cast<int>(texts.size());
-  if (!holds_labels && holds != Holds::kLists) quantities = Quantities::read(texts);
+  with_letters_ = static_cast<int>(std::ranges::count_if(texts, [](std::string_view cell) {
+    return std::ranges::any_of(cell, [](unsigned char byte) { return byte >= 'a'; });
+  }));
   if (holds == Holds::kNumbers && !quantities)
     sheet.refuse(
         0,
         fmt::format("{:?} does not hold only numbers of one unit; leave it out of --number-columns", header));
-  if (holds == Holds::kUnknown && quantities) {
+  if (holds == Holds::kUnknown && quantities && !is_mixed) {
     if (choices.rules > 1) guess_labels(texts, *quantities);
     if (holds_labels || (choices.rules == 1 && !quantities->fit_first_rules(texts))) quantities.reset();
   }
@@ -111,25 +138,178 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, const ColumnChoices
   } else {
     merge_full_stops(sheet, texts);
   }
-  if (holds == Holds::kLists || (holds == Holds::kUnknown && !quantities && choices.rules >= kRulesForPeople))
-    find_lists(sheet, holds == Holds::kLists);
+  const bool chosen = holds == Holds::kLists;
+  if (!chosen && (holds != Holds::kUnknown || quantities || choices.rules < kRulesForPeople)) return;
+  if (is_latest) {
+    find_lists_in_any_form(sheet, chosen, is_searched ? kMostRowSets : std::min(few(), kMostRowSets));
+    recurs_ = items.empty() && has_recurring_values(sheet);
+  } else {
+    const Texts cells = filled_cells(sheet);
+    find_lists({cells.begin(), cells.end()}, sheet, chosen, std::min(few(), kMostRowSets));
+  }
 }
 
-void Column::find_lists(const Sheet& sheet, bool chosen) {
-  std::set<std::string_view> cells;
-  for (const Sheet::Row& row : sheet.rows) cells.insert(row.cells[index]);
-  cells.erase("");
-  if (!chosen && (heads_details(header) || !look_like_lists(cells))) return;
+Column::Texts Column::filled_cells(const Sheet& sheet) const {
+  Texts texts;
+  for (const Sheet::Row& row : sheet.rows) {
+    if (!row.cells[index].empty()) texts.push_back(row.cells[index]);
+  }
+  return texts;
+}
+
+// Many programs write -1 or -999 for a value that they lack.
+void Column::guess_sentinel(Sheet& sheet) {
+  const auto is_sentinel = [](std::string_view cell) {
+    return is_among(cell, {"-1", "-1.0", "-1.00", "-99", "-999", "-999.0", "-9999", "-9999.0"});
+  };
+  Texts others = filled_cells(sheet);
+  const auto first = std::ranges::find_if(others, is_sentinel);
+  if (first == others.end()) return;
+  const std::string sentinel(*first);
+  std::erase(others, sentinel);
+  if (std::ranges::any_of(others, [](std::string_view cell) { return cell.starts_with('-'); })) return;
+  // Floors and ratings run through 0 in a few steps, and temperatures may go below it at all.
+  const std::set<std::string_view> values(others.begin(), others.end());
+  const bool counts_through_zero =
+      (values.contains("0") || values.contains("0.0")) && std::ssize(values) <= kMostUncut;
+  const bool can_be_negative = has_word(header, {"floor", "level", "storey", "temp", "temperature", "change",
+                                                 "delta", "offset", "balance", "sentiment"});
+  if (sentinel.starts_with("-1") && Quantities::read(others) && (counts_through_zero || can_be_negative)) {
+    assumptions.push_back(
+        fmt::format("{0:?} under {1:?} is a number; if it is a missing value, give --missing-values={0}",
+                    sentinel, header));
+    return;
+  }
+  assumptions.push_back(fmt::format("{:?} under {:?} is a missing value; if not, give --{}-columns {}",
+                                    sentinel, header, Quantities::read(others) ? "number" : "label",
+                                    as_flag()));
+  for (std::size_t row = 0; row < sheet.rows.size(); ++row) {
+    if (std::string& cell = sheet.rows[row].cells[index]; cell == sentinel)
+      emptied_.emplace_back(row, std::exchange(cell, ""));
+  }
+}
+
+void Column::read_mixed_numbers(Sheet& sheet, bool chosen) {
+  const Texts texts = filled_cells(sheet);
+  const std::optional<MixedQuantities> mixed = MixedQuantities::read(texts, heads_money(header));
+  if (!mixed) return;
+  const auto& [numbers, odd, adapted] = *mixed;
+  const auto is_code = [&](std::size_t place) {
+    return texts[place].size() > 1 && texts[place].find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  if (!chosen && (numbers.follow_word() || heads_identifiers(header) || heads_names(header) ||
+                  std::ranges::any_of(odd, is_code)))
+    return;
+  // Among a few numbers, a word that recurs is a value like them, as "studio" is among counts of bedrooms.
+  constexpr std::size_t kOneIn = 10, kFewestForOne = 5;
+  std::set<std::string_view> words;
+  for (const std::size_t place : odd) words.insert(texts[place]);
+  const bool has_many = numbers.distinct() > kMostUncut;
+  const bool are_rare =
+      kOneIn * odd.size() <= texts.size() || (odd.size() == 1 && texts.size() >= kFewestForOne);
+  if (!chosen && (!are_rare || (!has_many && words.size() < odd.size()))) {
+    if (has_many || are_rare)
+      assumptions.push_back(
+          fmt::format("{:?} holds text, as in {}; to compare its numbers, give --number-columns {}", header,
+                      some_cells(texts, odd), as_flag()));
+    return;
+  }
+
+  quantities = numbers;
+  if (!adapted.empty()) {
+    // Where the unit is on the few, they are the odd ones.
+    std::vector<std::size_t> rare;
+    for (std::size_t place = 0; place < texts.size(); ++place) {
+      const bool is_adapted = std::ranges::binary_search(adapted, place);
+      if (!std::ranges::binary_search(odd, place) &&
+          is_adapted == (2 * adapted.size() <= numbers.numbers.size()))
+        rare.push_back(place);
+    }
+    assumptions.push_back(fmt::format(
+        "{:?} holds numbers such as {}, {} too; if not, give --label-columns {}", header,
+        numbers.name(numbers.numbers.front()), some_cells(texts, rare.empty() ? adapted : rare), as_flag()));
+  }
+  if (odd.empty()) return;
+  odd_assumption_ = fmt::format(
+      "{:?} holds numbers, so a search takes {} for a missing value; if not, give --label-columns {}", header,
+      some_cells(texts, odd), as_flag());
+  assumptions.push_back(odd_assumption_);
+  for (std::size_t row = 0, place = 0; row < sheet.rows.size(); ++row) {
+    std::string& cell = sheet.rows[row].cells[index];
+    if (!cell.empty() && std::ranges::binary_search(odd, place++))
+      odd_.emplace_back(row, std::exchange(cell, ""));
+  }
+}
+
+bool Column::find_lists(const std::set<std::string_view>& cells, const Sheet& sheet, bool chosen,
+                        int most_items) {
+  if (!chosen && (heads_details(header) || !look_like_lists(cells))) return false;
   std::set<std::string> found = items_of(cells);
   if (chosen && found.size() > kMostRowSets)
     sheet.refuse(0, fmt::format("the lists under {:?} hold {} different values, and at most {} can be; leave "
                                 "it out of --list-columns",
                                 header, found.size(), kMostRowSets));
-  if (!chosen && std::ssize(found) > std::min(few(), kMostRowSets)) return;
+  if (!chosen && std::ssize(found) > most_items) return false;
   items = std::move(found);
   if (!chosen)
     assumptions.push_back(
         fmt::format("{:?} holds lists of values; if not, give --label-columns {}", header, as_flag()));
+  return true;
+}
+
+// A column has one way to part its items. So a slash counts only where nothing else does, and "a/c, wifi" has
+// two.
+void Column::find_lists_in_any_form(Sheet& sheet, bool chosen, int most_items) {
+  const auto spelt = [&](const Sheet::Row& row) -> const std::string& {
+    return sheet.spelt.at(row.line)[index];
+  };
+  const auto any_has = [&](std::string_view marks) {
+    return std::ranges::any_of(sheet.rows, [&](const Sheet::Row& row) {
+      return !row.cells[index].empty() && spelt(row).find_first_of(marks) != std::string::npos;
+    });
+  };
+  const bool is_bracketed = filled > 0 && std::ranges::all_of(filled_cells(sheet), is_bracketed_list);
+  const bool has_plain_lists = is_bracketed || any_has(",;|\n\r");
+  for (const std::string_view separator : {"", " / ", "•", "·", " + ", "/"}) {
+    const auto has_it = [&](const Sheet::Row& row) {
+      return !row.cells[index].empty() && spelt(row).find(separator) != std::string::npos;
+    };
+    if (separator.empty() ? !has_plain_lists
+                          : std::ranges::none_of(sheet.rows, has_it) || with_letters_ < filled)
+      continue;
+    std::vector<std::string> cells;
+    for (const Sheet::Row& row : sheet.rows) {
+      const bool stays = row.cells[index].empty() || (separator.empty() && !is_bracketed &&
+                                                      spelt(row).find_first_of("\n\r") == std::string::npos);
+      cells.push_back(stays ? row.cells[index] : with_commas(spelt(row), separator));
+    }
+    std::set<std::string_view> different(cells.begin(), cells.end());
+    different.erase("");
+    const bool is_sure =
+        chosen || (is_bracketed && !different.empty() && std::ssize(items_of(different)) <= kMostRowSets);
+    if (!find_lists(different, sheet, is_sure, most_items)) continue;
+    distinct = static_cast<int>(different.size());
+    for (std::size_t row = 0; row < cells.size(); ++row) sheet.rows[row].cells[index] = std::move(cells[row]);
+    return;
+  }
+  if (const Texts cells = filled_cells(sheet); chosen)
+    find_lists({cells.begin(), cells.end()}, sheet, true, most_items);
+}
+
+// As directors and states do: there are many, they are short, and most rows share theirs with another row.
+bool Column::has_recurring_values(const Sheet& sheet) const {
+  constexpr std::size_t kLongest = 40;
+  if (with_letters_ < kNearlyAll * filled || distinct > kMostSearchValues || heads_details(header) ||
+      heads_identifiers(header) || has_word(header, {"date", "time", "timestamp", "updated", "created"}))
+    return false;
+  std::map<std::string_view, int> counts;
+  std::size_t letters = 0;
+  for (const std::string_view cell : filled_cells(sheet)) {
+    ++counts[cell];
+    letters += cell.size();
+  }
+  const auto alone = std::ranges::count(counts | std::views::values, 1);
+  return 2 * alone < filled && letters <= kLongest * filled;
 }
 
 void Column::guess_missing(Sheet& sheet) {
@@ -205,7 +385,13 @@ void Column::merge_full_stops(Sheet& sheet, const Texts& texts) {
 
 void Column::take_as_names(Sheet& sheet) {
   for (const auto& [row, text] : emptied_) sheet.rows[row].cells[index] = text;
+  keep_odd_cells(sheet);
   assumptions.clear();
+}
+
+void Column::keep_odd_cells(Sheet& sheet) {
+  for (const auto& [row, text] : odd_) sheet.rows[row].cells[index] = text;
+  std::erase(assumptions, odd_assumption_);
 }
 
 std::string Column::as_flag() const {
@@ -249,12 +435,12 @@ std::optional<std::string> Column::unsearchable(int rules) const {
   if (items.size() > 1) return std::nullopt;
   if (quantities && distinct > kMostUncut) {
     const std::map<double, std::string> ranges = quantities->names();
-    if (rules >= kRulesForPeople && !heads_identifiers(header) && !quantities->follow_word() &&
-        !has_doubtful_mark && ranges.begin()->second != ranges.rbegin()->second)
+    if (rules >= kRulesForPeople && !heads_identifiers(header) && !is_coordinate_ &&
+        !quantities->follow_word() && !has_doubtful_mark && ranges.begin()->second != ranges.rbegin()->second)
       return std::nullopt;
     return fmt::format("{} different numbers", fmt::group_digits(distinct));
   }
-  if (distinct > few())
+  if (distinct > few() && !recurs_)
     return fmt::format("{} values, where up to {} count as few", fmt::group_digits(distinct), few());
   return std::nullopt;
 }

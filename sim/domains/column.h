@@ -23,8 +23,8 @@ class Column : public ColumnRole {
   /// As the names of the rows, from worst to best.
   enum class Merit { kNone, kNumbered, kDetail, kMostlyDistinct, kDistinct, kHeaded };
 
-  /// Empties its missing values in the sheet.
-  Column(Sheet& sheet, std::size_t place, Holds holds, const ColumnChoices& choices);
+  /// Empties its missing values in the sheet. It `is_searched` if --search-slots names it.
+  Column(Sheet& sheet, std::size_t place, Holds holds, bool is_searched, const ColumnChoices& choices);
 
   /// From 0 or from 1, in any order.
   bool numbers_the_rows() const;
@@ -33,6 +33,7 @@ class Column : public ColumnRole {
   bool could_hold_shared_names() const {
     return !quantities && items.empty() && with_letters_ == rows && distinct > few();
   }
+  bool has_few_values() const { return distinct <= few() || !items.empty(); }
   /// Why it is no search slot unless it is chosen. Nothing if it is one.
   std::optional<std::string> unsearchable(int rules = kLatestRules) const;
 
@@ -42,6 +43,8 @@ class Column : public ColumnRole {
   }
   /// Puts back what only looked missing, since an entity may well be called Nan.
   void take_as_names(Sheet& sheet);
+  /// Puts back the words among its numbers, which matter only to a search.
+  void keep_odd_cells(Sheet& sheet);
   /// The header as a flag's value.
   std::string as_flag() const;
 
@@ -58,12 +61,20 @@ class Column : public ColumnRole {
 
   int few() const;
   void guess_missing(Sheet& sheet);
+  void guess_sentinel(Sheet& sheet);
+  Texts filled_cells(const Sheet& sheet) const;
+  void read_mixed_numbers(Sheet& sheet, bool chosen);
   void guess_labels(const Texts& texts, const Quantities& numbers);
-  void find_lists(const Sheet& sheet, bool chosen);
+  bool find_lists(const std::set<std::string_view>& cells, const Sheet& sheet, bool chosen, int most_items);
+  void find_lists_in_any_form(Sheet& sheet, bool chosen, int most_items);
+  bool has_recurring_values(const Sheet& sheet) const;
   void merge_full_stops(Sheet& sheet, const Texts& texts);
 
   int with_letters_ = 0;
-  std::vector<std::pair<std::size_t, std::string>> emptied_;  // by a guess: the row, and its text
+  bool is_coordinate_ = false, recurs_ = false;
+  using Emptied = std::vector<std::pair<std::size_t, std::string>>;  // the row, and its text
+  Emptied emptied_, odd_;  // as missing values, and as words among numbers
+  std::string odd_assumption_;
 };
 
 }  // namespace acerlab::sim

@@ -11,6 +11,7 @@
 #include "sim/domains/random_tables.h"
 #include "sim/domains/restaurants.h"
 #include "sim/domains/table.h"
+#include "sim/domains/understood.h"
 #include "sim/rules/tables.h"
 
 namespace acerlab::sim {
@@ -101,11 +102,15 @@ std::vector<std::string> domain_files(const std::string& name_or_path) {
 }
 
 Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices) {
+  if (is_workbook(name_or_path))
+    throw InputError("{:?} is a workbook; save it as CSV, and give that file", name_or_path);
+  if (std::optional<Domain> stored = read_understood(name_or_path, choices)) return std::move(*stored);
   if (is_table(name_or_path)) return read_table(name_or_path, choices).domain;
-  const auto& [name, slots, labels, numbers, missing, kept, skipped, rules, lists] = choices;
-  if (name || slots.size() + labels.size() + numbers.size() + missing.size() + kept.size() + skipped.size() +
-                      lists.size() >
-                  0) {
+  const auto& [name, slots, labels, numbers, missing, kept, skipped, rules, lists, encoding] = choices;
+  if (name || encoding ||
+      slots.size() + labels.size() + numbers.size() + missing.size() + kept.size() + skipped.size() +
+              lists.size() >
+          0) {
     throw InputError(
         "{:?} is no CSV file; leave out --name-column, --search-slots and the other flags for a table",
         name_or_path);

@@ -64,8 +64,9 @@ struct Domain {
   Users users = Users::kPyDial;              ///< unless the settings say otherwise
 };
 
-/// Each version of the rules for reading a domain is kept, so that an old run's copy reads as it did.
-inline constexpr int kLatestRules = 3;
+/// Releases up to the version 3 of the rules for reading a domain did not store what they had understood, so
+/// their rules are kept. Runs do now (understood.h), so a guess can change without a further version.
+inline constexpr int kLatestRules = 4;
 /// The first that knows lists, namesakes and exact numbers, and whose tables meet people.
 inline constexpr int kRulesForPeople = 3;
 
@@ -80,11 +81,12 @@ struct ColumnChoices {
   std::vector<int> kept_lines, skipped_lines;
   int rules = kLatestRules;
   std::vector<std::string> lists;  ///< columns whose cells hold several values, even if they do not look it
+  std::optional<std::string> encoding;  ///< a name that iconv knows; UTF-8 if there is none
 };
 
 /// A built-in domain by its name, a CSV file, or PyDial's `X-rules.json` with the `X-dbase.db` beside it.
 /// `random` is the first of random_tables.h. Throws InputError if a file is missing, damaged or at odds with
-/// the other.
+/// the other. A run's copy of a file gives the domain that the run stored beside it.
 Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices = {});
 
 /// The files that `load_domain` reads, which lie in one folder. The first is the one that it is given.

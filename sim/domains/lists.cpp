@@ -1,9 +1,12 @@
 #include "sim/domains/lists.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
 #include "sim/domains/missing.h"
+#include "sim/domains/text.h"
 
 namespace acerlab::sim {
 
@@ -35,6 +38,29 @@ std::set<std::string> items_of(const std::set<std::string_view>& cells) {
     for (std::string& item : items_of(cell)) all.insert(std::move(item));
   }
   return all;
+}
+
+bool is_bracketed_list(std::string_view cell) {
+  return (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('{') && cell.ends_with('}'));
+}
+
+std::string with_commas(std::string_view spelt, std::string_view separator) {
+  std::string text(spelt);
+  for (const std::string_view mark : {std::string_view("\n"), std::string_view("\r"), separator}) {
+    for (std::size_t at = 0; !mark.empty() && (at = text.find(mark, at)) != std::string::npos;)
+      text.replace(at, mark.size(), ";");
+  }
+  text = folded(text).value_or("");
+  const bool is_bracketed = is_bracketed_list(text);
+  std::vector<std::string> items = items_of(is_bracketed ? text.substr(1, text.size() - 2) : text);
+  for (std::string& item : items) {
+    if (is_bracketed && item.size() > 1 && item.front() == item.back() &&
+        is_among(item.substr(0, 1), {"'", "\""}))
+      item = item.substr(1, item.size() - 2);
+    if (item.starts_with("- ") || item.starts_with("* ")) item.erase(0, 2);
+  }
+  std::erase_if(items, is_missing);
+  return fmt::to_string(fmt::join(items, ", "));
 }
 
 bool look_like_lists(const std::set<std::string_view>& cells) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sim/domains/text.h"
+#include "sim/domains/units.h"
 
 namespace acerlab::sim {
 namespace {
@@ -148,7 +149,74 @@ std::optional<Quantities> read_with(char point, const std::vector<std::string_vi
   return result;
 }
 
+/// The commonest text around the numbers. A currency or a unit wins over none, even where few numbers have
+/// it.
+Quantities commonest_form(const std::vector<std::optional<Quantities>>& each) {
+  std::map<std::pair<std::string_view, std::string_view>, std::pair<int, const Quantities*>> forms;
+  for (const std::optional<Quantities>& one : each) {
+    if (one) ++forms.try_emplace({trimmed(one->before), trimmed(one->after)}, 0, &*one).first->second.first;
+  }
+  const auto merit = [](const auto& form) {
+    const auto& [before, after] = form.first;
+    const bool is_known = is_currency(before) || is_currency(after) || is_unit(after);
+    return std::pair(is_known, form.second.first);
+  };
+  if (forms.empty()) return {};
+  const Quantities& best = *std::ranges::max_element(forms, {}, merit)->second.second;
+  return {.before = best.before, .after = best.after};
+}
+
+/// The number in the column's unit, if it clearly has one.
+std::optional<double> in_unit_of(const Quantities& column, const Quantities& one) {
+  constexpr int kDigitsKept = 12;  // so that 821 m is 0.821 km, with no error of rounding
+  const std::string_view before = trimmed(one.before), after = trimmed(one.after);
+  const std::string_view own_before = trimmed(column.before), own_after = trimmed(column.after);
+  const double number = one.numbers.front();
+  const bool is_bare = before.empty() && after.empty();
+  if (is_bare ? !column.follow_word() : before == own_before && after == own_after) return number;
+  if (before == own_after && after == own_before) return number;  // 5 € beside €5
+  const std::optional<double> factor = before == own_before ? conversion(after, own_after) : std::nullopt;
+  if (!factor) return std::nullopt;
+  const std::string rounded = fmt::format("{:.{}g}", number * *factor, kDigitsKept);
+  double converted = 0;
+  std::from_chars(rounded.data(), rounded.data() + rounded.size(), converted);
+  return converted;
+}
+
+MixedQuantities read_mixed(char point, const std::vector<std::string_view>& texts, bool is_money) {
+  std::vector<std::optional<Quantities>> each;
+  for (const std::string_view text : texts) each.push_back(read_with(point, {text}));
+  MixedQuantities mixed{commonest_form(each)};
+  Quantities& column = mixed.quantities;
+  const bool can_be_free = is_money || is_currency(column.before) || is_currency(column.after);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const std::optional<double> number = each[i]                             ? in_unit_of(column, *each[i])
+                                         : can_be_free && texts[i] == "free" ? std::optional(0.0)
+                                                                             : std::nullopt;
+    if (!number) {
+      mixed.odd.push_back(i);
+      continue;
+    }
+    column.numbers.push_back(*number);
+    if (!each[i] || trimmed(each[i]->before) != trimmed(column.before) ||
+        trimmed(each[i]->after) != trimmed(column.after))
+      mixed.adapted.push_back(i);
+  }
+  return mixed;
+}
+
 }  // namespace
+
+std::optional<MixedQuantities> MixedQuantities::read(const std::vector<std::string_view>& texts,
+                                                     bool is_money) {
+  MixedQuantities best = read_mixed('.', texts, is_money);
+  const MixedQuantities with_comma = read_mixed(',', texts, is_money);
+  const std::vector<double>&numbers = best.quantities.numbers, &others = with_comma.quantities.numbers;
+  if (with_comma.odd == best.odd && others != numbers)
+    best.quantities.doubtful = std::ranges::mismatch(numbers, others).in1 - numbers.begin();
+  if (with_comma.odd.size() < best.odd.size()) best = with_comma;
+  return !texts.empty() && 2 * best.odd.size() <= texts.size() ? std::optional(best) : std::nullopt;
+}
 
 std::optional<Quantities> Quantities::read(const std::vector<std::string_view>& texts) {
   std::optional<Quantities> with_point = read_with('.', texts);

@@ -39,4 +39,15 @@ struct Quantities {
   std::map<double, std::string> fractions;  ///< those that were written with one, such as 1½
 };
 
+/// A column that is mostly numbers, though they are not all written alike.
+struct MixedQuantities {
+  /// Nothing unless at least half of the texts are numbers. In a column of money, "free" is 0.
+  static std::optional<MixedQuantities> read(const std::vector<std::string_view>& texts, bool is_money);
+
+  Quantities quantities;         ///< of the texts that are not `odd`, in the commonest unit
+  std::vector<std::size_t> odd;  ///< the places of those that are no number, or one of another kind
+  std::vector<std::size_t>
+      adapted;  ///< those of the numbers that were given the column's unit, or converted to it
+};
+
 }  // namespace acerlab::sim

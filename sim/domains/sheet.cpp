@@ -2,6 +2,7 @@
 
 #include <csv.h>
 #include <fmt/format.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -20,7 +21,9 @@ namespace {
 
 using Row = Sheet::Row;
 
-constexpr std::string_view kSaveAsUtf8 = "save the file as \"CSV UTF-8\"";
+constexpr std::string_view kSaveAsUtf8 =
+    "save the file as \"CSV UTF-8\", or name its encoding, as in --encoding windows-1252 or --encoding "
+    "utf-16";
 
 /// libcsv, a line at a time, so that each record knows where it starts.
 class Records {
@@ -90,7 +93,25 @@ class Records {
   bool misquoted_ = false;
 };
 
-std::string read_text(const Sheet& sheet) {
+std::string decoded(const Sheet& sheet, std::string bytes, const std::string& encoding) {
+  constexpr std::size_t kMostGrowth = 12;  // one byte of TSCII can stand for four letters
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1 || encoding.empty())
+    sheet.refuse(0,
+                 fmt::format("there is no encoding {:?}; give one such as windows-1252 or utf-16", encoding));
+  std::string text(kMostGrowth * bytes.size(), '\0');
+  char *from = bytes.data(), *to = text.data();
+  std::size_t unread = bytes.size(), room = text.size();
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  text.resize(text.size() - room);
+  if (unread > 0)
+    sheet.refuse(1 + static_cast<int>(std::ranges::count(text, '\n')),
+                 fmt::format("the text is not {}; {}", encoding, kSaveAsUtf8));
+  return text;
+}
+
+std::string read_text(const Sheet& sheet, const std::optional<std::string>& encoding) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(sheet.path, ignored)) sheet.refuse(0, "no such file; check the path");
   const std::ifstream file(sheet.path, std::ios::binary);
@@ -99,7 +120,9 @@ std::string read_text(const Sheet& sheet) {
   stream << file.rdbuf();
   std::string text = std::move(stream).str();
 
-  // UTF-16 and workbooks are full of zeros, which UTF-8 would allow.
+  if (text.starts_with("PK\3\4")) sheet.refuse(0, "it is a workbook under another name; save it as CSV");
+  if (encoding) text = decoded(sheet, std::move(text), *encoding);
+  // UTF-16 is full of zeros, which UTF-8 would allow.
   if (const auto zero = std::ranges::find(text, '\0'); zero != text.end())
     sheet.refuse(1 + static_cast<int>(std::count(text.begin(), zero, '\n')),
                  fmt::format("it holds a zero byte, which UTF-8 text does not; {}", kSaveAsUtf8));
@@ -278,7 +301,7 @@ void Sheet::refuse(int line, std::string_view cause) const {
 
 Sheet read_sheet(const std::string& path, const ColumnChoices& choices) {
   Sheet sheet{path};
-  const std::string text = read_text(sheet);
+  const std::string text = read_text(sheet, choices.encoding);
   sheet.separator = find_separator(sheet, text);
   read_rows(sheet, text, choices.rules);
   skip_chosen_rows(sheet, choices);

@@ -31,7 +31,8 @@ struct Sheet {
   std::map<int, std::vector<std::string>> spelt;  ///< by line, the cells as the file has them
 };
 
-/// Throws InputError for a file that is not UTF-8, or whose cells could be read in more than one way.
+/// Throws InputError for a file that is not in its encoding, or whose cells could be read in more than one
+/// way.
 Sheet read_sheet(const std::string& path, const ColumnChoices& choices = {});
 
 }  // namespace acerlab::sim

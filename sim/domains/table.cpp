@@ -41,11 +41,16 @@ class TableReader {
                                        before == Column::Holds::kLabels ? "label" : "number", flag));
       }
     }
+    std::vector<bool> is_searched(holds.size());
+    for (const std::string& name : choices.search_slots) is_searched[place_of(name, "--search-slots")] = true;
     for (std::size_t index = 0; index < holds.size(); ++index)
-      columns_.emplace_back(sheet_, index, holds[index], choices);
+      columns_.emplace_back(sheet_, index, holds[index], is_searched[index], choices);
     drop_columns();
     choose_name(choices.name);
     choices.search_slots.empty() ? guess_search_slots() : choose_search_slots(choices.search_slots);
+    for (Column& column : columns_) {
+      if (column.role == Role::kAsked) column.keep_odd_cells(sheet_);
+    }
     const auto slots = count(Role::kSearch) + count(Role::kAsked);
     if (slots > kMostTableSlots)
       sheet_.refuse(sheet_.header.line, fmt::format("it has {} columns besides the name; keep at most {}",
@@ -164,6 +169,11 @@ class TableReader {
     }
   }
 
+  void assume_names(const Column& column) {
+    sheet_.assumptions.push_back(
+        fmt::format("{:?} names the rows; if another column should, give --name-column", column.header));
+  }
+
   Column& guess_name() {
     if (const auto column = std::ranges::find(columns_, kNameSlot, &Column::header);
         column != columns_.end()) {
@@ -183,6 +193,8 @@ class TableReader {
       if (rival != columns_.end())
         sheet_.assumptions.push_back(fmt::format("{:?} names the rows; if {:?} should, give --name-column {}",
                                                  best.header, rival->header, rival->as_flag()));
+      if (rival == columns_.end() && rules_ == kLatestRules && merit(best) != Column::Merit::kHeaded)
+        assume_names(best);
       return best;
     }
     const auto could_repeat = [this](const Column& column) {
@@ -190,8 +202,7 @@ class TableReader {
     };
     if (const auto first = std::ranges::find_if(columns_, could_repeat); first != columns_.end()) {
       first->reason = "the first text column with many values";
-      sheet_.assumptions.push_back(
-          fmt::format("{:?} names the rows; if another column should, give --name-column", first->header));
+      assume_names(*first);
       return *first;
     }
     sheet_.refuse(sheet_.header.line,
@@ -212,10 +223,11 @@ class TableReader {
     for (Column& column : columns_) {
       if (column.role != Role::kAsked) continue;
       const std::optional<std::string> objection = column.unsearchable(rules_);
-      column.cast_as(objection ? Role::kAsked : Role::kSearch,
-                     objection.value_or(column.quantities && column.distinct > kMostUncut
-                                            ? "well filled with numbers"
-                                            : "well filled, with few values"));
+      column.cast_as(
+          objection ? Role::kAsked : Role::kSearch,
+          objection.value_or(column.quantities && column.distinct > kMostUncut ? "well filled with numbers"
+                             : column.has_few_values() ? "well filled, with few values"
+                                                       : "well filled, with values that recur"));
     }
     if (count(Role::kSearch) > 0) return;
     sheet_.refuse(
@@ -322,6 +334,11 @@ class TableReader {
 bool is_table(const std::string& path) {
   const auto extension = folded(std::filesystem::path(path).extension().string());
   return extension == ".csv" || extension == ".tsv" || extension == ".txt";
+}
+
+bool is_workbook(const std::string& path) {
+  return is_among(folded(std::filesystem::path(path).extension().string()).value_or(""),
+                  {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"});
 }
 
 Table read_table(const std::string& path, const ColumnChoices& choices) {

@@ -31,6 +31,9 @@ struct Table {
 /// Whether a path ends in .csv, .tsv or .txt, in any case.
 bool is_table(const std::string& path);
 
+/// Whether it ends as a spreadsheet program's own files do, such as .xlsx.
+bool is_workbook(const std::string& path);
+
 /// Throws InputError for a file that is ambiguous or past a limit, and for choices that do not fit it.
 Table read_table(const std::string& path, const ColumnChoices& choices = {});
 

@@ -23,11 +23,23 @@ namespace {
 /// Front ends round their confidences, so their sum may pass 1 by this much.
 constexpr double kRounding = 0.02;
 
+/// No utterance is nearly so long, and the time to read one grows with the square of its length.
+constexpr std::size_t kMostBytes = 2000, kMostEntries = 100;
+
+void limit_size(std::span<const Utterance> list) {
+  if (list.size() > kMostEntries)
+    throw InputError("the list has {} entries; send the likeliest, at most {}", list.size(), kMostEntries);
+  for (const Utterance& entry : list) {
+    if (entry.text.size() > kMostBytes)
+      throw InputError("that has {} bytes; say it in at most {}", entry.text.size(), kMostBytes);
+  }
+}
+
 /// What the confidences are to be divided by.
 double scale_of(std::span<const Utterance> list) {
   double total = 0;
   for (const auto& [text, confidence] : list) {
-    if (!(confidence >= 0 && confidence <= 1))
+    if (!(confidence >= 0 && confidence <= 1 + kRounding))
       throw InputError("{:?} has the confidence {}; give one from 0 to 1", text, confidence);
     total += confidence;
   }
@@ -114,14 +126,17 @@ Frame Conversation::read(const std::string& text, std::vector<std::string>& igno
 UserAct Conversation::hear(std::span<const Utterance> list) {
   if (over()) throw InputError("the dialogue is over; restart it");
   if (now_.wishes.full()) throw InputError("the dialogue has had too many different wishes; restart it");
+  limit_size(list);
   const double scale = scale_of(list);
   Turn turn;
   Ranked readings;
   std::vector<std::string> ignored, faults;
+  double of_null = 0;
   for (const auto& [text, confidence] : list) {
     Frame frame;
     try {
       frame = read(text, ignored);
+      if (frame.type == User::kNull) of_null += confidence / scale;
     } catch (const InputError& error) {
       faults.emplace_back(error.what());
       ignored.push_back(text);
@@ -146,7 +161,15 @@ UserAct Conversation::hear(std::span<const Utterance> list) {
   track(tables(), said(), heard, belief);
   now_.turns.push_back(turn);
   now_.ignored = ignored;
-  return heard[0].act;
+  for (const Hypothesis& one : heard) note_venues(one.act);
+  return static_cast<float>(of_null) > heard[0].confidence ? sim::say(User::kNull) : heard[0].act;
+}
+
+void Conversation::note_venues(const auto& act) {
+  for (const Item item : act.items) {
+    if ((item.slot == model_.tables().name || item.slot == kNotName) && item.value < kFirstWish)
+      now_.venues.insert(item.value);
+  }
 }
 
 std::vector<kernels::Cell> Conversation::observation() const {
@@ -222,6 +245,7 @@ void Conversation::say(std::optional<rl::Action> action) {
   }
   answer_bye(now_.belief, act);
   now_.said = act;
+  note_venues(act);
   if (now_.turns.empty()) return;
   now_.turns.back().action = action;
   now_.turns.back().said = text(said());
@@ -260,6 +284,24 @@ std::string Conversation::text(const SystemAct& act) const {
       act, [this](Item item) { return text_of(model_.vocabulary(), conditions(item)); });
 }
 
+bool Conversation::say_again(const std::string& act) {
+  const Tables own = tables();
+  const auto names_rows = [&](const SystemAct& one) {
+    return one.type == System::kOffer || asks_which(one, own.name);
+  };
+  if (!names_rows(said())) return false;
+  const SystemAct earlier = parse_system_act(model_, act), instead = said();
+  if (!names_rows(earlier)) return false;
+  now_.said = earlier;
+  const bool is_true = earlier.type != System::kOffer ||
+                       (row() != kNone && (row_of(own, own.venue(row()), all_of(constraints())) != kNone ||
+                                           now_.belief.mode == kByName));
+  now_.said = is_true ? earlier : instead;
+  note_venues(said());
+  now_.turns.back().said = text(said());
+  return is_true;
+}
+
 void Conversation::replay(std::span<const Turn> turns) {
   const State before = now_;
   const std::vector<Turn> all(turns.begin(), turns.end());  // they may be its own
@@ -268,7 +310,7 @@ void Conversation::replay(std::span<const Turn> turns) {
     for (const auto& [heard, action, was_said] : all) {
       hear(heard);
       say(action);
-      if (text(said()) != was_said)
+      if (text(said()) != was_said && !say_again(was_said))
         throw InputError("the system said {}, and would now say {}", was_said, text(said()));
     }
   } catch (const InputError& error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -45,7 +46,7 @@ class Conversation {
   /// Tracks an n-best list, and gives the act that was likeliest. The kRanks likeliest entries count, and
   /// the confidence that they leave goes to `null()`, as does that of an entry that cannot be read. An
   /// InputError changes nothing: it is thrown if there are entries and none can be read, if the confidences
-  /// are not shares of 1, or if the dialogue is over.
+  /// are not shares of 1, if the list or an entry is too long, or if the dialogue is over.
   UserAct hear(std::span<const Utterance> list);
   /// The entries of that list that were passed over, and the words of the others.
   const std::vector<std::string>& ignored() const { return now_.ignored; }
@@ -82,8 +83,11 @@ class Conversation {
   std::string in_words(Item item) const { return sentences_.value(item, now_.wishes); }
 
   const std::vector<Turn>& turns() const { return now_.turns; }
-  /// Starts again, and plays the turns. An InputError, which changes nothing, if one no longer goes as it
-  /// did.
+  /// The venues that either side has named in them.
+  const std::set<int>& venues_named() const { return now_.venues; }
+  /// Starts again, and plays the turns. An offer stays as it was made, even where the table has gained a row
+  /// that would be offered instead. An InputError, which changes nothing, if what the system said is no
+  /// longer true.
   void replay(std::span<const Turn> turns);
 
  private:
@@ -93,6 +97,7 @@ class Conversation {
     SystemAct said{System::kHello};
     std::vector<Turn> turns;
     std::vector<std::string> ignored;
+    std::set<int> venues;
   };
 
   Tables tables() const;
@@ -101,6 +106,10 @@ class Conversation {
   Frame read(const std::string& text, std::vector<std::string>& ignored) const;
   /// The venue of the last act if the user had named it or heard of it, or else kNone.
   int known_venue() const;
+  void note_venues(const auto& act);
+  /// Puts that offer, or that question about namesakes, in the place of the last act. False unless it is
+  /// still true.
+  bool say_again(const std::string& act);
 
   const Model& model_;
   WordMatcher words_;

@@ -45,6 +45,18 @@ bool holds_lists(const Model& model, int slot) {
   return slot >= 0 && has(model.tables().grouped, slot) && model.vocabulary().scale(slot) == nullptr;
 }
 
+int truth_value(const Model& model, int slot, bool truth) {
+  constexpr std::array kTrue{"yes", "true", "y", "1"}, kFalse{"no", "false", "n", "0"};
+  const Lexicon& values = model.vocabulary().values(slot);
+  const auto find = [&](const auto& spellings) {
+    const auto found = std::ranges::find_if(spellings, [&](const char* word) { return values.has(word); });
+    return found == spellings.end() ? kNone : values.number(*found);
+  };
+  const bool is_switch =
+      model.tables().is_search(slot) && values.size() == 2 && find(kTrue) != kNone && find(kFalse) != kNone;
+  return is_switch ? find(truth ? kTrue : kFalse) : kNone;
+}
+
 std::optional<double> number_in(std::string_view text, const Scale& scale) {
   const std::optional<Quantities> read = Quantities::read({text});
   const auto fits = [](const std::string& unit, const std::string& own) {

@@ -48,6 +48,9 @@ struct Frame {
 /// Whether a slot's cells hold several values.
 bool holds_lists(const Model& model, int slot);
 
+/// How a search slot of two values spells yes or no, or kNone if it does not.
+int truth_value(const Model& model, int slot, bool truth);
+
 /// The number that text such as "1,200" or "£45" gives, unless it has another unit than the scale's.
 std::optional<double> number_in(std::string_view text, const Scale& scale = {});
 

@@ -44,7 +44,11 @@ class FrameReader {
   /// The runs of words that have not been read.
   void list_ignored(std::vector<std::string>& ignored) const {
     const auto is_lost = [this](int at) {
-      return !said_[at].used && !said_[at].is_filler() && !is_any_of(at, {Cue::kBreak, Cue::kAnd, Cue::kOr});
+      if (said_[at].used || said_[at].cue == Cue::kBreak) return false;
+      // A small word may have been meant as the value that it also is.
+      const bool may_be_value =
+          !said_[at].values.empty() && (said_[at].in_capitals || said_[at + 1].cue == Cue::kBreak);
+      return may_be_value || (!said_[at].is_filler() && !is_any_of(at, {Cue::kAnd, Cue::kOr}));
     };
     for (int at = 1; at < std::ssize(said_); ++at) {
       const int first = at;
@@ -146,8 +150,11 @@ class FrameReader {
       return other.slot() == model_.tables().name && !other.is_bare();
     };
     if (said_[at + 1].phrase != "there" || std::ranges::any_of(terms_, is_name)) return true;
-    // "Is there a spa?" searches, unless it may be about a row on offer.
-    if (question_.type == System::kOffer && !term.is_bare() &&
+    // "Is there a hostel?" searches. But "is there a spa?" may be about the row on offer, which can have one.
+    const auto is_amenity = [this](const Term& other) {
+      return other.is_bare() || holds_lists(model_, other.slot());
+    };
+    if (question_.type == System::kOffer && !term.is_bare() && std::ranges::all_of(terms_, is_amenity) &&
         std::ranges::count(said_, Cue::kOther, &Mention::cue) == 0)
       refuse("ask \"does it have ...\" of this one, or for another \"one with ...\"");
     return false;
@@ -254,7 +261,9 @@ class FrameReader {
     bool negated = false;
     for (int at = 1; at < std::ssize(said_) - 1; ++at) {
       Mention& word = said_[at];
-      const bool takes_word = said_[at + 1].is_unknown();  // as in "any pool" and "fine dining"
+      // As in "any pool" and "fine dining", but not in "thanks again".
+      const bool takes_word =
+          said_[at + 1].is_unknown() && !is_any_of(at, {Cue::kThanks, Cue::kBye, Cue::kHello});
       const bool leads = terms_.empty() || at < terms_.front().first;
       const bool casts_doubt = is_any_of(at, {Cue::kNot, Cue::kHedge, Cue::kBelow, Cue::kAbove, Cue::kAtMost,
                                               Cue::kAtLeast, Cue::kOrLess, Cue::kOrMore}) ||
@@ -306,18 +315,6 @@ class FrameReader {
 };
 
 }  // namespace
-
-int truth_value(const Model& model, int slot, bool truth) {
-  constexpr std::array kTrue{"yes", "true", "y", "1"}, kFalse{"no", "false", "n", "0"};
-  const Lexicon& values = model.vocabulary().values(slot);
-  const auto find = [&](const auto& spellings) {
-    const auto found = std::ranges::find_if(spellings, [&](const char* word) { return values.has(word); });
-    return found == spellings.end() ? kNone : values.number(*found);
-  };
-  const bool is_switch =
-      model.tables().is_search(slot) && values.size() == 2 && find(kTrue) != kNone && find(kFalse) != kNone;
-  return is_switch ? find(truth ? kTrue : kFalse) : kNone;
-}
 
 std::optional<Frame> frame_of(const Model& model, const SystemAct& question, const std::string& text,
                               std::vector<Mention> mentions, std::vector<std::string>& ignored) {

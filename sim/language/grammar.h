@@ -11,9 +11,6 @@
 
 namespace acerlab::sim {
 
-/// How a search slot of two values spells yes or no, or kNone if it does not.
-int truth_value(const Model& model, int slot, bool truth);
-
 /// As WordMatcher::read. `text` is the folded utterance.
 std::optional<Frame> frame_of(const Model& model, const SystemAct& question, const std::string& text,
                               std::vector<Mention> mentions, std::vector<std::string>& ignored);

@@ -59,7 +59,8 @@ struct Mention : Meanings {
 
   std::string phrase;
   bool in_question = false;
-  bool used = false;  ///< whether it has been read
+  bool in_capitals = false;  ///< as a code is, in text that is not all so
+  bool used = false;         ///< whether it has been read
 };
 
 }  // namespace acerlab::sim

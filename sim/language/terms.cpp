@@ -1,10 +1,13 @@
 #include "sim/language/terms.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <ranges>
 
 #include "engine/error.h"
+#include "sim/domains/text.h"
+#include "sim/domains/units.h"
 
 namespace acerlab::sim {
 namespace {
@@ -28,7 +31,8 @@ class TermFinder {
  public:
   TermFinder(const Model& model, const SystemAct& question, const std::string& text,
              std::vector<Mention>& mentions)
-      : vocabulary_(model.vocabulary()),
+      : model_(model),
+        vocabulary_(model.vocabulary()),
         tables_(model.tables()),
         topic_(topic_of(tables_, question)),
         answers_(question.type != System::kConfirm),
@@ -54,6 +58,7 @@ class TermFinder {
   const std::string& spelling(Item item) const { return vocabulary_.values(item.slot).words()[item.value]; }
   bool is_free(int at, Cue cue) const { return !said_[at].used && said_[at].cue == cue; }
   int free_slot(int at) const { return said_[at].used ? kNoSlot : said_[at].slot; }
+  bool is_switch(int slot) const { return truth_value(model_, slot, true) != kNone; }
   /// The mention before, fillers aside.
   int before(int at) const {
     while (is_free(--at, Cue::kFiller)) {
@@ -69,8 +74,9 @@ class TermFinder {
   [[noreturn]] void ask_which_slot(Bits slots, int first, int last) const {
     const std::string phrase = phrase_of(said_, first, last);
     const std::string& one = slot_name(pop_lowest(slots));
-    throw InputError("{0:?} could be the {1}{2}; if it is, say \"{1} {0}\"", phrase, one,
-                     slots == 0 ? "" : " or the " + slot_name(pop_lowest(slots)));
+    std::string others;
+    while (slots != 0) others += " or the " + slot_name(pop_lowest(slots));
+    throw InputError("{0:?} could be the {1}{2}; if it is, say \"{1} {0}\"", phrase, one, others);
   }
 
   // Numbers.
@@ -83,9 +89,41 @@ class TermFinder {
       const Scale* const scale = vocabulary_.scale(slot);
       if (scale == nullptr || scale->numbers.empty()) continue;
       const auto [low, high] = std::ranges::minmax(scale->numbers | std::views::values);
-      if (named || (number.number >= low / 2 && number.number <= 2 * high) ||
+      if ((named && !is_switch(slot)) || (number.number >= low / 2 && number.number <= 2 * high) ||
           (number.number >= low && number.number <= high))
         slots |= bit(slot);
+    }
+    return slots;
+  }
+
+  /// Whether a slot's numbers are points in time: by its name, or because they are all years.
+  bool holds_times(int slot) const {
+    constexpr double kFirstYear = 1000, kLastYear = 2200;
+    const auto is_year = [](double number) {
+      return number >= kFirstYear && number <= kLastYear && number == std::floor(number);
+    };
+    const auto is_about_time = [](std::string_view word) {
+      return is_among(word, {"year", "date", "time", "hour", "departs", "departure", "arrives", "arrival",
+                             "opens", "closes", "starts", "ends"});
+    };
+    const Scale* const scale = vocabulary_.scale(slot);
+    return scale != nullptr && (scale->before + scale->after).empty() && !heads_money(slot_name(slot)) &&
+           (std::ranges::any_of(words_in(slot_name(slot)), is_about_time) ||
+            std::ranges::all_of(scale->numbers | std::views::values, is_year));
+  }
+
+  /// The slots that the words of an amount's comparison can be about, as "before" is about times.
+  Bits slots_compared_by(const Amount& amount) const {
+    Bits slots = ~Bits{0};
+    for (int at = amount.first; at <= amount.last; ++at) {
+      const bool of_time = is_among(said_[at].phrase, {"before", "after", "or earlier", "or later"});
+      for (int slot = 0; slot < tables_.informable; ++slot) {
+        const Scale* const scale = vocabulary_.scale(slot);
+        const bool is_money = heads_money(slot_name(slot)) || (scale != nullptr && !scale->before.empty());
+        if (of_time ? (amount.is_named ? is_money : !holds_times(slot))
+                    : said_[at].phrase == "cheaper than" && !is_money && !amount.is_named)
+          slots &= ~bit(slot);
+      }
     }
     return slots;
   }
@@ -197,7 +235,7 @@ class TermFinder {
       return left.cue != Cue::kNone && left.cue != Cue::kLink &&
              (right.cue == Cue::kBreak || right.phrase == "please");
     return right.cue != Cue::kNone && !left.is_unknown() &&
-           (left.slot == kNoSlot || left.used || left.cue != Cue::kNone);
+           (left.slot == kNoSlot || left.used || left.cue != Cue::kNone || is_switch(left.slot));
   }
 
   void read_number(int at) {
@@ -214,6 +252,12 @@ class TermFinder {
                            said_[amount.first - 1].cue == Cue::kAnd && compares;
     Bits slots = amount.slots;
     for (const int place : amount.numbers) slots &= slots_for(said_[place], amount.is_named);
+    slots &= slots_compared_by(amount);
+    // In "with a garage under 300000" the slot stands beside a number that is far more like another's.
+    const Bits likelier = slots_for(number, false);
+    if (said_[amount.first].slot != kNoSlot && said_[amount.first].units == 0 && amount.last == at &&
+        compares && likelier != 0 && (likelier & slots) == 0 && said_[before(amount.first)].cue == Cue::kLink)
+      ask_which_slot(likelier, amount.first + 1, amount.last);
     for (const int likely : {continues ? terms_.back().slot() : kNoSlot, topic_}) {
       if (likely != kNoSlot && has(slots, likely) && (members(slots) > 1 || !amount.is_named))
         slots = bit(likely);
@@ -237,7 +281,8 @@ class TermFinder {
     const int first = amount.first - (said_[amount.first - 1].cue == Cue::kNone ? 1 : 0);
     std::vector<std::string> scales;
     for (int slot = 0; slot < tables_.informable; ++slot) {
-      if (vocabulary_.scale(slot) != nullptr && (has(amount.slots, slot) || amount.slots == 0))
+      if (vocabulary_.scale(slot) != nullptr &&
+          (has(amount.slots & slots_compared_by(amount), slot) || amount.slots == 0))
         scales.push_back(slot_name(slot));
     }
     const std::string phrase = phrase_of(said_, first, last);
@@ -348,6 +393,7 @@ class TermFinder {
     add({at, at, {Condition::of({slot.slot, kNone})}});
   }
 
+  const Model& model_;
   const Vocabulary& vocabulary_;
   const Tables& tables_;
   int topic_;

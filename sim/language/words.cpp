@@ -8,6 +8,7 @@
 
 #include "engine/error.h"
 #include "sim/domains/text.h"
+#include "sim/domains/units.h"
 #include "sim/language/grammar.h"
 #include "sim/language/tokens.h"
 
@@ -27,7 +28,9 @@ constexpr std::pair<Cue, const char*> kCues[] = {
     {Cue::kAnd, "and,as well as"},
     {Cue::kOr, "or,nor,|"},
     {Cue::kHello, "hello,hi,hey"},
-    {Cue::kThanks, "thanks,thank you"},
+    {Cue::kThanks,
+     "thanks,thank you,many thanks,thanks a lot,thanks so much,thanks very much,thank you very much,thank "
+     "you so much,cheers"},
     {Cue::kAck, "ok,okay,fine,great,all right,that's all right"},
     {Cue::kBye, "bye,goodbye,that's all,that is all"},
     {Cue::kYes, "yes,y,yeah,yep,correct,right,sure"},
@@ -73,6 +76,34 @@ constexpr std::pair<const char*, const char*> kCurrencies[] = {
     {"£", "pounds"}, {"€", "euros"}, {"$", "dollars"}};
 
 std::vector<Token> tokens_in(std::string_view phrase) { return tokens_of(folded(phrase).value_or("")); }
+
+/// The words of two letters or more that are all capitals, unless the whole text is.
+std::set<std::string> capitals_in(std::string_view words) {
+  const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  std::set<std::string> found;
+  if (std::ranges::none_of(words, [](char letter) { return letter >= 'a' && letter <= 'z'; })) return found;
+  for (const Token& token : tokens_of(words)) {
+    if (token.text.size() > 1 && std::ranges::all_of(token.text, is_capital))
+      found.insert(folded(token.text).value_or(""));
+  }
+  return found;
+}
+
+/// A small word that is also a value, as "or" is among states, is that value where it cannot be doing its own
+/// job.
+void read_codes(std::vector<Mention>& mentions) {
+  for (std::size_t at = 1; at + 1 < mentions.size(); ++at) {
+    const Mention &before = mentions[at - 1], &after = mentions[at + 1];
+    Mention& word = mentions[at];
+    if (word.values.empty() || is_among(word.phrase, {"yes", "no", "y", "n"})) continue;
+    const bool awaits_value = before.cue == Cue::kLink || before.cue == Cue::kOr || before.cue == Cue::kAnd ||
+                              before.cue == Cue::kNot;
+    const bool is_its_own_job = word.cue == Cue::kLink && !after.values.empty() && after.cue == Cue::kNone;
+    if (word.in_capitals ? awaits_value && !is_its_own_job
+                         : before.phrase == "in" && after.cue == Cue::kBreak)
+      word.cue = Cue::kNone;
+  }
+}
 
 }  // namespace
 
@@ -125,12 +156,15 @@ void WordMatcher::add_slot(int slot) {
 
 void WordMatcher::add_unit(int slot) {
   const Scale& scale = *model_.vocabulary().scale(slot);
-  const auto is_money = [](std::string_view word) {
-    return is_among(word, {"price", "cost", "fare", "fee", "rent"});
-  };
-  const bool any_currency =
-      (scale.before + scale.after).empty() &&
-      std::ranges::any_of(words_in(model_.vocabulary().slots().words()[slot]), is_money);
+  const std::string& name = model_.vocabulary().slots().words()[slot];
+  const bool is_bare = (scale.before + scale.after).empty(), any_currency = is_bare && heads_money(name);
+  // A header such as "ram_gb" or "weight (kg)" gives the unit, and the slot goes by the rest of it too.
+  if (const std::vector<Token> words = tokens_in(name);
+      is_bare && words.size() > 1 && is_unit(words.back().text)) {
+    entry(words.back().text).units |= bit(slot);
+    if (Meanings& rest = entry(key_of({words.begin(), words.end() - 1})); rest.slot == kNoSlot)
+      rest.slot = slot;
+  }
   for (const std::string& unit : {scale.before, scale.after}) entry(unit).units |= bit(slot);
   for (const auto& [sign, word] : kCurrencies) {
     if (!any_currency && folded(scale.before + scale.after) != sign) continue;
@@ -191,7 +225,8 @@ int WordMatcher::slot_like(const std::string& word) const {
   return found;
 }
 
-std::vector<Mention> WordMatcher::mentions(const std::string& text) const {
+std::vector<Mention> WordMatcher::mentions(const std::string& text,
+                                           const std::set<std::string>& capitals) const {
   const std::vector<Token> tokens = tokens_of(text);
   const Mention gap{{Cue::kBreak}};
   std::vector<Mention> found{gap};
@@ -221,13 +256,23 @@ std::vector<Mention> WordMatcher::mentions(const std::string& text) const {
     if (rest.front().opens_clause) found.push_back(gap);
     if (rest.front().after_dash && found.back().number && (mention.number || mention.units != 0))
       found.push_back({{Cue::kLink}, "to"});
-    for (Mention one : synonyms_.contains(phrase) ? synonyms_.at(phrase) : std::vector{mention}) {
+    mention.in_capitals = capitals.contains(phrase);
+    std::vector parts{mention};
+    // "16 gb" may be one slot's value, and an amount of another.
+    const Meanings* const unit = length == 2 && !mention.values.empty() ? find(rest[1].text) : nullptr;
+    if (unit != nullptr && unit->units != 0 && number_in(rest[0].text)) {
+      parts = {{{.values = mention.values, .number = number_in(rest[0].text)}, rest[0].text},
+               {*unit, rest[1].text}};
+      for (const Item item : mention.values) parts[1].units |= bit(item.slot);
+    }
+    for (Mention one : synonyms_.contains(phrase) ? synonyms_.at(phrase) : parts) {
       one.in_question = rest[length - 1].in_question;
       found.push_back(one);
     }
     rest = rest.subspan(length);
   }
   found.push_back(gap);
+  read_codes(found);
   return found;
 }
 
@@ -259,7 +304,7 @@ std::optional<Frame> WordMatcher::read(std::string_view words, const SystemAct& 
   const int name = model_.tables().name;
   if (const int venue = asks_which(question, name) ? chosen_namesake(*text, question) : kNone; venue != kNone)
     return Frame{User::kInform, {Condition::of({name, venue})}};
-  return frame_of(model_, question, *text, mentions(*text), ignored);
+  return frame_of(model_, question, *text, mentions(*text, capitals_in(words)), ignored);
 }
 
 std::optional<UserAct> WordMatcher::match(std::string_view words, const SystemAct& question) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -41,7 +42,8 @@ class WordMatcher {
   const Meanings* find(const std::string& key) const;
   /// The only slot with a word that `word` resembles, as "price" does "pricerange"; or kNoSlot.
   int slot_like(const std::string& word) const;
-  std::vector<Mention> mentions(const std::string& text) const;
+  /// `capitals` has the words, folded, that were typed in capitals.
+  std::vector<Mention> mentions(const std::string& text, const std::set<std::string>& capitals = {}) const;
   /// The only one of the venues that `question` lists whose name has all the words of `text`, or kNone.
   int chosen_namesake(const std::string& text, const SystemAct& question) const;
 

@@ -32,7 +32,7 @@ OpCase binary(const char* name, Formula formula, bool differentiable = true) {
 }
 
 // The ops that those formulas use, for numbers.
-using acerlab::equal, acerlab::maximum, acerlab::minimum, acerlab::where;
+using acerlab::equal, acerlab::maximum, acerlab::minimum, acerlab::pow, acerlab::where, std::pow;
 double minimum(double a, double b) { return std::min(a, b); }
 double maximum(double a, double b) { return std::max(a, b); }
 bool equal(double a, double b) { return a == b; }
@@ -50,6 +50,14 @@ std::vector<OpCase> elementwise_cases() {
       unary("square", square, [](double x) { return x * x; }),
       unary(
           "log", [](const Tensor& x) { return log(x * x); }, [](double x) { return std::log(x * x); }),
+      unary(
+          "root", [](const Tensor& x) { return pow(x * x + 1, 0.5F); },
+          [](double x) { return std::sqrt(x * x + 1); }),
+      unary(
+          "whole_powers", [](const Tensor& x) { return pow(x, 3) + pow(x, 1) + pow(x, 0) + pow(2, x); },
+          [](double x) { return x * x * x + x + 1 + std::exp2(x); }),
+      binary("power", [](const auto& a, const auto& b) { return pow(a * a + 0.5F, b); }),
+      unary("copy", copy, [](double x) { return x; }),
       unary("contiguous", contiguous, [](double x) { return x; }),
       binary("add", [](const auto& a, const auto& b) { return a + b; }),
       binary("subtract", [](const auto& a, const auto& b) { return b - a; }),

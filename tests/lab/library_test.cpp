@@ -49,7 +49,10 @@ TEST_F(Library, TrainsStopsResumesEvaluatesAndChats) {
 
   const lab::Evaluation test = lab::evaluate(whole.folder, {{"dialogues", 8}, {"device", "cpu"}});
   EXPECT_EQ(test.mean().reward, lab::mean(whole.snapshots.at(8)).reward);
-  EXPECT_EQ(lab::evaluate_seed(whole.folder, 1, {{"dialogues", 8}, {"device", "cpu"}}).mean().reward,
+  EXPECT_EQ(lab::evaluate_policies({lab::SavedPolicy(lab::RunFolder::open(whole.folder), {{"seed", 1}})},
+                                   {{"dialogues", 8}, {"device", "cpu"}})
+                .mean()
+                .reward,
             test.scores.at(1).score.reward);
   EXPECT_EQ(lab::Chat(whole.folder).answer({{"inform(food=thai)"}}).heard, R"x(inform(food="thai"))x");
 }

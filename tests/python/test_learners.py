@@ -12,6 +12,7 @@ from acerlab import tensor as t
 from support import QUICK, command, files, report, weights_of
 
 SHORT = QUICK | {"dialogues": 30, "eval_every": 10, "weight_deviation": 0.3}
+OWN = t.Adam(t.asarray(1))
 
 
 @t.learner(like="a2c-er")
@@ -50,8 +51,7 @@ def test_a_batch_agrees_with_itself():
     @t.learner
     def spy(batch):
         names = [name for name in vars(t.Batch) if name[0] != "_" and name not in ("retrace", "average_q", "weights")]
-        turns = int(float(batch.value.live))
-        seen.append({name: t.to_numpy(getattr(batch, name))[0, :turns] for name in names})
+        seen.append({name: t.to_numpy(getattr(batch, name))[0] for name in names})
         return anchored_acer(batch)
 
     acerlab.train(**SHORT | {"dialogues": 5}, algo="spy", no_graph=True, acting="sampled", learning_rate=0.03)
@@ -71,6 +71,18 @@ def test_a_batch_agrees_with_itself():
     for name, terms in sums.items():
         np.testing.assert_allclose(got[name][:, 0], terms.sum(1), rtol=1e-3, atol=1e-5, equal_nan=False)
     np.testing.assert_allclose([got["mu"].sum(1), action.sum(1)], 1, rtol=1e-4)
+
+
+def test_an_operator_in_place_leaves_the_batch_as_it_was():
+    @t.learner
+    def halving(batch):
+        truncation, value = batch.truncation, t.stop_gradient(batch.value)
+        truncation *= 0.5
+        value += 1
+        return anchored_acer(batch)
+
+    runs = [acerlab.train(**SHORT, algo=name) for name in ("halving", "anchored-acer")]
+    assert np.array_equal(*map(weights_of, runs))
 
 
 def test_it_is_traced_once_and_has_populations_and_resuming():
@@ -148,6 +160,12 @@ def test_q_learning_learns_and_a_second_definition_replaces_the_first():
         (lambda batch: batch.value.sum() > 0 or 1, ValueError, "no_graph=True"),
         (lambda batch: batch.value[:, :3].sum(), IndexError, "cannot be cut"),
         (lambda batch: batch.average_q.sum(), ValueError, "lacks an average of Q"),
+        (lambda batch: (batch.value.mT + 1).sum(), TypeError, "TransposedBatch"),
+        (lambda batch: (batch.value * OWN.weights).sum(), ValueError, "would never be trained"),
+        (lambda batch: OWN.step(t.asarray(1)), ValueError, "no checkpoint would hold it"),
+        (lambda batch: OWN.weights.assign(1), ValueError, "no checkpoint would hold it"),
+        (lambda batch: batch.weights.assign(0), ValueError, "read-only"),
+        (lambda batch: setattr(batch, "discount", 0.5), AttributeError, "read-only"),
     ],
 )
 def test_a_fault_in_the_loss_is_raised_and_the_folder_can_be_used_again(body, error, words):

@@ -26,6 +26,8 @@ def both(function):
 OPS = {
     "arithmetic": both(lambda a, b: (a + 1) * (2 - b) / (3 + b * b) - 1 / (4 + a * a) + -a),
     "powers": both(lambda a, b: a**3 + (1 + b**2) ** -2 + (1 + abs(a)) ** 0.3 + a**0),
+    "exponents": both(lambda a, b: (1 + a * a) ** b + 2**a + (1 + b * b) ** 0.5),
+    "arrays": both(lambda a, b: (COLUMN - a * B) @ MATRIX + (b > A)[..., :3]),
     "comparisons": both(lambda a, b: a * (a < b) + b * (0.5 >= a) + (a > 0) * a * (a != b) + (b == b) * (a <= 0) * b),  # noqa: SIM300
     "parts": both(lambda a, b: a[..., 2:7] * b[:, -1:, :5] + a[:, 1:2, 3:4]),
     "products": (lambda a, b: (a @ t.asarray(MATRIX)).mT @ b, lambda a, b: (a @ MATRIX).mT @ b),
@@ -77,6 +79,49 @@ def test_dlpack_shares_memory_both_ways_and_keeps_it_alive():
     assert np.array_equal(2 * back, doubled)
     assert t.to_numpy(t.one_hot(t.from_dlpack(np.array([[2], [0]], np.int32)), 3)).tolist() == [[[0, 0, 1], [1, 0, 0]]]
     assert float(np.float32(2) * t.asarray(3)) == 6 and "1 x 1 x 2" in repr(t.asarray([1, 2]))
+
+
+def test_numpys_conventions_hold():
+    roots = np.arange(4096, dtype=np.float32)
+    x = t.asarray(roots**2)
+    assert np.array_equal(t.to_numpy(x**0.5).ravel(), roots) and float(t.asarray(16) ** 1.5) == 64
+    assert (
+        t.to_numpy(x == roots).sum() == t.to_numpy(roots == x).sum() == 4096 - t.to_numpy(x != list(roots)).sum() == 2
+    )
+    shapes = [x.reshape(*shape).shape for shape in [(-1, 2), (2, -1), ((1, -1, 4),), (-1,)]]
+    assert shapes == [(1, 2048, 2), (1, 2, 2048), (1, 1024, 4), (1, 1, 4096)]
+
+    shared = np.from_dlpack(x)
+    assert np.shares_memory(np.asarray(x, copy=False), shared)
+    assert not any(np.shares_memory(own, shared) for own in (np.from_dlpack(x, copy=True), np.array(x), t.to_numpy(x)))
+    with pytest.raises(ValueError, match="copy"):
+        np.asarray(x, np.float64, copy=False)
+
+
+def test_an_exponent_has_a_gradient():
+    p = t.variable(t.asarray(2))
+    assert float(t.gradients((t.asarray([0, 2, 3]) ** p).sum(), [p])[0]) == pytest.approx(4 * np.log(2) + 9 * np.log(3))
+
+
+def test_long_sums_stay_accurate():
+    count = 10**6
+    column, w = t.asarray(np.full((count, 1), 0.1)), t.variable(t.asarray([[1, 1]]))
+    network = t.Network(1, [1], {"y": 1})
+    weights = t.variable(network.initial() * 0 + 1)
+    (of_network,) = t.gradients((network(weights, column)["y"] * column).sum(), [weights])
+    sums = {
+        "rows": column.sum(),
+        "mean": column.mean() * count,
+        "columns": column.reshape(1, -1).sum(),
+        "strided": t.concat([column, column]).mT.sum(-1),
+        "product": column.mT @ t.asarray(np.ones((count, 1))),
+        "broadcast": t.gradients((w * column).sum(), [w])[0],
+        "weights": t.gradients((t.concat([column, column]) @ w.mT).sum(), [w])[0],
+        "gather": t.gradients((t.gather(w, t.asarray([0, 1] * count, indices=True)) * 0.1).sum(), [w])[0],
+        "network": t.concat([bias for _, bias in network.layers(of_network)]),
+    }
+    errors = {name: abs(t.to_numpy(total) / (0.1 * count) - 1).max() for name, total in sums.items()}
+    assert [name for name, error in errors.items() if not error < 2e-5] == []
 
 
 def test_synchronize_takes_a_device_or_a_tensor():
@@ -170,7 +215,9 @@ def test_retrace_is_that_of_arrays_and_can_be_recorded():
     ("misuse", "error", "words"),
     [
         (lambda: t.asarray(A) + t.asarray(MATRIX), ValueError, "[19, 3]"),
-        (lambda: t.asarray(A) + A, TypeError, "Tensor"),
+        (lambda: t.asarray(A) + "1", TypeError, "Tensor"),
+        (lambda: t.asarray(A).reshape(-1, 2), ValueError, "5 by 19 entries cannot be reshaped to (-1, 2)"),
+        (lambda: t.asarray(A).reshape(-1, -1), ValueError, "cannot be reshaped"),
         (lambda: t.asarray([[[[1]]]]), ValueError, "4 axes"),
         (lambda: t.asarray([]), ValueError, "0 elements"),
         (lambda: t.asarray(["1"]), TypeError, "give real numbers"),
@@ -187,7 +234,6 @@ def test_retrace_is_that_of_arrays_and_can_be_recorded():
         (lambda: t.Network(3, [0], {"y": 1}), ValueError, "a hidden layer's width"),
         (lambda: t.gradients(t.variable(t.asarray(1)), t.asarray(A)), TypeError, "give a list"),
         (lambda: t.gradients(t.asarray(1), [t.asarray(A)]), ValueError, "is a constant"),
-        (lambda: t.Network(1, [1], {"y": 1})(t.asarray(1), t.variable(t.asarray(1))), ValueError, "stop_gradient(x)"),
         (lambda: t.Adam(t.asarray([1]), [0.1, 0.2]), ValueError, "learning_rate"),
     ],
 )

@@ -6,32 +6,31 @@
 #include <filesystem>
 #include <span>
 
-#include "lab/runs/run_folder.h"
+#include "lab/runs/saved_policies.h"
 #include "lab/runs/task.h"
 #include "python/numbering.h"
 #include "rl/agent.h"
 
 namespace acerlab::python {
 
-class SavedPolicy {
+class LoadedPolicy {
  public:
   /// That of the setting `seed`, or else the run's first. With settings of the task, it is laid out for that.
-  SavedPolicy(const std::filesystem::path& run, const lab::Settings& settings)
-      : folder_(lab::RunFolder::open(run).with_policies(settings)),
-        seed_(folder_.chosen_seed(settings)),
+  LoadedPolicy(const std::filesystem::path& run, const lab::Settings& settings)
+      : run_(is_directory(run) ? absolute(run) : run),
+        saved_(lab::RunFolder::open(run), settings),
         policy_(only(settings, lab::task_options()).empty()
-                    ? rl::Policy::read(path())
-                    : rl::Policy::read(path(),
-                                       lab::Task::of_run(folder_.settings(), settings).simulator.spaces())),
+                    ? saved_.policy
+                    : saved_.laid_out(lab::Task::of_run(saved_.settings, settings).simulator.spaces())),
         domains_(lab::configure(only(settings, lab::options_named({"domain"}))).domains),
         agent_(policy_),
         numbering_(spaces()) {}
 
-  std::filesystem::path path() const { return folder_.policy(seed_); }
+  const lab::SavedPolicy& saved() const { return saved_; }
+  /// The policy as a file would hold it, in the layout of its task.
+  ArrayFile file() const { return policy_.file(); }
   /// What opens the same run and the same `domain` from any folder.
-  std::filesystem::path run() const {
-    return is_directory(folder_.path()) ? absolute(folder_.path()) : folder_.path();
-  }
+  const std::filesystem::path& run() const { return run_; }
   const std::vector<std::string>& domains() const { return domains_; }
   /// The names of a network's heads.
   std::vector<std::string> heads() const {
@@ -41,7 +40,6 @@ class SavedPolicy {
     return names;
   }
 
-  std::uint64_t seed() const { return seed_; }
   const rl::Spaces& spaces() const { return policy_.spaces; }
   const Numbering& numbering() const { return numbering_; }
 
@@ -65,7 +63,6 @@ class SavedPolicy {
                        lab::counted(numbering_.size(), "action"));
     return numbering_.size();
   }
-  float reward_scale() const { return folder_.reward_scale(seed_); }
 
  private:
   std::vector<kernels::Cell> cells_of(std::span<const float> observation) const {
@@ -85,8 +82,8 @@ class SavedPolicy {
                         : numbering_.summary_mask(mask);
   }
 
-  lab::RunFolder folder_;
-  std::uint64_t seed_;
+  std::filesystem::path run_;
+  lab::SavedPolicy saved_;
   rl::Policy policy_;
   std::vector<std::string> domains_;
   rl::Agent agent_;

@@ -1,0 +1,74 @@
+"""What tells a Gymnasium environment from others of its name, as text that a run's folder keeps."""
+
+import enum
+import inspect
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from acerlab._copies import Env, VectorEnv, layers_of, rows_of
+
+LONGEST_VALUE = 40
+# These only watch or check an environment, and which of them `gymnasium.make` adds is no part of the task.
+OBSERVERS = {
+    "DictInfoToList",
+    "HumanRendering",
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "RecordEpisodeStatistics",
+    "RecordVideo",
+    "RenderCollection",
+}
+NOT_OF_THE_TASK = {"env", "render_mode", "closed", "copy", "vectorization_mode", "vector_kwargs", "wrappers"}
+Scalar = bool | int | float | str | enum.Enum | np.generic | None
+
+
+def _text(value: object) -> str | None:
+    """None for what has no text that is the same in every process."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=repr)
+    if isinstance(value, Mapping):
+        value = sorted(value.items(), key=lambda item: repr(item[0]))
+    if isinstance(value, list | tuple):
+        items = [_text(item) for item in value]
+        return f"[{', '.join(item or '?' for item in items)}]"
+    if inspect.isfunction(value):
+        return _text(
+            [value.__name__, [number for number in value.__code__.co_consts if isinstance(number, int | float)]]
+        )
+    return repr(value) if isinstance(value, Scalar) else None
+
+
+def _values_of(layer: Any, is_core: bool) -> dict[str, object]:
+    """The arguments that it was made with, as far as it has kept them, and an environment's plain attributes."""
+    own = vars(layer)
+    values = {name: value for name, value in own.items() if is_core and name[0] != "_" and isinstance(value, Scalar)}
+    for name in inspect.signature(type(layer).__init__).parameters:
+        values |= {name: own[kept] for kept in (f"_{name}", name) if kept in own}
+    given = layer.spec.kwargs if is_core and layer.spec else getattr(layer, "_saved_kwargs", {})
+    return dict(given) | values
+
+
+def _items(env: Env | VectorEnv) -> Iterator[str]:
+    *wrappers, core = layers_of(env)
+    for layer in (*wrappers, core):
+        if (kind := type(layer).__name__) in OBSERVERS:
+            continue
+        if layer is not core:
+            yield kind
+        for name, value in _values_of(layer, layer is core).items():
+            if name not in NOT_OF_THE_TASK and name != "env_fns" and (text := _text(value)) is not None:
+                text = text if len(text) <= LONGEST_VALUE else f"#{zlib.crc32(text.encode(errors='replace')):08x}"
+                yield f"{name}={text}" if layer is core else f"{kind}.{name}={text}"
+    for row in rows_of(env):
+        yield from _items(row)
+
+
+def arguments_of(one: Env | VectorEnv, other: Env | VectorEnv) -> str:
+    """Of two copies that have just been reset with one seed. Whatever differs between them is no argument."""
+    items = set(_items(one)) & set(_items(other))
+    return "; ".join(sorted(item.replace("; ", ";") for item in items)) or "no arguments"

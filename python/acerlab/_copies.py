@@ -1,0 +1,88 @@
+"""Independent copies of a user's Gymnasium environment. Training, and each test episode, plays its own."""
+
+import copy
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from typing import Any, TypeAlias
+
+import gymnasium
+from gymnasium.utils import EzPickle
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorWrapper
+
+Env: TypeAlias = gymnasium.Env[Any, Any]
+VectorEnv: TypeAlias = gymnasium.vector.VectorEnv[Any, Any, Any]
+Environment: TypeAlias = str | Env | VectorEnv | Callable[[], Env | VectorEnv]
+
+
+def layers_of(env: Env | VectorEnv) -> list[Any]:
+    """Its wrappers from the outermost in, and last the environment itself."""
+    layers = [env]
+    while isinstance(layers[-1], gymnasium.Wrapper | VectorWrapper):
+        layers.append(layers[-1].env)
+    return layers
+
+
+def rows_of(env: Env | VectorEnv) -> Iterator[Env]:
+    """The single environments within a vector one. For those of other processes, it makes their like."""
+    inner = env.unwrapped
+    if isinstance(inner, SyncVectorEnv):
+        yield from inner.envs
+    if isinstance(inner, AsyncVectorEnv):
+        for make in inner.env_fns:
+            with closing(make()) as row:
+                yield row
+
+
+def _cores_of(env: Env | VectorEnv) -> list[Any]:
+    """The objects of this process that hold its state."""
+    inner = env.unwrapped
+    return [row.unwrapped for row in inner.envs] if isinstance(inner, SyncVectorEnv) else [inner]
+
+
+def _copied(env: Env | VectorEnv) -> Env | VectorEnv:
+    """An EzPickle is copied by calling its constructor again, so its attributes are carried over one by one."""
+    memo: dict[int, Any] = {}
+    for core in _cores_of(env):
+        if isinstance(core, EzPickle):
+            fresh = copy.deepcopy(core, memo)
+            for name, value in vars(core).items():
+                # What cannot be copied is the state of a native simulator, which the next reset builds anew.
+                with suppress(TypeError, pickle.PicklingError):
+                    trial = dict(memo)
+                    vars(fresh)[name] = copy.deepcopy(value, trial)
+                    memo = trial
+    return copy.deepcopy(env, memo)
+
+
+def made(environment: Environment) -> Env | VectorEnv:
+    if isinstance(environment, str):
+        try:
+            return gymnasium.make(environment)
+        except gymnasium.error.Error as error:
+            raise ValueError(str(error)) from error
+    if isinstance(environment, gymnasium.Env | gymnasium.vector.VectorEnv):
+        if isinstance(environment.unwrapped, AsyncVectorEnv):
+            raise ValueError("an AsyncVectorEnv cannot be copied; give a function that makes one")
+        return _copied(environment)
+    env = environment() if callable(environment) else environment
+    if not isinstance(env, gymnasium.Env | gymnasium.vector.VectorEnv):
+        raise TypeError(f"the environment cannot be {env!r}; give a Gymnasium id or Env, or a function that makes one")
+    return env
+
+
+def require_independent(*copies: Env | VectorEnv) -> None:
+    """Raises ValueError if the copies share state that they should not, or would each gather their own."""
+    cores = [core for env in copies for core in _cores_of(env)]
+    if len(set(map(id, cores))) < len(cores):
+        raise ValueError(
+            f"one {type(cores[0]).__name__} was given for several copies of the environment, whose episodes would "
+            "then run into each other; give a function that makes a new one on each call"
+        )
+    for env in (copies[0], *rows_of(copies[0])):
+        for layer in layers_of(env):
+            if getattr(layer, "update_running_mean", False):
+                raise ValueError(
+                    f"{type(layer).__name__} is still gathering statistics, which the copies of the environment cannot "
+                    "share; play it until they settle, and then set its update_running_mean to False"
+                )

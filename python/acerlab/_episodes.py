@@ -1,0 +1,68 @@
+"""Test episodes on a Gymnasium environment, single or vector."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acerlab._copies import Environment, require_independent
+from acerlab._policy import Policy
+from acerlab._worlds import VectorWorld, World, horizon_of, open_world
+
+Act: TypeAlias = Callable[[Any, NDArray[np.bool_]], Any]
+# Whether an episode succeeded, its return and its length.
+Episode: TypeAlias = tuple[bool, float, int]
+
+
+def play(policy: Policy | Act, environment: Environment, seeds: range) -> Iterator[Episode]:
+    with closing(open_world(environment)) as world:
+        require_independent(world.env)
+        if isinstance(policy, Policy) and policy._actions and policy._actions != world.actions:
+            raise ValueError(f"the policy was trained on other actions than {world.action_space}")
+        choose = policy.predict if isinstance(policy, Policy) else policy
+        everything, horizon = np.ones(len(world.actions.summary_actions), np.bool_), horizon_of(world.env)
+
+        def act(observation: Any, mask: NDArray[np.bool_]) -> Any:
+            action = choose(observation, mask if mask.size else everything)
+            return np.asarray(action, world.action_space.dtype) if world.actions.shape else action
+
+        if isinstance(world, World):
+            yield from (_one(world, act, seed, horizon) for seed in seeds)
+        else:
+            for first in seeds[:: world.env.num_envs]:
+                yield from _side_by_side(world, act, first, min(world.env.num_envs, seeds.stop - first), horizon)
+
+
+def _one(world: World, act: Act, seed: int, horizon: int) -> Episode:
+    observation, info = world.env.reset(seed=seed)
+    total, turns, over = 0.0, 0, False
+    while not over and turns < horizon:
+        observation, reward, terminated, truncated, info = world.env.step(act(observation, world.mask(info)))
+        total, turns, over = total + float(reward), turns + 1, terminated or truncated
+    return bool(info.get("is_success")), total, turns
+
+
+def _side_by_side(world: VectorWorld, act: Act, seed: int, count: int, horizon: int) -> list[Episode]:
+    """The first episode of each of `count` rows. The other rows, and those that are done, take an allowed action."""
+    observations, infos = world.env.reset(seed=seed)
+    episodes: list[Episode] = [(False, 0.0, 0)] * count
+    running = set(range(count))
+    for turn in range(1, horizon + 1):
+        actions = [
+            act(observations[row], mask)
+            if row in running
+            else world.actions.joined(mask.argmax() if mask.size else 0, 0)
+            for row, mask in enumerate(world.masks(infos))
+        ]
+        observations, rewards, terminated, truncated, infos = world.env.step(
+            np.array(actions, world.action_space.dtype)
+        )
+        success = world.entries(infos, "is_success")
+        for row in running:
+            episodes[row] = bool(success[row]), episodes[row][1] + float(rewards[row]), turn
+        running = {row for row in running if not (terminated[row] or truncated[row])}
+        if not running:
+            break
+    return episodes

@@ -1,0 +1,199 @@
+// A tensor's values in and out of Python: DLPack both ways, and copies to and from NumPy.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+
+#include <limits>
+
+#include "engine/autodiff.h"
+#include "engine/error.h"
+#include "engine/ops.h"
+#include "engine/recording.h"
+#include "engine/views.h"
+#include "python/bindings.h"
+
+namespace acerlab::python {
+namespace {
+
+constexpr const char* kTypes = "a tensor holds float32 or int32; convert the array, or copy it with asarray";
+
+/// A GPU's kernels run later, so its array is given back only once they are done with it.
+struct Borrowed {
+  void operator()(std::byte* /*data*/) const noexcept {
+    try {
+      if (device.is_cuda()) kernels::cuda::synchronize(device.stream());
+    } catch (const kernels::cuda::Fault&) {  // NOLINT(bugprone-empty-catch): the next wait reports it again
+    }
+  }
+
+  nb::ndarray<nb::ro> array;
+  Device device;
+};
+
+Tensor borrow(const nb::ndarray<nb::ro>& array) {
+  const bool is_float = array.dtype() == nb::dtype<float>();
+  const bool on_gpu = array.device_type() == nb::device::cuda::value;
+  if (!is_float && array.dtype() != nb::dtype<int>()) throw nb::type_error(kTypes);
+  if (!on_gpu && array.device_type() != nb::device::cpu::value)
+    throw InputError("the array is neither on the CPU nor on a CUDA GPU; move it to one");
+  if (array.ndim() > kShownAxes.size())
+    throw InputError("the array has {} axes, and a tensor has learners, rows and columns", array.ndim());
+  if (array.size() == 0 || array.size() > std::numeric_limits<int>::max())
+    throw InputError("a tensor cannot have {} elements", array.size());
+  Shape shape;
+  Tensor::Strides strides{};
+  for (std::size_t i = 0; i < array.ndim(); ++i) {
+    const Axis axis = kAxes.at(kAxes.size() - array.ndim() + i);
+    shape = shape.with(axis, static_cast<int>(array.shape(i)));
+    strides.at(axis) = array.shape(i) > 1 ? array.stride(i) : 0;
+    if (strides.at(axis) < 0) throw InputError("the array runs backwards in memory; copy it with asarray");
+  }
+  const Device device = device_numbered(on_gpu ? array.device_id() : -1);
+  auto* const data = static_cast<std::byte*>(const_cast<void*>(array.data()));
+  return Tensor::over(device, shape, is_float ? DType::of<float>() : DType::of<int>(),
+                      Memory(data, Borrowed{array, device}))
+      .strided(shape, strides);
+}
+
+/// A tensor can be assigned to, so it must not share what is read-only.
+Tensor borrow_or_copy(const nb::object& array) {
+  if (nb::ndarray<> writable; nb::try_cast(array, writable, false))
+    return borrow(nb::ndarray<nb::ro>(writable));
+  nb::ndarray<nb::ro> fixed;
+  if (!nb::try_cast(array, fixed, false)) throw nb::type_error(kTypes);
+  return copy(borrow(fixed));
+}
+
+/// A copy of a row-major array on the host, made at once: on the GPU of a number, or beside a tensor.
+template <class T>
+Tensor upload(const nb::ndarray<const T, nb::c_contig, nb::device::cpu>& array,
+              const std::variant<int, Tensor>& place) {
+  const Tensor* const beside = std::get_if<Tensor>(&place);
+  return Tensor::from_host(beside != nullptr ? beside->device() : device_numbered(std::get<int>(place)),
+                           borrow(nb::ndarray<nb::ro>(array)).shape(),
+                           std::vector(array.data(), array.data() + array.size()));
+}
+
+void require_values(const Tensor& x) {
+  if (Recording::current() == nullptr) return x.storage().require_values();
+  throw InputError(
+      "a tensor has no values while a step is recorded; choose with `where`, or to look at a learner's, "
+      "train with no_graph=True");
+}
+
+/// The rows that a reduction would take, and no others. A learner that has fewer than another ends in zeros.
+Tensor turns_on_host(const Tensor& x) {
+  const std::vector<int> counts = x.live().to_host<int>();
+  const std::vector<float> values = x.to_host();
+  const std::vector<float> flags = x.reduced_rows() ? x.reduced_rows().to_host() : std::vector<float>();
+  std::vector<std::vector<float>> own(counts.size());
+  for (int learner = 0; learner < x.learners(); ++learner) {
+    for (std::size_t row = learner * x.rows(), end = row + counts[learner]; row < end; ++row) {
+      if (flags.empty() || flags[row] != 0)
+        std::copy_n(&values[row * x.cols()], x.cols(), std::back_inserter(own[learner]));
+    }
+  }
+  const std::size_t size = std::ranges::max(own, {}, &std::vector<float>::size).size();
+  std::vector<float> all;
+  for (std::vector<float>& one : own) {
+    one.resize(size);
+    all.insert(all.end(), one.begin(), one.end());
+  }
+  return Tensor::from_host(Device::cpu(), x.shape().with(kRows, static_cast<int>(size / x.cols())), all);
+}
+
+Tensor on_host(const Tensor& x) {
+  require_values(x);
+  if (x.type() == DType::of<int>()) return Tensor::from_host(Device::cpu(), x.shape(), x.to_host<int>());
+  return x.live() ? turns_on_host(x) : Tensor::from_host(Device::cpu(), x.shape(), x.to_host());
+}
+
+float only_number(const Tensor& x) {
+  require_values(x);
+  if (x.shape().elements() != 1)
+    throw InputError("a tensor of shape {} is not one number; take a part, or use to_numpy",
+                     x.shape().text());
+  return x.type() == DType::of<int>() ? static_cast<float>(x.to_host<int>().front()) : x.to_host().front();
+}
+
+/// The same memory, once the device has finished with it, or with `copies` that of a copy.
+nb::ndarray<nb::array_api> lend(Tensor x, std::optional<bool> copies) {
+  require_values(x);
+  x = stop_gradient(x);
+  if (x.live() || x.storage().is_read_only) {
+    if (copies == false) throw nb::buffer_error("a batch's tensor cannot be shared; allow a copy");
+    copies = true;
+  }
+  if (x.live()) {
+    const Tensor turns = on_host(x);
+    x = Tensor::from_host(x.device(), turns.shape(), turns.to_host());
+  } else if (copies == true) {
+    x = copy(x);
+  }
+  x.device().synchronize();
+  x.storage().is_shared = true;
+  x.storage().exported = x.bytes();
+  x.notice_outside_writes();
+
+  std::array<std::size_t, 3> shape{};
+  std::ranges::transform(kShownAxes, shape.begin(), [&](Axis axis) { return x.shape()[axis]; });
+  const nb::capsule owner(new Tensor(x), [](void* held) noexcept { delete static_cast<Tensor*>(held); });
+  return {x.untyped().data,
+          shape.size(),
+          shape.data(),
+          owner,
+          &x.strides()[kLearners],
+          x.type() == DType::of<int>() ? nb::dtype<int>() : nb::dtype<float>(),
+          x.device().is_cuda() ? nb::device::cuda::value : nb::device::cpu::value,
+          std::max(0, x.device().index())};
+}
+
+/// NumPy's `__array__`. It shares the memory only if `copies` is false.
+nb::object as_array(const Tensor& x, nb::handle type, std::optional<bool> copies) {
+  using namespace nb::literals;
+  const bool shares = copies == false;
+  if (shares && (x.device().is_cuda() || x.live() || x.storage().is_read_only))
+    throw InputError("NumPy cannot share the memory of a batch's tensor, or of one on a GPU; allow a copy");
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  const nb::object array = numpy.attr("from_dlpack")(shares ? x : on_host(x));
+  return shares ? numpy.attr("array")(array, type, "copy"_a = false) : numpy.attr("asarray")(array, type);
+}
+
+nb::str text_of(const Tensor& x) {
+  const LastReplay& made_in = x.storage().recording;
+  const bool has_values = Recording::current() == nullptr && (!made_in || *made_in > 0);
+  return nb::str("Tensor({} x {} x {} on {}:\n{})")
+      .format(x.learners(), x.rows(), x.cols(), x.device().name(),
+              has_values ? as_array(x, nb::none(), {}) : nb::str("being recorded"));
+}
+
+}  // namespace
+
+void bind_exchange(nb::module_& module, nb::class_<Tensor>& tensor) {
+  using namespace nb::literals;
+  tensor.def("__array__", as_array, "dtype"_a = nb::none(), "copy"_a = nb::none())
+      .def("__float__", only_number)
+      .def("__bool__", [](const Tensor& x) { return only_number(x) != 0; })
+      .def("__repr__", text_of)
+      .def(
+          "__dlpack__",
+          [](const Tensor& x, std::optional<bool> copies, const nb::kwargs& wishes) {
+            return nb::cast(lend(x, copies)).attr("__dlpack__")(**wishes);
+          },
+          nb::kw_only(), "copy"_a = nb::none(), "wishes"_a)
+      .def("__dlpack_device__", [](const Tensor& x) {
+        return x.device().is_cuda() ? std::tuple(nb::device::cuda::value, x.device().index())
+                                    : std::tuple(nb::device::cpu::value, 0);
+      });
+  module.def("borrow", borrow_or_copy)
+      .def("upload", upload<float>)
+      .def("upload", upload<int>)
+      .def(
+          "synchronize", [](int gpu) { device_numbered(gpu).synchronize(); },
+          nb::call_guard<nb::gil_scoped_release>())
+      .def("stream",
+           [](int gpu) { return reinterpret_cast<std::uintptr_t>(Device::cuda(gpu).stream().handle); });
+}
+
+}  // namespace acerlab::python

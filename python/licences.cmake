@@ -1,0 +1,26 @@
+# Puts into a wheel the licence of each library whose code it holds, as a shared library or compiled in.
+set(licences ${SKBUILD_METADATA_DIR}/licenses/third-party)
+foreach(package libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhwy-dev librandom123-dev libsqlite3-dev
+                libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev)
+  set(notice /usr/share/doc/${package}/copyright)
+  if(NOT EXISTS ${notice})
+    message(WARNING "${notice} is missing; add that library's licence before you pass the wheel on")
+    continue()
+  endif()
+  string(REGEX REPLACE "-dev$" ".txt" name ${package})
+  file(READ ${notice} text)
+  # Debian's notices refer to the common licences, and do not repeat them.
+  string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" common "${text}")
+  list(REMOVE_DUPLICATES common)
+  foreach(path ${common})
+    if(EXISTS ${path})
+      file(READ ${path} more)
+      string(APPEND text "\n\n${more}")
+    endif()
+  endforeach()
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${name} "${text}")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION ${licences})
+endforeach()
+
+file(GLOB of_nanobind ${nanobind_ROOT}/../../nanobind-*.dist-info/licenses/LICENSE)
+install(FILES ${of_nanobind} DESTINATION ${licences} RENAME nanobind.txt)
