@@ -97,18 +97,17 @@ double Probe::reward_scale() {
 }
 
 Probe::Scaling Probe::observation_scaling() {
-  // The first weights suit an observation whose cells reach at least kSmall, and whose length stays under
-  // kLong.
-  constexpr double kSmall = 0.25, kLong = 32;
-  // Bounds that are so many times any value seen only stand for "unbounded".
-  constexpr double kLoose = 16, kLargestTrusted = 1 << 16;
+  // The first weights suit values that reach at least kSmall, and a vector of like cells that is no longer
+  // than kLong.
+  constexpr double kSmall = 0.25, kLong = 8;
+  constexpr double kLargestTrusted = 1
+                                     << 16;  // as the bound of a cell that was never seen to be other than 0
   // Float32 leaves a range that is so much narrower than its values only a few dozen of them.
   constexpr double kNarrowest = 0x1p-18;
   const std::vector<float>&lows = environment_.lows, &highs = environment_.highs;
   if (lows.empty()) return {};
   std::vector<float> shifts(lows.size()), scales(lows.size(), 1);
-  std::vector<std::size_t> large;
-  double squared_length = 0;
+  std::map<std::pair<float, float>, std::vector<std::size_t>> large;  // by their bounds
   for (std::size_t cell = 0; cell < lows.size(); ++cell) {
     const double low = lows[cell], high = highs[cell], reach = std::max(-low, high), half = (high - low) / 2;
     if (!std::isfinite(half) || reach == 0) continue;
@@ -122,22 +121,26 @@ Probe::Scaling Probe::observation_scaling() {
     } else if (reach < kSmall) {
       scales[cell] = static_cast<float>(reach);
     } else if (reach > 1) {
-      large.push_back(cell);
-      squared_length += reach * reach;
+      large[{lows[cell], highs[cell]}].push_back(cell);
     }
   }
-  if (squared_length > kLong * kLong) {
+  for (const auto& [bounds, cells] : large) {
+    // Many cells with the same bounds are a picture or a board, and are judged together.
+    constexpr std::size_t kFewestTogether = 4;
+    const std::size_t together = cells.size() < kFewestTogether ? 1 : cells.size();
+    const float reach = std::max(-bounds.first, bounds.second);
+    const double length = std::sqrt(together);
+    if (length * reach <= kLong) continue;
     play();
-    // Cells with the same bounds, such as a picture's, are judged together.
-    std::map<std::pair<float, float>, float> seen;
-    for (const std::size_t cell : large) {
-      float& largest = seen[{lows[cell], highs[cell]}];
-      largest = std::max(largest, largest_cells_[cell]);
-    }
-    for (const std::size_t cell : large) {
-      const float reach = std::max(-lows[cell], highs[cell]), largest = seen[{lows[cell], highs[cell]}];
-      const bool is_tight = largest > 0 ? kLoose * largest >= reach : reach <= kLargestTrusted;
-      scales[cell] = is_tight ? reach : static_cast<float>(nearest_power_of_two(std::max(largest, 1.0F)));
+    for (std::size_t first = 0; first < cells.size(); first += together) {
+      const auto own = std::span(cells).subspan(first, together);
+      float seen = 0;
+      for (const std::size_t cell : own) seen = std::max(seen, largest_cells_[cell]);
+      // Bounds are often far wider than any value, and then what was seen says more.
+      const bool is_tight = seen > 0 ? 2 * seen >= reach : reach <= kLargestTrusted;
+      if (seen > 0 && (seen <= 1 || length * seen <= kLong)) continue;
+      for (const std::size_t cell : own)
+        scales[cell] = is_tight ? reach : static_cast<float>(nearest_power_of_two(std::max(seen, 1.0F)));
     }
   }
   return {shortened(shifts, 0), shortened(scales, 1)};

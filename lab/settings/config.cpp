@@ -18,8 +18,8 @@ Settings values_of(Preset preset) {
   if (preset == Preset::kGymnasium)
     return {{"dialogues", 40'000},   {"eval-every", 1000},       {"segment-steps", 10},
             {"hidden", {32, 32}},    {"weight-deviation", 0.2},  {"acting", "sampled"},
-            {"trust-region", "off"}, {"batch-dialogues", 16},    {"replay-dialogues", 3000},
-            {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 4000},
+            {"trust-region", "off"}, {"batch-dialogues", 32},    {"replay-dialogues", 10'000},
+            {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 10'000},
             {"epsilon-start", 0.3},  {"epsilon-dialogues", 2000}};
   if (preset == Preset::kGeneral)
     return {{"network", "shared"},      {"acting", "sampled"},    {"trust-region", "off"},
@@ -140,7 +140,8 @@ Settings table_defaults(const Settings& given) {
   if (std::ranges::none_of(plain.domains, sim::is_table) || plain.columns.rules < sim::kLatestRules ||
       plain.preset == Preset::kThesis)
     return {};
-  Settings defaults{{"slot-cost", 1}, {"env", 4}};
+  // A policy that has met only masks fails without them, and one that has never met them fails with them.
+  Settings defaults{{"slot-cost", 1}, {"env", {1, 2, 3, 4, 5, 6}}};
   const auto is = [&](const char* name, const char* text) {
     return !given.contains(name) || canonical(given.at(name).text()) == text;
   };

@@ -145,7 +145,8 @@ void tell_apart(std::vector<Variant>& variants) {
 Settings earlier_defaults(const Settings& saved) {
   Settings kept = only(saved, options_named({"domain-rules"}));
   if (!saved.contains("gymnasium") || saved.contains(kGymnasiumArguments)) return kept;
-  kept.merge(only(saved, options_named({"reward-scale", "steady-updates"})));
+  kept.merge(
+      only(saved, options_named({"reward-scale", "steady-updates", "batch-dialogues", "replay-dialogues"})));
   kept["observation-scale"] = 1;
   return kept;
 }

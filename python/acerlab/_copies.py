@@ -3,7 +3,7 @@
 import copy
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any, TypeAlias
 
 import gymnasium
@@ -47,11 +47,13 @@ def _copied(env: Env | VectorEnv) -> Env | VectorEnv:
         if isinstance(core, EzPickle):
             fresh = copy.deepcopy(core, memo)
             for name, value in vars(core).items():
-                # What cannot be copied is the state of a native simulator, which the next reset builds anew.
-                with suppress(TypeError, pickle.PicklingError):
-                    trial = dict(memo)
-                    vars(fresh)[name] = copy.deepcopy(value, trial)
-                    memo = trial
+                known = set(memo)
+                try:
+                    vars(fresh)[name] = copy.deepcopy(value, memo)
+                except (TypeError, pickle.PicklingError):
+                    # It is the state of a native simulator, which the next reset builds anew.
+                    for half_copied in memo.keys() - known:
+                        del memo[half_copied]
     return copy.deepcopy(env, memo)
 
 

@@ -16,8 +16,8 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
 
     Its state dict has the names of `policy.safetensors`: `trunk.0` and so on, and the heads, which for ACER are
     `policy` and `q`, and with master actions also `payload_policy` and `payload_q`. A shared network has
-    `global_`, `node`, `mix`, `global_head` and `node_head`, and gives the same heads. The file calls the first
-    `global`, which Python cannot name in exported code, and `load_state_dict` takes either name.
+    `global`, `node`, `mix`, `global_head` and `node_head`, and gives the same heads. The attribute for the first is
+    `global_`, since exported code cannot use a keyword of Python.
 
     Args:
         like: A `Policy`, or a run's folder.
@@ -42,6 +42,13 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
         self.register_buffer("takes_payload", torch.from_numpy(network.takes_payload), persistent=False)
         digits = None if network.digits is None else torch.from_numpy(network.digits)
         self.register_buffer("digits", digits, persistent=False)
+
+    def state_dict(self, *arguments: Any, prefix: str = "", **keywords: Any) -> Any:
+        """With the names of the file. `torch.export` gives `keep_vars`, and needs those of the parameters."""
+        state = super().state_dict(*arguments, prefix=prefix, **keywords)
+        for part in ("weight", "bias") if self.shared and not keywords.get("keep_vars") else ():
+            state[f"{prefix}global.{part}"] = state.pop(f"{prefix}global_.{part}")
+        return state
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
         for part in ("weight", "bias"):

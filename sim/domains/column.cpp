@@ -269,7 +269,7 @@ void Column::find_lists_in_any_form(Sheet& sheet, bool chosen, int most_items) {
     });
   };
   const bool is_bracketed = filled > 0 && std::ranges::all_of(filled_cells(sheet), is_bracketed_list);
-  const bool has_plain_lists = is_bracketed || any_has(",;|\n\r");
+  const bool needs_commas = is_bracketed || any_has("\n\r"), has_plain_lists = needs_commas || any_has(",;|");
   for (const std::string_view separator : {"", " / ", "•", "·", " + ", "/"}) {
     const auto has_it = [&](const Sheet::Row& row) {
       return !row.cells[index].empty() && spelt(row).find(separator) != std::string::npos;
@@ -279,8 +279,7 @@ void Column::find_lists_in_any_form(Sheet& sheet, bool chosen, int most_items) {
       continue;
     std::vector<std::string> cells;
     for (const Sheet::Row& row : sheet.rows) {
-      const bool stays = row.cells[index].empty() || (separator.empty() && !is_bracketed &&
-                                                      spelt(row).find_first_of("\n\r") == std::string::npos);
+      const bool stays = row.cells[index].empty() || (separator.empty() && !needs_commas);
       cells.push_back(stays ? row.cells[index] : with_commas(spelt(row), separator));
     }
     std::set<std::string_view> different(cells.begin(), cells.end());

@@ -277,7 +277,8 @@ class FrameReader {
         word.used = topic != kNoSlot && said_[beyond(at, 1)].cue != Cue::kNone &&
                     std::ranges::count(terms_, topic, &Term::slot) == 0;
         if (word.used) stated_.push_back(Condition::of({topic, kDontcare}));
-      } else if (word.cue != Cue::kNone && word.cue != Cue::kRoughly && word.cue != Cue::kBetween) {
+      } else if (word.cue != Cue::kNone && !word.is_filler() &&
+                 !is_any_of(at, {Cue::kRoughly, Cue::kBetween, Cue::kAnd, Cue::kOr})) {
         word.used = true;
         cues_.push_back(word.cue);
       }

@@ -77,16 +77,16 @@ constexpr std::pair<const char*, const char*> kCurrencies[] = {
 
 std::vector<Token> tokens_in(std::string_view phrase) { return tokens_of(folded(phrase).value_or("")); }
 
-/// The words of two letters or more that are all capitals, unless the whole text is.
-std::set<std::string> capitals_in(std::string_view words) {
+/// For each of so many tokens, whether it was typed as two capitals or more, in text that is not all
+/// capitals.
+std::vector<bool> capitals_in(std::string_view typed, std::size_t count) {
   const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
-  std::set<std::string> found;
-  if (std::ranges::none_of(words, [](char letter) { return letter >= 'a' && letter <= 'z'; })) return found;
-  for (const Token& token : tokens_of(words)) {
-    if (token.text.size() > 1 && std::ranges::all_of(token.text, is_capital))
-      found.insert(folded(token.text).value_or(""));
-  }
-  return found;
+  const bool has_small =
+      std::ranges::any_of(typed, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  std::vector<bool> found;
+  for (const Token& token : tokens_of(typed))
+    found.push_back(has_small && token.text.size() > 1 && std::ranges::all_of(token.text, is_capital));
+  return found.size() == count ? found : std::vector<bool>(count);
 }
 
 /// A small word that is also a value, as "or" is among states, is that value where it cannot be doing its own
@@ -225,9 +225,9 @@ int WordMatcher::slot_like(const std::string& word) const {
   return found;
 }
 
-std::vector<Mention> WordMatcher::mentions(const std::string& text,
-                                           const std::set<std::string>& capitals) const {
+std::vector<Mention> WordMatcher::mentions(const std::string& text, std::string_view typed) const {
   const std::vector<Token> tokens = tokens_of(text);
+  const std::vector<bool> capitals = capitals_in(typed, tokens.size());
   const Mention gap{{Cue::kBreak}};
   std::vector<Mention> found{gap};
   for (std::span<const Token> rest = tokens; !rest.empty();) {
@@ -256,7 +256,7 @@ std::vector<Mention> WordMatcher::mentions(const std::string& text,
     if (rest.front().opens_clause) found.push_back(gap);
     if (rest.front().after_dash && found.back().number && (mention.number || mention.units != 0))
       found.push_back({{Cue::kLink}, "to"});
-    mention.in_capitals = capitals.contains(phrase);
+    mention.in_capitals = length == 1 && capitals[tokens.size() - rest.size()];
     std::vector parts{mention};
     // "16 gb" may be one slot's value, and an amount of another.
     const Meanings* const unit = length == 2 && !mention.values.empty() ? find(rest[1].text) : nullptr;
@@ -304,7 +304,7 @@ std::optional<Frame> WordMatcher::read(std::string_view words, const SystemAct& 
   const int name = model_.tables().name;
   if (const int venue = asks_which(question, name) ? chosen_namesake(*text, question) : kNone; venue != kNone)
     return Frame{User::kInform, {Condition::of({name, venue})}};
-  return frame_of(model_, question, *text, mentions(*text, capitals_in(words)), ignored);
+  return frame_of(model_, question, *text, mentions(*text, words), ignored);
 }
 
 std::optional<UserAct> WordMatcher::match(std::string_view words, const SystemAct& question) const {

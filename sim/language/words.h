@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -42,8 +41,8 @@ class WordMatcher {
   const Meanings* find(const std::string& key) const;
   /// The only slot with a word that `word` resembles, as "price" does "pricerange"; or kNoSlot.
   int slot_like(const std::string& word) const;
-  /// `capitals` has the words, folded, that were typed in capitals.
-  std::vector<Mention> mentions(const std::string& text, const std::set<std::string>& capitals = {}) const;
+  /// `typed` is optional: the same text before it was folded.
+  std::vector<Mention> mentions(const std::string& text, std::string_view typed = {}) const;
   /// The only one of the venues that `question` lists whose name has all the words of `text`, or kNone.
   int chosen_namesake(const std::string& text, const SystemAct& question) const;
 

@@ -1,4 +1,8 @@
-"""What the releases wrote and offered. Commit 8335ebf made the run `general` of tests/release, and ba48156 the rest."""
+"""What the releases wrote and offered.
+
+Of tests/release/files, commit 8335ebf wrote `general`, `shared`, `tables`, `gymnasium`, `learner`, `lakes`, `lodges` and
+conversation.json, and ba48156 the rest. The scores are those that each commit gave.
+"""
 
 import inspect
 import json
@@ -11,6 +15,7 @@ import numpy as np
 import pytest
 
 import acerlab
+from acerlab import tensor as t
 from acerlab.report import read
 from support import PROJECT, command, files, report
 
@@ -46,9 +51,50 @@ def test_a_stopped_run_ends_as_it_did():
     assert scores(report("train", "--resume", "stopped")) == pytest.approx(np.array(SCORES["resumed"]))
 
 
-def test_a_stopped_run_of_the_general_preset_ends_as_it_did():
+@pytest.mark.parametrize("run", ["general", "tables"])
+def test_a_stopped_run_of_the_shared_network_ends_as_it_did(run):
     # Its replay has wrapped round, so the order of its episodes decides the batches that follow.
-    assert scores(report("train", "--resume", "general")) == pytest.approx(np.array(SCORES["resumed general"]))
+    assert scores(report("train", "--resume", run)) == pytest.approx(np.array(SCORES[f"resumed {run}"]))
+
+
+def test_a_python_learners_run_ends_as_it_did():
+    @t.learner
+    def pulled(batch, pull=0.5):
+        target = batch.retrace(t.stop_gradient(batch.value), batch.q_taken, t.stop_gradient(batch.ratio))
+        loss = (target - batch.q_taken) ** 2 - t.stop_gradient(target - batch.value) * batch.log_pi_taken
+        loss += pull * batch.divergence
+        return loss.sum()
+
+    run = acerlab.train(resume="learner", progress=False)
+    assert [run.success[-1, 0], run.reward[-1, 0], run.turns[-1, 0]] == pytest.approx(SCORES["resumed learner"][0])
+
+
+def test_a_gymnasium_run_scores_as_it_did_and_resumes_with_raw_observations():
+    assert list(acerlab.evaluate("gymnasium", "Acrobot-v1", episodes=2)) == SCORES["gymnasium"]
+    assert acerlab.load("gymnasium").q(np.linspace(-1, 1, 6)) == pytest.approx(SCORES["gymnasium q"], rel=1e-5)
+    assert acerlab.train("Acrobot-v1", resume="gymnasium", segments=40, progress=False).dialogues[-1] == 40
+    assert "observation_scale" not in tomllib.loads(Path("gymnasium/config.toml").read_text("utf-8"))
+
+
+def test_a_saved_conversation_goes_on_as_it_did():
+    conversation = acerlab.Conversation("shared")
+    replies = conversation.restore(Path("conversation.json").read_text()), conversation.step("anything else?")
+    assert [reply.act for reply in replies] == SCORES["conversation"]
+
+
+def test_the_second_releases_tables_would_be_read_otherwise_today():
+    for table in ("lodges.csv", "boats.csv"):
+        assert report("domain", table)["assumptions"] != report("domain", table, "--domain-rules", 3)["assumptions"]
+
+
+@pytest.mark.parametrize("study", ["lakes", "lodges"])
+def test_a_study_keeps_the_defaults_that_it_began_with(study):
+    before = files(study)
+    for seeds in (1, 2, 2):
+        acerlab.sweep(f"{study}.toml", out=study, seeds=seeds, progress=False)
+    after = files(study)
+    assert all(after[path] == content for path, content in before.items() if "seed-0" in path.parts)
+    assert all(variant.finished and variant.seeds == [0, 1] for variant in read(study, dialogues=5)[0].variants)
 
 
 def test_a_finished_run_stays_and_can_grow():

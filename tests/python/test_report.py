@@ -76,11 +76,11 @@ def test_its_numbers_are_those_of_training_and_of_eval(run: acerlab.Run) -> None
 
 def test_a_seed_that_diverged_is_named_and_left_out(study: Path) -> None:
     studies = read(study, dialogues=10)
-    reckless = studies[0]["reckless"]
-    assert (reckless.seeds, reckless.diverged) == ([0, 2], [1])
+    reckless, lost = (studies[0][f"reckless, learning-rate {rate}"] for rate in ("0.001", "1e+30"))
+    assert (reckless.seeds, reckless.diverged, lost.seeds, lost.diverged) == ([0, 2], [], [], [1])
     assert reckless.curves["reward"].shape == (2, 2)
     noisy = report("eval", study / "reckless", "--dialogues", 10, "--error-rate", 0.3)["seeds"]
-    assert reckless.by_error_rate[0.3].scores["turns"].tolist() == [noisy[0]["turns"], noisy[2]["turns"]]
+    assert reckless.by_error_rate[0.3].scores["turns"].tolist() == [seed["turns"] for seed in noisy]
     assert "diverged: seed 1" in Page(write(studies, "out")).texts
 
 
@@ -118,7 +118,7 @@ def test_it_draws_what_is_unfinished_or_not_on_dialogues(study: Path) -> None:
     Path("partial/reckless/seed-2/result.json").unlink()
     texts = Page(write(read(stopped, unbegun, gym, "partial", dialogues=5), "out")).texts
     assert {"unfinished; its snapshot after 40", "unfinished", "CartPole-v1"} <= set(texts)
-    assert "diverged: seed 1; unfinished; its snapshot after 40" in texts
+    assert "diverged: seed 1" in texts and texts.count("unfinished; its snapshot after 40") == 2
 
 
 def test_bad_input_is_refused_in_one_line_before_anything_is_written(study: Path) -> None:

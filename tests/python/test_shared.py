@@ -65,7 +65,7 @@ def test_a_report_names_several_tables_and_environments():
     from acerlab.report import read
 
     run = acerlab.train(**QUICK | {"hidden": [4, 4]}, domain=[HOTELS, "restaurants"], env=[1, 4], dialogues=4)
-    assert read(run, dialogues=4)[0].variants[0].task == "hotels + restaurants, env 1,4"
+    assert read(run, dialogues=4)[0].variants[0].task == "hotels + restaurants, env 1,4, slot cost 1"
 
 
 def test_the_policy_that_ships_is_what_its_config_says():

@@ -8,6 +8,7 @@ import operator
 from collections import Counter
 from dataclasses import dataclass
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -177,8 +178,6 @@ def test_a_random_program_gives_the_models_values_and_gradients_or_a_refusal(rep
 
 @pytest.mark.parametrize("width", [0, 3])
 def test_a_random_program_on_a_batch_sees_its_turns_and_no_other_rows(width):
-    import gymnasium
-
     random, sizes = np.random.default_rng(width), []
 
     def check(batch):

@@ -19,6 +19,16 @@ def test_pytorch_chooses_as_we_do(network: str) -> None:
     for mask in (masks, summary_masks(policy, masks)):
         actions = module.predict(torch.from_numpy(beliefs), torch.from_numpy(mask))
         assert np.array_equal(actions, policy.predict(beliefs, masks))
+    with pytest.raises(ValueError, match="the mask has 1100 entries"):
+        module.predict(torch.from_numpy(beliefs), torch.ones(len(beliefs), 1100))
+    assert module.state_dict().keys() == load_file(policy.path).keys()
+
+
+@pytest.mark.parametrize("network", ["slots", "shared"])
+def test_torch_export_runs(network: str) -> None:
+    policy, beliefs, _ = recorded_case(network)
+    module, seen = load(policy), torch.from_numpy(beliefs)
+    assert torch.equal(torch.export.export(module, (seen,)).module()(seen)["policy"], module(seen)["policy"])
 
 
 def test_pytorch_gives_each_part_of_an_action() -> None:
@@ -39,5 +49,5 @@ def test_pytorch_gives_a_shared_networks_q() -> None:
     # Under the policy's own payloads an inform is worth its global output, since its Q is centred.
     module, inform = load(policy), policy.summary_actions.index("inform")
     expected = heads["q"][inform] + ((heads["payload_policy"].sigmoid() - 0.5) * heads["payload_q"]).sum()
-    out = module.global_head(module.get_submodule("global")(belief[: module.shared.global_cells]).relu())
+    out = module.global_head(module.global_(belief[: module.shared.global_cells]).relu())
     assert expected.item() == pytest.approx((out[6 + inform] + out[12]).item(), abs=1e-5)
