@@ -65,10 +65,10 @@ Command train_command() {
           "Examples:\n"
           "  acerlab train\n"
           "  acerlab train --domain CamRestaurants-rules.json --env 3 --seeds 5\n"
-          "  acerlab train --preset general --domain hotels.csv,random --slot-cost 1\n"
+          "  acerlab train --domain hotels.csv\n"
           "  acerlab train --seeds 3 --truncation 1,5,10 --out runs/truncation\n"
           "  acerlab train --algo gp --actions summary\n"
-          "  acerlab train --init-from runs/hotels-env1-1 --domain hotels.csv",
+          "  acerlab train --init-from runs/hotels-env123456-1 --domain hotels.csv",
           options, train};
 }
 

@@ -122,7 +122,7 @@ nb::ndarray<nb::array_api> lend(Tensor x, std::optional<bool> copies) {
   require_values(x);
   x = stop_gradient(x);
   if (x.live() || x.storage().is_read_only) {
-    if (copies == false) throw nb::buffer_error("a batch's tensor cannot be shared; allow a copy");
+    if (copies == false) throw nb::buffer_error("a read-only tensor cannot be shared; allow a copy");
     copies = true;
   }
   if (x.live()) {
@@ -154,7 +154,7 @@ nb::object as_array(const Tensor& x, nb::handle type, std::optional<bool> copies
   using namespace nb::literals;
   const bool shares = copies == false;
   if (shares && (x.device().is_cuda() || x.live() || x.storage().is_read_only))
-    throw InputError("NumPy cannot share the memory of a batch's tensor, or of one on a GPU; allow a copy");
+    throw InputError("NumPy cannot share the memory of a read-only tensor, or of one on a GPU; allow a copy");
   const nb::module_ numpy = nb::module_::import_("numpy");
   const nb::object array = numpy.attr("from_dlpack")(shares ? x : on_host(x));
   return shares ? numpy.attr("array")(array, type, "copy"_a = false) : numpy.attr("asarray")(array, type);

@@ -30,7 +30,7 @@ class LossScope {
 inline void require_writable(const Tensor& x) {
   const Storage& storage = x.storage();
   if (storage.is_read_only)
-    throw InputError("a batch's tensors are read-only; write to a copy, such as x * 1");
+    throw InputError("the tensors of a batch, and JAX's arrays, are read-only; write to a copy, such as x * 1");
   const bool is_outside =
       storage.made < LossScope::start() || storage.source == Storage::Source::kOtherLibrary;
   if (LossScope::start() == 0 || !is_outside) return;

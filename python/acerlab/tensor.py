@@ -86,7 +86,10 @@ def from_dlpack(array: Any) -> Tensor:
         raise TypeError(f"a {type(array).__name__} has no __dlpack__; copy it with asarray")
     kind, number = array.__dlpack_device__()
     # Given our stream, the owner makes it wait for whatever is still writing the array.
-    return _core.borrow(array.__dlpack__(stream=_core.stream(number)) if kind == _DLPACK_CUDA else array)
+    shared = _core.borrow(array.__dlpack__(stream=_core.stream(number)) if kind == _DLPACK_CUDA else array)
+    if type(array).__module__.startswith("jax"):  # whose arrays are immutable, though they do not tell DLPack
+        shared._make_read_only()
+    return shared
 
 
 def synchronize(device: str | Tensor = "cuda") -> None:

@@ -17,6 +17,8 @@ def test_dlpack_goes_to_and_from_both():
     ours.assign(ours + 1)
     assert theirs[0].tolist() == [1, 2, 3] and torch.from_dlpack(ours).data_ptr() == theirs.data_ptr()
     assert jax.dlpack.from_dlpack(t.from_dlpack(jnp.arange(3.0)) * 2).tolist() == [[[0, 2, 4]]]
+    with pytest.raises(ValueError, match="read-only"):
+        t.from_dlpack(jnp.arange(3.0)).assign(0)
 
 
 def pytorchs_loss(layers, got, master):
