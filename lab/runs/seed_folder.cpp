@@ -194,6 +194,7 @@ void SeedFolder::offer_best(const rl::Policy& policy, const TrainingRecord& reco
   file.metadata[kReward] = fmt::format("{}", reward);
   file.seal();
   file.write(best());
+  if (regular) std::filesystem::remove(regular_best());
 }
 
 double SeedFolder::seconds() const {

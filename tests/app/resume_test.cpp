@@ -128,7 +128,7 @@ TEST_F(Program, AlteredSettingsAreRefused) {
 
   run("train --resume run");
   shell("sed -i 's/^dialogues = .*/dialogues = 8/' run/config.toml");
-  EXPECT_TRUE(refuses("train --resume run", "made with --dialogues 10, not 8"));
+  EXPECT_TRUE(refuses("train --resume run", "it has trained on 10 dialogues; give at least so many, not 8"));
 }
 
 TEST_F(Program, AFullDiskLeavesTheLastCheckpointWhole) {
@@ -143,7 +143,7 @@ TEST_F(Program, AFullDiskLeavesTheLastCheckpointWhole) {
   // There is room for a policy, but not for a checkpoint.
   const Finished cramped =
       shell(fmt::format("ulimit -f {}; {} train --resume run --stop-after 6", good.size() / 1024, program()));
-  EXPECT_TRUE(holds(cramped.err, "cannot write run/seed-0/checkpoint"));
+  EXPECT_TRUE(holds(cramped.err, "run/seed-0/checkpoint.safetensors.next: File too large"));
   EXPECT_TRUE(read(kCheckpoint) == good);
   run("train --resume run");
   EXPECT_TRUE(files("run") == files("whole"));

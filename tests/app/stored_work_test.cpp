@@ -29,7 +29,7 @@ TEST_F(Program, OnlyTheSeedsThatAreGoneOrNewAreTrained) {
   EXPECT_TRUE(files("run") == files("four"));
   EXPECT_TRUE(files("edited") == files("four"));
   EXPECT_EQ(fs::last_write_time("run/seed-0/policy.safetensors"), written);
-  EXPECT_TRUE(refuses("train --resume run --seeds 3", "can only gain"));
+  EXPECT_TRUE(refuses("train --resume run --seeds 3", "or gain seeds"));
 }
 
 TEST_F(Program, AFinishedRunGoesOnToTheFilesOfALongerOne) {
@@ -45,7 +45,7 @@ TEST_F(Program, AFinishedRunGoesOnToTheFilesOfALongerOne) {
     run(fmt::format("train --resume {} --seeds 3", folder));
     EXPECT_TRUE(files(folder) == files("long")) << folder;
   }
-  EXPECT_TRUE(refuses("train --resume run --dialogues 10", "can only gain"));
+  EXPECT_TRUE(refuses("train --resume run --dialogues 10", "it has trained on 18 dialogues"));
 }
 
 TEST_F(Program, ASeedsFolderTakesNothingLesserFromAnyCaller) {

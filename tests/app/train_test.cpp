@@ -20,7 +20,7 @@ std::vector<float> weights(const fs::path& seed_folder) {
 }
 
 TEST_F(Program, TrainWritesTheFolderAndTheObjectOfTheContract) {
-  const Finished trained = train("--seed 7 --seeds 2 --out a/b --json");
+  const Finished trained = train("--seed 7 --seeds 2 --eval-every 5 --out a/b --json");
   std::string names;
   for (const auto& [name, contents] : files("a/b")) names += name + ' ';
   EXPECT_EQ(names,
@@ -107,15 +107,16 @@ TEST_F(Program, NoRunTakesAnothersFolder) {
   }
 }
 
-TEST_F(Program, ADivergedRunFailsAndKeepsItsLastGoodPolicy) {
+TEST_F(Program, ADivergedSeedKeepsItsLastGoodPolicyAndTheRestGoOn) {
   const Finished failed = shell(program() +
                                 " train --dialogues 20 --eval-every 10 --hidden 12,8 --seeds 2 "
                                 "--learning-rate 0.001,1e30 --out run --json");
-  EXPECT_EQ(failed.code, 1);
-  EXPECT_EQ(failed.out, "");
+  EXPECT_EQ(failed.code, 0);
+  EXPECT_EQ(failed.field("left_out"), R"([{"reason":"diverged","seed":1}])");
   EXPECT_TRUE(holds(failed.err, "seed 1 stopped being finite"));
   EXPECT_TRUE(holds(failed.err, "lower --learning-rate"));
   const Finished filter = shell(program() + " train --algo ktd --ktd-units 3 --process-noise 1 --out ktd");
+  EXPECT_EQ(filter.code, 1) << "its only seed diverged";
   EXPECT_TRUE(holds(filter.err, "try settings nearer")) << "KTD has no learning rate";
   train("--seeds 2 --stop-after 0 --out untrained");
   EXPECT_TRUE(weights("run/seed-1") == weights("untrained/seed-1"));

@@ -54,15 +54,15 @@ TEST(Sweep, FewerChannelsStandForZeros) {
   EXPECT_TRUE(near(found[1], {30, 0, 0}, 0));
 }
 
-TEST(Sweep, HandsALoneCotangentOnWithNoLaunch) {
+TEST(Sweep, ALoneCotangentIsCopiedOnceSoThatTheGradientOwnsItsMemory) {
   const Tensor x = variable(number(1));
   const Tensor cotangent = number(2);
   Tensor found;
   const Recording step(Device::cpu(), [&] {
     found = backward({{attach_unary(number(0), x, same), cotangent}}, {x})[0];
   });
-  EXPECT_TRUE(found.aliases(cotangent));
-  EXPECT_EQ(step.launches(), 0);
+  EXPECT_FALSE(found.aliases(cotangent));
+  EXPECT_EQ(step.launches(), 1);
 }
 
 TEST(Sweep, TellsANodeWhatIsWantedAndSkipsTheRest) {

@@ -64,7 +64,7 @@ TEST_F(Guesses, VersionsAreLabelsAndFractionsStayAsTyped) {
   EXPECT_TRUE(assumed.ends_with("--label-columns x")) << assumed;
   EXPECT_EQ(values({"2", "1½", "1.5", "¾", "2 ⅓", "5.5"}), (Words{"¾", "1½", "2", "2 ⅓", "5.5"}));
   EXPECT_EQ(values({"10²", "102"}), (Words{"102", "10²"}));
-  expect_refusal([&] { values({"1", "a"}, {.numbers = {"x"}}); }, {"--number-columns"});
+  expect_refusal([&] { values({"a", "b"}, {.numbers = {"x"}}); }, {"--number-columns"});
 }
 
 TEST_F(Guesses, AnyCurrencyOrUnitThatAColumnSharesMakesQuantities) {

@@ -164,7 +164,7 @@ TEST_F(TableFiles, ANumericColumnIsCutIntoRanges) {
   expect_refusal([&] { read(replaced(text, "price", "phone")); }, {"no column is well filled"});
   expect_refusal(
       [&] {
-        read(replaced(text, "$190", "ask"), {{}, {"price"}});
+        read(replaced(text, "$190", "ask"), {.search_slots = {"price"}, .rules = 3});
       },
       {"line 3", "\"ask\"", "no number"});
 }

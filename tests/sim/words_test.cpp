@@ -94,7 +94,7 @@ TEST(Words, AlternativesAndNegations) {
                           {"a hotel, not ivy gate", "inform(kind=hotel) [name!=ivy gate]"},
                           {"is the price under 50?", "confirm(price<50)"},
                           {"is there a hostel?", "inform(kind=hostel)"},
-                          {"copper lodge/is there a hostel?", "?"},
+                          {"copper lodge/is there a hostel?", "inform(kind=hostel)"},
                           {"that's all right", "ack()"},
                           {"isn't there a hotel in the park?", "?"},
                           {"not just park", "?"},
