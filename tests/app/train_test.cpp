@@ -28,7 +28,7 @@ TEST_F(Program, TrainWritesTheFolderAndTheObjectOfTheContract) {
             "seed-7 seed-7/best.safetensors seed-7/checkpoint.safetensors seed-7/policy.safetensors "
             "seed-7/result.json seed-8 seed-8/best.safetensors "
             "seed-8/checkpoint.safetensors seed-8/policy.safetensors seed-8/result.json ");
-  EXPECT_EQ(shell("cut -d, -f1,2 a/b/metrics.csv | xargs").out, "dialogues,seed 4,7 4,8 8,7 8,8 10,7 10,8\n");
+  EXPECT_EQ(shell("cut -d, -f1,2 a/b/metrics.csv | xargs").out, "dialogues,seed 5,7 5,8 10,7 10,8\n");
   EXPECT_EQ(std::stod(shell("tail -n1 a/b/metrics.csv | cut -d, -f4").out), trained.number("seeds/1/reward"));
 
   EXPECT_EQ(trained.number("turns"), (trained.number("seeds/0/turns") + trained.number("seeds/1/turns")) / 2);
