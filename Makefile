@@ -2,7 +2,8 @@
 #
 #   make train        train a policy over master actions; pass flags as ARGS="--seeds 5"
 #   make build        build/acerlab, and build/acerlab-emulated, whose GPU is an emulator
-#   make test         the C++ and Python tests, ruff and mypy, then the op tests again under the sanitizers
+#   make test         the C++ and Python tests, ruff and mypy
+#   make sanitize     the tests of the ops, rl and lab under ASan and UBSan, and the threaded ones under TSan
 #   make test-long    the tests that need PyTorch or Stable-Baselines3, and the three ways to install with pip
 #   make bench        time the update beside PyTorch's and JAX's; pass workload files or flags as ARGS
 #   make reproduce    run every study of experiments/, and draw its report; DOMAINS=FOLDER takes PyDial's domains
@@ -26,9 +27,8 @@ PYTHON ?= build/peers/bin/python
 export PATH := $(PATH):/usr/local/cuda/bin
 
 PACKAGES := g++ cmake ninja-build libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhwy-dev librandom123-dev \
-            libsqlite3-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev
-TEST_PACKAGES := libbenchmark-dev libboost-context-dev libgtest-dev \
-                 $(if $(shell PATH="$(PATH)" command -v nvcc),,libthrust-dev)
+            libsqlite3-dev libtbb-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev
+TEST_PACKAGES := libbenchmark-dev libboost-context-dev libgtest-dev
 MPI := libopenmpi-dev openmpi-bin
 LINTERS := clang-format clang-tidy-$(LLVM) libclang-rt-$(LLVM)-dev shellcheck
 BUILD := cmake --build --parallel $(JOBS) --preset
@@ -36,7 +36,7 @@ BUILD := cmake --build --parallel $(JOBS) --preset
 VENV := build/venv
 WITH_PYTHON := -DACERLAB_PYTHON=ON "-DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python"
 
-.PHONY: build train test test-long bench reproduce fuzz lint settings-doc kernel-counts toolkits gpu-bundle packages mpi configure
+.PHONY: build train test sanitize test-long bench reproduce fuzz lint settings-doc kernel-counts toolkits gpu-bundle packages mpi configure
 .NOTPARALLEL:
 
 build: mpi configure
@@ -52,11 +52,15 @@ test: packages mpi $(VENV)/installed
 	@$(BUILD) $(PRESET)
 	ctest --preset $(PRESET) --parallel $(JOBS)
 	@.ci/lint-python
+	$(VENV)/bin/pytest --quiet
+
+sanitize: packages
 	@cmake --preset sanitize >/dev/null
-	@# pytest takes one core, and leaves the others to that build.
-	@nice $(BUILD) sanitize >build/sanitize/log & $(VENV)/bin/pytest --quiet; passed=$$?; \
-	  wait $$! || { cat build/sanitize/log; exit 1; }; exit $$passed
+	@$(BUILD) sanitize
 	ctest --preset sanitize --parallel $(JOBS)
+	@cmake --preset threads >/dev/null
+	@$(BUILD) threads
+	TSAN_OPTIONS=suppressions=tests/thread-suppressions.txt build/threads/lab_tests
 
 test-long: packages $(VENV)/installed
 	@cmake/install-packages ccache

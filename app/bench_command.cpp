@@ -45,7 +45,7 @@ void check_outputs(const Settings& flags) {
 }
 
 /// With no seconds it only computes the result, and the rate has no rounds.
-Measurement measure_update(const BenchSetup& setup, double seconds, bool alone) {
+Measurement measure_update(const bench::Setup& setup, double seconds, bool alone) {
   const Settings& flags = setup.flags;
   const Device device = setup.hardware.device;
   const ArrayFile file = setup.workload_file();
@@ -55,7 +55,7 @@ Measurement measure_update(const BenchSetup& setup, double seconds, bool alone) 
                        {},
                        workload.turns(),
                        setup.busy_cores()};
-  if (alone) setup.announce_device();
+  if (alone) setup.announce_device(console());
   console().announce("Update", fmt::format("{}: {}", measured.name, counted(measured.turns, "turn")));
 
   const bench::Updates updates(device, workload, setup.learners, setup.hardware.threads);
@@ -72,35 +72,35 @@ Measurement measure_update(const BenchSetup& setup, double seconds, bool alone) 
   return measured;
 }
 
-Report one_update(const BenchSetup& setup, const Baseline& baseline) {
+Report one_update(const bench::Setup& setup, const Baseline& baseline) {
   const Measurement measured =
       measure_update(setup, number_or(setup.flags, "seconds", kDurations, kSeconds), true);
   if (measured.rate.rounds > 0) return report_rates({measured}, baseline);
   return {"Computed the result, and timed nothing.\n", {{"updates_per_second", nullptr}}};
 }
 
-double timed_seconds(const BenchSetup& setup, double usual) {
-  return number_or(setup.flags, "seconds", {0, kDurations.high, true}, usual);
+double timed_seconds(const bench::Setup& setup, double fallback) {
+  return number_or(setup.flags, "seconds", {0, kDurations.high, true}, fallback);
 }
 
-Report table(const BenchSetup& setup, const Baseline& baseline) {
+Report table(const bench::Setup& setup, const Baseline& baseline) {
   const double seconds = timed_seconds(setup, kSecondsInTable);
-  setup.announce_device();
+  setup.announce_device(console());
   std::vector<Measurement> measurements;
   for (const auto& [name, value] : table_rows(setup.hardware.device)) {
     Settings flags = setup.flags;
     flags[name] = value;
-    measurements.push_back(measure_update(BenchSetup(flags), seconds, false));
+    measurements.push_back(measure_update(bench::Setup(flags), seconds, false));
   }
   return report_rates(measurements, baseline);
 }
 
 /// Checks a GPU as `train` does, but times no other kernels than those asked for. Returns what describes the
 /// run.
-std::string begin_training(const BenchSetup& setup) {
+std::string begin_training(const bench::Setup& setup) {
   std::string name = setup.describe(setup.simulator.spaces(), setup.config.training);
-  setup.announce_device();
-  console().announce("Training", fmt::format("{}: {}", name, counted(setup.config.dialogues, "dialogue")));
+  setup.announce_device(console());
+  console().announce("Training", fmt::format("{}: {}", name, counted(setup.config.episodes, "dialogue")));
   const Device device = setup.hardware.device;
   if (device.is_cuda() &&
       lab::self_check(device, setup.simulator, setup.config.training, {setup.learners}, console())
@@ -110,7 +110,7 @@ std::string begin_training(const BenchSetup& setup) {
   return name;
 }
 
-Report training(const BenchSetup& setup, const Baseline& baseline) {
+Report training(const bench::Setup& setup, const Baseline& baseline) {
   constexpr double kMostHandcrafted = 1 << 20;
   const double seconds = timed_seconds(setup, kSeconds);
   const std::string name = begin_training(setup);
@@ -136,7 +136,7 @@ Report training(const BenchSetup& setup, const Baseline& baseline) {
   return report;
 }
 
-Report scaling(const BenchSetup& setup) {
+Report scaling(const bench::Setup& setup) {
   const double seconds = timed_seconds(setup, kSeconds);
   begin_training(setup);
   const bench::Training run = setup.training();
@@ -150,8 +150,8 @@ Report scaling(const BenchSetup& setup) {
 }
 
 Report benchmark(const Settings& flags) {
-  refuse_together(flags, "train", {"scaling", "save-result", "save-workload"});
-  refuse_together(flags, "scaling", {"workload", "baseline", "save-result", "save-workload"});
+  bench::refuse_together(flags, "train", {"scaling", "save-result", "save-workload"});
+  bench::refuse_together(flags, "scaling", {"workload", "baseline", "save-result", "save-workload"});
   const auto any_of = [&](const std::vector<std::string>& names) {
     return std::ranges::any_of(names, [&](const std::string& name) { return flags.contains(name); });
   };
@@ -159,11 +159,11 @@ Report benchmark(const Settings& flags) {
     throw InputError(
         "only a training run plays dialogues; add --train, or for an update give --batch-dialogues");
   check_outputs(flags);
-  const BenchSetup setup(flags);
+  const bench::Setup setup(flags);
   const Baseline baseline =
       flags.contains("baseline") ? read_baseline(flags.at("baseline").text()) : Baseline();
   const bool one_case =
-      any_of(shape_settings()) || any_of({"workload", "learners", "save-result", "save-workload"});
+      any_of(bench::shape_settings()) || any_of({"workload", "learners", "save-result", "save-workload"});
 
   const Device device = setup.hardware.device;
   Report report = lab::during("the benchmark", device, [&] {
@@ -199,7 +199,7 @@ Command bench_command() {
           "  acerlab bench --json > before.json && acerlab bench --baseline before.json\n"
           "  acerlab bench --workload master.safetensors --learners 256 --device cuda\n"
           "  acerlab bench --train --learners 8",
-          options + setup_options(), benchmark};
+          options + bench::setup_options(), benchmark};
 }
 
 }  // namespace acerlab::app

@@ -35,14 +35,6 @@ Json figures_of(const Measurement& measured) {
 
 }  // namespace
 
-std::string describe_cpu_share(double share) {
-  constexpr double kUndisturbed = 0.9;
-  return fmt::format("The CPU time was {:.0f}% of the wall time on each core in use{}.\n", 100 * share,
-                     share < kUndisturbed
-                         ? ". Warning: the cores are shared with other work, so these figures are too slow"
-                         : "");
-}
-
 Baseline read_baseline(const std::string& path) {
   std::ifstream file(path);
   std::error_code error;
@@ -88,7 +80,7 @@ Report report_rates(const std::vector<Measurement>& measurements, const Baseline
       "\nA rate is the median of its rounds, summed over the learners. The spread is between the "
       "quartiles.\n";
   if (first.cores > 0)
-    report.text += describe_cpu_share(cpu_share(std::ranges::min(measurements, {}, cpu_share)));
+    report.text += bench::describe_cpu_share(cpu_share(std::ranges::min(measurements, {}, cpu_share)));
   return report;
 }
 

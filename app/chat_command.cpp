@@ -63,7 +63,7 @@ void talk(Chat& chat) {
 
 Report chat(const Settings& flags) {
   Chat chat(flags.at("run").text(), only(flags, lab::chat_options()));
-  console().announce("Task", chat.task().text());
+  console().announce("Task", chat.task().description());
   console().announce("Assumed", chat.task().assumptions());
   if (is_on(flags, "json")) {
     serve(chat);

@@ -23,8 +23,8 @@ constexpr int kHelpColumn = 32;
 
 void declare(CLI::App& parser, const lab::Option& option, const std::string& name) {
   CLI::Option* const declared = option.placeholder.empty() ? parser.add_flag(name) : parser.add_option(name);
-  declared->description(option.usual.empty() ? option.help
-                                             : fmt::format("{} [{}]", option.help, option.usual));
+  declared->description(
+      option.default_text.empty() ? option.help : fmt::format("{} [{}]", option.help, option.default_text));
   declared->group(option.heading)
       ->take_last()
       ->option_text(option.placeholder.empty() ? " " : option.placeholder);
@@ -65,9 +65,11 @@ Settings collect(const CLI::App& parser, const Command& command) {
 
 /// What goes to standard output.
 std::string respond(std::vector<Command> commands, int argc, const char* const* argv) {
-  CLI::App program("Train and test dialogue policies with ACER, on the CPU or a GPU.", "acerlab");
+  CLI::App program("Train, test, benchmark and profile reinforcement learners, on the CPU or a GPU.",
+                   "acerlab");
   program.allow_extras()->require_subcommand(0, 1);
   program.set_help_flag("-h,--help", "Print this help");
+  program.set_version_flag("--version", "acerlab " ACERLAB_VERSION, "Print the version");
   program.footer(
       "Each command has its own --help. The Python package adds `report`, which draws runs and studies.");
   program.get_formatter()->column_width(kHelpColumn);
@@ -83,6 +85,8 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
     program.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
     return program.help();
+  } catch (const CLI::CallForVersion&) {
+    return program.version() + '\n';
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see --help", error.what());
   }

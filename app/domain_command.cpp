@@ -5,7 +5,8 @@
 #include <array>
 
 #include "app/score_report.h"
-#include "sim/domains/table.h"
+#include "assistant/tables/table.h"
+#include "lab/tasks/domain_files.h"
 #include "sim/model/goal_list.h"
 
 namespace acerlab::app {
@@ -14,19 +15,20 @@ namespace {
 constexpr int kDialogues = 1000;
 constexpr std::array kRoles{"name", "search", "asked", "dropped"};
 
-const char* role_name(const sim::ColumnRole& column) {
+const char* role_name(const assistant::ColumnRole& column) {
   return kRoles.at(static_cast<std::size_t>(column.role));
 }
 
 /// A domain that is no CSV file states its own roles.
-sim::Table read_domain(const lab::Config& config, const sim::Domain& domain) {
-  if (sim::is_table(config.domains.front())) return sim::read_table(config.domains.front(), config.columns);
-  sim::Table table{domain};
+assistant::Table read_domain(const lab::Config& config, const sim::Domain& domain) {
+  if (assistant::is_table(config.domains.front()))
+    return assistant::read_table(config.domains.front(), choices_for(config, config.domains.front()));
+  assistant::Table table{domain};
   for (const std::string& slot : table.domain.requestable) {
     const bool searched = std::ranges::count(table.domain.search_slots, slot) != 0;
-    const sim::Role role = slot == sim::kNameSlot ? sim::Role::kName
-                           : searched             ? sim::Role::kSearch
-                                                  : sim::Role::kAsked;
+    const assistant::Role role = slot == sim::kNameSlot ? assistant::Role::kName
+                                 : searched             ? assistant::Role::kSearch
+                                                        : assistant::Role::kAsked;
     table.columns.push_back({slot, role, "the ontology says so"});
   }
   return table;
@@ -42,7 +44,7 @@ std::string first_few(const std::vector<T>& items) {
       shown < items.size() ? fmt::format(" and {} more", fmt::group_digits(items.size() - shown)) : "");
 }
 
-std::string describe_file(const sim::Table& table) {
+std::string describe_file(const assistant::Table& table) {
   std::string text = fmt::format("{}: {}", table.domain.name, counted(table.domain.rows.size(), "row"));
   if (table.header_line > 0)
     text += fmt::format(" under the header on line {}, split at {:?}", table.header_line, table.separator);
@@ -53,14 +55,14 @@ std::string describe_file(const sim::Table& table) {
   return text;
 }
 
-std::string describe_columns(const sim::Table& table) {
+std::string describe_columns(const assistant::Table& table) {
   std::size_t width = std::string_view("column").size();
-  for (const sim::ColumnRole& column : table.columns) width = std::max(width, column.header.size());
+  for (const assistant::ColumnRole& column : table.columns) width = std::max(width, column.header.size());
   const auto line = [width](std::string_view header, std::string_view role, std::string_view reason) {
     return fmt::format("  {:{}}   {:7}   {}\n", header, width, role, reason);
   };
   std::string text = line("column", "role", "why");
-  for (const sim::ColumnRole& column : table.columns)
+  for (const assistant::ColumnRole& column : table.columns)
     text += line(column.header, role_name(column), column.reason);
   text += "\nUsers search by:\n\n";
   for (const auto& [slot, values] : table.domain.informable) {
@@ -82,17 +84,17 @@ std::string describe_goals(const sim::GoalList& list) {
 
 Report show_domain(const Settings& flags) {
   const lab::Config config = lab::configure(flags);
-  const lab::Task task(config);
-  const sim::Table table = read_domain(config, task.domains.front());
+  const lab::DialogueTask task(config);
+  const assistant::Table table = read_domain(config, task.domains.front());
   const sim::Simulator& simulator = task.simulator;
   const rl::Spaces& spaces = simulator.spaces();
-  const sim::Score score = simulator.score(sim::Baseline::kHandcrafted, kDialogues, 0);
+  const lab::Score score = simulator.score(sim::Baseline::kHandcrafted, kDialogues, 0);
 
   Report report{fmt::format("{}\n\n{}\n{}\n{}\n\nOn {}:\n\n{}", describe_file(table), describe_columns(table),
-                            task.text(), describe_goals(simulator.goals()),
+                            task.description(), describe_goals(simulator.goals()),
                             counted(kDialogues, "test dialogue"), score_table({{"handcrafted", score}}))};
   Json columns;
-  for (const sim::ColumnRole& column : table.columns)
+  for (const assistant::ColumnRole& column : table.columns)
     columns.push_back({{"column", column.header}, {"role", role_name(column)}, {"reason", column.reason}});
   Json assumptions = Json::array();
   for (const std::string& text : table.domain.assumptions) assumptions.push_back({{"text", text}});
@@ -114,7 +116,7 @@ Report show_domain(const Settings& flags) {
 
 Command domain_command() {
   const lab::Option& domain = lab::setting("domain");
-  Options options = lab::task_options();
+  Options options = lab::dialogue_options();
   std::erase_if(options, [&](const lab::Option& option) { return option.name == domain.name; });
   const char* const summary = "Show what is understood of a table, or of another domain";
   const char* const examples =

@@ -13,7 +13,7 @@ Report eval(const Settings& flags) {
   const lab::Evaluation test = lab::evaluate(policy, only(flags, lab::evaluation_options()), console());
   Report report{score_table({{policy, test.mean()}}), to_json(test.mean())};
   if (const bool is_baseline = test.taken.empty(); !is_baseline) {
-    const sim::Score handcrafted = test.handcrafted();
+    const lab::Score handcrafted = test.handcrafted();
     report = {comparison(test.scores, test.differences, handcrafted, test.task->settings),
               to_json(test.scores, handcrafted)};
   }
@@ -21,8 +21,8 @@ Report eval(const Settings& flags) {
                             test.scores.size() > 1 ? " a seed" : "", report.text);
   if (!test.taken.empty()) {
     add_coverage(report, test.coverage);
-    report.json.update(
-        {{"trained_dialogues", test.coverage.trained}, {"planned_dialogues", test.coverage.planned}});
+    report.json.update({{"trained_" + test.coverage.unit + 's', test.coverage.trained},
+                        {"planned_" + test.coverage.unit + 's', test.coverage.planned}});
   }
   add_details(report, test);
   report.json.update({{"dialogues", test.dialogues},

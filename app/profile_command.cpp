@@ -1,174 +1,14 @@
 // acerlab profile
-#include <fmt/format.h>
-
-#include <fstream>
-#include <optional>
-
-#include "app/bench.h"
-#include "bench/profile.h"
-#include "bench/updates.h"
-#include "lab/runs/progress.h"
+#include "app/command.h"
+#include "bench/profiler.h"
 
 namespace acerlab::app {
-namespace {
-
-using bench::Profile;
-using bench::Roofline;
-
-constexpr int kWarmUp = 1000;
-constexpr double kProfileSeconds = 1;
-constexpr const char* kFolder = "runs/profile";
-constexpr double kMicro = 1e6, kGiga = 1e9;
-
-/// Such as "12.3 M", or a dash for nothing.
-std::string scaled(double value) {
-  if (value <= 0) return "-";
-  if (value < 999.5) return fmt::format("{:.0f}  ", value);
-  const char* prefix = " kMGT";
-  for (; value >= 999.5 && prefix[1] != '\0'; ++prefix) value /= 1000;
-  return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, *prefix);
-}
-
-std::string use_text(const kernels::KernelUse& use) {
-  return fmt::format("{:>14}{:6}{:8}{:6.0f}%", fmt::format("{} x {}", use.blocks, use.threads), use.registers,
-                     use.shared_bytes, 100 * use.occupancy);
-}
-
-std::string kernel_table(const Profile& profile, bool on_gpu) {
-  std::string text =
-      fmt::format("{:26}{:>7}{:>10}{:>8}{:>9}{:>9}{:>9}{:>7} {:6}{}\n", "", "calls", "us", "share", "FLOPs",
-                  "bytes", "FLOP/s", "roof", "", on_gpu ? "          grid  regs  shared  occup" : "");
-  for (const Profile::Row& row : profile.rows) {
-    std::string line = fmt::format(
-        "{:26}{:>7}{:10.1f}{:7.1f}%{:>9}{:>9}{:>9}{:>7} {:6}",
-        std::string(2 * static_cast<std::size_t>(row.depth), ' ') + row.name,
-        row.is_op ? fmt::format("{:.3g}", row.calls) : "", row.seconds * kMicro,
-        100 * row.seconds / profile.rows[0].seconds, scaled(row.work.flops), scaled(row.work.bytes),
-        scaled(row.work.flops / row.seconds),
-        row.least_seconds > 0 ? fmt::format("{:.0f}%", 100 * row.roofline_fraction()) : "-", row.bound);
-    // Of an op's several grids, the table has room for the largest.
-    if (!row.kernels.empty())
-      line += use_text(std::ranges::max(row.kernels, {}, &kernels::KernelUse::blocks));
-    text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
-  }
-  return text + fmt::format("Without probes a step takes {:.1f} us.\n", profile.plain_seconds * kMicro);
-}
-
-Json row_json(const Profile::Row& row) {
-  Json kernels = Json::array();
-  for (const auto& [blocks, threads, registers, shared_bytes, occupancy] : row.kernels) {
-    kernels.push_back({{"blocks", blocks},
-                       {"threads", threads},
-                       {"registers", registers},
-                       {"shared_bytes", shared_bytes},
-                       {"occupancy", occupancy}});
-  }
-  return {{"path", row.path},        {"calls", row.calls},
-          {"seconds", row.seconds},  {"flops", row.work.flops},
-          {"bytes", row.work.bytes}, {"roofline_fraction", row.roofline_fraction()},
-          {"bound", row.bound},      {"kernels", kernels}};
-}
-
-Report report_peaks(const Roofline& roofline, Device device) {
-  Report report{fmt::format("Peaks of {}{}, as measured:\n  FMA {:.0f} GFLOP/s",
-                            device.is_cuda() ? "" : "one core of ", device.hardware(),
-                            roofline.flops_per_second / kGiga)};
-  Json levels;
-  for (const auto& [name, capacity, rate] : roofline.levels) {
-    report.text += fmt::format(", {} {:.0f} GB/s", name, rate / kGiga);
-    levels.push_back({{"name", name}, {"capacity", capacity}, {"bytes_per_second", rate}});
-  }
-  report.text += '\n';
-  report.json = {{"device", device.name()},
-                 {"hardware", device.hardware()},
-                 {"flops_per_second", roofline.flops_per_second},
-                 {"levels", levels}};
-  return report;
-}
-
-void write(const std::filesystem::path& path, const std::string& text) {
-  std::ofstream file(path);
-  if (!(file << text).flush())
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-}
-
-struct Target {
-  std::string name;  ///< for files and JSON
-  std::string title;
-  bench::RepeatableStep repeatable;
-};
-
-Report profile(const Settings& flags) {
-  refuse_together(flags, "workload", {"warm-up"});
-  BenchSetup setup(flags);
-  const Device device = setup.hardware.device;
-  // On the CPU a thread runs one learner at a time, however many there are.
-  setup.hardware.threads = 1;
-  if (!device.is_cuda()) setup.learners = 1;
-  const int steps = number_or(flags, "steps", {1, 1000}, bench::Updates::kRound);
-  const int warm_up = number_or(flags, "warm-up", {0, 1e6}, kWarmUp);
-  const double seconds = number_or(flags, "seconds", {0, 86400}, kProfileSeconds);
-  const lab::Value folder = flags.contains("out") ? flags.at("out") : lab::Value(kFolder).from("--out");
-
-  std::optional<bench::Workload> workload;
-  std::vector<Target> targets;
-  if (!flags.contains("train") && setup.has_workloads()) {
-    workload = setup.workload(setup.workload_file());
-    targets.push_back({"update",
-                       fmt::format("An update: {}, {}", setup.describe(workload->spaces, workload->settings),
-                                   counted(workload->turns(), "turn")),
-                       bench::RepeatableStep::update(device, *workload, setup.learners, steps)});
-  }
-  if (!flags.contains("workload")) {
-    targets.push_back({"training",
-                       fmt::format("A training step: {}, after {}",
-                                   setup.describe(setup.simulator.spaces(), setup.config.training),
-                                   counted(warm_up, "dialogue")),
-                       bench::RepeatableStep::training_step(setup.training(), warm_up, steps)});
-  }
-  std::error_code error;
-  std::filesystem::create_directories(folder.text(), error);
-  if (error) folder.refuse("a folder that can be made");
-  setup.announce_device();
-
-  const lab::Stopwatch stopwatch;
-  const double cpu_before = bench::cpu_seconds();
-  const Roofline roofline = Roofline::measure(device);
-  Report report = report_peaks(roofline, device);
-  for (const auto& [name, title, repeatable] : targets) {
-    const Profile found = lab::during("the profile of " + name, device, [&, &repeatable = repeatable] {
-      return Profile::take(repeatable, roofline, seconds);
-    });
-    const std::string caption = fmt::format("{}, on {}", title, device.hardware());
-    const std::string stem = std::filesystem::path(folder.text()) / name;
-    write(stem + "-trace.json", bench::chrome_trace(found, caption));
-    write(stem + "-roofline.svg", bench::roofline_picture(found, roofline, caption));
-    report.text += fmt::format("\n{}\n{}Wrote {}-trace.json, for Perfetto, and {}-roofline.svg\n", title,
-                               kernel_table(found, device.is_cuda()), stem, stem);
-    for (const Profile::Row& row : found.rows) report.json[name].push_back(row_json(row));
-    report.json[name + "_plain_seconds"] = found.plain_seconds;
-  }
-  if (device.is_cuda()) return report;
-  const double share = std::min((bench::cpu_seconds() - cpu_before) / stopwatch.seconds(), 1.0);
-  report.text += '\n' + describe_cpu_share(share);
-  report.json["cpu_share"] = share;
-  return report;
-}
-
-}  // namespace
 
 Command profile_command() {
-  Options options =
-      Options{{"train", "", "Only a training step: playing, storing, drawing and updating"},
-              {"out", "DIR", "Where the traces and roofline pictures go, replacing earlier ones", Type::kText,
-               kFolder},
-              {"steps", "N", "Steps in a pass", Type::kInteger, fmt::to_string(bench::Updates::kRound)},
-              {"seconds", "T", "Time to repeat the pass for; the times shown are medians", Type::kReal,
-               fmt::to_string(kProfileSeconds)},
-              {"warm-up", "N", "Dialogues of the run that come before the pass", Type::kInteger,
-               fmt::to_string(kWarmUp), false, "For training"}} +
-      setup_options();
-  options.back().help = "Ignored: on the CPU the profile is that of one learner on one thread";
+  const auto profile = [](const Settings& flags) {
+    const auto [text, json] = bench::profile(only(flags, bench::profile_options()), console());
+    return Report{text, json};
+  };
   return {
       "profile", "Show each kernel's time, and how near it comes to the machine's peaks",
       "It profiles an update and then a training step. With --workload it profiles only that update, and\n"
@@ -176,7 +16,7 @@ Command profile_command() {
       "Examples:\n"
       "  acerlab profile\n"
       "  acerlab profile --workload master.safetensors --learners 256 --device cuda",
-      options, profile};
+      bench::profile_options(), profile};
 }
 
 }  // namespace acerlab::app

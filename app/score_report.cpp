@@ -8,7 +8,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "lab/runs/transcripts.h"
+#include "lab/tasks/transcripts.h"
 
 namespace acerlab::app {
 namespace {
@@ -45,11 +45,11 @@ std::string review_text(const sim::Review& review) {
 
 }  // namespace
 
-Json to_json(const sim::Score& score) {
+Json to_json(const lab::Score& score) {
   return {{"success", score.success}, {"reward", score.reward}, {"turns", score.turns}};
 }
 
-Json to_json(const lab::Scores& scores, const sim::Score& handcrafted) {
+Json to_json(const lab::Scores& scores, const lab::Score& handcrafted) {
   Json json = to_json(lab::mean(scores));
   json.update({{"handcrafted_success", handcrafted.success},
                {"handcrafted_reward", handcrafted.reward},
@@ -73,7 +73,7 @@ std::string score_table(const std::vector<ScoreRow>& rows) {
 }
 
 std::string comparison(const lab::Scores& scores, const std::vector<std::string>& notes,
-                       const sim::Score& handcrafted, const sim::Settings& task) {
+                       const lab::Score& handcrafted, const sim::Settings& task) {
   std::vector<ScoreRow> rows;
   for (const auto& [seed, score] : scores)
     rows.push_back({fmt::format("seed {}", seed), score, notes.empty() ? "" : notes.at(rows.size())});

@@ -23,7 +23,7 @@ Report sweep(const Settings& flags) {
       if (curve.diverged) {
         diverged.push_back(curve.seed);
       } else {
-        scores.push_back({curve.seed, curve.points.back().score});
+        scores.push_back({curve.seed, curve.snapshots.back().score});
       }
       seeds.emplace_back(to_json(curve.diverged ? lab::mean({}) : scores.back().score))
           .update({{"seed", curve.seed}, {"diverged", curve.diverged}});

@@ -16,18 +16,18 @@ Report train(const Settings& flags) {
   const std::string folder = lab::shell_word(run.folder.string());
   if (run.interrupted)
     throw std::runtime_error(fmt::format("stopped and saved after {}; to go on: acerlab train --resume {}",
-                                         counted(run.dialogues, "dialogue"), folder));
+                                         counted(run.played, config.unit()), folder));
 
   std::vector<std::uint64_t> seeds = config.seeds();
   std::erase_if(seeds, [&](std::uint64_t seed) { return std::ranges::count(run.diverged, seed) > 0; });
-  const sim::Score handcrafted = run.task->handcrafted(seeds, config.eval_dialogues);
+  const lab::Score handcrafted = run.task->baseline(seeds, config.eval_episodes).value_or(lab::mean({}));
   Report report{
       .json = to_json(run.snapshots.empty() ? lab::Scores() : run.snapshots.rbegin()->second, handcrafted)};
   if (!run.snapshots.empty()) {
-    const auto& [dialogues, scores] = *run.snapshots.rbegin();
+    const auto& [played, scores] = *run.snapshots.rbegin();
     report.text =
-        fmt::format("After {}, on {}{}:\n\n{}\n", counted(dialogues, "dialogue"),
-                    counted(config.eval_dialogues, "test dialogue"), scores.size() > 1 ? " a seed" : "",
+        fmt::format("After {}, on {}{}:\n\n{}\n", counted(played, config.unit()),
+                    counted(config.eval_episodes, "test dialogue"), scores.size() > 1 ? " a seed" : "",
                     comparison(scores, differences(config, seeds), handcrafted, config.task));
   }
   lab::Coverage coverage;
@@ -41,10 +41,13 @@ Report train(const Settings& flags) {
   } else {
     report.text +=
         fmt::format("Stopped after {} of {}. To go on: acerlab train --resume {}\n",
-                    fmt::group_digits(run.dialogues), counted(config.dialogues, "dialogue"), folder);
+                    fmt::group_digits(run.played), counted(config.length(), config.unit()), folder);
   }
   const Device device = run.hardware.device;
-  report.json.update({{"dialogues", run.dialogues},
+  report.json.update({{"dialogues", !config.steps         ? run.played
+                                    : run.details.empty() ? 0
+                                                          : lab::mean_episodes(run.details.rbegin()->second)},
+                      {"steps", std::isnan(run.steps) ? Json() : Json(static_cast<std::int64_t>(run.steps))},
                       {"complete", run.complete},
                       {"out", run.folder.string()},
                       {"device", device.name()}});
@@ -58,7 +61,7 @@ Report train(const Settings& flags) {
 Command train_command() {
   Options options = lab::training_options();
   for (const lab::Setting& setting : lab::all_settings()) {
-    if (setting.scope == lab::Setting::Scope::kGymnasium)
+    if (setting.task == &lab::kGymnasiumTask)
       options.erase(std::ranges::find(options, setting.name, &lab::Option::name));
   }
   return {"train", "Train dialogue policies against simulated users",

@@ -1,5 +1,5 @@
 add_compile_options(${ACERLAB_LIGHT_OPTIMISATION})
-acerlab_layer(acerlab_bench EXCLUDE "_benchmark\\.cpp$" LIBRARIES acerlab_sim)
+acerlab_layer(acerlab_bench EXCLUDE "_benchmark\\.cpp$" LIBRARIES acerlab_lab)
 
 if(BUILD_TESTING)
   find_package(benchmark REQUIRED)

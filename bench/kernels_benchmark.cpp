@@ -9,6 +9,7 @@
 #include "engine/recording.h"
 #include "rl/actor.h"
 #include "rl/per_learner.h"
+#include "sim/domains/restaurants.h"
 #include "tests/engine/op_cases.h"
 #include "tests/kernels/cases.h"
 
@@ -137,7 +138,7 @@ void add_episodes(Device device) {
     explicit World(Device device)
         : seed(rl::per_learner<std::uint64_t>(device, {0})), model(device, simulator.spaces(), {}) {}
 
-    sim::Simulator simulator{sim::load_domain("restaurants"), {}};
+    sim::Simulator simulator{sim::restaurants(), {}};
     Tensor seed;
     rl::ActorCritic model;
   };

@@ -5,7 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "bench/bookmark.h"
+#include "bench/saved_state.h"
 #include "bench/updates.h"
 #include "rl/population.h"
 
@@ -159,10 +159,10 @@ RepeatableStep RepeatableStep::training_step(const Training& training, int warm_
   const auto population = std::make_shared<rl::Population>(training.device, *training.simulator, settings,
                                                            training.learner_settings());
   for (int played = 0; played < warm_up; played += settings.episodes_per_step) population->step();
-  Bookmark start;
+  SavedState start;
   start.add(population->learner().optimiser().state());
   start.add(population->replay().counters());
-  return {training.device, steps, [start] { start.go_back(); }, [population] { population->step(); }};
+  return {training.device, steps, [start] { start.restore(); }, [population] { population->step(); }};
 }
 
 Profile Profile::take(const RepeatableStep& target, const Roofline& roofline, double seconds) {

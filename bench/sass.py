@@ -59,8 +59,7 @@ def kernels_in(program: str) -> Iterator[Kernel]:
         code = [(int(address, 16), text) for address, text in re.findall(r"/\*(\w{4,})\*/\s+(.*?)\s*;", body)]
         while code[-1][1] == "NOP":  # padding
             code.pop()
-        if name.startswith("_ZN7acerlab"):  # not Thrust's
-            yield Kernel(demangled(name), len(code), innermost_mma_loops(code))
+        yield Kernel(demangled(name), len(code), innermost_mma_loops(code))
 
 
 def main() -> None:

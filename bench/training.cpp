@@ -139,12 +139,12 @@ std::vector<Ratio> tenfold_costs(Training training, double seconds) {
   const int batch = training.settings.batch_episodes;
   const int learners = training.learners;
   const int dialogues = training.dialogues;
-  const double usual = run_time(learners, dialogues);
+  const double baseline = run_time(learners, dialogues);
   return {{"batch", "an update, " + text("dialogues a batch", batch), update_time(batch),
            update_time(kTenfold * batch), "us"},
-          {"learners", "a run, " + text("learners", learners), usual,
+          {"learners", "a run, " + text("learners", learners), baseline,
            run_time(kTenfold * learners, dialogues), "s"},
-          {"dialogues", "a run, " + text("dialogues", dialogues), usual,
+          {"dialogues", "a run, " + text("dialogues", dialogues), baseline,
            run_time(learners, kTenfold * dialogues), "s"}};
 }
 

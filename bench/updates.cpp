@@ -1,8 +1,8 @@
 #include "bench/updates.h"
 
 #include "engine/ops.h"
-#include "engine/threads.h"
 #include "engine/views.h"
+#include "kernels/cpu/threads.h"
 #include "rl/per_learner.h"
 
 namespace acerlab::bench {
@@ -66,7 +66,7 @@ Updates::Updates(Device device, const Workload& workload, int learners, int thre
       groups_(rl::place_learners(device, learners, /*own_streams=*/true)),
       threads_(rl::threads_for(groups_, threads)),
       loops_(groups_.size()) {
-  parallel_for(static_cast<int>(loops_.size()), threads_, [&](int i) {
+  kernels::cpu::parallel_for(static_cast<int>(loops_.size()), threads_, [&](int i) {
     loops_[i] = std::make_unique<UpdateLoop>(groups_[i].device, workload, groups_[i].size);
   });
 }
@@ -75,7 +75,7 @@ ArrayFile Updates::result() const { return loops_.back()->result(groups_.back().
 
 Rate Updates::time(double seconds) const {
   const auto round = [this] {
-    parallel_for(static_cast<int>(loops_.size()), threads_, [this](int i) {
+    kernels::cpu::parallel_for(static_cast<int>(loops_.size()), threads_, [this](int i) {
       for (int update = 0; update < kRound; ++update) loops_[i]->update();
       groups_[i].device.synchronize();
     });

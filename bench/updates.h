@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "bench/bookmark.h"
 #include "bench/rate.h"
+#include "bench/saved_state.h"
 #include "bench/workload.h"
 #include "engine/recording.h"
 #include "rl/learner.h"
@@ -23,7 +23,7 @@ class UpdateLoop {
   /// One update of every learner. On a GPU it does not wait.
   void update() const { recording_ ? recording_->replay() : launch_update(); }
   /// Back to the workload's weights and a fresh Adam.
-  void reset() const { start_.go_back(); }
+  void reset() const { start_.restore(); }
 
   /// One learner's result file: from a fresh start, the workload's steps.
   ArrayFile result(int learner = 0) const;
@@ -34,7 +34,7 @@ class UpdateLoop {
   const Workload& workload_;
   rl::Learner learner_;
   rl::Replay replay_;
-  Bookmark start_;
+  SavedState start_;
   std::optional<Recording> recording_;
 };
 

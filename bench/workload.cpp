@@ -47,7 +47,7 @@ void read_settings(const ArrayFile& file, Workload& workload) {
   settings.trace =
       read_choice<rl::Trace>(file, "trace", {"retrace", "importance", "tree-backup", "q-lambda"});
   settings.trust_region = read_choice<rl::TrustRegion>(file, "trust_region", {"parameter", "state", "off"});
-  auto& [seed, acer, adam, exploration] = workload.learner;
+  auto& [seed, acer, adam, exploration, knobs] = workload.learner;
   read_number(file, "discount", acer.discount, 0.0F, 1.0F);
   read_number(file, "trace_lambda", acer.trace_lambda, 0.0F, 1.0F);
   read_number(file, "truncation", acer.truncation);

@@ -59,7 +59,7 @@ if(ACERLAB_WERROR)
   string(APPEND CMAKE_CUDA_FLAGS " -Werror=all-warnings -Xcompiler=-Werror")
 endif()
 if(ACERLAB_SANITIZE)
-  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=address,undefined -fno-sanitize-recover=all -DACERLAB_CHECKED")
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${ACERLAB_SANITIZE} -fno-sanitize-recover=all -DACERLAB_CHECKED")
 endif()
 
 # For .cu files as C++. A misaligned load faults on a GPU, so it is checked in every build. Vector loads pun

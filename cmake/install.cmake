@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(layers kernels engine rl sim lab)
+set(layers kernels engine rl sim assistant lab)
 set(headers_dir ${CMAKE_INSTALL_INCLUDEDIR}/acerlab)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/acerlab)
 
@@ -28,11 +28,9 @@ endif()
 
 install(TARGETS acerlab)
 install(DIRECTORY ${layers} DESTINATION ${headers_dir} FILES_MATCHING PATTERN *.h PATTERN *.cuh)
-# The first release's headers go where they were.
-install(DIRECTORY compat/rl compat/sim DESTINATION ${headers_dir})
-install(FILES compat/aliases.h compat/setting_names.h DESTINATION ${headers_dir}/compat)
+
 install(EXPORT acerlab NAMESPACE acerlab:: FILE acerlab-targets.cmake DESTINATION ${package_dir})
 
 configure_file(cmake/acerlab-config.cmake.in package/acerlab-config.cmake @ONLY)
-write_basic_package_version_file(package/acerlab-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/acerlab-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})

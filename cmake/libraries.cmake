@@ -18,13 +18,14 @@ macro(acerlab_find_header debian header)
   endif()
 endmacro()
 
-# A package that kernels, engine, rl, sim or lab links is named in acerlab-config.cmake.in too.
+# A package that kernels, engine, rl, sim, assistant or lab links is named in acerlab-config.cmake.in too.
 find_package(Threads REQUIRED)
 acerlab_find(libcli11-dev CLI11)
 acerlab_find(libeigen3-dev Eigen3 3.4 NO_MODULE)
 acerlab_find(libfmt-dev fmt)
 acerlab_find(libhwy-dev hwy)
 acerlab_find(libsqlite3-dev SQLite3)
+acerlab_find(libtbb-dev TBB)
 acerlab_find(libtomlplusplus-dev tomlplusplus)
 acerlab_find(nlohmann-json3-dev nlohmann_json)
 acerlab_find(zlib1g-dev ZLIB)

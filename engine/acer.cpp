@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "engine/ops.h"
 #include "engine/recording.h"
+#include "engine/views.h"
 
 namespace acerlab {
 namespace {
@@ -67,7 +69,8 @@ Tensor retrace(Trace trace, const Tensor& scalars, const Batch& batch, const Ret
                                  batch.order.in<int>(), batch.turns.field(&Turn::reward).in(),
                                  batch.turns.field(&Turn::acted).in(), inputs.value.in(), inputs.q_taken.in(),
                                  inputs.pi_taken.in(), inputs.ratio.in(), targets.out()});
-  return targets;
+  const Tensor& bounds = batch.return_bounds;
+  return bounds ? minimum(maximum(targets, slice(bounds, kCols, 0, 1)), slice(bounds, kCols, 1, 2)) : targets;
 }
 
 Heads acer_cotangents(const ActionSpace& space, const Tensor& scalars, const Turns& turns,

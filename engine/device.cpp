@@ -45,7 +45,9 @@ std::size_t Device::memory() const {
   return bytes;
 }
 
-std::string Device::obstacle() const { return is_cuda() ? kernels::cuda::obstacle(index_) : ""; }
+std::string Device::unsupported_reason() const {
+  return is_cuda() ? kernels::cuda::unsupported_reason(index_) : "";
+}
 
 std::string Device::identity() const { return is_cuda() ? kernels::cuda::uuid(index_) : ""; }
 

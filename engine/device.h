@@ -30,7 +30,7 @@ class Device {
   /// The bytes that a GPU has free, or that the host has in all, within any limit of the process's cgroup.
   std::size_t memory() const;
   /// Why this GPU cannot run the kernels, as when the build has no code for it. Empty if it can.
-  std::string obstacle() const;
+  std::string unsupported_reason() const;
   /// The UUID that tells this GPU from every other, whatever number a process knows it by.
   std::string identity() const;
 
@@ -57,7 +57,7 @@ class Device {
 class OwnStream {
  public:
   using Priority = kernels::cuda::Priority;
-  explicit OwnStream(Device device, Priority priority = Priority::kUsual);
+  explicit OwnStream(Device device, Priority priority = Priority::kNormal);
   /// The same GPU on this stream. It counts as another device, so no op can mix its tensors with those of
   /// other streams. The CPU stays as it is.
   Device device() const { return device_; }

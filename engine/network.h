@@ -1,6 +1,7 @@
 // The fused module: a ReLU trunk over sparse inputs, and linear heads that share it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,18 @@ namespace acerlab {
 
 /// The same head, which now takes one Cell a row for a cotangent too, as the fused ones do.
 Tensor taking_cells(const Tensor& head);
+
+/// The gradients that ACER's trust region needs, from cotangents with the channels of kernels::AcerChannel.
+struct TrustGradients {
+  /// Takes them from three channels of gradients, which are the `products` too if those are absent.
+  static TrustGradients of(const Tensor& gradients, const Tensor& products);
+
+  Tensor descent;     ///< of the loss
+  Tensor divergence;  ///< of the KL divergence from the average policy
+  /// Its channels 1 and 2 have the same dot products as the gradients of the objective and of the divergence.
+  /// It may be much shorter than they are.
+  Tensor products;
+};
 
 class Network {
  public:
@@ -43,27 +56,30 @@ class Network {
   /// One op forward and one backward, in which a head's cotangent may be one Cell a row. What those do not
   /// suit goes to `composed`: more layers than a kernel's arguments describe, and on a GPU wide layers that
   /// the tensor cores do not take.
-  Outputs operator()(const Inputs& inputs) const;
-  /// The same for a caller that pulls back three channels, and needs of channel 1 only its dot product with
-  /// channel 2, as the trust region does. Where it saves work, the backward pass then leaves channel 1
-  /// unwritten and sets `*projected` to a much shorter tensor, whose channels 1 and 2 have the gradient's dot
-  /// products.
-  Outputs operator()(const Inputs& inputs, Tensor* projected) const;
+  Outputs operator()(const Inputs& inputs) const { return forward(inputs).outputs; }
   /// The same from general ops.
   Outputs composed(const Inputs& inputs) const;
+
+  /// What the fused backward pass needs of the forward one.
+  struct Saved;
+  struct Pass {
+    Outputs outputs;
+    std::shared_ptr<const Saved> saved;  ///< null if the pass was composed of general ops
+  };
+  Pass forward(const Inputs& inputs) const { return fused(inputs, {}); }
+  /// The backward pass for the trust region, from a cotangent for each head.
+  static TrustGradients trust_gradients(const Saved& saved, const std::vector<Tensor>& cotangents);
+
   /// The heads for a dense input, which is a constant. If it has one learner, all share it.
   std::vector<Tensor> on_dense(const Tensor& weights, const Tensor& x) const;
 
   /// What the fused kernels take with this many heads; nothing if there are too many layers.
   std::optional<kernels::Topology> topology(int heads) const;
-  /// Whether a layer after the first is so large that on a GPU only a library's or the tensor cores' tiles
-  /// suit it.
-  bool is_wide() const;
 
  private:
   int depth() const { return static_cast<int>(trunk_.size()); }
   /// `dense` is optional, and then stands for the cells of x on the CPU.
-  Outputs fused(const Inputs& inputs, const Tensor& dense, Tensor* projected) const;
+  Pass fused(const Inputs& inputs, const Tensor& dense) const;
   std::vector<Tensor> fused_on_dense(const Tensor& weights, const Tensor& x) const;
   std::vector<Tensor> layer_by_layer(const Tensor& flat, const Tensor& x, const Tensor& narrow) const;
   int heads_within(const Tensor& weights) const;

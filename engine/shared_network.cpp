@@ -137,7 +137,7 @@ Heads SharedNetwork::compose(const Tensor& x, const Tensor& narrow, const Tensor
     const Tensor x_n = cols(x, net_.global_cells + node * net_.node_cells, net_.node_cells);
     const Tensor out = node_head_(weights, relu(mix_(weights, concat({relu(node_(weights, x_n)), g}))));
     const Tensor present = cols(x_n, 0, 1);
-    const Tensor stating = SharedTopology::kUsual * (2 * cols(x_n, 1, 1) - 1) +
+    const Tensor stating = SharedTopology::kPriorLogit * (2 * cols(x_n, 1, 1) - 1) +
                            SharedTopology::kDeparture * cols(out, net_.payload_logit(), 1);
     payload_logits.push_back(where(present, stating, SharedTopology::kAbsent));
     payload_qs.push_back(where(present, cols(out, net_.payload_q(), 1), 0));

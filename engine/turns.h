@@ -56,6 +56,8 @@ struct Batch : Turns {
   Tensor segments;      ///< Segment [learners, segments, 1]
   Tensor order;         ///< i32 [learners, rows, 1]: the row of each turn of the segments; optional
   DrawKey key;
+  Tensor return_bounds;  ///< [learners, 1, 2], optional: the least and the greatest value that a Retrace
+                         ///< target may have
 };
 
 }  // namespace acerlab

@@ -142,10 +142,10 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
         yield claim(f"δ = {delta} is erratic", jitter, f"trust-delta {delta}", "trust-delta 1", MORE)
 
     source, study = "4.9", "average-decay"
-    usual = "average-decay 0.99"
+    baseline = "average-decay 0.99"
     for beta in (0.5, 0.9):
-        yield claim(f"β = {beta} fails to converge", success, f"average-decay {beta}", usual, (-inf, -3))
-    yield claim("β = 0.95 is faster than 0.99", early_success, "average-decay 0.95", usual, MORE)
+        yield claim(f"β = {beta} fails to converge", success, f"average-decay {beta}", baseline, (-inf, -3))
+    yield claim("β = 0.95 is faster than 0.99", early_success, "average-decay 0.95", baseline, MORE)
 
     source, study = "4.10", "updates"
     yield claim("n = 10 stays poor", success, "updates 10", "updates 1", (-inf, -3))

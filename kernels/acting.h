@@ -21,11 +21,11 @@ struct Exploration {
 };
 
 /// How an episode has gone so far. Floats, since they are averaged.
-struct Score {
-  static constexpr const char* kTypeName = "score";
+struct Tally {
+  static constexpr const char* kTypeName = "tally";
 
   /// One turn later.
-  ACERLAB_HD Score after(Outcome outcome) const {
+  ACERLAB_HD Tally after(Outcome outcome) const {
     const Status now = outcome.status > Status::kTruncated ? Status::kRunning : outcome.status;
     return {reward + outcome.reward, turns + 1, outcome.success ? 1.0F : 0.0F, now};
   }
@@ -60,13 +60,13 @@ struct ChooseActions {
 struct TallyTurn {
   ACERLAB_OP("tally_turn")
   In<Outcome> outcomes;
-  In<Score> before;  ///< absent in the first turn
-  Out<Score> after;
+  In<Tally> before;  ///< absent in the first turn
+  Out<Tally> after;
   Out<int> live;  ///< a learner's rows up to the last that still runs
 
   /// Returns whether the episode goes on.
   ACERLAB_HD bool tally(int learner, int row) const {
-    Score score = before ? before(learner, row) : Score{0, 0, 0, Status::kRunning};
+    Tally score = before ? before(learner, row) : Tally{0, 0, 0, Status::kRunning};
     if (score.status == Status::kRunning) score = score.after(outcomes(learner, row));
     after(learner, row) = score;
     return score.status == Status::kRunning;
@@ -75,13 +75,21 @@ struct TallyTurn {
   Work work(auto& meter) const { return {0, meter.bytes(outcomes, before, after)}; }
 };
 
-/// Adds to a counter of each learner.
-struct Advance {
-  ACERLAB_OP("advance")
-  Out<int> counter;
-  int by;
+/// Counts a batch of episodes that have been played.
+struct CountEpisodes {
+  ACERLAB_OP("count_episodes")
 
-  Work work(auto& meter) const { return {0, 2 * meter.bytes(counter)}; }
+  In<Tally> tallies;         ///< [learners, episodes, 1]
+  Out<int> episodes;         ///< each learner's count
+  Out<std::uint64_t> steps;  ///< each learner's count of environment steps; optional
+
+  ACERLAB_HD void count(int learner) const {
+    episodes(learner) += tallies.rows;
+    for (int row = 0; steps && row < tallies.rows; ++row)
+      steps(learner) += static_cast<int>(tallies(learner, row).turns);
+  }
+
+  Work work(auto& meter) const { return {0, meter.bytes(tallies) + 2 * meter.bytes(episodes, steps)}; }
 };
 
 }  // namespace acerlab::kernels

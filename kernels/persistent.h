@@ -68,10 +68,11 @@ struct PersistentTraining {
   int steps, episodes_per_step, updates_per_step, batch_episodes;
   Trace trace;
   In<AcerScalars> scalars;
-  AdamStep adam;                ///< without a gradient
-  Out<int> committed, batches;  ///< replay's counters. The first is also the agent's `first`
-  Out<float> diagnostics;       ///< the `sums` of AddDiagnostics
-  int others = 0;               ///< the learners that other streams train on the GPU at the same time
+  AdamStep adam;                    ///< without a gradient
+  Out<int> committed, batches;      ///< replay's counters. The first is also the agent's `first`
+  Out<std::uint64_t> turns_played;  ///< replay's count of environment steps
+  Out<float> diagnostics;           ///< the `sums` of AddDiagnostics
+  int others = 0;                   ///< the learners that other streams train on the GPU at the same time
 };
 
 }  // namespace acerlab::kernels

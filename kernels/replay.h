@@ -15,7 +15,7 @@ struct StoreTurn {
   ActionSpace space;
   In<int> first;  ///< the number of the episode in row 0
   int turn;
-  In<Score> before;  ///< absent in the first turn
+  In<Tally> before;  ///< absent in the first turn
   TurnViews<const float> played;
   In<Outcome> outcomes;
   TurnViews<const float> next;  ///< only the observation and the mask

@@ -13,7 +13,7 @@
 namespace acerlab::kernels {
 
 /// Where an environment writes what one episode's agent sees next.
-struct Observed {
+struct StepBuffers {
   Cell* cells;  ///< those that are not zero, with rising indices
   int* count;
   float* mask;
@@ -31,7 +31,7 @@ struct Rollout {
   Purpose purpose;
   int horizon;
   int max_cells;      ///< of an observation
-  Out<Score> scores;  ///< [learners, episodes, 1]
+  Out<Tally> scores;  ///< [learners, episodes, 1]
   Out<Action>
       taken;  ///< optional: [horizon, learners, episodes, 1], of which only the turns played are written
   // For training only. Acting is sampled if replay has room for μ.

@@ -37,9 +37,9 @@ struct NodeShape {
 struct SharedTopology : NodeShape {
   /// The logits of an absent node, whose Q outputs are 0. No draw ever states it.
   static constexpr float kAbsent = -30;
-  /// The logit for stating a node is ±kUsual by its second cell, plus kDeparture times the head's output. So
-  /// a new policy states what is usual, and leaves that only as fast as the critic can tell it to.
-  static constexpr float kUsual = 3.5F, kDeparture = 0.1F;
+  /// The logit for stating a node is ±kPriorLogit by its second cell, plus kDeparture times the head's
+  /// output. So a new policy states what is usual, and leaves that only as fast as the critic can tell it to.
+  static constexpr float kPriorLogit = 3.5F, kDeparture = 0.1F;
 
   Layer global, node, mix, global_head, node_head;
   /// Bit a is set if global action a has a centred Q: Σ_n (½ − π_n)·Q_n is added to it, where π_n is the

@@ -1,5 +1,5 @@
 add_compile_options(${ACERLAB_LIGHT_OPTIMISATION})
-acerlab_layer(acerlab_lab LIBRARIES acerlab_sim tomlplusplus::tomlplusplus)
+acerlab_layer(acerlab_lab LIBRARIES acerlab_assistant tomlplusplus::tomlplusplus)
 
 # The policy that ships, as string literals.
 function(embed constant file)

@@ -9,7 +9,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/acerlab)
 set_target_properties(acerlab_python PROPERTIES
   ACERLAB_RUNTIME native OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_compile_definitions(acerlab_python PRIVATE ACERLAB_VERSION="${PROJECT_VERSION}")
-target_link_libraries(acerlab_python PRIVATE acerlab_app $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
+target_link_libraries(acerlab_python PRIVATE acerlab_bench $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
 target_link_options(acerlab_python PRIVATE LINKER:--exclude-libs,ALL)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/acerlab acerlab/*.py* acerlab/py.typed)

@@ -24,13 +24,22 @@ namespace nb = nanobind;
 template <class T, int kAxes = 1>
 using Array = nb::ndarray<const T, nb::ndim<kAxes>, nb::c_contig, nb::device::cpu>;
 
-inline auto tuple_of(const sim::Score& score) { return std::tuple(score.success, score.reward, score.turns); }
+inline auto tuple_of(const lab::Score& score) { return std::tuple(score.success, score.reward, score.turns); }
 
 /// The seed, and then its score.
 inline auto rows_of(const lab::Scores& scores) {
   std::vector<std::tuple<std::uint64_t, double, double, double>> rows;
   for (const auto& [seed, score] : scores) rows.push_back(std::tuple_cat(std::tuple(seed), tuple_of(score)));
   return rows;
+}
+
+/// The arguments of `Snapshot._of`.
+inline auto tuple_of(const lab::SeedSnapshots& by_seed) {
+  std::vector<rl::Diagnostics> diagnostics;
+  for (const auto& [seed, snapshot] : by_seed)
+    diagnostics.push_back(snapshot.diagnostics.value_or(rl::kNoDiagnostics));
+  return std::tuple(by_seed.begin()->second.played, lab::mean_episodes(by_seed), lab::mean_steps(by_seed),
+                    rows_of(lab::scores_in(by_seed)), diagnostics);
 }
 
 template <class Call>
@@ -73,19 +82,15 @@ inline lab::Callbacks callbacks_of(nb::handle monitor) {
   const auto log = [monitor](const std::string& text) {
     with_gil_quietly("showing progress", [&] { monitor.attr("log")(nb::bytes(text.data(), text.size())); });
   };
-  const auto on_snapshot = [monitor](int dialogues, const lab::Scores& scores) {
-    with_gil([&] { monitor.attr("on_snapshot")(dialogues, rows_of(scores)); });
+  const auto on_details = [monitor](const lab::SeedSnapshots& by_seed) {
+    with_gil([&] { monitor.attr("on_snapshot")(tuple_of(by_seed)); });
   };
   return {.log = log,
           .terminal = nb::cast<bool>(monitor.attr("terminal")),
-          .on_snapshot = on_snapshot,
           .should_stop =
               [monitor] { return with_gil([&] { return nb::cast<bool>(monitor.attr("should_stop")()); }); },
           .waits_for_snapshots = nb::cast<bool>(monitor.attr("waits_for_snapshots")),
-          .on_diagnostics =
-              [monitor](const lab::SeedDiagnostics& by_seed) {
-                with_gil([&] { monitor.attr("diagnostics") = by_seed; });
-              }};
+          .on_details = on_details};
 }
 
 }  // namespace acerlab::python

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/error.h"
-#include "lab/runs/task.h"
+#include "lab/tasks/dialogues.h"
 #include "python/numbering.h"
 
 namespace acerlab::python {
@@ -81,7 +81,7 @@ class Dialogues {
     next = next == std::numeric_limits<int>::max() ? 0 : next + 1;
   }
 
-  lab::Task task_;
+  lab::DialogueTask task_;
   Numbering numbering_;
   std::vector<std::unique_ptr<rl::Episodes>> rows_;
   std::vector<rl::TimeStep> now_;

@@ -12,8 +12,6 @@
 namespace acerlab::python {
 namespace {
 
-using rl::AcerScalars;
-
 /// One update. It has its own copy of all that it reads, since Python may keep it.
 class Update {
  public:
@@ -22,22 +20,23 @@ class Update {
         batch_(inputs.batch),
         actions_(model_, batch_),
         settings_(inputs.settings),
+        hyperparameters_(inputs.hyperparameters),
         scalars_(inputs.scalars),
         average_weights_(inputs.average),
         weights_(variable(inputs.weights)),
         heads_(run(weights_)) {
-    if (!model_.acts_on_q()) findings_.heads = heads_;
+    if (!model_.acts_on_q()) intermediates_.heads = heads_;
   }
   Update(const Update&) = delete;
   Update& operator=(const Update&) = delete;
 
   Tensor weights() const { return weights_; }
   Tensor observation() const { return to_dense(batch_.observation); }
-  Tensor scalar(float AcerScalars::*name) const { return scalars_.field(name); }
-  double knob(const std::string& name) const { return rl::knob(settings_, name); }
+  Tensor hyperparameter(const std::string& name) const { return hyperparameters_[name]; }
+  std::vector<double> values(const std::string& name) const { return hyperparameters_.values(name); }
 
   // One column each. They come from the factors, which have a column a summary action and a column a payload.
-  Tensor reward() const { return batch_.turns.field(&Turn::reward) * scalar(&AcerScalars::reward_scale); }
+  Tensor reward() const { return batch_.turns.field(&Turn::reward) * hyperparameters_["reward-scale"]; }
   Tensor log_pi_taken() { return dot(taken(), log_pi()); }
   Tensor q_taken() { return dot(taken(), q()); }
   Tensor ratio() { return actions_.ratio(actions_.chance_taken(pi()), actions_.behaviour()); }
@@ -73,14 +72,14 @@ class Update {
   }
 
   Tensor retrace(const Tensor& value, const Tensor& q_taken, const Tensor& ratio) {
-    findings_.q_taken = q_taken;
-    findings_.ratio = ratio;
+    intermediates_.q_taken = q_taken;
+    intermediates_.ratio = ratio;
     const Tensor pi_taken = settings_.trace == rl::Trace::kTreeBackup ? actions_.chance_taken(pi()) : ratio;
     targets_ = acerlab::retrace(settings_.trace, scalars_, batch_, {value, q_taken, pi_taken, ratio});
     return targets_;
   }
 
-  rl::Descent descent(const Tensor& loss) const {
+  rl::Descent descent(const rl::UpdateInputs& inputs, const Tensor& loss) const {
     const Moment own = dependences_of(weights_).front().variable;
     for (const Dependence& path : dependences_of(loss)) {
       if (path.variable == own || path.cut == Cut::kGradient) continue;
@@ -88,7 +87,7 @@ class Update {
           "the loss depends on a variable of your own, which would never be trained, since a learner's only "
           "parameters are its network's; give stop_gradient(it) to hold it constant");
     }
-    rl::diagnose(findings_);
+    rl::diagnose(inputs, intermediates_);
     return {{gradients({loss}, {weights_}).front()}, targets_};
   }
 
@@ -116,7 +115,7 @@ class Update {
   const rl::Sum& average_log_pi() {
     require(!model_.acts_on_q(), "a policy head");
     if (!average_log_pi_.summary)
-      average_log_pi_ = actions_.log_pi(findings_.average = run(average_weights_));
+      average_log_pi_ = actions_.log_pi(intermediates_.average = run(average_weights_));
     return average_log_pi_;
   }
 
@@ -145,6 +144,7 @@ class Update {
   Batch batch_;
   rl::Actions actions_;
   rl::Settings settings_;
+  rl::HyperparameterValues hyperparameters_;
   Tensor scalars_, average_weights_, weights_;
   Heads heads_;
   // These are absent until they are asked for.
@@ -152,7 +152,7 @@ class Update {
   rl::Sum log_pi_, q_, average_log_pi_;
   rl::Product pi_;
 
-  rl::Findings findings_;
+  rl::Intermediates intermediates_;
   Tensor targets_;
 };
 
@@ -162,12 +162,12 @@ rl::Descent descent_in_python(const rl::UpdateInputs& inputs) {
     const LossScope scope;
     const nb::object loss =
         nb::module_::import_("acerlab._learners").attr("loss_of")(inputs.settings.algorithm, update);
-    return nb::cast<const Update&>(update).descent(nb::cast<Tensor>(loss));
+    return nb::cast<const Update&>(update).descent(inputs, nb::cast<Tensor>(loss));
   });
 }
 
 void add_learner(const std::string& name, const std::string& like,
-                 const std::vector<std::pair<std::string, double>>& knobs) {
+                 const std::vector<std::pair<std::string, double>>& keywords) {
   constexpr double kHuge = 1e30;
   lab::Value(like).from("like").choice({"acer", "a2c-er", "a2c", "dqn"});
   const rl::Algorithm& model = rl::algorithm_named(like);
@@ -177,17 +177,14 @@ void add_learner(const std::string& name, const std::string& like,
                           .set_defaults = model.set_defaults,
                           .stand_in = model.name};
   std::erase(algorithm.features, rl::Feature::kTrustRegion);
-  for (const auto& [knob, usual] : knobs)
-    algorithm.knobs.push_back({knob, "A keyword of " + name, usual, -kHuge, kHuge});
+  for (const auto& [keyword, default_value] : keywords)
+    algorithm.knobs.push_back({keyword, "A keyword of " + name, default_value, -kHuge, kHuge});
   rl::add_algorithm(algorithm);
 }
 
 }  // namespace
 
 void bind_learners(nb::module_& module) {
-  const auto scalar = [](float AcerScalars::*name) {
-    return [name](const Update& self) { return self.scalar(name); };
-  };
   nb::class_<Update>(module, "Update")
       .def("weights", &Update::weights)
       .def("observation", &Update::observation)
@@ -207,12 +204,8 @@ void bind_learners(nb::module_& module) {
       .def("action", &Update::action)
       .def("mu", &Update::mu)
       .def("retrace", &Update::retrace)
-      .def("knob", &Update::knob)
-      .def("discount", scalar(&AcerScalars::discount))
-      .def("trace_lambda", scalar(&AcerScalars::trace_lambda))
-      .def("truncation", scalar(&AcerScalars::truncation))
-      .def("entropy_weight", scalar(&AcerScalars::entropy_weight))
-      .def("critic_weight", scalar(&AcerScalars::critic_weight));
+      .def("hyperparameter", &Update::hyperparameter)
+      .def("values", &Update::values);
   module.def("add_learner", add_learner);
 }
 

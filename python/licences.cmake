@@ -1,7 +1,7 @@
 # Puts into a wheel the licence of each library whose code it holds, as a shared library or compiled in.
 set(licences ${SKBUILD_METADATA_DIR}/licenses/third-party)
 foreach(package libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhwy-dev librandom123-dev libsqlite3-dev
-                libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev)
+                libtbb-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev)
   set(notice /usr/share/doc/${package}/copyright)
   if(NOT EXISTS ${notice})
     message(WARNING "${notice} is missing; add that library's licence before you pass the wheel on")

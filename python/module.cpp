@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "app/command.h"
+#include "bench/profiler.h"
 #include "lab/runs/chat.h"
 #include "lab/runs/evaluate.h"
 #include "lab/studies/sweep.h"
@@ -61,8 +61,9 @@ void bind_settings(nb::module_& module) {
   nb::class_<lab::Option>(module, "Option")
       .def_ro("name", &lab::Option::name)
       .def_ro("help", &lab::Option::help)
-      .def_ro("usual", &lab::Option::usual)
+      .def_ro("default_text", &lab::Option::default_text)
       .def_ro("takes_list", &lab::Option::takes_list)
+      .def_ro("alias", &lab::Option::alias)
       .def_ro("heading", &lab::Option::heading)
       .def_prop_ro("type", [](const lab::Option& self) { return static_cast<int>(self.type); });
   nb::class_<lab::Setting, lab::Option>(module, "Setting")
@@ -71,7 +72,7 @@ void bind_settings(nb::module_& module) {
       .def_prop_ro("effect", [](const lab::Setting& self) { return static_cast<int>(self.effect); })
       .def_prop_ro("readers", &lab::Setting::readers);
   module.def("all_settings", lab::all_settings)
-      .def("task_options", lab::task_options)
+      .def("dialogue_options", lab::dialogue_options)
       .def("training_options", lab::training_options)
       .def("evaluation_options", lab::evaluation_options)
       .def("sweep_options", lab::sweep_options)
@@ -91,14 +92,12 @@ void bind_training(nb::module_& module) {
       .def_ro("folder", &lab::Run::folder)
       .def_ro("complete", &lab::Run::complete)
       .def_ro("seconds", &lab::Run::seconds)
-      .def_ro("diagnostics", &lab::Run::diagnostics)
       .def_ro("diverged", &lab::Run::diverged)
       .def_ro("probe_steps", &lab::Run::probe_steps)
       .def_prop_ro("seeds", [](const lab::Run& self) { return self.config.seeds(); })
       .def_prop_ro("snapshots", [](const lab::Run& self) {
-        nb::dict snapshots;
-        for (const auto& [dialogues, scores] : self.snapshots)
-          snapshots[nb::int_(dialogues)] = rows_of(scores);
+        nb::list snapshots;
+        for (const auto& [played, by_seed] : self.details) snapshots.append(tuple_of(by_seed));
         return snapshots;
       });
   module.def("train", [](const Settings& settings, nb::handle monitor) {
@@ -121,6 +120,15 @@ void bind_training(nb::module_& module) {
                });
                return found ? std::optional(found->folder) : std::nullopt;
              });
+  // Whether the seed diverged, how far it came, and each snapshot's episodes, steps and scores.
+  module.def("read_result", [](const Path& seed_folder) -> nb::object {
+    const auto result = lab::SeedFolder(seed_folder).read_result();
+    if (!result) return nb::none();
+    std::vector<std::vector<double>> rows;
+    for (const auto& [played, score, counters, diagnostics] : result->curve.snapshots)
+      rows.push_back({1.0 * counters.episodes, counters.steps, score.success, score.reward, score.turns});
+    return nb::make_tuple(result->curve.diverged, result->played, rows);
+  });
   module.attr("diagnostic_names") = rl::kDiagnosticNames;
 }
 
@@ -279,12 +287,12 @@ void bind_dialogues(nb::module_& module) {
 }
 
 void bind_profile(nb::module_& module) {
-  const auto profile = [](const Settings& flags) {
-    const auto [text, json] = app::profile_command().run(flags);
+  const auto profile = [](const Settings& settings, nb::handle monitor) {
+    const auto [text, json] = monitored(
+        monitor, [&](const lab::Callbacks& callbacks) { return bench::profile(settings, callbacks); });
     return std::tuple(text, json.dump());
   };
-  module.def("profile_options", [] { return app::profile_command().flags; })
-      .def("profile", profile, WithoutGil());
+  module.def("profile_options", bench::profile_options).def("profile", profile);
 }
 
 }  // namespace

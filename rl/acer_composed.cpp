@@ -1,7 +1,7 @@
 // The update of docs/acer.md from general ops and autodiff: the version to read, and to copy for a new idea.
 #include "engine/autodiff.h"
 #include "rl/actions.h"
-#include "rl/algorithm.h"
+#include "rl/algorithms/built_in.h"
 #include "rl/diagnostics.h"
 
 namespace acerlab::rl {
@@ -36,9 +36,10 @@ Tensor step_back(const Tensor& objective, const Tensor& divergence, const std::v
 }
 
 Descent composed_descent(const UpdateInputs& inputs) {
-  const auto& [model, batch, current, average_weights, scalars, settings] = inputs;
+  const auto& [model, batch, current, average_weights, scalars, settings, hyperparameters, intermediates] =
+      inputs;
   const TrustRegion trust_region = settings.trust_region;
-  const Tensor c = inputs.scalar(&AcerScalars::truncation);
+  const Tensor c = hyperparameters["truncation"];
   const Actions actions(model, batch);
   const Actions::Behaviour mu = actions.behaviour();
   const Marginals a_t = actions.taken();
@@ -59,15 +60,15 @@ Descent composed_descent(const UpdateInputs& inputs) {
   const Tensor rho = actions.ratio(pi_taken, mu);
   const Tensor q_ret = retrace(settings.trace, scalars, batch,
                                {.value = value, .q_taken = q_taken, .pi_taken = pi_taken, .ratio = rho});
-  diagnose({heads, average, q_taken, rho});
+  diagnose(inputs, {heads, average, q_taken, rho});
   const Marginals w = bias_correction(model, actions, mu, pi, q, value, c);
 
   // J, H and E.
   const Tensor objective = sum(minimum(c, rho) * (q_ret - value) * dot(a_t, log_pi) + dot(w, log_pi));
   const Tensor entropy = -sum(dot(under_pi, log_pi));
   const Tensor error = sum(square(q_ret - q_taken));
-  const Tensor loss = inputs.scalar(&AcerScalars::critic_weight) * error -
-                      inputs.scalar(&AcerScalars::entropy_weight) * entropy - objective;
+  const Tensor loss =
+      hyperparameters["critic-weight"] * error - hyperparameters["entropy-weight"] * entropy - objective;
   if (trust_region == TrustRegion::kOff) return {{gradients({loss}, {weights}).front()}, q_ret};
 
   // KL(π_avg ‖ π) for each turn. To go up z = g − s·k and not g is to add s·KL to the loss.
@@ -78,13 +79,11 @@ Descent composed_descent(const UpdateInputs& inputs) {
   if (heads.payload_policy) logits.push_back(heads.payload_policy);
   const Tensor s = step_back(objective, sum(divergence),
                              trust_region == TrustRegion::kState ? logits : std::vector{weights},
-                             inputs.scalar(&AcerScalars::trust_delta));
+                             hyperparameters["trust-delta"]);
   return {{gradients({loss + sum(s * divergence)}, {weights}).front()}, q_ret, s};
 }
 
 }  // namespace
-
-Algorithm acer();  // NOLINT(readability-redundant-declaration): no header declares it
 
 Algorithm acer_composed() {
   return {.name = "acer-composed", .engine = {composed_descent}, .features = acer().features};

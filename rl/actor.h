@@ -11,7 +11,7 @@
 
 namespace acerlab::rl {
 
-using kernels::Score;
+using kernels::Tally;
 
 /// What training episodes have that test episodes do not: exploration, and a replay to store them in.
 struct TrainingHooks {
@@ -38,7 +38,7 @@ std::optional<kernels::Rollout> as_rollout(const ActorCritic& model, const Tenso
                                            const Episodes& episodes, int horizon, const EpisodeKeys& keys,
                                            const TrainingHooks* training);
 
-/// Plays a batch of episodes to their ends, and returns each one's Score. With `training` they are training
+/// Plays a batch of episodes to their ends, and returns each one's Tally. With `training` they are training
 /// episodes, which explore and go into replay; without, greedy test episodes.
 ///
 /// With the tuned kernels that is one launch, if the environment can roll episodes out and the network is not

@@ -139,6 +139,12 @@ Tensor ActorCritic::actor_part(const Tensor& flat) const {
   return flat.strided(flat.shape().with(kCols, std::min(actor_size(), flat.cols())), flat.strides());
 }
 
+ActorCritic::Pass ActorCritic::forward(const Network::Inputs& inputs) const {
+  if (shared() != nullptr) return {name((*shared())(inputs))};
+  const auto [outputs, saved] = network().forward(inputs);
+  return {name(outputs), saved};
+}
+
 ActorCritic::Outputs ActorCritic::name(const Network::Outputs& outputs) const {
   const auto named = [this](std::vector<Tensor> heads) -> Heads {
     heads.resize(4);

@@ -60,10 +60,12 @@ class ActorCritic {
   Tensor actor_part(const Tensor& flat) const;
 
   /// The heads that the weights reach. The payload heads are the narrow ones.
-  Outputs operator()(const Network::Inputs& inputs) const { return (*this)(inputs, nullptr); }
-  Outputs operator()(const Network::Inputs& inputs, Tensor* projected) const {
-    return shared() ? name((*shared())(inputs)) : name(network()(inputs, projected));
-  }
+  Outputs operator()(const Network::Inputs& inputs) const { return forward(inputs).outputs; }
+  struct Pass {
+    Outputs outputs;
+    std::shared_ptr<const Network::Saved> saved;  ///< null unless a flat network's fused op ran
+  };
+  Pass forward(const Network::Inputs& inputs) const;
   Outputs composed(const Network::Inputs& inputs) const {
     return shared() ? name(shared()->composed(inputs)) : name(network().composed(inputs));
   }

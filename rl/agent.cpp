@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 
 #include "engine/acer.h"
 #include "engine/check.h"
@@ -41,17 +40,15 @@ Observed observed(std::span<const kernels::Cell> cells, std::span<const float> m
 
 /// The softmax over the allowed outputs of a head. `name` gives the action that an output stands for.
 Rated rate_outputs(const Tensor& policy, const Tensor& q, std::span<const float> mask, Action (*name)(int)) {
-  const std::vector<float> logits = policy.to_host();
+  const std::vector<float> log_pi = log_softmax(policy, mask.empty() ? Tensor() : row(mask)).to_host();
   const std::vector<float> values = q.to_host();
   Rated rated;
-  double peak = -std::numeric_limits<double>::infinity();
-  for (int i = 0; i < std::ssize(logits); ++i) {
-    if (!mask.empty() && mask[i] == 0) continue;
-    rated.push_back({name(i), logits[i], values[i]});
-    peak = std::max<double>(peak, logits[i]);
-  }
   double total = 0;
-  for (RatedAction& output : rated) total += output.probability = std::exp(output.probability - peak);
+  for (int i = 0; i < std::ssize(log_pi); ++i) {
+    if (!mask.empty() && mask[i] == 0) continue;
+    total += rated.emplace_back(RatedAction{name(i), std::exp(double{log_pi[i]}), values[i]}).probability;
+  }
+  // Samplers such as NumPy's demand a sum of 1 in double precision.
   for (RatedAction& output : rated) output.probability /= total;
   return rated;
 }

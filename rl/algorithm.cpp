@@ -6,42 +6,16 @@
 
 #include "rl/mismatch.h"
 
-// rl/CMakeLists.txt writes this header. It lists each function of a learner's file that begins `Algorithm
-// NAME() {`.
-#include "algorithm_list.h"
+#include "rl/algorithms/built_in.h"
 
 namespace acerlab::rl {
-
-#define ACERLAB_DECLARE(describe) Algorithm describe();
-ACERLAB_ALGORITHMS(ACERLAB_DECLARE)  // NOLINT(readability-redundant-declaration)
-
 namespace {
-
-void add(std::vector<Algorithm>& all, Algorithm algorithm) {
-  const std::string& name = algorithm.name;
-  const auto refuse = [&](const char* fault) {
-    throw InputError("cannot add the algorithm {:?}: {}", name, fault);
-  };
-  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
-    refuse("a name has only small letters, digits and dashes");
-  const auto earlier = std::ranges::find(all, name, &Algorithm::name);
-  if (earlier != all.end() && earlier->stand_in.empty()) refuse("there is one of that name already");
-  if (algorithm.runs_on_host() ? algorithm.host.read_policy == nullptr : algorithm.engine.descent == nullptr)
-    refuse("give it engine.descent, or host.start and host.read_policy");
-  compat::describe_both_ways(algorithm);
-  (earlier != all.end() ? *earlier : all.emplace_back()) = std::move(algorithm);
-}
 
 int added = 0;
 
 std::vector<Algorithm>& registry() {
-  static std::vector<Algorithm> table = [] {
-    std::vector<Algorithm> all;
-#define ACERLAB_ADD(describe) add(all, describe());
-    ACERLAB_ALGORITHMS(ACERLAB_ADD)
-    return all;
-  }();
-  return table;
+  static std::vector<Algorithm> all = built_in_algorithms();
+  return all;
 }
 
 }  // namespace
@@ -49,7 +23,18 @@ std::vector<Algorithm>& registry() {
 const std::vector<Algorithm>& algorithms() { return registry(); }
 
 void add_algorithm(Algorithm algorithm) {
-  add(registry(), std::move(algorithm));
+  const std::string& name = algorithm.name;
+  const auto refuse = [&](const char* fault) {
+    throw InputError("cannot add the algorithm {:?}: {}", name, fault);
+  };
+  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
+    refuse("a name has only small letters, digits and dashes");
+  std::vector<Algorithm>& all = registry();
+  const auto earlier = std::ranges::find(all, name, &Algorithm::name);
+  if (earlier != all.end() && earlier->stand_in.empty()) refuse("there is one of that name already");
+  if (algorithm.runs_on_host() ? algorithm.host.read_policy == nullptr : algorithm.engine.descent == nullptr)
+    refuse("give it engine.descent, or host.start and host.read_policy");
+  (earlier != all.end() ? *earlier : all.emplace_back()) = std::move(algorithm);
   ++added;
 }
 
@@ -77,11 +62,12 @@ const Algorithm& algorithm_named(const std::string& name) {
   throw InputError("there is no algorithm {:?}; there are {}", name, fmt::join(names, ", "));
 }
 
-double knob(const Settings& settings, const std::string& name) {
-  const std::vector<Knob>& knobs = algorithm_named(settings.algorithm).knobs;
-  const auto found = std::ranges::find(knobs, name, &Knob::name);
-  if (found == knobs.end()) throw std::logic_error(settings.algorithm + " has no knob called " + name);
-  return settings.knobs.contains(name) ? settings.knobs.at(name) : found->usual;
+double hyperparameter(const Settings& settings, const LearnerSettings& learner, const std::string& name) {
+  for (const auto* declared : {&algorithm_named(settings.algorithm).knobs, &common_hyperparameters()}) {
+    const auto found = std::ranges::find(*declared, name, &Hyperparameter::name);
+    if (found != declared->end()) return found->value_in(learner);
+  }
+  throw InputError("{} has no hyperparameter {:?}", settings.algorithm, name);
 }
 
 Defaults defaults_of(const std::string& name) {

@@ -15,7 +15,7 @@ namespace {
 /// Replay passes through the host this many episodes at a time.
 constexpr int kPieceEpisodes = 32;
 
-/// The first release's checkpoints lack them.
+/// A checkpoint need not hold this array, which does not affect what is learned.
 constexpr const char* kDiagnosticSums = "diagnostic_sums";
 
 /// Calls `visit(name, tensor, zero of its type)` with the learner's share of each tensor of fixed size.
@@ -23,8 +23,10 @@ template <class Visit>
 void for_each_tensor(const Population& population, int learner, Visit visit) {
   for (const NamedTensors& tensors :
        {population.learner().optimiser().state(), population.replay().counters(),
-        NamedTensors{{kDiagnosticSums, population.learner().diagnostics().tensor()}}}) {
+        NamedTensors{{kDiagnosticSums, population.learner().diagnostics().tensor()},
+                     {"reward_range", population.learner().reward_range()}}}) {
     for (const auto& [name, tensor] : tensors) {
+      if (!tensor) continue;
       const Tensor own = slice(tensor, kLearners, learner, learner + 1);
       own.type() == DType::of<int>() ? visit(name, own, 0) : visit(name, own, 0.0F);
     }
@@ -152,7 +154,8 @@ void Population::restore(int learner, const ArrayFile& file) {
   // The file has the episodes by slot, and replay takes the oldest first.
   const int oldest = held < committed ? committed % held : 0;
   replay_.assign(learner, {}, committed - held);
-  steps_of_room_ = 0;
+  slice(replay_.steps(), kLearners, learner, learner + 1).assign(steps_in(file));
+  reserved_steps_ = 0;
   for (const auto& [begin, end] : {std::pair(oldest, held), std::pair(0, oldest)}) {
     Columns<ReadColumn, const ArrayFile> columns{file};
     for (int slot = 0; slot < end;) {

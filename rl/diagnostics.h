@@ -15,23 +15,18 @@ inline constexpr std::array kDiagnosticNames{"critic_loss", "entropy",      "div
                                              "truncated",   "trust_region", "gradient_norm"};
 inline constexpr Diagnostics kNoDiagnostics{NAN, NAN, NAN, NAN, NAN, NAN};
 
-/// What an update has worked out on its way. Each is optional.
-struct Findings {
-  Heads heads, average;  ///< with policy logits
-  Tensor q_taken;        ///< what the critic fits to Descent::targets
-  Tensor ratio;          ///< ρ, before it is truncated
-};
-
 /// An algorithm's `descent` may call this once, to have more diagnostics than the gradient's norm.
-void diagnose(const Findings& findings);
+inline void diagnose(const UpdateInputs& inputs, const Intermediates& values) {
+  inputs.intermediates = values;
+}
 
 /// The sums of a population, on its device.
 class DiagnosticSums {
  public:
   DiagnosticSums(Device device, int learners);
 
-  /// Calls `descent`, and launches one op that adds what it found.
-  Descent add(Descent (*descent)(const UpdateInputs&), const UpdateInputs& inputs) const;
+  /// Launches one op that adds the diagnostics of an update.
+  void add(const UpdateInputs& inputs, const Descent& result) const;
   /// For each learner, since the last `clear`. It waits for the device.
   std::vector<Diagnostics> means() const;
   void clear() const;

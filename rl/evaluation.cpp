@@ -20,7 +20,7 @@ constexpr int kMostAtOnce = 256;
 /// Shows the first `count` rows of a round that began at the episode `first`.
 void show(const EpisodeCallback& on_episode, const Tensor& scores, const std::vector<Tensor>& taken,
           int first, int count) {
-  const std::vector<Score> ends = scores.to_host<Score>();
+  const std::vector<Tally> ends = scores.to_host<Tally>();
   std::vector<std::vector<Action>> actions(ends.size());
   for (int turn = 0; turn < std::ssize(taken); ++turn) {
     for (std::size_t i = 0; const Action action : taken[turn].to_host<Action>()) {
@@ -35,11 +35,16 @@ void show(const EpisodeCallback& on_episode, const Tensor& scores, const std::ve
 }
 
 std::vector<Evaluation> summarise(const Tensor& scores) {
-  const auto success = statistics(scores.field(&Score::success));
-  const auto reward = statistics(scores.field(&Score::reward));
-  const auto turns = statistics(scores.field(&Score::turns));
-  std::vector<Evaluation> result(scores.learners());
-  for (std::size_t i = 0; i < result.size(); ++i) result[i] = {success[i], reward[i], turns[i]};
+  const std::vector<Tally> all = scores.to_host<Tally>();
+  std::vector<Evaluation> result;
+  for (auto first = all.begin(); first != all.end(); first += scores.rows()) {
+    const auto over = [&](float Tally::*field) {
+      double total = 0;
+      for (const Tally& tally : std::span(first, scores.rows())) total += tally.*field;
+      return Statistics{static_cast<float>(total / scores.rows())};
+    };
+    result.push_back({over(&Tally::success), over(&Tally::reward), over(&Tally::turns)});
+  }
   return result;
 }
 
@@ -59,12 +64,12 @@ std::vector<Evaluation> evaluate(const Environment& environment, const ActorCrit
     taken.clear();
     latest = play(model, weights, *batch, environment.spaces().horizon, keys, nullptr,
                   on_episode ? &taken : nullptr);
-    launch(device, kernels::Advance{keys.first.out<int>(), width});
+    launch(device, kernels::CountEpisodes{latest.in<Tally>(), keys.first.out<int>()});
   };
   std::optional<Recording> recording;
   if (environment.recordable() && !prefers_rollouts(device, *batch)) recording.emplace(device, round);
 
-  const Tensor scores = Tensor::empty<Score>(device, seeds.shape().with(kRows, episodes));
+  const Tensor scores = Tensor::empty<Tally>(device, seeds.shape().with(kRows, episodes));
   for (int first = 0; first < episodes; first += width) {
     recording ? recording->replay() : round();
     const int count = std::min(width, episodes - first);

@@ -6,12 +6,15 @@
 #include <span>
 #include <vector>
 
-#include "engine/statistics.h"
 #include "rl/actor_critic.h"
 #include "rl/environment.h"
 #include "rl/policy.h"
 
 namespace acerlab::rl {
+
+struct Statistics {
+  float mean;
+};
 
 /// Over the episodes of one learner.
 struct Evaluation {

@@ -20,7 +20,7 @@ struct StepResult {
 };
 
 /// One episode at a time, as a Gymnasium environment plays it.
-class World : public compat::WorldAliases {
+class World {
  public:
   virtual ~World() = default;
   /// Starts an episode, whose random draws depend on `seed` alone.

@@ -7,7 +7,7 @@
 namespace acerlab::rl {
 namespace {
 
-using kernels::Score;
+using kernels::Tally;
 
 template <class T>
 Tensor one(const T& value) {
@@ -30,9 +30,9 @@ class Player {
         horizon_(environment.spaces().horizon) {}
 
   /// `choose(observed, turn)` gives each action, and `watch` is shown what came of it.
-  Score play(int episode, auto choose, auto watch) const {
+  Tally play(int episode, auto choose, auto watch) const {
     Observed before = observed_in(episodes_->reset(seed_, one(episode), purpose_));
-    Score score{0, 0, 0, Status::kRunning};
+    Tally score{0, 0, 0, Status::kRunning};
     for (int turn = 0; score.status == Status::kRunning; ++turn) {
       const Action action = choose(before, turn);
       const TimeStep next = episodes_->step(one(action));
@@ -64,6 +64,7 @@ class HostGroup : public LearnerGroup {
 
   int size() const override { return 1; }
   std::vector<int> episodes() const override { return {played_}; }
+  std::vector<std::uint64_t> steps() const override { return {steps_}; }
   std::vector<bool> diverged() const override { return {learner_->diverged()}; }
 
   void train(int episodes) override {
@@ -74,6 +75,7 @@ class HostGroup : public LearnerGroup {
     const auto learn = [this](Experience turn) {
       turn.reward *= own_.acer.reward_scale;
       learner_->learn(turn);
+      ++steps_;
     };
     for (const int end = played_ + episodes; played_ < end; ++played_) player_.play(played_, explore, learn);
   }
@@ -97,6 +99,7 @@ class HostGroup : public LearnerGroup {
     if (played < 0) file.fail("its count of episodes is negative");
     learner_->restore(file);
     played_ = played;
+    steps_ = steps_in(file).front();
   }
 
  private:
@@ -106,6 +109,7 @@ class HostGroup : public LearnerGroup {
   std::unique_ptr<HostLearner> learner_;
   Player player_;
   int played_ = 0;
+  std::uint64_t steps_ = 0;
 };
 
 }  // namespace
@@ -123,7 +127,7 @@ Tensor test_on_host(const Environment& environment, const Policy& policy, std::u
                     const EpisodeCallback& on_episode) {
   const QFunction q = policy.q_function();
   const Player player(environment, seed, Purpose::kEvaluation);
-  std::vector<Score> scores;
+  std::vector<Tally> scores;
   for (int episode = 0; episode < episodes; ++episode) {
     std::vector<Action> actions;
     scores.push_back(player.play(

@@ -13,7 +13,7 @@ namespace acerlab::rl {
 std::unique_ptr<LearnerGroup> host_group(const Environment& environment, const Settings& settings,
                                          const LearnerSettings& own);
 
-/// Plays the test episodes 0 to `episodes` − 1 of a seed, and gives their Score [1, episodes, 1].
+/// Plays the test episodes 0 to `episodes` − 1 of a seed, and gives their Tally [1, episodes, 1].
 Tensor test_on_host(const Environment& environment, const Policy& policy, std::uint64_t seed, int episodes,
                     const EpisodeCallback& on_episode);
 

@@ -5,6 +5,7 @@
 #include "engine/error.h"
 #include "engine/ops.h"
 #include "engine/phase.h"
+#include "engine/views.h"
 #include "rl/actions.h"
 #include "rl/per_learner.h"
 
@@ -46,12 +47,24 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
       rule_(algorithm_named(settings.algorithm).engine),
       model_(device, spaces, settings_.architecture, rule_.visits_payloads),
       scalars_(per_learner(device, of_each(learners, &LearnerSettings::acer))),
-      rates_(
-          per_learner(device, of_each(learners, &LearnerSettings::adam)).field(&AdamScalars::learning_rate)),
+      hyperparameters_(device, algorithm_named(settings.algorithm).knobs, learners),
       adam_(fresh_optimiser(device, model_, settings.weight_deviation, learners)),
       diagnostics_(device, static_cast<int>(learners.size())) {
+  if (settings.bounds_targets) reward_range_ = Tensor::filled(device, scalars_.shape().with(kCols, 2), 0.0F);
   model_.explore(settings.exploring);
   if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);
+}
+
+// A critic that bootstraps from its own values can drive them up without limit, and the policy then
+// collapses. No return can exceed that of the greatest reward on every step, so a target beyond that is
+// certainly wrong.
+Tensor Learner::return_bounds(const Batch& batch) const {
+  constexpr float kTiny = 1e-20F;  // without discounting there is in effect no bound
+  const Tensor rewards = batch.turns.field(&Turn::reward) * hyperparameters_["reward-scale"];
+  const Tensor least = slice(reward_range_, kCols, 0, 1), greatest = slice(reward_range_, kCols, 1, 2);
+  copy_into(least, minimum(least, -max(-rewards, kRows)));
+  copy_into(greatest, maximum(greatest, max(rewards, kRows)));
+  return reward_range_ / maximum(1 - hyperparameters_["discount"], kTiny);
 }
 
 Descent Learner::update(const Batch& drawn) const {
@@ -60,11 +73,16 @@ Descent Learner::update(const Batch& drawn) const {
   Batch batch = drawn;
   if (const Tensor counts = drawn.turns.live())
     static_cast<Turns&>(batch) = drawn.with_live(counts.reducing_only(drawn.turns.field(&Turn::acted)));
-  Descent found = diagnostics_.add(rule_.descent, {model_, batch, weights(), average(), scalars_, settings_});
+  if (reward_range_) batch.return_bounds = return_bounds(batch);
+  Intermediates intermediates;
+  const UpdateInputs inputs{model_,   batch,     weights(),        average(),
+                            scalars_, settings_, hyperparameters_, intermediates};
+  Descent found = rule_.descent(inputs);
+  diagnostics_.add(inputs, found);
   if (rule_.adam) {
     adam_.step(found.direction);
   } else {
-    copy_into(weights(), weights() - rates_ * found.direction.gradient);
+    copy_into(weights(), weights() - hyperparameters_["learning-rate"] * found.direction.gradient);
   }
   return found;
 }
@@ -73,7 +91,7 @@ Learner Learner::copied_to(Device device) const {
   Learner copy = *this;
   copy.model_ = model_.copied_to(device);
   copy.scalars_ = scalars_.copied_to(device);
-  copy.rates_ = rates_.copied_to(device);
+  if (reward_range_) copy.reward_range_ = reward_range_.copied_to(device);
   copy.adam_ = adam_.copied_to(device);
   copy.diagnostics_ = diagnostics_.copied_to(device);
   return copy;

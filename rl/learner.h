@@ -25,7 +25,7 @@ class Learner {
   /// For each learner, whether its weights or their moments have stopped being finite.
   std::vector<bool> diverged() const;
 
-  /// A copy for another stream of its GPU.
+  /// Returns a copy for another stream of its GPU, which can be read but not updated.
   Learner copied_to(Device device) const;
 
   const ActorCritic& model() const { return model_; }
@@ -33,14 +33,20 @@ class Learner {
   const Tensor& average() const { return adam_.average(); }
   /// AcerScalars [learners, 1, 1].
   const Tensor& scalars() const { return scalars_; }
+  /// [learners, 1, 2]: the least and the greatest scaled reward of the batches so far, 0 included. Absent
+  /// unless the settings bound the targets.
+  const Tensor& reward_range() const { return reward_range_; }
   const Adam& optimiser() const { return adam_; }
   const DiagnosticSums& diagnostics() const { return diagnostics_; }
 
  private:
+  Tensor return_bounds(const Batch& batch) const;
+
   Settings settings_;
   OnEngine rule_;
   ActorCritic model_;
-  Tensor scalars_, rates_;
+  Tensor scalars_, reward_range_;
+  HyperparameterValues hyperparameters_;
   Adam adam_;
   DiagnosticSums diagnostics_;
 };

@@ -10,6 +10,13 @@
 
 namespace acerlab::rl {
 
+inline constexpr std::uint64_t kUnknownSteps = std::uint64_t{1} << 63U;
+
+/// A checkpoint need not hold its count of steps, which does not affect what is learned.
+inline std::vector<std::uint64_t> steps_in(const ArrayFile& checkpoint) {
+  return checkpoint.has("steps") ? checkpoint.get<std::uint64_t>("steps", {1}) : std::vector{kUnknownSteps};
+}
+
 /// Learners of one algorithm that train together on one device. Lists have an entry a learner.
 class LearnerGroup {
  public:
@@ -22,6 +29,8 @@ class LearnerGroup {
   virtual bool is_persistent() const { return false; }
   /// How many each has played.
   virtual std::vector<int> episodes() const = 0;
+  /// How many environment steps those had. A count from kUnknownSteps up is not known.
+  virtual std::vector<std::uint64_t> steps() const = 0;
   virtual std::vector<bool> diverged() const = 0;
 
   /// The most memory that training may still add, in bytes.

@@ -132,7 +132,7 @@ Policy policy_in(const ArrayFile& file) {
 
 }  // namespace
 
-// Any other fault is the more telling, so the checksum comes last. The first release wrote none.
+// The checksum is optional. It is checked last, since any other fault gives a more helpful message.
 Policy Policy::read(const std::filesystem::path& path) {
   ArrayFile file = ArrayFile::read(path);
   const bool intact = file.unseal().value_or(true);

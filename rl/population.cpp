@@ -46,9 +46,9 @@ void Population::record() {
 }
 
 int Population::reserve_steps(int wanted) {
-  if (steps_of_room_ == 0) steps_of_room_ = replay_.make_room();
-  const int steps = std::min(wanted, steps_of_room_);
-  steps_of_room_ -= steps;
+  if (reserved_steps_ == 0) reserved_steps_ = replay_.reserve();
+  const int steps = std::min(wanted, reserved_steps_);
+  reserved_steps_ -= steps;
   return steps;
 }
 
@@ -62,7 +62,7 @@ void Population::step() {
 std::optional<kernels::PersistentTraining> Population::as_persistent(int steps) const {
   const bool is_its_update = algorithm_named(settings_.algorithm).engine.persistent &&
                              learner_.model().shared() != nullptr &&
-                             settings_.trust_region == TrustRegion::kOff;
+                             settings_.trust_region == TrustRegion::kOff && !settings_.bounds_targets;
   if (!is_its_update || !settings_.recorded || !settings_.persistent ||
       !episodes_->offers_persistent_training())
     return {};
@@ -73,7 +73,7 @@ std::optional<kernels::PersistentTraining> Population::as_persistent(int steps) 
   if (!agent) return {};
   return {{*agent, steps, settings_.episodes_per_step, settings_.updates_per_step, replay_.batch_episodes(),
            settings_.trace, learner_.scalars().in<AcerScalars>(), learner_.optimiser().op(),
-           replay_.committed().out<int>(), replay_.batches().out<int>(),
+           replay_.committed().out<int>(), replay_.batches().out<int>(), replay_.steps().out<std::uint64_t>(),
            learner_.diagnostics().tensor().out(), others_}};
 }
 

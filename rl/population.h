@@ -37,6 +37,7 @@ class Population final : public LearnerGroup {
   void train(int episodes) override;
   bool is_persistent() const override { return persistent_steps_ > 0; }
   std::vector<int> episodes() const override { return replay_.committed().to_host<int>(); }
+  std::vector<std::uint64_t> steps() const override { return replay_.steps().to_host<std::uint64_t>(); }
   std::vector<bool> diverged() const override { return learner_.diverged(); }
   std::size_t possible_growth() const override { return replay_.possible_growth(); }
   std::vector<Diagnostics> diagnostics() const override { return learner_.diagnostics().means(); }
@@ -66,7 +67,7 @@ class Population final : public LearnerGroup {
   std::optional<Recording>
       recording_;             // of the updates, and of the play before them if the environment allows
   int recorded_moves_ = 0;    // of replay's memory
-  int steps_of_room_ = 0;     // in replay
+  int reserved_steps_ = 0;    // in replay
   int persistent_steps_ = 0;  // the most in one launch
 };
 

@@ -50,6 +50,7 @@ Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings
       batch_episodes_(std::min(settings.batch_episodes, settings.replay_episodes)),
       seeds_(std::move(seeds)),
       committed_(Tensor::filled(seeds_.device(), seeds_.shape(), 0)),
+      steps_(Tensor::filled(seeds_.device(), seeds_.shape(), std::uint64_t{0})),
       batches_(Tensor::filled(seeds_.device(), seeds_.shape(), 0)) {
   const Device device = seeds_.device();
   const int slot_rows = spaces.training_turns() + 1;
@@ -95,21 +96,23 @@ void Replay::store(const Transition& transition) const {
     check.fail(fmt::format("turn {} is past the horizon of {}", turn + 1, horizon));
   launch(
       seeds_.device(),
-      kernels::StoreTurn{space_.view(), committed_.in<int>(), turn, scores.in<kernels::Score>(), played.in(),
+      kernels::StoreTurn{space_.view(), committed_.in<int>(), turn, scores.in<kernels::Tally>(), played.in(),
                          next.outcome.in<Outcome>(), Turns{next.observation, next.mask}.in(), memory()});
 }
 
 Replay Replay::copied_to(Device device, bool episodes) const {
   Replay copy = *this;
-  for (Tensor* tensor : {&copy.space_.has_payload, &copy.seeds_, &copy.committed_, &copy.batches_})
+  for (Tensor* tensor :
+       {&copy.space_.has_payload, &copy.seeds_, &copy.committed_, &copy.steps_, &copy.batches_})
     *tensor = tensor->copied_to(device);
   for (Tensor* tensor : {&copy.slots_, &copy.offsets_, &copy.rings_})
     *tensor = episodes ? tensor->copied_to(device) : Tensor();
   return copy;
 }
 
-void Replay::commit(int episodes) const {
-  launch(seeds_.device(), kernels::Advance{committed_.out<int>(), episodes});
+void Replay::commit(const Tensor& tallies) const {
+  launch(seeds_.device(), kernels::CountEpisodes{tallies.in<kernels::Tally>(), committed_.out<int>(),
+                                                 steps_.out<std::uint64_t>()});
 }
 
 Batch Replay::sample() const {

@@ -13,7 +13,7 @@ namespace acerlab::rl {
 /// One turn of episodes that are played side by side, a row an episode.
 struct Transition {
   int turn = 0;
-  Tensor scores;  ///< Score, as it stood before this turn; absent in the first
+  Tensor scores;  ///< Tally, as it stood before this turn; absent in the first
   Turns played;
   TimeStep next;
 };
@@ -32,7 +32,7 @@ class Replay {
  public:
   /// Episodes seldom reach the horizon, and observations seldom have all their cells, so room for the worst
   /// case is mostly wasted. Where that would be much memory, a growing replay starts with a quarter of it.
-  /// Its owner must call `make_room` before it stores episodes.
+  /// Its owner must call `reserve` before it stores episodes.
   enum class Memory { kFixed, kGrowing };
 
   /// `seeds` is u64 [learners, 1, 1].
@@ -41,7 +41,9 @@ class Replay {
 
   /// i32 [learners, 1, 1]: how many episodes have been committed, and so the number of the next.
   const Tensor& committed() const { return committed_; }
-  /// The same for the batches that have been drawn.
+  /// u64 [learners, 1, 1]: the environment steps of those episodes.
+  const Tensor& steps() const { return steps_; }
+  /// i32 [learners, 1, 1]: how many batches have been drawn.
   const Tensor& batches() const { return batches_; }
   int batch_episodes() const { return batch_episodes_; }
   /// For an op that stores or reads turns itself.
@@ -50,13 +52,14 @@ class Replay {
   // These three only launch ops.
   /// Appends to the episodes numbered from `committed()` on, which take the places of the oldest.
   void store(const Transition& transition) const;
-  void commit(int episodes) const;
+  /// Counts the episodes that have been stored, given their Tally [learners, episodes, 1].
+  void commit(const Tensor& tallies) const;
   /// Uniformly and without replacement; all of them, in order, while there are too few.
   Batch sample() const;
 
   /// Returns how many more steps are certain to fit, however long their episodes. It grows the memory if they
   /// would be few. A growing replay waits for the device.
-  int make_room();
+  int reserve();
   /// How often the memory has moved. A step that was recorded before a move must be recorded again.
   int moves() const { return moves_; }
   /// The most that the memory can still grow by, in bytes.
@@ -80,19 +83,19 @@ class Replay {
   NamedTensors counters() const { return {{"replay.committed", committed_}, {"replay.batches", batches_}}; }
 
  private:
-  /// `make_room` grows the memory rather than promise fewer steps than this.
+  /// `reserve` grows the memory rather than promise fewer steps than this.
   static constexpr int kLeastSteps = 32;
 
   bool grows() const { return rings_.rows() < slots_.rows(); }
   std::int64_t worst_case_words() const;
-  /// As `make_room`, for some of the learners, and without growing.
+  /// As `reserve`, for some of the learners, and without growing.
   int steps_that_fit(int first_learner, int learners) const;
   void grow();
 
   ActionSpace space_;
   kernels::RecordLayout layout_;
   int inputs_, batch_episodes_, moves_ = 0;
-  Tensor seeds_, committed_, batches_, slots_, offsets_, rings_;
+  Tensor seeds_, committed_, steps_, batches_, slots_, offsets_, rings_;
 };
 
 }  // namespace acerlab::rl

@@ -49,7 +49,7 @@ int Replay::steps_that_fit(int first_learner, int learners) const {
   return (words - 1 - most_used) / memory().longest_episode() - 1;
 }
 
-int Replay::make_room() {
+int Replay::reserve() {
   if (!grows()) return std::numeric_limits<int>::max();
   for (;; grow()) {
     if (const int steps = steps_that_fit(0, slots_.learners()); steps >= kLeastSteps) return steps;

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "compat/aliases.h"
 #include "kernels/acer.h"
 #include "kernels/acting.h"
 #include "kernels/adam.h"
@@ -50,15 +49,16 @@ struct Settings {
       0.01F;  ///< of the first weights, or a shared network's heads; biases start at zero
   Trace trace = Trace::kRetrace;
   TrustRegion trust_region = TrustRegion::kParameter;
+  bool bounds_targets = false;  ///< whether the critic's targets are kept to returns that the rewards seen so
+                                ///< far could add up to
   Acting acting = Acting::kGreedy;
+  Exploring exploring = Exploring::kSummaryActions;
   int batch_episodes = 64;
   int replay_episodes = 2000;
   // A step plays some episodes side by side, and then makes some updates.
   int episodes_per_step = 1;
   int updates_per_step = 1;
   bool recorded = true;  ///< whether a step is recorded once and replayed; on a host environment, its updates
-  std::map<std::string, double> knobs;  ///< the algorithm's own settings, where they are not the usual ones
-  Exploring exploring = Exploring::kSummaryActions;
   bool persistent = true;  ///< whether a GPU's persistent kernel runs the steps, where it can
 };
 
@@ -68,6 +68,8 @@ struct LearnerSettings {
   AcerScalars acer;
   AdamScalars adam{.steady_steps = 4000};  ///< all of the thesis' run; longer ones collapse at its rate
   Exploration exploration;
+  std::map<std::string, double>
+      knobs;  ///< the algorithm's own hyperparameters, where they are not its defaults
 };
 
 }  // namespace acerlab::rl

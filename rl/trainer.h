@@ -20,8 +20,12 @@ class LearnerGroup;
 /// An InputError, naming the file, unless it is a checkpoint in a format that this version reads.
 void require_checkpoint(const ArrayFile& file);
 
-/// How many episodes the learner of a checkpoint had played.
-int episodes_in(const ArrayFile& checkpoint);
+/// How much a learner has played in training.
+struct Counters {
+  int episodes = 0;  ///< or segments, where the environment has those
+  double steps =
+      NAN;  ///< of the environment; NaN if the learner was restored from a checkpoint that did not say
+};
 
 /// How many learners a device can hold at once.
 struct Capacity {
@@ -54,10 +58,14 @@ class Trainer {
   /// Each learner plays and learns from this many more episodes: a multiple of `episodes_per_step`.
   /// Returns when they are done.
   void train(int episodes);
+  /// Trains until each learner has taken at least so many environment steps in all. Learners that step
+  /// together on a GPU stop together, once their mean has.
+  void train_to_steps(std::int64_t steps);
   /// Whether that runs in a GPU's persistent kernel (docs/kernels.md).
   bool is_persistent() const;
-  /// How many each has played.
+  /// How many the first learner has played. After `train` alone, the others have played as many.
   int episodes() const;
+  std::vector<Counters> counters() const;
   std::vector<std::uint64_t> seeds() const;
 
   /// One a learner. It changes nothing in their training.
@@ -97,6 +105,7 @@ class Trainer {
   std::vector<Placement> placements_;
   std::map<CopyFor, OwnStream> copy_streams_;
   std::vector<std::unique_ptr<LearnerGroup>> groups_;
+  int turns_per_episode_ = 0;  // at most
   int threads_, group_threads_ = 1;
 };
 

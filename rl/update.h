@@ -4,19 +4,26 @@
 #include "engine/acer.h"
 #include "engine/adam.h"
 #include "rl/actor_critic.h"
+#include "rl/hyperparameters.h"
 
 namespace acerlab::rl {
 
-struct UpdateInputs {
-  /// One number a learner.
-  Tensor scalar(float AcerScalars::*name) const { return scalars.field(name); }
+/// The values of an update from which its diagnostics are computed. Each is optional.
+struct Intermediates {
+  Heads heads, average;  ///< with policy logits
+  Tensor q_taken;        ///< what the critic fits to Descent::targets
+  Tensor ratio;          ///< ρ, before it is truncated
+};
 
+struct UpdateInputs {
   const ActorCritic& model;
   const Batch& batch;
   Tensor weights;  ///< [learners, 1, size]
   Tensor average;  ///< a moving average of the actor's part
   Tensor scalars;  ///< AcerScalars [learners, 1, 1]
   const Settings& settings;
+  const HyperparameterValues& hyperparameters;
+  Intermediates& intermediates;  ///< for `diagnose`
 };
 
 /// Where the optimiser should go, and what was found on the way.

@@ -1,4 +1,4 @@
-acerlab_layer(acerlab_sim EXACT LIBRARIES acerlab_rl nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB csv utf8proc)
+acerlab_layer(acerlab_sim EXACT LIBRARIES acerlab_rl nlohmann_json::nlohmann_json SQLite::SQLite3 utf8proc)
 
 # ptxas optimises the rules anew for each kernel that calls them, which is the longest step of a build.
 if(ACERLAB_NVCC AND ACERLAB_SIM_AS_PTX)

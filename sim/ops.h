@@ -16,7 +16,7 @@ using kernels::Work;
 
 /// Writes what the policy sees of a dialogue, and what its last turn led to.
 ACERLAB_HD inline void write_time_step(const Tables& tables, const Dialogue& dialogue, int actions,
-                                       const kernels::Observed& to) {
+                                       const kernels::StepBuffers& to) {
   *to.outcome = dialogue.outcome();
   if (dialogue.over()) {
     *to.count = 0;
@@ -63,8 +63,8 @@ struct StartDialogues {
   ACERLAB_HD void run(int learner, int row) const {
     const std::uint32_t number = static_cast<std::uint32_t>(first(learner)) + row;
     const Tables& tables = cycle.all[places(learner, row) = cycle.place_of(number)];
-    const Dice dice(seeds(learner), purpose, number);
-    next.write(tables, *new (&dialogues(learner, row)) Dialogue(tables, dice), learner, row);
+    const Rng rng(seeds(learner), purpose, number);
+    next.write(tables, *new (&dialogues(learner, row)) Dialogue(tables, rng), learner, row);
   }
 
   Work work(auto& meter) const { return next.work(meter, 1); }
@@ -99,7 +99,7 @@ struct PlayDialogues {
   /// The beliefs are not kept, so the sparse first layer goes uncounted.
   Work work(auto& meter) const {
     const double weights = agent.multiply_adds();
-    return {2 * weights * meter.total(agent.scores, &kernels::Score::turns),
+    return {2 * weights * meter.total(agent.scores, &kernels::Tally::turns),
             agent.scores.learners * weights * sizeof(float) + meter.bytes(agent.scores)};
   }
 };
@@ -124,8 +124,8 @@ struct PlayBaseline {
   ACERLAB_HD void run(int /*learner*/, int row) const {
     const Tables& tables = cycle.all[cycle.place_of(first + row)];
     Dialogue& dialogue =
-        *new (&scratch(0, row)) Dialogue(tables, Dice(seed, Purpose::kEvaluation, first + row));
-    Dice choices(seed, Purpose::kBaseline, first + row);
+        *new (&scratch(0, row)) Dialogue(tables, Rng(seed, Purpose::kEvaluation, first + row));
+    Rng choices(seed, Purpose::kBaseline, first + row);
     float reward = 0;
     while (!dialogue.over()) {
       dialogue.take(tables, baseline, choices);

@@ -16,12 +16,7 @@
 
 namespace acerlab::sim {
 
-/// Means over dialogues.
-struct Score {
-  double success = 0;  ///< 0 to 1
-  double reward = 0;
-  double turns = 0;
-};
+using rl::Score;
 
 /// One dialogue, in the notation of dialogue acts.
 struct Transcript {
@@ -82,7 +77,7 @@ class Simulator : public rl::Environment {
 
   /// Plays a few dialogues of each baseline on `device` and on the CPU. Throws std::runtime_error if any
   /// differs.
-  void check_against_cpu(Device device) const;
+  void check_against_cpu(Device device) const override;
 
  private:
   std::vector<std::shared_ptr<const Model>> models_;

@@ -9,7 +9,8 @@ set_source_files_properties(engine/reference.cpp kernels/problems.cpp kernels/re
   kernels/turn_reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # The sanitizers would spend most of their time on these two, which are not what is tested.
 set_property(SOURCE kernels/reference.cpp kernels/turn_reference.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
-set_source_files_properties(kernels/cpu_test.cpp kernels/pick.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(kernels/cpu_test.cpp kernels/pick.cpp engine/softplus/softplus.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(support)
 add_library(acerlab_test_main STATIC main.cpp)
 target_compile_definitions(acerlab_test_main PRIVATE ACERLAB_ROOT="${PROJECT_SOURCE_DIR}")
@@ -42,19 +43,15 @@ function(acerlab_test_folder folder)
   endforeach()
 endfunction()
 
-# sim needs only a header of rl, so the sanitize preset, which trains nothing, does not wait for that to compile.
-if(ACERLAB_SIM_WITHOUT_RL)
-  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
-    get_target_property(libraries acerlab_sim ${property})
-    list(TRANSFORM libraries REPLACE "^acerlab_rl$" acerlab_engine)
-    set_property(TARGET acerlab_sim PROPERTY ${property} ${libraries})
-  endforeach()
-endif()
-
 acerlab_test_folder(kernels acerlab_engine)
 acerlab_test_folder(engine acerlab_engine)
 acerlab_test_folder(rl acerlab_rl)
-acerlab_test_folder(sim acerlab_sim)
+# The simulator's tests write acts as text, and read the example tables.
+acerlab_test_folder(sim acerlab_assistant)
+acerlab_test_folder(assistant acerlab_assistant)
+if(TARGET assistant_tests)
+  target_sources(assistant_tests_objects PRIVATE sim/support.cpp)
+endif()
 acerlab_test_folder(bench acerlab_bench)
 acerlab_test_folder(lab acerlab_lab)
 acerlab_test_folder(app acerlab_lab acerlab_bench)

@@ -64,8 +64,8 @@ def load(path: Path) -> tuple[Arrays, Settings]:
     with safe_open(str(path), "numpy") as file:
         text = file.metadata() or {}
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - it is not a dict
-    usual = asdict(Settings())
-    return arrays, Settings(**{name: type(usual[name])(text[name]) for name in usual.keys() & text.keys()})
+    default = asdict(Settings())
+    return arrays, Settings(**{name: type(default[name])(text[name]) for name in default.keys() & text.keys()})
 
 
 def save(path: Path, arrays: Arrays, settings: Settings) -> None:
@@ -148,14 +148,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    for name, usual in (asdict(Shape()) | asdict(Settings())).items():
+    for name, default in (asdict(Shape()) | asdict(Settings())).items():
         flag = "--" + name.replace("_", "-")
-        if isinstance(usual, bool):
+        if isinstance(default, bool):
             parser.add_argument(flag, action="store_true")
-        elif isinstance(usual, tuple):
-            parser.add_argument(flag, type=int, nargs="+", default=usual)
+        elif isinstance(default, tuple):
+            parser.add_argument(flag, type=int, nargs="+", default=default)
         else:
-            parser.add_argument(flag, type=type(usual), default=usual, choices=CHOICES.get(name))
+            parser.add_argument(flag, type=type(default), default=default, choices=CHOICES.get(name))
     args = parser.parse_args()
     if args.payloads.bit_count() > 1 or (args.payloads == 1 and args.payload_head == "slots"):
         parser.error("--payloads takes 0 or a power of two, which for the slots head is at least 2")

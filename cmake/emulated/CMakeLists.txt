@@ -13,5 +13,3 @@ set_target_properties(${target}_checked PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_CO
 target_compile_options(${target}_checked PRIVATE ${ACERLAB_CHECKED_OPTIONS}
   $<$<NOT:$<BOOL:${arg_EXACT}>>:${ACERLAB_FUSING_OPTIONS}>)
 
-# Thrust binds references to null on purpose, to pick an overload.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cuda/statistics.cu PROPERTIES COMPILE_OPTIONS -fno-sanitize=null)

@@ -22,8 +22,8 @@ void TallyTurn::on_cpu() const {
   }
 }
 
-void Advance::on_cpu() const {
-  for (int learner = 0; learner < counter.learners; ++learner) counter(learner) += by;
+void CountEpisodes::on_cpu() const {
+  for (int learner = 0; learner < episodes.learners; ++learner) count(learner);
 }
 
 }  // namespace acerlab::kernels

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <span>
 
+#include "kernels/cpu/duplicate_rows.h"
 #include "kernels/cpu/masked.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/scratch.h"
-#include "kernels/cpu/twins.h"
 #include "kernels/network.h"
 
 namespace acerlab::kernels::cpu {
@@ -36,10 +36,10 @@ class DenseInputs {
                           inputs_)) {}
 
   /// The inputs of a tile of kinds, for either op. The result is absent if they are better left sparse.
-  Matrix<const float> of(const auto& op, const Twins& twins, const RowTile& tile) const {
+  Matrix<const float> of(const auto& op, const DuplicateRows& duplicates, const RowTile& tile) const {
     constexpr int kLeastRows = 4;  // fewer share no loads
     if (op.dense) return matrix(op.dense, tile.learner).from(tile.first);
-    const std::span rows(twins.firsts() + tile.first, tile.rows);
+    const std::span rows(duplicates.firsts() + tile.first, tile.rows);
     double count = 0;
     for (const int row : rows) count += op.counts(tile.learner, row);
     if (tile.rows < kLeastRows || !is_dense(count / tile.rows, inputs_)) return {};

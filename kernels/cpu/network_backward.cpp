@@ -55,8 +55,8 @@ class Backward {
       std::fill(dense_[i].back.data, dense_[i].back.at(layer.out), 0.0F);
       cpu::pack(layer.out, layer.in, layer.weights(op.weights.row(learner, 0)).transposed(), dense_[i].back);
     }
-    const cpu::Twins twins(op.twins.row(learner, 0), op.cells.rows);
-    const int kinds = twins.kinds_in(op.cells.live_rows(learner));
+    const cpu::DuplicateRows duplicates(op.input_index.row(learner, 0), op.cells.rows);
+    const int kinds = duplicates.kinds_in(op.cells.live_rows(learner));
     for (int channel = 0; channel < op.gradient.channels; channel += kMaskedChannels) {
       channels_ = std::min(kMaskedChannels, op.gradient.channels - channel);
       const RowTile all{learner, channel};
@@ -67,9 +67,9 @@ class Backward {
       for (int first = 0; first < kinds; first += tile_rows_) {
         const RowTile tile{learner, channel, first, std::min(tile_rows_, kinds - first)};
         for (int row = 0; row < tile.rows; row += kMaskRows)
-          through_heads(twins, block_of(tile, row, net_.depth - 1));
+          through_heads(duplicates, block_of(tile, row, net_.depth - 1));
         for (int i = net_.depth - 1; i > 0; --i) through_layer(tile, i);
-        through_first(twins, tile);
+        through_first(duplicates, tile);
       }
       for_each_transposed(all, [](const Layer& layer, Matrix<float> sums, float* own) {
         cpu::pack(layer.in, layer.out, sums.read().transposed(), layer.weights(own));
@@ -124,15 +124,15 @@ class Backward {
   }
 
   /// The heads add their shares to `dx`, but the first simply writes its own where that covers all of it.
-  void through_heads(const cpu::Twins& twins, const Block& block) const {
-    const Block first = part_of(twins, block, 0);
+  void through_heads(const cpu::DuplicateRows& duplicates, const Block& block) const {
+    const Block first = part_of(duplicates, block, 0);
     const bool covers =
         goes_by_outputs(net_.depth - 1) && first.rows == block.rows && first.channels == channels_;
     for (int c = 0; !covers && c < channels_; ++c)
       cpu::clear(block.rows, net_.heads[0].in, block.dx.from(c * (tile_rows_ + 1)));
     for (int i = 0; i < net_.head_count; ++i) {
-      through_head(twins, part_of(twins, block, i), i, i > 0 || !covers);
-      if (block.channel == 0 && op_->head_cells[i]) through_cells(twins, block, i);
+      through_head(duplicates, part_of(duplicates, block, i), i, i > 0 || !covers);
+      if (block.channel == 0 && op_->head_cells[i]) through_cells(duplicates, block, i);
     }
   }
 
@@ -141,22 +141,23 @@ class Backward {
     return std::min(head.live_rows(learner), op_->cells.live_rows(learner));
   }
   /// The rows and channels for which head i has cotangents.
-  Block part_of(const cpu::Twins& twins, Block block, int i) const {
+  Block part_of(const cpu::DuplicateRows& duplicates, Block block, int i) const {
     block.channels = std::min(channels_, op_->heads[i].channels - block.channel);
     if (block.channels <= 0) return {};
-    block.rows = std::min(block.rows, twins.kinds_in(live_rows(op_->heads[i], block.learner)) - block.first);
+    block.rows =
+        std::min(block.rows, duplicates.kinds_in(live_rows(op_->heads[i], block.learner)) - block.first);
     return block;
   }
 
-  void through_head(const cpu::Twins& twins, const Block& block, int i, bool adds) const {
+  void through_head(const cpu::DuplicateRows& duplicates, const Block& block, int i, bool adds) const {
     if (block.rows <= 0) return;
     const Layer& layer = net_.heads[i];
     const In<float>& head = op_->heads[i];
     const int live = live_rows(head, block.learner);
     for (int c = 0; c < block.channels; ++c) {
-      const Probe probe("twins");
+      const Probe probe("duplicate rows");
       const Matrix<float> dy = summed_.from(c * kMaskRows);
-      cpu::sum_lists(block.rows, layer.out, twins.firsts() + block.first, twins.nexts(), live,
+      cpu::sum_lists(block.rows, layer.out, duplicates.firsts() + block.first, duplicates.nexts(), live,
                      matrix(head, block.learner, block.channel + c), dy);
       cpu::add_rows(block.rows, padded(layer.out), dy.read(), layer.biases(gradient(block, c)).data);
     }
@@ -208,7 +209,7 @@ class Backward {
                                   true});
   }
 
-  void through_cells(const cpu::Twins& twins, const Block& block, int i) const {
+  void through_cells(const cpu::DuplicateRows& duplicates, const Block& block, int i) const {
     const Probe probe("weight gradients");
     const Layer& layer = net_.heads[i];
     const DenseScratch& own = dense_[net_.depth - 1 + i];
@@ -216,7 +217,7 @@ class Backward {
     const int live = live_rows(op_->head_cells[i], block.learner);
     float* const biases = layer.biases(gradient(block, 0)).data;
     for (int kind = 0; kind < block.rows; ++kind) {
-      for (int row = twins.firsts()[block.first + kind]; row < live; row = twins.nexts()[row]) {
+      for (int row = duplicates.firsts()[block.first + kind]; row < live; row = duplicates.nexts()[row]) {
         const auto [output, dy] = *cells.at(row);
         cpu::through_output(padded(layer.in), dy, block.x.at(kind), own.back.at(output), block.dx.at(kind),
                             own.gradient.at(output));
@@ -252,12 +253,12 @@ class Backward {
     add_biases(tile, i);
   }
 
-  void through_first(const cpu::Twins& twins, const RowTile& tile) {
+  void through_first(const cpu::DuplicateRows& duplicates, const RowTile& tile) {
     const Probe probe("sparse gradient");
     const Layer& layer = net_.trunk[0];
     const SparseMatrix sparse{matrix(op_->cells, tile.learner), matrix(op_->counts, tile.learner)};
-    const int* const picked = twins.firsts() + tile.first;
-    if (const Matrix<const float> x = dense_inputs_.of(*op_, twins, tile)) {
+    const int* const picked = duplicates.firsts() + tile.first;
+    if (const Matrix<const float> x = dense_inputs_.of(*op_, duplicates, tile)) {
       for (int c = 0; c < channels_; ++c) add_weight_gradient(tile, 0, c, x);
     } else {
       for (int first = 0; first < tile.rows; first += kMaskRows) {
@@ -300,10 +301,11 @@ class Backward {
 
 }  // namespace
 
-NetworkBackward::Workspace NetworkBackward::cpu_workspace(const Topology& net, int max_cells, int rows) {
+NetworkBackward::Plan NetworkBackward::plan_on_cpu(const NetworkBatch& batch, int /*channels*/) {
   Scratch counter(nullptr);
-  const Backward layout(net, max_cells, rows, counter);
-  return {1, 1, 1, 1, static_cast<int>(counter.floats() / Layer::kAlignment), Layer::kAlignment};
+  const Backward layout(batch.net, batch.max_cells, batch.rows, counter);
+  return {
+      .scratch = {.rows = static_cast<int>(counter.floats() / Layer::kAlignment), .cols = Layer::kAlignment}};
 }
 
 void NetworkBackward::on_cpu() const {

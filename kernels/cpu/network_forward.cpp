@@ -33,15 +33,15 @@ void after_relu(const Layer& layer, const Product& product) {
 }
 
 /// The tile's rows are kinds of row, and so are the leading rows of the heads that it writes.
-void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const cpu::DenseInputs& dense,
-                  const RowTile& tile) {
+void forward_tile(const NetworkForward& op, const cpu::DuplicateRows& duplicates,
+                  const cpu::DenseInputs& dense, const RowTile& tile) {
   // The average keeps only one tile of hidden values.
   const Matrix<float> h = tile.channel == 0 ? tile.of(op.hidden) : matrix(op.hidden, tile.learner);
   const RowTile whole{tile.learner, tile.channel, 0, tile.rows};
   probed("sparse layer", [&] {
     const SparseProduct first = in_whole_vectors(op.first_layer(whole, h));
-    const int* const picked = twins.firsts() + tile.first;
-    const Matrix<const float> x = dense.of(op, twins, tile);
+    const int* const picked = duplicates.firsts() + tile.first;
+    const Matrix<const float> x = dense.of(op, duplicates, tile);
     x ? cpu::multiply(
             Product{first.rows, first.cols, op.net.trunk[0].in, x, first.b, first.out, first.start, true})
       : cpu::multiply(first, picked);
@@ -52,19 +52,21 @@ void forward_tile(const NetworkForward& op, const cpu::Twins& twins, const cpu::
   const Probe probe("heads");
   for (int i = 0; i < op.net.head_count; ++i) {
     Product product = in_whole_vectors(op.head(tile, h, i));
-    product.rows = std::min(product.rows, twins.kinds_in(op.heads[i].live_rows(tile.learner)) - tile.first);
+    product.rows =
+        std::min(product.rows, duplicates.kinds_in(op.heads[i].live_rows(tile.learner)) - tile.first);
     if (product.rows > 0) after_relu(op.net.heads[i], product);
   }
 }
 
 }  // namespace
 
-int NetworkForward::cpu_twins(int rows) { return cpu::Twins::size(rows); }
-
-int NetworkForward::cpu_scratch_lines(const Topology& net, int max_cells, int rows) {
+NetworkForward::Plan NetworkForward::plan_on_cpu(const NetworkBatch& batch) {
   cpu::Scratch counter(nullptr);
-  const cpu::DenseInputs layout(net, max_cells, rows, counter);
-  return std::max(static_cast<int>(counter.floats() / Layer::kAlignment), 1);
+  const cpu::DenseInputs layout(batch.net, batch.max_cells, batch.rows, counter);
+  const int lines = std::max(static_cast<int>(counter.floats() / Layer::kAlignment), 1);
+  return {.reads_dense_inputs = true,
+          .input_index = {.learners = batch.learners, .cols = cpu::DuplicateRows::size(batch.rows)},
+          .scratch = {.rows = lines, .cols = Layer::kAlignment}};
 }
 
 void NetworkForward::on_cpu() const {
@@ -73,8 +75,8 @@ void NetworkForward::on_cpu() const {
   const cpu::DenseInputs inputs(net, cells.cols, cells.rows, memory);
   for (int learner = 0; learner < hidden.learners; ++learner) {
     const int rows = cells.live_rows(learner);
-    const cpu::Twins found(twins.row(learner, 0), cells.rows);
-    probed("twins", [&] {
+    const cpu::DuplicateRows found(input_index.row(learner, 0), cells.rows);
+    probed("duplicate rows", [&] {
       dense ? found.assume_none(rows) : found.find(rows, {matrix(cells, learner), matrix(counts, learner)});
     });
     const int kinds = found.kinds_in(rows);
@@ -82,7 +84,7 @@ void NetworkForward::on_cpu() const {
     for (int channel = hidden.channels - 1; channel >= 0; --channel) {
       for (int first = 0; first < kinds; first += tile_rows)
         forward_tile(*this, found, inputs, {learner, channel, first, std::min(tile_rows, kinds - first)});
-      const Probe probe("twins");
+      const Probe probe("duplicate rows");
       for (int i = 0; i < net.head_count; ++i) {
         if (channel < heads[i].channels)
           cpu::spread_rows(std::min(rows, heads[i].live_rows(learner)), heads[i].cols, found.kinds(),

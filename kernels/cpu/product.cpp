@@ -205,12 +205,5 @@ void cpu::multiply(const SparseProduct& product, const int* picked) {
   HWY_DYNAMIC_DISPATCH(multiply_sparse)(product, picked);
 }
 
-void cpu::add_transposed(int rows, int cols, SparseMatrix a, Matrix<const float> b, Matrix<float> out) {
-  for (int row = 0; row < rows; ++row) {
-    for (const auto& [index, value] : std::span(a.cells.at(row), *a.counts.at(row)))
-      multiply(Product{1, cols, 1, {&value}, b.from(row), out.from(index), out.from(index).read()});
-  }
-}
-
 }  // namespace acerlab::kernels
 #endif

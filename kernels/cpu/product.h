@@ -19,7 +19,4 @@ void multiply_deep(const Product& product);
 /// Row i takes the cells of row `picked[i]`, if that is given.
 void multiply(const SparseProduct& product, const int* picked = nullptr);
 
-/// out += aᵀ·b, where a and b have `rows`. Each row of `out` takes its terms in the order of those rows.
-void add_transposed(int rows, int cols, SparseMatrix a, Matrix<const float> b, Matrix<float> out);
-
 }  // namespace acerlab::kernels::cpu

@@ -1,10 +1,13 @@
 #include "kernels/cpu/threads.h"
 
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
 #include <algorithm>
 #include <atomic>
-#include <future>
+#include <map>
 #include <utility>
-#include <vector>
 
 namespace acerlab::kernels::cpu {
 namespace {
@@ -16,7 +19,6 @@ struct ShareScope {
   ShareScope(const ShareScope&) = delete;
   ShareScope& operator=(const ShareScope&) = delete;
   ~ShareScope() { share_of_threads = outer; }
-
   int outer;
 };
 
@@ -24,15 +26,19 @@ struct ShareScope {
 
 void parallel_for(int count, int threads, const std::function<void(int)>& work) {
   std::atomic<int> next = 0;
-  const auto take_turns = [&] {
+  const auto take_jobs = [&](int /*worker*/) {
     const ShareScope scope(std::max(threads / std::max(count, 1), 1));
     for (int i = next++; i < count; i = next++) work(i);
   };
-  std::vector<std::future<void>> others;
-  for (int i = 1; i < std::min(threads, count); ++i)
-    others.push_back(std::async(std::launch::async, take_turns));
-  take_turns();
-  for (auto& other : others) other.get();
+  if (std::min(threads, count) <= 1) return take_jobs(0);
+
+  // Each calling thread has its own arenas, so that while it waits it takes no job of another caller.
+  thread_local std::map<int, tbb::task_arena> arenas;
+  const int workers = std::min({threads, count, tbb::info::default_concurrency()});
+  arenas.try_emplace(workers, workers).first->second.execute([&] {
+    tbb::this_task_arena::isolate(
+        [&] { tbb::parallel_for(0, workers, take_jobs, tbb::simple_partitioner()); });
+  });
 }
 
 int own_threads() { return share_of_threads; }

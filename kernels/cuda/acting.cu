@@ -19,9 +19,9 @@ __global__ void tally_turn_kernel(const __grid_constant__ TallyTurn op) {
   if (leads()) op.live(learner) = static_cast<int>(running);
 }
 
-__global__ void advance_kernel(const __grid_constant__ Advance op) {
+__global__ void count_episodes_kernel(const __grid_constant__ CountEpisodes op) {
   const int learner = static_cast<int>(blockIdx.x) * kWarp + lane();
-  if (learner < op.counter.learners) op.counter(learner) += op.by;
+  if (learner < op.episodes.learners) op.count(learner);
 }
 
 }  // namespace cuda
@@ -34,9 +34,9 @@ void TallyTurn::on_cuda(Stream stream) const {
   cuda::launch(stream, {dim3(after.learners), dim3(cuda::kWarp)}, cuda::tally_turn_kernel, *this);
 }
 
-void Advance::on_cuda(Stream stream) const {
-  const cuda::Grid grid{dim3(ceil_div(counter.learners, cuda::kWarp)), dim3(cuda::kWarp)};
-  cuda::launch(stream, grid, cuda::advance_kernel, *this);
+void CountEpisodes::on_cuda(Stream stream) const {
+  const cuda::Grid grid{dim3(ceil_div(episodes.learners, cuda::kWarp)), dim3(cuda::kWarp)};
+  cuda::launch(stream, grid, cuda::count_episodes_kernel, *this);
 }
 
 }  // namespace acerlab::kernels

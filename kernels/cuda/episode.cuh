@@ -2,8 +2,8 @@
 //
 //   struct World {
 //     using State = ...;  // plain data
-//     __device__ void start(State*, std::uint64_t seed, Purpose, std::uint32_t episode, Observed);
-//     __device__ void step(State&, Action, Observed) const;
+//     __device__ void start(State*, std::uint64_t seed, Purpose, std::uint32_t episode, StepBuffers);
+//     __device__ void step(State&, Action, StepBuffers) const;
 //   };
 //
 // A team of warps is the agent. One more thread runs the world, alone in its warp, where it is safe to call a
@@ -60,7 +60,7 @@ class Episode {
   /// The agent's side of one episode. `policy(observed)` leaves the logits in `head(0)` and `head(1)`, for
   /// the first set of lanes to read.
   template <class Policy>
-  __device__ __forceinline__ Score play_as_agent(int row, Policy policy) const {
+  __device__ __forceinline__ Tally play_as_agent(int row, Policy policy) const {
     const auto act = [&](int turn) {
       policy(observed(turn));
       if (row_in_block() == 0) choose(row, turn);
@@ -73,7 +73,7 @@ class Episode {
 
   /// A policy for `play_as_agent`.
   __device__ __forceinline__ void run_shared(const SharedTile<Team>& tile, const float* weights,
-                                             const Observed& now) const {
+                                             const StepBuffers& now) const {
     if (row_in_block() == 0) tile.spread(0, now.cells, *now.count);
     tile.template forward<1>(1, weights);
     if (row_in_block() != 0) return;
@@ -88,8 +88,8 @@ class Episode {
  private:
   /// Both sides follow this, and so meet at the same barriers. Each leaves the other's parts empty.
   template <class Act, class Step, class Remember>
-  __device__ __forceinline__ Score take_turns(Act act, Step step, Remember remember) const {
-    Score score{0, 0, 0, Status::kRunning};
+  __device__ __forceinline__ Tally take_turns(Act act, Step step, Remember remember) const {
+    Tally score{0, 0, 0, Status::kRunning};
     Team::meet_world();
 #pragma unroll 1
     for (int turn = 0; turn < op_.horizon && score.status == Status::kRunning; ++turn) {
@@ -105,7 +105,7 @@ class Episode {
   }
 
   /// What is seen at the start of a turn.
-  __device__ Observed observed(int turn) const {
+  __device__ StepBuffers observed(int turn) const {
     return {reinterpret_cast<Cell*>(arrays_ + layout_.cells[turn % 2]), &fixed_.counts[turn % 2],
             arrays_ + layout_.mask[turn % 2], &fixed_.outcome};
   }
@@ -113,7 +113,7 @@ class Episode {
   /// The turn that is being played.
   template <class Float>
   __device__ TurnViews<Float> views(int turn) const {
-    const Observed now = observed(turn);
+    const StepBuffers now = observed(turn);
     const auto if_stored = [](bool stored, auto* data) { return stored ? data : nullptr; };
     return {{now.cells},
             {now.count},

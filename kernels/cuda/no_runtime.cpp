@@ -14,7 +14,7 @@ Availability probe() {
   return {0, "this build has no CUDA code; `make build` adds it, where nvcc is installed"};
 }
 
-std::string obstacle(int /*device*/) { absent(); }
+std::string unsupported_reason(int /*device*/) { absent(); }
 bool is_compiled_by_driver(int /*device*/) { absent(); }
 std::string uuid(int /*device*/) { absent(); }
 std::unique_lock<std::recursive_mutex> hold(Stream /*stream*/) { absent(); }

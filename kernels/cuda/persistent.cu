@@ -51,11 +51,11 @@ Layout block_layout(const PersistentTraining& op, const cuda::TilePlan& tile) {
 /// The limit is a count of work, and not a time, so that a profile repeats. The preset `general` gets 64
 /// steps.
 int most_steps(const PersistentTraining& op, int waves) {
-  constexpr double kPlayOverUpdate = 16;                        // playing an episode, over updating on one
-  constexpr double kPerLaunch = 3072;                           // episodes updated on
-  constexpr double kUsualMultiplyAdds = 4096, kUsualRows = 26;  // of a turn and a slot, in that preset
-  const double size =
-      std::max(op.agent.multiply_adds() / kUsualMultiplyAdds, 1.0) * op.agent.memory.slot_rows() / kUsualRows;
+  constexpr double kPlayOverUpdate = 16;  // playing an episode, over updating on one
+  constexpr double kPerLaunch = 3072;     // episodes updated on
+  constexpr double kTypicalMultiplyAdds = 4096, kTypicalRows = 26;  // of a turn and a slot, in that preset
+  const double size = std::max(op.agent.multiply_adds() / kTypicalMultiplyAdds, 1.0) *
+                      op.agent.memory.slot_rows() / kTypicalRows;
   const double step =
       size * (kPlayOverUpdate * op.episodes_per_step + 1.0 * op.updates_per_step * op.batch_episodes);
   return static_cast<int>(kPerLaunch / (step * waves));

@@ -31,9 +31,12 @@ __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
 #pragma unroll 1
   for (int step = 0; step < op.steps; ++step) {
 #pragma unroll 1
-    for (int i = 0; i < op.episodes_per_step; ++i)
-      episode.play_as_agent(
-          played++, [&](const Observed& now) { episode.run_shared(update.tile(), update.weights(), now); });
+    for (int i = 0; i < op.episodes_per_step; ++i) {
+      const Tally tally = episode.play_as_agent(played++, [&](const StepBuffers& now) {
+        episode.run_shared(update.tile(), update.weights(), now);
+      });
+      if (threadIdx.x == 0) op.turns_played(learner) += static_cast<int>(tally.turns);
+    }
 #pragma unroll 1
     for (int i = 0; i < op.updates_per_step; ++i) update.run(first + played);
   }

@@ -13,7 +13,7 @@ class FlatPolicy {
                         float* arrays)
       : net_(net), layout_(layout), weights_(weights), arrays_(arrays) {}
 
-  __device__ __forceinline__ void operator()(const Observed& now) const {
+  __device__ __forceinline__ void operator()(const StepBuffers& now) const {
     apply(
         net_.trunk[0], *now.count, [&](int i) { return now.cells[i]; }, true, hidden(0));
 #pragma unroll 1
@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(RolloutTeam<kShared>::kSize + 1, kShared ? 8 :
   if (episode.runs_world()) return episode.play_as_world(world, row, 1);
 
   const float* const weights = op.weights.row(learner, 0);
-  const Score score = episode.play_as_agent(row, [&](const Observed& now) {
+  const Tally score = episode.play_as_agent(row, [&](const StepBuffers& now) {
     if constexpr (kShared) {
       episode.run_shared({op.shared, plan, arrays + layout.size}, weights, now);
     } else {

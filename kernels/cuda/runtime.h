@@ -25,7 +25,7 @@ struct Availability {
 
 Availability probe();
 /// Why the device cannot run this build's kernels, or empty.
-std::string obstacle(int device);
+std::string unsupported_reason(int device);
 /// Whether this build has no machine code for the device, so that its driver must compile the kernels.
 bool is_compiled_by_driver(int device);
 std::string device_name(int device);
@@ -36,7 +36,7 @@ std::size_t free_bytes(int device);
 /// Makes `device` current on this thread, and gives its main stream.
 Stream use(int device);
 /// The blocks of a background stream start only when those of no other stream are waiting.
-enum class Priority { kUsual, kBackground };
+enum class Priority { kNormal, kBackground };
 /// The handle of another stream, which is the holder's alone. When it is let go, the memory that is no longer
 /// in use goes back to the driver.
 std::shared_ptr<void> lease_stream(int device, Priority priority);

@@ -69,7 +69,7 @@ Stream use(int device) {
   Streams& streams = Streams::all();
   const std::scoped_lock lock(streams.mutex);
   void*& handle = streams.main[device];
-  if (handle == nullptr) handle = new_stream(cudaStreamDefault, Priority::kUsual);
+  if (handle == nullptr) handle = new_stream(cudaStreamDefault, Priority::kNormal);
   return {handle, device};
 }
 

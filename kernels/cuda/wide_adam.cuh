@@ -47,25 +47,23 @@ __device__ __forceinline__ void step_wide_piece(const AdamStep& op, int learner,
       corrections(of(op.correction), scale != 0 ? size : 0, index);
   PieceShare first(of(op.first_moment), size, index), second(of(op.second_moment), size, index);
   PieceShare weights(of(op.weights), size, index), average(of(op.average), op.average.cols, index);
-  auto [piece, rate, unbias, follow] = PieceStep(op, learner, index);
+  PieceStep step(op, learner, index);
+  const auto over_root = [](float x, float y) {
+    return __fdividef(x, (y > FLT_MIN ? y * rsqrtf(y) : 0) + kEpsilon);
+  };
 
-  float poison = 0;  // 0·x is NaN for any x that is not finite
+  float poison = 0;
 #pragma unroll
   for (int i = 0; i < PieceShare::kSize; ++i) {
-    const float gradient = gradients[i] + scale * corrections[i];
-    first[i] += kFirstRate * (gradient - first[i]);
-    second[i] += kSecondRate * (gradient * gradient - second[i]);
-    const float square = second[i] * unbias;
-    weights[i] -= __fdividef(rate * first[i], (square > FLT_MIN ? square * rsqrtf(square) : 0) + kEpsilon);
-    average[i] += follow * (weights[i] - average[i]);
-    poison += 0 * (weights[i] + second[i]);
+    poison += step.apply(gradients[i] + scale * corrections[i], first[i], second[i], weights[i], over_root);
+    average[i] = step.moved_average(average[i], weights[i]);
   }
   first.store(of(op.first_moment));
   second.store(of(op.second_moment));
   weights.store(of(op.weights));
   average.store(of(op.average));
-  if (__any_sync(kFullWarp, poison != 0) != 0) piece.diverged = 1;
-  if (threadIdx.x % kWarp == 0) op.pieces(learner, index) = piece;
+  if (__any_sync(kFullWarp, poison != 0) != 0) step.piece.diverged = 1;
+  if (threadIdx.x % kWarp == 0) op.pieces(learner, index) = step.piece;
 }
 
 ACERLAB_LANES_END

@@ -19,6 +19,20 @@ struct PieceStep {
     follow = 1 - op.scalars(learner).average_decay;
   }
 
+  /// Updates a weight and its two moments, and returns 0, or NaN if they are no longer finite. `over_root(x,
+  /// y)` computes x / (√y + ε).
+  template <class OverRoot>
+  ACERLAB_LANES Floats apply(Floats gradient, Floats& first, Floats& second, Floats& weight,
+                             OverRoot over_root) const {
+    first += kFirstRate * (gradient - first);
+    second += kSecondRate * (gradient * gradient - second);
+    weight = weight - over_root(rate * first, second * unbias);
+    return 0 * (weight + second);
+  }
+  ACERLAB_LANES Floats moved_average(Floats average, Floats weight) const {
+    return average + follow * (weight - average);
+  }
+
   AdamPiece piece;  ///< as it is after the step
   float rate;       ///< the learning rate, with the first moment's correction for its start at zero
   float unbias;     ///< the second moment's
@@ -26,7 +40,7 @@ struct PieceStep {
 };
 
 ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index) {
-  auto [piece, rate, unbias, follow] = PieceStep(op, learner, index);
+  PieceStep step(op, learner, index);
   const float scale = op.scale ? op.scale(learner) : 0;
   const float* gradients = op.gradient.row(learner, 0);
   const float* corrections = op.correction.row(learner, 0);
@@ -37,26 +51,24 @@ ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index) {
   const int begin = index * AdamPiece::kSize;
   const int averaged = op.average.cols;
 
-  Floats poison = 0;  // 0·x is NaN for any x that is not finite
+  Floats poison = 0;
   for (const Chunk at : Chunk(begin, std::min(begin + AdamPiece::kSize, op.weights.cols))) {
     const Floats gradient = at.load(gradients) + (scale != 0 ? scale * at.load(corrections) : 0);
     Floats first = at.load(first_moments);
     Floats second = at.load(second_moments);
-    first += kFirstRate * (gradient - first);
-    second += kSecondRate * (gradient * gradient - second);
-    const Floats weight = at.load(weights) - rate * first / (sqrt(second * unbias) + kEpsilon);
+    Floats weight = at.load(weights);
+    poison += step.apply(gradient, first, second, weight,
+                         [](Floats x, Floats y) { return x / (sqrt(y) + kEpsilon); });
     at.store(first_moments, first);
     at.store(second_moments, second);
     at.store(weights, weight);
     if (at.first() < averaged) {
       const Chunk in_average(at.first(), averaged);
-      const Floats average = in_average.load(averages);
-      in_average.store(averages, average + follow * (weight - average));
+      in_average.store(averages, step.moved_average(in_average.load(averages), weight));
     }
-    poison += 0 * (weight + second);
   }
-  if (sum(poison) != 0) piece.diverged = 1;
-  if (leads()) op.pieces(learner, index) = piece;
+  if (sum(poison) != 0) step.piece.diverged = 1;
+  if (leads()) op.pieces(learner, index) = step.piece;
 }
 
 ACERLAB_LANES void adam_step(const AdamStep& op) {

@@ -22,10 +22,10 @@ struct NodePayload {
 };
 
 /// From a node's first two cells, and two of its outputs.
-ACERLAB_LANES NodePayload<Floats> payload_of(Floats present, Floats usual, Floats departure, Floats q) {
+ACERLAB_LANES NodePayload<Floats> payload_of(Floats present, Floats expected, Floats departure, Floats q) {
   const Floats logit =
       select(present == 0, SharedTopology::kAbsent,
-             SharedTopology::kUsual * (2 * usual - 1) + SharedTopology::kDeparture * departure);
+             SharedTopology::kPriorLogit * (2 * expected - 1) + SharedTopology::kDeparture * departure);
   return {logit, select(present == 0, 0, q), 0.5F - sigmoid(logit)};
 }
 

@@ -22,16 +22,17 @@ struct Callbacks {
   bool terminal = false;
   /// Is called once the input has been accepted, before anything is written.
   std::function<void()> on_start = [] {};
-  /// Gets each seed's test scores after so many training dialogues. `sweep` does not call it.
-  std::function<void(int dialogues, const Scores&)> on_snapshot = [](int /*dialogues*/,
-                                                                     const Scores& /*scores*/) {};
+  /// Gets each seed's test scores after so much training, in the unit of the run's budget. `sweep` does not
+  /// call it.
+  std::function<void(int played, const Scores&)> on_snapshot = [](int /*played*/, const Scores& /*scores*/) {
+  };
   /// Is asked after each snapshot, and several times a second. A run that it stops can be resumed.
   std::function<bool()> should_stop = [] { return false; };
   /// Whether training waits for each snapshot, so that one can stop it there. Otherwise a GPU trains on
   /// meanwhile.
   bool waits_for_snapshots = false;
-  /// Gets each seed's diagnostics, right before `on_snapshot` is called.
-  std::function<void(const SeedDiagnostics&)> on_diagnostics = [](const SeedDiagnostics& /*by_seed*/) {};
+  /// Gets the same snapshot in full, with each seed's counts of episodes and steps, and its diagnostics.
+  std::function<void(const SeedSnapshots&)> on_details = [](const SeedSnapshots& /*by_seed*/) {};
 };
 
 }  // namespace acerlab::lab

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "assistant/language/conversation.h"
 #include "lab/runs/saved_policies.h"
-#include "lab/runs/task.h"
+#include "lab/tasks/dialogues.h"
 #include "rl/agent.h"
-#include "sim/language/conversation.h"
 
 namespace acerlab::lab {
 
@@ -27,7 +27,7 @@ class Chat {
     std::string act, sentence;
     bool over = false;          ///< whether it said bye, so that the next utterance opens a new dialogue
     std::string heard, action;  ///< empty in the greeting
-    std::vector<sim::Conversation::Share> belief;
+    std::vector<assistant::Conversation::Share> belief;
     std::vector<Candidate> candidates;
     std::vector<std::string> ignored;  ///< the entries and words that were passed over
   };
@@ -41,7 +41,7 @@ class Chat {
 
   /// Forgets the dialogue, and gives the greeting.
   Reply restart();
-  Reply answer(const std::vector<sim::Utterance>& nbest);
+  Reply answer(const std::vector<assistant::Utterance>& nbest);
   /// The dialogue so far, as JSON.
   std::string save() const;
   /// Goes on from there, and gives the last reply again. An InputError changes nothing.
@@ -50,9 +50,9 @@ class Chat {
   /// shows a good one.
   std::string answer_json(const std::string& line);
 
-  const Task& task() const { return task_; }
+  const DialogueTask& task() const { return task_; }
   /// It has the last act, its row, the constraints and the matches.
-  const sim::Conversation& conversation() const { return conversation_; }
+  const assistant::Conversation& conversation() const { return conversation_; }
 
  private:
   /// With no policy, it is the handcrafted one.
@@ -60,9 +60,9 @@ class Chat {
   /// With what the system has just said.
   Reply completed(Reply reply) const;
 
-  Task task_;
+  DialogueTask task_;
   std::optional<rl::Agent> agent_;
-  sim::Conversation conversation_;
+  assistant::Conversation conversation_;
   float reward_scale_ = 1;
   bool explains_;
 };

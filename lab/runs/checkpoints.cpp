@@ -12,7 +12,7 @@ fs::path successor(fs::path path) { return path += ".next"; }
 
 }  // namespace
 
-Checkpoints::Checkpoints(const Population& seeds) {
+Checkpoints::Checkpoints(const SeedGroup& seeds) {
   for (const SeedRun& seed : seeds) paths_.push_back(seed.folder.checkpoint());
   settle();
 }

@@ -8,16 +8,17 @@
 
 #include "lab/runs/saved_policies.h"
 #include "lab/runs/train.h"
+#include "lab/tasks/dialogues.h"
 
 namespace acerlab::lab {
 
 struct Evaluation {
   /// Over the seeds.
-  sim::Score mean() const { return lab::mean(scores); }
+  Score mean() const { return lab::mean(scores); }
   /// Plays the handcrafted policy on the same users.
-  sim::Score handcrafted() const { return task->handcrafted(users, dialogues); }
+  Score handcrafted() const { return task->handcrafted(users, dialogues); }
 
-  std::shared_ptr<const Task> task;
+  std::shared_ptr<const DialogueTask> task;
   Hardware hardware;
   int dialogues = 0;                 ///< that each policy played
   Scores scores;                     ///< of each seed's policy, or of the baseline

@@ -13,7 +13,7 @@ namespace {
 constexpr double kGpuStart = 1;
 // Playing an episode of the usual length.
 constexpr double kCpuEpisode = 20e-6, kGpuEpisode = 0.6e-6;
-constexpr double kUsualTurns = 8;
+constexpr double kTypicalTurns = 8;
 // Updating on such an episode, for each multiply-add of a turn's forward pass.
 constexpr double kCpuUpdate = 0.5e-9, kGpuUpdate = 4e-12;
 /// A step takes a GPU this long however few the learners. A turn on the host adds a round trip.
@@ -31,19 +31,20 @@ ExpectedTime expected_training_time(const Config& config, int seeds, const rl::E
   if (rl::algorithm_named(config.training.algorithm).runs_on_host()) return {};
   const rl::Spaces& spaces = environment.spaces();
   const rl::Settings settings = rl::in_effect(config.training);
-  const double steps = 1.0 * config.dialogues / settings.episodes_per_step;
-  const double turns = spaces.segment > 0 ? spaces.segment : kUsualTurns;
-  const double episodes = config.dialogues * (1 + 1.0 * config.eval_dialogues / config.eval_every);
+  const double turns = spaces.segment > 0 ? spaces.segment : kTypicalTurns;
+  const double trained = config.steps ? *config.steps / turns : config.episodes;
+  const double steps = trained / settings.episodes_per_step;
+  const double episodes = trained + 1.0 * config.eval_episodes * config.length() / config.eval_every;
   const double updates = steps * settings.updates_per_step *
-                         std::min(settings.batch_episodes, settings.replay_episodes) * turns / kUsualTurns *
+                         std::min(settings.batch_episodes, settings.replay_episodes) * turns / kTypicalTurns *
                          multiply_adds(spaces, settings);
   const double step_on_gpu = kGpuStep + (environment.recordable() ? 0 : turns * kGpuHostTurn);
   return {seeds, episodes * kCpuEpisode + updates * kCpuUpdate,
           kGpuStart + steps * step_on_gpu + seeds * (episodes * kGpuEpisode + updates * kGpuUpdate)};
 }
 
-ExpectedTime expected_testing_time(int policies, int dialogues) {
-  return {policies, dialogues * kCpuEpisode, kGpuStart + 1.0 * policies * dialogues * kGpuEpisode};
+ExpectedTime expected_testing_time(int policies, int episodes) {
+  return {policies, episodes * kCpuEpisode, kGpuStart + 1.0 * policies * episodes * kGpuEpisode};
 }
 
 }  // namespace acerlab::lab

@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kNumberedGpu = "cuda:";
 
 /// One a core, unless a cgroup allows less time than that.
-int usual_threads() {
+int default_threads() {
   return static_cast<int>(
       std::min(static_cast<double>(own_cores().size()), std::ceil(cgroup_limits().cores)));
 }
@@ -39,12 +39,12 @@ std::string name_of(Kernels kernels) { return kernels == Kernels::kTuned ? "tune
 
 Hardware Hardware::choose(const Config& config, int first_gpu, const ExpectedTime& expected) {
   const std::string& device = config.device;
-  Hardware hardware{Device::cpu(), config.threads.value_or(usual_threads()), "as asked"};
+  Hardware hardware{Device::cpu(), config.threads.value_or(default_threads()), "as asked"};
   if (rl::algorithm_named(config.training.algorithm).runs_on_host())
     hardware.reason = fmt::format("since {} runs nowhere else", config.training.algorithm);
   if (device == "cpu") return hardware;
 
-  std::string obstacle = Device::why_no_cuda();
+  std::string unsupported_reason = Device::why_no_cuda();
   const int gpus = Device::gpus();
   if (const double on_cpu = expected.on_cpu(hardware.threads);
       device == "auto" && gpus > 0 && on_cpu < expected.on_gpu) {
@@ -57,13 +57,13 @@ Hardware Hardware::choose(const Config& config, int first_gpu, const ExpectedTim
     const bool named = device.starts_with(kNumberedGpu);
     const Device gpu =
         Device::cuda(named ? std::stoi(device.substr(kNumberedGpu.size())) : (first_gpu + i) % gpus);
-    if (obstacle = gpu.obstacle(); !obstacle.empty()) continue;
+    if (unsupported_reason = gpu.unsupported_reason(); !unsupported_reason.empty()) continue;
     hardware.device = gpu.with_kernels(config.kernels);
     if (device == "auto") hardware.reason = "the first GPU";
     return hardware;
   }
-  if (device != "auto") throw InputError("no GPU can be used: {}; give --device cpu", obstacle);
-  hardware.reason = "since no GPU can be used: " + obstacle;
+  if (device != "auto") throw InputError("no GPU can be used: {}; give --device cpu", unsupported_reason);
+  hardware.reason = "since no GPU can be used: " + unsupported_reason;
   return hardware;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/error.h"
 #include "lab/runs/training_loop.h"
 #include "lab/runs/warm_start.h"
+#include "lab/tasks/domain_files.h"
 
 namespace acerlab::lab {
 namespace {
@@ -21,26 +22,29 @@ Config resumed_config(const RunFolder& folder, Settings given) {
   const Config before = configure(saved);
   const auto refuse = [&](const std::string& name) {
     throw InputError(
-        "{} differs from {}, and a resumed run can only change its dialogues or gain seeds; leave it out",
+        "{} differs from {}, and a resumed run can only change its length or gain seeds; leave it out",
         given.at(name).origin, folder.config().string());
   };
   if (given.contains("algo") && canonical(given.at("algo").text()) != before.training.algorithm)
     refuse("algo");
+  for (const auto& [name, other] : {std::pair{"steps", "dialogues"}, {"dialogues", "steps"}}) {
+    if (given.contains(name) && saved.contains(other))
+      throw InputError("{} counts {}s; give its length in those, and leave out {}", folder.path().string(),
+                       before.unit(), given.at(name).origin);
+  }
   given.merge(saved);
   Config config = configure(given);
   // The originals of the run's copies may be named again.
-  const auto is_file = [](const std::string& domain) { return !sim::domain_files(domain).empty(); };
-  if (std::ranges::any_of(config.domains, is_file) && folder.holds_inputs_of(config)) {
-    for (std::size_t i = 0; i < std::min(config.domains.size(), before.domains.size()); ++i) {
-      if (is_file(config.domains[i])) config.domains[i] = before.domains[i];
-    }
-  }
+  if (!domain_inputs(config).empty() && folder.holds_inputs_of(config) &&
+      with_domain_copies(config, "").domains == with_domain_copies(before, "").domains)
+    config.domains = before.domains;
   if (config.init_from && before.init_from && folder.holds_inputs_of(config))
     config.init_from = before.init_from;
   if (config.pretraining.transcripts && before.pretraining.transcripts && folder.holds_inputs_of(config))
     config.pretraining.transcripts = before.pretraining.transcripts;
   Config common = config;
-  common.dialogues = before.dialogues;
+  common.episodes = before.episodes;
+  common.steps = before.steps;
   common.per_seed.resize(std::min(config.per_seed.size(), before.per_seed.size()));
   for (const Setting& setting : all_settings()) {
     if (setting.effect != Setting::Effect::kSpeed && setting.get(common).text() != setting.get(before).text())
@@ -61,23 +65,23 @@ void require_all_seeds(const RunFolder& folder, const Config& config) {
 
 /// Epsilon fell over the whole of the run that was first planned, and keeps that schedule at any other
 /// length.
-void keep_exploration(Config& config, Population& seeds) {
+void keep_exploration(Config& config, SeedGroup& seeds) {
   int planned = 0;
   for (const SeedRun& seed : seeds) {
     for (const auto& record : {seed.result, seed.checkpoint, seed.policy}) {
-      const int own = record ? planned_dialogues(record->settings) : 0;
+      const int own = record ? planned_length(record->settings) : 0;
       if (own > 0 && (planned == 0 || own < planned)) planned = own;
     }
   }
-  if (planned == 0 || planned == config.dialogues) return;
+  if (planned == 0 || planned == config.episodes || config.steps) return;
   for (std::size_t i = 0; i < seeds.size(); ++i) {
-    config.per_seed[i].epsilon_dialogues = config.per_seed[i].epsilon_dialogues.value_or(planned);
+    config.per_seed[i].epsilon_episodes = config.per_seed[i].epsilon_episodes.value_or(planned);
     seeds[i].config.per_seed = {config.per_seed[i]};
   }
 }
 
 /// time.json is written with the first checkpoint. If all are gone, the user means to start over.
-void require_checkpoints(const Population& seeds) {
+void require_checkpoints(const SeedGroup& seeds) {
   if (std::ranges::none_of(seeds, [](const SeedRun& seed) { return seed.checkpoint && !seed.result; }))
     return;
   for (const auto& [config, folder, result, checkpoint, policy, variant] : seeds) {
@@ -88,7 +92,7 @@ void require_checkpoints(const Population& seeds) {
   }
 }
 
-std::vector<std::string> describe_start(const Population& seeds) {
+std::vector<std::string> describe_start(const SeedGroup& seeds) {
   const auto finished = std::ranges::count_if(seeds, &SeedRun::finished);
   const auto anew =
       std::ranges::count_if(seeds, [](const SeedRun& seed) { return !seed.finished() && !seed.checkpoint; });
@@ -104,8 +108,7 @@ std::vector<std::string> describe_start(const Population& seeds) {
 
 RunPlan::RunPlan(const Settings& asked, const std::function<Settings(const Settings&)>& defaults)
     : given(asked) {
-  if (asked.contains("config"))
-    given.merge(read_config(asked.at("config").text()));  // which leaves those that were asked for
+  if (asked.contains("config")) add_weaker(given, read_config(asked.at("config").text()));
   if (asked.contains("resume")) {
     resumed = RunFolder::reopen(asked.at("resume").text());
     config = resumed_config(*resumed, given);
@@ -129,7 +132,7 @@ RunPlan::RunPlan(const Settings& asked, const std::function<Settings(const Setti
                                   asked.at("config").text(), asked.at("preset").text(),
                                   fmt::join(lost, ", ")));
   }
-  stop = std::min(number_or(asked, "stop-after", kNotNegative, config.dialogues), config.dialogues);
+  stop = std::min(number_or(asked, "stop-after", kNotNegative, config.length()), config.length());
   require_whole_steps(config, "--stop-after", stop);
   if (const int played = std::ranges::min(seeds, {}, &SeedRun::played).played(); stop < played)
     asked.at("stop-after")
@@ -151,7 +154,8 @@ void RunPlan::require_policies(const rl::Spaces& spaces) const {
 void RunPlan::extend(const RunFolder& folder) const {
   Config saved = configure(folder.settings());
   const std::string before = config_text(saved);
-  saved.dialogues = config.dialogues;
+  saved.episodes = config.episodes;
+  saved.steps = config.steps;
   saved.per_seed = config.per_seed;
   if (config_text(saved) != before) folder.fill(saved);
   for (const SeedRun& seed : seeds) create_directory(folder.of_seed(seed.config.seed).path());

@@ -8,7 +8,6 @@
 #include "lab/runs/progress.h"
 #include "lab/runs/run_folder.h"
 #include "lab/runs/seed_run.h"
-#include "lab/runs/self_check.h"
 #include "lab/runs/train.h"
 
 namespace acerlab::lab {
@@ -28,23 +27,13 @@ struct RunPlan {
   Settings given;  ///< from all those sources
   std::optional<RunFolder> resumed;
   Config config;
-  Population seeds;                ///< those of a new run have no folders yet
+  SeedGroup seeds;                 ///< those of a new run have no folders yet
   std::vector<std::string> notes;  ///< for the heading
-  int stop = 0;                    ///< the dialogues after which this call returns
+  int stop = 0;                    ///< the episodes after which this call returns
   std::optional<double> checkpoint_interval;
 };
 
-/// An environment, with what a run must know of it.
-struct TrainingEnvironment {
-  const rl::Environment& environment;
-  std::string name;         ///< for a folder that `out` does not name
-  std::string description;  ///< for the heading
-  /// Throws unless a GPU agrees with the CPU, and returns it with the kernels that do.
-  std::function<Device(Device, RunSize)> check;
-  std::vector<std::string> assumptions;  ///< for the heading
-};
-
-/// In runner.cpp.
-Run carry_out(const RunPlan& plan, const TrainingEnvironment& on, const Callbacks& callbacks);
+/// Trains the plan's seeds on the task. runner.cpp defines it.
+Run carry_out(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks);
 
 }  // namespace acerlab::lab

@@ -18,17 +18,17 @@ std::string duration_text(double seconds) {
   return seconds < 120 ? fmt::format("{:.0f} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
 }
 
-std::string score_heading(const Config& config) {
-  return config.gymnasium ? " reward    turns" : "success   reward    turns";
+std::string score_heading(const TaskKind& kind) {
+  return !kind.has_success ? " reward    turns" : "success   reward    turns";
 }
 
-std::string score_columns(const sim::Score& score, const Config& config) {
-  if (config.gymnasium) return fmt::format("{:7.2f}   {:6.1f}", score.reward, score.turns);
+std::string score_columns(const Score& score, const TaskKind& kind) {
+  if (!kind.has_success) return fmt::format("{:7.2f}   {:6.1f}", score.reward, score.turns);
   return fmt::format("{:6.1f}%   {:6.2f}   {:6.2f}", 100 * score.success, score.reward, score.turns);
 }
 
-std::string success_remark(const sim::Score& score, const Config& config) {
-  return config.gymnasium && score.success > 0 ? fmt::format("   {:.1f}% success", 100 * score.success) : "";
+std::string success_remark(const Score& score, const TaskKind& kind) {
+  return !kind.has_success && score.success > 0 ? fmt::format("   {:.1f}% success", 100 * score.success) : "";
 }
 
 Progress::Progress(const Callbacks& callbacks, double first, double total, std::string_view heading)
@@ -48,10 +48,12 @@ void Progress::advance(double done) const {
 
 void Progress::line(std::string_view text) const { callbacks_.log(fmt::format("{}  {}\n", erase(), text)); }
 
-void Progress::snapshot(int dialogues, const Scores& scores, const Config& config) const {
-  const sim::Score score = mean(scores);
-  line(fmt::format("{:9}   {}   {:7.1f}{}", dialogues, score_columns(score, config), stopwatch_.seconds(),
-                   success_remark(score, config)));
+void Progress::snapshot(const SeedSnapshots& snapshots, const TaskKind& kind) const {
+  const Score score = mean(scores_in(snapshots));
+  const double steps = mean_steps(snapshots);
+  line(fmt::format("{:9}   {:>10}   {}   {:7.1f}{}", mean_episodes(snapshots),
+                   std::isnan(steps) ? "" : fmt::format("{:.0f}", steps), score_columns(score, kind),
+                   stopwatch_.seconds(), success_remark(score, kind)));
 }
 
 std::string Progress::time_left(double done) const {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "lab/runs/callbacks.h"
-#include "lab/settings/config.h"
+#include "lab/settings/task_kind.h"
 
 namespace acerlab::lab {
 
@@ -24,9 +24,9 @@ std::string duration_text(double seconds);
 
 // A score in a line of progress. Many Gymnasium environments have no notion of success, so there it has no
 // column, and is only remarked on once there has been some.
-std::string score_heading(const Config& config);
-std::string score_columns(const sim::Score& score, const Config& config);
-std::string success_remark(const sim::Score& score, const Config& config);
+std::string score_heading(const TaskKind& kind);
+std::string score_columns(const Score& score, const TaskKind& kind);
+std::string success_remark(const Score& score, const TaskKind& kind);
 
 /// Lines and, on a terminal, a bar below them.
 class Progress {
@@ -41,7 +41,7 @@ class Progress {
   void advance(double done) const;
   void line(std::string_view text) const;
   /// A line under the heading of a run.
-  void snapshot(int dialogues, const Scores& scores, const Config& config) const;
+  void snapshot(const SeedSnapshots& snapshots, const TaskKind& kind) const;
   /// At the pace so far.
   std::string time_left(double done) const;
 

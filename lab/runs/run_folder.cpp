@@ -13,29 +13,20 @@
 
 #include "engine/error.h"
 #include "engine/files.h"
-#include "sim/domains/understood.h"
+#include "lab/migration/migration.h"
+#include "lab/tasks/domain_files.h"
 
 namespace acerlab::lab {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kDomainFolder = "domain";
 constexpr const char* kStartFolder = "start";
 constexpr const char* kTranscripts = "pretrain.jsonl";
 
-/// config.toml names it, and must be UTF-8. The later domains of a list have folders, so no names clash.
-fs::path copy_of(const fs::path& domain_file, std::size_t place) {
-  const fs::path folder = kDomainFolder;
-  return (place == 0 ? folder : folder / std::to_string(place + 1)) / valid_utf8(domain_file.filename());
-}
-
 /// As config.toml has it: it names the copies of its files, from its own folder.
 Config self_contained(Config config) {
-  for (std::size_t place = 0; std::string & domain : config.domains) {
-    if (!sim::domain_files(domain).empty()) domain = copy_of(domain, place);
-    ++place;
-  }
+  config = with_domain_copies(std::move(config), "");
   if (config.init_from) config.init_from = kStartFolder;
   if (config.pretraining.transcripts) config.pretraining.transcripts = kTranscripts;
   return config;
@@ -43,13 +34,17 @@ Config self_contained(Config config) {
 
 bool is_general(const fs::path& path) { return path == kGeneralPolicy && !is_directory(path); }
 
-std::string metrics_row(int dialogues, std::uint64_t seed, const sim::Score& score) {
-  return fmt::format("{},{},{},{},{}\n", dialogues, seed, score.success, score.reward, score.turns);
+std::string metrics_row(std::uint64_t seed, const Snapshot& snapshot) {
+  const auto& [episodes, steps] = snapshot.counters;
+  const auto& [success, reward, turns] = snapshot.score;
+  return fmt::format("{},{},{},{},{},{}\n", episodes, seed, success, reward, turns,
+                     std::isnan(steps) ? "" : fmt::format("{:.0f}", steps));
 }
 
-std::string diagnostics_row(int dialogues, std::uint64_t seed, const rl::Diagnostics& means) {
-  std::string row = fmt::format("{},{}", dialogues, seed);
-  for (const double mean : means)
+std::string diagnostics_row(std::uint64_t seed, const Snapshot& snapshot) {
+  if (!snapshot.diagnostics) return "";
+  std::string row = fmt::format("{},{}", snapshot.counters.episodes, seed);
+  for (const double mean : *snapshot.diagnostics)
     row += std::isnan(mean) ? "," : fmt::format(",{}", static_cast<float>(mean));
   return row + '\n';
 }
@@ -70,10 +65,7 @@ Option best_option() {
 }
 
 std::map<fs::path, fs::path> inputs_of(const Config& config) {
-  std::map<fs::path, fs::path> inputs;
-  for (std::size_t place = 0; place < config.domains.size(); ++place) {
-    for (const fs::path file : sim::domain_files(config.domains[place])) inputs[copy_of(file, place)] = file;
-  }
+  std::map<fs::path, fs::path> inputs = domain_inputs(config);
   if (config.pretraining.transcripts) inputs[kTranscripts] = *config.pretraining.transcripts;
   if (!config.init_from) return inputs;
   const RunFolder source = RunFolder::of_policies(*config.init_from);
@@ -154,11 +146,8 @@ RunFolder RunFolder::of_policies(const fs::path& path) {
 }
 
 Settings RunFolder::settings(bool to_train) const {
-  Settings saved = to_train ? read_config(config()) : read_config_of_policies(config());
-  // The first release had only one set of rules, and so did not say.
-  if (saved.contains("domain") && !sim::domain_files(saved.at("domain").text()).empty())
-    saved.try_emplace("domain-rules", Value(1).from(config()));
-  return saved;
+  return migration::upgraded_settings(to_train ? read_config(config()) : read_config_of_policies(config()),
+                                      config());
 }
 
 std::vector<std::uint64_t> RunFolder::seed_folders() const {
@@ -200,27 +189,12 @@ bool RunFolder::holds_inputs_of(const Config& config) const {
   });
 }
 
-Config RunFolder::with_own_domains(Config config) const {
-  for (std::size_t place = 0; std::string & domain : config.domains) {
-    if (!sim::domain_files(domain).empty()) domain = absolute(path_ / copy_of(domain, place));
-    ++place;
-  }
-  return config;
-}
-
 void RunFolder::fill(const Config& config) const {
   for (const auto& [place, file] : inputs_of(config)) {
     fs::create_directories(path_ / place.parent_path());
     write_if_changed(path_ / place, read_whole(file));
   }
-  for (std::size_t place = 0; place < config.domains.size(); ++place) {
-    const std::string& domain = config.domains[place];
-    if (sim::domain_files(domain).empty()) continue;
-    const std::string copy = path_ / copy_of(domain, place);
-    const sim::ColumnChoices choices = config.choices_for(domain);
-    if (!sim::read_understood(copy, choices))
-      sim::write_understood(sim::load_domain(domain, choices), copy, choices);
-  }
+  store_domains(config, path_);
   write_if_changed(this->config(), config_text(self_contained(config)));
   for (const std::uint64_t seed : config.seeds()) fs::create_directory(of_seed(seed).path());
 }
@@ -228,30 +202,27 @@ void RunFolder::fill(const Config& config) const {
 void RunFolder::write_metrics(const std::vector<Curve>& curves) const {
   std::map<int, std::string> scores, means;
   for (const Curve& curve : curves) {
-    for (const auto& [dialogues, score] : curve.points)
-      scores[dialogues] += metrics_row(dialogues, curve.seed, score);
-    for (const auto& [dialogues, own] : curve.diagnostics)
-      means[dialogues] += diagnostics_row(dialogues, curve.seed, own);
+    for (const Snapshot& snapshot : curve.snapshots) {
+      scores[snapshot.played] += metrics_row(curve.seed, snapshot);
+      means[snapshot.played] += diagnostics_row(curve.seed, snapshot);
+    }
   }
   const auto rows = [](const auto& by_snapshot) {
     return fmt::to_string(fmt::join(by_snapshot | std::views::values, ""));
   };
-  write_whole(metrics(), "dialogues,seed,success,reward,turns\n" + rows(scores));
-  if (!means.empty() || curves.empty())
-    write_whole(diagnostics(),
-                fmt::format("dialogues,seed,{}\n{}", fmt::join(rl::kDiagnosticNames, ","), rows(means)));
+  write_whole(metrics(), "dialogues,seed,success,reward,turns,steps\n" + rows(scores));
+  write_whole(diagnostics(),
+              fmt::format("dialogues,seed,{}\n{}", fmt::join(rl::kDiagnosticNames, ","), rows(means)));
 }
 
-void RunFolder::append_metrics(int dialogues, const Scores& scores,
-                               const SeedDiagnostics& diagnostics) const {
-  std::string rows, means;
-  for (const auto& [seed, score] : scores) {
-    rows += metrics_row(dialogues, seed, score);
-    if (diagnostics.contains(seed)) means += diagnostics_row(dialogues, seed, diagnostics.at(seed));
+void RunFolder::append_metrics(const SeedSnapshots& snapshots) const {
+  std::string scores, means;
+  for (const auto& [seed, snapshot] : snapshots) {
+    scores += metrics_row(seed, snapshot);
+    means += diagnostics_row(seed, snapshot);
   }
-  append(metrics(), rows);
-  if (exists(this->diagnostics()))
-    append(this->diagnostics(), means);  // the first release's runs get it at their end
+  append(metrics(), scores);
+  append(diagnostics(), means);
 }
 
 fs::path RunFolder::policy(std::uint64_t seed, bool best) const {

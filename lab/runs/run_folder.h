@@ -68,8 +68,6 @@ class RunFolder {
   std::vector<std::uint64_t> seeds() const;
   /// For each seed of a new run, the one here that it starts from: the same if there is such, else the first.
   std::vector<std::uint64_t> seeds_for(std::vector<std::uint64_t> wanted) const;
-  /// The config with this folder's copies in the places of its domains' files.
-  Config with_own_domains(Config config) const;
   /// Whether this holds a copy, byte for byte, of each file that a run under `config` starts from.
   bool holds_inputs_of(const Config& config) const;
 
@@ -78,7 +76,7 @@ class RunFolder {
   void fill(const Config& config) const;
   // These write the diagnostics too.
   void write_metrics(const std::vector<Curve>& curves) const;
-  void append_metrics(int dialogues, const Scores& scores, const SeedDiagnostics& diagnostics = {}) const;
+  void append_metrics(const SeedSnapshots& snapshots) const;
 
  private:
   std::vector<std::uint64_t> seed_folders() const;

@@ -8,6 +8,7 @@
 #include "engine/files.h"
 #include "lab/runs/expected_time.h"
 #include "lab/runs/plan.h"
+#include "lab/runs/self_check.h"
 #include "lab/runs/training_loop.h"
 #include "lab/runs/warm_start.h"
 #include "rl/algorithm.h"
@@ -31,15 +32,7 @@ std::string describe_learner(const Config& config) {
   return fmt::format("{}; {}, {}", model,
                      seeds == 1 ? fmt::format("seed {}", config.seed)
                                 : fmt::format("seeds {} to {}", config.seed, config.seed + seeds - 1),
-                     counted(config.dialogues, config.unit()));
-}
-
-SeedDiagnostics diagnostics_at(int dialogues, const std::vector<Curve>& curves) {
-  SeedDiagnostics found;
-  for (const Curve& curve : curves)
-    found[curve.seed] =
-        curve.diagnostics.contains(dialogues) ? curve.diagnostics.at(dialogues) : rl::kNoDiagnostics;
-  return found;
+                     counted(config.length(), config.unit()));
 }
 
 /// With `auto` a run that resumes stays on its kind of device, since a change would change its bits.
@@ -61,19 +54,19 @@ Hardware choose_hardware(const RunPlan& plan, const rl::Environment& environment
 /// All that can refuse the input comes before the first write, which is in `begin`.
 class Runner {
  public:
-  Runner(const RunPlan& plan, const TrainingEnvironment& on, const Callbacks& callbacks)
+  Runner(const RunPlan& plan, const Task& task, const Callbacks& callbacks)
       : plan_(plan),
         config_(plan.config),
-        on_(on),
+        task_(task),
         callbacks_(callbacks),
         seeds_(plan.seeds),
         notes_(plan.notes),
-        hardware_(choose_hardware(plan, on.environment)) {
-    plan.require_policies(on.environment.spaces());
+        hardware_(choose_hardware(plan, task.environment())) {
+    plan.require_policies(task.environment().spaces());
     hardware_.warn_of_driver_compile(callbacks);
     const int most = during("setting up the learners", hardware_.device,
-                            [&] { return most_at_once(seeds_, hardware_.device, on.environment); });
-    for (const Population& equals : unfinished(seeds_))
+                            [&] { return most_at_once(seeds_, hardware_.device, task.environment()); });
+    for (const SeedGroup& equals : unfinished(seeds_))
       std::ranges::move(split(equals, most), std::back_inserter(queue_));
     if (std::ssize(seeds_) > most)
       notes_.push_back(fmt::format("{} holds {} at once, so they train in {}, one after another",
@@ -84,36 +77,36 @@ class Runner {
   }
 
   Run run() {
-    for (const Population& population : queue_) {
+    for (const SeedGroup& population : queue_) {
       if (folder_ && callbacks_.should_stop()) break;
       train(population);
     }
     begin({});
-    std::map<int, Scores> snapshots;
+    std::map<int, SeedSnapshots> details;
     std::vector<std::uint64_t> diverged;
     for (const Curve& curve : curves_) {
       if (curve.diverged) {
         diverged.push_back(curve.seed);
         continue;
       }
-      for (const auto& [dialogues, score] : curve.points) snapshots[dialogues].push_back({curve.seed, score});
+      for (const Snapshot& snapshot : curve.snapshots) details[snapshot.played][curve.seed] = snapshot;
     }
     if (diverged.size() == seeds_.size())
       throw std::runtime_error("training diverged: " + describe_divergence(diverged));
-    std::erase_if(snapshots,
+    std::erase_if(details,
                   [&](const auto& entry) { return entry.second.size() + diverged.size() < seeds_.size(); });
-    std::map<int, SeedDiagnostics> diagnostics;
-    for (const auto& [dialogues, scores] : snapshots)
-      diagnostics[dialogues] = diagnostics_at(dialogues, curves_);
+    std::map<int, Scores> snapshots;
+    for (const auto& [played, by_seed] : details) snapshots[played] = scores_in(by_seed);
     return {.folder = shown_folder(),
             .config = config_,
             .hardware = hardware_,
             .snapshots = snapshots,
-            .dialogues = played(),
+            .details = details,
+            .played = played(),
+            .steps = details.empty() ? 0 : mean_steps(details.rbegin()->second),
             .complete = std::ranges::all_of(seeds_, &SeedRun::finished),
             .interrupted = played() < plan_.stop,
             .seconds = plan_.stopwatch.seconds(),
-            .diagnostics = diagnostics,
             .diverged = diverged};
   }
 
@@ -139,7 +132,8 @@ class Runner {
   /// The number of learners decides the kernels.
   void check_gpu(std::size_t learners) {
     if (!hardware_.device.is_cuda() || std::exchange(checked_learners_, learners) == learners) return;
-    hardware_.device = on_.check(hardware_.device, {static_cast<int>(learners), config_.eval_dialogues});
+    hardware_.device = self_check(hardware_.device, task_.reproducible_environment(), config_.training,
+                                  {static_cast<int>(learners), config_.eval_episodes}, callbacks_);
   }
 
   /// Readies the folder and logs the heading, the first time.
@@ -149,7 +143,7 @@ class Runner {
     const RunFolder made = plan_.resumed ? *plan_.resumed
                            : plan_.given.contains("out")
                                ? RunFolder::create(plan_.given.at("out").text(), config_)
-                               : RunFolder::create_numbered(on_.name, config_);
+                               : RunFolder::create_numbered(task_.name(), config_);
     given_folder_ = made.path();
     folder_ = std::make_unique<RunFolder>(absolute(made.path()), made.lock());
     if (plan_.resumed) {
@@ -159,8 +153,8 @@ class Runner {
     }
     if (const auto& lock = folder().lock(); lock && !lock->warning.empty())
       callbacks_.announce("Warning", lock->warning);
-    callbacks_.announce("Task", on_.description);
-    callbacks_.announce("Assumed", on_.assumptions);
+    callbacks_.announce("Task", task_.description());
+    callbacks_.announce("Assumed", task_.assumptions());
     callbacks_.announce("Learner", describe_learner(config_));
     callbacks_.announce("Start", start);
     callbacks_.announce("Note", notes_);
@@ -172,16 +166,15 @@ class Runner {
                             (plan_.resumed ? fmt::format(", from {} {}", config_.unit(), played()) : ""));
   }
 
-  void train(Population population) {
+  void train(SeedGroup population) {
     if (population.front().played() > plan_.stop) return;
     check_gpu(population.size());
     const auto trainer = during("setting up the learners", hardware_.device, [&] {
-      return std::make_unique<rl::Trainer>(hardware_.device, on_.environment, config_.training,
+      return std::make_unique<rl::Trainer>(hardware_.device, task_.environment(), config_.training,
                                            learner_settings(population), hardware_.threads,
                                            /*known_to_fit=*/true);
     });
-    begin(population.front().checkpoint ? std::vector<std::string>()
-                                        : warm_start(config_, on_.environment, *trainer),
+    begin(population.front().checkpoint ? std::vector<std::string>() : warm_start(config_, task_, *trainer),
           trainer->is_persistent());
     for (SeedRun& seed : population) seed.folder = folder().of_seed(seed.config.seed);
     TrainingLoop loop = during("reading the checkpoints", hardware_.device,
@@ -190,13 +183,13 @@ class Runner {
       follow(loop);
       for (const Curve& curve : loop.curves()) {
         SeedRun& seed = seeds_[curve.seed - config_.seed];
-        (loop.complete() ? seed.result : seed.checkpoint) = {.curve = curve, .played = loop.dialogues()};
+        (loop.complete() ? seed.result : seed.checkpoint) = {.curve = curve, .played = loop.played()};
         curves_[curve.seed - config_.seed] = seed.curve();
       }
       folder().write_metrics(curves_);  // which waits for the disk, as appending did not
       using enum TrainingLoop::Keep;
       const bool keeps =
-          !hardware_.device.is_cuda() || config_.dialogues / kLongRun >= config_.training.replay_episodes;
+          !hardware_.device.is_cuda() || trainer->episodes() / kLongRun >= config_.training.replay_episodes;
       if (loop.complete()) loop.finish(keeps ? kResultAndCheckpoint : kResult);
     } catch (const std::system_error& error) {
       if (undo_extension())
@@ -228,20 +221,22 @@ class Runner {
   }
 
   void follow(TrainingLoop& loop) const {
-    const Progress progress(callbacks_, loop.dialogues(), config_.dialogues,
-                            fmt::format("{:>8}s   {}   seconds", config_.unit(), score_heading(config_)));
-    const auto snapshot = [&](int dialogues, const Scores& scores) {
-      Scores news = scores;
-      std::erase_if(
-          news, [&](const auto& row) { return dialogues <= curves_[row.seed - config_.seed].dialogues(); });
-      const SeedDiagnostics diagnostics = diagnostics_at(dialogues, loop.curves());
-      folder().append_metrics(dialogues, news, diagnostics);
-      progress.snapshot(dialogues, scores, config_);
-      callbacks_.on_diagnostics(diagnostics);
-      callbacks_.on_snapshot(dialogues, scores);
+    const TaskKind& kind = task_.kind();
+    const Progress progress(
+        callbacks_, loop.played(), config_.length(),
+        fmt::format("{:>8}s        steps   {}   seconds", kind.episode, score_heading(kind)));
+    const auto snapshot = [&](const SeedSnapshots& by_seed) {
+      SeedSnapshots unwritten = by_seed;
+      std::erase_if(unwritten, [&](const auto& row) {
+        return row.second.played <= curves_[row.first - config_.seed].played();
+      });
+      folder().append_metrics(unwritten);
+      progress.snapshot(by_seed, kind);
+      callbacks_.on_details(by_seed);
+      callbacks_.on_snapshot(by_seed.begin()->second.played, scores_in(by_seed));
     };
-    const auto go_on = [&](int dialogues) {
-      progress.advance(dialogues);
+    const auto go_on = [&](int played) {
+      progress.advance(played);
       return !callbacks_.should_stop();
     };
     const auto diverged = [&](const std::vector<std::uint64_t>& seeds) {
@@ -255,11 +250,11 @@ class Runner {
 
   const RunPlan& plan_;
   const Config& config_;
-  const TrainingEnvironment& on_;
+  const Task& task_;
   const Callbacks& callbacks_;
-  Population seeds_;
+  SeedGroup seeds_;
   std::vector<std::string> notes_;
-  std::vector<Population> queue_;  // of the seeds that are still to train
+  std::vector<SeedGroup> queue_;  // of the seeds that are still to train
   std::size_t checked_learners_ = 0;
   std::vector<Curve> curves_;  // as metrics.csv had them when it was last written whole
   Hardware hardware_;
@@ -270,8 +265,10 @@ class Runner {
 
 }  // namespace
 
-Run carry_out(const RunPlan& plan, const TrainingEnvironment& on, const Callbacks& callbacks) {
-  return Runner(plan, on, callbacks).run();
+Run carry_out(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks) {
+  Run run = Runner(plan, *task, callbacks).run();
+  run.task = task;
+  return run;
 }
 
 }  // namespace acerlab::lab

@@ -39,7 +39,7 @@ float reward_scale_of(const Settings& settings, std::uint64_t seed) {
 
 Coverage Coverage::of(const RunFolder& folder) {
   const Config config = configure(folder.settings());
-  Coverage coverage{.planned = config.dialogues, .unit = config.unit()};
+  Coverage coverage{.planned = config.length(), .unit = config.unit()};
   if (folder.ships()) {
     coverage.seeds = folder.seeds();
     coverage.trained = coverage.planned;

@@ -25,8 +25,7 @@ struct Coverage {
 
   std::vector<std::uint64_t> seeds;
   std::vector<LeftOut> left_out;
-  int trained =
-      0;  ///< the dialogues behind each of the policies, or 0 if the first release did not record them
+  int trained = 0;  ///< the training behind each of the policies, or 0 if they do not say
   int planned = 0;
   bool diverged = false;  ///< whether every seed has
   std::string unit;       ///< as in Config

@@ -1,24 +1,53 @@
-// How policies did on test dialogues.
+// How policies did on test episodes.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "lab/settings/value.h"
 #include "rl/diagnostics.h"
-#include "rl/evaluation.h"
-#include "sim/simulator.h"
+#include "rl/trainer.h"
 
 namespace acerlab::lab {
 
+using rl::Score;
+
 struct SeedScore {
   std::uint64_t seed = 0;
-  sim::Score score;
+  Score score;
 };
 using Scores = std::vector<SeedScore>;
-using SeedDiagnostics = std::map<std::uint64_t, rl::Diagnostics>;
+
+/// One test of one seed during its training.
+struct Snapshot {
+  int played = 0;  ///< where it was due, in the unit of the run's budget
+  Score score;
+  rl::Counters counters;
+  std::optional<rl::Diagnostics> diagnostics;  ///< of the updates since the snapshot before
+};
+using SeedSnapshots = std::map<std::uint64_t, Snapshot>;
+
+inline Scores scores_in(const SeedSnapshots& snapshots) {
+  Scores scores;
+  for (const auto& [seed, snapshot] : snapshots) scores.push_back({seed, snapshot.score});
+  return scores;
+}
+
+/// Returns the mean over the seeds of the episodes that they have trained on, rounded down.
+inline int mean_episodes(const SeedSnapshots& snapshots) {
+  std::size_t sum = 0;
+  for (const auto& [seed, snapshot] : snapshots) sum += snapshot.counters.episodes;
+  return static_cast<int>(sum / snapshots.size());
+}
+
+/// Returns the mean over the seeds of the environment steps that they have trained on.
+inline double mean_steps(const SeedSnapshots& snapshots) {
+  double sum = 0;
+  for (const auto& [seed, snapshot] : snapshots) sum += snapshot.counters.steps;
+  return std::round(sum / static_cast<double>(snapshots.size()));
+}
 
 inline Scores scores_of(const std::vector<std::uint64_t>& seeds,
                         const std::vector<rl::Evaluation>& evaluations) {
@@ -31,12 +60,10 @@ inline Scores scores_of(const std::vector<std::uint64_t>& seeds,
 }
 
 /// Over the seeds. NaN if there is none.
-inline sim::Score mean(const Scores& scores) {
-  sim::Score sum;
-  for (const auto& [seed, score] : scores)
-    sum = {sum.success + score.success, sum.reward + score.reward, sum.turns + score.turns};
-  const double count = scores.empty() ? NAN : static_cast<double>(scores.size());
-  return {sum.success / count, sum.reward / count, sum.turns / count};
+inline Score mean(const Scores& scores) {
+  std::vector<Score> all;
+  for (const auto& [seed, score] : scores) all.push_back(score);
+  return rl::mean(all);
 }
 
 }  // namespace acerlab::lab

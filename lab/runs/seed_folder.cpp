@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <climits>
 #include <cmath>
 
 #include "engine/error.h"
 #include "engine/files.h"
 #include "engine/json.h"
+#include "lab/migration/migration.h"
 #include "rl/trainer.h"
 
 namespace acerlab::lab {
@@ -19,10 +21,6 @@ using Tree = nlohmann::json;
 constexpr const char* kResultFormat = "acerlab result 1";
 constexpr const char* kPlayed = "dialogues";  // in the metadata of policies and checkpoints
 constexpr std::string_view kSettingKey = "setting.";
-constexpr const char* kSnapshots = "snapshots";
-constexpr std::int64_t kSnapshotColumns = 4;
-constexpr const char* kDiagnostics = "diagnostics";
-constexpr std::int64_t kDiagnosticColumns = 1 + rl::kDiagnosticNames.size();
 constexpr const char* kReward = "reward";  // in the metadata of the best policy
 
 /// Nothing if the file is missing or damaged.
@@ -49,27 +47,59 @@ Fingerprint settings_in(const std::map<std::string, std::string>& metadata) {
   return settings;
 }
 
-/// For a file of the first release. It does not say how it was made, so what replaces it may be worse.
-void keep_earlier(const std::filesystem::path& path) {
-  const std::filesystem::path copy =
-      std::filesystem::path(path).replace_extension("earlier" + path.extension().string());
-  if (!exists(copy)) write_whole(copy, read_whole(path));
+int played_in(const std::map<std::string, std::string>& metadata) {
+  const std::string& text = metadata.at(kPlayed);
+  int played = 0;
+  std::from_chars(text.data(), text.data() + text.size(), played);
+  return played;
+}
+
+/// Results and checkpoints both hold a curve as these three tables.
+using Rows = std::vector<std::vector<double>>;
+using Tables = std::array<Rows, 3>;
+constexpr std::array kTableNames{"snapshots", "counters", "diagnostics"};
+constexpr std::array<std::int64_t, 3> kTableWidths{4, 2, 1 + rl::kDiagnosticNames.size()};
+
+Tables tables_of(const Curve& curve) {
+  Tables tables;
+  for (const auto& [played, score, counters, means] : curve.snapshots) {
+    tables[0].push_back({1.0 * played, score.success, score.reward, score.turns});
+    tables[1].push_back({1.0 * counters.episodes, counters.steps});
+    if (means) std::ranges::copy(*means, std::back_inserter(tables[2].emplace_back(1, played)));
+  }
+  return tables;
+}
+
+/// Throws std::out_of_range if the tables do not fit together.
+std::vector<Snapshot> snapshots_in(const Tables& tables) {
+  const auto count = [](double number) {
+    if (!(number >= 0 && number <= INT_MAX)) throw std::out_of_range("count");
+    return static_cast<int>(number);
+  };
+  std::map<int, rl::Diagnostics> diagnostics;
+  for (const std::vector<double>& row : tables[2]) {
+    for (std::size_t i = 1; double& mean : diagnostics[count(row.at(0))]) mean = row.at(i++);
+  }
+  std::vector<Snapshot> snapshots;
+  for (const std::vector<double>& row : tables[0]) {
+    const std::vector<double>& counters = tables[1].at(snapshots.size());
+    Snapshot& added = snapshots.emplace_back(Snapshot{
+        count(row.at(0)), {row.at(1), row.at(2), row.at(3)}, {count(counters.at(0)), counters.at(1)}});
+    if (diagnostics.contains(added.played)) added.diagnostics = diagnostics[added.played];
+  }
+  return snapshots;
 }
 
 }  // namespace
 
 void TrainingRecord::add_to(ArrayFile& checkpoint) const {
   describe(checkpoint, played, settings);
-  std::vector<double> rows;
-  for (const auto& [dialogues, score] : curve.points)
-    rows.insert(rows.end(), {static_cast<double>(dialogues), score.success, score.reward, score.turns});
-  checkpoint.set(kSnapshots, {std::ssize(curve.points), kSnapshotColumns}, rows);
-  rows.clear();
-  for (const auto& [dialogues, means] : curve.diagnostics) {
-    rows.push_back(dialogues);
-    rows.insert(rows.end(), means.begin(), means.end());
+  for (std::size_t i = 0; const Rows& rows : tables_of(curve)) {
+    std::vector<double> cells;
+    for (const std::vector<double>& row : rows) cells.insert(cells.end(), row.begin(), row.end());
+    checkpoint.set(kTableNames.at(i), {std::ssize(rows), kTableWidths.at(i)}, cells);
+    ++i;
   }
-  checkpoint.set(kDiagnostics, {std::ssize(curve.diagnostics), kDiagnosticColumns}, rows);
 }
 
 std::pair<TrainingRecord, ArrayFile> SeedFolder::read_checkpoint() const {
@@ -79,41 +109,42 @@ std::pair<TrainingRecord, ArrayFile> SeedFolder::read_checkpoint() const {
     file.fail(
         "it was altered, for its checksum does not match; restore it, or delete the checkpoints to start "
         "over");
-  TrainingRecord record{.settings = settings_in(file.metadata), .played = rl::episodes_in(file)};
-  const std::vector rows = file.get<double>(kSnapshots, {file.sizes(kSnapshots).at(0), kSnapshotColumns});
-  for (auto row = rows.begin(); row != rows.end(); row += kSnapshotColumns)
-    record.curve.points.push_back({static_cast<int>(row[0]), {row[1], row[2], row[3]}});
-  if (file.has(kDiagnostics)) {
-    const std::vector means =
-        file.get<double>(kDiagnostics, {file.sizes(kDiagnostics).at(0), kDiagnosticColumns});
-    for (auto row = means.begin(); row != means.end(); row += kDiagnosticColumns)
-      std::copy(row + 1, row + kDiagnosticColumns, record.curve.diagnostics[static_cast<int>(*row)].begin());
+  migration::upgrade_checkpoint(file);
+  Tables tables;
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    const std::int64_t width = kTableWidths.at(i);
+    const std::vector cells =
+        file.get<double>(kTableNames.at(i), {file.sizes(kTableNames.at(i)).at(0), width});
+    for (auto row = cells.begin(); row != cells.end(); row += width)
+      tables.at(i).emplace_back(row, row + width);
   }
+  const TrainingRecord record{
+      settings_in(file.metadata), {.snapshots = snapshots_in(tables)}, played_in(file.metadata)};
   return {record, std::move(file)};
 }
 
 std::optional<TrainingRecord> SeedFolder::read_result() const {
   if (!exists(result())) return {};
   try {
-    const Tree tree = parse_json(read_whole(result()), /*throws=*/true);
+    Tree tree = parse_json(read_whole(result()), /*throws=*/true);
     if (tree.at("format") != kResultFormat)
       throw InputError(
           "{} has the format {}, and this version reads \"{}\"; use the newer acerlab that wrote it",
           result().string(), tree.at("format").dump(), kResultFormat);
-    Curve curve{.seed = tree.at("seed"), .diverged = tree.at("diverged")};
-    for (const Tree& row : tree.at("snapshots"))
-      curve.points.push_back({row.at(0), {row.at(1), row.at(2), row.at(3)}});
-    for (const Tree& row : tree.value(kDiagnostics, Tree::array())) {
-      for (std::size_t i = 1; double& mean : curve.diagnostics[row.at(0)]) {
-        const Tree& cell = row.at(i++);
-        mean = cell.is_null() ? NAN : cell.get<double>();
+    migration::upgrade_result(tree);
+    Tables tables;
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      for (const Tree& row : tree.at(kTableNames.at(i))) {
+        std::vector<double>& cells = tables.at(i).emplace_back();
+        for (const Tree& cell : row) cells.push_back(cell.is_null() && i > 0 ? NAN : cell.get<double>());
       }
     }
-    TrainingRecord record{tree.value("settings", Fingerprint()), curve, curve.dialogues()};
+    const Curve curve{tree.at("seed"), snapshots_in(tables), tree.at("diverged")};
+    TrainingRecord record{tree.at("settings").get<Fingerprint>(), curve, curve.played()};
     record.settings["seed"] = std::to_string(curve.seed);
-    if (!curve.diverged) record.settings["dialogues"] = std::to_string(record.played);
-    if (curve.diverged || !curve.points.empty()) return record;
-  } catch (const Tree::exception&) {  // NOLINT(bugprone-empty-catch): it is reported below
+    if (curve.diverged || !curve.snapshots.empty()) return record;
+  } catch (const Tree::exception&) {    // NOLINT(bugprone-empty-catch): it is reported below
+  } catch (const std::out_of_range&) {  // NOLINT(bugprone-empty-catch)
   }
   throw InputError("{} is damaged; restore it, or delete it to train that seed again", result().string());
 }
@@ -121,26 +152,22 @@ std::optional<TrainingRecord> SeedFolder::read_result() const {
 void SeedFolder::offer_result(const TrainingRecord& result) const {
   const std::optional<TrainingRecord> before = read_result();
   if (before && before->played >= result.played) return;
-  if (before && !before->settings.contains("algo")) keep_earlier(this->result());
-  Tree rows = Tree::array();
-  for (const auto& [dialogues, score] : result.curve.points)
-    rows.push_back({dialogues, score.success, score.reward, score.turns});
-  Tree diagnostics = Tree::array();
-  for (const auto& [dialogues, means] : result.curve.diagnostics)
-    std::ranges::copy(means, std::back_inserter(diagnostics.emplace_back(Tree::array({dialogues}))));
-  const Tree tree{{"format", kResultFormat},   {kDiagnostics, diagnostics},
-                  {"seed", result.curve.seed}, {"diverged", result.curve.diverged},
-                  {"snapshots", rows},         {"settings", result.settings}};
+  if (before) migration::before_replacing_result(this->result(), before->settings);
+  Tree tree{{"format", kResultFormat},
+            {"seed", result.curve.seed},
+            {"diverged", result.curve.diverged},
+            {"settings", result.settings}};
+  for (std::size_t i = 0; const Rows& rows : tables_of(result.curve)) {
+    Tree& table = tree[kTableNames.at(i++)] = rows;
+    for (Tree& row : table) row[0] = row[0].get<int>();
+  }
   write_whole(this->result(), tree.dump() + '\n');
 }
 
 std::optional<TrainingRecord> SeedFolder::policy_record() const {
   const auto metadata = intact_metadata(policy());
   if (!metadata || !metadata->contains(kPlayed)) return {};
-  const std::string& text = metadata->at(kPlayed);
-  TrainingRecord record{settings_in(*metadata)};
-  std::from_chars(text.data(), text.data() + text.size(), record.played);
-  return record;
+  return TrainingRecord{.settings = settings_in(*metadata), .played = played_in(*metadata)};
 }
 
 bool SeedFolder::has_intact_policy() const { return intact_metadata(policy()).has_value(); }
@@ -152,12 +179,9 @@ void SeedFolder::offer_policy(const rl::Policy& policy, const TrainingRecord& re
     const bool goes_on =
         record.is_final() && difference(before->settings, record.settings, Growth::kAllowed).empty();
     if (record.played < before->played || (before->is_final() && !goes_on)) return;
-  } else if (has_intact_policy()) {
-    // The first release's may be a finished one, unless its checkpoint is still there.
-    const auto beside = intact_metadata(checkpoint());
-    const bool unfinished = !finished && beside && !beside->contains(kPlayed);
-    if (!unfinished && !record.is_final()) return;
-    if (!unfinished) keep_earlier(this->policy());
+  } else if (has_intact_policy() && !migration::may_replace_policy(this->policy(), checkpoint(),
+                                                                   finished.has_value(), record.is_final())) {
+    return;
   }
   ArrayFile file = policy.file();
   describe(file, record.played, of_weights(record.settings));
@@ -166,28 +190,28 @@ void SeedFolder::offer_policy(const rl::Policy& policy, const TrainingRecord& re
 }
 
 void SeedFolder::offer_best(const rl::Policy& policy, const TrainingRecord& record, bool regular) const {
-  const std::vector<Curve::Point>& points = record.curve.points;
-  const double reward = points.back().score.reward;
+  const std::vector<Snapshot>& snapshots = record.curve.snapshots;
+  const double reward = snapshots.back().score.reward;
   const auto number = [](const auto& metadata, const char* key) {
     const Tree stored = parse_json(metadata.contains(key) ? metadata.at(key) : "", /*throws=*/false);
     return stored.is_number() ? stored.get<double>() : NAN;
   };
   const auto is_outgrown = [&](const auto& metadata) {
     const double played = number(metadata, kPlayed);
-    return played < record.played && std::ranges::count(points, played, &Curve::Point::dialogues) == 0;
+    return played < record.played && std::ranges::count(snapshots, played, &Snapshot::played) == 0;
   };
   if (exists(regular_best())) {
     if (const auto last = intact_metadata(best()); !last || is_outgrown(*last))
       std::filesystem::rename(regular_best(), best());
   }
-  const auto is_better = [&](const Curve::Point& point) { return point.score.reward > reward; };
-  if (std::ranges::any_of(points, is_better) && exists(best())) return;
+  const auto is_better = [&](const Snapshot& snapshot) { return snapshot.score.reward > reward; };
+  if (std::ranges::any_of(snapshots, is_better) && exists(best())) return;
 
   const auto before = intact_metadata(best());
-  const bool is_rival = before && !is_outgrown(*before) &&
-                        difference(settings_in(*before), record.settings, Growth::kAllowed).empty();
-  if (is_rival && number(*before, kReward) > reward) return;
-  if (is_rival && !regular && number(*before, kPlayed) < record.played)
+  const bool is_comparable = before && !is_outgrown(*before) &&
+                             difference(settings_in(*before), record.settings, Growth::kAllowed).empty();
+  if (is_comparable && number(*before, kReward) > reward) return;
+  if (is_comparable && !regular && number(*before, kPlayed) < record.played)
     write_whole(regular_best(), read_whole(best()));
   ArrayFile file = policy.file();
   describe(file, record.played, of_any_length(of_weights(record.settings)));

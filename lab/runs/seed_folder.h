@@ -8,42 +8,34 @@
 #include <string>
 #include <vector>
 
+#include "lab/runs/scores.h"
 #include "lab/settings/fingerprint.h"
-#include "rl/diagnostics.h"
 #include "rl/policy.h"
-#include "sim/simulator.h"
 
 namespace acerlab::lab {
 
 /// A seed's snapshots.
 struct Curve {
-  struct Point {
-    int dialogues;
-    sim::Score score;
-  };
-
-  /// Those of the last snapshot, or 0.
-  int dialogues() const { return points.empty() ? 0 : points.back().dialogues; }
+  /// Returns where the last snapshot was, or 0.
+  int played() const { return snapshots.empty() ? 0 : snapshots.back().played; }
 
   std::uint64_t seed = 0;
-  std::vector<Point> points;
+  std::vector<Snapshot> snapshots;
   bool diverged = false;  ///< after the last of them
-  std::map<int, rl::Diagnostics>
-      diagnostics;  ///< by the dialogues of a point, of the updates since the one before
 };
 
 /// What a policy, a result or a checkpoint says of the training behind it.
 struct TrainingRecord {
   /// Puts it beside the learner's own arrays in a checkpoint.
   void add_to(ArrayFile& checkpoint) const;
-  bool is_final() const { return played == planned_dialogues(settings); }
+  bool is_final() const { return played == planned_length(settings); }
 
-  Fingerprint settings;  ///< the first release's results give only the dialogues
+  Fingerprint settings;
   Curve curve;
   int played = 0;
 };
 
-/// Whoever calls it, it never replaces a policy or a result by one that had fewer dialogues. A finished seed
+/// Whoever calls it, it never replaces a policy or a result by one that had fewer episodes. A finished seed
 /// keeps both until it finishes a longer run.
 class SeedFolder {
  public:
@@ -61,8 +53,7 @@ class SeedFolder {
   std::optional<TrainingRecord> read_result() const;
   /// Of a seed that has one.
   std::pair<TrainingRecord, ArrayFile> read_checkpoint() const;
-  /// Without a curve. Nothing if the policy is missing or damaged, or is the first release's, which did not
-  /// say.
+  /// Without a curve. Nothing if the policy is missing or damaged, or does not say how long it trained.
   std::optional<TrainingRecord> policy_record() const;
 
   bool has_intact_policy() const;

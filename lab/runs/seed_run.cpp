@@ -19,9 +19,9 @@ void SeedRun::require_consistent() const {
   const auto require_same = [this](const std::optional<TrainingRecord>& record,
                                    const std::filesystem::path& path) {
     if (!record) return;
-    if (record->played > config.dialogues)
+    if (record->played > config.length())
       throw InputError("{}: it has trained on {}; give at least so many, not {}", path.string(),
-                       counted(record->played, config.unit()), config.dialogues);
+                       counted(record->played, config.unit()), config.length());
     if (const std::string change =
             difference(record->settings, fingerprint_with_files(config), Growth::kAllowed);
         !change.empty())
@@ -29,35 +29,35 @@ void SeedRun::require_consistent() const {
   };
   require_same(result, folder.result());
   require_same(checkpoint, folder.checkpoint());
-  if (policy && (policy->is_final() || policy->played > config.dialogues))
+  if (policy && (policy->is_final() || policy->played > config.length()))
     require_same(policy, folder.policy());
 }
 
 Curve SeedRun::curve() const {
   Curve longest = result ? result->curve : Curve();
-  if (checkpoint && checkpoint->curve.dialogues() > longest.dialogues()) longest = checkpoint->curve;
+  if (checkpoint && checkpoint->curve.played() > longest.played()) longest = checkpoint->curve;
   longest.seed = config.seed;
   return longest;
 }
 
-std::vector<rl::LearnerSettings> learner_settings(const Population& seeds) {
+std::vector<rl::LearnerSettings> learner_settings(const SeedGroup& seeds) {
   std::vector<rl::LearnerSettings> all;
   for (const SeedRun& seed : seeds) all.push_back(seed.config.learner_settings().front());
   return all;
 }
 
-void look_up(Population& seeds) {
+void look_up(SeedGroup& seeds) {
   const Checkpoints settled(seeds);
   for (SeedRun& seed : seeds) seed.look_up();
 }
 
-int most_at_once(const Population& seeds, Device device, const rl::Environment& environment) {
+int most_at_once(const SeedGroup& seeds, Device device, const rl::Environment& environment) {
   if (seeds.size() == 1) return 1;
   const std::string& algorithm = seeds.front().config.training.algorithm;
   if (rl::algorithm_named(algorithm).runs_on_host()) {
     // Such a learner grows as it learns, so its size is only a usual one.
-    constexpr std::size_t kUsualBytes = 4 << 20;
-    if (const std::size_t most = device.memory() / kUsualBytes; seeds.size() > most)
+    constexpr std::size_t kTypicalBytes = 4 << 20;
+    if (const std::size_t most = device.memory() / kTypicalBytes; seeds.size() > most)
       throw InputError(
           "about {} of {} fit in memory, not {}; give fewer, or train them in a study, which takes a few at "
           "a time",
@@ -67,20 +67,20 @@ int most_at_once(const Population& seeds, Device device, const rl::Environment& 
       .learners;
 }
 
-std::vector<Population> split(const Population& seeds, int most) {
+std::vector<SeedGroup> split(const SeedGroup& seeds, int most) {
   const auto count = std::ssize(seeds), parts = (count - 1) / most + 1;
-  std::vector<Population> all;
+  std::vector<SeedGroup> all;
   for (std::ptrdiff_t i = 0; i < parts; ++i)
     all.emplace_back(seeds.begin() + i * count / parts, seeds.begin() + (i + 1) * count / parts);
   return all;
 }
 
-std::vector<Population> unfinished(const Population& seeds) {
-  std::map<int, Population> by_progress;
+std::vector<SeedGroup> unfinished(const SeedGroup& seeds) {
+  std::map<int, SeedGroup> by_progress;
   for (const SeedRun& seed : seeds) {
     if (!seed.finished()) by_progress[seed.checkpoint ? seed.played() : -1].push_back(seed);
   }
-  std::vector<Population> all;
+  std::vector<SeedGroup> all;
   for (auto& [played, population] : by_progress) all.push_back(std::move(population));
   return all;
 }

@@ -86,11 +86,11 @@ void check_copy(const rl::Trainer& trainer, int episodes) {
 }
 
 /// Why the device fails, or nothing.
-std::optional<std::string> failure_of(Device device, const sim::Simulator& simulator,
+std::optional<std::string> failure_of(Device device, const rl::Environment& environment,
                                       const rl::Settings& settings, RunSize size) {
   try {
-    simulator.check_against_cpu(device);
-    check_training(device, simulator, settings, size);
+    environment.check_against_cpu(device);
+    check_training(device, environment, settings, size);
     return {};
   } catch (const InputError&) {
     throw;
@@ -162,10 +162,10 @@ void check_training(Device device, const rl::Environment& environment, rl::Setti
   check_copy(trial, 1);
 }
 
-Device self_check(Device device, const sim::Simulator& simulator, const rl::Settings& settings, RunSize size,
-                  const Callbacks& callbacks) {
+Device self_check(Device device, const rl::Environment& environment, const rl::Settings& settings,
+                  RunSize size, const Callbacks& callbacks) {
   const std::string hardware = device.hardware();  // after a fault, CUDA would not tell
-  const std::optional<std::string> failure = failure_of(device, simulator, settings, size);
+  const std::optional<std::string> failure = failure_of(device, environment, settings, size);
   if (!failure) return device;
   const Device plain = device.with_kernels(Kernels::kPlain);
   if (device.kernels() == Kernels::kPlain)
@@ -173,7 +173,7 @@ Device self_check(Device device, const sim::Simulator& simulator, const rl::Sett
         fmt::format("the start-up check of {} failed with --kernels plain: {}; train with --device cpu",
                     hardware, *failure));
   if (!responds(plain)) throw GpuLost(hardware, *failure);
-  if (failure_of(plain, simulator, settings, size))
+  if (failure_of(plain, environment, settings, size))
     throw std::runtime_error(
         fmt::format("the start-up check of {} failed with both sets of kernels: {}; train with --device cpu",
                     hardware, *failure));

@@ -7,7 +7,6 @@
 #include "lab/runs/callbacks.h"
 #include "rl/environment.h"
 #include "rl/settings.h"
-#include "sim/simulator.h"
 
 namespace acerlab::lab {
 
@@ -30,9 +29,9 @@ struct GpuLost : std::runtime_error {
   std::string failure;
 };
 
-/// That, after a few dialogues of the baselines, which must be identical. Returns the device to train on: if
-/// the tuned kernels fail and the plain ones pass, it says so and gives those.
-Device self_check(Device device, const sim::Simulator& simulator, const rl::Settings& settings,
+/// Runs the environment's own check, and then `check_training`. Returns the device to train on: if the tuned
+/// kernels fail and the plain ones pass, it says so and returns those.
+Device self_check(Device device, const rl::Environment& environment, const rl::Settings& settings,
                   RunSize size = {}, const Callbacks& callbacks = {});
 
 }  // namespace acerlab::lab

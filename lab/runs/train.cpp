@@ -1,11 +1,11 @@
 #include "lab/runs/train.h"
 
 #include <algorithm>
-#include <cctype>
 
-#include "lab/runs/own_environment.h"
 #include "lab/runs/plan.h"
 #include "lab/runs/training_loop.h"
+#include "lab/tasks/dialogues.h"
+#include "lab/tasks/gymnasium.h"
 
 namespace acerlab::lab {
 
@@ -13,23 +13,17 @@ Options training_options() {
   return Options{
              {"config", "FILE.toml", "A file of settings. Those given here beat it, and it beats the preset"},
              {"out", "DIR", "A new or empty folder for the run", Type::kText, "runs/DOMAIN-envN-K"},
-             {"stop-after", "N", "Checkpoint after N dialogues of the planned run, and stop", Type::kInteger},
-             {"resume", "DIR", "Continue a run that was stopped or killed, or with more dialogues or seeds"},
+             {"stop-after", "N", "Checkpoint after N of the planned dialogues or steps, and stop",
+              Type::kInteger},
+             {"resume", "DIR", "Continue a run that was stopped or killed, or lengthen it, or add seeds"},
              checkpoint_option()} +
          Options(all_settings().begin(), all_settings().end());
 }
 
 Run train(const Settings& settings, const Callbacks& callbacks) {
   const RunPlan plan(checked(settings, training_options(), "train"), table_defaults);
-  require_dialogues(plan.given);
-  const auto task = std::make_shared<const Task>(plan.config);
-  const auto check = [&](Device device, RunSize size) {
-    return self_check(device, task->simulator, plan.config.training, size, callbacks);
-  };
-  Run run =
-      carry_out(plan, {task->simulator, task->name(), task->text(), check, task->assumptions()}, callbacks);
-  run.task = task;
-  return run;
+  require_kind(kDialogueTask, plan.given);
+  return carry_out(plan, std::make_shared<const DialogueTask>(plan.config), callbacks);
 }
 
 Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Maker make,
@@ -43,22 +37,13 @@ Run train(const Settings& settings, const rl::HostEnvironment& environment, cons
     asked[kGymnasiumArguments] = environment.arguments;
   int probe_steps = 0;
   RunPlan plan(asked, [&](const Settings& given) {
-    const EnvironmentDefaults found = defaults_on(environment, given);
+    const auto found = GymnasiumTask::defaults(environment, given);
     probe_steps = found.probe_steps;
     return found.settings;
   });
   std::ranges::copy(describe_probe(probe_steps), std::back_inserter(plan.notes));
-  const Config& config = plan.config;
-  const rl::HostEnvironment segmented = suited(environment, config, plan.given);
-  std::string name = config.gymnasium.value_or("");
-  const std::string description = describe(segmented, name);
-  std::ranges::replace_if(
-      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
-  // The check needs both devices to play the same episodes, which only the simulator promises.
-  const auto check = [&](Device device, RunSize size) {
-    return self_check(device, Task(config).simulator, config.training, size, callbacks);
-  };
-  Run run = carry_out(plan, {segmented, name, description, check}, callbacks);
+  require_kind(kGymnasiumTask, plan.given);
+  Run run = carry_out(plan, std::make_shared<const GymnasiumTask>(environment, plan.config), callbacks);
   run.probe_steps = probe_steps;
   return run;
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/threads.h"
+#include "kernels/cpu/threads.h"
 #include "lab/runs/run_folder.h"
 
 namespace acerlab::lab {
@@ -40,7 +40,7 @@ std::optional<double> checkpoint_seconds(const Settings& given) {
   return given.at("checkpoint-seconds").number<double>(kNotNegative);
 }
 
-TrainingLoop::TrainingLoop(Population seeds, rl::Trainer& trainer, const Hardware& hardware)
+TrainingLoop::TrainingLoop(SeedGroup seeds, rl::Trainer& trainer, const Hardware& hardware)
     : seeds_(std::move(seeds)), trainer_(trainer), hardware_(hardware), checkpoints_(seeds_) {
   hardware_.threads = std::min(hardware.threads, static_cast<int>(seeds_.size()));
   for (const SeedRun& seed : seeds_) {
@@ -53,14 +53,11 @@ TrainingLoop::TrainingLoop(Population seeds, rl::Trainer& trainer, const Hardwar
 void TrainingLoop::resume() {
   trainer_.restore([this](int learner) {
     auto [record, file] = seeds_[learner].folder.read_checkpoint();
-    std::vector<Curve::Point>& points = curves_[learner].points = record.curve.points;
+    std::vector<Snapshot>& snapshots = curves_[learner].snapshots = record.curve.snapshots;
     // A shorter run ended with a snapshot that this one may not have.
-    const int before = points.size() > 1 ? points[points.size() - 2].dialogues : 0;
-    curves_[learner].diagnostics = record.curve.diagnostics;
-    if (!points.empty() && points.back().dialogues != next_snapshot(before)) {
-      curves_[learner].diagnostics.erase(points.back().dialogues);
-      points.pop_back();
-    }
+    const int before = snapshots.size() > 1 ? snapshots[snapshots.size() - 2].played : 0;
+    if (!snapshots.empty() && snapshots.back().played != next_snapshot(before)) snapshots.pop_back();
+    played_ = record.played;
     return std::move(file);
   });
   for (const int learner : trainer_.diverged()) curves_[learner].diverged = true;
@@ -70,10 +67,10 @@ void TrainingLoop::resume() {
 // Snapshots and checkpoints are jobs that run beside the training where they can. There is at most one of
 // each.
 void TrainingLoop::train(int stop, std::optional<double> interval, const Hooks& hooks) {
-  int played = dialogues();
+  int played = this->played();
   // A run that has been cut down to what it had trained lacks only its last test.
-  std::shared_future<Snapshot> snapshot =
-      begin_snapshot(played, played == schedule().dialogues && !complete());
+  std::shared_future<Evaluated> snapshot =
+      begin_snapshot(played, played == schedule().length() && !complete());
   std::future<double> checkpoints;
   double checkpoint_cost = kGuessedCheckpointSeconds * static_cast<double>(seeds_.size());
   Stopwatch since_checkpoint;
@@ -86,10 +83,12 @@ void TrainingLoop::train(int stop, std::optional<double> interval, const Hooks& 
     const bool alone = !snapshot.valid() && !checkpoints.valid();
     during(fmt::format("training on {}s {} to {}{}", schedule().unit(), played + 1, played + count,
                        alone ? "" : ", or the snapshot beside it"),
-           hardware_.device, [&] { trainer_.train(count); });
-    played += count;
+           hardware_.device,
+           [&] { schedule().steps ? trainer_.train_to_steps(played + count) : trainer_.train(count); });
+    played_ = played += count;
     // The first steps have small batches, so a pace is trusted only twice as far.
-    stride = static_cast<int>(std::clamp(count * kStrideSeconds / pace.seconds(), 1.0, 2.0 * stride));
+    stride = static_cast<int>(
+        std::clamp(count * kStrideSeconds / pace.seconds(), 1.0, std::min(2.0 * stride, 1e9)));
 
     if (played == due) {
       finish_snapshot(snapshot, hooks);
@@ -115,7 +114,7 @@ void TrainingLoop::train(int stop, std::optional<double> interval, const Hooks& 
 
 bool TrainingLoop::complete() const {
   return std::ranges::all_of(curves_, [this](const Curve& curve) {
-    return curve.diverged || curve.dialogues() == schedule().dialogues;
+    return curve.diverged || curve.played() == schedule().length();
   });
 }
 
@@ -124,22 +123,22 @@ void TrainingLoop::finish(Keep keep) const {
   if (keep == Keep::kResult) {
     write_times();
   } else {
-    begin_checkpoints(dialogues(), {}).get();
+    begin_checkpoints(played(), {}).get();
   }
-  parallel_for(static_cast<int>(seeds_.size()), hardware_.threads, [&](int i) {
-    seeds_[i].folder.offer_result({fingerprints_[i], curves_[i], curves_[i].dialogues()});
+  kernels::cpu::parallel_for(static_cast<int>(seeds_.size()), hardware_.threads, [&](int i) {
+    seeds_[i].folder.offer_result({fingerprints_[i], curves_[i], curves_[i].played()});
     if (keep == Keep::kResult) std::filesystem::remove(seeds_[i].folder.checkpoint());
   });
 }
 
 int TrainingLoop::next_snapshot(int played) const {
   const int every = schedule().eval_every;
-  return std::min(whole_steps((played / every + 1) * every), schedule().dialogues);
+  return std::min(whole_steps((played / every + 1) * every), schedule().length());
 }
 
-int TrainingLoop::whole_steps(int dialogues) const {
-  const int step = schedule().training.episodes_per_step;
-  return (dialogues + step - 1) / step * step;
+int TrainingLoop::whole_steps(int played) const {
+  const int step = schedule().granularity();
+  return (played + step - 1) / step * step;
 }
 
 template <class Read>
@@ -157,22 +156,23 @@ auto TrainingLoop::read_learners(rl::Trainer::CopyFor purpose, const std::string
 }
 
 // A learner that has diverged keeps its last good policy.
-std::shared_future<TrainingLoop::Snapshot> TrainingLoop::begin_snapshot(int played, bool evaluates) const {
+std::shared_future<TrainingLoop::Evaluated> TrainingLoop::begin_snapshot(int played, bool evaluates) const {
   const std::vector<rl::Diagnostics> diagnostics =
       evaluates ? trainer_.diagnostics() : std::vector<rl::Diagnostics>();
+  const std::vector<rl::Counters> counters = trainer_.counters();
   // A longer run would not have the snapshot that only ends this one.
-  const bool is_regular = played % schedule().eval_every < schedule().training.episodes_per_step;
+  const bool is_regular = played % schedule().eval_every < schedule().granularity();
   if (evaluates && is_regular) trainer_.clear_diagnostics();
-  const auto take = [this, played, evaluates, is_regular, diagnostics,
+  const auto take = [this, played, evaluates, is_regular, diagnostics, counters,
                      curves = curves_](const rl::Trainer& learners) {
-    Snapshot found{.curves = curves, .dialogues = played};
+    Evaluated found{.curves = curves};
     for (const int learner : newly_diverged(learners, curves)) {
       found.curves[learner].diverged = true;
       found.lost.push_back(curves[learner].seed);
     }
     const std::vector<rl::Policy> policies = learners.policies();
     std::future written = std::async(std::launch::async, [&] {
-      parallel_for(static_cast<int>(policies.size()), hardware_.threads, [&](int learner) {
+      kernels::cpu::parallel_for(static_cast<int>(policies.size()), hardware_.threads, [&](int learner) {
         if (!found.curves[learner].diverged)
           seeds_[learner].folder.offer_policy(policies[learner],
                                               {.settings = fingerprints_[learner], .played = played});
@@ -180,18 +180,17 @@ std::shared_future<TrainingLoop::Snapshot> TrainingLoop::begin_snapshot(int play
     });
     Scores all;
     if (evaluates && !std::ranges::all_of(found.curves, &Curve::diverged))
-      all = scores_of(learners.seeds(), learners.evaluate(schedule().eval_dialogues));
+      all = scores_of(learners.seeds(), learners.evaluate(schedule().eval_episodes));
     written.get();
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (found.curves[i].diverged) continue;
-      found.curves[i].points.push_back({played, all[i].score});
-      found.curves[i].diagnostics[played] = diagnostics[i];
-      found.scores.push_back(all[i]);
+      found.snapshots[all[i].seed] =
+          found.curves[i].snapshots.emplace_back(Snapshot{played, all[i].score, counters[i], diagnostics[i]});
     }
-    parallel_for(static_cast<int>(all.size()), hardware_.threads, [&](int i) {
+    kernels::cpu::parallel_for(static_cast<int>(all.size()), hardware_.threads, [&](int i) {
       if (!found.curves[i].diverged)
         seeds_[i].folder.offer_best(
-            policies[i], {fingerprints_[i], {.points = found.curves[i].points}, played}, is_regular);
+            policies[i], {fingerprints_[i], {.snapshots = found.curves[i].snapshots}, played}, is_regular);
     });
     return found;
   };
@@ -199,17 +198,17 @@ std::shared_future<TrainingLoop::Snapshot> TrainingLoop::begin_snapshot(int play
                        fmt::format("the snapshot after {}", counted(played, schedule().unit())), take);
 }
 
-void TrainingLoop::finish_snapshot(std::shared_future<Snapshot>& snapshot, const Hooks& hooks) {
+void TrainingLoop::finish_snapshot(std::shared_future<Evaluated>& snapshot, const Hooks& hooks) {
   if (!snapshot.valid()) return;
-  const auto [curves, lost, played, scores] = std::exchange(snapshot, {}).get();
+  const auto [curves, lost, snapshots] = std::exchange(snapshot, {}).get();
   curves_ = curves;
   if (!lost.empty()) hooks.diverged(lost);
-  if (!scores.empty()) hooks.snapshot(played, scores);
+  if (!snapshots.empty()) hooks.snapshot(snapshots);
 }
 
 // Divergence is left for a snapshot to report first, so that its outcome does not depend on the clock.
 std::future<double> TrainingLoop::begin_checkpoints(int played,
-                                                    const std::shared_future<Snapshot>& snapshot) const {
+                                                    const std::shared_future<Evaluated>& snapshot) const {
   const auto write = [this, played, snapshot, reported = curves_](const rl::Trainer& learners) {
     const std::vector<Curve>& curves = snapshot.valid() ? snapshot.get().curves : reported;
     const Stopwatch cost;
@@ -229,8 +228,8 @@ std::future<double> TrainingLoop::begin_checkpoints(int played,
 void TrainingLoop::write_times() const {
   const double share = earlier_seconds_ + stopwatch_.seconds() / static_cast<double>(seeds_.size());
   const std::string model = hardware_.model();
-  parallel_for(static_cast<int>(seeds_.size()), hardware_.threads,
-               [&](int i) { seeds_[i].folder.write_time(share, model); });
+  kernels::cpu::parallel_for(static_cast<int>(seeds_.size()), hardware_.threads,
+                             [&](int i) { seeds_[i].folder.write_time(share, model); });
 }
 
 }  // namespace acerlab::lab

@@ -6,10 +6,8 @@
 
 #include "engine/error.h"
 #include "lab/runs/run_folder.h"
-#include "lab/runs/task.h"
-#include "lab/runs/transcripts.h"
+#include "lab/tasks/dialogues.h"
 #include "rl/transfer.h"
-#include "sim/language/examples.h"
 
 namespace acerlab::lab {
 namespace {
@@ -42,30 +40,12 @@ std::vector<std::string> take_weights(const Config& config, const rl::Spaces& sp
   return lines;
 }
 
-std::string pretrain(const Config& config, const sim::Simulator& simulator, rl::Trainer& trainer) {
-  const auto& [dialogues, transcripts, updates] = config.pretraining;
-  if (config.has_several_tables())
-    throw InputError("--pretrain imitates dialogues on one table; leave it out");
-  if (transcripts) {
-    const std::vector<rl::Example> examples = read_examples(simulator.model(), *transcripts);
-    trainer.pretrain([&](int /*learner*/) { return std::vector(examples); }, updates);
-    return fmt::format("imitated {} of {}", counted(examples.size(), "turn"), *transcripts);
-  }
-  const std::vector<std::uint64_t> seeds = trainer.seeds();
-  trainer.pretrain(
-      [&](int learner) {
-        return sim::handcrafted_examples(simulator.model(), seeds[learner], config.pretraining.dialogues);
-      },
-      updates);
-  return "imitated " + counted(dialogues, "handcrafted dialogue");
-}
-
-/// A shared policy may be good on the new table already, and the first few dialogues would undo that. So it
+/// A shared policy may be good on the new table already, and the first few episodes would undo that. So it
 /// goes on learning as it did, in smaller steps.
 void add_fine_tuning(const Settings& saved, Settings& defaults) {
   constexpr float kSmaller = 10;
-  const Config usual = configure(only(defaults, options_named({"algo", "preset"})));
-  defaults["learning-rate"] = usual.per_seed.front().learner.adam.learning_rate / kSmaller;
+  const Config plain = configure(only(defaults, options_named({"algo", "preset"})));
+  defaults["learning-rate"] = plain.per_seed.front().learner.adam.learning_rate / kSmaller;
   for (const char* const name :
        {"discount", "trace-lambda", "truncation", "entropy-weight", "reward-scale"}) {
     if (saved.contains(name)) defaults[name] = saved.at(name).items().front();
@@ -78,13 +58,9 @@ Settings warm_defaults(const Settings& given) {
   if (!given.contains("init-from")) return {};
   const RunFolder source = RunFolder::of_policies(given.at("init-from").text());
   const Settings saved_settings = exists(source.config()) ? source.settings() : Settings{};
-  if (!saved_settings.empty() && saved_settings.contains("gymnasium") != given.contains("gymnasium")) {
-    const auto kind = [](const Settings& run) {
-      return run.contains("gymnasium") ? "a Gymnasium environment" : "dialogues";
-    };
+  if (!saved_settings.empty() && &kind_of(saved_settings) != &kind_of(given))
     throw InputError("{} is a run on {}; give one on {} to start from", source.path().string(),
-                     kind(saved_settings), kind(given));
-  }
+                     kind_of(saved_settings).name, kind_of(given).name);
   Settings defaults = inherited_task(given, saved_settings);
   if (given.contains("domain")) defaults.erase("domain-rules");
 
@@ -94,9 +70,9 @@ Settings warm_defaults(const Settings& given) {
                      source.path().string(), policy.algorithm);
   const std::string& origin = given.at("init-from").origin;
   defaults["algo"] = given.contains("algo") ? given.at("algo") : Value(policy.algorithm).from(origin);
-  const Config usual = configure({{"algo", defaults.at("algo")}});
+  const Config plain = configure({{"algo", defaults.at("algo")}});
   // Q was learned at the preset's discount and scale of rewards.
-  if (usual.training.algorithm == policy.algorithm && saved_settings.contains("preset")) {
+  if (plain.training.algorithm == policy.algorithm && saved_settings.contains("preset")) {
     defaults["preset"] = saved_settings.at("preset");
     if (saved_settings.contains("gymnasium"))
       defaults["reward-scale"] = saved_settings.at("reward-scale").items().front();
@@ -110,17 +86,15 @@ Settings warm_defaults(const Settings& given) {
   }
   const Config saved{.training = {.architecture = policy.architecture}};
   for (const char* const name : {"network", "hidden", "payload-head"}) {
-    if (setting(name).applies(usual)) defaults[name] = setting(name).get(saved).from(origin);
+    if (setting(name).applies(plain)) defaults[name] = setting(name).get(saved).from(origin);
   }
   return defaults;
 }
 
-std::vector<std::string> warm_start(const Config& config, const rl::Environment& environment,
-                                    rl::Trainer& trainer) {
+std::vector<std::string> warm_start(const Config& config, const Task& task, rl::Trainer& trainer) {
   std::vector<std::string> lines;
-  if (config.init_from) lines = take_weights(config, environment.spaces(), trainer);
-  if (config.pretraining.wanted())
-    lines.push_back(pretrain(config, dynamic_cast<const sim::Simulator&>(environment), trainer));
+  if (config.init_from) lines = take_weights(config, task.environment().spaces(), trainer);
+  if (config.pretraining.wanted()) lines.push_back(task.pretrain(config, trainer));
   return lines;
 }
 

@@ -1,12 +1,11 @@
-// What comes before the first training dialogue: taking the weights of another run, and imitating dialogues.
+// What comes before the first training episode: taking the weights of another run, and imitating episodes.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "lab/settings/config.h"
+#include "lab/tasks/task.h"
 #include "rl/trainer.h"
-#include "sim/simulator.h"
 
 namespace acerlab::lab {
 
@@ -14,9 +13,7 @@ namespace acerlab::lab {
 /// Empty if `given` does not have it.
 Settings warm_defaults(const Settings& given);
 
-/// Does what `init-from` and `pretrain` ask for, and gives lines that say so. Only a sim::Simulator has
-/// dialogues to imitate.
-std::vector<std::string> warm_start(const Config& config, const rl::Environment& environment,
-                                    rl::Trainer& trainer);
+/// Does what `init-from` and `pretrain` ask for, and gives lines that say so.
+std::vector<std::string> warm_start(const Config& config, const Task& task, rl::Trainer& trainer);
 
 }  // namespace acerlab::lab

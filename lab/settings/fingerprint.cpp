@@ -11,19 +11,21 @@
 namespace acerlab::lab {
 namespace {
 
-constexpr const char* kEpsilonDialogues = "epsilon-dialogues";
+constexpr const char* kEpsilonEpisodes = "epsilon-dialogues";
 
 /// Unless it is given, epsilon falls over the whole run.
 std::string in_effect(const Fingerprint& settings, const std::string& name) {
   const std::string& text = settings.at(name);
-  return name == kEpsilonDialogues && text.empty() ? std::to_string(planned_dialogues(settings)) : text;
+  return name == kEpsilonEpisodes && text.empty() ? std::to_string(planned_length(settings)) : text;
 }
+
+bool is_length(const std::string& name) { return name == "dialogues" || name == "steps"; }
 
 }  // namespace
 
 Fingerprint fingerprint(const Config& config) {
   using enum Setting::Effect;
-  Fingerprint found;
+  Fingerprint found{{"gymnasium", ""}};  // so that a change to another kind of task is a difference
   for (const Setting& setting : all_settings()) {
     if ((setting.effect == kLearning || setting.effect == kScores) && setting.applies(config))
       found[setting.name] = setting.get(config).text();
@@ -41,25 +43,24 @@ Fingerprint of_weights(Fingerprint settings) {
 }
 
 Fingerprint of_any_length(Fingerprint settings) {
-  if (settings.contains(kEpsilonDialogues))
-    settings[kEpsilonDialogues] = in_effect(settings, kEpsilonDialogues);
-  settings.erase("dialogues");
+  if (settings.contains(kEpsilonEpisodes)) settings[kEpsilonEpisodes] = in_effect(settings, kEpsilonEpisodes);
+  std::erase_if(settings, [](const auto& entry) { return is_length(entry.first); });
   return settings;
 }
 
-int planned_dialogues(const Fingerprint& settings) {
-  const auto found = settings.find("dialogues");
-  int dialogues = 0;
-  if (found != settings.end())
-    std::from_chars(found->second.data(), found->second.data() + found->second.size(), dialogues);
-  return dialogues;
+int planned_length(const Fingerprint& settings) {
+  int length = 0;
+  for (const auto& [name, text] : settings) {
+    if (is_length(name)) std::from_chars(text.data(), text.data() + text.size(), length);
+  }
+  return length;
 }
 
 std::string difference(const Fingerprint& before, const Fingerprint& now, Growth growth) {
   const auto shown = [](const std::string& text) { return text.empty() ? "unset" : text; };
   for (const auto& [name, text] : before) {
     if (!now.contains(name) || in_effect(now, name) == in_effect(before, name)) continue;
-    if (name == "dialogues" && growth == Growth::kAllowed) continue;
+    if (is_length(name) && growth == Growth::kAllowed && !text.empty() && !now.at(name).empty()) continue;
     if (name == kGymnasiumArguments && (text.empty() || now.at(name).empty())) continue;
     if (name == kGymnasiumArguments)
       return "an environment with " + difference_of_arguments(text, now.at(name));

@@ -12,7 +12,7 @@ struct Config;
 using Fingerprint = std::map<std::string, std::string>;
 /// One more key, which `fingerprint_with_files` in lab/runs/run_folder.h gives a checksum.
 inline constexpr const char* kInputFiles = "files";
-/// A setting that counts only where both fingerprints have it, since earlier releases did not record it.
+/// This setting is compared only where both fingerprints have it, so a user can delete it to accept a change.
 inline constexpr const char* kGymnasiumArguments = "gymnasium-arguments";
 
 /// Of a config that has one seed.
@@ -23,10 +23,10 @@ Fingerprint of_weights(Fingerprint settings);
 /// The same for a run of any length that explores as this one does.
 Fingerprint of_any_length(Fingerprint settings);
 
-/// 0 if it does not say.
-int planned_dialogues(const Fingerprint& settings);
+/// Returns the run's length in the unit of its budget, or 0 if the fingerprint does not have it.
+int planned_length(const Fingerprint& settings);
 
-/// Whether a run may have been planned for another number of dialogues before.
+/// Whether a run may have been planned for another number of episodes before.
 enum class Growth { kRefused, kAllowed };
 
 /// Such as "--env 1, not 3", for the first setting of `before` that differs. Empty if none does.

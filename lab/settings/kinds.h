@@ -22,6 +22,10 @@ struct Declared : Setting {
     read_by = [feature](const rl::Algorithm& algorithm) { return algorithm.has(feature); };
     return std::move(*this);
   }
+  Declared also(std::string other_name) && {
+    alias = std::move(other_name);
+    return std::move(*this);
+  }
   Declared decides(Effect only) && {
     effect = only;
     return std::move(*this);
@@ -96,26 +100,33 @@ Declared choice(Option option, const std::vector<std::string>& names, auto field
   return custom(std::move(option), Type::kText, "", set, get);
 }
 
+/// Calls `set(seed, item)` with the one item of the value for each seed, or with each seed's own.
+void set_each_seed(Config& config, const Value& value, const auto& set) {
+  const std::vector<Value> items = value.items();
+  const std::size_t seeds = config.per_seed.size();
+  for (std::size_t i = 0; i < std::max(seeds, items.size()); ++i)
+    set(config.per_seed[i % seeds], items[i % items.size()]);
+  if (items.size() == 1 || items.size() == seeds) return;
+  throw InputError("{0} has {1} values for {2}; give one value, one a seed, or --seeds {1}", value.origin,
+                   items.size(), counted(seeds, "seed"));
+}
+
+/// Returns a list of what `get` gives for each seed, or one value if all the seeds have the same.
+Value get_each_seed(const Config& config, const auto& get) {
+  std::vector<Value> each;
+  for (Config::Seed seed : config.per_seed) each.emplace_back(get(seed));
+  return std::ranges::adjacent_find(each, std::not_equal_to(), &Value::text) == each.end() ? each.front()
+                                                                                           : Value(each);
+}
+
 /// One number for all the seeds, or one for each.
 template <class T = float>
 Declared per_seed(Option option, Range range, auto field) {
   const auto set = [=](Config& config, const Value& value) {
-    const std::vector<Value> items = value.items();
-    const std::size_t seeds = config.per_seed.size();
-    for (std::size_t i = 0; i < std::max(seeds, items.size()); ++i)
-      field(config.per_seed[i % seeds]) = items[i % items.size()].number<T>(range);
-    if (items.size() == 1 || items.size() == seeds) return;
-    throw InputError("{0} has {1} values for {2}; give one value, one a seed, or --seeds {1}", value.origin,
-                     items.size(), counted(seeds, "seed"));
+    set_each_seed(config, value,
+                  [&](Config::Seed& seed, const Value& item) { field(seed) = item.number<T>(range); });
   };
-  const auto get = [=](const Config& config) {
-    const std::vector<Config::Seed>& seeds = config.per_seed;
-    if (std::ranges::adjacent_find(seeds, std::not_equal_to(), field) == seeds.end())
-      return Value(field(seeds.front()));
-    std::vector<Value> each;
-    for (const Config::Seed& seed : seeds) each.emplace_back(field(seed));
-    return Value(each);
-  };
+  const auto get = [=](const Config& config) { return get_each_seed(config, field); };
   Declared setting = custom(std::move(option), kTypeOf<T>, range.text(), set, get);
   setting.takes_list = setting.per_seed = true;
   return setting;

@@ -9,7 +9,8 @@
 namespace acerlab::lab {
 
 bool Setting::applies(const Config& config) const {
-  return read_by(rl::algorithm_named(config.training.algorithm));
+  return (task == nullptr || task == &config.kind()) &&
+         read_by(rl::algorithm_named(config.training.algorithm));
 }
 
 std::vector<std::string> Setting::readers() const {
@@ -33,10 +34,10 @@ Options options_named(const std::vector<std::string>& names) {
   return options;
 }
 
-Options task_options() {
+Options dialogue_options() {
   Options options;
   for (const Setting& setting : all_settings()) {
-    if (setting.scope == Setting::Scope::kDialogues) options.push_back(setting);
+    if (setting.task == &kDialogueTask) options.push_back(setting);
   }
   return options;
 }
@@ -69,6 +70,24 @@ Settings checked(const Settings& given, const Options& options, const std::strin
   return found;
 }
 
+void add_weaker(Settings& given, Settings weaker) {
+  if (given.contains("steps")) weaker.erase("dialogues");
+  if (given.contains("dialogues")) weaker.erase("steps");
+  given.merge(weaker);
+}
+
+const TaskKind& kind_of(const Settings& given) {
+  return given.contains("gymnasium") ? kGymnasiumTask : kDialogueTask;
+}
+
+void require_kind(const TaskKind& kind, const Settings& given) {
+  for (const Setting& setting : all_settings()) {
+    if (setting.task != nullptr && setting.task != &kind && given.contains(setting.name))
+      throw InputError("{} is for a run on {}; {}", given.at(setting.name).origin, setting.task->name,
+                       setting.task->advice);
+  }
+}
+
 std::string message_of(const InputError& error) {
   const auto* const mismatch = dynamic_cast<const rl::Mismatch*>(&error);
   if (mismatch == nullptr) return error.what();
@@ -76,9 +95,10 @@ std::string message_of(const InputError& error) {
     using enum rl::Mismatch::Remedy;
     case kCpu: return mismatch->cause + "; give --device cpu";
     case kSlotsHead: return mismatch->cause + "; use --payload-head slots";
-    case kNoPayloads: return mismatch->cause + "; on dialogues use --actions summary";
+    case kNoPayloads: return mismatch->cause + "; with the simulator, use --actions summary";
     case kFewerInputs: return mismatch->cause + "; give --belief slot-free or enriched, or fewer units";
-    case kNodes: return mismatch->cause + "; on dialogues leave out --belief, or else give --network flat";
+    case kNodes:
+      return mismatch->cause + "; with the simulator, leave out --belief, or else give --network flat";
     case kTransfer:
       return mismatch->cause + ". Use the task that it was trained on, or adapt it with train --init-from";
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/error.h"
+#include "lab/settings/task_kind.h"
 #include "lab/settings/value.h"
 
 namespace acerlab::rl {
@@ -23,9 +24,10 @@ struct Option {
   std::string placeholder;  ///< what help calls its value, such as "N"; empty for a switch
   std::string help;
   Type type = placeholder.empty() ? Type::kSwitch : Type::kText;
-  std::string usual;  ///< the default, for help
+  std::string default_text;  ///< the default, for help
   bool takes_list = false;
   std::string heading = "Options";  ///< in help and in config.toml; it decides nothing
+  std::string alias;                ///< another name for it, on tasks whose training counts segments
 };
 using Options = std::vector<Option>;
 
@@ -38,18 +40,16 @@ struct Setting : Option {
     kDefaults,  ///< only where other settings start
     kSpeed,     ///< only how the same sums are done, so a resumed run may change it
   };
-  /// The runs that have it.
-  enum class Scope { kAll, kDialogues, kGymnasium };
 
-  /// Whether the config's algorithm reads it.
+  /// Whether the config's task has it, and its algorithm reads it.
   bool applies(const Config& config) const;
   /// The names of the algorithms that do.
   std::vector<std::string> readers() const;
 
   std::string values;  ///< its range or its choices, in words
   Effect effect = Effect::kLearning;
-  Scope scope = Scope::kAll;
-  bool per_seed = false;  ///< whether its list has a value for each seed
+  const TaskKind* task = nullptr;  ///< the only kind of task that has it, if not all do
+  bool per_seed = false;           ///< whether its list has a value for each seed
   std::function<bool(const rl::Algorithm&)> read_by = [](const rl::Algorithm& /*any*/) { return true; };
   /// For one that may name a file: the absolute path of what `text` names from `folder`.
   std::string (*locate)(const std::string& text, const std::filesystem::path& folder) = nullptr;
@@ -64,8 +64,8 @@ const Setting& setting(const std::string& name);
 
 /// The settings of these names.
 Options options_named(const std::vector<std::string>& names);
-/// Those that say what dialogues are about, and with whom.
-Options task_options();
+/// Returns the settings that only the dialogue task has.
+Options dialogue_options();
 inline Options hardware_options() { return options_named({"device", "kernels", "threads"}); }
 Options operator+(Options first, const Options& second);
 
@@ -74,6 +74,14 @@ Settings only(Settings given, const Options& options);
 /// With dashes for underscores in the names, and an origin for each value. An InputError, which names
 /// `function`, for a name that is not among the options.
 Settings checked(const Settings& given, const Options& options, const std::string& function);
+
+/// Adds those of `weaker` that `given` does not overrule. A length in either unit overrules one in the other.
+void add_weaker(Settings& given, Settings weaker);
+
+/// Returns the kind of task that the settings are for.
+const TaskKind& kind_of(const Settings& given);
+/// Throws InputError if any of the settings belongs to another kind of task.
+void require_kind(const TaskKind& kind, const Settings& given);
 
 /// The error's message. Where `rl` gave a remedy in its own terms, this names the setting instead.
 std::string message_of(const InputError& error);

@@ -3,7 +3,9 @@
 
 #include <mutex>
 
+#include "lab/settings/fingerprint.h"
 #include "lab/settings/kinds.h"
+#include "lab/settings/presets.h"
 
 #define FIELD ACERLAB_FIELD
 
@@ -17,9 +19,9 @@ using Path = std::filesystem::path;
 constexpr Range kWidths{1, 16384};
 // Keeps the first weights finite.
 constexpr Range kDeviations{0, 1000, true};
-// Keeps counts of turns, 25 a dialogue, within an int.
-constexpr Range kHeldDialogues{1, 1e7};
-constexpr Range kRunDialogues{1, 1e9};
+// Keeps counts of turns within an int.
+constexpr Range kHeldEpisodes{1, 1e7};
+constexpr Range kRunLength{1, 1e9};
 constexpr double kLargestFloat = 3e38;
 
 /// A built-in domain keeps its name.
@@ -66,20 +68,20 @@ Declared domains(Option option) {
 }
 
 Declared pretrain(Option option) {
-  static constexpr Range kDialogues{0, 1e5};
+  static constexpr Range kImitated{0, 1e5};
   const auto set = [](Config& config, const Value& value) {
     if (is_count(value.text())) {
-      config.pretraining.dialogues =
-          Value::parse(value.text(), Type::kInteger).from(value.origin).number<int>(kDialogues);
+      config.pretraining.episodes =
+          Value::parse(value.text(), Type::kInteger).from(value.origin).number<int>(kImitated);
     } else {
       config.pretraining.transcripts = locate_file(value.text(), "");
     }
   };
   const auto get = [](const Config& config) {
     return config.pretraining.transcripts ? Value(config.pretraining.transcripts)
-                                          : Value(config.pretraining.dialogues);
+                                          : Value(config.pretraining.episodes);
   };
-  return custom(std::move(option), Type::kCountOrPath, kDialogues.text(), set, get)
+  return custom(std::move(option), Type::kCountOrPath, kImitated.text(), set, get)
       .located_by([](const std::string& text, const Path& folder) {
         return is_count(text) ? text : locate_file(text, folder);
       });
@@ -93,11 +95,24 @@ Declared seeds(Option option) {
                 [](const Config& config) { return config.per_seed.size(); });
 }
 
-Declared algorithm(Option option) {
-  const std::vector<std::string> names = Setting().readers();
+/// The field holds one of the names, which take the place of {} in the help.
+Declared named(Option option, const std::vector<std::string>& names, auto field) {
   option.help = fmt::format(fmt::runtime(option.help), alternatives(names));
-  return plain(std::move(option), Type::kText, "", FIELD(training.algorithm),
+  return plain(std::move(option), Type::kText, "", field,
                [=](const Value& value) { return names[value.choice(names)]; });
+}
+
+std::vector<std::string> preset_names() {
+  std::vector<std::string> names;
+  for (const Preset& preset : presets()) names.push_back(preset.name);
+  return names;
+}
+
+/// The budget in episodes is not set where there is one in steps.
+Declared episodes(Option option) {
+  Declared setting = number(std::move(option), kRunLength, FIELD(episodes));
+  setting.get = [](const Config& config) { return config.steps ? Value() : Value(config.episodes); };
+  return setting;
 }
 
 std::string read_device(const Value& value) {
@@ -119,36 +134,41 @@ Declared no_graph(Option option) {
       [](const Config& config) { return !config.training.recorded; });
 }
 
-/// A setting that algorithms declare for themselves. Each that has it has its own default.
-Declared own_setting(const rl::Knob& knob) {
-  const auto read_by = [name = knob.name](const rl::Algorithm& algorithm) {
-    return std::ranges::count(algorithm.knobs, name, &rl::Knob::name) > 0;
+/// A hyperparameter that some algorithms declare for themselves. Each of them has its own default.
+Declared own_setting(const rl::Hyperparameter& own) {
+  const bool is_choice = !own.choices.empty();
+  const Range range{own.low, own.high, own.excludes_low};
+  const auto read_by = [name = own.name](const rl::Algorithm& algorithm) {
+    return std::ranges::count(algorithm.knobs, name, &rl::Hyperparameter::name) > 0;
   };
-  const bool named = !knob.choices.empty();
-  const Range range{knob.low, knob.high};
   const auto set = [=](Config& config, const Value& value) {
-    config.training.knobs[knob.name] = named        ? static_cast<double>(value.choice(knob.choices))
-                                       : knob.whole ? value.number<int>(range)
-                                                    : value.number<double>(range);
+    const auto set_one = [&](Config::Seed& seed, const Value& item) {
+      seed.learner.knobs[own.name] = is_choice   ? static_cast<double>(item.choice(own.choices))
+                                     : own.whole ? item.number<int>(range)
+                                                 : item.number<double>(range);
+    };
+    if (own.may_vary()) return set_each_seed(config, value, set_one);
+    for (Config::Seed& seed : config.per_seed) set_one(seed, value);
   };
   const auto get = [=](const Config& config) {
     if (!read_by(rl::algorithm_named(config.training.algorithm))) return Value();
-    const double value = rl::knob(config.training, knob.name);
-    const auto whole = static_cast<int>(value);
-    return named ? Value(knob.choices.at(whole)) : knob.whole ? Value(whole) : Value(value);
+    return get_each_seed(config, [&](const Config::Seed& seed) {
+      const double value = rl::hyperparameter(config.training, seed.learner, own.name);
+      return is_choice   ? Value(own.choices.at(static_cast<int>(value)))
+             : own.whole ? Value(static_cast<int>(value))
+                         : Value(value);
+    });
   };
-  const std::string placeholder = named        ? fmt::to_string(fmt::join(knob.choices, "|"))
-                                  : knob.whole ? "N"
-                                               : "X";
-  Declared setting = custom({knob.name, placeholder, knob.help},
-                            named        ? Type::kText
-                            : knob.whole ? Type::kInteger
-                                         : Type::kReal,
-                            named ? alternatives(knob.choices) : range.text(), set, get);
+  Declared setting = is_choice ? custom({own.name, fmt::to_string(fmt::join(own.choices, "|")), own.help},
+                                        Type::kText, alternatives(own.choices), set, get)
+                               : custom({own.name, own.whole ? "N" : "X", own.help},
+                                        own.whole ? Type::kInteger : Type::kReal, range.text(), set, get);
+  setting.takes_list = setting.per_seed = own.may_vary();
   setting.read_by = read_by;
   for (Config config; const std::string& name : setting.readers()) {
     config.training.algorithm = name;
-    setting.usual += fmt::format("{}{}: {}", setting.usual.empty() ? "" : ", ", name, get(config).text());
+    setting.default_text +=
+        fmt::format("{}{}: {}", setting.default_text.empty() ? "" : ", ", name, get(config).text());
   }
   return setting;
 }
@@ -156,9 +176,20 @@ Declared own_setting(const rl::Knob& knob) {
 std::vector<Declared> own_settings() {
   std::vector<Declared> all;
   for (const rl::Algorithm& algorithm : rl::algorithms()) {
-    for (const rl::Knob& knob : algorithm.knobs) {
-      if (std::ranges::count(all, knob.name, &Setting::name) == 0) all.push_back(own_setting(knob));
+    for (const rl::Hyperparameter& own : algorithm.knobs) {
+      if (std::ranges::count(all, own.name, &Setting::name) == 0) all.push_back(own_setting(own));
     }
+  }
+  return all;
+}
+
+std::vector<Declared> common_settings() {
+  std::vector<Declared> all;
+  for (const rl::Hyperparameter& common : rl::common_hyperparameters()) {
+    const auto field = [&common](Config::Seed& seed) -> float& { return common.field(seed.learner); };
+    all.push_back(
+        per_seed({common.name, "X", common.help}, {common.low, common.high, common.excludes_low}, field)
+            .needs(common.feature));
   }
   return all;
 }
@@ -166,39 +197,39 @@ std::vector<Declared> own_settings() {
 std::vector<Setting> declare_settings() {
   using enum rl::Feature;
   using enum Setting::Effect;
-  using enum Setting::Scope;
+  constexpr const TaskKind* kAll = nullptr;
   std::vector<Setting> all;
-  const auto add = [&](const char* heading, Setting::Scope scope, std::vector<Declared> settings) {
+  const auto add = [&](const char* heading, const TaskKind* task, std::vector<Declared> settings) {
     for (Setting& setting : settings) {
       if (canonical(setting.name) != setting.name ||
           std::ranges::count(all, setting.name, &Setting::name) > 0)
         throw InputError("a setting cannot be called {:?}; give it a new name, in lower case and with dashes",
                          setting.name);
       setting.heading = heading;
-      setting.scope = scope;
-      if (setting.usual.empty() && setting.type != Type::kSwitch)
-        setting.usual = setting.get(Config()).text();
+      setting.task = task;
+      if (setting.default_text.empty() && setting.type != Type::kSwitch)
+        setting.default_text = setting.get(Config()).text();
       all.push_back(std::move(setting));
     }
   };
   // clang-format off
   add("Run", kAll, {
-      choice<Preset>({"preset", "NAME", "Where settings start: {}"}, {"default", "thesis", "tuned", "general", "gymnasium"}, FIELD(preset))
-          .decides(kDefaults),
+      named({"preset", "NAME", "Where settings start: {}"}, preset_names(), FIELD(preset)).decides(kDefaults),
       path({"init-from", "DIR", "Start from this run's policies, or general, and by default on its task"},
            locate_run, FIELD(init_from)).needs(kNetwork),
       pretrain({"pretrain", "N|FILE", "First imitate N handcrafted dialogues, or a file of transcripts"})
           .needs(kNetwork),
       number({"pretrain-updates", "N", "Updates spent on that"}, {1, 1e7}, FIELD(pretraining.updates))
           .needs(kNetwork),
-      number({"dialogues", "N", "Training dialogues of each seed"}, kRunDialogues, FIELD(dialogues)),
+      episodes({"dialogues", "N", "Training dialogues of each seed"}).also("segments"),
+      number({"steps", "N", "Environment steps of each seed, in place of those"}, kRunLength, FIELD(steps)),
       number<std::int64_t>({"seed", "S", "The first seed"}, kSeeds, FIELD(seed)),
       seeds({"seeds", "K", "Train the seeds S to S + K - 1"}),
-      number({"eval-every", "N", "Dialogues between snapshots"}, kRunDialogues, FIELD(eval_every))
+      number({"eval-every", "N", "Dialogues between snapshots; with --steps, steps"}, kRunLength, FIELD(eval_every))
           .decides(kScores),
-      number({"eval-dialogues", "N", "Test dialogues of each snapshot"}, kTestDialogues, FIELD(eval_dialogues))
-          .decides(kScores)});
-  add("Gymnasium (from Python only)", kGymnasium, {
+      number({"eval-dialogues", "N", "Test dialogues of each snapshot"}, kTestEpisodes, FIELD(eval_episodes))
+          .also("eval-episodes").decides(kScores)});
+  add("Gymnasium (from Python only)", &kGymnasiumTask, {
       text({"gymnasium", "ID", "The environment that was given to acerlab.train"}, FIELD(gymnasium)),
       number({"segment-steps", "N", "The most steps in a segment"}, {1, 10'000}, FIELD(segment_steps)),
       text({kGymnasiumArguments, "TEXT", "That environment's arguments and wrappers, as acerlab.train found them"},
@@ -207,7 +238,7 @@ std::vector<Setting> declare_settings() {
                      {-kLargestFloat, kLargestFloat}, FIELD(observation_shift)),
       numbers<float>({"observation-scale", "X,...", "By which that is then divided; by default from its bounds"},
                      {0, kLargestFloat, true}, FIELD(observation_scale))});
-  add("Task", kDialogues, {
+  add("Task", &kDialogueTask, {
       domains({"domain", "NAME|FILE", "restaurants, random, a table as X.csv, or PyDial's X-rules.json; or a list"}),
       number<std::int64_t>({"table-seed", "S", "The seed from which random makes its tables"}, kSeeds,
                            FIELD(table_seed)),
@@ -229,7 +260,7 @@ std::vector<Setting> declare_settings() {
       numbers({"skip-lines", "N,...", "Lines of the table that are not data"}, kCount,
                     FIELD(columns.skipped_lines)),
       number({"domain-rules", "1..4", "4 reads a domain's file as today, and the others as earlier releases did"},
-             {1, sim::kLatestRules}, FIELD(columns.rules)),
+             {1, kCurrentDomainRules}, FIELD(domain_rules)),
       choice<sim::BeliefKind>({"belief", "KIND", "{}; by default compact for a table and else full"},
                               {"full", "compact", "situated", "slot-free", "enriched", "per-slot"},
                               FIELD(task.belief)),
@@ -244,7 +275,7 @@ std::vector<Setting> declare_settings() {
       number<float>({"slot-cost", "X", "Charge for each slot stated that the user had not brought up"}, {0, 20},
                     FIELD(task.slot_cost))});
   add("Learner", kAll, {
-      algorithm({"algo", "NAME", "{}; each has defaults of its own"}),
+      named({"algo", "NAME", "{}; each has defaults of its own"}, Setting().readers(), FIELD(training.algorithm)),
       choice<rl::NetworkKind>({"network", "KIND", "{}: weights for each slot, or the same for all slots and tables"},
                               {"flat", "shared"}, FIELD(training.architecture.network)).needs(kNetwork),
       choice<rl::PayloadHead>({"payload-head", "KIND", "An output a payload, or a slot: {}"}, {"joint", "slots"},
@@ -257,44 +288,27 @@ std::vector<Setting> declare_settings() {
                         FIELD(training.trace)).needs(kTraces),
       choice<rl::TrustRegion>({"trust-region", "KIND", "Where it is taken: {}"}, {"parameter", "state", "off"},
                               FIELD(training.trust_region)).needs(kTrustRegion),
+      choice<bool>({"target-bounds", "KIND", "{}: whether targets are kept to returns that the rewards seen allow"},
+                   {"off", "on"}, FIELD(training.bounds_targets)).needs(kTraces),
       choice<rl::Acting>({"acting", "KIND", "When not exploring: {}"}, {"greedy", "sampled"}, FIELD(training.acting))
           .needs(kActing),
       choice<rl::Exploring>({"exploring", "KIND", "Which actions exploration finds equally likely: {}"},
                             {"summary", "master"}, FIELD(training.exploring)).needs(kReplay),
-      number({"batch-dialogues", "N", "Dialogues drawn for an update"}, kHeldDialogues,
-             FIELD(training.batch_episodes)).needs(kReplay),
-      number({"replay-dialogues", "N", "Dialogues that replay holds"}, kHeldDialogues,
-             FIELD(training.replay_episodes)).needs(kReplay),
-      number({"dialogues-per-step", "N", "Dialogues played side by side in a step"}, kHeldDialogues,
-             FIELD(training.episodes_per_step)).needs(kNetwork),
+      number({"batch-dialogues", "N", "Dialogues drawn for an update"}, kHeldEpisodes,
+             FIELD(training.batch_episodes)).also("batch-segments").needs(kReplay),
+      number({"replay-dialogues", "N", "Dialogues that replay holds"}, kHeldEpisodes,
+             FIELD(training.replay_episodes)).also("replay-segments").needs(kReplay),
+      number({"dialogues-per-step", "N", "Dialogues played side by side in a step"}, kHeldEpisodes,
+             FIELD(training.episodes_per_step)).also("segments-per-step").needs(kNetwork),
       number({"updates", "N", "Updates after the dialogues of a step"}, {1, 1000},
              FIELD(training.updates_per_step)).needs(kReplay)});
-  add("Scalars (one value, or a list with one a seed)", kAll, {
-      per_seed({"discount", "X", "Gamma"}, kFraction, FIELD(learner.acer.discount)).needs(kDiscount),
-      per_seed({"trace-lambda", "X", "Lambda, the decay of the trace"}, kFraction,
-               FIELD(learner.acer.trace_lambda)).needs(kLambda),
-      per_seed({"truncation", "X", "c, the cap on importance weights"}, kNotNegative,
-               FIELD(learner.acer.truncation)).needs(kTruncation),
-      per_seed({"trust-delta", "X", "Delta, the bound of the trust region"}, kNotNegative,
-               FIELD(learner.acer.trust_delta)).needs(kTrustRegion),
-      per_seed({"average-decay", "X", "Beta, the decay of the average network"}, kFraction,
-               FIELD(learner.adam.average_decay)).needs(kAverageNetwork),
-      per_seed({"entropy-weight", "X", "Weight of the policy's entropy"}, kNotNegative,
-               FIELD(learner.acer.entropy_weight)).needs(kEntropy),
-      per_seed({"critic-weight", "X", "Weight of the critic's squared error"}, kNotNegative,
-               FIELD(learner.acer.critic_weight)).needs(kCritic),
-      per_seed({"reward-scale", "X", "Factor on rewards in the update"}, kPositive,
-               FIELD(learner.acer.reward_scale)).needs(kRewardScale),
-      per_seed({"learning-rate", "X", "Adam's step size"}, kPositive, FIELD(learner.adam.learning_rate))
-          .needs(kNetwork),
+  const char* const scalars = "Scalars (one value, or a list with one a seed)";
+  add(scalars, kAll, common_settings());
+  add(scalars, kAll, {
       per_seed<int>({"steady-updates", "N", "Updates after which the step size falls as 1/t; 0 for never"},
                     {0, 1e7}, FIELD(learner.adam.steady_steps)).needs(kAdam),
-      per_seed({"epsilon-start", "X", "Chance of a random action at the start"}, kFraction,
-               FIELD(learner.exploration.start)).needs(kReplay),
-      per_seed({"epsilon-end", "X", "The chance to which it falls in a line"}, kFraction,
-               FIELD(learner.exploration.end)).needs(kReplay),
       per_seed<int>({"epsilon-dialogues", "N", "Dialogues over which it falls; the whole run if not given"},
-                    kRunDialogues, FIELD(epsilon_dialogues)).needs(kReplay)});
+                    kRunLength, FIELD(epsilon_episodes)).also("epsilon-segments").needs(kReplay)});
   add("Settings of single algorithms", kAll, own_settings());
   add("Hardware", kAll, {
       plain({"device", "NAME", "auto, cpu or cuda[:N]; auto takes a GPU if it should be faster"}, Type::kText, "",

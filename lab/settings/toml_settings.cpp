@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 #include <sstream>
 #include <utility>
@@ -55,6 +54,7 @@ void limit_dotted_keys(std::string_view toml, const std::filesystem::path& file)
 }
 
 constexpr const char* kStandIn = "stand_in";
+constexpr const char* kFormat = "format";
 
 bool needs_stand_in(const toml::table& table) {
   return table.contains(kStandIn) && !rl::is_algorithm(table["algo"].value_or(""));
@@ -65,7 +65,15 @@ Settings settings_in(const toml::table& table, const std::filesystem::path& path
   for (const TomlEntry& entry : entries_of(table, path)) {
     if (entry.node->is_table())
       throw InputError("{}: [{}] is a table; put every setting at the top level", entry.place, entry.key);
-    if (entry.key != kStandIn) entry.add_to(given);
+    if (entry.key == kFormat) {
+      given[kFormat] = entry.value(*entry.node, {.type = Type::kInteger});
+      if (given[kFormat].number<int>(kCount) > kConfigFormat)
+        throw InputError(
+            "{} has the format {}, and this version reads up to {}; use the newer acerlab that wrote it",
+            path.string(), given[kFormat].text(), kConfigFormat);
+    } else if (entry.key != kStandIn) {
+      entry.add_to(given);
+    }
   }
   return given;
 }
@@ -74,13 +82,9 @@ Settings settings_in(const toml::table& table, const std::filesystem::path& path
 
 const Setting& TomlEntry::setting() const {
   std::vector<std::string> keys;
-  // On a Gymnasium environment, training counts segments and a test counts episodes.
-  std::string name = canonical(key);
-  if (name == "eval-episodes") name = "eval-dialogues";
-  if (const std::size_t at = name.find("segments"); at != std::string::npos)
-    name.replace(at, std::strlen("segments"), "dialogues");
+  const std::string name = canonical(key);
   for (const Setting& candidate : all_settings()) {
-    if (candidate.name == name) return candidate;
+    if (candidate.name == name || (candidate.alias == name && !name.empty())) return candidate;
     keys.push_back(key_of(candidate));
   }
   const std::string meant = nearest(key, keys);
@@ -170,6 +174,7 @@ Settings read_config_of_policies(const std::filesystem::path& path) {
   const std::string stand_in = table[kStandIn].value_or("");
   table.insert_or_assign("algo", stand_in);
   toml::table known;
+  if (const toml::node* const format = table.get(kFormat)) known.insert(kFormat, *format);
   for (const Setting& setting : all_settings()) {
     const toml::node* const value = table.get(key_of(setting));
     if (value != nullptr && setting.read_by(rl::algorithm_named(stand_in)))
@@ -179,16 +184,14 @@ Settings read_config_of_policies(const std::filesystem::path& path) {
 }
 
 std::string config_text(const Config& config) {
-  using enum Setting::Scope;
-  std::string text = fmt::format("# To run this again: {}\n",
-                                 config.gymnasium ? "acerlab.train(environment, config=\"config.toml\")"
-                                                  : "acerlab train --config config.toml");
+  std::string text =
+      fmt::format("# To run this again: {}\n{} = {}\n", config.kind().command, kFormat, kConfigFormat);
   if (const std::string& other = rl::algorithm_named(config.training.algorithm).stand_in; !other.empty())
     text += fmt::format("{} = {:?}  # reads the policies in a program that lacks the algorithm\n", kStandIn,
                         other);
   std::string heading;
   for (const Setting& setting : all_settings()) {
-    if (!setting.applies(config) || setting.scope == (config.gymnasium ? kDialogues : kGymnasium)) continue;
+    if (!setting.applies(config)) continue;
     if (std::exchange(heading, setting.heading) != setting.heading) text += "\n# " + heading + '\n';
     const Value value = setting.get(config);
     text += value.is_set() ? fmt::format("{} = {}\n", key_of(setting), as_toml(value))

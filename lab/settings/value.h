@@ -93,10 +93,10 @@ inline bool is_on(const Settings& given, const std::string& name) {
   return given.contains(name) && given.at(name).is_on();
 }
 
-/// The number given, or `usual` if there is none.
+/// The number given, or `fallback` if there is none.
 template <class T>
-T number_or(const Settings& given, const std::string& name, const Range& range, T usual) {
-  return given.contains(name) ? given.at(name).number<T>(range) : usual;
+T number_or(const Settings& given, const std::string& name, const Range& range, T fallback) {
+  return given.contains(name) ? given.at(name).number<T>(range) : fallback;
 }
 
 }  // namespace acerlab::lab

@@ -17,7 +17,7 @@ std::string nearest(std::string_view word, const std::vector<std::string>& names
 /// Such as "a, b or c".
 std::string alternatives(const std::vector<std::string>& names);
 
-/// Such as "1 seed" or "4,000 dialogues".
+/// Such as "1 seed" or "4,000 steps".
 std::string counted(std::size_t count, std::string_view noun);
 
 /// With U+FFFD for each byte that is not UTF-8, as in a file's name.

@@ -7,7 +7,6 @@
 #include <map>
 #include <mutex>
 
-#include "engine/threads.h"
 #include "lab/runs/expected_time.h"
 #include "lab/runs/run_folder.h"
 #include "lab/runs/self_check.h"
@@ -22,21 +21,24 @@ namespace {
 Fingerprint shape_of(const Config& config) {
   Fingerprint shape = fingerprint_with_files(config);
   shape.erase("seed");
+  const std::vector<rl::Hyperparameter>& own = rl::algorithm_named(config.training.algorithm).knobs;
   for (const Setting& setting : all_settings()) {
-    if (setting.per_seed) shape.erase(setting.name);
+    // An algorithm may read its own hyperparameters as plain numbers, so a study does not mix their values.
+    if (setting.per_seed && std::ranges::count(own, setting.name, &rl::Hyperparameter::name) == 0)
+      shape.erase(setting.name);
   }
   return shape;
 }
 
-/// Progress, in dialogues, that several threads add to.
+/// Progress, in episodes, that several threads add to.
 class SharedProgress {
  public:
   SharedProgress(const Callbacks& callbacks, double total, const std::string& heading)
       : progress_(callbacks, 0, total, heading) {}
 
-  void add(double dialogues) {
+  void add(double played) {
     const std::lock_guard lock(mutex_);
-    progress_.advance(done_ += dialogues);
+    progress_.advance(done_ += played);
   }
 
   void log(const std::string& text) {
@@ -46,11 +48,11 @@ class SharedProgress {
 
   void finished(const Variant& variant, const Curve& curve) {
     const std::lock_guard lock(mutex_);
-    const sim::Score score = curve.diverged ? sim::Score() : curve.points.back().score;
+    const Score score = curve.diverged ? Score() : curve.snapshots.back().score;
     progress_.line(fmt::format("{:{}}   {:>8}   {}, seed {}{}",
-                               curve.diverged ? "diverged" : score_columns(score, variant.config),
-                               score_heading(variant.config).size(), progress_.time_left(done_), variant.name,
-                               curve.seed, success_remark(score, variant.config)));
+                               curve.diverged ? "diverged" : score_columns(score, variant.task->kind()),
+                               score_heading(variant.task->kind()).size(), progress_.time_left(done_),
+                               variant.name, curve.seed, success_remark(score, variant.task->kind())));
   }
 
  private:
@@ -59,41 +61,40 @@ class SharedProgress {
   double done_ = 0;
 };
 
-void train_population(const Workers& workers, const Study& study, const Population& seeds, Device device,
+void train_population(const Workers& workers, const Study& study, const SeedGroup& seeds, Device device,
                       SharedProgress& progress, const std::function<bool()>& go_on) {
   const Config& config = seeds.front().config;
-  const rl::Environment& environment = *workers.tasks[seeds.front().variant];
+  const Task& task = *study.variants[seeds.front().variant].task;
   const int count = static_cast<int>(seeds.size());
   if (device.is_cuda()) {
-    const auto* const simulator = dynamic_cast<const sim::Simulator*>(&environment);
-    device = self_check(device, simulator != nullptr ? *simulator : Task(config).simulator, config.training,
-                        {count, config.eval_dialogues},
-                        {.log = [&](const std::string& warning) { progress.log(warning); }});
+    device =
+        self_check(device, task.reproducible_environment(), config.training, {count, config.eval_episodes},
+                   {.log = [&](const std::string& warning) { progress.log(warning); }});
   }
   const Hardware hardware{device, device.is_cuda() ? workers.threads : 1};
-  rl::Trainer trainer(device, environment, config.training, learner_settings(seeds), hardware.threads,
+  rl::Trainer trainer(device, task.environment(), config.training, learner_settings(seeds), hardware.threads,
                       /*known_to_fit=*/true);
-  if (!seeds.front().checkpoint) warm_start(config, environment, trainer);
+  if (!seeds.front().checkpoint) warm_start(config, task, trainer);
   TrainingLoop loop(seeds, trainer, hardware);
 
   int shown = 0;
-  const auto advance = [&](int dialogues) {
-    progress.add(1.0 * count * (dialogues - std::exchange(shown, dialogues)));
+  const auto advance = [&](int played) {
+    progress.add(1.0 * count * (played - std::exchange(shown, played)));
     return go_on();
   };
   const auto ignore = [](const auto&... /*news*/) {};
-  loop.train(config.dialogues, workers.checkpoint_interval, {ignore, advance, ignore});
+  loop.train(config.length(), workers.checkpoint_interval, {ignore, advance, ignore});
   if (!loop.complete()) return;
   loop.finish(TrainingLoop::Keep::kResult);
-  advance(config.dialogues);
+  advance(config.length());
   for (int i = 0; i < count; ++i) progress.finished(study.variants[seeds[i].variant], loop.curves()[i]);
 }
 
 /// What is not finished. Every variant's first seed comes before any second one, so that the pace so far
 /// tells the time left.
-std::vector<Population> queue_of(const Study& study, std::vector<Population> populations) {
-  std::vector<Population> queue;
-  for (Population& population : populations) {
+std::vector<SeedGroup> queue_of(const Study& study, std::vector<SeedGroup> populations) {
+  std::vector<SeedGroup> queue;
+  for (SeedGroup& population : populations) {
     look_up(population);
     for (SeedRun& seed : population) {
       seed.require_consistent();
@@ -105,46 +106,48 @@ std::vector<Population> queue_of(const Study& study, std::vector<Population> pop
     }
     std::ranges::move(unfinished(population), std::back_inserter(queue));
   }
-  std::ranges::stable_sort(queue, {}, [&](const Population& seeds) {
+  std::ranges::stable_sort(queue, {}, [&](const SeedGroup& seeds) {
     return seeds.front().config.seed - study.variants[seeds.front().variant].config.seed;
   });
   return queue;
 }
 
-int seeds_in(const std::vector<Population>& queue) {
+int seeds_in(const std::vector<SeedGroup>& queue) {
   int count = 0;
-  for (const Population& seeds : queue) count += static_cast<int>(seeds.size());
+  for (const SeedGroup& seeds : queue) count += static_cast<int>(seeds.size());
   return count;
 }
 
-bool for_gpu(const Workers& workers, const Population& seeds) {
+bool for_gpu(const Workers& workers, const SeedGroup& seeds) {
   return !workers.gpus.empty() &&
          !rl::algorithm_named(seeds.front().config.training.algorithm).runs_on_host();
 }
 
 /// Gives the seconds that each population took.
 std::vector<double> train_queue(const Workers& workers, const Study& study,
-                                const std::vector<Population>& queue, const Callbacks& callbacks) {
+                                const std::vector<SeedGroup>& queue, const Callbacks& callbacks) {
   if (queue.empty()) return {};
-  double dialogues = 0;
-  for (const Population& seeds : queue)
-    dialogues += static_cast<double>(seeds.size()) * seeds.front().config.dialogues;
+  double played = 0;
+  for (const SeedGroup& seeds : queue)
+    played += static_cast<double>(seeds.size()) * seeds.front().config.length();
 
-  SharedProgress progress(callbacks, dialogues,
-                          workers.leads ? score_heading(queue.front().front().config) + "       left" : "");
+  SharedProgress progress(
+      callbacks, played,
+      workers.leads ? score_heading(queue.front().front().config.kind()) + "       left" : "");
   std::atomic<bool> failed = false;
   const auto go_on = [&] { return !failed && !callbacks.should_stop(); };
   std::vector<Device> devices = workers.gpus;
   devices.resize(devices.size() + workers.threads, Device::cpu());
   std::vector<std::atomic<bool>> taken(queue.size());
   std::vector<double> seconds(queue.size());
-  parallel_for(static_cast<int>(devices.size()), static_cast<int>(devices.size()), [&](int worker) {
+  const auto work = [&](std::size_t worker) {
     try {
       for (std::size_t i = 0; i < queue.size() && go_on(); ++i) {
         if (for_gpu(workers, queue[i]) != devices[worker].is_cuda() || taken[i].exchange(true)) continue;
         const Stopwatch stopwatch;
-        const int most = most_at_once(queue[i], devices[worker], *workers.tasks[queue[i].front().variant]);
-        for (const Population& seeds : split(queue[i], most)) {
+        const int most = most_at_once(queue[i], devices[worker],
+                                      study.variants[queue[i].front().variant].task->environment());
+        for (const SeedGroup& seeds : split(queue[i], most)) {
           if (go_on()) train_population(workers, study, seeds, devices[worker], progress, go_on);
         }
         seconds[i] = stopwatch.seconds();
@@ -153,7 +156,14 @@ std::vector<double> train_queue(const Workers& workers, const Study& study,
       failed = true;
       throw;
     }
-  });
+  };
+  // A worker lasts as long as the study and may wait for a GPU, so it has a thread of its own and not one of
+  // the pool.
+  std::vector<std::future<void>> others;
+  for (std::size_t worker = 1; worker < devices.size(); ++worker)
+    others.push_back(std::async(std::launch::async, work, worker));
+  work(0);
+  for (std::future<void>& other : others) other.get();
   if (callbacks.should_stop())
     throw std::runtime_error("stopped and saved; the same command goes on from here");
   return seconds;
@@ -161,8 +171,8 @@ std::vector<double> train_queue(const Workers& workers, const Study& study,
 
 }  // namespace
 
-std::vector<Population> populations_of(const Study& study, const std::filesystem::path& folder, int most) {
-  std::vector<Population> all;
+std::vector<SeedGroup> populations_of(const Study& study, const std::filesystem::path& folder, int most) {
+  std::vector<SeedGroup> all;
   std::map<Fingerprint, std::size_t> open;  // the latest population of each shape
   for (int number = 0; const Variant& variant : study.variants) {
     const bool shares = most > 1 && !rl::algorithm_named(variant.config.training.algorithm).runs_on_host();
@@ -182,14 +192,14 @@ std::vector<Population> populations_of(const Study& study, const std::filesystem
   return all;
 }
 
-ExpectedTime expected_time(const Tasks& tasks, const std::vector<Population>& populations) {
+ExpectedTime expected_time(const Study& study, const std::vector<SeedGroup>& populations) {
   ExpectedTime total{0, 0, 0};
   double on_one_core = 0;
-  for (const Population& seeds : populations) {
+  for (const SeedGroup& seeds : populations) {
     const Config& config = seeds.front().config;
     if (rl::algorithm_named(config.training.algorithm).runs_on_host()) continue;
-    const ExpectedTime own =
-        expected_training_time(config, static_cast<int>(seeds.size()), *tasks[seeds.front().variant]);
+    const ExpectedTime own = expected_training_time(
+        config, static_cast<int>(seeds.size()), study.variants[seeds.front().variant].task->environment());
     total.parts += own.parts;
     total.on_gpu += own.on_gpu;
     on_one_core += own.on_cpu(1);
@@ -198,50 +208,41 @@ ExpectedTime expected_time(const Tasks& tasks, const std::vector<Population>& po
   return total;
 }
 
-Tasks load_tasks(const Study& study) {
-  std::map<std::vector<std::string>, std::shared_ptr<const rl::Environment>> by_settings;
-  Tasks tasks;
+void try_learners(const Study& study) {
   for (const Variant& variant : study.variants) {
     try {
       Config trial = variant.config;
-      std::vector<std::string> values;
-      for (const Option& option : task_options()) values.push_back(setting(option.name).get(trial).text());
-      auto& task = by_settings[values];
-      if (!task && !variant.environment) task = std::make_shared<const sim::Simulator>(Task(trial).simulator);
-      const rl::Environment& environment =
-          *tasks.emplace_back(variant.environment ? variant.environment : task);
-      trial.pretraining.dialogues = std::min(trial.pretraining.dialogues, 1);
+      trial.pretraining.episodes = std::min(trial.pretraining.episodes, 1);
       trial.pretraining.updates = 1;
-      rl::Trainer trainer(Device::cpu(), environment, trial.training, {trial.learner_settings().front()}, 1);
-      warm_start(trial, environment, trainer);
+      rl::Trainer trainer(Device::cpu(), variant.task->environment(), trial.training,
+                          {trial.learner_settings().front()}, 1);
+      warm_start(trial, *variant.task, trainer);
     } catch (const InputError& error) {
       throw InputError("in the variant '{}': {}", variant.name, message_of(error));
     }
   }
-  return tasks;
 }
 
-int Workers::train(const Study& study, std::vector<Population> populations,
-                   const Callbacks& callbacks) const {
-  const std::vector<Population> queue = queue_of(study, std::move(populations));
+int Workers::train(const Study& study, std::vector<SeedGroup> populations, const Callbacks& callbacks) const {
+  const std::vector<SeedGroup> queue = queue_of(study, std::move(populations));
   train_queue(*this, study, queue, callbacks);
   return seeds_in(queue);
 }
 
-Workers::Estimate Workers::estimate(const Study& study, std::vector<Population> populations,
+Workers::Estimate Workers::estimate(const Study& study, std::vector<SeedGroup> populations,
                                     const Callbacks& callbacks) const {
-  std::vector<Population> next, rest;
+  std::vector<SeedGroup> next, rest;
   std::map<int, std::size_t> next_of;  // by variant
-  for (Population& seeds : queue_of(study, std::move(populations)))
+  for (SeedGroup& seeds : queue_of(study, std::move(populations)))
     (next_of.try_emplace(seeds.front().variant, next.size()).second ? next : rest)
         .push_back(std::move(seeds));
   const std::vector<double> seconds = train_queue(*this, study, next, callbacks);
 
-  const auto to_play = [](const Population& seeds) {
-    return std::max(seeds.front().config.dialogues - seeds.front().played(), 1);
+  const auto to_play = [](const SeedGroup& seeds) {
+    return std::max(seeds.front().config.length() - seeds.front().played(), 1);
   };
   double on_gpus = 0, on_threads = 0, longest = 0;
-  for (const Population& seeds : rest) {
+  for (const SeedGroup& seeds : rest) {
     const std::size_t timed = next_of[seeds.front().variant];
     const double own = seconds[timed] / to_play(next[timed]) * to_play(seeds);
     if (for_gpu(*this, seeds)) {

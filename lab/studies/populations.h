@@ -9,7 +9,6 @@
 #include "lab/runs/callbacks.h"
 #include "lab/runs/hardware.h"
 #include "lab/runs/seed_run.h"
-#include "lab/runs/task.h"
 #include "lab/studies/study.h"
 
 namespace acerlab::lab {
@@ -17,16 +16,13 @@ namespace acerlab::lab {
 /// Seeds whose settings differ only in their scalars share populations of up to `most`, which a GPU trains
 /// side by side. A CPU gains nothing by that. A seed whose algorithm runs on the host is alone. Their folders
 /// lie in the study's `folder`.
-std::vector<Population> populations_of(const Study& study, const std::filesystem::path& folder, int most);
+std::vector<SeedGroup> populations_of(const Study& study, const std::filesystem::path& folder, int most);
 
-/// What each variant trains on. Those that have the same task share it.
-using Tasks = std::vector<std::shared_ptr<const rl::Environment>>;
-
-/// Also tries out each variant's learner, so that bad input shows before anything is written.
-Tasks load_tasks(const Study& study);
+/// Tries out each variant's learner, so that bad input shows before anything is written.
+void try_learners(const Study& study);
 
 /// Of the populations that a GPU could train.
-ExpectedTime expected_time(const Tasks& tasks, const std::vector<Population>& populations);
+ExpectedTime expected_time(const Study& study, const std::vector<SeedGroup>& populations);
 
 struct Workers {
   struct Estimate {
@@ -36,12 +32,10 @@ struct Workers {
 
   /// Trains the seeds that have not finished, and gives their number. After an error, or when the callbacks
   /// say to stop, every worker writes checkpoints, and then this throws.
-  int train(const Study& study, std::vector<Population> populations, const Callbacks& callbacks) const;
+  int train(const Study& study, std::vector<SeedGroup> populations, const Callbacks& callbacks) const;
   /// Trains only each variant's next population, and takes its pace for that of the others.
-  Estimate estimate(const Study& study, std::vector<Population> populations,
-                    const Callbacks& callbacks) const;
+  Estimate estimate(const Study& study, std::vector<SeedGroup> populations, const Callbacks& callbacks) const;
 
-  Tasks tasks;
   std::vector<Device> gpus;
   int threads = 1;
   std::optional<double> checkpoint_interval;

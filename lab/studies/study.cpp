@@ -8,10 +8,13 @@
 #include <set>
 
 #include "engine/error.h"
-#include "lab/runs/own_environment.h"
+#include "lab/migration/migration.h"
 #include "lab/runs/run_folder.h"
 #include "lab/runs/warm_start.h"
 #include "lab/settings/toml_settings.h"
+#include "lab/tasks/dialogues.h"
+#include "lab/tasks/domain_files.h"
+#include "lab/tasks/gymnasium.h"
 
 namespace acerlab::lab {
 namespace {
@@ -130,7 +133,7 @@ std::string folder_of(const std::string& name) {
 void tell_apart(std::vector<Variant>& variants) {
   std::set<std::string> names;
   std::set<std::string> folders;
-  for (auto& [name, folder, config, environment] : variants) {
+  for (auto& [name, folder, config, task] : variants) {
     const std::string given = name;
     for (int copy = 2; !names.insert(name).second; ++copy) name = fmt::format("{} ({})", given, copy);
     folder = folder_of(name);
@@ -141,49 +144,47 @@ void tell_apart(std::vector<Variant>& variants) {
   }
 }
 
-/// What a run's folder has decided already, where this release would decide otherwise.
-Settings earlier_defaults(const Settings& saved) {
-  Settings kept = only(saved, options_named({"domain-rules"}));
-  if (!saved.contains("gymnasium") || saved.contains(kGymnasiumArguments)) return kept;
-  kept.merge(
-      only(saved, options_named({"reward-scale", "steady-updates", "batch-dialogues", "replay-dialogues"})));
-  kept["observation-scale"] = 1;
-  return kept;
-}
+/// Gives each variant its config and its task. Variants on the simulator share a task if their settings for
+/// it are the same.
+struct TaskLoader {
+  void load(Variant& variant, Settings given, const std::optional<RunFolder>& begun) {
+    const bool is_simulated = !environments || &kind_of(given) == &kDialogueTask;
+    require_kind(is_simulated ? kDialogueTask : kGymnasiumTask, given);
+    if (begun) given.merge(migration::changed_defaults(begun->settings()));
+    given.merge(warm_defaults(given));
+    is_simulated ? load_simulator(variant, given, begun) : load_environment(variant, given, begun);
+  }
 
-/// Gives the variant its config and its environment, and returns the steps that it played to choose defaults.
-int finish(Variant& variant, Settings given, const Environments& environments,
-           const std::optional<RunFolder>& begun) {
-  const bool on_dialogues = !environments || !given.contains("gymnasium");
-  if (on_dialogues) require_dialogues(given);
-  const Settings saved = begun ? begun->settings() : Settings();
-  const bool scales = given.contains("observation-scale");
-  given.merge(earlier_defaults(saved));
-  given.merge(warm_defaults(given));
-  if (on_dialogues) {
+  void load_simulator(Variant& variant, Settings& given, const std::optional<RunFolder>& begun) {
     given.merge(table_defaults(given));
+    Config& config = variant.config = configure(given);
+    if (begun && begun->holds_inputs_of(config)) config = with_domain_copies(config, absolute(begun->path()));
+    std::vector<std::string> values;
+    for (const Option& option : dialogue_options()) values.push_back(setting(option.name).get(config).text());
+    std::shared_ptr<const Task>& task = simulators[values];
+    if (!task) task = std::make_shared<const DialogueTask>(config);
+    variant.task = task;
+  }
+
+  void load_environment(Variant& variant, Settings& given, const std::optional<RunFolder>& begun) {
+    const rl::HostEnvironment environment = environments(given.at("gymnasium").text());
+    auto defaults = GymnasiumTask::defaults(environment, given);
+    given.merge(defaults.settings);
+    probe_steps += defaults.probe_steps;
+    if (!environment.arguments.empty() && (!begun || begun->settings().contains(kGymnasiumArguments)))
+      given[kGymnasiumArguments] = environment.arguments;
     variant.config = configure(given);
-    if (begun && begun->holds_inputs_of(variant.config))
-      variant.config = begun->with_own_domains(variant.config);
-    return 0;
+    variant.task = std::make_shared<const GymnasiumTask>(environment, variant.config);
   }
-  const rl::HostEnvironment whole = environments(given.at("gymnasium").text());
-  EnvironmentDefaults defaults = defaults_on(whole, given);
-  given.merge(defaults.settings);
-  if (begun && !saved.contains(kGymnasiumArguments)) {
-    if (!scales && !saved.contains("observation-scale")) given.erase("observation-scale");
-  } else if (!whole.arguments.empty()) {
-    given[kGymnasiumArguments] = whole.arguments;
-  }
-  variant.config = configure(given);
-  variant.environment = std::make_shared<const rl::HostEnvironment>(suited(whole, variant.config, given));
-  return defaults.probe_steps;
-}
+
+  const Environments& environments;
+  std::map<std::vector<std::string>, std::shared_ptr<const Task>> simulators;
+  int probe_steps = 0;
+};
 
 /// All the settings of a draft. Those `given` beat its own, which beat those at the top of the file.
 Settings settings_of(const Draft& draft, const Section& top, Settings given) {
-  given.insert(draft.settings.begin(), draft.settings.end());
-  given.insert(top.own.settings.begin(), top.own.settings.end());
+  for (const Settings* const weaker : {&draft.settings, &top.own.settings}) add_weaker(given, *weaker);
   if (const Settings hardware = only(given, hardware_options()); !hardware.empty()) {
     const auto& [name, value] = *hardware.begin();
     throw InputError("{} is no part of a study; give --{} to sweep", value.origin, name);
@@ -237,19 +238,20 @@ Study Study::read(const std::filesystem::path& path, const Settings& given, cons
     study.variants.push_back({.name = name_of(draft, draft.settings)});
   }
   tell_apart(study.variants);
+  TaskLoader loader{environments};
   for (auto draft = all.begin(); Variant & variant : study.variants) {
     std::error_code error;
     const bool is_begun = !folder.empty() && exists(folder / variant.folder / "config.toml", error);
     try {
-      study.probe_steps +=
-          finish(variant, draft->settings, environments,
-                 is_begun ? std::optional(RunFolder::open(folder / variant.folder)) : std::nullopt);
+      loader.load(variant, draft->settings,
+                  is_begun ? std::optional(RunFolder::open(folder / variant.folder)) : std::nullopt);
     } catch (const InputError& refusal) {
       if (draft->name.empty()) throw;
       throw InputError("in the variant '{}': {}", variant.name, message_of(refusal));
     }
     ++draft;
   }
+  study.probe_steps = loader.probe_steps;
   return study;
 }
 

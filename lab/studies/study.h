@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "lab/settings/config.h"
+#include "lab/tasks/task.h"
 #include "rl/host_environment.h"
 
 namespace acerlab::lab {
@@ -20,13 +20,13 @@ struct Variant {
   std::string name;
   std::string folder;  ///< within the study's
   Config config;
-  std::shared_ptr<const rl::HostEnvironment> environment;  ///< null on dialogues
+  std::shared_ptr<const Task> task;
 };
 
 struct Study {
   /// The settings `given` beat the file's. Whatever is wrong in it is an InputError that names the line. A
-  /// variant that has been begun in `folder` keeps its domains as they were understood, and the defaults of
-  /// its release.
+  /// variant that has been begun in `folder` keeps its domains as they were understood, and the defaults that
+  /// it began with.
   static Study read(const std::filesystem::path& path, const Settings& given,
                     const Environments& environments = {}, const std::filesystem::path& folder = {});
 

@@ -13,13 +13,13 @@ namespace fs = std::filesystem;
 using OrderedTree = nlohmann::ordered_json;
 
 constexpr const char* kManifest = "study.json";
-constexpr const char* kFormat = "acerlab study 1";
+constexpr const char* kStudyFormat = "acerlab study 1";
 
 void require_format(const fs::path& manifest) {
   const auto tree = parse_json(read_whole(manifest), /*throws=*/false);
-  if (tree.contains("format") && tree["format"] == kFormat) return;
+  if (tree.contains("format") && tree["format"] == kStudyFormat) return;
   throw InputError("{} is not in the format '{}'; use the acerlab that wrote it, or another --out",
-                   manifest.string(), kFormat);
+                   manifest.string(), kStudyFormat);
 }
 
 void require_same(const RunFolder& folder, const Config& config) {
@@ -39,7 +39,7 @@ std::string manifest_of(const Study& study) {
   OrderedTree variants = OrderedTree::array();
   for (const Variant& variant : study.variants)
     variants.push_back({{"name", variant.name}, {"folder", variant.folder}});
-  const OrderedTree tree{{"format", kFormat},
+  const OrderedTree tree{{"format", kStudyFormat},
                          {"title", study.title},
                          {"test_error_rates", study.test_error_rates},
                          {"variants", variants}};

@@ -5,23 +5,23 @@
 #include <algorithm>
 #include <thread>
 
-#include "lab/runs/own_environment.h"
 #include "lab/runs/training_loop.h"
 #include "lab/studies/populations.h"
 #include "lab/studies/ranks.h"
 #include "lab/studies/study_folder.h"
+#include "lab/tasks/gymnasium.h"
 
 namespace acerlab::lab {
 namespace {
 
-constexpr int kUsualPopulation = 256;
+constexpr int kDefaultPopulation = 256;
 
 Options study_settings() {
   Options options;
   for (const Setting& setting : all_settings()) {
     if (std::ranges::count(hardware_options(), setting.name, &Option::name) > 0) continue;
     options.push_back({setting.name, setting.placeholder, setting.help, setting.type, "", setting.takes_list,
-                       "Settings, which beat the file's"});
+                       "Settings, which beat the file's", setting.alias});
   }
   return options;
 }
@@ -59,7 +59,7 @@ Hardware take_hardware(Workers& workers, const Settings& given, const Shares& sh
   if (asked.device.starts_with("cuda:")) return hardware;
   for (int index = hardware.device.index() + shares.gpus.count; index < Device::gpus();
        index += shares.gpus.count) {
-    if (const Device gpu = Device::cuda(index); gpu.obstacle().empty())
+    if (const Device gpu = Device::cuda(index); gpu.unsupported_reason().empty())
       workers.gpus.push_back(gpu.with_kernels(hardware.device.kernels()));
   }
   return hardware;
@@ -95,21 +95,22 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
   Study& study = result.study;
   Workers workers{.leads = ranks.is_first()};
   Hardware hardware;
-  std::vector<Population> populations;
+  std::vector<SeedGroup> populations;
   const Shares shares(ranks, given);
   ranks.together([&] {
     study = Study::read(file, only(given, study_settings()), environments, folder);
     // An environment of the host's has its own default for those.
     const Variant& first = study.variants.front();
     Settings asked = given;
-    if (first.environment) asked.insert({{"device", first.config.device}, {"threads", first.config.threads}});
+    if (first.config.gymnasium)
+      asked.insert({{"device", first.config.device}, {"threads", first.config.threads}});
     workers.checkpoint_interval = checkpoint_seconds(given);
-    workers.tasks = load_tasks(study);
+    try_learners(study);
     populations =
-        populations_of(study, folder, number_or(given, "population", kLearnerCounts, kUsualPopulation));
+        populations_of(study, folder, number_or(given, "population", kLearnerCounts, kDefaultPopulation));
     // Several ranks must all take the same kind of device, whatever their cores.
     hardware = take_hardware(workers, asked, shares,
-                             ranks.count() == 1 ? expected_time(workers.tasks, populations) : ExpectedTime());
+                             ranks.count() == 1 ? expected_time(study, populations) : ExpectedTime());
     if (workers.gpus.empty()) populations = populations_of(study, folder, 1);
   });
   const std::vector<std::string> kinds = ranks.exchange(workers.gpus.empty() ? "cpu" : "cuda");
@@ -136,7 +137,7 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
   Workers::Estimate done{};
   ranks.together([&] {
     if (!lock) lock = FolderLock::join(folder);
-    std::vector<Population> own;
+    std::vector<SeedGroup> own;
     for (std::size_t i = ranks.own(); i < populations.size(); i += ranks.count())
       own.push_back(populations[i]);
     if (is_on(given, "estimate")) {
@@ -165,7 +166,7 @@ Options sweep_options() {
   return Options{{"out", "DIR", "The study's folder; what is finished there is skipped", Type::kText,
                   "runs/STUDY"},
                  {"population", "L", "The most seeds that train together on a GPU", Type::kInteger,
-                  std::to_string(kUsualPopulation)},
+                  std::to_string(kDefaultPopulation)},
                  {"estimate", "",
                   "Train only each variant's next population, and say how long the rest will take"},
                  checkpoint_option()} +

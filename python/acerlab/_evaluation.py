@@ -93,10 +93,10 @@ def _mean(scores: Iterable[tuple[float, float, float]]) -> Score:
     return Score(*np.mean(list(scores), axis=0).tolist())
 
 
-def _count_and_seed(settings: Mapping[str, Setting], name: str, usual: int) -> tuple[int, int]:
+def _count_and_seed(settings: Mapping[str, Setting], name: str, default: int) -> tuple[int, int]:
     count, seed = settings.get(name), settings.get("seed")
     return (
-        whole_number(f"--{name}", usual if count is None else count, 1, MOST_EPISODES),
+        whole_number(f"--{name}", default if count is None else count, 1, MOST_EPISODES),
         whole_number("--seed", 0 if seed is None else seed, 0, LAST_SEED),
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from acerlab._interval import interval
 from acerlab._results import Study, Variant
@@ -116,7 +116,19 @@ def _legend(figure: Figure, group: list[Variant], handcrafted: bool) -> Figure:
     return figure
 
 
+def _counts_steps(group: list[Variant]) -> bool:
+    """Whether the curves are drawn over environment steps. Segments are no common unit, so they give way to those."""
+    prefers = any("steps" in variant.config or "gymnasium" in variant.config for variant in group)
+    return prefers and not any(np.isnan(variant.steps).any() for variant in group)
+
+
+def _training(variant: Variant, group: list[Variant]) -> NDArray[Any]:
+    return variant.steps if _counts_steps(group) else variant.dialogues
+
+
 def _training_label(group: list[Variant]) -> str:
+    if _counts_steps(group):
+        return "Environment steps"
     return "Training segments" if "gymnasium" in group[0].config else "Training dialogues"
 
 
@@ -129,7 +141,11 @@ def _diagnostics(group: list[Variant]) -> Figure:
         for variant, colour in zip(group, COLOURS, strict=False):
             marker = "o" if len(variant.dialogues) == 1 else ""
             axes.plot(
-                variant.dialogues, variant.diagnostics[name][:, :MOST_LINES], color=colour, linewidth=0.8, marker=marker
+                _training(variant, group),
+                variant.diagnostics[name][:, :MOST_LINES],
+                color=colour,
+                linewidth=0.8,
+                marker=marker,
             )
     return _legend(figure, group, False)
 
@@ -142,7 +158,7 @@ def _curves(group: list[Variant], one_task: bool) -> Figure:
         tests = {GREY: next(iter(tests.values()))}
     for metric, axes in panels.items():
         for variant, colour in zip(group, COLOURS, strict=False):
-            _band(axes, variant.dialogues, variant.curves[metric], colour)
+            _band(axes, _training(variant, group), variant.curves[metric], colour)
         for colour, test in tests.items():
             axes.axhline(test.handcrafted[metric], color=colour, **HANDCRAFTED)
         axes.set_xlim(left=0)

@@ -12,7 +12,7 @@ from acerlab._core import Tensor
 
 
 def _computed(help_text: str) -> Tensor:
-    """A read-only attribute, which the method of its name in C++ computes when it is first read."""
+    """A read-only attribute, which C++ computes when it is first read. It is a hyperparameter unless Update has its name."""
 
     class Computed:
         __doc__ = help_text
@@ -24,7 +24,8 @@ def _computed(help_text: str) -> Tensor:
             if batch is None:
                 return self
             if self.name not in batch._computed:
-                batch._computed[self.name] = getattr(batch._update, self.name)()
+                method = getattr(batch._update, self.name, None)
+                batch._computed[self.name] = method() if method else batch._update.hyperparameter(_dashed(self.name))
                 batch._computed[self.name]._make_read_only()
             return batch._computed[self.name]
 
@@ -104,15 +105,15 @@ def _keywords_of(loss: Loss) -> dict[str, float]:
     if not parameters:
         raise TypeError(f"{loss.__name__} must take a Batch")
     options = _core.training_options() + _core.sweep_options()
-    taken = {option.name for option in options} - own_keywords
-    taken |= {"environment", "callback", "progress", "tensorboard", "stand-in", "eval-episodes"}
+    taken = {name for option in options for name in (option.name, option.alias)} - own_keywords
+    taken |= {"environment", "callback", "progress", "tensorboard", "stand-in", "format"}
     for parameter in parameters[1:]:
-        name, usual = parameter.name, parameter.default
-        if isinstance(usual, bool) or not isinstance(usual, int | float) or not math.fabs(usual) <= 1e30:
+        name, default = parameter.name, parameter.default
+        if isinstance(default, bool) or not isinstance(default, int | float) or not math.fabs(default) <= 1e30:
             raise TypeError(
                 f"{name}, a parameter of {loss.__name__}, becomes a setting; give it a number as its default"
             )
-        if _dashed(name) in taken or "segments" in name or not re.fullmatch("[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
+        if _dashed(name) in taken or not re.fullmatch("[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
             raise ValueError(
                 f"{name}, a parameter of {loss.__name__}, cannot be a new setting; "
                 "give it a name in small letters that no setting has"
@@ -129,6 +130,7 @@ def learner(loss: Loss | None = None, /, *, like: str = "acer") -> Any:
 
     The loss is one number a learner, and Adam descends it. The function is traced into the recorded step, so it runs
     once for each group of learners, or on every update under `no_graph=True`. Its other parameters become settings.
+    Each is given as a number, or as a tensor [learners, 1, 1] if the learners of a group have different values.
 
     Args:
         loss: The function. One of the same name replaces it.
@@ -138,7 +140,7 @@ def learner(loss: Loss | None = None, /, *, like: str = "acer") -> Any:
     if loss is None:
         return partial(learner, like=like)
     name, keywords = _dashed(loss.__name__), _keywords_of(loss)
-    _core.add_learner(name, like, [(_dashed(keyword), usual) for keyword, usual in keywords.items()])
+    _core.add_learner(name, like, [(_dashed(keyword), default) for keyword, default in keywords.items()])
     _learners[name] = loss, keywords
     own_keywords.update(map(_dashed, keywords))
     return loss
@@ -147,8 +149,13 @@ def learner(loss: Loss | None = None, /, *, like: str = "acer") -> Any:
 def loss_of(name: str, update: _core.Update) -> Tensor:
     """What C++ calls."""
     function, keywords = _learners[name]
-    given = {keyword: update.knob(_dashed(keyword)) for keyword in keywords}
-    given |= {key: int(value) for key, value in given.items() if isinstance(keywords[key], int) and value.is_integer()}
+    given: dict[str, float | Tensor] = {}
+    for keyword, default in keywords.items():
+        first, *others = update.values(_dashed(keyword))
+        if any(other != first for other in others):
+            given[keyword] = update.hyperparameter(_dashed(keyword))
+        else:
+            given[keyword] = int(first) if isinstance(default, int) and first.is_integer() else first
     loss = function(Batch(update), **given)
     if not isinstance(loss, Tensor):
         raise TypeError(f"{function.__name__} returned {type(loss).__name__}; return a Tensor, the loss")

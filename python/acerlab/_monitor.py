@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from acerlab._run import Snapshot, by_name
+from acerlab import _core
+from acerlab._run import Snapshot
 
 Callback = Callable[[Snapshot], object]
 
@@ -23,7 +24,6 @@ class Monitor:
         self.terminal = self._stream is not None and self._stream.isatty()
         self.waits_for_snapshots = waits_for_snapshots  # as it must if a callback may stop the run
         self.error: BaseException | None = None
-        self.diagnostics: dict[int, list[float]] = {}  # of the next snapshot, by seed
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -46,11 +46,8 @@ class Monitor:
         if self._stream is not None:
             print(text.decode(errors="replace"), end="", file=self._stream, flush=True)
 
-    def on_snapshot(self, dialogues: int, rows: list[tuple[int, float, float, float]]) -> None:
-        seeds, success, reward, turns = map(np.array, zip(*rows, strict=True))
-        snapshot = Snapshot(
-            dialogues, seeds, success, reward, turns, by_name([self.diagnostics[seed] for seed in seeds])
-        )
+    def on_snapshot(self, found: "_core._Snapshot") -> None:
+        snapshot = Snapshot._of(found)
         try:
             for callback in self._callbacks:
                 answer = callback(snapshot)

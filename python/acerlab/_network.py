@@ -10,7 +10,7 @@ from acerlab._policy import Policy, load
 from acerlab._settings import PathLike
 
 # As in kernels/shared_network.h.
-ABSENT, USUAL, DEPARTURE = -30.0, 3.5, 0.1
+ABSENT, PRIOR_LOGIT, DEPARTURE = -30.0, 3.5, 0.1
 
 
 class Nodes(NamedTuple):

@@ -7,7 +7,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from acerlab import _core
-from acerlab._network import ABSENT, DEPARTURE, USUAL, Network, Nodes
+from acerlab._network import ABSENT, DEPARTURE, PRIOR_LOGIT, Network, Nodes
 
 OPSET = 13
 
@@ -65,8 +65,10 @@ def shared_scores(graph: Graph, shape: Nodes) -> tuple[str, str]:
     outputs = graph.part(graph.linear("node_head", u), half * (shape.actions + 1), shape.actions + 1)
     actions, stating = graph.part(outputs, 0, shape.actions), graph.part(outputs, shape.actions, 1)
     if not half:
-        usual = graph.node("Add", graph.scaled(graph.part(x, 1, 1), 2 * USUAL), graph.constant(-USUAL, np.float32))
-        stating = graph.node("Add", usual, graph.scaled(stating, DEPARTURE))
+        prior = graph.node(
+            "Add", graph.scaled(graph.part(x, 1, 1), 2 * PRIOR_LOGIT), graph.constant(-PRIOR_LOGIT, np.float32)
+        )
+        stating = graph.node("Add", prior, graph.scaled(stating, DEPARTURE))
 
     def of_nodes(values: str, count: int, width: int) -> str:
         present = graph.node("Cast", graph.part(x, 0, 1), to=TensorProto.BOOL)

@@ -71,7 +71,7 @@ def _table(heading: list[str], rows: Iterable[list[str]]) -> Element:
 
 
 def _section(study: Study, pictures: list[Picture]) -> Iterator[Element]:
-    heading = ["", "Task", "Seeds", "Success, %", "Reward", "Turns", "Seconds a seed", ""]
+    heading = ["", "Task", "Seeds", "Success, %", "Reward", "Turns", "Steps a seed", "Seconds a seed", ""]
     yield _tag("div", [_table(heading, _rows(study.variants))], class_="wide")
     hardware = sorted({model for variant in study.variants for model in variant.hardware})
     trained = f" Trained on {'; '.join(hardware)}." if hardware else ""
@@ -99,10 +99,19 @@ def _rows(variants: list[Variant]) -> Iterator[list[str]]:
         scores = [interval(variant.final[metric]).text(DIGITS[metric]) for metric in METRICS]
         scores[0] *= variant.has_success
         seconds = f"{np.mean(variant.seconds):.1f}" if variant.seconds else ""
-        yield [variant.name, variant.task, str(len(variant.seeds)), *scores, seconds, "; ".join(_remarks(variant))]
+        steps = f"{variant.steps[-1]:,.0f}" if np.isfinite(variant.steps[-1:]).any() else ""
+        yield [
+            variant.name,
+            variant.task,
+            str(len(variant.seeds)),
+            *scores,
+            steps,
+            seconds,
+            "; ".join(_remarks(variant)),
+        ]
         if variant.test:
             scores = [interval([variant.test.handcrafted[metric]]).text(DIGITS[metric]) for metric in METRICS]
-            baselines.setdefault(variant.task, ["handcrafted", variant.task, "", *scores, "", ""])
+            baselines.setdefault(variant.task, ["handcrafted", variant.task, "", *scores, "", "", ""])
     yield from baselines.values()
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from acerlab import _core
 from acerlab._learners import own_keywords
+from acerlab._monitor import Monitor
 from acerlab._settings import Setting, keywords_of, values_of
 
 
@@ -14,6 +15,8 @@ def profile(**flags: Setting) -> dict[str, Any]:
     It takes that command's flags and the learner's keywords, prints its table, and returns what it gives with `--json`.
     """
     options = _core.profile_options() + [option for option in _core.training_options() if option.name in own_keywords]
-    text, found = _core.profile(values_of("profile", flags | {"train": True}, keywords_of(options)))
+    text, found = _core.profile(
+        values_of("profile", flags | {"train": True}, keywords_of(options)), Monitor(True, [], False)
+    )
     print(text, end="")
     return dict(json.loads(found))

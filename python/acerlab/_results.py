@@ -41,7 +41,8 @@ class Variant:
     """A run, or those of its seeds that had the same scalars. The seeds that diverged are left out of every number, and so are those that lag behind.
 
     Attributes:
-        dialogues: [snapshots].
+        dialogues: [snapshots], as a mean over the seeds.
+        steps: [snapshots]: the environment steps of those, or NaN where they were not counted.
         curves: [snapshots, seeds].
         seconds: [seeds]. Seeds that trained together share their time equally.
         test: None unless it is a finished run on dialogues.
@@ -56,6 +57,7 @@ class Variant:
     diverged: list[int]
     finished: bool
     dialogues: NDArray[np.int64]
+    steps: NDArray[np.float64]
     curves: Scores
     seconds: list[float]
     hardware: set[str]
@@ -178,16 +180,18 @@ def _variant(name: str, folder: Path, config: dict[str, Any], planned: list[int]
     snapshots: dict[int, list[list[float]]] = defaultdict(list)
     with _reading(folder / "metrics.csv"), open(folder / "metrics.csv", newline="", encoding="utf-8-sig") as file:
         for row in csv.DictReader(file):
-            snapshots[int(row["seed"])].append([float(row[column]) for column in ("dialogues", *METRICS)])
+            snapshots[int(row["seed"])].append(
+                [float(row.get(name) or "nan") for name in ("dialogues", "steps")]
+                + [float(row[name]) for name in METRICS]
+            )
 
     results, seconds, hardware = {}, [], set()
     for seed in planned:
-        if (path := folder / f"seed-{seed}" / "result.json").exists():
-            with _reading(path):
-                result = _versioned(path, "acerlab result 1")
-                # That of a shorter run stays until the seed finishes the longer one.
-                if result["diverged"] or result["snapshots"][-1][0] >= config["dialogues"]:
-                    results[seed], snapshots[seed] = result["diverged"], result["snapshots"]
+        # The result of a shorter run stays until the seed finishes the longer one.
+        path = folder / f"seed-{seed}" / "result.json"
+        match _core.read_result(path.parent):
+            case has_diverged, played, rows if has_diverged or played >= config.get("steps", config.get("dialogues")):
+                results[seed], snapshots[seed] = has_diverged, rows
         if not results.get(seed) and (path := path.with_name("time.json")).exists():
             with _reading(path):
                 time = json.loads(path.read_bytes())
@@ -198,22 +202,26 @@ def _variant(name: str, folder: Path, config: dict[str, Any], planned: list[int]
     living = [seed for seed in planned if seed not in diverged]
     longest = max((len(snapshots[seed]) for seed in living), default=0)
     seeds = [seed for seed in living if len(snapshots[seed]) == longest > 0]
-    table = np.array([snapshots[seed] for seed in seeds], np.float64).reshape(len(seeds), longest, 4).T
-    played = table[0, :, :1].ravel().astype(np.int64)
+    episodes, steps, *metrics = np.array([snapshots[seed] for seed in seeds]).reshape(len(seeds), longest, 5).T
+    count = max(len(seeds), 1)
+    played = (episodes.sum(1) // count).astype(np.int64), steps.sum(1) / count
     finished = len(results) == len(planned)
-    variant = Variant(name, config, seeds, diverged, finished, played, _scores(table[1:]), seconds, hardware)
+    variant = Variant(name, config, seeds, diverged, finished, *played, _scores(np.array(metrics)), seconds, hardware)
     variant.lagging = [seed for seed in living if seeds and seed not in seeds]
-    variant.diagnostics = _diagnostics(folder / "diagnostics.csv", played, seeds)
+    variant.diagnostics = _diagnostics(folder / "diagnostics.csv", episodes, seeds)
     return variant
 
 
-def _diagnostics(path: Path, played: NDArray[np.int64], seeds: list[int]) -> Scores:
+def _diagnostics(path: Path, played: NDArray[np.float64], seeds: list[int]) -> Scores:
+    """`played` is [snapshots, seeds], and counts episodes. A snapshot that has no row gets NaN."""
     rows = {}
-    if path.exists():  # the first release wrote none
+    if path.exists():
         with _reading(path), open(path, newline="", encoding="utf-8-sig") as file:
             for row in csv.DictReader(file):
                 rows[int(row["dialogues"]), int(row["seed"])] = [float(row[name] or "nan") for name in DIAGNOSTICS]
-    means = [[rows.get((count, seed), [np.nan] * len(DIAGNOSTICS)) for seed in seeds] for count in played]
+    means = [
+        [rows.get(key, [np.nan] * len(DIAGNOSTICS)) for key in zip(counts, seeds, strict=True)] for counts in played
+    ]
     return by_name(np.reshape(means, (len(played), len(seeds), len(DIAGNOSTICS))))
 
 

@@ -1,6 +1,6 @@
 """What training gives back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -20,14 +20,28 @@ def by_name(means: ArrayLike) -> dict[str, NDArray[np.float64]]:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The greedy test of every seed that has not diverged, after so many `dialogues` (or segments). Each array has an entry a seed."""
+    """The greedy test of every seed that has not diverged. Each array has an entry for each seed.
+
+    Attributes:
+        dialogues: The dialogues, or segments, that the seeds have trained on, as a mean.
+        steps: The environment steps of those.
+        progress: Where the snapshot was due: `dialogues`, or in a run with a budget of `steps`, a number of steps.
+    """
 
     dialogues: int
     seeds: NDArray[np.int64]
     success: NDArray[np.float64]
     reward: NDArray[np.float64]
     turns: NDArray[np.float64]
-    diagnostics: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    diagnostics: dict[str, NDArray[np.float64]]
+    steps: float
+    progress: int
+
+    @classmethod
+    def _of(cls, found: "_core._Snapshot") -> Self:
+        progress, episodes, steps, rows, diagnostics = found
+        seeds, success, reward, turns = map(np.array, zip(*rows, strict=True))
+        return cls(episodes, seeds, success, reward, turns, by_name(diagnostics), steps, progress)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +53,8 @@ class Run:
         complete: False if it was stopped early, and can be resumed.
         seconds: The wall-clock time of this call of `train`.
         seeds: [seeds].
-        dialogues: [snapshots]: the training dialogues, or segments, before each.
+        dialogues: [snapshots]: the training dialogues, or segments, before each, as a mean over the seeds.
+        steps: [snapshots]: the environment steps of those. NaN in a run that began before they were counted.
         success: [snapshots, seeds], from 0 to 1.
         reward: [snapshots, seeds]: the mean return, neither discounted nor scaled.
         turns: [snapshots, seeds]: the mean length.
@@ -56,24 +71,25 @@ class Run:
     success: NDArray[np.float64]
     reward: NDArray[np.float64]
     turns: NDArray[np.float64]
-    diagnostics: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-    diverged: tuple[int, ...] = ()
-    probe_steps: int = 0
+    diagnostics: dict[str, NDArray[np.float64]]
+    steps: NDArray[np.float64]
+    diverged: tuple[int, ...]
+    probe_steps: int
 
     def __fspath__(self) -> str:
         return str(self.path)
 
     @classmethod
     def _of(cls, run: _core.Run) -> Self:
-        snapshots, seeds = run.snapshots, np.array(run.seeds, np.int64)
-        living = ~np.isin(seeds, run.diverged)
-        rows = np.full((len(snapshots), len(seeds), 1 + len(METRICS)), np.nan)
-        rows[:, living] = np.reshape(list(snapshots.values()), rows[:, living].shape)
-        _, success, reward, turns = np.moveaxis(rows, -1, 0).copy()
-        means = np.reshape(
-            [list(own.values()) for own in run.diagnostics.values()], (*rows.shape[:2], len(DIAGNOSTICS))
-        )
-        means[:, ~living] = np.nan
-        played = np.array(list(snapshots), np.int64)
-        arrays = seeds, played, success, reward, turns, by_name(means)
+        snapshots, seeds = [Snapshot._of(found) for found in run.snapshots], np.array(run.seeds, np.int64)
+
+        def table(rows: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+            whole, living = np.full((len(snapshots), len(seeds)), np.nan), ~np.isin(seeds, run.diverged)
+            whole[:, living] = np.reshape(rows, whole[:, living].shape)
+            return whole
+
+        success, reward, turns = (table([getattr(one, name) for one in snapshots]) for name in METRICS)
+        diagnostics = {name: table([one.diagnostics[name] for one in snapshots]) for name in DIAGNOSTICS}
+        episodes = np.array([one.dialogues for one in snapshots], np.int64)
+        arrays = seeds, episodes, success, reward, turns, diagnostics, np.array([one.steps for one in snapshots])
         return cls(run.folder.absolute(), run.complete, run.seconds, *arrays, tuple(run.diverged), run.probe_steps)

@@ -62,7 +62,7 @@ def keywords_of(options: Iterable[_core.Option]) -> dict[str, Keyword]:
 
 
 SETTINGS = keywords_of(_core.all_settings())
-TASK = keywords_of(_core.task_options())
+TASK = keywords_of(_core.dialogue_options())
 
 
 def some(*names: str) -> dict[str, Keyword]:

@@ -27,9 +27,11 @@ class TensorBoardLog:
         for name, values in ({name: getattr(snapshot, name) for name in METRICS} | diagnostics).items():
             if np.isnan(values).all() or (name == "success" and not self._has_success):
                 continue
-            self._writer.add_scalar(name, values.mean(), snapshot.dialogues)
+            self._writer.add_scalar(name, values.mean(), snapshot.progress)
             for seed, value in zip(snapshot.seeds, values, strict=True) if len(values) > 1 else ():
-                self._writer.add_scalar(f"{name}/seed-{seed}", value, snapshot.dialogues)
+                self._writer.add_scalar(f"{name}/seed-{seed}", value, snapshot.progress)
+        if not np.isnan(snapshot.steps):
+            self._writer.add_scalar("steps", snapshot.steps, snapshot.progress)
         self._writer.flush()
 
     def close(self) -> None:

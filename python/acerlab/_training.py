@@ -19,13 +19,10 @@ FOUND_OUT = ("gymnasium", "gymnasium-arguments")
 
 
 def _keywords(options: list[_core.Option], gymnasium: bool) -> dict[str, Keyword]:
-    """Where there are no dialogues, training counts segments and a test counts episodes."""
+    """On a Gymnasium environment the settings' aliases are keywords too."""
     keywords = keywords_of(option for option in options if option.name not in FOUND_OUT)
-    return keywords | {
-        name.replace("dialogues", "episodes" if name.startswith("eval") else "segments"): keyword
-        for name, keyword in keywords.items()
-        if gymnasium
-    }
+    aliased = [option for option in options if option.alias and gymnasium]
+    return keywords | {option.alias.replace("-", "_"): keywords[option.name.replace("-", "_")] for option in aliased}
 
 
 def _source(environment: "Environment") -> "Source":
@@ -126,7 +123,7 @@ def sweep(
 
 if train.__doc__:
     train.__doc__ += "\n    ".join(
-        f"    {option.name.replace('-', '_')}: {option.help}" + f" [{option.usual}]" * bool(option.usual)
+        f"    {option.name.replace('-', '_')}: {option.help}" + f" [{option.default_text}]" * bool(option.default_text)
         for option in _core.training_options()
         if option.name not in FOUND_OUT
     )

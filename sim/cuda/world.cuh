@@ -10,11 +10,11 @@ struct DialogueWorld {
   using State = Dialogue;
 
   __device__ void start(Dialogue* place, std::uint64_t seed, Purpose purpose, std::uint32_t episode,
-                        const kernels::Observed& first) {
+                        const kernels::StepBuffers& first) {
     tables = cycle.all[cycle.place_of(episode)];
-    write_time_step(tables, *new (place) Dialogue(tables, Dice(seed, purpose, episode)), actions, first);
+    write_time_step(tables, *new (place) Dialogue(tables, Rng(seed, purpose, episode)), actions, first);
   }
-  __device__ void step(Dialogue& dialogue, kernels::Action action, const kernels::Observed& next) const {
+  __device__ void step(Dialogue& dialogue, kernels::Action action, const kernels::StepBuffers& next) const {
     dialogue.take(tables, action);
     write_time_step(tables, dialogue, actions, next);
   }

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -63,34 +62,6 @@ struct Domain {
   std::shared_ptr<const Spelling> spelling;  ///< null unless it is a table
   Users users = Users::kPyDial;              ///< unless the settings say otherwise
 };
-
-/// Releases up to the version 3 of the rules for reading a domain did not store what they had understood, so
-/// their rules are kept. Runs do now (understood.h), so a guess can change without a further version.
-inline constexpr int kLatestRules = 4;
-/// The first that knows lists, namesakes and exact numbers, and whose tables meet people.
-inline constexpr int kRulesForPeople = 3;
-
-/// The roles of a table's columns, by their headers. What is not given is guessed.
-struct ColumnChoices {
-  std::optional<std::string> name;
-  std::vector<std::string> search_slots;
-  std::vector<std::string>
-      labels;  ///< columns whose cells are text, even those that look like numbers or gaps
-  std::vector<std::string> numbers;  ///< columns whose cells are numbers, even if they look like labels
-  std::vector<std::string> missing;  ///< more words for a missing value
-  std::vector<int> kept_lines, skipped_lines;
-  int rules = kLatestRules;
-  std::vector<std::string> lists;  ///< columns whose cells hold several values, even if they do not look it
-  std::optional<std::string> encoding;  ///< a name that iconv knows; UTF-8 if there is none
-};
-
-/// A built-in domain by its name, a CSV file, or PyDial's `X-rules.json` with the `X-dbase.db` beside it.
-/// `random` is the first of random_tables.h. Throws InputError if a file is missing, damaged or at odds with
-/// the other. A run's copy of a file gives the domain that the run stored beside it.
-Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices = {});
-
-/// The files that `load_domain` reads, which lie in one folder. The first is the one that it is given.
-std::vector<std::string> domain_files(const std::string& name_or_path);
 
 /// Throws InputError unless the slots, their values and the rows agree.
 void validate(const Domain& domain);

@@ -146,11 +146,11 @@ std::string database_beside(const std::string& rules_path) {
   return rules_path.substr(0, rules_path.size() - kRulesSuffix.size()) + "-dbase.db";
 }
 
-Domain read_pydial_files(const std::string& rules_path, int version) {
+Domain read_pydial_files(const std::string& rules_path) {
   const std::string stem = rules_path.substr(0, rules_path.size() - kRulesSuffix.size());
   Domain domain = Rules(rules_path).ontology();
   domain.name = std::filesystem::path(stem).filename();
-  domain.widens_goals = version == 1;
+  domain.widens_goals = false;
 
   SqlTable table(database_beside(rules_path), domain.name);
   std::vector<int> columns;

@@ -13,6 +13,6 @@ inline constexpr std::string_view kRulesSuffix = "-rules.json";
 std::string database_beside(const std::string& rules_path);
 
 /// Reads `X-rules.json`, and table X of the `X-dbase.db` beside it. The result is still to be validated.
-Domain read_pydial_files(const std::string& rules_path, int version = kLatestRules);
+Domain read_pydial_files(const std::string& rules_path);
 
 }  // namespace acerlab::sim

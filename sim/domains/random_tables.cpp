@@ -34,7 +34,7 @@ class TableMaker {
     return domain;
   }
 
-  void suit_people(Domain& domain) {
+  void adapt_to_people(Domain& domain) {
     domain.users = Users::kPeople;
     for (std::size_t column = 1; column < domain.informable.size(); ++column) {
       if (random_.chance(0.15F)) make_lists(column, domain);
@@ -105,11 +105,11 @@ class TableMaker {
 
 }  // namespace
 
-Domain random_table(std::uint64_t seed, int number, int rules) {
+Domain random_table(std::uint64_t seed, int number, bool with_people) {
   constexpr int kEnvironments = 6;  // which the tables take in turn, so that each meets both kinds of user
   TableMaker maker(seed, number);
   Domain domain = maker.make();
-  if (rules >= kRulesForPeople && number / kEnvironments % 2 == 1) maker.suit_people(domain);
+  if (with_people && number / kEnvironments % 2 == 1) maker.adapt_to_people(domain);
   return domain;
 }
 

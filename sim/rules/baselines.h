@@ -48,12 +48,12 @@ ACERLAB_HD inline void act_handcrafted(const Tables& tables, const Belief& belie
 }
 
 /// A uniform summary action among those allowed.
-ACERLAB_HD inline int any_allowed_action(const Tables& tables, const Belief& belief, Dice& dice) {
+ACERLAB_HD inline int any_allowed_action(const Tables& tables, const Belief& belief, Rng& rng) {
   List<int, kMovesOnSlot * kMaxSlots + kOtherMoves> choices;
   for_each_action(tables, belief, [&](int index, bool allowed) {
     if (allowed) choices.push(index);
   });
-  return choices.any(dice);
+  return choices.any(rng);
 }
 
 }  // namespace acerlab::sim

@@ -46,11 +46,11 @@ ACERLAB_HD int find_match(const Tables& tables, Query query, Predicate wanted) {
 
 /// The same, except that a query that constrains nothing starts at a random row.
 template <class Predicate>
-ACERLAB_HD int pick_match(const Tables& tables, Query query, Dice& dice, Predicate wanted) {
+ACERLAB_HD int pick_match(const Tables& tables, Query query, Rng& rng, Predicate wanted) {
   for (const Item item : query) {
     if (item.value != kDontcare) return find_match(tables, query, wanted);
   }
-  const int start = dice.below(tables.rows);
+  const int start = rng.below(tables.rows);
   for (int step = 0; step < tables.rows; ++step) {
     if (const int row = (start + step) % tables.rows; wanted(row)) return row;
   }

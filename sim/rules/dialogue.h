@@ -19,9 +19,9 @@ class Dialogue {
  public:
   static constexpr const char* kTypeName = "dialogue";
 
-  /// Draws a user, who answers the system's greeting. Every later draw comes from `dice` too.
-  ACERLAB_HD Dialogue(const Tables& tables, const Dice& dice) : dice_(dice) {
-    draw_user(tables, dice_, user_);
+  /// Draws a user, who answers the system's greeting. Every later draw comes from `rng` too.
+  ACERLAB_HD Dialogue(const Tables& tables, const Rng& rng) : rng_(rng) {
+    draw_user(tables, rng_, user_);
     start_tracking(tables, belief_);
     said_[0].type = System::kHello;
     user_replies(tables, false);
@@ -40,7 +40,7 @@ class Dialogue {
   ACERLAB_HD const UserAct& heard_first() const { return heard_first_; }
   /// Depends on how many draws the dialogue has made, and so tells apart nearly any two that went
   /// differently.
-  ACERLAB_HD std::uint32_t fingerprint() const { return Dice(dice_).bits(); }
+  ACERLAB_HD std::uint32_t fingerprint() const { return Rng(rng_).bits(); }
 
   /// What the last turn led to. The limit on turns is a rule of the task, so nothing follows it either.
   ACERLAB_HD kernels::Outcome outcome() const {
@@ -55,17 +55,17 @@ class Dialogue {
 
   /// Plays a turn of a dialogue that is not over.
   ACERLAB_HD void take(const Tables& tables, kernels::Action action) {
-    compose(tables, belief_, dice_, action, next_act());
+    compose(tables, belief_, rng_, action, next_act());
     finish_turn(tables);
   }
 
   /// The random baseline draws from `choices`, so that it meets the users that any other policy would.
-  ACERLAB_HD void take(const Tables& tables, Baseline baseline, Dice& choices) {
+  ACERLAB_HD void take(const Tables& tables, Baseline baseline, Rng& choices) {
     if (baseline == Baseline::kRandom) {
       const SummaryAction action = summary_action(tables, any_allowed_action(tables, belief_, choices));
-      compose(tables, belief_, dice_, action, nullptr, next_act());
+      compose(tables, belief_, rng_, action, nullptr, next_act());
     } else {
-      Composer system(tables, belief_, dice_, next_act());
+      Composer system(tables, belief_, rng_, next_act());
       act_handcrafted(tables, belief_, system);
     }
     finish_turn(tables);
@@ -127,15 +127,15 @@ class Dialogue {
   }
 
   ACERLAB_HD void user_replies(const Tables& tables, bool repeated) {
-    user_act_ = tables.people ? Person(tables, dice_, user_, person_, system_act()).reply(repeated)
-                              : Reaction(tables, dice_, user_, system_act()).reply(repeated);
+    user_act_ = tables.people ? Person(tables, rng_, user_, person_, system_act()).reply(repeated)
+                              : Reaction(tables, rng_, user_, system_act()).reply(repeated);
     user_left_ = user_act_.type == User::kBye;
     repeated_ = repeated;
     brought_up_ |= user_act_.slots();
   }
 
   ACERLAB_CALLED void system_listens(const Tables& tables) {
-    const NBest heard = hear(tables, user_act_, dice_);
+    const NBest heard = hear(tables, user_act_, rng_);
     heard_first_ = heard[0].act;
     track(tables, system_act(), heard, belief_);
   }
@@ -149,7 +149,7 @@ class Dialogue {
   int questions_ = 0, answered_ = 0;
   float charge_ = 0;  // the slot cost of the last turn
   Bits brought_up_ = 0;
-  Dice dice_;
+  Rng rng_;
   UserAct user_act_;
   UserAct heard_first_;
   SystemAct said_[2];  // the last two, by the parity of their turns

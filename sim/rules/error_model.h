@@ -6,45 +6,45 @@
 namespace acerlab::sim {
 
 /// An item on a slot with one of its values or dontcare; bare if the slot is not informable.
-ACERLAB_HD inline Item with_any_value(const Tables& tables, int slot, Dice& dice) {
+ACERLAB_HD inline Item with_any_value(const Tables& tables, int slot, Rng& rng) {
   if (!tables.is_informable(slot)) return {slot, kNone};
   const int values = tables.slot[slot].values;
-  const int value = dice.below(values + 1);
+  const int value = rng.below(values + 1);
   return {slot, value == values ? kDontcare : value};
 }
 
-ACERLAB_HD inline UserAct confuse_type(const Tables& tables, User meant, Dice& dice) {
-  const auto type = static_cast<User>(tables.type_neighbours[static_cast<int>(meant)].draw(dice));
+ACERLAB_HD inline UserAct confuse_type(const Tables& tables, User meant, Rng& rng) {
+  const auto type = static_cast<User>(tables.type_neighbours[static_cast<int>(meant)].draw(rng));
   switch (type) {
-    case User::kRequest: return say(type, Item{dice.below(tables.slots), kNone});
+    case User::kRequest: return say(type, Item{rng.below(tables.slots), kNone});
     case User::kInform:
     case User::kAffirm:
     case User::kNegate:
     case User::kConfirm:
-    case User::kReqalts: return say(type, with_any_value(tables, dice.below(tables.slots), dice));
+    case User::kReqalts: return say(type, with_any_value(tables, rng.below(tables.slots), rng));
     default: return say(type);
   }
 }
 
 /// Mishears the type, the slots or one value. The result can equal the act, as a missing value is heard as it
 /// is.
-ACERLAB_HD inline UserAct confuse(const Tables& tables, const UserAct& meant, Dice& dice) {
+ACERLAB_HD inline UserAct confuse(const Tables& tables, const UserAct& meant, Rng& rng) {
   constexpr float kTypeShare = 0.2F;
   constexpr float kSlotsShare = 0.3F;
-  const float draw = meant.items.empty() || meant.items[0].slot == kNoSlot ? 0 : dice.uniform();
-  if (draw < kTypeShare) return confuse_type(tables, meant.type, dice);
+  const float draw = meant.items.empty() || meant.items[0].slot == kNoSlot ? 0 : rng.uniform();
+  if (draw < kTypeShare) return confuse_type(tables, meant.type, rng);
 
   UserAct heard = meant;
   if (draw < kTypeShare + kSlotsShare) {
     for (Item& item : heard.items) {
       if (item.slot < 0) break;
-      const int slot = tables.slot_neighbours[item.slot].draw(dice);
-      item = item.value == kNone ? Item{slot, kNone} : with_any_value(tables, slot, dice);
+      const int slot = tables.slot_neighbours[item.slot].draw(rng);
+      item = item.value == kNone ? Item{slot, kNone} : with_any_value(tables, slot, rng);
     }
-  } else if (Item& item = heard.items[dice.below(heard.items.size())];
+  } else if (Item& item = heard.items[rng.below(heard.items.size())];
              tables.is_informable(item.slot) &&
              (item.value == kDontcare || item.value < tables.slot[item.slot].values)) {
-    item.value = tables.value_neighbours[tables.cell(item)].draw(dice);
+    item.value = tables.value_neighbours[tables.cell(item)].draw(rng);
   }
   return heard;
 }
@@ -52,9 +52,9 @@ ACERLAB_HD inline UserAct confuse(const Tables& tables, const UserAct& meant, Di
 /// A confusion that is new to the list, and is neither the truth nor a bye. There always is one, since a type
 /// has six neighbours and a list five ranks.
 ACERLAB_HD inline UserAct new_confusion(const Tables& tables, const UserAct& meant, const NBest& list,
-                                        Dice& dice) {
+                                        Rng& rng) {
   while (true) {
-    const UserAct heard = confuse(tables, meant, dice);
+    const UserAct heard = confuse(tables, meant, rng);
     bool fresh = heard.type != User::kBye && !(heard == meant);
     for (const Hypothesis& listed : list) fresh = fresh && !(heard == listed.act);
     if (fresh) return heard;
@@ -62,12 +62,12 @@ ACERLAB_HD inline UserAct new_confusion(const Tables& tables, const UserAct& mea
 }
 
 /// Gives each rank a score, and `null()` those of the ranks that the list does not reach.
-ACERLAB_HD inline void score_ranks(const NoiseTable& noise, bool demoted, Dice& dice, NBest& list) {
+ACERLAB_HD inline void score_ranks(const NoiseTable& noise, bool demoted, Rng& rng, NBest& list) {
   constexpr float kLowest = 0.01F;
   constexpr float kHighest = 0.99F;
   const auto& normals = demoted ? noise.score_if_demoted : noise.score;
-  Bits draws = dice.bits();  // ten bits for each of the six scores
-  draws |= Bits{dice.bits()} << 32U;
+  Bits draws = rng.bits();  // ten bits for each of the six scores
+  draws |= Bits{rng.bits()} << 32U;
   float total = 0;
   float rest = 0;
   for (int rank = 0; rank <= kRanks; ++rank, draws /= NoiseTable::kQuantiles) {
@@ -86,20 +86,20 @@ ACERLAB_HD inline void score_ranks(const NoiseTable& noise, bool demoted, Dice& 
   for (Hypothesis& hypothesis : list) hypothesis.confidence /= total;
 }
 
-ACERLAB_HD inline NBest hear(const Tables& tables, const UserAct& meant, Dice& dice) {
+ACERLAB_HD inline NBest hear(const Tables& tables, const UserAct& meant, Rng& rng) {
   NBest list;
   if (tables.noise == nullptr) {
     list.push({meant, 1});
     return list;
   }
   const NoiseTable& noise = *tables.noise;
-  const bool wrong = dice.chance(noise.error_rate);
-  const int length = 1 + (wrong ? noise.length_if_wrong : noise.length_if_right).draw(dice);
-  const int true_rank = wrong ? noise.rank_if_wrong.draw(dice) : 0;
+  const bool wrong = rng.chance(noise.error_rate);
+  const int length = 1 + (wrong ? noise.length_if_wrong : noise.length_if_right).draw(rng);
+  const int true_rank = wrong ? noise.rank_if_wrong.draw(rng) : 0;
   for (int rank = 0; rank < length; ++rank)
-    list.push({rank == true_rank ? meant : new_confusion(tables, meant, list, dice), 0});
+    list.push({rank == true_rank ? meant : new_confusion(tables, meant, list, rng), 0});
   // A list that lacks the truth is scored like one that leads with it, so the worst errors look confident.
-  score_ranks(noise, wrong && true_rank < length, dice, list);
+  score_ranks(noise, wrong && true_rank < length, rng, list);
   return list;
 }
 

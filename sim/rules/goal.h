@@ -53,8 +53,8 @@ struct Goal {
 };
 
 /// Fills a goal that is still empty.
-ACERLAB_HD inline void draw_goal(const Tables& tables, Dice& dice, Goal& goal) {
-  const std::uint32_t ticket = dice.bits();
+ACERLAB_HD inline void draw_goal(const Tables& tables, Rng& rng, Goal& goal) {
+  const std::uint32_t ticket = rng.bits();
   int low = 0;
   for (int high = tables.goals - 1; low < high;) {
     const int middle = (low + high) / 2;
@@ -64,7 +64,7 @@ ACERLAB_HD inline void draw_goal(const Tables& tables, Dice& dice, Goal& goal) {
   }
   const auto& drawn = tables.goal[low].constraints;
   for (Bits left = first_bits(drawn.size()); left != 0;) {
-    const int next = any_member(left, dice);
+    const int next = any_member(left, rng);
     left ^= bit(next);
     goal.constrain(drawn[next]);
   }
@@ -72,21 +72,21 @@ ACERLAB_HD inline void draw_goal(const Tables& tables, Dice& dice, Goal& goal) {
   // The pool holds `name`, so a draw can add nothing.
   Bits pool = first_bits(tables.slots) & ~tables.searchable;
   goal.requests = bit(tables.name);
-  for (int draws = dice.below(3); draws > 0 && pool != 0; --draws) {
-    const Bits slot = bit(any_member(pool, dice));
+  for (int draws = rng.below(3); draws > 0 && pool != 0; --draws) {
+    const Bits slot = bit(any_member(pool, rng));
     goal.requests |= slot;
     pool ^= slot;
   }
 }
 
 /// A value that a slot has not had yet, or kDontcare if it has had them all.
-ACERLAB_HD inline int fresh_value(const Tables& tables, const Goal& goal, int slot, Dice& dice) {
+ACERLAB_HD inline int fresh_value(const Tables& tables, const Goal& goal, int slot, Rng& rng) {
   const int values = tables.slot[slot].values;
   int had = 0;
   for (const Item item : goal.history) had += item.slot == slot ? 1 : 0;
   if (had == values) return kDontcare;
   while (true) {
-    if (const int value = dice.below(values); !goal.history.contains({slot, value})) return value;
+    if (const int value = rng.below(values); !goal.history.contains({slot, value})) return value;
   }
 }
 

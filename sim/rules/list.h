@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "sim/rules/checked.h"
-#include "sim/rules/dice.h"
+#include "sim/rules/rng.h"
 
 namespace acerlab::sim {
 
@@ -33,7 +33,7 @@ class List {
   }
   ACERLAB_HD T& back() { return (*this)[size_ - 1]; }
   ACERLAB_HD const T& back() const { return (*this)[size_ - 1]; }
-  ACERLAB_HD const T& any(Dice& dice) const { return (*this)[dice.below(size_)]; }
+  ACERLAB_HD const T& any(Rng& rng) const { return (*this)[rng.below(size_)]; }
 
   ACERLAB_HD bool contains(const T& wanted) const {
     for (const T& element : *this) {
@@ -116,14 +116,14 @@ ACERLAB_HD inline int rows_in(Bits set) {
 }
 
 /// A uniform member of a set that is not empty.
-ACERLAB_CALLED inline int any_member(Bits set, Dice& dice) {
-  for (int skipped = dice.below(members(set)); skipped > 0; --skipped) set &= set - 1;
+ACERLAB_CALLED inline int any_member(Bits set, Rng& rng) {
+  for (int skipped = rng.below(members(set)); skipped > 0; --skipped) set &= set - 1;
   return pop_lowest(set);
 }
 
 /// A uniform subset of at most `most` members.
-ACERLAB_HD inline Bits at_most(int most, Bits set, Dice& dice) {
-  for (int count = members(set); count > most; --count) set ^= bit(any_member(set, dice));
+ACERLAB_HD inline Bits at_most(int most, Bits set, Rng& rng) {
+  for (int count = members(set); count > most; --count) set ^= bit(any_member(set, rng));
   return set;
 }
 

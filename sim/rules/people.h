@@ -17,14 +17,14 @@ struct PersonState {
 /// One turn of a person.
 class Person {
  public:
-  ACERLAB_HD Person(const Tables& tables, Dice& dice, UserState& user, PersonState& mind,
+  ACERLAB_HD Person(const Tables& tables, Rng& rng, UserState& user, PersonState& mind,
                     const SystemAct& heard)
-      : tables_(tables), dice_(dice), user_(user), goal_(user.goal), mind_(mind), heard_(heard) {}
+      : tables_(tables), rng_(rng), user_(user), goal_(user.goal), mind_(mind), heard_(heard) {}
 
   /// `repeated`: the system said the same the turn before.
   ACERLAB_CALLED UserAct reply(bool repeated) {
     if (repeated && --user_.patience == 0) return say(User::kBye);
-    if (heard_.type == System::kHello) return dice_.chance(kOpensByName) ? name_a_row() : start_search();
+    if (heard_.type == System::kHello) return rng_.chance(kOpensByName) ? name_a_row() : start_search();
     if (mind_.asking != 0 && asks_which(heard_, tables_.name)) return ask(mind_.asking, goal_.venue);
 
     const int offered = heard_.type == System::kOffer ? heard_.value_of(tables_.name) : kNone;
@@ -38,7 +38,7 @@ class Person {
       case System::kRequest:
       case System::kSelect:
       case System::kConfirm: return asks_which(heard_, tables_.name) ? restate() : answer(heard_.items[0]);
-      default: return dice_.chance(kLeavesIfIgnored) ? say(User::kBye) : restate();
+      default: return rng_.chance(kLeavesIfIgnored) ? say(User::kBye) : restate();
     }
   }
 
@@ -55,7 +55,7 @@ class Person {
   static constexpr float kLeavesIfIgnored = 0.3F;
   static constexpr int kMostQuestions = 3;
 
-  ACERLAB_HD bool does(Habit habit) { return dice_.chance(user_.chance_of(tables_, habit)); }
+  ACERLAB_HD bool does(Habit habit) { return rng_.chance(user_.chance_of(tables_, habit)); }
   ACERLAB_HD bool has_whim(bool drawn) { return drawn && mind_.whims-- > 0; }
   ACERLAB_HD Bits askable() const { return first_bits(tables_.slots) & ~bit(tables_.name); }
 
@@ -73,26 +73,26 @@ class Person {
 
   ACERLAB_CALLED void draw_questions(int fewest) {
     goal_.requests = bit(tables_.name);
-    for (int count = fewest + dice_.below(kMostQuestions + 1 - fewest); count > 0; --count)
-      goal_.requests |= bit(any_member(askable(), dice_));
+    for (int count = fewest + rng_.below(kMostQuestions + 1 - fewest); count > 0; --count)
+      goal_.requests |= bit(any_member(askable(), rng_));
   }
 
   ACERLAB_CALLED UserAct start_search() {
     const bool follows_name = goal_.accepted != kNone;
     if (follows_name) {
       goal_ = {};
-      draw_goal(tables_, dice_, goal_);
+      draw_goal(tables_, rng_, goal_);
     }
     draw_questions(0);
     mind_.has_searched = true;
     const int slot = goal_.constraints[0].slot;
-    if (dice_.chance(kWantsAnyValue)) goal_.constrain({slot, fresh_value(tables_, goal_, slot, dice_)});
-    const User type = follows_name && dice_.chance(kAsksForAnother) ? User::kReqalts : User::kInform;
-    UserAct act = tell(type, constrained() != 0 ? any_member(constrained(), dice_) : slot);
+    if (rng_.chance(kWantsAnyValue)) goal_.constrain({slot, fresh_value(tables_, goal_, slot, rng_)});
+    const User type = follows_name && rng_.chance(kAsksForAnother) ? User::kReqalts : User::kInform;
+    UserAct act = tell(type, constrained() != 0 ? any_member(constrained(), rng_) : slot);
     if (const Bits questions = goal_.requests & ~tables_.searchable & askable();
-        questions != 0 && dice_.chance(kAsksAhead)) {
+        questions != 0 && rng_.chance(kAsksAhead)) {
       act.type = User::kRequest;
-      act.items.push({any_member(questions, dice_), kNone});
+      act.items.push({any_member(questions, rng_), kNone});
     }
     return act;
   }
@@ -101,7 +101,7 @@ class Person {
   ACERLAB_CALLED UserAct tell(User type, int slot) {
     UserAct act = say(type, wish(slot));
     for (mind_.voiced |= bit(slot); (constrained() & ~mind_.voiced) != 0 && does(kMerge);) {
-      act.items.push(wish(any_member(constrained() & ~mind_.voiced, dice_)));
+      act.items.push(wish(any_member(constrained() & ~mind_.voiced, rng_)));
       mind_.voiced |= act.slots();
     }
     return act;
@@ -109,13 +109,13 @@ class Person {
 
   /// To a system that has lost the thread.
   ACERLAB_CALLED UserAct restate() {
-    return goal_.rejected != kNone ? say(User::kReqalts) : say(User::kInform, goal_.constraints.any(dice_));
+    return goal_.rejected != kNone ? say(User::kReqalts) : say(User::kInform, goal_.constraints.any(rng_));
   }
 
   ACERLAB_HD UserAct answer(Item question) {
-    if (dice_.chance(kIsSilent)) return say(User::kNull);
-    if (has_whim(dice_.chance(kWavers)))
-      return dice_.below(2) == 0 ? name_a_row() : change_mind(goal_.constraints.any(dice_).slot);
+    if (rng_.chance(kIsSilent)) return say(User::kNull);
+    if (has_whim(rng_.chance(kWavers)))
+      return rng_.below(2) == 0 ? name_a_row() : change_mind(goal_.constraints.any(rng_).slot);
     if (heard_.type != System::kConfirm) return tell(User::kInform, question.slot);
     if (question != wish(question.slot)) return tell(User::kNegate, question.slot);
     mind_.voiced |= bit(question.slot);
@@ -124,7 +124,7 @@ class Person {
 
   ACERLAB_CALLED UserAct change_mind(int slot) {
     const bool relaxes = goal_.wants(slot) < kNone && does(kRelax);
-    goal_.constrain({slot, relaxes ? kDontcare : fresh_value(tables_, goal_, slot, dice_)});
+    goal_.constrain({slot, relaxes ? kDontcare : fresh_value(tables_, goal_, slot, rng_)});
     goal_.drop_name_constraints();
     return correct(slot);
   }
@@ -144,8 +144,8 @@ class Person {
       goal_.rejected = venue;
       return say(User::kReqalts);
     }
-    if (has_whim(does(kChange))) return change_mind(goal_.constraints.any(dice_).slot);
-    if (does(kDoubt)) mind_.voiced &= ~bit(goal_.constraints.any(dice_).slot);
+    if (has_whim(does(kChange))) return change_mind(goal_.constraints.any(rng_).slot);
+    if (does(kDoubt)) mind_.voiced &= ~bit(goal_.constraints.any(rng_).slot);
     goal_.venue = venue;
     return weigh_facts();
   }
@@ -168,7 +168,7 @@ class Person {
       if (tables_.is_search(item.slot) && item != wish(item.slot)) return correct(item.slot);
     }
     if (heard_.type == System::kNoMatch)
-      return stated != 0 ? change_mind(any_member(stated, dice_)) : restate();
+      return stated != 0 ? change_mind(any_member(stated, rng_)) : restate();
     goal_.rejected = kNone;
     goal_.venue = heard_.value_of(kNotName);
     goal_.filled = bit(tables_.name);
@@ -193,12 +193,12 @@ class Person {
   }
 
   ACERLAB_HD UserAct ask_again(int name) {
-    return dice_.chance(kLeavesIfIgnored) ? say(User::kBye) : ask(mind_.asking, name);
+    return rng_.chance(kLeavesIfIgnored) ? say(User::kBye) : ask(mind_.asking, name);
   }
 
   /// They do not know that a name is shared, unless the dialogue has shown them.
   ACERLAB_CALLED UserAct name_a_row() {
-    const int row = dice_.below(tables_.rows);
+    const int row = rng_.below(tables_.rows);
     const int before = row_of(tables_, goal_.accepted);
     const bool knows =
         mind_.has_searched || (before != kNone && tables_.common_name[before] == tables_.common_name[row]);
@@ -206,7 +206,7 @@ class Person {
     goal_.accepted = goal_.venue = tables_.venue(row);
     goal_.filled = bit(tables_.name);
     draw_questions(1);
-    return ask(dice_.chance(kOnlyNames) ? bit(tables_.name) : goal_.requests & askable(),
+    return ask(rng_.chance(kOnlyNames) ? bit(tables_.name) : goal_.requests & askable(),
                knows ? goal_.venue : tables_.common_name[row]);
   }
 
@@ -218,10 +218,10 @@ class Person {
 
     const Bits unchecked = constrained() & ~mind_.voiced & ~goal_.filled;
     if (const Bits open = unchecked != 0 ? unchecked : goal_.unfilled(); open != 0)
-      return ask(at_most(dice_.chance(kAsksTogether) ? kMostQuestions : 1, open, dice_), name);
-    if (has_whim(dice_.chance(kHasAfterthought))) {
-      if (dice_.below(2) == 0) return ask(bit(any_member(askable(), dice_)), name);
-      return mind_.has_searched || dice_.below(2) == 0 ? name_a_row() : start_search();
+      return ask(at_most(rng_.chance(kAsksTogether) ? kMostQuestions : 1, open, rng_), name);
+    if (has_whim(rng_.chance(kHasAfterthought))) {
+      if (rng_.below(2) == 0) return ask(bit(any_member(askable(), rng_)), name);
+      return mind_.has_searched || rng_.below(2) == 0 ? name_a_row() : start_search();
     }
     const bool thanks = !mind_.has_thanked && does(kThank);
     mind_.has_thanked = true;
@@ -229,7 +229,7 @@ class Person {
   }
 
   const Tables& tables_;
-  Dice& dice_;
+  Rng& rng_;
   UserState& user_;
   Goal& goal_;
   PersonState& mind_;

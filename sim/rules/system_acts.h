@@ -9,8 +9,8 @@ namespace acerlab::sim {
 /// Composes one system act, into an act that starts out empty.
 class Composer {
  public:
-  ACERLAB_HD Composer(const Tables& tables, const Belief& belief, Dice& dice, SystemAct& act)
-      : tables_(tables), belief_(belief), dice_(dice), act_(act) {}
+  ACERLAB_HD Composer(const Tables& tables, const Belief& belief, Rng& rng, SystemAct& act)
+      : tables_(tables), belief_(belief), rng_(rng), act_(act) {}
 
   /// With `payload`, an offer states its venue's name and exactly the payload's slots.
   ACERLAB_HD void take(SummaryAction action, const Bits* payload = nullptr) {
@@ -43,10 +43,10 @@ class Composer {
   /// Offers a row that matches the accepted values; for kNone, the first.
   ACERLAB_CALLED void offer(int row = kNone) {
     if (belief_.matches.count == 0) return no_match();
-    if (row == kNone) row = pick_match(tables_, all_of(belief_.accepted), dice_, [](int) { return true; });
+    if (row == kNone) row = pick_match(tables_, all_of(belief_.accepted), rng_, [](int) { return true; });
     if (payload_ != nullptr) return describe(row, payload_slots());
     Bits available = 0;
-    for (Bits left = at_most(kMostSlots, accepted_slots(), dice_); left != 0;) {
+    for (Bits left = at_most(kMostSlots, accepted_slots(), rng_); left != 0;) {
       const int slot = pop_lowest(left);
       available |= tables_.value(row, slot) != kNotAvailable ? bit(slot) : 0;
     }
@@ -54,7 +54,7 @@ class Composer {
   }
 
   ACERLAB_CALLED void offer_alternative() {
-    const int row = pick_match(tables_, all_of(belief_.accepted), dice_,
+    const int row = pick_match(tables_, all_of(belief_.accepted), rng_,
                                [this](int match) { return !belief_.offered.contains(tables_.venue(match)); });
     if (row == kNone && belief_.matches.count != 0) return no_more();
     offer(row);
@@ -63,7 +63,7 @@ class Composer {
   /// Tells what the user asked about a venue; for kNone or kDontcare, about any.
   ACERLAB_CALLED void answer(int venue) {
     if (tables_.people) return answer_person(venue);
-    const int row = venue < kNone ? row_of(tables_, venue) : dice_.below(tables_.rows);
+    const int row = venue < kNone ? row_of(tables_, venue) : rng_.below(tables_.rows);
     if (row == kNone) return say(System::kNoMatch, Item{tables_.name, venue});
     describe(row, asked_slots());
   }
@@ -76,8 +76,8 @@ class Composer {
 
   ACERLAB_HD Bits asked_slots() {
     if (payload_ != nullptr) return payload_slots();
-    if (belief_.wanted == 0) return bit(dice_.below(tables_.slots));
-    return at_most(kMostSlots, belief_.wanted & ~bit(tables_.name), dice_);
+    if (belief_.wanted == 0) return bit(rng_.below(tables_.slots));
+    return at_most(kMostSlots, belief_.wanted & ~bit(tables_.name), rng_);
   }
 
   /// A person hears of a venue that breaks their constraints only while they are asking about it, and is then
@@ -138,7 +138,7 @@ class Composer {
         act_.items.push(listed);
       return false;
     });
-    const Bits stated = at_most(kMostSlots, accepted_slots(), dice_);
+    const Bits stated = at_most(kMostSlots, accepted_slots(), rng_);
     for (const Item item : belief_.accepted) {
       if (has(stated, item.slot)) act_.items.push(item);
     }
@@ -146,28 +146,28 @@ class Composer {
 
   const Tables& tables_;
   const Belief& belief_;
-  Dice& dice_;
+  Rng& rng_;
   SystemAct& act_;
   const Bits* payload_ = nullptr;
 };
 
 /// Composes a summary action into an act that starts out empty, and notes it in the belief.
-ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Dice& dice, SummaryAction action,
+ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Rng& rng, SummaryAction action,
                                const Bits* payload, SystemAct& act) {
   if (action.move < Move::kInform && action.slot == kNoSlot)
     action.slot = doubtful_slot(tables, belief, action.move);
-  Composer(tables, belief, dice, act).take(action, payload);
+  Composer(tables, belief, rng, act).take(action, payload);
   if (action.move == Move::kInformAlternatives) belief.alternatives_asked = false;
 }
 
 /// The payload counts if the tables have master actions. The action need not be an allowed one, but an index
 /// that names none says bye.
-ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Dice& dice, kernels::Action action,
+ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Rng& rng, kernels::Action action,
                                SystemAct& act) {
   const bool known = action.summary >= 0 && action.summary < summary_actions(tables);
   const SummaryAction summary =
       known ? summary_action(tables, action.summary) : SummaryAction{Move::kBye, kNoSlot};
-  compose(tables, belief, dice, summary, tables.master_actions ? &action.payload : nullptr, act);
+  compose(tables, belief, rng, summary, tables.master_actions ? &action.payload : nullptr, act);
 }
 
 /// A user who has surely said bye is told bye, whatever the policy chose.

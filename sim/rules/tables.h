@@ -16,8 +16,8 @@ struct Lottery {
   };
   List<Choice, kChoices> choices;
 
-  ACERLAB_HD int draw(Dice& dice) const {
-    const float ticket = dice.uniform();
+  ACERLAB_HD int draw(Rng& rng) const {
+    const float ticket = rng.uniform();
     int drawn = 0;
     for (const Choice& choice : choices) drawn += ticket >= choice.up_to ? 1 : 0;
     return choices[drawn].value;

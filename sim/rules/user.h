@@ -22,10 +22,10 @@ struct UserState {
 };
 
 /// Fills a user who is still empty. The goal comes first, so every environment has the same goals.
-ACERLAB_HD inline void draw_user(const Tables& tables, Dice& dice, UserState& user) {
-  draw_goal(tables, dice, user.goal);
-  user.patience = user.initial_patience = 4 + dice.below(2);
-  while (!user.traits.full()) user.traits.push(dice.bits());
+ACERLAB_HD inline void draw_user(const Tables& tables, Rng& rng, UserState& user) {
+  draw_goal(tables, rng, user.goal);
+  user.patience = user.initial_patience = 4 + rng.below(2);
+  while (!user.traits.full()) user.traits.push(rng.bits());
   for (int i = user.goal.constraints.size() - 1; i >= 0; --i)
     user.agenda.push(say(User::kInform, user.goal.constraints[i]));
   user.agenda.push(say(User::kInform, Item{kTypeSlot, 0}));
@@ -34,8 +34,8 @@ ACERLAB_HD inline void draw_user(const Tables& tables, Dice& dice, UserState& us
 /// One turn of a user.
 class Reaction {
  public:
-  ACERLAB_HD Reaction(const Tables& tables, Dice& dice, UserState& user, const SystemAct& heard)
-      : tables_(tables), dice_(dice), user_(user), goal_(user.goal), agenda_(user.agenda), heard_(heard) {}
+  ACERLAB_HD Reaction(const Tables& tables, Rng& rng, UserState& user, const SystemAct& heard)
+      : tables_(tables), rng_(rng), user_(user), goal_(user.goal), agenda_(user.agenda), heard_(heard) {}
 
   /// `repeated`: the system said the same the turn before.
   ACERLAB_CALLED UserAct reply(bool repeated) {
@@ -61,11 +61,11 @@ class Reaction {
   enum class Choice { kFirst, kSecond, kNeither };
 
   ACERLAB_HD float chance_of(Habit habit) const { return user_.chance_of(tables_, habit); }
-  ACERLAB_HD bool does(Habit habit) { return dice_.chance(chance_of(habit)); }
+  ACERLAB_HD bool does(Habit habit) { return rng_.chance(chance_of(habit)); }
 
   /// One draw between two habits.
   ACERLAB_HD Choice choose(Habit first, Habit second) {
-    const float draw = dice_.uniform();
+    const float draw = rng_.uniform();
     if (draw < chance_of(first)) return Choice::kFirst;
     return draw < chance_of(first) + chance_of(second) ? Choice::kSecond : Choice::kNeither;
   }
@@ -150,7 +150,7 @@ class Reaction {
     int count = 0;
     goal_.for_each_constraint(tables_, [&](Item item) { count += eligible(item) ? 1 : 0; });
     Item chosen = bare(kNoSlot);
-    int skipped = count == 0 ? 0 : dice_.below(count);
+    int skipped = count == 0 ? 0 : rng_.below(count);
     goal_.for_each_constraint(tables_, [&](Item item) {
       if (eligible(item) && skipped-- == 0) chosen = item;
     });
@@ -205,7 +205,7 @@ class Reaction {
   /// Always objects.
   ACERLAB_CALLED bool correct(Item said, int wanted) {
     const float worn = 1 - static_cast<float>(user_.patience) / static_cast<float>(user_.initial_patience);
-    if (dice_.chance(worn * worn)) {
+    if (rng_.chance(worn * worn)) {
       agenda_.give_up();
       return true;
     }
@@ -255,9 +255,9 @@ class Reaction {
     for (const Item item : heard_.items) {
       if (tables_.is_search(item.slot) && item.value != kDontcare) candidates |= bit(item.slot);
     }
-    const int slot = candidates != 0 ? any_member(candidates, dice_) : goal_.constraints.any(dice_).slot;
+    const int slot = candidates != 0 ? any_member(candidates, rng_) : goal_.constraints.any(rng_).slot;
     const bool relaxed = goal_.wants(slot) == kNone || does(kRelax);
-    const Item changed{slot, relaxed ? kDontcare : fresh_value(tables_, goal_, slot, dice_)};
+    const Item changed{slot, relaxed ? kDontcare : fresh_value(tables_, goal_, slot, rng_)};
     goal_.drop_name_constraints();
     goal_.constrain(changed);
 
@@ -281,7 +281,7 @@ class Reaction {
       allowed |= goal_.allows(heard_.items[i].value) ? bit(i) : 0;
     }
     if (allowed == 0) goal_.drop_name_constraints();
-    goal_.venue = heard_.items[any_member(allowed != 0 ? allowed : listed, dice_)].value;
+    goal_.venue = heard_.items[any_member(allowed != 0 ? allowed : listed, rng_)].value;
 
     const Bits mentioned = heard_.slots();
     for (Item& constraint : goal_.constraints) {
@@ -332,7 +332,7 @@ class Reaction {
   }
 
   const Tables& tables_;
-  Dice& dice_;
+  Rng& rng_;
   UserState& user_;
   Goal& goal_;
   Agenda& agenda_;

@@ -87,7 +87,7 @@ TEST_F(Program, ABadConfigFileIsRefusedByItsLine) {
 TEST_F(Program, HelpNamesEverySetting) {
   const std::string help = run("train --help").out;
   for (const lab::Setting& setting : lab::all_settings()) {
-    if (setting.scope == lab::Setting::Scope::kGymnasium) continue;
+    if (setting.task == &lab::kGymnasiumTask) continue;
     EXPECT_TRUE(holds(help, "--" + setting.name + ' '));
   }
   EXPECT_TRUE(holds(help, "[130,50]"));
@@ -135,9 +135,9 @@ TEST_F(Program, EachKeyReachesItsOwnField) {
   write("again.toml", lab::config_text(lab::configure(lab::read_config("run.toml"))));
   const lab::Config config = lab::configure(lab::read_config("again.toml"));
   const rl::Settings& training = config.training;
-  const auto [seed, acer, adam, exploration] = config.learner_settings().at(1);
+  const auto [seed, acer, adam, exploration, knobs] = config.learner_settings().at(1);
 
-  EXPECT_EQ((std::vector{config.dialogues, config.eval_every, config.eval_dialogues, config.envs.front(),
+  EXPECT_EQ((std::vector{config.episodes, config.eval_every, config.eval_episodes, config.envs.front(),
                          training.batch_episodes, training.replay_episodes, training.episodes_per_step,
                          training.updates_per_step, exploration.episodes, config.threads.value_or(0)}),
             (std::vector{60, 7, 9, 5, 11, 13, 3, 4, 40, 6}));

@@ -60,7 +60,7 @@ TEST_F(Program, ASeedsFolderTakesNothingLesserFromAnyCaller) {
   };
   for (const int played : {0, 10, 11}) offer(played, 12);
   offer(10, 10);
-  folder.offer_result({.curve = {.points = {{4, {}}}}, .played = 4});
+  folder.offer_result({.curve = {.snapshots = {{4, {}}}}, .played = 4});
   EXPECT_TRUE(files("run") == before);
   fs::remove(folder.result());
   offer(9, 9);

@@ -11,6 +11,7 @@
 #include "engine/files.h"
 #include "lab/runs/train.h"
 #include "rl/trainer.h"
+#include "sim/domains/restaurants.h"
 #include "tests/app/program.h"
 #include "tests/emulator/emulator.h"
 #include "tests/support/backend.h"
@@ -189,7 +190,7 @@ TEST_P(SharedGpu, OneThatTheBuildCannotUseIsPassedOver) {
 
 // The plain kernels put both on the main stream.
 TEST_P(SharedGpu, TwoThreadsGetTheBitsThatEachGetsAlone) {
-  const sim::Simulator simulator(sim::load_domain("restaurants"), {.belief = sim::BeliefKind::kSlotFree});
+  const sim::Simulator simulator(sim::restaurants(), {.belief = sim::BeliefKind::kSlotFree});
   rl::Settings settings;
   settings.architecture.hidden = {4};
   settings.batch_episodes = settings.replay_episodes = 2;

@@ -52,7 +52,7 @@ TEST_F(Program, AStudyCrossesItsVariantsWithItsGrids) {
   // Variants that differ only in a scalar share populations, and a learner on the host has none.
   const auto sizes = [&](int most) {
     std::vector<std::size_t> found;
-    for (const lab::Population& seeds : lab::populations_of(study, "s", most)) found.push_back(seeds.size());
+    for (const lab::SeedGroup& seeds : lab::populations_of(study, "s", most)) found.push_back(seeds.size());
     return found;
   };
   EXPECT_EQ(sizes(4), (std::vector<std::size_t>{4, 2, 4, 2, 1, 1, 1, 1, 1, 1}));

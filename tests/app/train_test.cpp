@@ -5,6 +5,7 @@
 #include "engine/safetensors.h"
 #include "lab/settings/value.h"
 #include "rl/policy.h"
+#include "sim/domains/restaurants.h"
 #include "sim/simulator.h"
 #include "tests/app/program.h"
 #include "tests/support/compare.h"
@@ -15,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<float> weights(const fs::path& seed_folder) {
-  const sim::Simulator simulator(sim::load_domain("restaurants"), {});
+  const sim::Simulator simulator(sim::restaurants(), {});
   return rl::Policy::read(seed_folder / "policy.safetensors", simulator.spaces()).weights;
 }
 

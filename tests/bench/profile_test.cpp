@@ -6,6 +6,7 @@
 #include "bench/updates.h"
 #include "kernels/peaks.h"
 #include "rl/population.h"
+#include "sim/domains/restaurants.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
 
@@ -22,7 +23,7 @@ Workload small_workload() {
 }
 
 const sim::Simulator& simulator() {
-  static const sim::Simulator restaurants(sim::load_domain("restaurants"), {});
+  static const sim::Simulator restaurants(sim::restaurants(), {});
   return restaurants;
 }
 

@@ -9,6 +9,7 @@
 #include "bench/updates.h"
 #include "bench/workload.h"
 #include "engine/error.h"
+#include "sim/domains/restaurants.h"
 #include "tests/support/backend.h"
 
 namespace acerlab::test {
@@ -178,7 +179,7 @@ TEST(WorkloadFile, DamageIsAnInputErrorThatNamesTheFileAndTheFault) {
 
 TEST(OwnWorkload, HoldsTheHandcraftedDialoguesAndEngagesTheTrustRegion) {
   constexpr int kDialogues = 64;
-  const sim::Simulator simulator(sim::load_domain("restaurants"), {});
+  const sim::Simulator simulator(sim::restaurants(), {});
   const Workload workload = Workload::from(bench::own_workload(simulator, {.batch_episodes = kDialogues}));
   double reward = 0;
   for (const rl::HostEpisode& episode : workload.episodes) {

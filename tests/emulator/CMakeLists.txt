@@ -14,10 +14,3 @@ target_link_options(acerlab_emulator INTERFACE LINKER:--undefined=cublasCreate_v
 add_library(acerlab_emulator_hooks OBJECT hooks.cpp)
 target_compile_options(acerlab_emulator_hooks PRIVATE -O2)
 target_link_libraries(acerlab_emulator_hooks PUBLIC acerlab_emulator)
-
-# Thrust runs on its sequential back end. It comes with the CUDA toolkit, or as a package of its own.
-find_package(CUDAToolkit QUIET)
-find_path(THRUST_INCLUDE_DIR thrust/sort.h HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
-target_include_directories(acerlab_emulator SYSTEM PUBLIC ${THRUST_INCLUDE_DIR})
-target_compile_definitions(acerlab_emulator PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP
-  CCCL_DISABLE_FP16_SUPPORT)  # which would include the real CUDA headers

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "engine/files.h"
-#include "tests/sim/parsers.h"
+#include "tests/assistant/parsers.h"
 
 namespace {
 
@@ -18,7 +18,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   for (const acerlab::test::Parser& candidate : acerlab::test::parsers()) {
     if (name != nullptr && candidate.name == name) parser = candidate;
   }
-  if (parser.feed == nullptr) throw std::invalid_argument("set PARSER to a name from tests/sim/parsers.cpp");
+  if (parser.feed == nullptr)
+    throw std::invalid_argument("set PARSER to a name from tests/assistant/parsers.cpp");
   const std::filesystem::path corpus = "corpus/" + parser.name;
   scratch = std::filesystem::temp_directory_path() / ("acerlab-fuzz-" + parser.name);
   create_directories(corpus);

@@ -10,8 +10,8 @@ namespace {
 using kernels::Action;
 using kernels::Exploration;
 using kernels::Outcome;
-using kernels::Score;
 using kernels::Status;
+using kernels::Tally;
 
 ACERLAB_BACKEND_SUITE(ActingOps)
 
@@ -173,7 +173,7 @@ TEST_P(ActingOps, EpsilonFallsInALineAndStaysAtItsEnd) {
 TEST_P(ActingOps, TheTallyCountsOnlyRunningEpisodes) {
   constexpr int kEpisodes = 40;
   const auto length = [](int i) { return i >= kEpisodes ? 1 : i == 2 ? 3 : i == 33 ? 2 : 1; };
-  const Tensor scores = Tensor::empty<Score>(device(), {2, kEpisodes, 1});
+  const Tensor scores = Tensor::empty<Tally>(device(), {2, kEpisodes, 1});
   const Tensor live = Tensor::empty<int>(device(), {2, 1, 1});
   for (int turn = 0; turn < 3; ++turn) {
     std::vector<Outcome> outcomes;
@@ -184,22 +184,26 @@ TEST_P(ActingOps, TheTallyCountsOnlyRunningEpisodes) {
                                                  : Outcome{NAN, Status::kRunning, i % 3 != 0});
     }
     const Tensor given = Tensor::from_host(device(), scores.shape(), outcomes);
-    launch(device(), kernels::TallyTurn{given.in<Outcome>(), (turn > 0 ? scores : Tensor()).in<Score>(),
-                                        scores.out<Score>(), live.out<int>()});
+    launch(device(), kernels::TallyTurn{given.in<Outcome>(), (turn > 0 ? scores : Tensor()).in<Tally>(),
+                                        scores.out<Tally>(), live.out<int>()});
     EXPECT_EQ(live.to_host<int>(), (std::vector{std::array{34, 3, 0}[turn], 0}));
   }
   int i = 0;
-  for (const Score score : scores.to_host<Score>()) {
+  for (const Tally score : scores.to_host<Tally>()) {
     EXPECT_TRUE(near({score.reward, score.turns, score.success},
                      std::vector{i + 1 - length(i), length(i), i % 3 == 0 ? 1 : 0}, 0));
     EXPECT_EQ(score.status, i++ % 2 == 0 ? Status::kTerminal : Status::kTruncated);
   }
 }
 
-TEST_P(ActingOps, AdvanceAddsToEachLearner) {
-  const Tensor counters = Tensor::filled(device(), {33, 1, 1}, 5);
-  launch(device(), kernels::Advance{counters.out<int>(), 3});
-  EXPECT_EQ(counters.to_host<int>(), std::vector(33, 8));
+TEST_P(ActingOps, EpisodesAndTheirStepsAreCountedForEachLearner) {
+  const Tensor episodes = Tensor::filled(device(), {33, 1, 1}, 5);
+  const Tensor steps = Tensor::filled(device(), {33, 1, 1}, std::uint64_t{1} << 40U);
+  const Tensor tallies = Tensor::filled(device(), {33, 3, 1}, kernels::Tally{.turns = 7});
+  launch(device(), kernels::CountEpisodes{tallies.in<kernels::Tally>(), episodes.out<int>(),
+                                          steps.out<std::uint64_t>()});
+  EXPECT_EQ(episodes.to_host<int>(), std::vector(33, 8));
+  EXPECT_EQ(steps.to_host<std::uint64_t>(), std::vector(33, (std::uint64_t{1} << 40U) + 21));
 }
 
 }  // namespace

@@ -42,8 +42,8 @@ const std::vector<NetworkCase>& network_cases() {
       {alone("many_rows", 257), 3, {4}, 2},
       {ragged("four_layers", 35), 7, {16, 5, 32, 6}, 3, 4},
       // A CPU takes repeated rows once, in blocks of 64, and packs the products of wide layers.
-      {ragged("twins", 150), 9, {20, 49}, 5, 65, true, true, true},
-      {alone("wide_twins", 30), 5, {130, 257}, 3, 2, true, false, true},
+      {ragged("duplicate rows", 150), 9, {20, 49}, 5, 65, true, true, true},
+      {alone("wide_duplicates", 30), 5, {130, 257}, 3, 2, true, false, true},
       // A CPU makes these inputs dense, in tiles of more than 64 rows, since the first layer is wide.
       {alone("half_dense_and_wide", 70), 40, {1520}, 2, 0, false},
       // Room for this many rows gives a GPU of up to 200 multiprocessors the mapping for throughput.

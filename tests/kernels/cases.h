@@ -32,10 +32,10 @@ struct NetworkCase : Case {
   int inputs;
   std::vector<int> hidden;
   int summaries;
-  int payload_width = 0;  ///< 0 for no payload heads
-  bool trust = true;      ///< whether the policy heads have average weights and three cotangents
-  bool joint = true;      ///< whether the payload Q head's cotangent is cells too
-  bool twins = false;     ///< whether about half of the rows repeat an earlier one
+  int payload_width = 0;    ///< 0 for no payload heads
+  bool trust = true;        ///< whether the policy heads have average weights and three cotangents
+  bool joint = true;        ///< whether the payload Q head's cotangent is cells too
+  bool duplicates = false;  ///< whether about half of the rows repeat an earlier one
 };
 struct NetworkProblem {
   Network network;

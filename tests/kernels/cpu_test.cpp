@@ -44,15 +44,6 @@ TEST(CpuProducts, NeitherPackingNorThreadsChangeABit) {
   }
 }
 
-TEST(CpuProducts, ATransposedSparseProductAddsToItsRows) {
-  const std::vector<kernels::Cell> cells{{0, 1}, {2, 2}, {2, -1}, {1, NAN}};
-  const std::vector<int> counts{2, 1};
-  const std::vector<float> b{1, 2, 10, 20};
-  std::vector<float> out(6, 1);
-  kernels::cpu::add_transposed(2, 2, {{cells.data(), 2}, {counts.data(), 1}}, {b.data(), 2}, {out.data(), 2});
-  EXPECT_EQ(out, (std::vector<float>{2, 3, 1, 1, -7, -15}));
-}
-
 TEST(CpuLanes, TheSoftmaxsExponentialIsWithinTwoUlp) {
   namespace lanes = kernels::HWY_NAMESPACE;
   const auto exp = [](float x) { return lanes::last_lane(lanes::exp_below_zero(x)); };

@@ -12,10 +12,10 @@ namespace {
 ACERLAB_BACKEND_SUITE(FusedNetwork)
 
 /// Through the heads whose cotangents are present.
-Tensor gradient_of(const NetworkProblem& problem, Tensor* projected = nullptr) {
+Tensor gradient_of(const NetworkProblem& problem) {
   Network::Inputs inputs = problem.inputs;
   inputs.weights = variable(inputs.weights);
-  const std::vector<Tensor> heads = problem.network(inputs, projected).heads;
+  const std::vector<Tensor> heads = problem.network(inputs).heads;
   std::vector<Seed> seeds;
   for (std::size_t i = 0; i < heads.size(); ++i) {
     if (problem.cotangents[i]) seeds.push_back({heads[i], problem.cotangents[i]});
@@ -95,7 +95,7 @@ TEST_P(FusedNetwork, BackwardAgreesWithTheReference) {
 }
 
 TEST_P(FusedNetwork, ADenseInputGivesWhatItsCellsDo) {
-  for (const char* name : {"twins", "half_dense_and_wide", "seventeen_layers"}) {
+  for (const char* name : {"duplicate rows", "half_dense_and_wide", "seventeen_layers"}) {
     SCOPED_TRACE(name);
     NetworkProblem problem = make_problem(device(), named(network_cases(), name));
     std::fill(problem.cotangents.begin() + 1, problem.cotangents.end(), Tensor());
@@ -138,13 +138,13 @@ TEST_P(FusedNetwork, AProjectedGradientHasTheSameDotProducts) {
   if (!is_main_gpu()) GTEST_SKIP() << "only the tensor cores project";
   const NetworkProblem problem = make_problem(device(), named(network_cases(), "many_slots"));
   if (!runs_on_tensor_cores(problem)) GTEST_SKIP() << "this card has no tensor cores for it";
-  Tensor projected;
-  const Tensor partial = gradient_of(problem, &projected);
+  const auto [descent, divergence, projected] =
+      Network::trust_gradients(*problem.network.forward(problem.inputs).saved, problem.cotangents);
   const Tensor whole = gradient_of(problem);
-  ASSERT_TRUE(projected);
+  ASSERT_LT(projected.cols(), whole.cols());
   for (const int learner : {0, 1, 2, whole.learners() - 1}) {
-    for (const int channel : {0, 2})
-      EXPECT_EQ(values_of(flat(partial, learner, channel)), values_of(flat(whole, learner, channel)));
+    EXPECT_EQ(values_of(flat(descent, learner, 0)), values_of(flat(whole, learner, 0)));
+    EXPECT_EQ(values_of(flat(divergence, learner, 0)), values_of(flat(whole, learner, 2)));
     const auto products = [&](const Tensor& of) {
       return Row{dot(flat(of, learner, 2), flat(of, learner, 1)),
                  dot(flat(of, learner, 2), flat(of, learner, 2))};

@@ -53,11 +53,11 @@ class Maker {
   }
 
   /// A row holds from none to all of its room, which is at most 40 cells.
-  SparseRows sparse(int inputs, bool twins = false) {
+  SparseRows sparse(int inputs, bool duplicates = false) {
     const int room = std::min(inputs, 40);
     std::vector<int> counts;
     const Tensor cells = rows(room, Cell{0, NAN}, [&](int, int row, std::span<Cell> entries) {
-      if (twins && row > 0 && chance(0.5F)) {
+      if (duplicates && row > 0 && chance(0.5F)) {
         const int back = 1 + below(row);
         std::copy_n(entries.data() - back * room, room, entries.data());
         return counts.push_back(counts[counts.size() - back]);
@@ -157,10 +157,10 @@ NetworkProblem make_problem(Device device, const NetworkCase& of) {
   const int policy_heads = of.trust ? static_cast<int>(heads.size()) / 2 : 0;
   const Network network(of.inputs, of.hidden, heads);
   const Parameters& parameters = network.parameters();
-  NetworkProblem problem{
-      network,
-      {make.sparse(of.inputs, of.twins), make.payload_rows(), make.weights(parameters, parameters.size()),
-       of.trust ? make.weights(parameters, network.size_with(policy_heads)) : Tensor()}};
+  NetworkProblem problem{network,
+                         {make.sparse(of.inputs, of.duplicates), make.payload_rows(),
+                          make.weights(parameters, parameters.size()),
+                          of.trust ? make.weights(parameters, network.size_with(policy_heads)) : Tensor()}};
   for (int i = 0; i < std::ssize(heads); ++i) {
     const auto& [name, width, narrow] = heads[i];
     const auto one_cell = [&make, cols = width](int, int, std::span<Cell> cell) {

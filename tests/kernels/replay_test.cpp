@@ -14,9 +14,9 @@ namespace {
 using kernels::Cell;
 using kernels::Draw;
 using kernels::Outcome;
-using kernels::Score;
 using kernels::Status;
 using kernels::Stored;
+using kernels::Tally;
 
 ACERLAB_BACKEND_SUITE(ReplayOps)
 
@@ -165,19 +165,19 @@ class Ring {
 
   void play() {
     const Tensor first = Tensor::from_host(device_, {kLearnerCount, 1, 1}, played_);
-    const Tensor scores = Tensor::empty<Score>(device_, {kLearnerCount, kSideBySide, 1});
+    const Tensor scores = Tensor::empty<Tally>(device_, {kLearnerCount, kSideBySide, 1});
     const Tensor live = zero_counters(device_, kLearnerCount);
     for (int turn = 0; turn < kHorizon; ++turn) {
       std::vector<Outcome> outcomes;
       for (int i = 0; i < kLearnerCount * kSideBySide; ++i)
         outcomes.push_back(note(i / kSideBySide, i % kSideBySide, turn));
       const Tensor given = Tensor::from_host(device_, scores.shape(), outcomes);
-      const auto before = (turn > 0 ? scores : Tensor()).in<Score>();
+      const auto before = (turn > 0 ? scores : Tensor()).in<Tally>();
       const Turns next = step(turn + 1);
       launch(device_,
              kernels::StoreTurn{space_.view(), first.in<int>(), turn, before, step(turn).in(),
                                 given.in<Outcome>(), Turns{next.observation, next.mask}.in(), memory_});
-      launch(device_, kernels::TallyTurn{given.in<Outcome>(), before, scores.out<Score>(), live.out<int>()});
+      launch(device_, kernels::TallyTurn{given.in<Outcome>(), before, scores.out<Tally>(), live.out<int>()});
       device_.synchronize();
     }
     // The second learner commits one episode less, and plays over it the next time.

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "kernels/rollout.h"
+#include "sim/domains/restaurants.h"
 #include "sim/simulator.h"
 
 namespace acerlab::test {
@@ -14,8 +15,7 @@ namespace acerlab::test {
 class FaultyRollouts : public sim::Simulator {
  public:
   using Spoil = std::function<void(kernels::Rollout&)>;
-  explicit FaultyRollouts(Spoil spoil)
-      : Simulator(sim::load_domain("restaurants"), {}), spoil_(std::move(spoil)) {}
+  explicit FaultyRollouts(Spoil spoil) : Simulator(sim::restaurants(), {}), spoil_(std::move(spoil)) {}
 
   std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override {
     return std::make_unique<Spoiled>(Simulator::open(device, learners, episodes), spoil_);

@@ -5,12 +5,23 @@
 #include "engine/files.h"
 #include "lab/runs/plan.h"
 #include "lab/studies/sweep.h"
+#include "lab/tasks/dialogues.h"
 #include "tests/lab/faulty_gpu.h"
 #include "tests/support/backend.h"
 #include "tests/support/scratch.h"
 
 namespace acerlab::test {
 namespace {
+
+/// Trains on another environment than the sound simulator, which the start-up check plays.
+struct WithOwnEnvironment : lab::DialogueTask {
+  WithOwnEnvironment(const lab::Config& config, const rl::Environment& own)
+      : DialogueTask(config), own(own) {}
+  const rl::Environment& environment() const override { return own; }
+  const rl::Environment& reproducible_environment() const override { return simulator; }
+
+  const rl::Environment& own;
+};
 
 class GpuRun : public BackendTest {
  protected:
@@ -19,7 +30,7 @@ class GpuRun : public BackendTest {
     if (!is_main_gpu()) GTEST_SKIP() << "only for a GPU's tuned kernels";
   }
 
-  /// Four dialogues, with a snapshot after every two and no start-up check.
+  /// Four dialogues, with a snapshot after every two.
   static lab::Run train(const rl::Environment& environment) {
     const Scratch scratch;
     const lab::RunPlan plan({{"device", "cuda"},
@@ -29,8 +40,7 @@ class GpuRun : public BackendTest {
                              {"hidden", 4},
                              {"batch-dialogues", 1},
                              {"no-graph", true}});
-    return lab::carry_out(
-        plan, {environment, "run", "", [](Device device, lab::RunSize /*size*/) { return device; }}, {});
+    return lab::carry_out(plan, std::make_shared<const WithOwnEnvironment>(plan.config, environment), {});
   }
 };
 INSTANTIATE_TEST_SUITE_P(, GpuRun, ::testing::ValuesIn(backends()), ::testing::PrintToStringParamName());
@@ -56,7 +66,7 @@ TEST_P(GpuRun, AFaultNamesItsStepAndThePlainKernels) {
   if (!emulator_counters()) GTEST_SKIP() << "a real GPU would not recover";
   for (const auto& [purpose, step] : {std::pair{rl::Purpose::kTraining, "in training on dialogues 1 to 1"},
                                       {rl::Purpose::kEvaluation, "in the snapshot after 2 dialogues"}}) {
-    kernels::Score on_host{};
+    kernels::Tally on_host{};
     try {
       train(FaultyRollouts([&, wrong_in = purpose](kernels::Rollout& rollout) {
         if (rollout.purpose == wrong_in) rollout.scores.data = &on_host;

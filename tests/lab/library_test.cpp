@@ -42,7 +42,7 @@ TEST_F(Library, TrainsStopsResumesEvaluatesAndChats) {
   const lab::Run stopped = lab::train(settings, {.on_snapshot = [&](int, const lab::Scores&) { seen = true; },
                                                  .should_stop = [&] { return seen; }});
   EXPECT_TRUE(stopped.interrupted && !stopped.complete);
-  EXPECT_EQ(stopped.dialogues, 4);
+  EXPECT_EQ(stopped.played, 4);
   const lab::Run resumed = lab::train({{"resume", stopped.folder}});
   EXPECT_EQ(policy_of(resumed), policy_of(whole));
   EXPECT_EQ(resumed.snapshots.size(), 2);
@@ -61,7 +61,7 @@ TEST_F(Library, SweepsAStudy) {
   write_whole("study.toml", "hidden = 4\n[grid]\ntruncation = [1, 5]\n");
   const auto found = lab::sweep("study.toml", quick({{"seeds", 2}}));
   EXPECT_EQ(found.value_or(lab::Sweep()).trained, 4);
-  EXPECT_EQ(found.value_or(lab::Sweep()).curves.at(1).at(1).dialogues(), 8);
+  EXPECT_EQ(found.value_or(lab::Sweep()).curves.at(1).at(1).played(), 8);
 }
 
 TEST_F(Library, RefusesAValueOfAnotherTypeAndWritesNothing) {
@@ -86,7 +86,7 @@ TEST_F(Library, ALearnerMadeFromRlHasTheDefaultsOfTheCommand) {
     const int dialogues = algorithm.name.starts_with("enac") ? 50 : 4;
     const lab::Run run = lab::train(quick({{"algo", algorithm.name}, {"dialogues", dialogues}}));
     learner.exploration.episodes = dialogues;
-    rl::Trainer trainer(Device::cpu(), run.task->simulator, settings, {learner}, 1);
+    rl::Trainer trainer(Device::cpu(), run.task->environment(), settings, {learner}, 1);
     trainer.train(dialogues);
     const rl::Policy saved = rl::Policy::read(run.folder / "seed-0/policy.safetensors");
     ArrayFile expected = saved.file(), actual = trainer.policies().front().file();
@@ -100,12 +100,12 @@ TEST_F(Library, ASettingBeatsAnAlgorithmsDefault) {
   EXPECT_FALSE(lab::configure({{"algo", "gptd"}}).task.master_actions);
   const lab::Config config = lab::configure({{"algo", "gptd"}, {"actions", "master"}, {"boldness", 0.25}});
   EXPECT_TRUE(config.task.master_actions);
-  EXPECT_EQ(rl::knob(config.training, "boldness"), 0.25);
+  EXPECT_EQ(rl::hyperparameter(config.training, config.learner_settings().front(), "boldness"), 0.25);
 }
 
 /// Shrinks the weights, as fast as its own setting says.
 rl::Descent shrink(const rl::UpdateInputs& inputs) {
-  return {{static_cast<float>(rl::knob(inputs.settings, "shrinkage")) * inputs.weights}};
+  return {{inputs.hyperparameters["shrinkage"] * inputs.weights}};
 }
 
 // Nothing but this test names the learner or its setting.
@@ -126,9 +126,12 @@ TEST_F(Library, AProgramsOwnLearnerAndItsSettingNeedOnlyTheirDeclaration) {
   const lab::Run halved = lab::train(quick({{"algo", "shrink"}}));
   EXPECT_NE(first_weight(kept), 0);
   EXPECT_EQ(first_weight(halved), first_weight(kept) / 256);
+  const lab::Run both = lab::train(quick({{"algo", "shrink"}, {"seeds", 2}, {"shrinkage", {0.5, 0.0}}}));
+  EXPECT_EQ(first_weight(both), first_weight(halved));
+  EXPECT_TRUE(holds(read_whole(both.folder / "config.toml"), "shrinkage = [0.5, 0.0]"));
   EXPECT_TRUE(holds(read_whole(halved.folder / "config.toml"), "shrinkage = 0.5"));
   EXPECT_EQ(lab::fingerprint(halved.config).at("shrinkage"), "0.5");
-  EXPECT_EQ(lab::setting("shrinkage").usual, "shrink: 0.5");
+  EXPECT_EQ(lab::setting("shrinkage").default_text, "shrink: 0.5");
   const auto refused = [](const lab::Settings& settings, const std::string& words) {
     return refuses<InputError>([&] { lab::train(settings); }, {words});
   };
@@ -141,7 +144,7 @@ TEST_F(Library, AProgramsOwnLearnerAndItsSettingNeedOnlyTheirDeclaration) {
 TEST_F(Library, ConfigTomlAndTheFingerprintFollowEachDeclaration) {
   using enum lab::Setting::Effect;
   for (const lab::Setting& setting : lab::all_settings()) {
-    if (setting.scope == lab::Setting::Scope::kGymnasium) continue;
+    if (setting.task == &lab::kGymnasiumTask) continue;
     const lab::Config config = lab::configure({{"algo", setting.readers().front()}});
     write_whole("config.toml", lab::config_text(config));
     const lab::Settings saved = lab::read_config("config.toml");

@@ -3,6 +3,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "lab/tasks/noise.h"
+#include "sim/domains/restaurants.h"
 #include "tests/lab/faulty_gpu.h"
 #include "tests/support/backend.h"
 #include "tests/support/scratch.h"
@@ -34,7 +36,7 @@ class WrongRewards : public rl::Episodes {
 
 class FaultyOnGpu : public sim::Simulator {
  public:
-  explicit FaultyOnGpu(float error) : Simulator(sim::load_domain("restaurants"), {}), error_(error) {}
+  explicit FaultyOnGpu(float error) : Simulator(sim::restaurants(), {}), error_(error) {}
 
   bool recordable() const override { return false; }
   std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override {
@@ -61,6 +63,17 @@ TEST_P(SelfCheck, PassesASoundDeviceAndStopsAFaultyOne) {
       EXPECT_TRUE(holds(failure.what(), "differ from the CPU's"));
     }
   }
+}
+
+TEST_P(SelfCheck, RunsOnRandomNumbersOfAnyTasksShapes) {
+  if (!is_main_gpu()) GTEST_SKIP() << "only a GPU is checked";
+  const rl::Spaces plain{
+      .cells = {"x", "v", "angle"}, .summary_actions = {"left", "right"}, .horizon = 500, .segment = 5};
+  EXPECT_NO_THROW(lab::check_training(device(), lab::noise_environment(plain), kSmall));
+  const sim::Simulator with_nodes(sim::restaurants(), {.belief = sim::BeliefKind::kPerSlot});
+  const rl::Settings shared{.architecture = {.hidden = {8, 8}, .network = rl::NetworkKind::kShared},
+                            .batch_episodes = 4};
+  EXPECT_NO_THROW(lab::check_training(device(), lab::noise_environment(with_nodes.spaces()), shared));
 }
 
 TEST_P(SelfCheck, GoesOnWithThePlainKernelsIfTheTunedOnesDisagree) {

@@ -72,9 +72,9 @@ def summary_masks(policy: acerlab.Policy, masks: NDArray[np.bool_]) -> NDArray[n
     return masks[:, [names.index(name) for name in policy.summary_actions]]
 
 
-def run_guide(name: str, long: bool = False) -> dict[str, Any]:
+def run_guide(name: str, long: bool = False, folder: Path = PROJECT / "docs") -> dict[str, Any]:
     """Runs the examples of a page of docs/ in one namespace. Those marked `<!-- long -->` need `long`."""
-    guide = PROJECT / f"docs/{name}.md"
+    guide = folder / f"{name}.md"
     text = guide.read_text("utf-8")
     namespace: dict[str, Any] = {"__name__": name}
     for example in re.finditer(r"(<!-- long -->\n)?```python\n(.*?)```", text, re.DOTALL):

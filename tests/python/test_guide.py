@@ -38,6 +38,15 @@ def test_the_librarys_example_is_the_one_that_is_built() -> None:
     assert f"```cpp\n{example}```" in (PROJECT / "docs/library.md").read_text("utf-8")
 
 
+def test_the_recipe_for_an_op_is_the_one_that_is_built() -> None:
+    recipe = (PROJECT / "docs/architecture.md").read_text("utf-8").partition("## Adding an op")[2]
+    blocks = [block.split() for block in re.findall(r"```cpp\n(.*?)```", recipe, re.DOTALL)]
+    built = " ".join(
+        word for path in (PROJECT / "tests/engine/softplus").iterdir() for word in path.read_text().split()
+    )
+    assert len(blocks) == 5 and [block for block in blocks if " ".join(block) not in built] == []
+
+
 def test_the_page_of_settings_is_current() -> None:
     # In a process of its own, since other tests add learners.
     script = "import settings; assert settings.PAGE.read_text('utf-8') == settings.page()"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import acerlab
 from acerlab import _core
-from support import PACKAGES
+from support import PACKAGES, command
 
 
 def test_it_needs_none_of_the_extras() -> None:
@@ -18,6 +18,10 @@ policy = acerlab.load(acerlab.train(dialogues=2, eval_dialogues=2))
 print(acerlab.evaluate(policy.predict, dialogues=2).turns >= 1)
 """
     assert subprocess.check_output([sys.executable, "-c", script], env={"PYTHONPATH": str(PACKAGES)}) == b"True\n"
+
+
+def test_the_command_and_the_package_give_one_version() -> None:
+    assert command("--version").stdout == f"acerlab {acerlab.__version__}\n" and acerlab.__version__ != "0.1.0"
 
 
 def test_the_stub_names_what_the_module_has() -> None:

@@ -17,7 +17,7 @@ import pytest
 import acerlab
 from acerlab import tensor as t
 from acerlab.report import read
-from support import PROJECT, command, files, report
+from support import PROJECT, command, files, report, run_guide
 
 RELEASE = PROJECT / "tests/release"
 SCORES = json.loads((RELEASE / "scores.json").read_text())
@@ -73,7 +73,8 @@ def test_a_gymnasium_run_scores_as_it_did_and_resumes_with_raw_observations():
     assert list(acerlab.evaluate("gymnasium", "Acrobot-v1", episodes=2)) == SCORES["gymnasium"]
     assert acerlab.load("gymnasium").q(np.linspace(-1, 1, 6)) == pytest.approx(SCORES["gymnasium q"], rel=1e-5)
     assert acerlab.train("Acrobot-v1", resume="gymnasium", segments=40, progress=False).dialogues[-1] == 40
-    assert "observation_scale" not in tomllib.loads(Path("gymnasium/config.toml").read_text("utf-8"))
+    assert tomllib.loads(Path("gymnasium/config.toml").read_text("utf-8"))["observation_scale"] == 1
+    assert np.isnan(acerlab.train("Acrobot-v1", resume="gymnasium", progress=False).steps).all()  # never counted
 
 
 def test_a_saved_conversation_goes_on_as_it_did():
@@ -100,7 +101,11 @@ def test_a_study_keeps_the_defaults_that_it_began_with(study):
 def test_a_finished_run_stays_and_can_grow():
     before = files("finished")
     assert report("train", "--resume", "finished")["complete"]
-    assert files("finished") == before | {Path(".lock"): b""}
+    after = files("finished")
+    assert after.pop(Path("metrics.csv")) == before.pop(Path("metrics.csv")).replace(b"\n", b",\n").replace(
+        b"s,\n", b"s,steps\n"
+    )
+    assert before.items() <= after.items()
     # Its policies do not say how long they trained, and are kept even without their results.
     Path("finished/seed-0/result.json").unlink()
     for stop in (10, 20):
@@ -133,9 +138,9 @@ def test_the_python_names_are_still_there(name):
     assert set(NAMES["python"][name].split()) <= {*parameters, *dir(found)}
 
 
-def test_the_installed_headers_are_still_there():
-    headers = [Path(layer, name) for layer, names in NAMES["headers"].items() for name in names.split()]
-    missing = [
-        header for header in headers if not ((PROJECT / header).exists() or (PROJECT / "compat" / header).exists())
-    ]
-    assert len(headers) > 100 and missing == []
+@pytest.mark.parametrize("guide", sorted(path.stem for path in (RELEASE / "guides").iterdir()))
+def test_the_second_releases_guides_still_run(guide):
+    Path("examples").symlink_to(PROJECT / "examples")
+    if guide == "your-own-domain":
+        report("train", "--domain", "examples/trains.csv", "--dialogues", 20, "--out", "runs/trains")
+    assert "acerlab" in run_guide(guide, folder=RELEASE / "guides")

@@ -193,7 +193,7 @@ def test_a_small_word_that_is_a_value_is_read_or_listed():
     for state in ("OR", "IN", "ME", "OK", "or"):
         assert heard("table.csv", f"acres over 5000 in {state}") == f"inform(acres>5000, state={state.lower()})"
     assert heard("table.csv", "in OR with acres over 5000") == "inform(state=or, acres>5000)"
-    assert heard("table.csv", "north OR east") == "inform(area=north|east)"
+    assert heard("table.csv", "north OR east") == "inform(area=north|east) [or]"
     assert heard("table.csv", "acres over 5000, OR") == "inform(acres>5000) [or]"
 
 

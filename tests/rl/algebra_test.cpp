@@ -2,7 +2,7 @@
 #include <Eigen/Cholesky>
 #include <bit>
 
-#include "rl/rivals/unscented.h"
+#include "rl/algorithms/unscented.h"
 #include "tests/rl/support.h"
 
 namespace acerlab::test {
@@ -34,12 +34,17 @@ Observed any_observation(kernels::Random& random) {
   return {{{0, random.uniform()}, {1, random.uniform()}, {2, random.uniform()}}, {1, 1}};
 }
 
+struct HostSettings {
+  rl::Settings settings;
+  std::map<std::string, double> knobs;
+};
+
 /// A learner on the host, and its greedy policy's Q.
-struct Pupil {
-  Pupil(const rl::Settings& settings, int slots, float discount)
+struct OnHost {
+  OnHost(const HostSettings& given, int slots, float discount)
       : spaces(spaces_with(slots)),
-        host(rl::algorithm_named(settings.algorithm).host),
-        learner(host.start(spaces, settings, {.acer = {.discount = discount}})) {}
+        host(rl::algorithm_named(given.settings.algorithm).host),
+        learner(host.start(spaces, given.settings, {.acer = {.discount = discount}, .knobs = given.knobs})) {}
 
   std::vector<rl::ActionValue> q(const Observed& observed) const {
     return host.read_policy(spaces, learner->policy())(observed);
@@ -50,8 +55,8 @@ struct Pupil {
   std::unique_ptr<rl::HostLearner> learner;
 };
 
-rl::Settings gp_settings(double scale, double width, double room = 1000) {
-  return {.algorithm = "gp",
+HostSettings gp_settings(double scale, double width, double room = 1000) {
+  return {.settings = {.algorithm = "gp"},
           .knobs = {{"kernel-scale", scale},
                     {"kernel-width", width},
                     {"return-noise", 5},
@@ -63,7 +68,7 @@ rl::Settings gp_settings(double scale, double width, double room = 1000) {
 TEST(GpSarsa, TwoOrthogonalTurnsHaveTheKnownPosterior) {
   const Observed first{{{0, 1}}, {1, 0}};
   const Observed second{{{1, 1}}, {1, 0}};
-  const Pupil gp(gp_settings(1, 0), 0, 1);
+  const OnHost gp(gp_settings(1, 0), 0, 1);
   gp.learner->learn({first, {}, -1, Status::kRunning, second});
   gp.learner->learn({second, {}, 19, Status::kTerminal, first});
   EXPECT_TRUE(near({gp.q(first)[0].q, gp.q(second)[0].q}, {18.0 / 26, 19.0 / 26}, 1e-14));
@@ -80,7 +85,7 @@ TEST(GpSarsa, TwoOrthogonalTurnsHaveTheKnownPosterior) {
 TEST(GpSarsa, AFullDictionaryTakesTheProjectionOfANewPoint) {
   const Observed kept{{{0, 1}}, {1, 0}};
   const Observed aslant{{{0, 2}, {1, 7}}, {1, 0}};
-  const Pupil gp(gp_settings(1, 0, 1), 0, 1);
+  const OnHost gp(gp_settings(1, 0, 1), 0, 1);
   gp.learner->learn({kept, {}, 3, Status::kTerminal, kept});
   gp.learner->learn({aslant, {}, 6, Status::kTerminal, kept});
   // Regression on the first cell alone: (1·3 + 2·6) / (1 + 4 + 25).
@@ -105,7 +110,7 @@ TEST(GpSarsa, EqualsBatchRegressionOfTheReturns) {
       return kScale * kScale * cosine *
              (width > 0 ? std::exp(-(a.x - b.x).squaredNorm() / (2 * width * width)) : a.x.dot(b.x));
     };
-    const Pupil gp(gp_settings(kScale, width), slots, kDiscount);
+    const OnHost gp(gp_settings(kScale, width), slots, kDiscount);
     kernels::Random random(1, rl::Purpose::kTraining, 0);
     std::vector<Point> points;
     MatrixXd returns = MatrixXd::Zero(36, 1);
@@ -176,9 +181,8 @@ TEST(Ktd, TheFilterGivesTheKnownValues) {
   EXPECT_TRUE(near(numbers(11 * covariance_of(three.state()).diagonal()), {7, 10, 10}, 1e-13));
 }
 
-rl::Settings ktd_settings(int units, double alpha) {
-  return {.algorithm = "ktd",
-          .weight_deviation = 0.5F,
+HostSettings ktd_settings(int units, double alpha) {
+  return {.settings = {.algorithm = "ktd", .weight_deviation = 0.5F},
           .knobs = {{"ktd-units", units},
                     {"prior-variance", 2},
                     {"process-noise", 0.01},
@@ -188,7 +192,7 @@ rl::Settings ktd_settings(int units, double alpha) {
                     {"bonus-midpoint", 4}}};
 }
 
-MatrixXd state_of(const Pupil& ktd, int size) {
+MatrixXd state_of(const OnHost& ktd, int size) {
   const std::vector values = ktd.learner->checkpoint().get<double>("mean_and_factor", {size + 1, size});
   return Eigen::Map<const MatrixXd>(values.data(), size, size + 1);
 }
@@ -203,7 +207,7 @@ TEST(Ktd, TheLinearFormEqualsTheKalmanFilter) {
       phi[i++] = value;
     return phi;
   };
-  const Pupil ktd(ktd_settings(0, 1), 0, 0.5F);
+  const OnHost ktd(ktd_settings(0, 1), 0, 0.5F);
   VectorXd w = VectorXd::Zero(kSize);
   MatrixXd p = 2 * MatrixXd::Identity(kSize, kSize);
   kernels::Random random(2, rl::Purpose::kTraining, 0);
@@ -250,7 +254,7 @@ TEST(Ktd, TheNetworkEqualsTheUnscentedFilterSpelledOut) {
     }
     return total;
   };
-  const Pupil ktd(ktd_settings(kUnits, kAlpha), 0, 0.5F);
+  const OnHost ktd(ktd_settings(kUnits, kAlpha), 0, 0.5F);
   VectorXd w = state_of(ktd, kSize).col(0);
   MatrixXd p = 2 * MatrixXd::Identity(kSize, kSize);
   kernels::Random random(3, rl::Purpose::kTraining, 0);
@@ -285,10 +289,9 @@ TEST(Ktd, TheNetworkEqualsTheUnscentedFilterSpelledOut) {
 /// Q of cashing in and of moving on, at each of three places in a row, after many random turns. A move costs
 /// 0.1, and works with the chance `grip`, or else leads to the start, as any does from the last place.
 std::vector<double> learned_on_a_chain(int units, float grip) {
-  const Pupil ktd({.algorithm = "ktd",
-                   .weight_deviation = 0.3F,
-                   .knobs = {{"ktd-units", units}, {"prior-variance", grip < 1 ? 0.3 : 0.01}}},
-                  0, 0.9F);
+  const OnHost ktd({.settings = {.algorithm = "ktd", .weight_deviation = 0.3F},
+                    .knobs = {{"ktd-units", units}, {"prior-variance", grip < 1 ? 0.3 : 0.01}}},
+                   0, 0.9F);
   const auto at = [](int place) { return Observed{{{place, 1}}, {1, 1}}; };
   kernels::Random random(1, rl::Purpose::kTables, 0);
   for (int turn = 0; turn < 3000; ++turn) {
@@ -342,6 +345,13 @@ double log_likelihood(const std::vector<kernels::Layer>& layers, const VectorXd&
 }
 
 constexpr double kRidge = 0.05;
+
+/// Only the second learner has kRidge.
+std::vector<rl::LearnerSettings> two_ridges() {
+  std::vector learners{learner_settings(0), learner_settings(1)};
+  learners[1].knobs["ridge"] = kRidge;
+  return learners;
+}
 
 /// Takes a step, which must be the natural gradient of an explicit Fisher matrix of all that replay then
 /// holds. It gives each episode's importance weight.
@@ -398,9 +408,8 @@ TEST_P(Enac, AStepIsTheNaturalGradientOfAnExplicitFisherMatrix) {
   const rl::Settings settings{.algorithm = "enac",
                               .architecture = {{3}},
                               .weight_deviation = 0.7F,
-                              .episodes_per_step = 20,  // more than one sweep's channels
-                              .knobs = {{"ridge", kRidge}}};
-  rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+                              .episodes_per_step = 20};  // more than one sweep's channels
+  rl::Population population(device(), corridor, settings, two_ridges());
   EXPECT_TRUE(near(numbers(expect_natural_step(population)), std::vector(20, 1.0), 1e-5));
 }
 
@@ -412,9 +421,8 @@ TEST_P(Enac, OffPolicyItWeighsEachEpisodeByItsTruncatedRatio) {
                               .acting = rl::Acting::kSampled,
                               .batch_episodes = 20,
                               .replay_episodes = 20,
-                              .episodes_per_step = 12,  // so replay is first part full, and then overflows
-                              .knobs = {{"ridge", kRidge}}};
-  rl::Population population(device(), corridor, settings, {learner_settings(0), learner_settings(1)});
+                              .episodes_per_step = 12};  // so replay is first part full, and then overflows
+  rl::Population population(device(), corridor, settings, two_ridges());
   const VectorXd first = expect_natural_step(population);
   EXPECT_EQ(first.size(), 12);
   EXPECT_EQ(first.maxCoeff(), learner_settings(1).acer.truncation);

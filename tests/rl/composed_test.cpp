@@ -71,8 +71,11 @@ TEST_P(Composed, EqualsTheFusedUpdate) {
     rl::Acting acting;
     rl::Exploring exploring = rl::Exploring::kSummaryActions;
   };
-  const Tensor scalars = rl::per_learner<AcerScalars>(
-      device(), {{.truncation = 1, .trust_delta = 0}, {0.9F, 0.8F, 0.5F, 0.001F, 0.1F, 1, 0.2F}});
+  const std::vector<rl::LearnerSettings> learners{{.acer = {.truncation = 1, .trust_delta = 0}},
+                                                  {.acer = {0.9F, 0.8F, 0.5F, 0.001F, 0.1F, 1, 0.2F}}};
+  const Tensor scalars = rl::per_learner(device(), rl::of_each(learners, &rl::LearnerSettings::acer));
+  const rl::HyperparameterValues hyperparameters(device(), {}, learners);
+  rl::Intermediates intermediates;
   for (const auto& [slots, head, acting, exploring] :
        {Case{0, PayloadHead::kJoint, rl::Acting::kGreedy},
         {2, PayloadHead::kJoint, rl::Acting::kSampled},
@@ -92,7 +95,8 @@ TEST_P(Composed, EqualsTheFusedUpdate) {
     for (const auto region : {rl::TrustRegion::kParameter, rl::TrustRegion::kState, rl::TrustRegion::kOff}) {
       SCOPED_TRACE(fmt::format("{} slots, trust region {}", slots, static_cast<int>(region)));
       const rl::Settings settings{.trust_region = region};
-      const rl::UpdateInputs inputs{model, batch, weights, average, scalars, settings};
+      const rl::UpdateInputs inputs{model,   batch,    weights,         average,
+                                    scalars, settings, hyperparameters, intermediates};
       const rl::Descent composed = rl::algorithm_named("acer-composed").engine.descent(inputs);
       const rl::Descent fused = rl::algorithm_named("acer").engine.descent(inputs);
       expect_same(composed.targets, fused.targets);

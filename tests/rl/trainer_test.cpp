@@ -15,7 +15,7 @@ using rl::Trainer;
 ACERLAB_BACKEND_SUITE(Training)
 
 std::vector<float> numbers_of(const rl::Evaluation& found) {
-  return {found.success.mean, found.reward.mean, found.reward.deviation, found.turns.mean, found.turns.max};
+  return {found.success.mean, found.reward.mean, found.turns.mean};
 }
 
 TEST_P(Training, SaysHowManyLearnersWouldFit) {

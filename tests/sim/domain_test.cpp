@@ -6,7 +6,10 @@
 #include <fstream>
 #include <limits>
 
+#include "assistant/tables/domain_files.h"
+#include "sim/domains/restaurants.h"
 #include "sim/model/goal_list.h"
+#include "sim/simulator.h"
 #include "tests/sim/files.h"
 #include "tests/sim/support.h"
 
@@ -56,15 +59,15 @@ TEST_F(DomainFiles, ACleanPairLoadsAndPlays) {
 }
 
 TEST_F(DomainFiles, GoalsFollowPyDialsRuleWheneverItGivesOne) {
-  const auto goals = [&](const std::string& rows, int rules) {
+  const auto goals = [&](const std::string& rows, const std::set<Heuristic>& skipped) {
     const std::string table =
         std::string(kTable) +
         "INSERT INTO Inns SELECT Inns.* FROM Inns, (VALUES (1), (2), (3), (4), (5)) WHERE " + rows;
-    return Simulator(load_domain(write(kRules, table), {.rules = rules}), {}).goals().widened;
+    return Simulator(load_domain(write(kRules, table), {.disabled_heuristics = skipped}), {}).goals().widened;
   };
-  EXPECT_FALSE(goals("id > 1; INSERT INTO Inns SELECT * FROM Inns WHERE id = 1", kLatestRules));
-  EXPECT_TRUE(goals("id > 1; INSERT INTO Inns SELECT * FROM Inns WHERE id = 1", 1));
-  EXPECT_TRUE(goals("id > 0", kLatestRules));
+  EXPECT_FALSE(goals("id > 1; INSERT INTO Inns SELECT * FROM Inns WHERE id = 1", {}));
+  EXPECT_TRUE(goals("id > 1; INSERT INTO Inns SELECT * FROM Inns WHERE id = 1", {Heuristic::kExactGoals}));
+  EXPECT_TRUE(goals("id > 0", {}));
 }
 
 TEST_F(DomainFiles, UntidyFilesReadLikeCleanOnes) {
@@ -148,7 +151,7 @@ TEST_F(DomainFiles, MissingAndDamagedFilesAreNamed) {
 }
 
 TEST(Domains, TheBuiltInOneHasTheBenchmarksSizes) {
-  const Domain domain = load_domain("restaurants");
+  const Domain domain = restaurants();
   const rl::Spaces spaces = Simulator(domain, {}).spaces();
   EXPECT_EQ(domain.rows.size(), 110);
   EXPECT_EQ(spaces.cells.size(), 268);
@@ -166,7 +169,7 @@ TEST(Domains, TheBuiltInOneHasTheBenchmarksSizes) {
 }
 
 TEST(Domains, SixtyFourSlotsPlayAndOneMoreIsRefused) {
-  Domain domain = load_domain("restaurants");
+  Domain domain = restaurants();
   const auto add_slot = [&domain] {
     domain.requestable.push_back(fmt::format("slot{}", domain.requestable.size()));
     for (auto& row : domain.rows) row.emplace_back("some");
@@ -182,7 +185,7 @@ TEST(Domains, SixtyFourSlotsPlayAndOneMoreIsRefused) {
 }
 
 TEST(Domains, SettingsOutOfRangeAreRefused) {
-  const Domain domain = load_domain("restaurants");
+  const Domain domain = restaurants();
   for (const int env : {0, 7})
     expect_refusal([&] { Simulator(domain, {.env = env}); }, {"environment", "1 to 6"});
   for (const double rate : {-0.01, 0.51, std::numeric_limits<double>::quiet_NaN()}) {

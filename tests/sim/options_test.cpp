@@ -6,7 +6,8 @@
 #include <map>
 #include <set>
 
-#include "sim/language/conversation.h"
+#include "assistant/language/conversation.h"
+#include "sim/domains/restaurants.h"
 #include "sim/model/model.h"
 #include "sim/rules/dialogue.h"
 #include "sim/rules/observation.h"
@@ -45,13 +46,13 @@ Named compacted(const Named& full) {
 }
 
 TEST(CompactBelief, IsTheFullOneWithEachSlotsLargestValues) {
-  const Domain domain = load_domain("restaurants");
+  const Domain domain = restaurants();
   const Model full(domain, {.env = 6});
   const Model compact(domain, {.env = 6, .belief = BeliefKind::kCompact});
   int with_third = 0;
   for (int number = 0; number < 50; ++number) {
-    Dice choices(0, kernels::Purpose::kBaseline, number);
-    Dialogue dialogue(full.tables(), Dice(0, kernels::Purpose::kEvaluation, number));
+    Rng choices(0, kernels::Purpose::kBaseline, number);
+    Dialogue dialogue(full.tables(), Rng(0, kernels::Purpose::kEvaluation, number));
     for (; !dialogue.over(); dialogue.take(full.tables(), Baseline::kRandom, choices)) {
       const Named actual = observed(compact, dialogue.belief());
       ASSERT_EQ(actual, compacted(observed(full, dialogue.belief())));
@@ -62,7 +63,7 @@ TEST(CompactBelief, IsTheFullOneWithEachSlotsLargestValues) {
 }
 
 TEST(SituatedBelief, IsTheCompactOneAndWhereTheDialogueStands) {
-  const Domain domain = load_domain("restaurants");
+  const Domain domain = restaurants();
   const Model compact(domain, {.env = 6, .belief = BeliefKind::kCompact});
   const Model situated(domain, {.env = 6, .belief = BeliefKind::kSituated});
   using Names = std::vector<std::string>;
@@ -95,11 +96,11 @@ TEST(SituatedBelief, IsTheCompactOneAndWhereTheDialogueStands) {
 }
 
 TEST(SituatedBelief, NeverOutgrowsItsRoom) {
-  const Model model(load_domain("restaurants"), {.env = 4, .belief = BeliefKind::kSituated});
+  const Model model(restaurants(), {.env = 4, .belief = BeliefKind::kSituated});
   std::set<std::string> seen;
   for (int number = 0; number < 500; ++number) {
-    Dice choices(0, kernels::Purpose::kBaseline, number);
-    Dialogue dialogue(model.tables(), Dice(0, kernels::Purpose::kEvaluation, number));
+    Rng choices(0, kernels::Purpose::kBaseline, number);
+    Dialogue dialogue(model.tables(), Rng(0, kernels::Purpose::kEvaluation, number));
     for (; !dialogue.over(); dialogue.take(model.tables(), Baseline::kRandom, choices)) {
       for (const auto& [name, value] : observed(model, dialogue.belief())) seen.insert(name);
     }
@@ -111,11 +112,11 @@ TEST(SituatedBelief, NeverOutgrowsItsRoom) {
 TEST(SlotCost, FallsOnWhatTheUserNeitherAskedForNorConstrained) {
   constexpr int kInform = 9;
   constexpr float kCost = 0.25F;
-  const Model model(load_domain("restaurants"), {.env = 2, .slot_cost = kCost});
+  const Model model(restaurants(), {.env = 2, .slot_cost = kCost});
   const Tables& tables = model.tables();
   int after_request = 0;
   for (int number = 0; number < 100; ++number) {
-    Dialogue dialogue(tables, Dice(0, kernels::Purpose::kEvaluation, number));
+    Dialogue dialogue(tables, Rng(0, kernels::Purpose::kEvaluation, number));
     dialogue.take(tables, {kInform, 0});
     EXPECT_EQ(dialogue.outcome().reward, kTurnReward);
 

@@ -4,7 +4,8 @@
 #include <fstream>
 #include <regex>
 
-#include "sim/domains/table.h"
+#include "assistant/tables/domain_files.h"
+#include "assistant/tables/table.h"
 #include "sim/rules/dialogue.h"
 #include "sim/simulator.h"
 #include "tests/sim/files.h"
@@ -40,7 +41,7 @@ TEST(People, AQuestionCountsAsAnsweredOnlyIfTheNextActStatesIt) {
     const auto action = static_cast<int>(std::ranges::find(names, "inform_byname") - names.begin());
     Review review;
     for (int number = 0; number < 200; ++number) {
-      Dialogue dialogue(simulator.model().tables(), Dice(0, kernels::Purpose::kEvaluation, number));
+      Dialogue dialogue(simulator.model().tables(), Rng(0, kernels::Purpose::kEvaluation, number));
       if (dialogue.goal().accepted == kNone) continue;  // they did not open by name
       dialogue.take(simulator.model().tables(), {action, payload});
       review.add(dialogue.result(0));
@@ -80,7 +81,7 @@ TEST_F(TablesAsTheyAre, ListsAreToldFromTextWithCommas) {
   const Words lists{"WiFi, parking", "parking", "pool;wifi", "wifi | n/a", "pool, wifi, and parking"};
   EXPECT_EQ(values(lists), (Words{"parking", "pool", "wifi"}));
   EXPECT_EQ(values(lists, {.labels = {"extra"}}).size(), lists.size());
-  EXPECT_EQ(values(lists, {.rules = 2}).size(), lists.size());
+  EXPECT_EQ(values(lists, {.disabled_heuristics = {Heuristic::kLists}}).size(), lists.size());
   EXPECT_EQ(values({"38,40", "40,42", "1,200"}, {.lists = {"extra"}}), (Words{"1,200", "38", "40", "42"}));
   EXPECT_EQ(values({"portland, or", "portland, me", "salem, or"}).size(), 3);
 }

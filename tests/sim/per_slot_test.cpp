@@ -3,11 +3,12 @@
 
 #include <map>
 
+#include "assistant/language/conversation.h"
 #include "engine/error.h"
 #include "rl/agent.h"
 #include "rl/population.h"
 #include "sim/domains/random_tables.h"
-#include "sim/language/conversation.h"
+#include "sim/domains/restaurants.h"
 #include "sim/simulator.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
@@ -44,8 +45,8 @@ class CafeTalk {
                     const std::vector<int>& order = {4, 0, 1, 2, 3})
       : names_(std::move(names)), simulator_(cafes(names_, order), kPerSlot), talk_(simulator_.model()) {}
 
-  void hear(std::vector<sim::Utterance> list) {
-    for (sim::Utterance& utterance : list) utterance.text = named(utterance.text);
+  void hear(std::vector<assistant::Utterance> list) {
+    for (assistant::Utterance& utterance : list) utterance.text = named(utterance.text);
     talk_.hear(list);
   }
   void say(const std::string& action, const std::vector<std::string>& slots = {}) {
@@ -96,7 +97,7 @@ class CafeTalk {
 
   std::vector<std::string> names_;
   sim::Simulator simulator_;
-  sim::Conversation talk_;
+  assistant::Conversation talk_;
 };
 
 TEST(PerSlot, EachCellMeansWhatItsNameSays) {
@@ -163,7 +164,7 @@ TEST(PerSlot, EachCellMeansWhatItsNameSays) {
 TEST(PerSlot, ReorderingOrRenamingColumnsPermutesTheOutputsAndChangesNothingElse) {
   const auto outputs = [](CafeTalk&& talk) {
     std::vector<float> all;
-    const auto hear = [&](const std::vector<sim::Utterance>& list) {
+    const auto hear = [&](const std::vector<assistant::Utterance>& list) {
       talk.hear(list);
       std::ranges::copy(talk.outputs(), std::back_inserter(all));
     };
@@ -198,7 +199,7 @@ std::vector<sim::Simulator> two_tables(bool master = true) {
   sim::Settings settings = kPerSlot;
   settings.master_actions = master;
   return {{cafes({"area", "food", "phone", "hours"}, {4, 0, 1, 2, 3}), settings},
-          {sim::load_domain("restaurants"), settings}};
+          {sim::restaurants(), settings}};
 }
 
 TEST(SeveralTables, EachDialogueIsTheOneThatItsTableAloneWouldGive) {
@@ -215,7 +216,7 @@ TEST(SeveralTables, EachDialogueIsTheOneThatItsTableAloneWouldGive) {
     EXPECT_EQ(both.play(agent_for(both.spaces()), 1, dialogue).text(),
               alone.play(agent_for(alone.spaces()), 1, dialogue).text());
   }
-  EXPECT_THROW(sim::Simulator({parts[0], {sim::load_domain("restaurants"), {}}}), InputError);
+  EXPECT_THROW(sim::Simulator({parts[0], {sim::restaurants(), {}}}), InputError);
 }
 
 ACERLAB_BACKEND_SUITE(SharedTraining)

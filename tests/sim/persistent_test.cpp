@@ -4,6 +4,7 @@
 #include "rl/population.h"
 #include "rl/trainer.h"
 #include "sim/domains/random_tables.h"
+#include "sim/domains/restaurants.h"
 #include "sim/simulator.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
@@ -28,7 +29,7 @@ sim::Simulator per_slot(const sim::Domain& domain, int env = 3, bool master = tr
 }
 
 const sim::Domain& restaurants() {
-  static const sim::Domain domain = sim::load_domain("restaurants");
+  static const sim::Domain domain = sim::restaurants();
   return domain;
 }
 

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "rl/trainer.h"
+#include "sim/domains/restaurants.h"
 #include "sim/simulator.h"
 #include "tests/sim/streams.h"
 #include "tests/support/backend.h"
@@ -24,7 +25,7 @@ class OnSimulator : public BackendTest {
 INSTANTIATE_TEST_SUITE_P(, OnSimulator, ::testing::ValuesIn(backends()), ::testing::PrintToStringParamName());
 
 sim::Simulator noisy_restaurants(bool master = true) {
-  return {sim::load_domain("restaurants"), {.env = 3, .master_actions = master}};
+  return {sim::restaurants(), {.env = 3, .master_actions = master}};
 }
 
 std::vector<rl::LearnerSettings> seeds_up_to(int count) {
@@ -62,7 +63,7 @@ TEST_P(OnSimulator, ReplayAndEvaluationGetWhatTheyDoOnTheCpu) {
       EXPECT_TRUE(near(numbers_in(there.replay().episodes(learner)),
                        numbers_in(here.replay().episodes(learner)), 1e-5));
       EXPECT_EQ(actual[learner].reward.mean, expected[learner].reward.mean);
-      EXPECT_EQ(actual[learner].turns.max, expected[learner].turns.max);
+      EXPECT_EQ(actual[learner].turns.mean, expected[learner].turns.mean);
     }
   }
 }
@@ -139,7 +140,7 @@ TEST_P(OnSimulator, SnapshotsYieldToTraining) {
     }
     mutable std::vector<int> priorities;
   };
-  const Watched simulator(sim::load_domain("restaurants"), {});
+  const Watched simulator(sim::restaurants(), {});
   const rl::Trainer trainer(device(), simulator, tiny_settings(), seeds_up_to(1), 1);
   trainer.copy(rl::Trainer::CopyFor::kSnapshot)->evaluate(1);
   ASSERT_EQ(simulator.priorities.size(), 2);

@@ -89,11 +89,11 @@ TEST_F(PyDial, TheSystemCanSayEveryRecordedAct) {
     const SystemAct expected = parse_system_act(model, turn["next_sys"].get<std::string>());
     // Some acts take a random slot, one of nine, or a random row.
     constexpr int kTries = 2000;
-    Dice dice(0, kernels::Purpose::kBaseline, 0);
+    Rng rng(0, kernels::Purpose::kBaseline, 0);
     SystemAct act;
     for (int tries = 0; tries < kTries; ++tries) {
       act.items.clear();
-      Composer system(model.tables(), belief, dice, act);
+      Composer system(model.tables(), belief, rng, act);
       handcrafted ? act_handcrafted(model.tables(), belief, system)
                   : system.take(summary_action(model.tables(), index_of(model, turn["next_action"])));
       if (act == expected) return;
@@ -115,7 +115,7 @@ TEST_F(PyDial, TheErrorModelHasTheRecordedStatistics) {
   constexpr int kRepeats = 10;
   std::vector<double> recorded(4);
   std::vector<double> simulated(4);
-  Dice dice(0, kernels::Purpose::kEvaluation, 0);
+  Rng rng(0, kernels::Purpose::kEvaluation, 0);
   for (const Json& dialogue : dialogues(3)) {
     for (const Json& turn : dialogue["turns"]) {
       const UserAct meant = parse_user_act(model, turn["user"].get<std::string>());
@@ -123,7 +123,7 @@ TEST_F(PyDial, TheErrorModelHasTheRecordedStatistics) {
       for (const Json& entry : turn["nbest"])
         heard.push({parse_user_act(model, entry[0].get<std::string>()), entry[1]});
       add(recorded, meant, heard);
-      for (int i = 0; i < kRepeats; ++i) add(simulated, meant, hear(model.tables(), meant, dice));
+      for (int i = 0; i < kRepeats; ++i) add(simulated, meant, hear(model.tables(), meant, rng));
     }
   }
   for (double& sum : recorded) sum /= kTurns;

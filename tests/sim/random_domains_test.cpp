@@ -89,10 +89,10 @@ TEST(RandomDomains, AMissingValueIsMisheardOnlyAsAValueOfItsSlot) {
   std::mt19937 random(2);
   const Model model(random_domain(random), {.env = 6});
   const Tables& tables = model.tables();
-  Dice dice(0, kernels::Purpose::kEvaluation, 0);
+  Rng rng(0, kernels::Purpose::kEvaluation, 0);
   for (int draw = 0; draw < 2000; ++draw) {
     for (const Item item :
-         confuse(tables, say(User::kDeny, Item{draw % tables.informable, kNotAvailable}), dice).items)
+         confuse(tables, say(User::kDeny, Item{draw % tables.informable, kNotAvailable}), rng).items)
       ASSERT_TRUE(item.value >= kNone || item.value < tables.slot[item.slot].values);
   }
 }

@@ -2,6 +2,7 @@
 #include "engine/memory.h"
 #include "rl/per_learner.h"
 #include "rl/population.h"
+#include "sim/domains/restaurants.h"
 #include "sim/simulator.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
@@ -24,7 +25,7 @@ class GrowingReplay : public BackendTest {
                         .acting = rl::Acting::kSampled,
                         .batch_episodes = 16,
                         .replay_episodes = 1024};
-  const sim::Simulator simulator{sim::load_domain("restaurants"), {.belief = sim::BeliefKind::kPerSlot}};
+  const sim::Simulator simulator{sim::restaurants(), {.belief = sim::BeliefKind::kPerSlot}};
 
   /// Its cells tell it from every other. They fill so much of their room.
   rl::HostEpisode invented_episode(int number, int turns, double fill) const {
@@ -94,7 +95,7 @@ TEST_P(GrowingReplay, TrainsAndResumesAsAFixedOneDoes) {
   auto& growing = const_cast<rl::Replay&>(population.replay());
   // The newest episodes are the longest, so that those which training replaces free little room.
   constexpr int kRoomLeft = 32;  // steps
-  for (int number = 0; number < settings.replay_episodes || growing.make_room() > kRoomLeft; ++number) {
+  for (int number = 0; number < settings.replay_episodes || growing.reserve() > kRoomLeft; ++number) {
     const rl::HostEpisode episode = invented_episode(number, number < 800 ? 3 : 14, 0.9);
     for (rl::Replay* replay : {&fixed, &growing}) replay->append(0, {episode});
   }

@@ -43,7 +43,7 @@ class Rules : public ::testing::Test {
 
   const Model model{cafes(), {.env = 3}};
   const Tables& tables = model.tables();
-  Dice dice{0, kernels::Purpose::kTraining, 0};
+  Rng rng{0, kernels::Purpose::kTraining, 0};
 };
 
 TEST_F(Rules, GoalsAreAllThatMatchTwoOrThreeRowsAndEquallyLikely) {
@@ -51,7 +51,7 @@ TEST_F(Rules, GoalsAreAllThatMatchTwoOrThreeRowsAndEquallyLikely) {
   std::map<std::string, int> drawn;
   for (int i = 0; i < kDraws; ++i) {
     Goal goal;
-    draw_goal(tables, dice, goal);
+    draw_goal(tables, rng, goal);
     EXPECT_EQ(goal.requests & ~bit(item("phone").slot), bit(tables.name));
     std::ranges::sort(goal.constraints, {}, [](Item constraint) { return constraint.slot; });
     UserAct wishes = say(User::kInform);
@@ -129,7 +129,7 @@ TEST_F(Rules, AUserReactsByHabitAndIsJudgedByTheGoal) {
     user.goal.requests = bit(tables.name) | bit(item("phone").slot);
     user.agenda.push(parse_user_act(model, "inform(area=east)"));
     for (std::size_t i = 0; i < script.size(); i += 2) {
-      EXPECT_EQ(plain(Reaction(fixed, dice, user, parse_system_act(model, script[i])).reply(false)),
+      EXPECT_EQ(plain(Reaction(fixed, rng, user, parse_system_act(model, script[i])).reply(false)),
                 script[i + 1]);
     }
     EXPECT_EQ(is_met(tables, user.goal), met);
@@ -150,7 +150,7 @@ TEST_F(Rules, TheChannelErrsAtItsRateAndNeverInventsAByeOrADuplicate) {
     int wrong = 0;
     for (int i = 0; i < kDraws; ++i) {
       const UserAct meant = parse_user_act(model, i % 2 == 0 ? "ack()" : "request(name=a, phone)");
-      const NBest heard = hear(noisy.tables(), meant, dice);
+      const NBest heard = hear(noisy.tables(), meant, rng);
       wrong += heard[0].act != meant ? 1 : 0;
       double total = 0;
       for (const auto& [act, confidence] : heard) {
@@ -206,13 +206,13 @@ class Tracking : public Rules {
 
   std::string act(Move move, std::optional<Bits> payload = {}) {
     SystemAct said;
-    Composer(tables, belief, dice, said).take({move, item("food").slot}, payload ? &*payload : nullptr);
+    Composer(tables, belief, rng, said).take({move, item("food").slot}, payload ? &*payload : nullptr);
     return plain(said);
   }
 
   std::string handcrafted() {
     SystemAct said;
-    Composer system(tables, belief, dice, said);
+    Composer system(tables, belief, rng, said);
     act_handcrafted(tables, belief, system);
     return plain(said);
   }

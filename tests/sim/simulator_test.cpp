@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "assistant/tables/domain_files.h"
 #include "engine/error.h"
 #include "engine/recording.h"
+#include "sim/domains/restaurants.h"
 #include "tests/support/backend.h"
 #include "tests/support/compare.h"
 
@@ -20,7 +22,7 @@ constexpr int kInform = 9;
 constexpr int kBye = 14;
 
 const Domain& restaurants() {
-  static const Domain domain = load_domain("restaurants");
+  static const Domain domain = restaurants();
   return domain;
 }
 

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/language/conversation.h"
-#include "sim/language/examples.h"
+#include "assistant/language/conversation.h"
+#include "assistant/language/examples.h"
+#include "sim/domains/restaurants.h"
 #include "sim/model/model.h"
+#include "tests/sim/support.h"
 
 namespace acerlab::sim {
 namespace {
@@ -20,7 +22,7 @@ rl::Action named(const Model& model, const std::string& name) {
 }
 
 TEST(SlotFreeBelief, ShowsTheTopGoalsAndPicksTheDoubtfulSlot) {
-  const Model model(load_domain("restaurants"), {.master_actions = false, .belief = BeliefKind::kEnriched});
+  const Model model(restaurants(), {.master_actions = false, .belief = BeliefKind::kEnriched});
   ASSERT_EQ(model.spaces().cells.size(), 3 + 6 + 14 + 14);
   ASSERT_EQ(model.spaces().summary_actions.size(), 9);
   Conversation talk(model);
@@ -59,7 +61,7 @@ TEST(SlotFreeBelief, ShowsTheTopGoalsAndPicksTheDoubtfulSlot) {
 
 TEST(Examples, OfTheHandcraftedPolicyAreAllowedAndMostTurnsGiveOne) {
   for (const BeliefKind kind : {BeliefKind::kFull, BeliefKind::kSlotFree}) {
-    const Simulator simulator(load_domain("restaurants"), {.env = 3, .belief = kind});
+    const Simulator simulator(restaurants(), {.env = 3, .belief = kind});
     const std::vector<rl::Example> examples = handcrafted_examples(simulator.model(), 0, 500);
     EXPECT_GT(examples.size(), 0.85 * 500 * simulator.score(Baseline::kHandcrafted, 500, 0).turns);
     for (const auto& [cells, mask, action] : examples) {
@@ -70,7 +72,7 @@ TEST(Examples, OfTheHandcraftedPolicyAreAllowedAndMostTurnsGiveOne) {
 }
 
 TEST(Examples, OfATranscriptAreWhatItsPolicySawAndDid) {
-  const Simulator simulator(load_domain("restaurants"), {});
+  const Simulator simulator(restaurants(), {});
   const auto text = [](std::span<const kernels::Cell> cells, int summary) {
     std::string line = std::to_string(summary);
     for (const auto [index, value] : cells) line += fmt::format(" {}:{}", index, value);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "assistant/tables/domain_files.h"
 #include "sim/rules/observation.h"
 
 namespace acerlab::sim {

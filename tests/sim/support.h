@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "sim/language/notation.h"
+#include "assistant/language/notation.h"
+#include "assistant/tables/domain_files.h"
 #include "sim/model/model.h"
 #include "sim/rules/belief.h"
 
 namespace acerlab::sim {
+
+using namespace assistant;  // NOLINT(google-build-using-namespace)
 
 /// Skips where PyDial's files are absent.
 class WithPyDial : public ::testing::Test {

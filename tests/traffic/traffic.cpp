@@ -15,6 +15,7 @@
 #include "bench/updates.h"
 #include "bench/workload.h"
 #include "rl/placement.h"
+#include "sim/domains/restaurants.h"
 #include "tests/emulator/hooks.h"
 #include "tests/emulator/memory.h"
 
@@ -67,7 +68,7 @@ class Table : public kernels::Observer {
 void count(std::span<char*> words) {
   const bool plain = !words.empty() && words.back() == std::string("plain");
   const Device device = Device::cuda().with_kernels(plain ? Kernels::kPlain : Kernels::kTuned);
-  const sim::Simulator simulator(sim::load_domain("restaurants"), {});
+  const sim::Simulator simulator(sim::restaurants(), {});
   const auto workload = bench::Workload::from(
       words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front()) : bench::own_workload(simulator, {}));
   // The groups are alike, so one stands for all.

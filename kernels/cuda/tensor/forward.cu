@@ -43,8 +43,8 @@ __global__ void __launch_bounds__(kOrderThreads)
     const unsigned bits = in_use[input / kWarp];
     const int before = counted + __popc(bits & ((1U << thread) - 1));
     const int place = (bits >> thread & 1U) != 0 ? before : bias - (input - before);
-    op.input_order.row(learner, 0)[place] = input;
-    op.input_order.row(learner, 1)[input] = place;
+    op.input_index.row(learner, 0)[place] = input;
+    op.input_index.row(learner, 1)[input] = place;
     counted += __popc(bits);
   }
 }
@@ -52,14 +52,14 @@ __global__ void __launch_bounds__(kOrderThreads)
 /// A block's tile of rows on its way through one of the two networks. All its threads make each call.
 class ForwardBlock {
  public:
-  /// `room` has space for `deep` operands.
-  __device__ ForwardBlock(const NetworkForward& op, const RowTile& tile, Operands<kSpan>* room, int deep)
+  /// `storage` has space for `deep` operands.
+  __device__ ForwardBlock(const NetworkForward& op, const RowTile& tile, Operands<kSpan>* storage, int deep)
       : op_(op),
         warp_(own_warp()),
         tile_(tile),
         own_(warp_rows(tile, warp_)),
         flat_((tile.channel == 0 ? op.weights : op.average).row(tile.learner, 0)),
-        room_(room),
+        storage_(storage),
         deep_(deep) {}
 
   __device__ const RowTile& own_rows() const { return own_; }
@@ -68,13 +68,13 @@ class ForwardBlock {
   /// call has left them in shared memory, if they all fit there.
   __device__ __forceinline__ Tile<kSpan> first_layer(int first, int cols, bool inputs_are_kept) const {
     const Layer& layer = op_.net.trunk[0];
-    const InputOrder order(op_.input_order, tile_.learner);
+    const InputOrder order(op_.input_index, tile_.learner);
     const SparseWindow x{{own_.of(op_.cells), own_.of(op_.counts)}, order.places, own_.rows};
     Window weights = weights_of(layer, flat_);
     weights.rows = order.in_use;
     weights.row_numbers = order.inputs;
     return product(x, weights.from(0, first), layer.biases(flat_).at(0, first), cols,
-                   inputs_are_kept && order.in_use <= deep_ * kSquare);
+                   inputs_are_kept && order.in_use <= deep_ * kFragment);
   }
 
   /// The same for a layer that reads the hidden values of the trunk's layer `below`.
@@ -100,16 +100,17 @@ class ForwardBlock {
       const int cols = std::min(span, second.in - first);
       Tile<kSpan> below = first_layer(first, cols, keeps_inputs && first > 0);
       __syncthreads();
-      copy_weights(weights_of(second, flat_).from(first, 0), squares_in(cols), squares_in(second.out), pitch);
+      copy_weights(weights_of(second, flat_).from(first, 0), fragments_in(cols), fragments_in(second.out),
+                   pitch);
       below.rectify();
       below.store(own_.of(op_.hidden).from(0, first), kept_rows, cols);
       await_operands();
       const Reader<kAcross> read;
 #pragma unroll
       for (int n = 0; n < kSpan; ++n) {
-        if (own_.rows > 0 && n < squares_in(cols))
-          top.add(below.as_left(n), read, room_->squares + n * pitch,
-                  leading_squares(squares_in(second.out)));
+        if (own_.rows > 0 && n < fragments_in(cols))
+          top.add(below.as_left(n), read, storage_->fragments + n * pitch,
+                  leading_fragments(fragments_in(second.out)));
       }
     }
     top.rectify();
@@ -117,23 +118,23 @@ class ForwardBlock {
     return top;
   }
 
-  /// All the heads from one top layer in registers, a square of columns at a time.
+  /// All the heads from one top layer in registers, a fragment of columns at a time.
   __device__ __forceinline__ void narrow_heads(Tile<kNarrow>& top) const {
     const Level heads{op_.net, op_.net.depth};
-    constexpr int kAtOnce = 18;  // half of the `joint` heads, in the room of six operands
+    constexpr int kAtOnce = 18;  // half of the `joint` heads, in the storage of six operands
     const int at_once = std::min(int{kAtOnce}, deep_ * Operands<kSpan>::kPitch / kNarrow);
-    Square* const weights = room_->squares;
+    SharedFragment* const weights = storage_->fragments;
     const Reader<kAcross> read;
     LeftPair x[kNarrow];
 #pragma unroll
     for (int step = 0; step < kNarrow; ++step) x[step] = top.as_left(step);
 #pragma unroll 1
-    for (int first = 0, squares = heads.squares(); first < squares; first += at_once) {
-      const int count = std::min(at_once, squares - first);
+    for (int first = 0, fragments = heads.fragments(); first < fragments; first += at_once) {
+      const int count = std::min(at_once, fragments - first);
       __syncthreads();
       for_each_head(first, count, [&](int head, int col, int place, int run) {
         weights_of(heads[head], flat_)
-            .from(warp_ * kSquare, col)
+            .from(warp_ * kFragment, col)
             .copy_to(Strip<kAcross, kAtOnce, kNarrow>{&weights[place * kNarrow + warp_], run});
       });
       await_operands();
@@ -141,42 +142,43 @@ class ForwardBlock {
         const int rows = own_.rows_of(op_.heads[head]);
         Matrix<float> out = matrix(op_.heads[head], own_.learner, own_.channel).from(own_.first, col);
         const float* bias = heads[head].biases(flat_).at(0, col);
-        Square* own = &weights[place * kNarrow];
+        SharedFragment* own = &weights[place * kNarrow];
 #pragma unroll 1
-        for (int cols = rows > 0 ? std::min(heads[head].out - col, run * kSquare) : 0; cols > 0;
-             cols -= kSquare) {
+        for (int cols = rows > 0 ? std::min(heads[head].out - col, run * kFragment) : 0; cols > 0;
+             cols -= kFragment) {
           Tile<1> y;
-          y.start_from(bias, kSquare);
+          y.start_from(bias, kFragment);
 #pragma unroll
           for (int step = 0; step < kNarrow; ++step) y.add(x[step], read, own + step, 1);
           y.store(out, rows, cols);
-          out.data += kSquare, bias += kSquare, own += kNarrow;
+          out.data += kFragment, bias += kFragment, own += kNarrow;
         }
       });
     }
   }
 
  private:
-  /// Of all the heads' squares of columns, takes `count` from `first` on. Calls `visit(head, its first column
-  /// there, that square's place among them, its squares there)` for each head that the tile needs.
+  /// Of all the heads' fragments of columns, takes `count` from `first` on. Calls `visit(head, its first
+  /// column there, that fragment's place among them, its fragments there)` for each head that the tile needs.
   template <class Visit>
   __device__ __forceinline__ void for_each_head(int first, int count, Visit visit) const {
 #pragma unroll 1
     for (int head = 0, place = -first; head < op_.net.head_count; ++head) {
-      const int next = place + squares_in(op_.net.heads[head].out);
+      const int next = place + fragments_in(op_.net.heads[head].out);
       const int begin = std::max(place, 0);
       const int run = std::min(next, count) - begin;
-      if (run > 0 && tile_.rows_of(op_.heads[head]) > 0) visit(head, (begin - place) * kSquare, begin, run);
+      if (run > 0 && tile_.rows_of(op_.heads[head]) > 0) visit(head, (begin - place) * kFragment, begin, run);
       place = next;
     }
   }
 
-  /// The warps take turns at the steps of depth, which lie `pitch` squares apart.
+  /// The warps take turns at the steps of depth, which lie `pitch` fragments apart.
   __device__ __forceinline__ void copy_weights(const Window& weights, int steps, int across,
                                                int pitch) const {
 #pragma unroll 1
     for (int step = warp_; step < steps; step += kWarps)
-      weights.from(step * kSquare, 0).copy_to(Strip<kAcross, kSpan>{room_->squares + step * pitch, across});
+      weights.from(step * kFragment, 0)
+          .copy_to(Strip<kAcross, kSpan>{storage_->fragments + step * pitch, across});
   }
 
   /// bias + x·weights, where x has the warp's own rows. A block fills its shared memory and then multiplies
@@ -187,18 +189,18 @@ class ForwardBlock {
     Tile<kSpan> sums;
     sums.start_from(bias, cols);
 #pragma unroll 1
-    for (int first = 0; first < weights.rows; first += deep_ * kSquare) {
-      const int steps = std::min(squares_in(weights.rows - first), deep_);
+    for (int first = 0; first < weights.rows; first += deep_ * kFragment) {
+      const int steps = std::min(fragments_in(weights.rows - first), deep_);
       __syncthreads();
-      copy_weights(weights.from(first, 0), steps, squares_in(cols), Operands<kSpan>::kPitch);
+      copy_weights(weights.from(first, 0), steps, fragments_in(cols), Operands<kSpan>::kPitch);
 #pragma unroll 1
       for (int m = 0; m < kDown && own_.rows > 0 && !x_is_there; ++m)
-        x.from(m * kSquare, first)
-            .copy_to(
-                Strip<kDepth, kDeepest, Operands<kSpan>::kPitch>{room_->left() + warp_ * kDown + m, steps});
+        x.from(m * kFragment, first)
+            .copy_to(Strip<kDepth, kDeepest, Operands<kSpan>::kPitch>{storage_->left() + warp_ * kDown + m,
+                                                                      steps});
       await_operands();
       if (own_.rows > 0)
-        multiply<kDepth, kAcross>(sums, warp_, room_, steps, leading_squares(squares_in(cols)));
+        multiply<kDepth, kAcross>(sums, warp_, storage_, steps, leading_fragments(fragments_in(cols)));
     }
     return sums;
   }
@@ -207,17 +209,17 @@ class ForwardBlock {
   int warp_;
   RowTile tile_, own_;
   const float* flat_;
-  Operands<kSpan>* room_;
+  Operands<kSpan>* storage_;
   int deep_;
 };
 
 // A block takes a tile of rows through all of a narrow network, and nothing that it computes is read back.
 __global__ void __launch_bounds__(kThreads, 2)
     narrow_forward_kernel(const __grid_constant__ NetworkForward op, int deep) {
-  ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, room);
+  ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, storage);
   const RowTile tile = own_tile(1, op.hidden.channels, op.cells);
   if (tile.rows <= 0) return;
-  const ForwardBlock block(op, tile, room, deep);
+  const ForwardBlock block(op, tile, storage, deep);
   Tile<kNarrow> top = block.narrow_trunk();
   block.narrow_heads(top);
 }
@@ -227,7 +229,7 @@ __global__ void __launch_bounds__(kThreads, 2)
 template <bool kFirstLayer>
 __global__ void __launch_bounds__(kThreads, 2)
     layer_kernel(const __grid_constant__ NetworkForward op, int index, int spans, int deep) {
-  ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, room);
+  ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, storage);
   const Level level{op.net, index};
   const int i = static_cast<int>(blockIdx.z);
   const Layer& layer = level[i];
@@ -237,7 +239,7 @@ __global__ void __launch_bounds__(kThreads, 2)
   const int cols = std::min(span_cols(layer.out), layer.out - first);
   if (tile.rows <= 0 || cols <= 0) return;
 
-  const ForwardBlock block(op, tile, room, deep);
+  const ForwardBlock block(op, tile, storage, deep);
   Tile<kSpan> y =
       kFirstLayer ? block.first_layer(first, cols, false) : block.dense_layer(layer, index - 1, first, cols);
   if (!level.is_heads()) y.rectify();
@@ -250,7 +252,7 @@ void forward(Stream stream, const NetworkForward& op) {
   probed("order inputs", [&] {
     launch(stream,
            {dim3(op.cells.learners), dim3(kOrderThreads),
-            sizeof(unsigned) * ceil_div(op.input_order.cols, kWarp)},
+            sizeof(unsigned) * ceil_div(op.input_index.cols, kWarp)},
            order_inputs_kernel, op);
   });
 
@@ -270,10 +272,9 @@ void forward(Stream stream, const NetworkForward& op) {
   }
 }
 
-}  // namespace cuda::tensor
-
 // Tiles of 128 rows pay where there are many of them, or where each has much to do.
-bool suits_tensor_cores(Stream stream, const Topology& net, int learners, int rows) {
+bool supports(Stream stream, const NetworkBatch& batch) {
+  const auto& [net, learners, rows, max_cells, has_aligned_weights] = batch;
   constexpr int kLeastRows = 64, kWideLayer = 128 * 128;
   constexpr int kMostInputs = 1 << 18;  // each has a bit in shared memory
   bool wide = false;
@@ -283,9 +284,11 @@ bool suits_tensor_cores(Stream stream, const Topology& net, int learners, int ro
     if (std::int64_t{rows} * std::max(net.hidden_cols(), layer.stride()) > INT32_MAX)
       return false;  // see Window
   }
-  return stream.tuned() && rows >= kLeastRows && (wide || cuda::are_many_rows(learners, rows)) &&
-         net.trunk[0].in < kMostInputs &&
-         cuda::compiled_for(reinterpret_cast<const void*>(cuda::tensor::narrow_forward_kernel)) >= 80;
+  return stream.tuned() && has_aligned_weights && rows >= kLeastRows &&
+         (wide || are_many_rows(learners, rows)) && net.trunk[0].in < kMostInputs &&
+         compiled_for(reinterpret_cast<const void*>(narrow_forward_kernel)) >= 80;
 }
+
+}  // namespace cuda::tensor
 
 }  // namespace acerlab::kernels

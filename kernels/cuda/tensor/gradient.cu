@@ -6,11 +6,11 @@
 namespace acerlab::kernels {
 namespace cuda::tensor {
 
-/// A block's squares of columns. The channels of one square are neighbours, so with ACER's three a block has
-/// all of them for two squares, and splits x once for all.
+/// A block's fragments of columns. The channels of one fragment are neighbours, so with ACER's three a block
+/// has all of them for two fragments, and splits x once for all.
 inline constexpr int kWide = 2 * kAcerChannels;
 /// The batch passes through shared memory in rounds of 16 rows a warp.
-inline constexpr int kRoundRows = kWarps * kSquare;
+inline constexpr int kRoundRows = kWarps * kFragment;
 
 /// Whether the first layer's cotangents, which are most of what a backward pass would store, are computed
 /// where they are used.
@@ -19,15 +19,15 @@ ACERLAB_HD inline bool recomputes(const Topology& net, int channels) {
 }
 
 ACERLAB_HD inline int blocks_across(const Level& level, int channels) {
-  return ceil_div(level.squares() * channels, kWide);
+  return ceil_div(level.fragments() * channels, kWide);
 }
 /// The biases are the weights of one more input.
 ACERLAB_HD inline int blocks_in(const Level& level, int channels) {
   return ceil_div(level[0].in + 1, kTileRows) * blocks_across(level, channels);
 }
 
-struct GradientRoom {
-  /// One of the block's squares of columns.
+struct GradientStorage {
+  /// One of the block's fragments of columns.
   struct Column {
     Cotangent dy;
     float* out;  ///< null where the level has no more
@@ -42,17 +42,17 @@ struct GradientRoom {
   float2 products[kWarps];
 };
 
-/// 128 inputs and kWide squares of columns of a level's gradient. All the block's threads make each call.
+/// 128 inputs and kWide fragments of columns of a level's gradient. All the block's threads make each call.
 class GradientBlock {
  public:
-  __device__ GradientBlock(const NetworkBackward& op, GradientRoom& room)
-      : op_(op), room_(room), warp_(own_warp()), level_{op.net, 0} {
+  __device__ GradientBlock(const NetworkBackward& op, GradientStorage& storage)
+      : op_(op), storage_(storage), warp_(own_warp()), level_{op.net, 0} {
     const int channels = op.gradient.channels;
     int piece = static_cast<int>(blockIdx.x);
     for (; piece >= blocks_in(level_, channels); ++level_.index) piece -= blocks_in(level_, channels);
     first_input_ = piece / blocks_across(level_, channels) * kTileRows;
     inputs_ =
-        (level_.index == 0 ? InputOrder(op.input_order, learner()).in_use : level_[0].in) - first_input_;
+        (level_.index == 0 ? InputOrder(op.input_index, learner()).in_use : level_[0].in) - first_input_;
 
     const int live = op.cells.live_rows(learner());
     const int share = round_up(ceil_div(live, op.gradient.rows), kRoundRows);
@@ -68,37 +68,37 @@ class GradientBlock {
     const bool recomputing = level_.index == 0 && recomputes(op_.net, op_.gradient.channels);
     if (recomputing && rows_ > 0) split_weights();
     const int runs = std::min(inputs_ / kWarpRows + 1, int{kWarps});  // that have an input or the bias
-    Operands<kWide>& own = room_.operands[warp_];
+    Operands<kWide>& own = storage_.operands[warp_];
     Tile<kWide> sums;
 #pragma unroll 1
     for (int first = 0; first < rows_; first += kRoundRows) {
       const unsigned present =
-          __ballot_sync(kFullWarp, lane() < kWide && first < room_.columns[lane()].dy.dense.rows);
+          __ballot_sync(kFullWarp, lane() < kWide && first < storage_.columns[lane()].dy.dense.rows);
       if (present == 0) break;
       __syncthreads();
-      if (const int row = first + warp_ * kSquare; row < rows_) {
+      if (const int row = first + warp_ * kFragment; row < rows_) {
         recomputing ? recompute_cotangents(own, row) : copy_cotangents(own, row, present);
         copy_inputs({own.left(), runs * kDown}, row);
       }
       __syncthreads();
       if (warp_ < runs)
-        multiply<kAcross, kAcross>(sums, warp_, room_.operands,
-                                   std::min(squares_in(rows_ - first), int{kWarps}), present);
+        multiply<kAcross, kAcross>(sums, warp_, storage_.operands,
+                                   std::min(fragments_in(rows_ - first), int{kWarps}), present);
     }
     return sums;
   }
 
   /// Inputs that the batch does not use get zeros, as does the padding.
   __device__ __forceinline__ void store(Tile<kWide>& sums) const {
-    const int* const inputs = level_.index == 0 ? InputOrder(op_.input_order, learner()).inputs : nullptr;
+    const int* const inputs = level_.index == 0 ? InputOrder(op_.input_index, learner()).inputs : nullptr;
 #pragma unroll
     for (int i = 0; i < 2 * kDown; ++i) {
-      const int place = first_input_ + warp_ * kWarpRows + i / 2 * kSquare + Entries::across() + i % 2;
+      const int place = first_input_ + warp_ * kWarpRows + i / 2 * kFragment + Entries::across() + i % 2;
       if (place > level_[0].in) continue;
       const int input = inputs != nullptr ? __ldg(inputs + place) : place;
 #pragma unroll
       for (int n = 0; n < kWide; ++n) {
-        const GradientRoom::Column& column = room_.columns[n];
+        const GradientStorage::Column& column = storage_.columns[n];
         if (column.out == nullptr || (op_.projected && n % kAcerChannels == kObjective)) continue;
         const auto sum = [&](int col) { return sums.at(i / 2, n, i % 2, col); };
         store_four(column.out + (input * column.stride + Entries::depth()), sum(0), sum(1), sum(2), sum(3));
@@ -119,11 +119,11 @@ class GradientBlock {
       k_dot_k += entry(kDivergence) * entry(kDivergence);
     }
     const float2 own = make_float2(cuda::sum(k_dot_g), cuda::sum(k_dot_k));
-    if (leads()) room_.products[warp_] = own;
+    if (leads()) storage_.products[warp_] = own;
     __syncthreads();
     if (threadIdx.x != 0) return;
     k_dot_g = k_dot_k = 0;
-    for (const float2 warp : room_.products) k_dot_g += warp.x, k_dot_k += warp.y;
+    for (const float2 warp : storage_.products) k_dot_g += warp.x, k_dot_k += warp.y;
     const float length = sqrtf(k_dot_k);
     op_.projected.row(learner(), 0, kObjective)[blockIdx.x] = length == 0 ? 0 : k_dot_g / length;
     op_.projected.row(learner(), 0, kDivergence)[blockIdx.x] = length;
@@ -138,10 +138,10 @@ class GradientBlock {
   }
 
   __device__ void describe_column(int index) const {
-    GradientRoom::Column& column = room_.columns[threadIdx.x];
+    GradientStorage::Column& column = storage_.columns[threadIdx.x];
     column = {};
     const int channel = index % op_.gradient.channels;
-    if (index / op_.gradient.channels >= level_.squares()) return;
+    if (index / op_.gradient.channels >= level_.fragments()) return;
     const auto [i, col] = level_.column(index / op_.gradient.channels);
     column = {Cotangent::of(op_, level_, i, rows_from(0, channel)),
               level_[i].weights(op_.gradient.row(learner(), slice(), channel)).at(0, col), col,
@@ -152,16 +152,16 @@ class GradientBlock {
 #pragma unroll
     for (int n = 0; n < kWide; ++n) {
       if ((present >> n & 1U) != 0)
-        room_.columns[n].dy.copy_to(Strip<kAcross, 1>{to.right() + n}, row, room_.columns[n].col);
+        storage_.columns[n].dy.copy_to(Strip<kAcross, 1>{to.right() + n}, row, storage_.columns[n].col);
     }
   }
 
   /// Fills the warp's strip of x, with the 1 of the bias after the last input, and waits for all its copies.
-  __device__ __forceinline__ void copy_inputs(const Strip<kAcross, kTileSquares>& strip, int row) const {
+  __device__ __forceinline__ void copy_inputs(const Strip<kAcross, kTileFragments>& strip, int row) const {
     const RowTile rows = rows_from(row);
     if (level_.index == 0) {
       SparseWindow{{rows.of(op_.cells), rows.of(op_.counts)},
-                   op_.input_order.row(learner(), 1),
+                   op_.input_index.row(learner(), 1),
                    rows.rows,
                    first_input_}
           .copy_to(strip);
@@ -171,34 +171,34 @@ class GradientBlock {
     }
     await_copies();
     __syncwarp();
-    if (inputs_ < kTileRows && lane() < kSquare) *strip.at(lane(), inputs_) = 1;
+    if (inputs_ < kTileRows && lane() < kFragment) *strip.at(lane(), inputs_) = 1;
   }
 
   /// A warp a step of depth.
   __device__ __forceinline__ void split_weights() const {
-    Square* const two = room_.operands[warp_].squares;
+    SharedFragment* const two = storage_.operands[warp_].fragments;
     const Window weights = weights_of(op_.net.trunk[1], op_.weights.row(learner(), 0))
-                               .from(room_.columns[0].col, warp_ * kSquare);
+                               .from(storage_.columns[0].col, warp_ * kFragment);
 #pragma unroll 1
-    for (int m = 0; m < kDown; ++m) weights.from(m * kSquare, 0).copy_to(Strip<kDepth, 1>{two + m});
+    for (int m = 0; m < kDown; ++m) weights.from(m * kFragment, 0).copy_to(Strip<kDepth, 1>{two + m});
     await_copies();
     __syncwarp();
     const LeftPair split = LeftPair::read(Reader<kDepth>(), two);
 #pragma unroll
     for (int i = 0; i < kPieces; ++i)
-      room_.weights[warp_][i][lane()] = reinterpret_cast<const uint4*>(&split)[i];
+      storage_.weights[warp_][i][lane()] = reinterpret_cast<const uint4*>(&split)[i];
   }
 
   /// The first layer's cotangents for 16 rows: the second's times its weights, where the ReLU let a value
-  /// pass. The warp's 14 squares first hold two of hidden values and four of each channel. Each channel's
+  /// pass. The warp's 14 fragments first hold two of hidden values and four of each channel. Each channel's
   /// result then takes places whose contents have been used.
   __device__ __forceinline__ void recompute_cotangents(Operands<kWide>& own, int row) const {
     const RowTile rows = rows_from(row);
     const Layer& second = op_.net.trunk[1];
-    const auto above = [&](int channel) { return own.squares + kDown + channel * kNarrow; };
+    const auto above = [&](int channel) { return own.fragments + kDown + channel * kNarrow; };
     window(rows.of(op_.hidden), rows.rows, second.in)
-        .from(0, room_.columns[0].col)
-        .copy_to(Strip<kAcross, kDown>{own.squares});
+        .from(0, storage_.columns[0].col)
+        .copy_to(Strip<kAcross, kDown>{own.fragments});
 #pragma unroll 1
     for (int channel = 0; channel < kAcerChannels; ++channel)
       window(op_.net.top(rows_from(row, channel).of(op_.inner)), rows.rows, second.out)
@@ -208,7 +208,7 @@ class GradientBlock {
 
     const Reader<kAcross> across;
     const Reader<kDepth> along_depth;
-    Entries slopes[kDown] = {across(own.squares[0]), across(own.squares[1])};
+    Entries slopes[kDown] = {across(own.fragments[0]), across(own.fragments[1])};
 #pragma unroll
     for (int i = 0; i < 8 * kDown; ++i) {
       float& slope = slopes[i / 8].at[i / 4 % 2][i % 4];
@@ -222,7 +222,7 @@ class GradientBlock {
         LeftPair weights;
 #pragma unroll
         for (int i = 0; i < kPieces; ++i)
-          reinterpret_cast<uint4*>(&weights)[i] = room_.weights[step][i][lane()];
+          reinterpret_cast<uint4*>(&weights)[i] = storage_.weights[step][i][lane()];
         units.add(weights, along_depth, above(channel) + step, 1);
       }
       __syncwarp();
@@ -240,7 +240,7 @@ class GradientBlock {
   static constexpr int kPieces = sizeof(LeftPair) / sizeof(uint4);
 
   const NetworkBackward& op_;
-  GradientRoom& room_;
+  GradientStorage& storage_;
   int warp_;
   Level level_;
   int first_input_, inputs_;  // those in use from the first on; negative if the bias comes before it
@@ -251,8 +251,8 @@ class GradientBlock {
 // memory and then multiplies all that is there, while the multiprocessor's two other blocks do the same out
 // of step.
 __global__ void __launch_bounds__(kThreads, 3) gradient_kernel(const __grid_constant__ NetworkBackward op) {
-  ACERLAB_DYNAMIC_SHARED(GradientRoom, room);
-  GradientBlock block(op, *room);
+  ACERLAB_DYNAMIC_SHARED(GradientStorage, storage);
+  GradientBlock block(op, *storage);
   Tile<kWide> sums = block.sum();
   block.store(sums);
   if (op.projected) block.project(sums);
@@ -269,18 +269,21 @@ void backward(Stream stream, const NetworkBackward& op) {
   probed("input cotangents", [&] { pull_back(stream, op, recomputes(op.net, channels) ? 1 : 0); });
   const Probe probe("all gradients");
   const dim3 blocks(gradient_blocks(op.net, channels), op.gradient.learners, op.gradient.rows);
-  launch(stream, {blocks, dim3(kThreads), sizeof(GradientRoom)}, gradient_kernel, op);
+  launch(stream, {blocks, dim3(kThreads), sizeof(GradientStorage)}, gradient_kernel, op);
 }
-
-}  // namespace cuda::tensor
 
 // A few learners with a large batch have too few tiles for the GPU, so they get more slices. And since the
 // tensor cores round their sums toward zero, the error of one grows with its length, which slices bound.
-GradientGrid tensor_core_gradient(Stream stream, const Topology& net, int channels, int learners, int rows) {
+NetworkBackward::Plan plan_backward(Stream stream, const NetworkBatch& batch, int channels) {
   constexpr int kShortest = 256, kLongest = 8192;  // a slice's rows, of which about a third are live
-  const int blocks = cuda::tensor::gradient_blocks(net, channels);
-  const int to_fill = ceil_div(ceil_div(3 * cuda::limits(stream).multiprocessors, blocks), learners);
-  return {blocks, std::clamp(to_fill, ceil_div(rows, kLongest), ceil_div(rows, kShortest))};
+  const int blocks = gradient_blocks(batch.net, channels);
+  const int to_fill = ceil_div(ceil_div(3 * limits(stream).multiprocessors, blocks), batch.learners);
+  const int slices = std::clamp(to_fill, ceil_div(batch.rows, kLongest), ceil_div(batch.rows, kShortest));
+  return {.needs_aligned_cotangents = true,
+          .slices = slices,
+          .projected = {channels, batch.learners, 1, channels == kAcerChannels && slices == 1 ? blocks : 0}};
 }
+
+}  // namespace cuda::tensor
 
 }  // namespace acerlab::kernels

@@ -6,20 +6,20 @@
 
 namespace acerlab::kernels::cuda::tensor {
 
-/// A block of the forward or backward pass takes up to so many squares of a layer's columns: a span.
+/// A block of the forward or backward pass takes up to so many fragments of a layer's columns: a span.
 inline constexpr int kSpan = 5;
-/// The most squares in a second layer that is narrow.
+/// The most fragments in a second layer that is narrow.
 inline constexpr int kNarrow = 4;
 
 /// Whether the trunk is two layers, of which the second is narrow, as the thesis' is. A warp can then keep
 /// its rows of the second in registers, and values of the first are cheaper to compute again than to store.
 ACERLAB_HD inline bool is_narrow(const Topology& net) {
-  return net.depth == 2 && net.trunk[1].out <= kNarrow * kSquare;
+  return net.depth == 2 && net.trunk[1].out <= kNarrow * kFragment;
 }
 
 /// A layer's spans are about equal.
-ACERLAB_HD inline int spans_in(int cols) { return ceil_div(cols, kSpan * kSquare); }
-ACERLAB_HD inline int span_cols(int cols) { return ceil_div(squares_in(cols), spans_in(cols)) * kSquare; }
+ACERLAB_HD inline int spans_in(int cols) { return ceil_div(cols, kSpan * kFragment); }
+ACERLAB_HD inline int span_cols(int cols) { return ceil_div(fragments_in(cols), spans_in(cols)) * kFragment; }
 
 /// The layers that read the same values: one of the trunk, or at the level `depth` all the heads.
 struct Level {
@@ -27,20 +27,20 @@ struct Level {
   ACERLAB_HD int size() const { return is_heads() ? net.head_count : 1; }
   ACERLAB_HD const Layer& operator[](int i) const { return is_heads() ? net.heads[i] : net.trunk[index]; }
 
-  /// The squares of columns in all its layers together.
-  ACERLAB_HD int squares() const {
+  /// The fragments of columns in all its layers together.
+  ACERLAB_HD int fragments() const {
     int count = 0;
-    for (int i = 0; i < size(); ++i) count += squares_in((*this)[i].out);
+    for (int i = 0; i < size(); ++i) count += fragments_in((*this)[i].out);
     return count;
   }
   struct Column {
     int layer, col;
   };
   /// Where one of those starts.
-  __device__ Column column(int square) const {
+  __device__ Column column(int fragment) const {
     int i = 0;
-    for (; square >= squares_in((*this)[i].out); ++i) square -= squares_in((*this)[i].out);
-    return {i, square * kSquare};
+    for (; fragment >= fragments_in((*this)[i].out); ++i) fragment -= fragments_in((*this)[i].out);
+    return {i, fragment * kFragment};
   }
 
   const Topology& net;
@@ -52,7 +52,8 @@ __device__ inline Window weights_of(const Layer& layer, const float* flat) {
   return window(layer.weights(flat), layer.in, layer.stride());
 }
 
-/// A learner's part of NetworkForward::input_order.
+/// A learner's two rows of NetworkForward::input_index. Row 0 lists the inputs that the batch uses, then the
+/// bias's, which is numbered last, and then the others. Row 1 has each input's place in row 0.
 struct InputOrder {
   template <class T>
   __device__ InputOrder(const View<T>& view, int learner)
@@ -113,6 +114,11 @@ inline int steps_that_fit(Stream stream, int most) {
 }
 
 // The launchers.
+/// Whether the tensor cores should take the batch (docs/kernels.md). There every row of weights, hidden
+/// values and heads must start on 16 bytes, and have capacity for a multiple of four floats.
+bool supports(Stream stream, const NetworkBatch& batch);
+/// Plans all of the backward pass but `inner`.
+NetworkBackward::Plan plan_backward(Stream stream, const NetworkBatch& batch, int channels);
 void forward(Stream stream, const NetworkForward& op);
 /// Fills `op.inner`, from the last layer down to `lowest`.
 void pull_back(Stream stream, const NetworkBackward& op, int lowest);

@@ -11,7 +11,7 @@ inline constexpr int kDeep = 5;
 // memory.
 __global__ void __launch_bounds__(kThreads, 3)
     pull_back_kernel(const __grid_constant__ NetworkBackward op, int index, int deep) {
-  ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, room);
+  ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, storage);
   using Steps = Strip<kDepth, kDeep, Operands<kSpan>::kPitch>;
   const int width = op.net.trunk[index].out;
   const RowTile tile = own_tile(spans_in(width), op.gradient.channels, op.cells);
@@ -29,20 +29,21 @@ __global__ void __launch_bounds__(kThreads, 3)
     int steps = 0;
     while (layer < above.size() && steps < deep) {
       const Cotangent dy = Cotangent::of(op, above, layer, tile);
-      const int count = dy.dense.rows > 0 ? std::min(deep - steps, squares_in(dy.dense.cols - col)) : 0;
+      const int count = dy.dense.rows > 0 ? std::min(deep - steps, fragments_in(dy.dense.cols - col)) : 0;
       const Window weights = weights_of(above[layer], op.weights.row(tile.learner, 0)).from(first, col);
 #pragma unroll 1
-      for (int n = warp; n < squares_in(cols) && count > 0; n += kWarps)
-        weights.from(n * kSquare, 0).copy_to(Steps{room[steps].right() + n, count});
+      for (int n = warp; n < fragments_in(cols) && count > 0; n += kWarps)
+        weights.from(n * kFragment, 0).copy_to(Steps{storage[steps].right() + n, count});
 #pragma unroll 1
       for (int m = warp * kDown; m < (warp + 1) * kDown && count > 0; ++m)
-        dy.copy_to(Steps{room[steps].left() + m, count}, m * kSquare, col);
+        dy.copy_to(Steps{storage[steps].left() + m, count}, m * kFragment, col);
       steps += count;
-      col += count * kSquare;
+      col += count * kFragment;
       if (count == 0 || col >= dy.dense.cols) ++layer, col = 0;
     }
     await_operands();
-    if (own.rows > 0) multiply<kDepth, kDepth>(sums, warp, room, steps, leading_squares(squares_in(cols)));
+    if (own.rows > 0)
+      multiply<kDepth, kDepth>(sums, warp, storage, steps, leading_fragments(fragments_in(cols)));
   }
   const Matrix<const float> hidden =
       matrix(op.hidden, own.learner).from(own.first, op.net.column[index] + first);

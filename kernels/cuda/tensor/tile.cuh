@@ -5,14 +5,14 @@
 // b, b).
 #pragma once
 
-#include "kernels/cuda/tensor/square.cuh"
+#include "kernels/cuda/tensor/fragment.cuh"
 
 namespace acerlab::kernels::cuda::tensor {
 
-/// A block is four warps, and each owns two squares of the rows of a result.
+/// A block is four warps, and each owns two fragments of the rows of a result.
 inline constexpr int kWarps = 4, kThreads = kWarps * kWarp;
-inline constexpr int kDown = 2, kWarpRows = kDown * kSquare;
-inline constexpr int kTileSquares = kWarps * kDown, kTileRows = kTileSquares * kSquare;
+inline constexpr int kDown = 2, kWarpRows = kDown * kFragment;
+inline constexpr int kTileFragments = kWarps * kDown, kTileRows = kTileFragments * kFragment;
 
 /// This warp's number, which decides the rows that it owns. It differs from block to block, so that short
 /// tiles load a multiprocessor's four schedulers alike. The shuffle shows ptxas that all lanes have the same,
@@ -34,7 +34,7 @@ __device__ __forceinline__ void store_four(float* to, float a, float b, float c,
 
 enum Side { kLeft, kRight };
 
-/// A lane's share of a square of an operand, as the registers of the two kinds of mma.
+/// A lane's share of a fragment of an operand, as the registers of the two kinds of mma.
 template <Side kSide>
 struct Fragment {
   Fragment() = default;
@@ -57,25 +57,25 @@ struct Fragment {
   alignas(16) unsigned leading[2][4], crossed[2][4];
 };
 
-/// The left operand of a warp's two squares of rows, for 16 steps of depth.
+/// The left operand of a warp's two fragments of rows, for 16 steps of depth.
 struct LeftPair {
   template <Along kAlong>
-  __device__ __forceinline__ static LeftPair read(Reader<kAlong> read, Square* two) {
+  __device__ __forceinline__ static LeftPair read(Reader<kAlong> read, SharedFragment* two) {
     return {{Fragment<kLeft>(read(two[0])), Fragment<kLeft>(read(two[1]))}};
   }
 
   Fragment<kLeft> of[kDown];
 };
 
-/// The first `count` squares of a tile, as a set.
-__device__ inline unsigned leading_squares(int count) { return (1U << count) - 1; }
+/// The first `count` fragments of a tile, as a set.
+__device__ inline unsigned leading_fragments(int count) { return (1U << count) - 1; }
 
-/// A warp's sums: 32 rows of kWide squares, in registers. They start at zero. A lane's share of a square is
-/// again Entries, with rows across, so the result of one product can be the left operand of the next.
+/// A warp's sums: 32 rows of kWide fragments, in registers. They start at zero. A lane's share of a fragment
+/// is again Entries, with rows across, so the result of one product can be the left operand of the next.
 template <int kWide>
 class Tile {
  public:
-  /// Adds a·b to the squares of column `n`. Four other mma lie between two that share their sums.
+  /// Adds a·b to the fragments of column `n`. Four other mma lie between two that share their sums.
   __device__ __forceinline__ void add(int n, const LeftPair& a, const Fragment<kRight>& b) {
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
@@ -90,21 +90,22 @@ class Tile {
     }
   }
 
-  /// Adds 16 steps of depth to the columns in the set `present`. `b` has a square for each column.
+  /// Adds 16 steps of depth to the columns in the set `present`. `b` has a fragment for each column.
   template <Along kB>
-  __device__ __forceinline__ void add(const LeftPair& a, Reader<kB> read, Square* b, unsigned present) {
+  __device__ __forceinline__ void add(const LeftPair& a, Reader<kB> read, SharedFragment* b,
+                                      unsigned present) {
 #pragma unroll
     for (int n = 0; n < kWide; ++n) {
       if ((present >> n & 1U) != 0) add(n, a, Fragment<kRight>(read(b[n])));
     }
   }
 
-  /// Row `r` and column `c` of the lane's share of the square `m` down and `n` across.
+  /// Row `r` and column `c` of the lane's share of the fragment `m` down and `n` across.
   __device__ __forceinline__ float& at(int m, int n, int r, int c) {
     return sums_[n][m][c % 2][2 * r + c / 2];
   }
 
-  /// The squares of column `n`, as an operand.
+  /// The fragments of column `n`, as an operand.
   __device__ __forceinline__ LeftPair as_left(int n) {
     Entries entries[kDown];
 #pragma unroll
@@ -120,13 +121,13 @@ class Tile {
 #pragma unroll
       for (int n = 0; n < kWide; ++n) {
         const int m = i / 2, r = i % 2;
-        visit(m * kSquare + Entries::across() + r, n * kSquare + Entries::depth(), at(m, n, r, 0),
+        visit(m * kFragment + Entries::across() + r, n * kFragment + Entries::depth(), at(m, n, r, 0),
               at(m, n, r, 1), at(m, n, r, 2), at(m, n, r, 3));
       }
     }
   }
 
-  /// Sets every row to `bias`, which is padded to whole squares.
+  /// Sets every row to `bias`, which is padded to whole fragments.
   __device__ __forceinline__ void start_from(const float* bias, int cols) {
     for_each_four([&](int /*row*/, int col, float& a, float& b, float& c, float& d) {
       const float4 four =
@@ -162,16 +163,16 @@ class Tile {
       {};  // the last two: the mma for even or for odd columns, and its registers
 };
 
-/// What a block multiplies in 16 steps of depth: a square for each 16 of its rows, and for each 16 columns.
+/// What a block multiplies in 16 steps of depth: a fragment for each 16 of its rows, and for each 16 columns.
 template <int kWide>
 struct Operands {
-  /// From one step's square to the next's.
-  static constexpr int kPitch = kWide + kTileSquares;
+  /// From one step's fragment to the next's.
+  static constexpr int kPitch = kWide + kTileFragments;
 
-  __device__ Square* right() { return squares; }
-  __device__ Square* left() { return squares + kWide; }
+  __device__ SharedFragment* right() { return fragments; }
+  __device__ SharedFragment* left() { return fragments + kWide; }
 
-  Square squares[kPitch];
+  SharedFragment fragments[kPitch];
 };
 
 /// The hot loop: adds a warp's share of `count` operands, which have arrived.

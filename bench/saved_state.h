@@ -1,0 +1,29 @@
+// Going back to a state, so that the same work can be repeated.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "engine/ops.h"
+
+namespace acerlab::bench {
+
+class SavedState {
+ public:
+  /// Keeps a copy of what these hold now.
+  void add(const NamedTensors& state) {
+    for (const auto& [name, tensor] : state) {
+      copies_.emplace_back(tensor, Tensor::empty(tensor.device(), tensor.shape(), tensor.type()));
+      copy_into(copies_.back().second, tensor);
+    }
+  }
+
+  void restore() const {
+    for (const auto& [tensor, copy] : copies_) copy_into(tensor, copy);
+  }
+
+ private:
+  std::vector<std::pair<Tensor, Tensor>> copies_;
+};
+
+}  // namespace acerlab::bench

@@ -1,1 +1,0 @@
-#include "rl/learner_group.h"

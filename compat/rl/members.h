@@ -1,1 +1,0 @@
-#include "rl/per_learner.h"

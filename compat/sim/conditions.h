@@ -1,2 +1,0 @@
-#include "sim/model/conditions.h"
-#include "sim/simulator.h"

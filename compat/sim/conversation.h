@@ -1,2 +1,0 @@
-#include "sim/language/conversation.h"
-#include "sim/simulator.h"

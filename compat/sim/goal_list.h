@@ -1,1 +1,0 @@
-#include "sim/model/goal_list.h"

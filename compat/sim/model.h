@@ -1,2 +1,0 @@
-#include "sim/model/model.h"
-#include "sim/simulator.h"

@@ -1,2 +1,0 @@
-#include "sim/language/notation.h"
-#include "sim/simulator.h"

@@ -1,2 +1,0 @@
-#include "sim/language/sentences.h"
-#include "sim/simulator.h"

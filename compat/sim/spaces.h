@@ -1,1 +1,0 @@
-#include "sim/model/spaces.h"

@@ -1,1 +1,0 @@
-#include "sim/domains/text.h"

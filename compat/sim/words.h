@@ -1,2 +1,0 @@
-#include "sim/language/words.h"
-#include "sim/simulator.h"

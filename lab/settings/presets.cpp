@@ -1,0 +1,39 @@
+#include "lab/settings/presets.h"
+
+#include <algorithm>
+
+namespace acerlab::lab {
+
+const std::vector<Preset>& presets() {
+  // clang-format off
+  static const std::vector<Preset> all{
+      {"default", false, {}},
+      {"thesis", false, {{"payload-head", "joint"}, {"steady-updates", 0}}},
+      {"tuned", true,
+       {{"belief", "situated"},     {"acting", "sampled"},    {"trust-region", "off"},
+        {"batch-dialogues", 16},    {"updates", 2},           {"weight-deviation", 0.05},
+        {"discount", 0.9},          {"trace-lambda", 0.85},   {"entropy-weight", 0.03},
+        {"reward-scale", 0.3},      {"steady-updates", 1000}, {"epsilon-start", 0.2},
+        {"epsilon-dialogues", 1000}}},
+      {"general", true,
+       {{"network", "shared"},      {"acting", "sampled"},    {"trust-region", "off"},
+        {"batch-dialogues", 16},    {"updates", 2},           {"replay-dialogues", 4000},
+        {"weight-deviation", 0.05}, {"discount", 0.97},       {"trace-lambda", 0.7},
+        {"truncation", 2},          {"entropy-weight", 0.02}, {"critic-weight", 1},
+        {"reward-scale", 0.3},      {"learning-rate", 0.003}, {"steady-updates", 1500},
+        {"epsilon-start", 0.02},    {"epsilon-end", 0.01},    {"epsilon-dialogues", 2000}}},
+      {"gymnasium", true,
+       {{"dialogues", 40'000},   {"eval-every", 1000},       {"segment-steps", 10},
+        {"hidden", {32, 32}},    {"weight-deviation", 0.2},  {"acting", "sampled"},
+        {"trust-region", "off"}, {"batch-dialogues", 32},    {"replay-dialogues", 10'000},
+        {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 10'000},
+        {"epsilon-start", 0.3},  {"epsilon-dialogues", 2000}, {"target-bounds", "on"}}}};
+  // clang-format on
+  return all;
+}
+
+const Preset& preset_named(const std::string& name) {
+  return *std::ranges::find(presets(), name, &Preset::name);
+}
+
+}  // namespace acerlab::lab
