@@ -60,7 +60,7 @@ sanitize: packages
 	ctest --preset sanitize --parallel $(JOBS)
 	@cmake --preset threads >/dev/null
 	@$(BUILD) threads
-	TSAN_OPTIONS=suppressions=tests/thread-suppressions.txt build/threads/lab_tests
+	TSAN_OPTIONS=halt_on_error=1 build/threads/lab_tests
 
 test-long: packages $(VENV)/installed
 	@cmake/install-packages ccache

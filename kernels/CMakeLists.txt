@@ -9,6 +9,9 @@ acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"
 set(targets "HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR")
 if(ACERLAB_SANITIZE STREQUAL "thread")
   set(targets "HWY_EMU128|HWY_SCALAR")
+  # Optimised, it shares no instrumented copy of an inline function with other files.
+  set_source_files_properties(cpu/threads.cpp PROPERTIES
+    COMPILE_OPTIONS "-fno-sanitize=thread;-O2" COMPILE_DEFINITIONS ACERLAB_THREAD_SANITIZER)
 elseif(NOT ACERLAB_SANITIZE)
   string(PREPEND targets "HWY_AVX3|")
 endif()

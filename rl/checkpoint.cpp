@@ -133,6 +133,7 @@ ArrayFile Population::checkpoint(int learner) const {
   for_each_tensor(*this, learner, [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
     file.set(name, {tensor.shape().elements()}, tensor.to_host<T>());
   });
+  file.set("steps", {1}, std::vector{steps().at(learner)});
   const int held = replay_.held(learner);
   file.set("replay.episodes", {1}, std::vector{held});
   Columns<WrittenColumn, ArrayFile> columns{file};

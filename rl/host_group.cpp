@@ -91,6 +91,7 @@ class HostGroup : public LearnerGroup {
   ArrayFile checkpoint(int /*learner*/) const override {
     ArrayFile file = learner_->checkpoint();
     file.set("episodes", {1}, episodes());
+    file.set("steps", {1}, steps());
     return file;
   }
 

@@ -9,6 +9,15 @@
 #include <map>
 #include <utility>
 
+// ThreadSanitizer cannot see into oneTBB, so this file is not instrumented, and tells it where jobs begin and
+// end.
+#ifdef ACERLAB_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#define ACERLAB_ORDER(step, address) __tsan_##step(address)
+#else
+#define ACERLAB_ORDER(step, address)
+#endif
+
 namespace acerlab::kernels::cpu {
 namespace {
 
@@ -26,19 +35,25 @@ struct ShareScope {
 
 void parallel_for(int count, int threads, const std::function<void(int)>& work) {
   std::atomic<int> next = 0;
-  const auto take_jobs = [&](int /*worker*/) {
+  const auto take_jobs = [&] {
     const ShareScope scope(std::max(threads / std::max(count, 1), 1));
     for (int i = next++; i < count; i = next++) work(i);
   };
-  if (std::min(threads, count) <= 1) return take_jobs(0);
+  if (std::min(threads, count) <= 1) return take_jobs();
 
   // Each calling thread has its own arenas, so that while it waits it takes no job of another caller.
   thread_local std::map<int, tbb::task_arena> arenas;
   const int workers = std::min({threads, count, tbb::info::default_concurrency()});
+  const auto in_pool = [&](int /*worker*/) {
+    ACERLAB_ORDER(acquire, &next);
+    take_jobs();
+    ACERLAB_ORDER(release, &count);
+  };
+  ACERLAB_ORDER(release, &next);
   arenas.try_emplace(workers, workers).first->second.execute([&] {
-    tbb::this_task_arena::isolate(
-        [&] { tbb::parallel_for(0, workers, take_jobs, tbb::simple_partitioner()); });
+    tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, workers, in_pool, tbb::simple_partitioner()); });
   });
+  ACERLAB_ORDER(acquire, &count);
 }
 
 int own_threads() { return share_of_threads; }

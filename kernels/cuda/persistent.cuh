@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
 
   const PersistentUpdate<Learners> update(op, plan, memory, learner);
   const int first = op.committed(learner);
-  int played = 0;
+  int played = 0, turns = 0;
 #pragma unroll 1
   for (int step = 0; step < op.steps; ++step) {
 #pragma unroll 1
@@ -35,13 +35,15 @@ __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
       const Tally tally = episode.play_as_agent(played++, [&](const StepBuffers& now) {
         episode.run_shared(update.tile(), update.weights(), now);
       });
-      if (threadIdx.x == 0) op.turns_played(learner) += static_cast<int>(tally.turns);
+      turns += static_cast<int>(tally.turns);
     }
 #pragma unroll 1
     for (int i = 0; i < op.updates_per_step; ++i) update.run(first + played);
   }
   update.finish();
-  if (threadIdx.x == 0) op.committed(learner) = first + played;
+  if (threadIdx.x != 0) return;
+  op.committed(learner) = first + played;
+  op.turns_played(learner) += turns;
 }
 
 /// The op must have a plan on this GPU, and between 1 and the plan's most steps.

@@ -64,7 +64,7 @@ const Setting& setting(const std::string& name);
 
 /// The settings of these names.
 Options options_named(const std::vector<std::string>& names);
-/// Returns the settings that only the dialogue task has.
+/// Returns the settings that belong to kDialogueTask.
 Options dialogue_options();
 inline Options hardware_options() { return options_named({"device", "kernels", "threads"}); }
 Options operator+(Options first, const Options& second);

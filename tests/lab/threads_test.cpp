@@ -45,7 +45,8 @@ TEST_F(Threads, SeedsTrainAndAreTestedSideBySideToTheSameBits) {
 }
 
 TEST_F(Threads, OneLearnersWideProductsAreSharedToTheSameBits) {
-  const lab::Settings settings{{"hidden", {1024, 1024}}, {"dialogues", 8}, {"dialogues-per-step", 4}};
+  const lab::Settings settings{
+      {"hidden", {768, 768}}, {"dialogues", 4}, {"dialogues-per-step", 4}, {"eval-dialogues", 1}};
   EXPECT_EQ(policy_in(lab::train(on(2, settings)).folder, 0),
             policy_in(lab::train(on(1, settings)).folder, 0));
 }

@@ -158,7 +158,7 @@ def test_a_faulty_step_is_raised_from_any_thread(change: dict[str, Any], error: 
         ("Blackjack-v1", {}, ValueError, "FlattenObservation"),
         ("Nowhere-v0", {}, ValueError, "Nowhere"),
         (3, {}, TypeError, "the environment cannot be 3"),
-        ("CartPole-v1", {"env": 3}, ValueError, "--env is for dialogues"),
+        ("CartPole-v1", {"env": 3}, ValueError, "--env is for a run on dialogues"),
         ("CartPole-v1", {"segments": 0}, ValueError, "segments cannot be '0'"),
         ("CartPole-v1", {"segments": 5, "dialogues": 5}, TypeError, "are one setting"),
     ],

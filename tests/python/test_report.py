@@ -134,7 +134,7 @@ def test_bad_input_is_refused_in_one_line_before_anything_is_written(study: Path
         ("nowhere",): "nowhere does not exist",
         ("mine",): "holds no study.json",
         ("newer",): "'acerlab study 2'",
-        ("cut", "--dialogues", 5): "seed-0/result.json is missing or damaged",
+        ("cut", "--dialogues", 5): "seed-0/result.json is damaged",
         (study, "--dialogues", 0): "--dialogues",
         (study, "--out", "mine"): "something other than a report",
     }.items():

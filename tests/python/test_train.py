@@ -96,7 +96,7 @@ def test_a_bad_keyword_is_named(settings: dict[str, Any], error: type[Exception]
 
 def test_progress_goes_to_pythons_stderr_unless_it_is_off(capsys: pytest.CaptureFixture[str]) -> None:
     acerlab.train(dialogues=7)
-    assert re.search(r"Folder +runs/restaurants-env1-1\n.*\n +7 +[\d.]+%", capsys.readouterr().err, re.DOTALL)
+    assert re.search(r"Folder +runs/restaurants-env1-1\n.*\n +7 +\d+ +[\d.]+%", capsys.readouterr().err, re.DOTALL)
     acerlab.train(**QUICK, dialogues=7)
     assert capsys.readouterr() == ("", "")
 

@@ -28,10 +28,7 @@ sim::Simulator per_slot(const sim::Domain& domain, int env = 3, bool master = tr
   return {domain, {.env = env, .master_actions = master, .belief = sim::BeliefKind::kPerSlot}};
 }
 
-const sim::Domain& restaurants() {
-  static const sim::Domain domain = sim::restaurants();
-  return domain;
-}
+using sim::restaurants;
 
 /// The first random table that has at most so many payload slots.
 sim::Domain narrow_table(int most_slots) {

@@ -21,11 +21,6 @@ using rl::Status;
 constexpr int kInform = 9;
 constexpr int kBye = 14;
 
-const Domain& restaurants() {
-  static const Domain domain = restaurants();
-  return domain;
-}
-
 /// Erratic, but a function of what it sees. It says bye only where the masks advise it.
 rl::Action erratic(std::span<const Cell> belief, std::span<const float> mask) {
   std::uint64_t hash = 0;
