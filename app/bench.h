@@ -1,4 +1,4 @@
-// What `acerlab bench` prints.
+// Formats the results of `acerlab bench`.
 #pragma once
 
 #include <map>
@@ -14,15 +14,15 @@ struct Measurement {
   std::string name;
   std::string unit;  ///< "updates" or "dialogues"
   bench::Rate rate;
-  int turns = 0;     ///< in an update
-  double cores = 1;  ///< that the work keeps busy when nothing else wants them; 0 on a GPU
+  int turns = 0;     ///< the time steps in one update's batch
+  double cores = 1;  ///< the cores that the work would keep busy on an idle machine; 0 on a GPU
 };
 
-/// The median rates of an earlier `bench --json`, by name. Any other file is an InputError.
+/// Median rates by name, read from the output of `bench --json`. Any other file raises InputError.
 using Baseline = std::map<std::string, double>;
 Baseline read_baseline(const std::string& path);
 
-/// A row each, with its ratio to the baseline if there is one. The JSON starts with the first row's figures.
+/// Prints one row per measurement, with its ratio to the baseline. The JSON's top level repeats the first.
 Report report_rates(const std::vector<Measurement>& measurements, const Baseline& baseline);
 Report report_ratios(const std::vector<bench::Ratio>& ratios);
 

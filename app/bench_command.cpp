@@ -1,4 +1,3 @@
-// acerlab bench
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,7 +13,7 @@ namespace {
 constexpr double kSeconds = 3, kSecondsInTable = 1;
 constexpr lab::Range kDurations{0, 86400};
 
-/// The table's rows, each as the one flag that sets it apart. The first is what `train` runs.
+/// Returns the default table's rows, each as the one flag that it changes. The first is `train`'s default.
 std::vector<Settings::value_type> table_rows(Device device) {
   return {{"payload-head", "slots"},
           {"payload-head", "joint"},
@@ -44,7 +43,7 @@ void check_outputs(const Settings& flags) {
   }
 }
 
-/// With no seconds it only computes the result, and the rate has no rounds.
+/// Checks and times one update. If `seconds` is 0, it only computes the result and leaves the rate empty.
 Measurement measure_update(const bench::Setup& setup, double seconds, bool alone) {
   const Settings& flags = setup.flags;
   const Device device = setup.hardware.device;
@@ -95,8 +94,7 @@ Report table(const bench::Setup& setup, const Baseline& baseline) {
   return report_rates(measurements, baseline);
 }
 
-/// Checks a GPU as `train` does, but times no other kernels than those asked for. Returns what describes the
-/// run.
+/// Checks a GPU as `train` does, but throws instead of falling back to other kernels. Returns the run's name.
 std::string begin_training(const bench::Setup& setup) {
   std::string name = setup.describe(setup.simulator.spaces(), setup.config.training);
   setup.announce_device(console());

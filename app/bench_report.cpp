@@ -9,7 +9,7 @@
 namespace acerlab::app {
 namespace {
 
-/// Three digits at least, and all those before the point.
+/// Formats a number with at least three significant digits and no rounding before the decimal point.
 std::string figure(double value) {
   return value < 100 ? fmt::format("{:#.3g}", value)
                      : fmt::to_string(fmt::group_digits(static_cast<std::uint64_t>(std::llround(value))));

@@ -1,4 +1,3 @@
-// acerlab chat
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -25,7 +24,7 @@ std::string text_of(const Chat::Reply& reply) {
   return lines + fmt::format("system  {}\n        {}\n", reply.act, reply.sentence);
 }
 
-/// A front end waits for each answer, so none may linger in a buffer.
+/// Writes and flushes, because a front end on a pipe waits for each answer.
 void show(const std::string& text) {
   if (!(std::cout << text << std::flush)) throw std::runtime_error("cannot write to standard output");
 }

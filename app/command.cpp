@@ -50,7 +50,7 @@ Settings collect(const CLI::App& parser, const Command& command) {
   Settings settings;
   const auto take = [&](const lab::Option& option, const std::string& name, const std::string& needer) {
     const std::vector<std::string>& given = parser.get_option(name)->results();
-    // The parser takes whatever follows a flag for its value, even the next flag.
+    // CLI11 takes whatever follows a flag as its value, even the next flag.
     if (given.empty() || given.back().empty() || given.back().starts_with("--"))
       throw InputError("{} needs {}; see acerlab {} --help", needer, option.placeholder, command.name);
     settings[option.name] = lab::Value::parse(given.back(), option.type, option.takes_list).from(name);
@@ -63,7 +63,7 @@ Settings collect(const CLI::App& parser, const Command& command) {
   return settings;
 }
 
-/// What goes to standard output.
+/// Parses the arguments, runs the command, and returns the text for standard output.
 std::string respond(std::vector<Command> commands, int argc, const char* const* argv) {
   CLI::App program("Train, test, benchmark and profile reinforcement learners, on the CPU or a GPU.",
                    "acerlab");
@@ -110,17 +110,16 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
 }
 
 int fail(int code, std::string message) {
-  // A message may quote the user's text, line breaks and all.
+  // A message may quote user input, so replace control characters to keep it on one line.
   std::ranges::replace_if(
       message, [](unsigned char letter) { return letter < ' '; }, ' ');
   std::fprintf(stderr, "acerlab: %s\n", message.c_str());
   return code;
 }
 
-/// Replaces this process by one that runs the same command with the plain kernels. It returns only if that
-/// fails.
+/// Re-executes this command with `--kernels plain`, the simple GPU kernels. Returns only if it cannot.
 void restart_with_plain_kernels(const lab::GpuLost& lost, std::span<const char* const> words) {
-  if (lab::Ranks::launched()) return;  // the other ranks could not follow
+  if (lab::Ranks::launched()) return;  // a restarted process could not rejoin its MPI job
   console().announce(
       "Warning",
       fmt::format(

@@ -1,4 +1,4 @@
-// The program is a list of commands. Each is one file, which turns what `lab` or `bench` found into text.
+// The `acerlab` program is a list of commands, one per file, which format the results of lab/ and bench/.
 #pragma once
 
 #include <functional>
@@ -17,7 +17,7 @@ using lab::Options;
 using lab::Settings;
 using lab::Type;
 
-/// What a command found. Standard output gets the text or, with --json, the object if there is one.
+/// A command's output. Standard output gets `text`, or with --json gets `json` unless that is null.
 struct Report {
   std::string text;
   Json json;
@@ -26,12 +26,11 @@ struct Report {
 struct Command {
   std::string name;
   std::string summary;
-  std::string examples;  ///< for the end of --help
+  std::string examples;  ///< printed at the end of --help
   Options flags;         ///< besides --help and --json
-  /// Gets the flags that were given, and the operand. An InputError exits with 2, and any other exception
-  /// with 1.
+  /// Receives the given flags and the operand. The exit code is 2 for InputError and 1 for other exceptions.
   std::function<Report(const Settings&)> run;
-  lab::Option operand;  ///< if it has a name, it is required, and given without that name
+  lab::Option operand;  ///< a required positional argument, unless its name is empty
 };
 
 Command train_command();
@@ -42,12 +41,12 @@ Command chat_command();
 Command bench_command();
 Command profile_command();
 
-/// They write progress to standard error.
+/// Returns callbacks that write progress to standard error.
 lab::Callbacks console();
-/// The same, and once the work has started, Ctrl-C or SIGTERM asks it to save and stop.
+/// Like `console`, but once the work has started, Ctrl-C or SIGTERM makes it save and stop.
 lab::Callbacks stoppable_console();
 
-/// Runs the command that the arguments name, prints its report or one line of error, and gives the exit code.
+/// Runs the command that the arguments name, prints its report or error, and returns the exit code.
 int run_program(const std::vector<Command>& commands, int argc, const char* const* argv);
 
 }  // namespace acerlab::app

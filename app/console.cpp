@@ -1,4 +1,4 @@
-// The terminal's side of a command: progress on standard error, and Ctrl-C.
+// Connects a command to the terminal: progress goes to standard error, and Ctrl-C requests a stop.
 #include <unistd.h>
 
 #include <atomic>
@@ -13,7 +13,7 @@ namespace {
 
 std::atomic<std::time_t> first_signal = 0;
 
-// A second signal ends the process, but only after a second: `timeout` and job schedulers may send one twice.
+// Records a stop request. A repeat over a second later kills the process; `timeout` may signal twice at once.
 void note(int signal) {
   std::time_t first = 0;
   const std::time_t now = std::time(nullptr);
@@ -24,7 +24,7 @@ void note(int signal) {
 
 }  // namespace
 
-// A run is worth more than its progress lines, so a write that fails is let pass.
+// Failed writes are ignored, because losing progress lines should not end a run.
 lab::Callbacks console() {
   return {.log = [](const std::string& text) { std::fputs(text.c_str(), stderr); },
           .terminal = isatty(STDERR_FILENO) == 1};

@@ -1,4 +1,3 @@
-// acerlab domain
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,7 +18,7 @@ const char* role_name(const assistant::ColumnRole& column) {
   return kRoles.at(static_cast<std::size_t>(column.role));
 }
 
-/// A domain that is no CSV file states its own roles.
+/// Returns each column's role, which is inferred for a CSV file and declared by any other kind of domain.
 assistant::Table read_domain(const lab::Config& config, const sim::Domain& domain) {
   if (assistant::is_table(config.domains.front()))
     return assistant::read_table(config.domains.front(), choices_for(config, config.domains.front()));
@@ -34,7 +33,7 @@ assistant::Table read_domain(const lab::Config& config, const sim::Domain& domai
   return table;
 }
 
-/// Such as "1, 2, 3, 4, 5, 6 and 9 more".
+/// Lists the first few items, such as "1, 2, 3, 4, 5, 6 and 9 more".
 template <class T>
 std::string first_few(const std::vector<T>& items) {
   constexpr std::size_t kShown = 6;

@@ -1,4 +1,3 @@
-// acerlab eval
 #include <fmt/core.h>
 
 #include "app/score_report.h"

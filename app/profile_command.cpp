@@ -1,4 +1,3 @@
-// acerlab profile
 #include "app/command.h"
 #include "bench/profiler.h"
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kMostSeedsShown = 16;
 
-/// By sim::Failure.
+/// The description of each cause of failure, indexed by sim::Failure.
 constexpr std::array<const char*, sim::kFailures> kCauses{"",
                                                           "the system said bye first",
                                                           "the turns ran out",

@@ -1,4 +1,4 @@
-// Test scores as tables and as JSON.
+// Formats test scores as tables and as JSON. The handcrafted policy is the rule-based baseline.
 #pragma once
 
 #include <string>
@@ -9,9 +9,8 @@
 
 namespace acerlab::app {
 
-/// `success`, `reward` and `turns`.
 Json to_json(const lab::Score& score);
-/// Those of the mean, then `handcrafted_success` and the like, and `seeds` with an object each.
+/// Returns the mean scores, the `handcrafted_*` scores, and a `seeds` array with one object per seed.
 Json to_json(const lab::Scores& scores, const lab::Score& handcrafted);
 
 struct ScoreRow {
@@ -21,14 +20,14 @@ struct ScoreRow {
 };
 std::string score_table(const std::vector<ScoreRow>& rows);
 
-/// A row a seed with its note, if there are notes, then their mean and the handcrafted policy. Of many seeds
-/// only the best and the worst are shown.
+/// Returns a table with one row per seed and its optional note, then their mean and the handcrafted policy.
+/// If there are many seeds, only the best and the worst are shown.
 std::string comparison(const lab::Scores& scores, const std::vector<std::string>& notes,
                        const lab::Score& handcrafted, const sim::Settings& task);
 
-/// Adds the slots stated, the causes of failure, the counts of the actions, and the first dialogue.
+/// Adds statistics on the system's answers, failure causes, action counts and the first dialogue.
 void add_details(Report& report, const lab::Evaluation& test);
-/// Says which seeds the mean leaves out, and whether the run is unfinished.
+/// Adds notes on which seeds the mean leaves out, and on whether the run is unfinished.
 void add_coverage(Report& report, const lab::Coverage& coverage);
 
 }  // namespace acerlab::app

@@ -1,4 +1,3 @@
-// acerlab sweep
 #include <fmt/format.h>
 
 #include "app/score_report.h"

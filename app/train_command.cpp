@@ -1,4 +1,3 @@
-// acerlab train
 #include <fmt/format.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 add_compile_options(${ACERLAB_LIGHT_OPTIMISATION})
 acerlab_layer(acerlab_lab LIBRARIES acerlab_assistant tomlplusplus::tomlplusplus)
 
-# The policy that ships, as string literals.
+# Embeds the files of the built-in policy "general" as string literals.
 function(embed constant file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} bytes HEX)
@@ -19,7 +19,7 @@ if(ACERLAB_MPI)
   find_package(MPI QUIET COMPONENTS CXX)
 endif()
 if(MPI_CXX_FOUND)
-  # Only a program that sweeps refers to it.
+  # Only programs that call lab::sweep use MPI symbols.
   target_link_libraries(acerlab_lab PRIVATE ${MPI_CXX_LIBRARIES})
   list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
   set_source_files_properties(studies/ranks.cpp PROPERTIES

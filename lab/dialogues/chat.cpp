@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "assistant/tables/table.h"
 #include "lab/dialogues/phrasebook_file.h"
 #include "sim/domains/namesakes.h"
@@ -15,7 +13,7 @@ namespace {
 
 constexpr int kActionsShown = 5;
 
-/// A table, or another domain, in the place of a run.
+/// Returns whether the argument names a domain (a table to talk about) rather than a run's folder.
 bool is_domain(const std::filesystem::path& path) {
   const std::string text = path;
   std::error_code error;
@@ -29,14 +27,14 @@ Settings with_domain(Settings given, const std::filesystem::path& run) {
   return given;
 }
 
-/// A conversation has one table, and the masks of one environment.
+/// Builds the task of a conversation, which uses one table and the first of the run's `env` settings.
 DialogueTask task_of(Settings saved, const Settings& given) {
   if (!given.contains("domain") && configure(only(saved, options_named({"domain"}))).has_several_tables())
     throw InputError("this policy was trained on several tables; give the one to talk about as --domain");
   if (saved.contains("env")) saved["env"] = saved["env"].items().front();
   DialogueTask task = DialogueTask::of_run(saved, given);
-  // PyDial's domains, and tables read without Heuristic::kNamesakes, take rows that share a name for one
-  // venue. Only a cell for each name depends on that.
+  // PyDial's domains, and tables read without Heuristic::kNamesakes, treat rows with the same name as one.
+  // Separate those rows, unless the policy's observation has an entry per name and so would change.
   sim::Domain& domain = task.domains.front();
   const bool has_names =
       task.settings.belief.value_or(domain.belief) == sim::BeliefKind::kFull && !saved.empty();
@@ -49,7 +47,7 @@ std::optional<SavedPolicy> policy_of(const std::filesystem::path& run, const Set
   return SavedPolicy(is_domain(run) ? RunFolder::general() : RunFolder::open(run), given);
 }
 
-/// The summary action that would say the system's last act.
+/// Returns the name of the action that corresponds to the system's last utterance, or "" if there is none.
 std::string move_name(const sim::Model& model, const assistant::Conversation& conversation) {
   for (int index = 0; const std::string& name : model.spaces().summary_actions) {
     const auto [move, slot] = sim::summary_action(model.tables(), index++);

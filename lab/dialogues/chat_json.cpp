@@ -1,4 +1,4 @@
-// Chat's JSON: the lines of its protocol, and saved conversations. docs/conversations.md describes both.
+// Chat's JSON line protocol and its format for saved conversations. docs/conversations.md describes both.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -83,7 +83,7 @@ OrderedTree row_json(const sim::Model& model, int row) {
   return cells;
 }
 
-/// The fields of a reply that a program acts on.
+/// Returns the machine-readable fields of a reply.
 OrderedTree data_json(const sim::Model& model, const assistant::Conversation& conversation) {
   const auto list = [&](const auto& items) {
     OrderedTree all = OrderedTree::array();

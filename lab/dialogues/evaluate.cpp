@@ -18,10 +18,10 @@ void stop_if_asked(const Callbacks& callbacks) {
   if (callbacks.should_stop()) throw std::runtime_error("the evaluation was stopped");
 }
 
-/// An Evaluation that has its task, its hardware, its length, and the users for each of `seeds`.
+/// Returns an Evaluation with its task, hardware, dialogue count and user seeds set, but no results yet.
 Evaluation prepare(const Settings& saved, const Settings& given, std::vector<std::uint64_t> seeds) {
   Settings hardware = only(given, hardware_options());
-  if (saved.contains("algo")) hardware["algo"] = saved.at("algo");  // some run only on the CPU
+  if (saved.contains("algo")) hardware["algo"] = saved.at("algo");  // some algorithms run only on the CPU
   for (std::uint64_t& seed : seeds) seed = number_or<std::int64_t>(given, "seed", kSeeds, seed);
   const int dialogues = number_or(given, "dialogues", kTestEpisodes, kDefaultDialogues);
   return {.task = std::make_shared<const DialogueTask>(DialogueTask::of_run(saved, given)),
@@ -31,7 +31,7 @@ Evaluation prepare(const Settings& saved, const Settings& given, std::vector<std
           .users = seeds};
 }
 
-/// Calls `play` with the file of transcripts, or null. Nothing may refuse the input after this.
+/// Calls `play` with the transcript file, or null. All input must be validated before this is called.
 template <class Play>
 void play_logged(const Evaluation& test, const Settings& given, const Callbacks& callbacks, Play play) {
   std::optional<TranscriptFile> transcripts;
@@ -75,8 +75,8 @@ std::vector<rl::Policy> read_policies(const RunFolder& folder, const std::vector
   return policies;
 }
 
-// The review and the transcripts replay the very actions that were scored, whichever device chose them. A GPU
-// takes the policies all at once, and CPU threads one each. One thread keeps transcripts in order.
+// The failure statistics and the transcripts replay exactly the actions that were scored. A GPU evaluates all
+// policies at once, and the CPU one per thread. Transcripts force a single thread, to keep their order.
 void play_policies(Evaluation& test, const std::vector<rl::Policy>& policies,
                    const std::vector<std::uint64_t>& seeds, TranscriptFile* transcripts,
                    const Callbacks& callbacks) {
@@ -92,8 +92,8 @@ void play_policies(Evaluation& test, const std::vector<rl::Policy>& policies,
           return std::vector(all.begin() + first, all.begin() + first + together);
         };
         const auto replay = [&](int learner, int dialogue, std::span<const rl::Action> actions) {
-          constexpr int kBetweenQuestions = 256;
-          if (dialogue % kBetweenQuestions == 0) stop_if_asked(callbacks);
+          constexpr int kStopCheckInterval = 256;
+          if (dialogue % kStopCheckInterval == 0) stop_if_asked(callbacks);
           const int i = first + learner;
           reviews[i].add(simulator.replay(actions, test.users[i], dialogue));
           for (const rl::Action action : actions) ++taken[action.summary];

@@ -13,7 +13,7 @@ void add_synonyms(const TomlEntry& entry, assistant::Phrasebook& book) {
   }
 }
 
-/// `request.area` is a table to TOML.
+/// TOML parses a dotted key such as `request.area` as a nested table, so this joins the parts again.
 void add_sentences(const TomlEntry& entry, assistant::Phrasebook& book) {
   if (!entry.node->is_table()) {
     book.sentences[entry.key] = entry.value(*entry.node, {.type = Type::kText}).text();

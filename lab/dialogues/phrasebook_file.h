@@ -1,4 +1,4 @@
-// A user's synonyms and sentences, from TOML. docs/conversations.md is the manual.
+// Reads a user's synonyms and sentence templates from a TOML file. docs/conversations.md is the manual.
 #pragma once
 
 #include <filesystem>
@@ -7,7 +7,7 @@
 
 namespace acerlab::lab {
 
-/// Whatever is wrong with its form is an InputError that names the line.
+/// Throws InputError, naming the line, if the file is malformed.
 assistant::Phrasebook read_phrasebook(const std::filesystem::path& file);
 
 }  // namespace acerlab::lab

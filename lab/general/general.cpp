@@ -5,7 +5,7 @@
 
 #include <system_error>
 
-// lab/CMakeLists.txt writes this header, with the bytes of the two files.
+// lab/CMakeLists.txt generates this header from config.toml and policy.safetensors.
 #include "general_bytes.h"
 
 namespace acerlab::lab {

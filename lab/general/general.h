@@ -1,11 +1,11 @@
-// The policy that ships. It is a run of one seed, whose two files lie beside this one and are compiled in.
+// The built-in pretrained policy "general". Its config and weights, in this folder, are compiled in.
 #pragma once
 
 #include <filesystem>
 
 namespace acerlab::lab {
 
-/// Paths by which this process can read them. They are in memory, so nothing is left behind.
+/// Paths to in-memory copies of the two files, which are valid only within this process.
 struct GeneralFiles {
   std::filesystem::path config, policy;
 };

@@ -22,7 +22,7 @@ Settings upgraded_settings(Settings saved, const std::filesystem::path& file) {
   if (saved.contains("domain") && !assistant::domain_files(saved.at("domain").text()).empty())
     saved.try_emplace("domain-rules", Value(1).from(file));
   if (saved.contains("trace")) saved.try_emplace("target-bounds", Value("off").from(file));
-  // Observations were not scaled. The shared network still takes no scale.
+  // Format 1 did not scale observations. Skip the shared network, which accepts no scale at all.
   if (saved.contains("gymnasium") && !(saved.contains("network") && saved.at("network").text() == "shared"))
     saved.try_emplace("observation-scale", Value(1.0).from(file));
   return saved;
@@ -77,7 +77,7 @@ void before_replacing_result(const std::filesystem::path& result, const Fingerpr
   if (!settings.contains("algo")) copy_aside(result);
 }
 
-// That release deleted a seed's checkpoint when it finished.
+// The first release deleted a seed's checkpoint on finishing, so one that remains means an unfinished policy.
 bool may_replace_policy(const std::filesystem::path& policy, const std::filesystem::path& checkpoint,
                         bool has_result, bool by_final_policy) {
   if (!has_result && exists(checkpoint) && is_first_release_checkpoint(ArrayFile::read(checkpoint)))

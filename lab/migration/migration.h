@@ -1,5 +1,5 @@
-// The one module that knows what earlier releases stored. It brings what is read from their folders up to
-// date in memory, so reading never changes a folder.
+// The only module that knows the file formats of earlier releases. It upgrades their data in memory, so
+// reading never changes a folder.
 #pragma once
 
 #include <filesystem>
@@ -13,26 +13,24 @@
 
 namespace acerlab::lab::migration {
 
-/// Adds the settings that a run's config.toml lacks because they were added later, with the values under
-/// which the run was made.
+/// Adds the settings that an old config.toml lacks, with values that reproduce the old behaviour.
 Settings upgraded_settings(Settings saved, const std::filesystem::path& file);
-/// Returns those of a run's settings whose defaults have changed since. A study that has begun keeps them.
+/// Returns the saved settings whose defaults have since changed, so that a resumed sweep can keep them.
 Settings changed_defaults(const Settings& saved);
 
-/// Returns the guesses that the table reader did not make under a value of the setting `domain-rules`.
+/// Returns the table reader's heuristics that are off under a value of the setting `domain-rules`.
 std::set<assistant::Heuristic> heuristics_disabled_by(int domain_rules);
-/// Whether a table had the same defaults as any other domain under those rules.
+/// Returns whether that `domain-rules` value predates the separate default settings for CSV tables.
 bool predates_table_defaults(int domain_rules);
 
-// These add what later releases store in the same files. A count that is not known becomes null.
+// These add the fields that later releases introduced. Unknown step counts become null or NaN.
 void upgrade_result(nlohmann::json& result);
 void upgrade_checkpoint(ArrayFile& checkpoint);
 
-// The first release's results and policies do not say how they were made, so what replaces one may be worse.
-
-/// Copies such a result aside. It is about to be replaced.
+/// Backs up a first-release result, which does not record its settings and so may be worth keeping.
 void before_replacing_result(const std::filesystem::path& result, const Fingerprint& settings);
-/// Returns whether such a policy may be replaced, and first copies it aside if it may be a finished one.
+/// Returns whether a first-release policy, which does not record its training, may be replaced. One that may
+/// be finished is replaced only by a final policy, and is backed up first.
 bool may_replace_policy(const std::filesystem::path& policy, const std::filesystem::path& checkpoint,
                         bool has_result, bool by_final_policy);
 

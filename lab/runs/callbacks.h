@@ -1,4 +1,5 @@
-// How a caller follows, and stops, what `train`, `evaluate` and `sweep` do. By default they are silent.
+// Callbacks with which a caller monitors and stops `train`, `evaluate` and `sweep`; the defaults do nothing.
+// A snapshot is a periodic evaluation of the policies during training.
 #pragma once
 
 #include <functional>
@@ -9,29 +10,28 @@
 
 namespace acerlab::lab {
 
-/// `train` and `evaluate` call them on the caller's thread. `sweep` calls `log` from one of its threads at a
-/// time, and `should_stop` from several at once.
+/// `train` and `evaluate` call these on the caller's thread. `sweep` calls `log` from one of its worker
+/// threads at a time, and `should_stop` from several at once.
 struct Callbacks {
-  /// Logs lines of the heading that comes before the work, the first under a label.
+  /// Logs lines of the start-up banner, with `label` to the left of the first.
   void announce(const std::string& label, const std::string& line) const;
   void announce(std::string label, const std::vector<std::string>& lines) const;
 
-  /// Gets the text that the command writes to standard error. It must not throw.
+  /// Receives the text that the command-line program would write to standard error. It must not throw.
   std::function<void(const std::string& text)> log = [](const std::string& /*text*/) {};
-  /// Whether that text goes to a terminal, so that a progress bar can be drawn over.
+  /// Whether `log` writes to a terminal, where a progress bar can be redrawn in place.
   bool terminal = false;
-  /// Is called once the input has been accepted, before anything is written.
+  /// Called once the input has been validated, before any file is written.
   std::function<void()> on_start = [] {};
-  /// Gets each seed's test scores after so much training, in the unit of the run's budget. `sweep` does not
-  /// call it.
+  /// Receives each seed's scores after `played` episodes or steps of training. `sweep` does not call it.
   std::function<void(int played, const Scores&)> on_snapshot = [](int /*played*/, const Scores& /*scores*/) {
   };
-  /// Is asked after each snapshot, and several times a second. A run that it stops can be resumed.
+  /// Polled after each snapshot and several times per second. A run that it stops can be resumed.
   std::function<bool()> should_stop = [] { return false; };
-  /// Whether training waits for each snapshot, so that one can stop it there. Otherwise a GPU trains on
-  /// meanwhile.
+  /// If true, training pauses until each snapshot is reported, so that a callback can stop it exactly there.
+  /// Otherwise a GPU keeps training during the evaluation.
   bool waits_for_snapshots = false;
-  /// Gets the same snapshot in full, with each seed's counts of episodes and steps, and its diagnostics.
+  /// Called just before `on_snapshot`, with each seed's scores, episode and step counts, and diagnostics.
   std::function<void(const SeedSnapshots&)> on_details = [](const SeedSnapshots& /*by_seed*/) {};
 };
 

@@ -1,4 +1,4 @@
-// A saved policy in conversation with a person or a front end.
+// Lets a person or a front end talk to a saved policy. docs/glossary.md defines act, belief and n-best list.
 #pragma once
 
 #include <optional>
@@ -12,7 +12,6 @@
 
 namespace acerlab::lab {
 
-/// What a Chat takes: `explain`, `seed`, `phrases`, `domain`, and the choices of a table's columns and lines.
 Options chat_options();
 
 class Chat {
@@ -22,42 +21,40 @@ class Chat {
     double probability, q;
   };
 
-  /// What the system says, and with `explain` why.
+  /// The system's reply. `belief` and `candidates` are filled only if the option `explain` is on.
   struct Reply {
     std::string act, sentence;
-    bool over = false;          ///< whether it said bye, so that the next utterance opens a new dialogue
-    std::string heard, action;  ///< empty in the greeting
+    bool over = false;          ///< whether the system said goodbye; the next utterance starts a new dialogue
+    std::string heard, action;  ///< the parsed input and the chosen action; empty in the greeting
     std::vector<assistant::Conversation::Share> belief;
     std::vector<Candidate> candidates;
-    std::vector<std::string> ignored;  ///< the entries and words that were passed over
+    std::vector<std::string> ignored;  ///< the n-best entries and words of the input that were skipped
   };
 
-  /// `run` is a run's folder, "handcrafted", or a table for the policy "general" to talk about.
+  /// `run` is a run's folder, "handcrafted" (the rule-based policy), or a table for the built-in policy.
   explicit Chat(const std::filesystem::path& run, const Settings& settings = {});
-  /// The settings have no `seed` or `best`.
+  /// Throws InputError if the settings contain `seed` or `best`, since the policy is already chosen.
   Chat(const SavedPolicy& policy, const Settings& settings);
   Chat(const Chat&) = delete;
   Chat& operator=(const Chat&) = delete;
 
-  /// Forgets the dialogue, and gives the greeting.
+  /// Starts a new dialogue and returns the greeting.
   Reply restart();
   Reply answer(const std::vector<assistant::Utterance>& nbest);
-  /// The dialogue so far, as JSON.
+  /// Returns the dialogue so far as JSON.
   std::string save() const;
-  /// Goes on from there, and gives the last reply again. An InputError changes nothing.
+  /// Resumes from the output of `save` and repeats the last reply. If it throws InputError, nothing changes.
   Reply restore(const std::string& saved);
-  /// Any of those, for a line of the protocol in docs/conversations.md. Any other line is an InputError that
-  /// shows a good one.
+  /// Answers one line of the JSON protocol in docs/conversations.md. Throws InputError if it is invalid.
   std::string answer_json(const std::string& line);
 
   const DialogueTask& task() const { return task_; }
-  /// It has the last act, its row, the constraints and the matches.
   const assistant::Conversation& conversation() const { return conversation_; }
 
  private:
-  /// With no policy, it is the handcrafted one.
+  /// Uses the rule-based policy if `policy` is empty.
   Chat(const Settings& given, const std::optional<SavedPolicy>& policy);
-  /// With what the system has just said.
+  /// Fills in `act`, `sentence` and `over` from the system's latest turn.
   Reply completed(Reply reply) const;
 
   DialogueTask task_;
@@ -67,7 +64,7 @@ class Chat {
   bool explains_;
 };
 
-/// Such as `inform{area, phone}`.
+/// Returns an action's display name, such as `inform{area, phone}`.
 std::string action_name(const rl::Spaces& spaces, rl::Action action);
 
 }  // namespace acerlab::lab

@@ -1,5 +1,5 @@
-// A write puts each new file beside the old one, and then renames them, both in the order of the learners. So
-// if the last learner's new file is there, all were written, and otherwise none has been renamed.
+// Checkpoints are replaced atomically in two passes, both in learner order: write every ".next" file, then
+// rename them all. After a crash, the last learner's ".next" file exists only if the first pass finished.
 #include "engine/files.h"
 #include "lab/runs/seed_run.h"
 
@@ -38,7 +38,7 @@ void Checkpoints::write(const std::function<ArrayFile(int learner)>& make) const
       file.write(successor(paths_[learner]));
     }
   } catch (const std::exception&) {
-    std::error_code ignored;  // the first error is the one to tell of
+    std::error_code ignored;  // report the original error, not one from the clean-up
     for (const fs::path& path : paths_) fs::remove(successor(path), ignored);
     throw;
   }

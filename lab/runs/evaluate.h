@@ -1,4 +1,5 @@
-// Testing policies on simulated users. The command, Python and C++ programs all come here.
+// Evaluates dialogue policies against simulated users, for the command line, Python and C++ alike.
+// docs/glossary.md defines slot, summary action, snapshot and the handcrafted (rule-based) policy.
 #pragma once
 
 #include <cstdint>
@@ -13,38 +14,33 @@
 namespace acerlab::lab {
 
 struct Evaluation {
-  /// Over the seeds.
   Score mean() const { return lab::mean(scores); }
-  /// Plays the handcrafted policy on the same users.
+  /// Runs the handcrafted policy against the same users and returns its mean score.
   Score handcrafted() const { return task->handcrafted(users, dialogues); }
 
   std::shared_ptr<const DialogueTask> task;
   Hardware hardware;
-  int dialogues = 0;                 ///< that each policy played
-  Scores scores;                     ///< of each seed's policy, or of the baseline
-  std::vector<std::uint64_t> users;  ///< for each of those, the seed of the users that it met
-  // Over all of them.
-  sim::Review review;               ///< why dialogues failed, and how many slots were stated
-  std::vector<std::int64_t> taken;  ///< how often each summary action was; empty for a baseline
-  sim::Transcript sample;           ///< the first policy's first dialogue
-  Coverage coverage;  ///< of a whole run: which of its seeds have scores, and which were left out
-  std::vector<std::string>
-      differences;  ///< for each score, the scalars in which the seeds' training differed
+  int dialogues = 0;                     ///< the number that each policy played
+  Scores scores;                         ///< one per seed's policy, or one for a baseline
+  std::vector<std::uint64_t> users;      ///< per score, the seed of the simulated users
+  sim::Review review;                    ///< causes of failure and slot counts, summed over the policies
+  std::vector<std::int64_t> taken;       ///< how often each summary action was taken; empty for a baseline
+  sim::Transcript sample;                ///< the first policy's first dialogue
+  Coverage coverage;                     ///< which of the run's seeds were scored and which were left out
+  std::vector<std::string> differences;  ///< per score, the hyperparameters that vary across seeds
 };
 
-/// What `evaluate` takes: `dialogues`, `seed`, `best`, `transcripts`, and the settings of the task and the
-/// hardware.
 Options evaluation_options();
 
-/// Tests the policies in a run's folder, "general", or the baseline "handcrafted" or "random". The task is
-/// the run's, as far as the settings do not change it. Bad input is an InputError. If the callbacks say to
-/// stop, it throws std::runtime_error; they may be asked from any thread.
+/// Evaluates a run's folder, the built-in policy "general", or the baseline "handcrafted" or "random". The
+/// settings override the run's task. Throws InputError for bad input, and std::runtime_error if
+/// `should_stop`, which may be called from any thread, returns true.
 Evaluation evaluate(const std::string& policy, const Settings& settings = {},
                     const Callbacks& callbacks = {});
-/// The same for policies that have been read from one run.
+/// Evaluates policies that have already been loaded, all from one run.
 Evaluation evaluate_policies(const std::vector<SavedPolicy>& policies, const Settings& settings = {},
                              const Callbacks& callbacks = {});
-/// Plays the last snapshot of a complete run on dialogues again, in this detail.
+/// Repeats the final evaluation of a complete dialogue run, to collect the details of an Evaluation.
 Evaluation review(const Run& run);
 
 }  // namespace acerlab::lab

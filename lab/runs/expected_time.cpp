@@ -1,6 +1,5 @@
-// The CPU's constants are rounded from measured times. The GPU's are estimates for an H100, from the
-// prototype's times in docs/performance.md. They need only be good enough to tell which device is faster
-// where that matters.
+// All times are in seconds. The CPU's are rounded measurements, and the GPU's are estimates for an H100 based
+// on docs/performance.md. They only need to be accurate enough to pick the faster device.
 #include "lab/runs/expected_time.h"
 
 #include "lab/settings/config.h"
@@ -9,14 +8,14 @@
 namespace acerlab::lab {
 namespace {
 
-/// For the context, the kernels and the start-up check.
+/// The time to create the CUDA context, load the kernels and check the GPU against the CPU.
 constexpr double kGpuStart = 1;
-// Playing an episode of the usual length.
+// The time to play one episode of kTypicalTurns time steps.
 constexpr double kCpuEpisode = 20e-6, kGpuEpisode = 0.6e-6;
 constexpr double kTypicalTurns = 8;
-// Updating on such an episode, for each multiply-add of a turn's forward pass.
+// The time to update on one typical episode, per multiply-add in the network's forward pass.
 constexpr double kCpuUpdate = 0.5e-9, kGpuUpdate = 4e-12;
-/// A step takes a GPU this long however few the learners. A turn on the host adds a round trip.
+/// A GPU's minimum time per training step, and the round trip that each step of a CPU environment adds.
 constexpr double kGpuStep = 400e-6, kGpuHostTurn = 60e-6;
 
 double multiply_adds(const rl::Spaces& spaces, const rl::Settings& settings) {

@@ -1,4 +1,4 @@
-// Rough times of a job on the CPU and on a GPU, by which `--device auto` chooses.
+// Rough estimates of a job's time on the CPU and on a GPU, which `--device auto` uses to choose.
 #pragma once
 
 #include "lab/runs/hardware.h"
@@ -6,10 +6,9 @@
 
 namespace acerlab::lab {
 
-/// Of all of a run, with so many seeds.
 ExpectedTime expected_training_time(const Config& config, int seeds, const rl::Environment& environment);
 
-/// Of testing so many policies, or a baseline, on so many episodes each.
+/// `episodes` is the number of test episodes per policy.
 ExpectedTime expected_testing_time(int policies, int episodes);
 
 }  // namespace acerlab::lab

@@ -21,8 +21,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* kLock = ".lock";
 
-/// A forked child would share each lock, and keep it after its parent had finished or died. So it lets go at
-/// once.
+/// Tracks the open lock files so that a forked child can drop them at once. Otherwise the child would share
+/// each lock and keep holding it after its parent had finished or died.
 class OpenLocks {
  public:
   static std::shared_ptr<std::FILE> own(std::FILE* file) {
@@ -43,11 +43,11 @@ class OpenLocks {
   static void release(std::FILE* file) {
     const std::lock_guard guard(all().mutex_);
     all().descriptors_.erase(fileno(file));
-    flock(fileno(file), LOCK_UN);  // since a child may not have run yet
+    flock(fileno(file), LOCK_UN);  // a newly forked child may not have dropped its copy yet
     std::fclose(file);
   }
 
-  /// The descriptors stay open, as the child's copies of the FolderLocks may close them.
+  /// Redirects the descriptors to /dev/null instead of closing them: the child's FolderLocks still own them.
   static void forget_in_child() {
     const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     for (const int descriptor : all().descriptors_) dup3(nothing, descriptor, O_CLOEXEC);
@@ -61,12 +61,12 @@ class OpenLocks {
 
 }  // namespace
 
-// A network file system locks only a file that is open for writing, and so no folder.
+// Locks a file rather than the folder, because network file systems only lock what is open for writing.
 FolderLock::FolderLock(const fs::path& folder, int operation) {
   if (std::FILE* const file = std::fopen((folder / kLock).c_str(), "a+e")) {
     file_ = OpenLocks::own(file);
     if (flock(fileno(file), operation | LOCK_NB) == 0) return;
-    // As on Lustre without its flock option, or NFS without its lock daemon.
+    // Locking is unsupported on Lustre without its flock option, and on NFS without its lock daemon.
     if (errno == ENOSYS || errno == ENOLCK || errno == EOPNOTSUPP) {
       warning = fmt::format("{} cannot be locked ({}); let no other acerlab work in it meanwhile",
                             folder.string(), std::strerror(errno));

@@ -1,4 +1,4 @@
-// Keeps a second process out of a run's or a study's folder.
+// Keeps two processes from working in the same output folder.
 #pragma once
 
 #include <filesystem>
@@ -7,20 +7,20 @@
 
 namespace acerlab::lab {
 
-/// A lock on the file `.lock`, which lasts until its last copy dies, or the process does.
+/// An flock on the folder's `.lock` file, held until the last copy is destroyed or the process exits.
 class FolderLock {
  public:
-  /// An InputError if another process holds the folder, or it cannot be written to.
+  /// Takes an exclusive lock. Throws InputError if another process holds the folder or it is not writable.
   static FolderLock take(const std::filesystem::path& folder);
-  /// The same for a folder that is to be filled. It must be new, empty, or hold only what a process left that
-  /// was killed before it wrote config.toml or study.json.
+  /// Creates and locks a folder for new output. Throws InputError if the folder has contents, unless they
+  /// were left by a process that was killed before it wrote config.toml or study.json.
   static FolderLock take_new(const std::filesystem::path& folder);
 
-  /// Lets others `join`, but not `take`.
+  /// Downgrades to a shared lock, so that other processes can `join` but not `take`.
   void share() const;
   static FolderLock join(const std::filesystem::path& folder);
 
-  /// Empty, unless the file system has no locks.
+  /// A message for the user if the file system does not support locks, and otherwise empty.
   std::string warning;
 
  private:

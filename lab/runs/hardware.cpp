@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kNumberedGpu = "cuda:";
 
-/// One a core, unless a cgroup allows less time than that.
+/// Returns one thread per core, or fewer if a cgroup limits the CPU time.
 int default_threads() {
   return static_cast<int>(
       std::min(static_cast<double>(own_cores().size()), std::ceil(cgroup_limits().cores)));
@@ -26,8 +26,7 @@ int default_threads() {
 
 std::vector<int> own_cores() {
   cpu_set_t allowed;
-  const bool known =
-      sched_getaffinity(0, sizeof allowed, &allowed) == 0;  // not on a machine with more than it can hold
+  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;  // fails above CPU_SETSIZE cores
   std::vector<int> cores;
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (!known || CPU_ISSET(core, &allowed)) cores.push_back(core);

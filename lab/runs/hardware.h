@@ -1,4 +1,4 @@
-// The device and the threads that work runs on, and what to say when a GPU fails.
+// Chooses the device and the number of threads for a job, and reports GPU faults.
 #pragma once
 
 #include <cmath>
@@ -13,15 +13,14 @@ namespace acerlab::lab {
 
 struct Config;
 
-/// "tuned" or "plain".
 std::string name_of(Kernels kernels);
 
-/// The cores that the process may run on, which a job scheduler or mpirun can narrow.
+/// Returns the cores that the process may run on, which a job scheduler or mpirun can restrict.
 std::vector<int> own_cores();
 
-/// The seconds that a job is expected to take. The defaults favour a GPU.
+/// A job's expected duration in seconds. With the default values, a GPU always looks faster.
 struct ExpectedTime {
-  /// A thread takes a part whole.
+  /// The job consists of `parts` equal parts, each of which runs on a single thread.
   double on_cpu(int threads) const { return kernels::ceil_div(parts, threads) * part_on_one_core; }
 
   int parts = 1;
@@ -30,30 +29,29 @@ struct ExpectedTime {
 };
 
 struct Hardware {
-  /// By the config's `device`, `kernels` and `threads`. A GPU that is asked for and cannot be used is an
-  /// InputError. Unless one is named, the first that can be used is taken, counting from `first_gpu`. With
-  /// `auto` the CPU is taken where it is expected to be faster.
+  /// Applies the config's `device`, `kernels` and `threads`. Unless a GPU is named, it takes the first usable
+  /// one, counting from `first_gpu`. With `auto` it takes the CPU if that is expected to be faster. Throws
+  /// InputError if a requested GPU cannot be used.
   static Hardware choose(const Config& config, int first_gpu = 0, const ExpectedTime& expected = {});
 
-  /// Says so if the GPU's driver is about to compile the kernels, which takes minutes.
+  /// Logs a note if the GPU driver is about to JIT-compile the kernels, which takes minutes.
   void warn_of_driver_compile(const Callbacks& callbacks) const;
 
-  /// Such as "AMD EPYC, AVX-512, 2 threads".
+  /// Returns a description such as "AMD EPYC, AVX-512, 2 threads".
   std::string model() const;
   static bool is_gpu_model(const std::string& model) { return model.ends_with(" kernels"); }
-  /// The device and why it was chosen, on one line.
+  /// Returns one line that names the device and says why it was chosen.
   std::string text() const;
 
   Device device;
   int threads = 1;
-  std::string reason;  ///< why this device was taken
+  std::string reason;  ///< why this device was chosen
 };
 
-/// Throws std::runtime_error with the fault, the step that it arose in, such as "the evaluation", and what to
-/// try.
+/// Rethrows a CUDA fault as std::runtime_error, adding the `step` (such as "the evaluation") and advice.
 [[noreturn]] void explain(const kernels::cuda::Fault& fault, const std::string& step, Device device);
 
-/// Returns what `work` does, and explains a fault of CUDA in it.
+/// Returns `work()`. A CUDA fault inside it is rethrown through `explain`.
 template <class Work>
 auto during(const std::string& step, Device device, const Work& work) {
   try {

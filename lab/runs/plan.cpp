@@ -12,8 +12,8 @@
 namespace acerlab::lab {
 namespace {
 
-/// The run's own settings. They may be given again but not changed, except where it runs, its length,
-/// and for more seeds.
+/// Returns the config of a resumed run. `given` may repeat the saved settings, but it may only change the
+/// hardware and the length, or add seeds.
 Config resumed_config(const RunFolder& folder, Settings given) {
   std::error_code error;
   if (given.contains("out") && !equivalent(folder.path(), given.at("out").text(), error))
@@ -34,7 +34,7 @@ Config resumed_config(const RunFolder& folder, Settings given) {
   }
   given.merge(saved);
   Config config = configure(given);
-  // The originals of the run's copies may be named again.
+  // The run keeps copies of its input files. Naming files with the same contents is not a change.
   if (!domain_inputs(config).empty() && folder.holds_inputs_of(config) &&
       with_domain_copies(config, "").domains == with_domain_copies(before, "").domains)
     config.domains = before.domains;
@@ -53,7 +53,7 @@ Config resumed_config(const RunFolder& folder, Settings given) {
   return config;
 }
 
-/// metrics.csv would lose the rows of any other.
+/// Throws InputError if the folder has a seed that the config lacks, whose rows metrics.csv would lose.
 void require_all_seeds(const RunFolder& folder, const Config& config) {
   const std::vector<std::uint64_t> planned = config.seeds();
   for (const std::uint64_t seed : folder.begun_seeds()) {
@@ -63,8 +63,7 @@ void require_all_seeds(const RunFolder& folder, const Config& config) {
   }
 }
 
-/// Epsilon fell over the whole of the run that was first planned, and keeps that schedule at any other
-/// length.
+/// By default epsilon decays over the whole run. If the length changes, this keeps the original schedule.
 void keep_exploration(Config& config, SeedGroup& seeds) {
   int planned = 0;
   for (const SeedRun& seed : seeds) {
@@ -80,7 +79,8 @@ void keep_exploration(Config& config, SeedGroup& seeds) {
   }
 }
 
-/// time.json is written with the first checkpoint. If all are gone, the user means to start over.
+/// Throws InputError if only some seeds have lost their checkpoints; time.json shows that a seed had one. If
+/// all the checkpoints are gone, the user is assumed to want to start over.
 void require_checkpoints(const SeedGroup& seeds) {
   if (std::ranges::none_of(seeds, [](const SeedRun& seed) { return seed.checkpoint && !seed.result; }))
     return;

@@ -1,4 +1,4 @@
-// What `train` is to do: a new run, or the rest of one that a folder holds.
+// Resolves the arguments of `train` into a plan: either a new run, or the remainder of an existing one.
 #pragma once
 
 #include <optional>
@@ -12,28 +12,26 @@
 
 namespace acerlab::lab {
 
-/// What the settings, and the files that they name, ask for.
 struct RunPlan {
-  /// `asked` has been checked. In a new run, what `defaults` makes of the settings stands in for the usual
-  /// ones.
+  /// `asked` must have passed `checked`. For a new run, `defaults` supplies the task's own default settings.
   explicit RunPlan(const Settings& asked, const std::function<Settings(const Settings&)>& defaults = {});
 
-  /// An InputError unless each seed that has a result also has the policy of that result.
+  /// Throws InputError unless each seed that has a result.json also has the matching final policy.
   void require_policies(const rl::Spaces& spaces) const;
-  /// Gives a resumed run's folder its new seeds, and its new length.
+  /// Writes a resumed run's new length and added seeds to its folder.
   void extend(const RunFolder& folder) const;
 
   Stopwatch stopwatch;
-  Settings given;  ///< from all those sources
+  Settings given;  ///< `asked`, merged with the config file, the saved settings and the defaults
   std::optional<RunFolder> resumed;
   Config config;
-  SeedGroup seeds;                 ///< those of a new run have no folders yet
-  std::vector<std::string> notes;  ///< for the heading
-  int stop = 0;                    ///< the episodes after which this call returns
+  SeedGroup seeds;                 ///< in a new run, the seeds have no folders yet
+  std::vector<std::string> notes;  ///< lines for the start-up banner
+  int stop = 0;                    ///< the episode or step count at which this call of `train` stops
   std::optional<double> checkpoint_interval;
 };
 
-/// Trains the plan's seeds on the task. runner.cpp defines it.
+/// Trains the plan's seeds on the task. It is defined in runner.cpp.
 Run carry_out(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks);
 
 }  // namespace acerlab::lab

@@ -1,4 +1,4 @@
-// The lines, and the bar, that show how far training has come.
+// Progress output for training. A snapshot is a periodic evaluation of the policies.
 #pragma once
 
 #include <chrono>
@@ -19,30 +19,28 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-/// Such as "40 s" or "12 min".
+/// Formats a duration, such as "40 s" or "12 min".
 std::string duration_text(double seconds);
 
-// A score in a line of progress. Many Gymnasium environments have no notion of success, so there it has no
-// column, and is only remarked on once there has been some.
+// These format a score for a progress line. Many Gymnasium environments have no notion of success, so for
+// them it has no column, and `success_remark` shows it only when it is above zero.
 std::string score_heading(const TaskKind& kind);
 std::string score_columns(const Score& score, const TaskKind& kind);
 std::string success_remark(const Score& score, const TaskKind& kind);
 
-/// Lines and, on a terminal, a bar below them.
+/// Prints progress lines and, on a terminal, a progress bar below them.
 class Progress {
  public:
-  /// Of `total` work, which goes on from `first`.
+  /// `total` is the amount of work, of which `first` is already done.
   Progress(const Callbacks& callbacks, double first, double total, std::string_view heading);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  /// Leaves no bar behind, so that a summary or an error starts on a clean line.
+  /// Erases the bar, so that a summary or an error starts on a clean line.
   ~Progress();
 
   void advance(double done) const;
   void line(std::string_view text) const;
-  /// A line under the heading of a run.
   void snapshot(const SeedSnapshots& snapshots, const TaskKind& kind) const;
-  /// At the pace so far.
   std::string time_left(double done) const;
 
  private:

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 constexpr const char* kStartFolder = "start";
 constexpr const char* kTranscripts = "pretrain.jsonl";
 
-/// As config.toml has it: it names the copies of its files, from its own folder.
+/// Returns the config as config.toml stores it, with relative paths to the run's copies of its input files.
 Config self_contained(Config config) {
   config = with_domain_copies(std::move(config), "");
   if (config.init_from) config.init_from = kStartFolder;
@@ -106,7 +106,7 @@ RunFolder RunFolder::create_numbered(const std::string& name, const Config& conf
   fs::create_directory(runs, error);
   for (int number = 1;; ++number) {
     const fs::path path = runs / fmt::format("{}-{}", name, number);
-    // If it cannot be made, `create` says why.
+    // If the folder cannot be created, let `create` report the reason.
     if (fs::create_directory(path, error) || (error && error != std::errc::file_exists))
       return create(path, config);
   }
@@ -123,7 +123,7 @@ RunFolder RunFolder::reopen(const fs::path& path) {
 
 RunFolder RunFolder::general() {
   RunFolder folder(kGeneralPolicy);
-  folder.ships_ = true;
+  folder.builtin_ = true;
   return folder;
 }
 
@@ -151,7 +151,7 @@ Settings RunFolder::settings(bool to_train) const {
 }
 
 std::vector<std::uint64_t> RunFolder::seed_folders() const {
-  if (ships_) return configure(settings()).seeds();
+  if (builtin_) return configure(settings()).seeds();
   std::vector<std::uint64_t> seeds;
   for (const fs::path& entry : fs::directory_iterator(path_)) {
     const std::string name = entry.filename();
@@ -164,7 +164,8 @@ std::vector<std::uint64_t> RunFolder::seed_folders() const {
 
 std::vector<std::uint64_t> RunFolder::begun_seeds() const {
   std::vector<std::uint64_t> seeds = seed_folders();
-  std::erase_if(seeds, [this](std::uint64_t seed) { return !ships_ && fs::is_empty(of_seed(seed).path()); });
+  std::erase_if(seeds,
+                [this](std::uint64_t seed) { return !builtin_ && fs::is_empty(of_seed(seed).path()); });
   return seeds;
 }
 
@@ -226,8 +227,8 @@ void RunFolder::append_metrics(const SeedSnapshots& snapshots) const {
 }
 
 fs::path RunFolder::policy(std::uint64_t seed, bool best) const {
-  if (!best) return ships_ ? general_files().policy : of_seed(seed).policy();
-  if (ships_ || !exists(of_seed(seed).best()))
+  if (!best) return builtin_ ? general_files().policy : of_seed(seed).policy();
+  if (builtin_ || !exists(of_seed(seed).best()))
     throw InputError("{} has kept no best policy; leave out --best", of_seed(seed).path().string());
   return of_seed(seed).best();
 }

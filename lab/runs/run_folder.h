@@ -1,4 +1,5 @@
-// A run on disk: config.toml, metrics.csv, a folder a seed, and copies of the files that it started from.
+// A run on disk: config.toml, metrics.csv, one folder per seed, and copies of its input files.
+// docs/formats.md describes the files, and docs/glossary.md defines snapshot, fingerprint and study.
 #pragma once
 
 #include <cstdint>
@@ -16,65 +17,63 @@
 
 namespace acerlab::lab {
 
-/// The files that a run starts from, by the places of their copies in its folder.
+/// Maps the relative path of each copy in a run's folder to the input file that it is copied from.
 std::map<std::filesystem::path, std::filesystem::path> inputs_of(const Config& config);
-/// That of a config with one seed, in which those files count by their contents and not by their places.
+/// Returns a single-seed config's fingerprint, which identifies input files by checksum instead of by path.
 Fingerprint fingerprint_with_files(const Config& config);
 
-/// The switch `best`.
 Option best_option();
 
 class RunFolder {
  public:
-  /// It looks at nothing on the disk.
+  /// Does not access the disk.
   explicit RunFolder(std::filesystem::path path, std::optional<FolderLock> lock = {})
       : path_(std::move(path)), lock_(std::move(lock)) {}
 
-  // These three hold the folder against other processes, for as long as the result lives.
-  /// Starts a run at `path`. An InputError if anything is there already, or it cannot be made.
+  // `create`, `create_numbered` and `reopen` lock the folder for as long as their result lives.
+  /// Creates a run at `path`. Throws InputError if the folder is not empty or cannot be created.
   static RunFolder create(const std::filesystem::path& path, const Config& config);
-  /// Starts one at the first of runs/NAME-1, runs/NAME-2, ... that does not exist.
+  /// Creates a run at the first of runs/NAME-1, runs/NAME-2, ... that does not exist.
   static RunFolder create_numbered(const std::string& name, const Config& config);
-  /// An InputError unless there is a run at `path` that is not part of a study.
+  /// Opens a run to resume it. Throws InputError if there is none at `path`, or if it is part of a study.
   static RunFolder reopen(const std::filesystem::path& path);
 
-  /// An InputError if `path` holds trained seeds, which a new run there would take for its own.
+  /// Throws InputError if `path` holds trained seeds, which a new run there would mistake for its own.
   static void require_untrained(const std::filesystem::path& path);
-  /// To read from. An InputError unless there is a run at `path`, or that is "general" and
-  /// no folder has that name.
+  /// Opens a run for reading, or the built-in policy if `path` is "general" and no such folder exists. Throws
+  /// InputError if there is no run.
   static RunFolder open(const std::filesystem::path& path);
-  /// The policy that ships, whatever is on the disk. It can only be read.
+  /// Returns the built-in pretrained policy as a read-only run.
   static RunFolder general();
-  /// As `open`, where all that counts is its policies: a run's own `start` folder will do too.
+  /// Like `open`, but requires no config.toml, so it also accepts a run's copy of its initial policies.
   static RunFolder of_policies(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
   const std::optional<FolderLock>& lock() const { return lock_; }
-  std::filesystem::path config() const { return ships_ ? general_files().config : path_ / "config.toml"; }
+  std::filesystem::path config() const { return builtin_ ? general_files().config : path_ / "config.toml"; }
   std::filesystem::path metrics() const { return path_ / "metrics.csv"; }
   std::filesystem::path diagnostics() const { return path_ / "diagnostics.csv"; }
   SeedFolder of_seed(std::uint64_t seed) const {
     return SeedFolder(path_ / ("seed-" + std::to_string(seed)));
   }
-  /// That of the seed's last snapshot, or of its `best`, for which it is an InputError to have none.
+  /// Returns the path of the seed's latest policy, or of its best. Throws InputError if it has no best one.
   std::filesystem::path policy(std::uint64_t seed, bool best = false) const;
-  bool ships() const { return ships_; }
+  bool is_builtin() const { return builtin_; }
 
-  /// What config.toml holds. Unless it is `to_train`, an algorithm's stand-in will do.
+  /// Reads config.toml. Unless `to_train` is set, a built-in algorithm may substitute for an unknown one.
   Settings settings(bool to_train = false) const;
-  /// The seeds whose folders hold any file, in no order.
+  /// Returns the seeds whose folders are not empty, in no particular order.
   std::vector<std::uint64_t> begun_seeds() const;
-  /// The same in rising order. An InputError if there is none.
+  /// Returns `begun_seeds()` in ascending order. Throws InputError if there are none.
   std::vector<std::uint64_t> seeds() const;
-  /// For each seed of a new run, the one here that it starts from: the same if there is such, else the first.
+  /// Returns the seed of this run that initialises each `wanted` seed: the same if present, else the first.
   std::vector<std::uint64_t> seeds_for(std::vector<std::uint64_t> wanted) const;
-  /// Whether this holds a copy, byte for byte, of each file that a run under `config` starts from.
+  /// Returns whether this folder holds a byte-identical copy of each of the config's input files.
   bool holds_inputs_of(const Config& config) const;
 
-  /// Writes the copies and the domains as they were understood, then config.toml, which makes it a run, and
-  /// then the seeds' folders.
+  /// Writes the input copies and parsed tables, then config.toml, which marks a run, then the seed folders.
   void fill(const Config& config) const;
-  // These write the diagnostics too.
+  // These write both metrics.csv and diagnostics.csv.
   void write_metrics(const std::vector<Curve>& curves) const;
   void append_metrics(const SeedSnapshots& snapshots) const;
 
@@ -83,7 +82,7 @@ class RunFolder {
 
   std::filesystem::path path_;
   std::optional<FolderLock> lock_;
-  bool ships_ = false;
+  bool builtin_ = false;
 };
 
 }  // namespace acerlab::lab

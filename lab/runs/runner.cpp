@@ -1,4 +1,5 @@
-// Carrying out the plan of a run, on any environment.
+// Executes a RunPlan on any task. A population is a group of seeds that train side by side on one device, and
+// a snapshot is a periodic evaluation of their policies.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,7 +17,8 @@
 namespace acerlab::lab {
 namespace {
 
-/// A GPU trains a run again sooner than its replay is written, unless the run is this many times as long.
+/// A finished GPU run keeps its checkpoint only if it played this many times more episodes than its replay
+/// buffer holds. A shorter run is faster to train again than to save.
 constexpr int kLongRun = 10;
 
 std::string describe_learner(const Config& config) {
@@ -35,7 +37,7 @@ std::string describe_learner(const Config& config) {
                      counted(config.length(), config.unit()));
 }
 
-/// With `auto` a run that resumes stays on its kind of device, since a change would change its bits.
+/// With `--device auto`, a resumed run stays on the same kind of device, to keep its results bit-identical.
 Hardware choose_hardware(const RunPlan& plan, const rl::Environment& environment) {
   const auto stopped =
       std::ranges::find_if(plan.seeds, [](const SeedRun& seed) { return seed.checkpoint.has_value(); });
@@ -51,7 +53,7 @@ Hardware choose_hardware(const RunPlan& plan, const rl::Environment& environment
   return hardware;
 }
 
-/// All that can refuse the input comes before the first write, which is in `begin`.
+/// Validates all input before the first write to disk, which happens in `begin`.
 class Runner {
  public:
   Runner(const RunPlan& plan, const Task& task, const Callbacks& callbacks)
@@ -114,7 +116,7 @@ class Runner {
   const RunFolder& folder() const { return *folder_; }
   int played() const { return std::ranges::min_element(seeds_, {}, &SeedRun::played)->played(); }
 
-  /// As it was given, unless a callback has changed the working directory since.
+  /// Returns the folder as the user wrote it, or its absolute path if the working directory has changed.
   std::filesystem::path shown_folder() const {
     std::error_code error;
     return equivalent(given_folder_, folder().path(), error) ? given_folder_ : folder().path();
@@ -129,14 +131,14 @@ class Runner {
         on_host ? "try settings nearer the algorithm's defaults" : "lower --learning-rate or --reward-scale");
   }
 
-  /// The number of learners decides the kernels.
+  /// Checks the GPU against the CPU whenever the number of learners changes, since that selects the kernels.
   void check_gpu(std::size_t learners) {
     if (!hardware_.device.is_cuda() || std::exchange(checked_learners_, learners) == learners) return;
     hardware_.device = self_check(hardware_.device, task_.reproducible_environment(), config_.training,
                                   {static_cast<int>(learners), config_.eval_episodes}, callbacks_);
   }
 
-  /// Readies the folder and logs the heading, the first time.
+  /// Creates or updates the run's folder and logs the start-up banner. Later calls do nothing.
   void begin(const std::vector<std::string>& start, bool is_persistent = false) {
     if (folder_) return;
     callbacks_.on_start();
@@ -186,7 +188,7 @@ class Runner {
         (loop.complete() ? seed.result : seed.checkpoint) = {.curve = curve, .played = loop.played()};
         curves_[curve.seed - config_.seed] = seed.curve();
       }
-      folder().write_metrics(curves_);  // which waits for the disk, as appending did not
+      folder().write_metrics(curves_);  // unlike appending, this syncs to disk
       using enum TrainingLoop::Keep;
       const bool keeps =
           !hardware_.device.is_cuda() || trainer->episodes() / kLongRun >= config_.training.replay_episodes;
@@ -200,7 +202,7 @@ class Runner {
     }
   }
 
-  /// Puts a resumed run's config.toml back, if it was changed and no seed has saved anything since.
+  /// Restores a resumed run's config.toml if it was changed and no seed has saved since. Returns true if so.
   bool undo_extension() const {
     const auto has_saved = [this](const SeedRun& seed) {
       SeedRun now{seed.config, folder().of_seed(seed.config.seed)};
@@ -254,11 +256,11 @@ class Runner {
   const Callbacks& callbacks_;
   SeedGroup seeds_;
   std::vector<std::string> notes_;
-  std::vector<SeedGroup> queue_;  // of the seeds that are still to train
+  std::vector<SeedGroup> queue_;  // the populations that remain to be trained
   std::size_t checked_learners_ = 0;
-  std::vector<Curve> curves_;  // as metrics.csv had them when it was last written whole
+  std::vector<Curve> curves_;  // the evaluation history as of the last full rewrite of metrics.csv
   Hardware hardware_;
-  std::unique_ptr<RunFolder> folder_;  // by its absolute path
+  std::unique_ptr<RunFolder> folder_;  // holds the absolute path
   std::filesystem::path given_folder_;
   std::string earlier_config_;
 };

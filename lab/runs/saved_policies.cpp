@@ -40,7 +40,7 @@ float reward_scale_of(const Settings& settings, std::uint64_t seed) {
 Coverage Coverage::of(const RunFolder& folder) {
   const Config config = configure(folder.settings());
   Coverage coverage{.planned = config.length(), .unit = config.unit()};
-  if (folder.ships()) {
+  if (folder.is_builtin()) {
     coverage.seeds = folder.seeds();
     coverage.trained = coverage.planned;
     return coverage;
@@ -52,7 +52,7 @@ Coverage Coverage::of(const RunFolder& folder) {
     if (own.diverged == coverage.diverged) coverage.trained = std::max(coverage.trained, own.trained);
   }
   for (const auto& [seed, own] : standings) {
-    // A policy that cannot be read is no lagging one. Whoever reads it reports the fault.
+    // An unreadable policy does not count as lagging, so that loading it later reports the error.
     const bool lags = own.trained < coverage.trained && folder.of_seed(seed).policy_record();
     if (coverage.diverged || (!own.diverged && !lags)) {
       coverage.seeds.push_back(seed);

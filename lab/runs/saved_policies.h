@@ -1,4 +1,4 @@
-// The policies in a run's folder: which of them can be compared, and one of them as a value.
+// Selects which of a run's saved policies are comparable, and loads one into memory.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,8 @@
 
 namespace acerlab::lab {
 
-/// The seeds that a mean over a run covers: those that have trained longest, and have not diverged. If all
-/// have diverged, it covers the last good policy of each.
+/// The seeds that a run's mean score includes: those that have trained longest without diverging. If all have
+/// diverged, it includes the last good policy of each.
 struct Coverage {
   struct LeftOut {
     std::uint64_t seed;
@@ -20,30 +20,29 @@ struct Coverage {
   };
 
   static Coverage of(const RunFolder& folder);
-  /// Sentences on whatever a reader of the mean would not assume.
+  /// Returns notes for the user on seeds that were left out, and on an unfinished or diverged run.
   std::vector<std::string> remarks() const;
 
   std::vector<std::uint64_t> seeds;
   std::vector<LeftOut> left_out;
-  int trained = 0;  ///< the training behind each of the policies, or 0 if they do not say
+  int trained = 0;  ///< how long each policy was trained, in `unit`; 0 if it was not recorded
   int planned = 0;
-  bool diverged = false;  ///< whether every seed has
-  std::string unit;       ///< as in Config
+  bool diverged = false;  ///< whether every seed has diverged
+  std::string unit;       ///< the unit of `trained` and `planned`, such as "step"
 };
 
-/// One seed's policy, with its run's settings. Nothing that happens to the run afterwards changes it.
+/// One seed's policy and its run's settings, in memory. Later changes to the folder do not affect it.
 struct SavedPolicy {
-  /// That of the setting `seed`, or else the first that the run's mean covers. It takes the switch `best`
-  /// too.
+  /// Loads the latest (or `best`) policy of the `seed` in `given`, by default the first seed in Coverage.
   SavedPolicy(const RunFolder& run, const Settings& given);
 
   rl::Policy laid_out(const rl::Spaces& spaces) const { return rl::laid_out(policy, spaces, path); }
 
   std::uint64_t seed;
-  std::filesystem::path path;  ///< that it was read from
+  std::filesystem::path path;  ///< the file that it was read from
   rl::Policy policy;
   Settings settings;
-  float reward_scale;  ///< the factor by which its Q exceeds the rewards
+  float reward_scale;  ///< the ratio of the policy's Q-values to unscaled returns
 };
 
 }  // namespace acerlab::lab

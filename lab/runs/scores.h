@@ -1,4 +1,4 @@
-// How policies did on test episodes.
+// The scores of policies on test episodes.
 #pragma once
 
 #include <cstdint>
@@ -20,12 +20,12 @@ struct SeedScore {
 };
 using Scores = std::vector<SeedScore>;
 
-/// One test of one seed during its training.
+/// One evaluation of one seed during its training.
 struct Snapshot {
-  int played = 0;  ///< where it was due, in the unit of the run's budget
+  int played = 0;  ///< the episode or step count at which it was scheduled
   Score score;
   rl::Counters counters;
-  std::optional<rl::Diagnostics> diagnostics;  ///< of the updates since the snapshot before
+  std::optional<rl::Diagnostics> diagnostics;  ///< means over the updates since the previous snapshot
 };
 using SeedSnapshots = std::map<std::uint64_t, Snapshot>;
 
@@ -35,14 +35,12 @@ inline Scores scores_in(const SeedSnapshots& snapshots) {
   return scores;
 }
 
-/// Returns the mean over the seeds of the episodes that they have trained on, rounded down.
 inline int mean_episodes(const SeedSnapshots& snapshots) {
   std::size_t sum = 0;
   for (const auto& [seed, snapshot] : snapshots) sum += snapshot.counters.episodes;
   return static_cast<int>(sum / snapshots.size());
 }
 
-/// Returns the mean over the seeds of the environment steps that they have trained on.
 inline double mean_steps(const SeedSnapshots& snapshots) {
   double sum = 0;
   for (const auto& [seed, snapshot] : snapshots) sum += snapshot.counters.steps;
@@ -59,7 +57,7 @@ inline Scores scores_of(const std::vector<std::uint64_t>& seeds,
   return scores;
 }
 
-/// Over the seeds. NaN if there is none.
+/// Returns the mean over the seeds, or NaN if there are none.
 inline Score mean(const Scores& scores) {
   std::vector<Score> all;
   for (const auto& [seed, score] : scores) all.push_back(score);

@@ -19,11 +19,11 @@ namespace {
 using Tree = nlohmann::json;
 
 constexpr const char* kResultFormat = "acerlab result 1";
-constexpr const char* kPlayed = "dialogues";  // in the metadata of policies and checkpoints
+constexpr const char* kPlayed = "dialogues";  // the metadata key for the amount of training
 constexpr std::string_view kSettingKey = "setting.";
-constexpr const char* kReward = "reward";  // in the metadata of the best policy
+constexpr const char* kReward = "reward";  // the metadata key for the best policy's reward
 
-/// Nothing if the file is missing or damaged.
+/// Returns the file's metadata, or nullopt if the file is missing or damaged.
 std::optional<std::map<std::string, std::string>> intact_metadata(const std::filesystem::path& path) {
   if (!exists(path)) return {};
   try {
@@ -54,7 +54,7 @@ int played_in(const std::map<std::string, std::string>& metadata) {
   return played;
 }
 
-/// Results and checkpoints both hold a curve as these three tables.
+/// Results and checkpoints both store a seed's evaluation history as the three tables in kTableNames.
 using Rows = std::vector<std::vector<double>>;
 using Tables = std::array<Rows, 3>;
 constexpr std::array kTableNames{"snapshots", "counters", "diagnostics"};
@@ -70,7 +70,7 @@ Tables tables_of(const Curve& curve) {
   return tables;
 }
 
-/// Throws std::out_of_range if the tables do not fit together.
+/// Throws std::out_of_range if the tables are inconsistent.
 std::vector<Snapshot> snapshots_in(const Tables& tables) {
   const auto count = [](double number) {
     if (!(number >= 0 && number <= INT_MAX)) throw std::out_of_range("count");

@@ -1,9 +1,8 @@
-// What one seed of a run keeps on disk. docs/formats.md describes each file.
+// The files of one seed of a run (see docs/formats.md). A snapshot is a periodic evaluation during training.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,19 +13,19 @@
 
 namespace acerlab::lab {
 
-/// A seed's snapshots.
+/// A seed's learning curve.
 struct Curve {
-  /// Returns where the last snapshot was, or 0.
+  /// Returns the episode or step count of the last snapshot, or 0.
   int played() const { return snapshots.empty() ? 0 : snapshots.back().played; }
 
   std::uint64_t seed = 0;
   std::vector<Snapshot> snapshots;
-  bool diverged = false;  ///< after the last of them
+  bool diverged = false;  ///< whether training diverged after the last snapshot
 };
 
-/// What a policy, a result or a checkpoint says of the training behind it.
+/// What a policy, result or checkpoint file records about the training that produced it.
 struct TrainingRecord {
-  /// Puts it beside the learner's own arrays in a checkpoint.
+  /// Adds this record to a checkpoint, next to the learner's own arrays.
   void add_to(ArrayFile& checkpoint) const;
   bool is_final() const { return played == planned_length(settings); }
 
@@ -35,7 +34,7 @@ struct TrainingRecord {
   int played = 0;
 };
 
-/// Whoever calls it, it never replaces a policy or a result by one that had fewer episodes. A finished seed
+/// The `offer_` methods never replace a policy or a result with one that had less training. A finished seed
 /// keeps both until it finishes a longer run.
 class SeedFolder {
  public:
@@ -48,27 +47,25 @@ class SeedFolder {
   std::filesystem::path result() const { return path_ / "result.json"; }
   std::filesystem::path time() const { return path_ / "time.json"; }
 
-  // These are an InputError if the file is damaged.
-  /// Nothing until the seed has finished.
+  /// Returns nullopt until the seed has finished. Throws InputError if the file is damaged.
   std::optional<TrainingRecord> read_result() const;
-  /// Of a seed that has one.
+  /// Throws InputError if the checkpoint is missing or damaged.
   std::pair<TrainingRecord, ArrayFile> read_checkpoint() const;
-  /// Without a curve. Nothing if the policy is missing or damaged, or does not say how long it trained.
+  /// Returns the policy's record without a curve, or nullopt if the file is missing, damaged or has none.
   std::optional<TrainingRecord> policy_record() const;
 
   bool has_intact_policy() const;
 
-  /// Writes it unless that would lose work.
   void offer_policy(const rl::Policy& policy, const TrainingRecord& record) const;
-  /// Writes it if the reward of the record's last snapshot is at least that of the best so far. A snapshot
-  /// that is not `regular` only ends the run, and a longer run would not have it. So the best before it is
-  /// set aside, and comes back when the run goes past it.
+  /// Saves the policy if the record's last snapshot has the highest reward so far. `regular` is false for a
+  /// final snapshot off the evaluation schedule, which a longer run would not take. The previous best is then
+  /// backed up, and restored if the run is extended.
   void offer_best(const rl::Policy& policy, const TrainingRecord& record, bool regular) const;
   void offer_result(const TrainingRecord& result) const;
 
-  /// The time spent on the seed so far, or 0 if that is not known.
+  /// Returns the training time spent on the seed so far, or 0 if it is unknown.
   double seconds() const;
-  /// The Hardware::model that it last trained on, or nothing if that is not known.
+  /// Returns the description of the hardware that the seed last trained on, or "" if it is unknown.
   std::string hardware() const;
   void write_time(double seconds, const std::string& hardware) const;
 

@@ -55,7 +55,7 @@ int most_at_once(const SeedGroup& seeds, Device device, const rl::Environment& e
   if (seeds.size() == 1) return 1;
   const std::string& algorithm = seeds.front().config.training.algorithm;
   if (rl::algorithm_named(algorithm).runs_on_host()) {
-    // Such a learner grows as it learns, so its size is only a usual one.
+    // These learners allocate memory as they learn, so only a typical size can be checked.
     constexpr std::size_t kTypicalBytes = 4 << 20;
     if (const std::size_t most = device.memory() / kTypicalBytes; seeds.size() > most)
       throw InputError(

@@ -1,4 +1,4 @@
-// One seed of a run: what is asked of it, and how far its folder says that it has come.
+// One seed of a run: its config, and the progress that its folder records.
 #pragma once
 
 #include <functional>
@@ -12,34 +12,34 @@
 namespace acerlab::lab {
 
 struct SeedRun {
-  /// Reads the three records, but no finished seed's checkpoint. An InputError if a result or a checkpoint is
-  /// damaged.
+  /// Loads `result`, `policy` and, if the seed is unfinished, `checkpoint` from the folder. Throws InputError
+  /// if the result or the checkpoint is damaged.
   void look_up();
-  /// An InputError if the folder's work was done under other settings, or is more than they ask for.
+  /// Throws InputError if the saved work used other settings, or is longer than the config asks for.
   void require_consistent() const;
 
   bool finished() const { return result && (result->curve.diverged || result->played >= config.length()); }
-  /// Where training goes on from. Without a checkpoint, a longer run must repeat the shorter one.
+  /// Returns the episode or step count at which training resumes. Without a checkpoint, it restarts at 0.
   int played() const { return finished() ? config.length() : checkpoint ? checkpoint->played : 0; }
-  /// The longest that is known.
+  /// Returns the learning curve of the result or of the checkpoint, whichever is longer.
   Curve curve() const;
 
-  Config config;  ///< with one seed
+  Config config;  ///< a single-seed config
   SeedFolder folder;
   std::optional<TrainingRecord> result, checkpoint, policy;
-  int variant = 0;  ///< in a study, the index of the one that it belongs to
+  int variant = 0;  ///< in a sweep, the index of the seed's combination of settings in Study::variants
 };
 
-/// Seeds that can train together: only their scalars differ.
+/// Seeds that can train side by side, because only their per-seed hyperparameters differ.
 using SeedGroup = std::vector<SeedRun>;
 
-/// The checkpoints of seeds that train together. They change all at once, or not at all.
+/// The checkpoints of seeds that train together. They are replaced all at once or not at all.
 class Checkpoints {
  public:
-  /// Finishes or undoes a `write` in which a process was killed.
+  /// Completes or rolls back a `write` that was interrupted when a process was killed.
   explicit Checkpoints(const SeedGroup& seeds);
 
-  /// Adds their checksums. If it throws, the earlier checkpoints are as they were.
+  /// Writes `make(learner)` for each seed, with a checksum. If writing fails, the old checkpoints remain.
   void write(const std::function<ArrayFile(int learner)>& make) const;
 
  private:
@@ -50,16 +50,16 @@ class Checkpoints {
 
 std::vector<rl::LearnerSettings> learner_settings(const SeedGroup& seeds);
 
-/// Settles the checkpoints, and looks each seed up.
+/// Recovers from any interrupted checkpoint write, and then calls `look_up` on each seed.
 void look_up(SeedGroup& seeds);
 
-/// How many of the seeds the device's memory holds at once.
+/// Returns how many of the seeds fit in the device's memory at once.
 int most_at_once(const SeedGroup& seeds, Device device, const rl::Environment& environment);
 
-/// Splits a population into the fewest that have at most so many seeds each. Their sizes differ by at most 1.
+/// Splits the seeds into the fewest groups of at most `most` seeds. The sizes differ by at most 1.
 std::vector<SeedGroup> split(const SeedGroup& seeds, int most);
 
-/// Those that are not finished, split by how far they have come. The furthest behind are first.
+/// Returns the unfinished seeds, grouped by equal progress, with the least advanced group first.
 std::vector<SeedGroup> unfinished(const SeedGroup& seeds);
 
 }  // namespace acerlab::lab

@@ -17,14 +17,14 @@
 namespace acerlab::lab {
 namespace {
 
-constexpr int kSteps = 3;  // the trust region is idle until the weights have left their average
-constexpr int kLeastEpisodesPerStep = 4;  // three steps then fill more than one tile of rows
-constexpr int kMostTestEpisodes = 256;    // an evaluation plays no more at once
+constexpr int kSteps = 3;  // the trust region has no effect until the weights differ from their average
+constexpr int kLeastEpisodesPerStep = 4;  // so that the batch spans more than one kernel tile of rows
+constexpr int kMostTestEpisodes = 256;    // the most episodes that an evaluation plays at once
 
-// Adam moves a weight by about the learning rate however small its gradient, so where terms cancel, rounding
-// alone can send one weight the other way. No bound holds for each weight; this one is on the distance
-// between the devices as a share of the distance trained, both summed over the weights. Rounding gives about
-// 1e-6, and a ReLU that falls the other way for one turn under 1 / width. Other episodes give about 1.
+// Adam moves a weight by about the learning rate however small its gradient, so rounding alone can flip the
+// direction of a single weight. The tolerance therefore bounds the L1 distance between the devices' weights,
+// relative to the L1 distance moved in training. Rounding gives about 1e-6, one flipped ReLU less than 1 /
+// layer width, and training on different episodes about 1.
 constexpr double kTolerance = 0.01;
 
 double distance(const rl::Policy& a, const rl::Policy& b) {
@@ -33,7 +33,6 @@ double distance(const rl::Policy& a, const rl::Policy& b) {
   return sum;
 }
 
-/// The actions of one test episode.
 using Actions = std::vector<std::pair<int, std::uint64_t>>;
 
 struct Played {
@@ -41,7 +40,7 @@ struct Played {
   std::vector<Actions> episodes;
 };
 
-/// Evaluates all the policies, and gives the tests of the first and the last.
+/// Evaluates all the policies, and returns the results of the first and the last.
 std::array<Played, 2> test(Device device, const rl::Environment& environment,
                            const std::vector<rl::Policy>& policies, const std::vector<std::uint64_t>& seeds,
                            int episodes) {
@@ -58,8 +57,8 @@ std::array<Played, 2> test(Device device, const rl::Environment& environment,
   return tests;
 }
 
-// Where two logits tie within rounding the devices may part ways, which happens in about one episode of
-// 10,000. An episode that went another way can move a mean by its whole range.
+// The devices may choose different actions when two logits tie within rounding, in about 1 episode in 10,000.
+// One such episode can shift a mean a lot, so scores are compared only if all actions match.
 void compare(const Played& expected, const Played& actual, Device device) {
   const auto count = static_cast<double>(expected.episodes.size());
   double others = 0;
@@ -77,7 +76,7 @@ void compare(const Played& expected, const Played& actual, Device device) {
   }
 }
 
-/// A snapshot evaluates a copy of the learners on another stream.
+/// Checks that a copy of the learners, which training evaluates on another stream, scores the same.
 void check_copy(const rl::Trainer& trainer, int episodes) {
   const auto copy = trainer.copy(rl::Trainer::CopyFor::kSnapshot);
   const auto reward = [](const rl::Evaluation& evaluation) { return evaluation.reward.mean; };
@@ -85,7 +84,7 @@ void check_copy(const rl::Trainer& trainer, int episodes) {
     throw std::runtime_error("a copy of the learners scores otherwise than they do");
 }
 
-/// Why the device fails, or nothing.
+/// Runs the checks, and returns the reason if the device fails them.
 std::optional<std::string> failure_of(Device device, const rl::Environment& environment,
                                       const rl::Settings& settings, RunSize size) {
   try {
@@ -99,7 +98,7 @@ std::optional<std::string> failure_of(Device device, const rl::Environment& envi
   }
 }
 
-/// After some faults, such as an illegal address, every later call of CUDA in the process fails.
+/// Returns whether CUDA still works. After some faults, such as an illegal address, every later call fails.
 bool responds(Device device) {
   try {
     device.synchronize();
@@ -119,20 +118,20 @@ GpuLost::GpuLost(const std::string& hardware, const std::string& cause)
       failure(cause) {}
 
 void check_training(Device device, const rl::Environment& environment, rl::Settings settings, RunSize size) {
-  // The room for a batch decides the kernels, so that stays as it is in the run. On-policy, a step is a
-  // batch.
+  // Keep the run's batch capacity, because it selects the kernels. For an on-policy algorithm, the batch is
+  // the episodes of one training step.
   settings = rl::in_effect(settings);
   settings.batch_episodes = std::min(settings.batch_episodes, settings.replay_episodes);
   settings.episodes_per_step =
       std::max(settings.episodes_per_step, std::min(kLeastEpisodesPerStep, settings.batch_episodes));
   settings.updates_per_step = 1;
   settings.replay_episodes = std::max(settings.batch_episodes, settings.episodes_per_step);
-  // Keeps activations near 1 at any width, and so gradients well above Adam's epsilon.
+  // This keeps activations near 1 at any width, and so keeps gradients well above Adam's epsilon.
   const auto widest = static_cast<float>(std::ranges::max(settings.architecture.hidden));
   settings.weight_deviation = 1 / std::sqrt(widest);
   // Every action is random, so that both devices play the same episodes even if two logits nearly tie. The
-  // last learner's trust region binds. Its δ is not 0, because in the first update k is only rounding noise,
-  // and the step back along it would differ between correct devices.
+  // last learner's trust region is tight enough to be active. Its δ is not 0, because in the first update the
+  // KL gradient is only rounding noise, and a projection along it would differ between correct devices.
   std::vector<rl::LearnerSettings> learners(size.learners, {.exploration = {.start = 1, .end = 1}});
   for (std::size_t i = 0; i < learners.size(); ++i) learners[i].seed = i + 1;
   learners.back().acer = {.truncation = 1, .trust_delta = 1e-3F};
@@ -164,7 +163,7 @@ void check_training(Device device, const rl::Environment& environment, rl::Setti
 
 Device self_check(Device device, const rl::Environment& environment, const rl::Settings& settings,
                   RunSize size, const Callbacks& callbacks) {
-  const std::string hardware = device.hardware();  // after a fault, CUDA would not tell
+  const std::string hardware = device.hardware();  // read it now, since the query fails after a CUDA fault
   const std::optional<std::string> failure = failure_of(device, environment, settings, size);
   if (!failure) return device;
   const Device plain = device.with_kernels(Kernels::kPlain);

@@ -1,4 +1,5 @@
-// Training. The command, Python and C++ programs all come here. docs/library.md is the manual.
+// The entry point for training from the command line, Python and C++. docs/library.md is the manual. A
+// snapshot is a periodic evaluation of the policies during training.
 #pragma once
 
 #include <filesystem>
@@ -12,36 +13,33 @@
 
 namespace acerlab::lab {
 
-/// A run, as a call of `train` left it.
+/// The state of a run when `train` returns.
 struct Run {
   std::filesystem::path folder;
   Config config;
   Hardware hardware;
   std::shared_ptr<const Task> task;
-  /// The test scores by the training before them, for each snapshot that all the seeds have
-  /// reached. Seeds that diverged are left out.
+  /// The scores of each snapshot that all seeds have reached, keyed by `played`. Diverged seeds are omitted.
   std::map<int, Scores> snapshots;
-  std::map<int, SeedSnapshots>
-      details;       ///< the same snapshots, with their counts of episodes and steps, and their diagnostics
-  int played = 0;    ///< by the seed that is furthest behind, in the unit of the budget
-  double steps = 0;  ///< of the environment, as a mean over the seeds at the last of those snapshots
-  bool complete = false;     ///< otherwise it can be resumed
-  bool interrupted = false;  ///< by `Callbacks::should_stop`
-  double seconds = 0;        ///< of this call
+  std::map<int, SeedSnapshots> details;  ///< `snapshots` with episode and step counts and diagnostics
+  int played = 0;                        ///< the episodes or steps trained by the slowest seed
+  double steps = 0;                      ///< the mean environment steps per seed at the last snapshot
+  bool complete = false;                 ///< false if the run stopped early and can be resumed
+  bool interrupted = false;              ///< whether `Callbacks::should_stop` ended this call
+  double seconds = 0;                    ///< the duration of this call
   std::vector<std::uint64_t> diverged;
-  int probe_steps = 0;  ///< the random steps that this call played before training, to choose defaults
+  int probe_steps = 0;  ///< the random environment steps taken before training to choose default scales
 };
 
-/// What `train` takes: every setting, and `config`, `out`, `stop-after`, `resume` and `checkpoint-seconds`.
 Options training_options();
 
-/// Trains on the simulator, in a new folder or the one to `resume`. Bad input is an InputError, before
-/// anything is written. A seed that diverges keeps its last good policy, and the others go on. If all do,
-/// this throws std::runtime_error.
+/// Trains on the built-in simulator, in a new folder or the one that `resume` names. Throws InputError for
+/// bad input, before anything is written. A seed that diverges keeps its last good policy while the others
+/// continue. Throws std::runtime_error if all of them diverge.
 Run train(const Settings& settings, const Callbacks& callbacks = {});
 
-/// The same on an environment of your own, which the setting `gymnasium` names. Training counts segments of
-/// at most `segment-steps`.
+/// Trains on the caller's environment, which the setting `gymnasium` must name. Episodes are cut into
+/// segments of at most `segment-steps` steps, and each segment counts as one training episode.
 Run train(const Settings& settings, const rl::HostEnvironment& environment, const Callbacks& callbacks = {});
 Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Maker make,
           const Callbacks& callbacks = {});

@@ -13,11 +13,11 @@ namespace {
 
 constexpr double kStrideSeconds = 0.25;
 
-// Unless an interval is given, checkpoints take this share of the time at most, and are a second apart.
+// By default, checkpoints take at most this fraction of the time and are at least a second apart.
 constexpr double kCheckpointShare = 0.02;
-constexpr double kGuessedCheckpointSeconds = 0.04;  // for one learner
+constexpr double kGuessedCheckpointSeconds = 0.04;  // per learner, until the cost is measured
 
-/// The learners that have diverged, and whose curves do not yet say so.
+/// Returns the learners that have diverged but are not yet marked as such in `curves`.
 std::vector<int> newly_diverged(const rl::Trainer& learners, const std::vector<Curve>& curves) {
   std::vector<int> found = learners.diverged();
   std::erase_if(found, [&](int learner) { return curves[learner].diverged; });
@@ -54,7 +54,7 @@ void TrainingLoop::resume() {
   trainer_.restore([this](int learner) {
     auto [record, file] = seeds_[learner].folder.read_checkpoint();
     std::vector<Snapshot>& snapshots = curves_[learner].snapshots = record.curve.snapshots;
-    // A shorter run ended with a snapshot that this one may not have.
+    // If the run was extended, drop its old final evaluation unless that falls on the regular schedule.
     const int before = snapshots.size() > 1 ? snapshots[snapshots.size() - 2].played : 0;
     if (!snapshots.empty() && snapshots.back().played != next_snapshot(before)) snapshots.pop_back();
     played_ = record.played;
@@ -64,11 +64,10 @@ void TrainingLoop::resume() {
   earlier_seconds_ = seeds_.front().folder.seconds();
 }
 
-// Snapshots and checkpoints are jobs that run beside the training where they can. There is at most one of
-// each.
+// Snapshots (periodic evaluations) and checkpoints run in the background if possible, one of each at a time.
 void TrainingLoop::train(int stop, std::optional<double> interval, const Hooks& hooks) {
   int played = this->played();
-  // A run that has been cut down to what it had trained lacks only its last test.
+  // If the run was shortened to the length already trained, only its final evaluation remains to be done.
   std::shared_future<Evaluated> snapshot =
       begin_snapshot(played, played == schedule().length() && !complete());
   std::future<double> checkpoints;
@@ -79,14 +78,14 @@ void TrainingLoop::train(int stop, std::optional<double> interval, const Hooks& 
     const int due = next_snapshot(played);
     const int count = std::min({due, stop, whole_steps(played + stride)}) - played;
     const Stopwatch pace;
-    // A fault on one stream shows on all.
+    // A CUDA fault surfaces on every stream, so the error message must mention any background job.
     const bool alone = !snapshot.valid() && !checkpoints.valid();
     during(fmt::format("training on {}s {} to {}{}", schedule().unit(), played + 1, played + count,
                        alone ? "" : ", or the snapshot beside it"),
            hardware_.device,
            [&] { schedule().steps ? trainer_.train_to_steps(played + count) : trainer_.train(count); });
     played_ = played += count;
-    // The first steps have small batches, so a pace is trusted only twice as far.
+    // Early steps are faster because their batches are small, so the stride at most doubles each time.
     stride = static_cast<int>(
         std::clamp(count * kStrideSeconds / pace.seconds(), 1.0, std::min(2.0 * stride, 1e9)));
 
@@ -118,7 +117,7 @@ bool TrainingLoop::complete() const {
   });
 }
 
-// The result comes after all that it stands for.
+// Writes result.json last, because its presence marks the seed as finished.
 void TrainingLoop::finish(Keep keep) const {
   if (keep == Keep::kResult) {
     write_times();
@@ -148,19 +147,19 @@ auto TrainingLoop::read_learners(rl::Trainer::CopyFor purpose, const std::string
   std::future job =
       std::async(copied ? std::launch::async : std::launch::deferred,
                  [this, step, read, copy = std::move(copy)]() mutable {
-                   const auto own = std::move(copy);  // so that its memory is free for the next one
+                   const auto own = std::move(copy);  // frees the copy as soon as the job ends
                    return during(step, hardware_.device, [&] { return read(own ? *own : trainer_); });
                  });
   if (!copied) job.wait();
   return job;
 }
 
-// A learner that has diverged keeps its last good policy.
+// Saves the policies and optionally evaluates them. A learner that has diverged keeps its last good policy.
 std::shared_future<TrainingLoop::Evaluated> TrainingLoop::begin_snapshot(int played, bool evaluates) const {
   const std::vector<rl::Diagnostics> diagnostics =
       evaluates ? trainer_.diagnostics() : std::vector<rl::Diagnostics>();
   const std::vector<rl::Counters> counters = trainer_.counters();
-  // A longer run would not have the snapshot that only ends this one.
+  // An evaluation is regular if it falls on the schedule, so that a longer run would have it too.
   const bool is_regular = played % schedule().eval_every < schedule().granularity();
   if (evaluates && is_regular) trainer_.clear_diagnostics();
   const auto take = [this, played, evaluates, is_regular, diagnostics, counters,
@@ -206,7 +205,7 @@ void TrainingLoop::finish_snapshot(std::shared_future<Evaluated>& snapshot, cons
   if (!snapshots.empty()) hooks.snapshot(snapshots);
 }
 
-// Divergence is left for a snapshot to report first, so that its outcome does not depend on the clock.
+// Writes nothing while a divergence is unreported, so that results do not depend on checkpoint timing.
 std::future<double> TrainingLoop::begin_checkpoints(int played,
                                                     const std::shared_future<Evaluated>& snapshot) const {
   const auto write = [this, played, snapshot, reported = curves_](const rl::Trainer& learners) {

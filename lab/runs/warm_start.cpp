@@ -1,7 +1,5 @@
 #include "lab/runs/warm_start.h"
 
-#include <fmt/format.h>
-
 #include <map>
 
 #include "engine/error.h"
@@ -20,7 +18,7 @@ std::string describe(const rl::Change& change) {
   return text;
 }
 
-/// Gives a line for each kind of name, on what was kept and what is new.
+/// Loads the `init-from` policies, and returns lines that say which inputs and actions were kept or changed.
 std::vector<std::string> take_weights(const Config& config, const rl::Spaces& spaces, rl::Trainer& trainer) {
   const RunFolder source = RunFolder::of_policies(*config.init_from);
   const std::vector<std::uint64_t> seeds = source.seeds_for(trainer.seeds());
@@ -40,8 +38,8 @@ std::vector<std::string> take_weights(const Config& config, const rl::Spaces& sp
   return lines;
 }
 
-/// A shared policy may be good on the new table already, and the first few episodes would undo that. So it
-/// goes on learning as it did, in smaller steps.
+/// Keeps the saved hyperparameters and lowers the learning rate. A shared network (docs/shared-network.md)
+/// may already be good on a new table, and the first updates at the full rate would undo that.
 void add_fine_tuning(const Settings& saved, Settings& defaults) {
   constexpr float kSmaller = 10;
   const Config plain = configure(only(defaults, options_named({"algo", "preset"})));
@@ -71,14 +69,14 @@ Settings warm_defaults(const Settings& given) {
   const std::string& origin = given.at("init-from").origin;
   defaults["algo"] = given.contains("algo") ? given.at("algo") : Value(policy.algorithm).from(origin);
   const Config plain = configure({{"algo", defaults.at("algo")}});
-  // Q was learned at the preset's discount and scale of rewards.
+  // Keep the saved preset, because the Q-values were learned with its discount and reward scale.
   if (plain.training.algorithm == policy.algorithm && saved_settings.contains("preset")) {
     defaults["preset"] = saved_settings.at("preset");
     if (saved_settings.contains("gymnasium"))
       defaults["reward-scale"] = saved_settings.at("reward-scale").items().front();
     if (policy.architecture.network == rl::NetworkKind::kShared) add_fine_tuning(saved_settings, defaults);
   }
-  // The first layer was learned on observations of this scale.
+  // Keep the saved observation scaling, because the first layer was trained on it.
   if (saved_settings.contains("gymnasium") && !given.contains("observation-shift") &&
       !given.contains("observation-scale")) {
     defaults.merge(only(saved_settings, options_named({"observation-shift", "observation-scale"})));

@@ -1,4 +1,4 @@
-// What comes before the first training episode: taking the weights of another run, and imitating episodes.
+// Initialises learners before training, from another run's weights or by imitation learning.
 #pragma once
 
 #include <string>
@@ -9,11 +9,10 @@
 
 namespace acerlab::lab {
 
-/// What `init-from` changes of the defaults: the task, the preset and the network are the saved run's.
-/// Empty if `given` does not have it.
+/// Returns the task, preset and network of the run that `init-from` names, if any, for use as defaults.
 Settings warm_defaults(const Settings& given);
 
-/// Does what `init-from` and `pretrain` ask for, and gives lines that say so.
+/// Applies the settings `init-from` and `pretrain`, and returns log lines that describe what was done.
 std::vector<std::string> warm_start(const Config& config, const Task& task, rl::Trainer& trainer);
 
 }  // namespace acerlab::lab

@@ -8,8 +8,8 @@
 namespace acerlab::lab {
 namespace {
 
-/// For a policy that has learned already: enough to try new actions, and little enough that most episodes
-/// still reach their end.
+/// The initial exploration rate of a pretrained or warm-started policy: high enough to try new actions, and
+/// low enough that most episodes still reach their end.
 constexpr double kHeadStartEpsilon = 0.3;
 
 Config defaults_for(const rl::Algorithm& algorithm) {
@@ -24,7 +24,7 @@ Config defaults_for(const rl::Algorithm& algorithm) {
   return config;
 }
 
-/// Several tables need the shared network, which has a belief, a head and widths of its own.
+/// Selects the shared network (docs/shared-network.md) for a run on several tables, and applies its defaults.
 void adapt_to_network(Config& config, const Settings& given) {
   rl::Architecture& architecture = config.training.architecture;
   if (config.has_several_tables() && !given.contains("network") && setting("network").applies(config))
@@ -35,7 +35,8 @@ void adapt_to_network(Config& config, const Settings& given) {
   if (!given.contains("hidden")) architecture.hidden = {16, 32};
 }
 
-/// Snapshots are then so many steps apart. Epsilon still falls by episodes, so their number is estimated.
+/// Sets the defaults of a run whose budget is in environment steps. Evaluations are then spaced in steps too,
+/// but epsilon still decays per episode, so the number of episodes is estimated.
 void adapt_to_step_budget(Config& config, int steps, const Settings& given, const Settings& preset) {
   constexpr int kSnapshots = 20, kTypicalTurns = 10;
   if (given.contains("dialogues"))

@@ -1,4 +1,5 @@
-// Everything that decides a training run, and how it follows from the settings that were given.
+// Config holds everything that determines a training run, and `configure` builds it from the user's settings.
+// docs/settings.md lists the settings, and docs/glossary.md defines run, preset, domain and segment.
 #pragma once
 
 #include <cstdint>
@@ -16,17 +17,17 @@ namespace acerlab::lab {
 
 /// The `format` of the config.toml that this version writes. A file without one has format 1.
 inline constexpr int kConfigFormat = 2;
-/// The default of the setting `domain-rules`, which makes all of the table reader's guesses.
+/// The default of the setting `domain-rules`, which enables all of the table reader's heuristics.
 inline constexpr int kCurrentDomainRules = 4;
 
 struct Config {
-  /// What may differ from seed to seed.
+  /// The hyperparameters that may differ between the seeds of a run.
   struct Seed {
     rl::LearnerSettings learner;
-    std::optional<int> epsilon_episodes;  ///< the whole run, if not given
+    std::optional<int> epsilon_episodes;  ///< the length of the epsilon decay; by default the whole run
   };
 
-  /// What to imitate before training: nothing, the handcrafted policy or a file.
+  /// Optional imitation learning before training, from the rule-based policy or from a file of transcripts.
   struct Pretraining {
     bool wanted() const { return episodes > 0 || transcripts; }
 
@@ -35,37 +36,35 @@ struct Config {
     int updates = 1000;
   };
 
-  /// The seeds in order, each with its scalars and its schedule.
   std::vector<rl::LearnerSettings> learner_settings() const;
   std::vector<std::uint64_t> seeds() const;
-  /// For each seed, the config of a run of that seed alone.
+  /// Returns one single-seed copy of this config per seed.
   std::vector<Config> each_seed() const;
   bool has_several_tables() const { return domains.size() > 1 || domains.front() == sim::kRandomTables; }
   const TaskKind& kind() const { return gymnasium ? kGymnasiumTask : kDialogueTask; }
 
-  /// The unit of the budget. The length, `eval_every` and every count of what has been `played` are in this
-  /// unit.
+  /// Returns the unit of the training budget. `length()`, `eval_every` and all `played` counts use it.
   std::string unit() const { return steps ? "step" : kind().episode; }
   int length() const { return steps.value_or(episodes); }
-  /// Training can stop only at multiples of this.
+  /// Returns the number of budget units that are trained at once. Training stops only at its multiples.
   int granularity() const { return steps ? 1 : training.episodes_per_step; }
 
   std::string preset = "default";
   std::vector<std::string> domains{"restaurants"};  ///< built-in names, or absolute paths
-  std::int64_t table_seed = 0;                      ///< of the domain `random`
+  std::int64_t table_seed = 0;                      ///< seeds the tables of the domain `random`
   assistant::ColumnChoices columns;
   int domain_rules = kCurrentDomainRules;
   sim::Settings task;
-  std::vector<int> envs{1};              ///< each takes the place of `task.env`
-  std::optional<std::string> gymnasium;  ///< the name of an environment that takes the task's place
-  int segment_steps = 20;                ///< of that environment
+  std::vector<int> envs{1};              ///< PyDial benchmark settings; each overrides `task.env`
+  std::optional<std::string> gymnasium;  ///< the name of a Gymnasium environment to use instead of `task`
+  int segment_steps = 20;                ///< the most steps in a segment of a Gymnasium episode
   std::optional<std::string> gymnasium_arguments;
-  std::vector<float> observation_shift, observation_scale;  ///< of that environment, as in rl::Spaces
+  std::vector<float> observation_shift, observation_scale;  ///< an input is (raw value - shift) / scale
   std::optional<std::string> init_from;                     ///< an absolute path
   Pretraining pretraining;
   rl::Settings training;
   int episodes = 4000;
-  std::optional<int> steps;  ///< of the environment; if it is set, it is the budget in place of `episodes`
+  std::optional<int> steps;  ///< a budget in environment steps; if set, it replaces `episodes`
   int eval_every = 200;
   int eval_episodes = 200;
   std::int64_t seed = 0;
@@ -75,34 +74,36 @@ struct Config {
   std::optional<int> threads;
 };
 
-/// The name of the policy that ships. It stands wherever the folder of a run can.
+/// The name of the built-in pretrained policy. It is accepted wherever a run's folder is.
 inline constexpr const char* kGeneralPolicy = "general";
 
-/// TOML's integers are signed, and the last seed of a run must be one too.
+/// The upper bound keeps the last seed of a run within TOML's signed integers.
 inline constexpr Range kSeeds{0, 1e15};
-inline constexpr Range kLearnerCounts{1, 65535};
+inline constexpr Range kLearnerCounts{1,
+                                      65535};  ///< CUDA's limit on the grid dimension that indexes learners
 inline constexpr Range kTestEpisodes{1, 1e7};
 
-/// The algorithm's defaults, changed by the preset and then by those of `given` that are settings. A bad
-/// value, values that cannot work together, and a setting that the algorithm does not read are an InputError.
+/// Applies the preset and then `given` to the algorithm's defaults. Throws InputError for a bad value, for
+/// values that conflict, and for a setting that the algorithm does not use.
 Config configure(Settings given);
 
-/// Those of `given` that gave `config` another value than its preset would have, where presets differ.
+/// Returns the names in `given` that override a preset-dependent setting with a different value.
 std::vector<std::string> overruled_in_preset(const Config& config, const Settings& given);
 
-/// For each of these seeds, the scalars in which the config's seeds differ, such as "truncation 5.0".
+/// Returns, per seed, the hyperparameters that vary across the run's seeds, such as "truncation 5.0".
 std::vector<std::string> differences(const Config& config, const std::vector<std::uint64_t>& seeds);
 
-/// An InputError unless `played`, the value of `name`, is a whole number of training steps.
+/// Throws InputError unless `played`, the value of the option `name`, is a multiple of `granularity()`.
 void require_whole_steps(const Config& config, const std::string& name, int played);
 
-/// The file's settings, with its `format` if it has one. A domain file or a run is named from the folder of
-/// this one. Bad TOML, an unknown key or a value of the wrong type is an InputError that names the line.
+/// Reads a TOML file of settings, including its `format` if it has one. Relative paths start from the file's
+/// folder. Throws InputError, naming the line, for bad TOML, an unknown key or a value of the wrong type.
 Settings read_config(const std::filesystem::path& path);
-/// The same for a reader that will not train: an algorithm that this program lacks gives way to its stand-in.
+/// Reads a run's config.toml in order to load its policies. If this program lacks the run's algorithm, the
+/// built-in one that the file names as `stand_in` is used instead.
 Settings read_config_of_policies(const std::filesystem::path& path);
 
-/// Every setting, as TOML that reads back to the same bits.
+/// Returns every setting as TOML that reads back to exactly the same values.
 std::string config_text(const Config& config);
 
 }  // namespace acerlab::lab

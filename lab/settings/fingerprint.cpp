@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* kEpsilonEpisodes = "epsilon-dialogues";
 
-/// Unless it is given, epsilon falls over the whole run.
+/// Returns a setting's value. An unset length of the epsilon decay resolves to the length of the run.
 std::string in_effect(const Fingerprint& settings, const std::string& name) {
   const std::string& text = settings.at(name);
   return name == kEpsilonEpisodes && text.empty() ? std::to_string(planned_length(settings)) : text;
@@ -25,7 +25,7 @@ bool is_length(const std::string& name) { return name == "dialogues" || name == 
 
 Fingerprint fingerprint(const Config& config) {
   using enum Setting::Effect;
-  Fingerprint found{{"gymnasium", ""}};  // so that a change to another kind of task is a difference
+  Fingerprint found{{"gymnasium", ""}};  // always present, to detect a change in the kind of task
   for (const Setting& setting : all_settings()) {
     if ((setting.effect == kLearning || setting.effect == kScores) && setting.applies(config))
       found[setting.name] = setting.get(config).text();

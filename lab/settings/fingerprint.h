@@ -1,4 +1,5 @@
-// All that decides what one seed learns, as text that can be stored and compared.
+// A fingerprint is the settings that determine one seed's results, as text. It is stored with checkpoints,
+// policies and results, so that a resumed run can be checked against them.
 #pragma once
 
 #include <map>
@@ -8,30 +9,29 @@ namespace acerlab::lab {
 
 struct Config;
 
-/// Values by the names of their settings.
 using Fingerprint = std::map<std::string, std::string>;
-/// One more key, which `fingerprint_with_files` in lab/runs/run_folder.h gives a checksum.
+/// The key under which `fingerprint_with_files` (lab/runs/run_folder.h) adds a checksum of the input files.
 inline constexpr const char* kInputFiles = "files";
-/// This setting is compared only where both fingerprints have it, so a user can delete it to accept a change.
+/// This setting is compared only if both fingerprints have it, so a user can delete it to accept a change.
 inline constexpr const char* kGymnasiumArguments = "gymnasium-arguments";
 
-/// Of a config that has one seed.
+/// Returns the fingerprint of a single-seed config.
 Fingerprint fingerprint(const Config& config);
-/// Without what leaves the weights as they are: how they are tested, and how a table was named and saved.
+/// Omits the entries that only affect evaluation, and those that identify the input files.
 Fingerprint of_weights(Fingerprint settings);
 
-/// The same for a run of any length that explores as this one does.
+/// Omits the run's length, after making explicit the length of the epsilon decay, which defaults to it.
 Fingerprint of_any_length(Fingerprint settings);
 
-/// Returns the run's length in the unit of its budget, or 0 if the fingerprint does not have it.
+/// Returns the run's planned length in episodes or steps, or 0 if the fingerprint does not record it.
 int planned_length(const Fingerprint& settings);
 
-/// Whether a run may have been planned for another number of episodes before.
+/// Whether `difference` accepts a change in the length of the run.
 enum class Growth { kRefused, kAllowed };
 
-/// Such as "--env 1, not 3", for the first setting of `before` that differs. Empty if none does.
+/// Describes the first setting that differs, such as "--env 1, not 3". Returns "" if none does.
 std::string difference(const Fingerprint& before, const Fingerprint& now, Growth growth);
-/// Such as "is_slippery=True, not is_slippery=False", for two different texts of `kGymnasiumArguments`.
+/// Describes how two values of `kGymnasiumArguments` differ, such as "size=4, not size=8".
 std::string difference_of_arguments(const std::string& before, const std::string& now);
 
 }  // namespace acerlab::lab

@@ -1,5 +1,5 @@
-// The kinds of setting that table.cpp declares. Each joins a name and a range to a field of a Config, whose
-// first value is the setting's default.
+// Helpers with which table.cpp declares settings. Each binds a name and its valid values to a field of
+// Config, whose initial value is the setting's default.
 #pragma once
 
 #include <fmt/core.h>
@@ -9,15 +9,15 @@
 #include "lab/settings/config.h"
 #include "rl/algorithm.h"
 
-/// Reaches a field of a Config, or for `per_seed` of a Config::Seed, whether that is const or not.
+/// Makes an accessor for a field of a Config or a Config::Seed, const or not.
 #define ACERLAB_FIELD(name) \
   [](auto& owner) -> auto& { return owner.name; }
 
 namespace acerlab::lab::kinds {
 
-/// A Setting while it is declared.
+/// A Setting with chainable modifiers.
 struct Declared : Setting {
-  /// Only algorithms that have the feature read it.
+  /// Restricts the setting to algorithms that have the feature.
   Declared needs(rl::Feature feature) && {
     read_by = [feature](const rl::Algorithm& algorithm) { return algorithm.has(feature); };
     return std::move(*this);
@@ -36,7 +36,7 @@ struct Declared : Setting {
   }
 };
 
-/// Any kind. `get` gives a Value, or what converts to one.
+/// Declares a setting with its own setter and getter. `get` must return something convertible to Value.
 Declared custom(Option option, Type type, std::string values, auto set, auto get) {
   Declared setting{{std::move(option), std::move(values)}};
   setting.type = type;
@@ -45,7 +45,7 @@ Declared custom(Option option, Type type, std::string values, auto set, auto get
   return setting;
 }
 
-/// The field holds what `read` makes of the value.
+/// Declares a setting that stores `read(value)` in the field.
 Declared plain(Option option, Type type, std::string values, auto field, auto read) {
   const auto set = [=](Config& config, const Value& value) { field(config) = read(value); };
   return custom(std::move(option), type, std::move(values), set, field);
@@ -74,7 +74,7 @@ Declared text(Option option, auto field) {
   return plain(std::move(option), Type::kText, "", field, [](const Value& value) { return value.text(); });
 }
 
-/// Commas part its items too.
+/// Declares a list of strings. Commas inside an item also split it.
 Declared texts(Option option, auto field) {
   option.takes_list = true;
   return plain(std::move(option), Type::kText, "", field, [](const Value& value) {
@@ -85,8 +85,8 @@ Declared texts(Option option, auto field) {
   });
 }
 
-/// `names` are in the order of the values of T, which the field holds, or holds optionally. They take the
-/// place of {} in the help.
+/// Declares a choice among `names`, which are in the order of T's values and replace {} in the help text. The
+/// field may be a T or a std::optional<T>.
 template <class T>
 Declared choice(Option option, const std::vector<std::string>& names, auto field) {
   option.help = fmt::format(fmt::runtime(option.help), alternatives(names));
@@ -100,7 +100,7 @@ Declared choice(Option option, const std::vector<std::string>& names, auto field
   return custom(std::move(option), Type::kText, "", set, get);
 }
 
-/// Calls `set(seed, item)` with the one item of the value for each seed, or with each seed's own.
+/// Calls `set(seed, item)` for each seed. The value must have one item for all seeds, or one per seed.
 void set_each_seed(Config& config, const Value& value, const auto& set) {
   const std::vector<Value> items = value.items();
   const std::size_t seeds = config.per_seed.size();
@@ -111,7 +111,7 @@ void set_each_seed(Config& config, const Value& value, const auto& set) {
                    items.size(), counted(seeds, "seed"));
 }
 
-/// Returns a list of what `get` gives for each seed, or one value if all the seeds have the same.
+/// Returns the list of `get(seed)` over the seeds, or a single value if they are all equal.
 Value get_each_seed(const Config& config, const auto& get) {
   std::vector<Value> each;
   for (Config::Seed seed : config.per_seed) each.emplace_back(get(seed));
@@ -119,7 +119,7 @@ Value get_each_seed(const Config& config, const auto& get) {
                                                                                            : Value(each);
 }
 
-/// One number for all the seeds, or one for each.
+/// Declares a setting that takes one number for all seeds, or one per seed.
 template <class T = float>
 Declared per_seed(Option option, Range range, auto field) {
   const auto set = [=](Config& config, const Value& value) {

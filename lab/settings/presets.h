@@ -1,4 +1,4 @@
-// The named sets of settings that `--preset` chooses among.
+// Presets are named sets of default settings, which `--preset` selects.
 #pragma once
 
 #include <string>
@@ -10,8 +10,7 @@ namespace acerlab::lab {
 
 struct Preset {
   std::string name;
-  bool needs_traces;  ///< whether it was tuned for ACER, and so suits only algorithms that have
-                      ///< rl::Feature::kTraces
+  bool needs_traces;  ///< true if it was tuned for ACER, and so requires rl::Feature::kTraces
   Settings values;
 };
 

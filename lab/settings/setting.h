@@ -1,5 +1,5 @@
-// What is known of each setting. Flags, TOML's keys, Python's keywords, the fingerprint and docs/settings.md
-// all come from this. table.cpp declares the settings.
+// The description of a setting. Command-line flags, TOML keys, Python keywords and docs/settings.md are all
+// generated from it. table.cpp declares the settings, and task_kind.h the kinds of task.
 #pragma once
 
 #include <functional>
@@ -18,72 +18,70 @@ namespace acerlab::lab {
 
 struct Config;
 
-/// A named argument of a function or a command: a setting, or another such as `out`.
+/// A named argument of a function or command. Some, such as `out`, are not settings.
 struct Option {
   std::string name;
-  std::string placeholder;  ///< what help calls its value, such as "N"; empty for a switch
+  std::string placeholder;  ///< the value's name in --help, such as "N"; empty for a boolean flag
   std::string help;
   Type type = placeholder.empty() ? Type::kSwitch : Type::kText;
-  std::string default_text;  ///< the default, for help
+  std::string default_text;  ///< the default value as shown in --help
   bool takes_list = false;
-  std::string heading = "Options";  ///< in help and in config.toml; it decides nothing
-  std::string alias;                ///< another name for it, on tasks whose training counts segments
+  std::string heading = "Options";  ///< the section of --help and config.toml that lists it
+  std::string alias;                ///< an alternative name, worded for Gymnasium tasks
 };
 using Options = std::vector<Option>;
 
-/// An option that a run keeps in its config.toml.
+/// An option that a run stores in its config.toml.
 struct Setting : Option {
-  /// What it decides.
+  /// What the setting affects.
   enum class Effect {
-    kLearning,  ///< the weights
-    kScores,    ///< only when and how they are tested
-    kDefaults,  ///< only where other settings start
-    kSpeed,     ///< only how the same sums are done, so a resumed run may change it
+    kLearning,  ///< the learned weights
+    kScores,    ///< only when and how the weights are evaluated
+    kDefaults,  ///< only the defaults of other settings
+    kSpeed,     ///< only how the computation is executed, so a resumed run may change it
   };
 
-  /// Whether the config's task has it, and its algorithm reads it.
+  /// Returns whether the config's kind of task has this setting and its algorithm reads it.
   bool applies(const Config& config) const;
-  /// The names of the algorithms that do.
+  /// Returns the names of the algorithms that read this setting.
   std::vector<std::string> readers() const;
 
-  std::string values;  ///< its range or its choices, in words
+  std::string values;  ///< the valid range or choices, in words
   Effect effect = Effect::kLearning;
-  const TaskKind* task = nullptr;  ///< the only kind of task that has it, if not all do
-  bool per_seed = false;           ///< whether its list has a value for each seed
+  const TaskKind* task = nullptr;  ///< the only kind of task that has this setting; null if all do
+  bool per_seed = false;           ///< whether it accepts one value per seed
   std::function<bool(const rl::Algorithm&)> read_by = [](const rl::Algorithm& /*any*/) { return true; };
-  /// For one that may name a file: the absolute path of what `text` names from `folder`.
+  /// Resolves `text` relative to `folder` into an absolute path. Null unless the setting may name a file.
   std::string (*locate)(const std::string& text, const std::filesystem::path& folder) = nullptr;
-  /// An InputError if the value is not one that it takes.
+  /// Stores the value in the config. Throws InputError if the value is invalid.
   std::function<void(Config&, const Value&)> set;
   std::function<Value(const Config&)> get;
 };
 
-/// In the order in which they are applied.
+/// Returns all settings in the order in which they are applied.
 const std::vector<Setting>& all_settings();
 const Setting& setting(const std::string& name);
 
-/// The settings of these names.
 Options options_named(const std::vector<std::string>& names);
-/// Returns the settings that belong to kDialogueTask.
+/// Returns the settings that only the simulator's task (kDialogueTask) has.
 Options dialogue_options();
 inline Options hardware_options() { return options_named({"device", "kernels", "threads"}); }
 Options operator+(Options first, const Options& second);
 
-/// Those of `given` that are among the options.
+/// Returns the entries of `given` whose names are among the options.
 Settings only(Settings given, const Options& options);
-/// With dashes for underscores in the names, and an origin for each value. An InputError, which names
-/// `function`, for a name that is not among the options.
+/// Returns `given` with underscores in names replaced by dashes, and with each value's `origin` set. Throws
+/// InputError, naming `function`, if a name is not among the options.
 Settings checked(const Settings& given, const Options& options, const std::string& function);
 
-/// Adds those of `weaker` that `given` does not overrule. A length in either unit overrules one in the other.
+/// Adds the entries of `weaker` that `given` lacks. Budgets in episodes and in steps count as the same entry.
 void add_weaker(Settings& given, Settings weaker);
 
-/// Returns the kind of task that the settings are for.
 const TaskKind& kind_of(const Settings& given);
 /// Throws InputError if any of the settings belongs to another kind of task.
 void require_kind(const TaskKind& kind, const Settings& given);
 
-/// The error's message. Where `rl` gave a remedy in its own terms, this names the setting instead.
+/// Returns the error's message. For an rl::Mismatch, it appends the flag that would fix the problem.
 std::string message_of(const InputError& error);
 
 }  // namespace acerlab::lab

@@ -1,4 +1,4 @@
-// Every setting. To add one, give it a field where it is used and a line here.
+// Declares every setting. To add one, add a field that Config can reach and a line to `declare_settings`.
 #include <fmt/format.h>
 
 #include <mutex>
@@ -15,21 +15,20 @@ namespace {
 using namespace kinds;  // NOLINT(google-build-using-namespace): they exist for this file
 using Path = std::filesystem::path;
 
-// A learner is a block index along y or z, which CUDA bounds.
 constexpr Range kWidths{1, 16384};
-// Keeps the first weights finite.
+// The upper bound keeps the initial weights finite.
 constexpr Range kDeviations{0, 1000, true};
-// Keeps counts of turns within an int.
+// The upper bound keeps the total number of time steps in that many episodes within an int.
 constexpr Range kHeldEpisodes{1, 1e7};
 constexpr Range kRunLength{1, 1e9};
 constexpr double kLargestFloat = 3e38;
 
-/// A built-in domain keeps its name.
+/// Returns the absolute path of a domain's file, or the name itself for a built-in domain.
 std::string locate_domain(const std::string& text, const Path& folder) {
   const Path path = text;
   if (!path.has_extension() && !path.has_parent_path()) return canonical(text);
-  // Links in the folder are followed, so that ".." means what it does to the system. The file keeps its name,
-  // by which its table is found.
+  // Resolve symlinks in the directory, so that ".." means what it does to the OS. Do not resolve the file
+  // itself, because its companion files are found by its name.
   const Path whole = std::filesystem::absolute(folder / path);
   std::error_code error;
   const Path parent = std::filesystem::canonical(whole.parent_path(), error);
@@ -40,7 +39,7 @@ std::string locate_file(const std::string& text, const Path& folder) {
   return std::filesystem::absolute(folder / text);
 }
 
-/// The policy that ships keeps its name, unless a folder has that.
+/// Returns the absolute path of a run. "general" names the built-in policy unless such a folder exists.
 std::string locate_run(const std::string& text, const Path& folder) {
   return text == kGeneralPolicy && !is_directory(folder / text) ? text : locate_file(text, folder);
 }
@@ -95,7 +94,7 @@ Declared seeds(Option option) {
                 [](const Config& config) { return config.per_seed.size(); });
 }
 
-/// The field holds one of the names, which take the place of {} in the help.
+/// Declares a setting that stores one of `names` as a string. The names replace {} in the help text.
 Declared named(Option option, const std::vector<std::string>& names, auto field) {
   option.help = fmt::format(fmt::runtime(option.help), alternatives(names));
   return plain(std::move(option), Type::kText, "", field,
@@ -108,7 +107,7 @@ std::vector<std::string> preset_names() {
   return names;
 }
 
-/// The budget in episodes is not set where there is one in steps.
+/// Declares the budget in episodes, which reads as unset when the run has a budget in steps.
 Declared episodes(Option option) {
   Declared setting = number(std::move(option), kRunLength, FIELD(episodes));
   setting.get = [](const Config& config) { return config.steps ? Value() : Value(config.episodes); };
@@ -134,7 +133,7 @@ Declared no_graph(Option option) {
       [](const Config& config) { return !config.training.recorded; });
 }
 
-/// A hyperparameter that some algorithms declare for themselves. Each of them has its own default.
+/// Declares a hyperparameter that is specific to some algorithms, each of which has its own default.
 Declared own_setting(const rl::Hyperparameter& own) {
   const bool is_choice = !own.choices.empty();
   const Range range{own.low, own.high, own.excludes_low};
@@ -323,7 +322,8 @@ std::vector<Setting> declare_settings() {
 
 }  // namespace
 
-// A program may add algorithms, and with them settings. The earlier tables stay, for those who refer to them.
+// Registering an algorithm can add settings, so the table is rebuilt after each registration. Older tables
+// are kept because callers may still hold references into them.
 const std::vector<Setting>& all_settings() {
   static std::mutex mutex;
   static std::map<int, std::vector<Setting>> by_algorithms;

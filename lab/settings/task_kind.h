@@ -1,14 +1,14 @@
-// The kinds of task, as far as settings and messages must know them before a task is loaded.
+// A task is what a run trains on. TaskKind holds what settings and messages need to know before it is loaded.
 #pragma once
 
 namespace acerlab::lab {
 
 struct TaskKind {
-  const char* name;     ///< as in "a run on ..."
-  const char* episode;  ///< what training plays and counts
-  bool has_success;     ///< whether each episode is known to succeed or fail
-  const char* command;  ///< that trains from a config.toml
-  const char* advice;   ///< for a user who gave one of its settings to another kind of task
+  const char* name;     ///< completes the phrase "a run on ..." in messages
+  const char* episode;  ///< the noun that messages use for a training episode
+  bool has_success;     ///< whether every episode reports success or failure
+  const char* command;  ///< the command that trains from a config.toml
+  const char* advice;   ///< shown when one of this kind's settings is used with another kind of task
 };
 
 inline constexpr TaskKind kDialogueTask{

@@ -29,7 +29,7 @@ Value read_scalar(const toml::node& node, Type type, const std::string& origin) 
   throw InputError("{} cannot be {}; give {}", origin, as_toml(node), wanted);
 }
 
-/// The place of the last character of the comment or string that starts at `at`.
+/// Returns the index of the last character of the comment or string that starts at `at`.
 std::size_t end_of_text(std::string_view toml, std::size_t at) {
   const char quote = toml[at];
   if (quote == '#') return std::min(toml.find('\n', at), toml.size()) - 1;
@@ -39,7 +39,7 @@ std::size_t end_of_text(std::string_view toml, std::size_t at) {
   return std::min(toml.find_first_not_of(quote, at), toml.size()) - 1;
 }
 
-/// The parser limits the depth of lists, but follows a dotted key until the stack overflows.
+/// Rejects deeply dotted keys. toml++ limits the nesting of arrays, but such a key overflows its stack.
 void limit_dotted_keys(std::string_view toml, const std::filesystem::path& file) {
   constexpr int kMostDots = 8;
   int dots = 0;

@@ -1,4 +1,4 @@
-// Settings among TOML's values, for config files and studies. Only source files may include this.
+// Reads settings from TOML files. Include this only from .cpp files, since toml++ is a private dependency.
 #pragma once
 
 #include <toml++/toml.h>
@@ -11,15 +11,14 @@
 
 namespace acerlab::lab {
 
-/// A key with its value.
 struct TomlEntry {
-  /// Whatever is wrong in these two is an InputError that names the line.
+  /// Returns the setting that the key names. Throws InputError, naming the line, if there is none.
   const Setting& setting() const;
-  /// `given` is `node`, or an item of it. A path starts from the file's folder.
+  /// Converts `given`, which is `node` or an item of it. Relative paths start from the file's folder.
   Value value(const toml::node& given) const;
-  /// The same for a key that is no setting.
+  /// Converts `given` to the type of `option`, for a key that is not a setting.
   Value value(const toml::node& given, const Option& option) const;
-  /// Adds its own value. An InputError if that setting is there already.
+  /// Adds this entry to `given`. Throws InputError if that setting is already there.
   void add_to(Settings& given) const;
 
   std::filesystem::path file;
@@ -28,12 +27,12 @@ struct TomlEntry {
   const toml::node* node;
 };
 
-/// An InputError if it cannot be read, or is not TOML.
+/// Throws InputError if the file cannot be read or is not valid TOML.
 toml::table parse_toml(const std::filesystem::path& file);
-/// In the order of the file.
+/// Returns the table's entries in the order in which the file lists them.
 std::vector<TomlEntry> entries_of(const toml::table& table, const std::filesystem::path& file);
 
-/// With underscores for dashes.
+/// Returns the setting's TOML key, which is its name with underscores instead of dashes.
 std::string key_of(const Setting& setting);
 std::string as_toml(const toml::node& node);
 std::string as_toml(const Value& value);

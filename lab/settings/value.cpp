@@ -20,7 +20,7 @@ std::optional<T> read_number(std::string_view text) {
   return error == std::errc() && stop == text.end() ? std::optional(number) : std::nullopt;
 }
 
-/// Nothing if T cannot hold it. A double becomes a float by its shortest decimal, which undoes `widen`.
+/// Converts to T, or returns nullopt if it does not fit. Going through decimal text inverts `widen` exactly.
 template <class T, class From>
 std::optional<T> narrow(From number) {
   if constexpr (std::is_integral_v<T> && std::is_integral_v<From>) {

@@ -1,4 +1,4 @@
-// The value of a setting, as a C++ program, Python, a TOML file or a flag gives it.
+// The value of a setting, whether it comes from C++, Python, a TOML file or a command-line flag.
 #pragma once
 
 #include <concepts>
@@ -17,28 +17,26 @@ namespace acerlab::lab {
 
 enum class Type { kSwitch, kInteger, kReal, kText, kCountOrPath };
 
-/// The numbers that a setting takes. NaN and infinity are never among them.
+/// The valid range of a numeric setting. NaN and infinity are never valid.
 struct Range {
   double low = 0;
   double high = std::numeric_limits<double>::infinity();
-  bool open = false;  ///< whether `low` itself is left out
+  bool open = false;  ///< whether `low` itself is excluded
 
-  /// Such as "from 0 to 1" or "above 0".
+  /// Returns the range in words, such as "from 0 to 1" or "above 0".
   std::string text() const;
 };
 
-inline constexpr Range kPositive{.open = true};
 inline constexpr Range kNotNegative{};
-inline constexpr Range kFraction{.high = 1};
 inline constexpr Range kCount{.low = 1};
 
-/// By its shortest decimal, so that 197 in 200 is 0.985 and not 0.98500001.
+/// Converts through the float's shortest decimal form, so that 0.985F becomes 0.985 and not 0.98500001.
 double widen(float number);
 
-/// Whether the text of a Type::kCountOrPath is a number.
+/// Returns whether the text of a Type::kCountOrPath setting is a number rather than a path.
 bool is_count(const std::string& text);
 
-/// A switch, a number, some text, or a list of those. The empty list stands for a setting that is not set.
+/// A boolean, a number, a string, or a list of those. The empty list means that the setting is unset.
 class Value {
  public:
   // NOLINTBEGIN(google-explicit-constructor): so that settings can be written as {{"seeds", 3}}
@@ -58,42 +56,40 @@ class Value {
   requires(!std::same_as<T, Value>) Value(std::initializer_list<T> list) : Value(std::vector<T>(list)) {}
   // NOLINTEND(google-explicit-constructor)
 
-  /// Reads a flag's text. What is not of that type stays text, for the readers below to refuse.
+  /// Parses a flag's text. Text that is not of that type stays a string, which `number` later rejects.
   static Value parse(const std::string& text, Type type, bool list = false);
-  /// The same value with an origin.
+  /// Returns a copy whose `origin` is `place`.
   Value from(std::string place) const;
 
-  // Whatever these cannot read is an InputError that names the origin, the value and what would do.
+  // These accessors throw InputError for an invalid value, naming its origin and what would be valid.
   /// T is int, std::int64_t, float or double.
   template <class T>
   T number(const Range& range) const;
-  /// The index of the text among `names`, whatever its case.
+  /// Returns the index of this value's text in `names`, ignoring case.
   std::size_t choice(const std::vector<std::string>& names) const;
   bool is_on() const { return choice({"true", "false"}) == 0; }
   [[noreturn]] void refuse(std::string_view wanted) const;
 
-  /// Those of a list, or itself alone. An empty list has itself as its one item, which no reader takes.
+  /// Returns the items of a list. Any other value, including the empty list, is returned as the only item.
   std::vector<Value> items() const;
   bool is_set() const;
-  /// A real number always has a point or an exponent, and reads back to the same bits. Commas join a list.
+  /// Formats the value. Lists are comma-separated, and reals have a point or an exponent and round-trip.
   std::string text() const;
 
   std::variant<std::vector<Value>, bool, std::int64_t, double, std::string> data;
-  std::string origin;  ///< what messages call it, such as "--env" or "run.toml:3: env"
+  std::string origin;  ///< the value's source for error messages, such as "--env" or "run.toml:3: env"
 
  private:
   std::string typed_;  // the text that `parse` was given, for messages
 };
 
-/// Values by the names of their settings, such as "learning-rate". docs/settings.md lists them.
+/// Maps setting names, such as "learning-rate", to values. docs/settings.md lists the names.
 using Settings = std::map<std::string, Value>;
 
-/// Whether a switch was given, and is on.
 inline bool is_on(const Settings& given, const std::string& name) {
   return given.contains(name) && given.at(name).is_on();
 }
 
-/// The number given, or `fallback` if there is none.
 template <class T>
 T number_or(const Settings& given, const std::string& name, const Range& range, T fallback) {
   return given.contains(name) ? given.at(name).number<T>(range) : fallback;

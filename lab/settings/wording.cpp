@@ -41,7 +41,7 @@ std::string nearest(std::string_view word, const std::vector<std::string>& names
   std::string best;
   std::size_t least = typed.size() / 4 + 2;
   for (const std::string& name : names) {
-    // A name cut short, as in "entropy", counts as one slip.
+    // A truncated name, such as "entropy" for "entropy-weight", counts as one edit.
     const bool cut_short = typed.size() > 3 && canonical(name).starts_with(typed + '-');
     const std::size_t distance = cut_short ? 1 : edit_distance(typed, canonical(name));
     if (distance < least) {

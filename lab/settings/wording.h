@@ -1,4 +1,4 @@
-// Names as users type them, and phrases for messages.
+// String helpers for matching the names that users type and for wording messages.
 #pragma once
 
 #include <cstddef>
@@ -8,22 +8,22 @@
 
 namespace acerlab::lab {
 
-/// Trimmed, in lower case, and with dashes for underscores: the form in which names are compared.
+/// Normalises a name for comparison: trims it, lowercases it and replaces underscores with dashes.
 std::string canonical(std::string_view name);
 
-/// The name that `word` most likely misspells, or nothing if none is close.
+/// Returns the name that `word` most likely misspells, or "" if none is close.
 std::string nearest(std::string_view word, const std::vector<std::string>& names);
 
-/// Such as "a, b or c".
+/// Joins the names as in "a, b or c".
 std::string alternatives(const std::vector<std::string>& names);
 
-/// Such as "1 seed" or "4,000 steps".
+/// Formats a count with its noun, such as "1 seed" or "4,000 steps".
 std::string counted(std::size_t count, std::string_view noun);
 
-/// With U+FFFD for each byte that is not UTF-8, as in a file's name.
+/// Replaces invalid UTF-8, which a file name may contain, with U+FFFD.
 std::string valid_utf8(const std::string& bytes);
 
-/// A path as it must be typed in a command.
+/// Quotes a path for the shell if it needs quoting.
 std::string shell_word(std::string_view path);
 
 }  // namespace acerlab::lab

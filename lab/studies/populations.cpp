@@ -1,3 +1,4 @@
+// populations.h explains populations, and study.h explains studies and their variants.
 #include "lab/studies/populations.h"
 
 #include <fmt/core.h>
@@ -17,20 +18,20 @@
 namespace acerlab::lab {
 namespace {
 
-/// What the learners of a population must have in common.
+/// Returns the settings that all the seeds of a population must have in common.
 Fingerprint shape_of(const Config& config) {
   Fingerprint shape = fingerprint_with_files(config);
   shape.erase("seed");
   const std::vector<rl::Hyperparameter>& own = rl::algorithm_named(config.training.algorithm).knobs;
   for (const Setting& setting : all_settings()) {
-    // An algorithm may read its own hyperparameters as plain numbers, so a study does not mix their values.
+    // Algorithm-specific hyperparameters must match, since an algorithm may read one value for all seeds.
     if (setting.per_seed && std::ranges::count(own, setting.name, &rl::Hyperparameter::name) == 0)
       shape.erase(setting.name);
   }
   return shape;
 }
 
-/// Progress, in episodes, that several threads add to.
+/// A thread-safe progress display. It counts episodes or steps, whichever the budgets use.
 class SharedProgress {
  public:
   SharedProgress(const Callbacks& callbacks, double total, const std::string& heading)
@@ -90,8 +91,8 @@ void train_population(const Workers& workers, const Study& study, const SeedGrou
   for (int i = 0; i < count; ++i) progress.finished(study.variants[seeds[i].variant], loop.curves()[i]);
 }
 
-/// What is not finished. Every variant's first seed comes before any second one, so that the pace so far
-/// tells the time left.
+/// Returns the unfinished populations. Every variant's first seed comes before any second seed, so that the
+/// speed so far predicts the time left.
 std::vector<SeedGroup> queue_of(const Study& study, std::vector<SeedGroup> populations) {
   std::vector<SeedGroup> queue;
   for (SeedGroup& population : populations) {
@@ -123,7 +124,7 @@ bool for_gpu(const Workers& workers, const SeedGroup& seeds) {
          !rl::algorithm_named(seeds.front().config.training.algorithm).runs_on_host();
 }
 
-/// Gives the seconds that each population took.
+/// Trains the queue on all the workers, and returns the seconds that each population took.
 std::vector<double> train_queue(const Workers& workers, const Study& study,
                                 const std::vector<SeedGroup>& queue, const Callbacks& callbacks) {
   if (queue.empty()) return {};
@@ -157,8 +158,7 @@ std::vector<double> train_queue(const Workers& workers, const Study& study,
       throw;
     }
   };
-  // A worker lasts as long as the study and may wait for a GPU, so it has a thread of its own and not one of
-  // the pool.
+  // Workers are long-lived and may block on a GPU, so they get their own threads instead of the pool's.
   std::vector<std::future<void>> others;
   for (std::size_t worker = 1; worker < devices.size(); ++worker)
     others.push_back(std::async(std::launch::async, work, worker));
@@ -173,7 +173,7 @@ std::vector<double> train_queue(const Workers& workers, const Study& study,
 
 std::vector<SeedGroup> populations_of(const Study& study, const std::filesystem::path& folder, int most) {
   std::vector<SeedGroup> all;
-  std::map<Fingerprint, std::size_t> open;  // the latest population of each shape
+  std::map<Fingerprint, std::size_t> open;  // per shape, the index of the population being filled
   for (int number = 0; const Variant& variant : study.variants) {
     const bool shares = most > 1 && !rl::algorithm_named(variant.config.training.algorithm).runs_on_host();
     for (const Config& own : variant.config.each_seed()) {

@@ -1,8 +1,8 @@
-// A study's seeds as populations, and one process's share of them trained on its threads and GPUs.
+// Groups the seeds of a study (see study.h) into populations, and trains them on this process's threads and
+// GPUs. A population is a group of seeds that train side by side in the same tensors.
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,33 +13,32 @@
 
 namespace acerlab::lab {
 
-/// Seeds whose settings differ only in their scalars share populations of up to `most`, which a GPU trains
-/// side by side. A CPU gains nothing by that. A seed whose algorithm runs on the host is alone. Their folders
-/// lie in the study's `folder`.
+/// Groups seeds that differ only in per-seed hyperparameters into populations of at most `most`, which only
+/// benefits a GPU. Seeds of CPU-only algorithms are not grouped. `folder` is the study's folder.
 std::vector<SeedGroup> populations_of(const Study& study, const std::filesystem::path& folder, int most);
 
-/// Tries out each variant's learner, so that bad input shows before anything is written.
+/// Builds each variant's learner once, so that bad input is reported before anything is written.
 void try_learners(const Study& study);
 
-/// Of the populations that a GPU could train.
+/// Estimates the training time of the populations whose algorithms can run on a GPU.
 ExpectedTime expected_time(const Study& study, const std::vector<SeedGroup>& populations);
 
 struct Workers {
   struct Estimate {
-    int trained;          ///< seeds
-    double seconds_left;  ///< for the rest
+    int trained;          ///< the number of seeds trained
+    double seconds_left;  ///< the estimated time for the remaining seeds
   };
 
-  /// Trains the seeds that have not finished, and gives their number. After an error, or when the callbacks
-  /// say to stop, every worker writes checkpoints, and then this throws.
+  /// Trains the unfinished seeds and returns their number. After an error, or when `should_stop` returns
+  /// true, the workers write checkpoints and then this throws.
   int train(const Study& study, std::vector<SeedGroup> populations, const Callbacks& callbacks) const;
-  /// Trains only each variant's next population, and takes its pace for that of the others.
+  /// Trains only each variant's next population, and extrapolates its speed to the remaining ones.
   Estimate estimate(const Study& study, std::vector<SeedGroup> populations, const Callbacks& callbacks) const;
 
   std::vector<Device> gpus;
   int threads = 1;
   std::optional<double> checkpoint_interval;
-  bool leads = true;  ///< whether this process logs the heading over the lines of progress
+  bool leads = true;  ///< whether this process prints the header of the progress table
 };
 
 }  // namespace acerlab::lab

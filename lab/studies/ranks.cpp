@@ -23,16 +23,16 @@ namespace {
 constexpr char kRefused = 'i';
 constexpr char kFailure = 'f';
 
-/// That of the first variable which is set.
+/// Returns the integer value of the first of these environment variables that is set.
 std::optional<int> from_environment(std::initializer_list<const char*> names) {
   const auto* name = std::ranges::find_if(names, std::getenv);
   if (name == names.end()) return {};
   return static_cast<int>(std::strtol(std::getenv(*name), nullptr, 10));
 }
 
-/// Whether this was started by hand, in the shell of `srun --pty`. Only task 0 of that step has the terminal,
-/// and the others' shells have exited, but their variables remain. A further srun inherits SLURM_PTY_PORT, so
-/// where MPI could join its tasks, the terminal itself must be there too.
+/// Returns whether this process was started by hand in an `srun --pty` shell. There Slurm's variables still
+/// describe several tasks, although only task 0 is alive. A nested srun inherits SLURM_PTY_PORT, so if MPI
+/// could connect the tasks, this also requires a controlling terminal.
 bool is_in_slurms_shell() {
   if (!from_environment({"SLURM_PTY_PORT"}) || from_environment({"OMPI_COMM_WORLD_SIZE"}) ||
       from_environment({"SLURM_PROCID"}).value_or(0) > 0 || from_environment({"SLURM_TASK_PID"}) == getpid())
@@ -40,7 +40,7 @@ bool is_in_slurms_shell() {
   return !from_environment({"PMI_SIZE", "PMIX_RANK"}) || std::ifstream("/dev/tty").is_open();
 }
 
-/// How many the launcher started, if it says. Slurm's comes last, since mpirun may itself be a step of a job.
+/// Returns the launcher's process count, if known. Slurm's is tried last, as mpirun may run inside Slurm.
 std::optional<int> launched_count() {
   if (is_in_slurms_shell()) return {};
   return from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
@@ -56,14 +56,15 @@ bool Ranks::launched() {
 
 namespace {
 
-[[noreturn]] void refuse_strangers() {
+[[noreturn]] void refuse_unconnected_tasks() {
   throw InputError(
       "{} tasks were started that MPI does not join, so each would train the whole study; use "
       "srun --mpi=pmix or mpirun, or one task",
       launched_count().value_or(0));
 }
 
-/// A rank can start MPI once, and a second try aborts the job. The launcher deletes this mark when it ends.
+/// Returns false if this rank has initialised MPI before, since a second attempt aborts the job. It leaves a
+/// marker in the launcher's temporary folder, which the launcher deletes on exit.
 bool is_first_use() {
   const char* const folder = std::getenv("PMIX_SERVER_TMPDIR");
   const char* const job = std::getenv("PMIX_NAMESPACE");
@@ -75,7 +76,7 @@ bool is_first_use() {
 }
 
 std::vector<std::string> gather(MPI_Comm group, const std::string& text) {
-  // A rank that is done may wait for hours, and a blocking call would spin.
+  // Poll with sleeps, because a finished rank may wait for hours and a blocking MPI call would busy-wait.
   MPI_Request arrival = MPI_REQUEST_NULL;
   MPI_Ibarrier(group, &arrival);
   for (int all_here = 0; all_here == 0; MPI_Test(&arrival, &all_here, MPI_STATUS_IGNORE))
@@ -93,7 +94,7 @@ std::vector<std::string> gather(MPI_Comm group, const std::string& text) {
   return texts;
 }
 
-/// Among those of the group that give the same text.
+/// Returns this rank's index among, and the number of, the ranks in `group` that pass the same text.
 Ranks::Share share_among(MPI_Comm group, const std::string& text) {
   int own = 0;
   MPI_Comm_rank(group, &own);
@@ -117,10 +118,10 @@ struct Ranks::Communicators {
   MPI_Comm machine = MPI_COMM_NULL, job = MPI_COMM_NULL;
 };
 
-// Outside a launcher MPI would start a daemon of its own, and a single rank has no use for it.
+// Skips MPI for a single process, which does not need it. Without a launcher, MPI would spawn a daemon.
 Ranks::Ranks(const std::string& job) {
   if (!launched() || launched_count() == 1) return;
-  if (!from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK"})) refuse_strangers();
+  if (!from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK"})) refuse_unconnected_tasks();
   if (!is_first_use()) {
     stranded_ = true;
     own_ = from_environment({"PMIX_RANK"}).value_or(0);
@@ -128,7 +129,7 @@ Ranks::Ranks(const std::string& job) {
   }
   mpi_ = std::make_unique<Communicators>();
   const std::vector<std::string> jobs = gather(MPI_COMM_WORLD, job);
-  if (jobs.size() == 1 && launched_count() > 1) refuse_strangers();
+  if (jobs.size() == 1 && launched_count() > 1) refuse_unconnected_tasks();
   MPI_Comm_split(MPI_COMM_WORLD, static_cast<int>(std::ranges::find(jobs, job) - jobs.begin()), 0,
                  &mpi_->job);
   MPI_Comm_rank(mpi_->job, &own_);

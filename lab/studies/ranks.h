@@ -1,4 +1,4 @@
-// The processes that mpirun or srun started together. Alone, or in a build without MPI, there is one.
+// The processes (ranks) that mpirun or srun started together. Without a launcher or MPI, there is one.
 #pragma once
 
 #include <functional>
@@ -8,11 +8,11 @@
 
 namespace acerlab::lab {
 
-/// Every rank must make the same calls in the same order, from the thread that made this.
+/// Every rank must make the same calls in the same order, from the thread that constructed this object.
 class Ranks {
  public:
-  /// Joins the ranks that were given the same `job`, such as a folder. An InputError if a launcher started
-  /// several that cannot reach each other.
+  /// Connects the ranks that pass the same `job`, such as a folder name. Throws InputError if a launcher
+  /// started several processes that cannot communicate.
   explicit Ranks(const std::string& job);
   Ranks(const Ranks&) = delete;
   Ranks& operator=(const Ranks&) = delete;
@@ -21,27 +21,27 @@ class Ranks {
   int own() const { return own_; }
   int count() const { return count_; }
   bool is_first() const { return own_ == 0; }
-  /// Whether a launcher started this process, alone or not.
+  /// Returns whether mpirun or srun started this process, even as the only one.
   static bool launched();
-  /// The launcher started several, but MPI has been used up by an earlier command. So the first works alone,
-  /// and the others have nothing to do.
+  /// Returns true if an earlier command of this launch has already used MPI, which can start only once. Rank
+  /// 0 then works alone, and the others have nothing to do.
   bool stranded() const { return stranded_; }
 
-  /// This one's place among some.
+  /// This process's index among the `count` processes that share a resource.
   struct Share {
     int own, count;
   };
-  /// Among the processes on this machine, of any job, that name the same resource.
+  /// Counts the processes on this machine, of any job, that name the same resource.
   Share share_of(const std::string& resource) const;
 
-  /// Waits for all the ranks, and gives the text of each.
+  /// Waits for all the ranks, and returns the text that each one passed.
   std::vector<std::string> exchange(const std::string& text) const;
-  /// Does `work`, and waits for all the ranks. If it throws on any, all throw the error of the first such.
+  /// Runs `work` and waits for all the ranks. If it throws on any, all throw the lowest such rank's error.
   void together(const std::function<void()>& work) const;
 
  private:
   struct Communicators;
-  std::unique_ptr<Communicators> mpi_;  // null when alone
+  std::unique_ptr<Communicators> mpi_;  // null if MPI is not in use
   bool stranded_ = false;
   int own_ = 0, count_ = 1;
 };

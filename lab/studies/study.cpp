@@ -1,3 +1,4 @@
+// study.h explains studies and variants. A grid lists values per setting, and expands to all combinations.
 #include "lab/studies/study.h"
 
 #include <fmt/format.h>
@@ -21,15 +22,14 @@ namespace {
 
 constexpr std::size_t kMostVariants = 10'000;
 constexpr std::size_t kLongestFolder = 200;
-constexpr std::size_t kFolderStem = 60;  // what is kept of a longer one
+constexpr std::size_t kFolderStem = 60;  // the prefix kept when a checksum is appended to a name
 
-/// A variant while it is put together.
 struct Draft {
-  std::vector<std::string> name;  ///< its parts
+  std::vector<std::string> name;  ///< the parts of the variant's name, one per grid axis
   Settings settings;
 };
 
-/// The top of the file, or a [[variant]].
+/// The top level of the study file, or one [[variant]] table.
 struct Section {
   Draft own;
   std::vector<TomlEntry> grid;
@@ -56,7 +56,6 @@ const toml::array& list_of(const TomlEntry& entry) {
   return *entry.node->as_array();
 }
 
-/// Takes a setting or a grid.
 void add(Section& section, const TomlEntry& entry) {
   if (canonical(entry.key) == "grid") {
     if (!entry.node->is_table()) refuse(entry, "a table, written [grid]");
@@ -81,7 +80,7 @@ Section read_variant(const toml::table& table, const std::filesystem::path& path
   return section;
 }
 
-/// Such as "truncation 5".
+/// Returns one part of a variant's name, such as "truncation 5".
 std::string name_of(const Setting& setting, const Value& value) {
   std::vector<std::string> items;
   for (const Value& item : value.items()) {
@@ -93,7 +92,7 @@ std::string name_of(const Setting& setting, const Value& value) {
   return fmt::format("{} {}", setting.name, fmt::join(items, ","));
 }
 
-/// Each draft with each value of one list of a grid.
+/// Returns the Cartesian product of the drafts with the values of one grid axis.
 std::vector<Draft> crossed(const std::vector<Draft>& drafts, const TomlEntry& axis, const Settings& given) {
   const Setting& setting = axis.setting();
   const std::string& name = setting.name;
@@ -113,7 +112,7 @@ std::vector<Draft> crossed(const std::vector<Draft>& drafts, const TomlEntry& ax
   return all;
 }
 
-/// The name in lower case, with a dash for each run of signs.
+/// Returns the name in lower case, with each run of spaces and punctuation replaced by a dash.
 std::string folder_of(const std::string& name) {
   std::string folder;
   for (const unsigned char letter : name) {
@@ -128,8 +127,7 @@ std::string folder_of(const std::string& name) {
   return folder;
 }
 
-/// Gives each variant a name and a short folder of its own. Neither depends on the variants after it, so a
-/// study can grow.
+/// Makes the variants' names and folders unique. Neither depends on later variants, so a study can grow.
 void tell_apart(std::vector<Variant>& variants) {
   std::set<std::string> names;
   std::set<std::string> folders;
@@ -144,8 +142,7 @@ void tell_apart(std::vector<Variant>& variants) {
   }
 }
 
-/// Gives each variant its config and its task. Variants on the simulator share a task if their settings for
-/// it are the same.
+/// Builds each variant's config and task. Simulator variants with equal task settings share one task.
 struct TaskLoader {
   void load(Variant& variant, Settings given, const std::optional<RunFolder>& begun) {
     const bool is_simulated = !environments || &kind_of(given) == &kDialogueTask;
@@ -182,7 +179,7 @@ struct TaskLoader {
   int probe_steps = 0;
 };
 
-/// All the settings of a draft. Those `given` beat its own, which beat those at the top of the file.
+/// Merges a draft's settings: `given` overrides the draft's own, which override the file's top level.
 Settings settings_of(const Draft& draft, const Section& top, Settings given) {
   for (const Settings* const weaker : {&draft.settings, &top.own.settings}) add_weaker(given, *weaker);
   if (const Settings hardware = only(given, hardware_options()); !hardware.empty()) {

@@ -1,4 +1,4 @@
-// A study file, expanded into its runs. docs/studies.md is the manual.
+// A study is a TOML file that lists runs to compare, each called a variant. docs/studies.md is the manual.
 #pragma once
 
 #include <filesystem>
@@ -12,28 +12,28 @@
 
 namespace acerlab::lab {
 
-/// Gives the environment that the setting `gymnasium` names.
+/// Returns the environment that the setting `gymnasium` names.
 using Environments = std::function<rl::HostEnvironment(const std::string& name)>;
 
 /// One combination of settings, with all its seeds.
 struct Variant {
   std::string name;
-  std::string folder;  ///< within the study's
+  std::string folder;  ///< relative to the study's folder
   Config config;
   std::shared_ptr<const Task> task;
 };
 
 struct Study {
-  /// The settings `given` beat the file's. Whatever is wrong in it is an InputError that names the line. A
-  /// variant that has been begun in `folder` keeps its domains as they were understood, and the defaults that
-  /// it began with.
+  /// Reads a study, with `given` overriding the file's settings. Throws InputError, naming the line, for a
+  /// bad file. A variant that was already started in `folder` keeps its stored tables and its original
+  /// defaults.
   static Study read(const std::filesystem::path& path, const Settings& given,
                     const Environments& environments = {}, const std::filesystem::path& folder = {});
 
   std::string title;
-  std::vector<double> test_error_rates;  ///< at which the report tests the final policies
+  std::vector<double> test_error_rates;  ///< the input error rates at which the report tests the policies
   std::vector<Variant> variants;
-  int probe_steps = 0;  ///< as in a Run, over all the variants
+  int probe_steps = 0;  ///< the random environment steps taken to choose default scales, over all variants
 };
 
 }  // namespace acerlab::lab

@@ -1,4 +1,4 @@
-// A study on disk: study.json, and an ordinary run folder for each variant.
+// A study (see study.h) on disk: study.json, and an ordinary run folder for each variant.
 #pragma once
 
 #include <filesystem>
@@ -9,11 +9,11 @@
 
 namespace acerlab::lab {
 
-/// Starts the study at `path`, or takes it up again there, perhaps with more variants or seeds. An
-/// InputError, before anything is written, if a variant was run there under other settings.
+/// Creates the study's folder, or reopens it and adds any new variants and seeds. Throws InputError, before
+/// anything is written, if a variant was run there with other settings.
 FolderLock set_up_study(const std::filesystem::path& path, const Study& study);
 
-/// The results of the variant's seeds that have finished.
+/// Returns the learning curves of the variant's finished seeds.
 std::vector<Curve> results_of(const std::filesystem::path& path, const Variant& variant);
 
 }  // namespace acerlab::lab

@@ -34,8 +34,7 @@ std::filesystem::path folder_for(const std::filesystem::path& file, const Settin
   return folder;
 }
 
-/// The ranks that see the same cores, or the same GPUs, share them out. A launcher may have given each its
-/// own.
+/// MPI ranks that see the same cores or GPUs divide them up. A launcher may already have given each its own.
 struct Shares {
   Shares(const Ranks& ranks, const Settings& given)
       : cores(ranks.share_of(fmt::to_string(fmt::join(own_cores(), ",")))) {
@@ -48,7 +47,7 @@ struct Shares {
   Ranks::Share cores, gpus{};
 };
 
-/// This rank's share, unless the settings say otherwise.
+/// Assigns this MPI rank's share of the threads and GPUs to `workers`, unless the settings override it.
 Hardware take_hardware(Workers& workers, const Settings& given, const Shares& shares,
                        const ExpectedTime& expected) {
   const Config asked = configure(only(given, hardware_options()));
@@ -99,7 +98,7 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
   const Shares shares(ranks, given);
   ranks.together([&] {
     study = Study::read(file, only(given, study_settings()), environments, folder);
-    // An environment of the host's has its own default for those.
+    // A Gymnasium task has its own defaults for the device and the number of threads.
     const Variant& first = study.variants.front();
     Settings asked = given;
     if (first.config.gymnasium)
@@ -108,7 +107,7 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
     try_learners(study);
     populations =
         populations_of(study, folder, number_or(given, "population", kLearnerCounts, kDefaultPopulation));
-    // Several ranks must all take the same kind of device, whatever their cores.
+    // Several ranks must all choose the same kind of device, so they ignore the CPU time estimate.
     hardware = take_hardware(workers, asked, shares,
                              ranks.count() == 1 ? expected_time(study, populations) : ExpectedTime());
     if (workers.gpus.empty()) populations = populations_of(study, folder, 1);

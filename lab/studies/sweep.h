@@ -1,4 +1,4 @@
-// Training a study, on one machine or on the ranks of an MPI job. docs/studies.md is the manual.
+// Trains a study (see study.h) on one machine or on the ranks of an MPI job. docs/studies.md is the manual.
 #pragma once
 
 #include <filesystem>
@@ -14,18 +14,16 @@ namespace acerlab::lab {
 struct Sweep {
   std::filesystem::path folder;
   Study study;
-  std::vector<std::vector<Curve>> curves;  ///< for each variant, those of its seeds
-  int trained = 0;                         ///< the seeds that this call trained, on all the ranks
-  double seconds_left = 0;                 ///< with `estimate`, how long the others will take
+  std::vector<std::vector<Curve>> curves;  ///< per variant, the learning curves of its finished seeds
+  int trained = 0;                         ///< the number of seeds that this call trained, on all ranks
+  double seconds_left = 0;                 ///< with the option `estimate`, the time the other seeds need
 };
 
-/// What `sweep` takes: `out`, `population`, `estimate`, `checkpoint-seconds`, the hardware, and settings that
-/// beat the file's.
 Options sweep_options();
 
-/// Trains what is not yet finished of the study in `file`. Of several ranks only the first gets the result,
-/// or the error: were another to fail first, mpirun would kill the first before it had spoken. Only with
-/// `environments` may the study, or the settings, name one as `gymnasium`.
+/// Trains the unfinished seeds of the study in `file`. Only rank 0 returns the result or throws, because if
+/// another rank failed first, mpirun would kill rank 0 before it printed the error. The setting `gymnasium`
+/// requires `environments`.
 std::optional<Sweep> sweep(const std::filesystem::path& file, const Settings& settings = {},
                            const Callbacks& callbacks = {}, const Environments& environments = {});
 

@@ -1,3 +1,4 @@
+// docs/glossary.md defines domain, slot, mask, env, and the flat and shared networks.
 #include "lab/tasks/dialogues.h"
 
 #include <fmt/format.h>
@@ -28,7 +29,7 @@ Config task_config(const Settings& given, const Settings& saved) {
   return configure(task);
 }
 
-/// Keeps a flat network's slots when it meets another edition of its table.
+/// Keeps the search slots that a flat network was trained with when it is given a new version of its table.
 void keep_search_slots(Config& config, const Config& before) {
   const std::string& table = config.domains.front();
   if (config.has_several_tables() || !assistant::is_table(table) || !config.columns.search_slots.empty())
@@ -42,8 +43,8 @@ void keep_search_slots(Config& config, const Config& before) {
     config.columns.search_slots = slots;
 }
 
-/// Whether the tables of `given` have the columns that a run's choices name.
-bool take_choices(const Settings& given, Settings saved) {
+/// Returns whether the tables in `given` can be loaded with the saved run's column settings.
+bool accepts_column_settings(const Settings& given, Settings saved) {
   saved["domain"] = given.at("domain");
   if (given.contains("encoding")) saved["encoding"] = given.at("encoding");
   const Config config = configure(only(saved, dialogue_options()));
@@ -69,7 +70,8 @@ sim::Settings in_env(sim::Settings settings, int env) {
   return settings;
 }
 
-/// A round has a dialogue for each domain, all in one environment. `random` brings a new table to each.
+/// Builds a simulator that cycles through rounds. A round has one dialogue per domain, all in the same env.
+/// The domain `random` uses a new table in each round.
 sim::Simulator simulator_of(const Config& config, const std::vector<sim::Domain>& domains) {
   constexpr std::size_t kTables = 120;
   const std::size_t envs = config.envs.size();
@@ -111,12 +113,12 @@ Settings table_defaults(const Settings& given) {
   if (std::ranges::none_of(plain.domains, assistant::is_table) ||
       migration::predates_table_defaults(plain.domain_rules) || plain.preset == "thesis")
     return {};
-  // A policy that has met only masks fails without them, and one that has never met them fails with them.
+  // Train on all envs: a policy trained only with action masks fails without them, and vice versa.
   Settings defaults{{"slot-cost", 1}, {"env", {1, 2, 3, 4, 5, 6}}};
   const auto is = [&](const char* name, const char* text) {
     return !given.contains(name) || canonical(given.at(name).text()) == text;
   };
-  // Widths that come without a kind of network are the flat one's.
+  // Hidden sizes that are given without `network` imply the flat network.
   const bool can_share = is("network", "shared") && is("belief", "per-slot") && is("payload-head", "slots") &&
                          (given.contains("network") || !given.contains("hidden"));
   if (!can_share || given.contains("preset")) return defaults;
@@ -125,15 +127,17 @@ Settings table_defaults(const Settings& given) {
 }
 
 Settings inherited_task(const Settings& given, Settings saved) {
-  // To ask for another environment is to ask for its error rate.
+  // A newly given env brings its own error rate, so drop the saved one.
   if (given.contains("env")) saved.erase("error-rate");
   if (!given.contains("domain")) return only(saved, dialogue_options());
   for (const char* const name : {"encoding", "keep-lines", "skip-lines"}) saved.erase(name);
-  if (is_shared(saved)) saved.erase("domain-rules");  // which were those of its own tables
+  if (is_shared(saved)) saved.erase("domain-rules");  // the saved rules applied to the run's own tables
   const Options choices = column_options();
   if (only(saved, choices).empty()) return only(saved, dialogue_options());
-  // A flat policy can only meet another edition of its table, but a shared one may meet any.
-  if (is_shared(saved) ? !take_choices(given, saved) : !assistant::is_table(given.at("domain").text())) {
+  // Keep the saved column settings only if they can apply to the new table. A flat network only runs on a new
+  // version of its own table, but a shared network runs on any.
+  if (is_shared(saved) ? !accepts_column_settings(given, saved)
+                       : !assistant::is_table(given.at("domain").text())) {
     for (const Option& choice : choices) saved.erase(choice.name);
   }
   return only(saved, dialogue_options());
@@ -171,7 +175,7 @@ std::vector<std::string> DialogueTask::assumptions() const {
 
 std::string DialogueTask::description() const {
   const rl::Spaces& spaces = simulator.spaces();
-  // With up to 64 payload slots the count can pass every integer type.
+  // Count in doubles, since 2^64 subsets of slots overflow every integer type.
   const double payloads = std::exp2(spaces.payload_slots.size());
   double actions = 0;
   for (const bool has_payload : spaces.has_payload) actions += has_payload ? payloads : 1;

@@ -12,7 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// config.toml names it, and must be UTF-8. The later domains of a list have folders, so no names clash.
+/// Returns the relative path of a run's copy of a file, as valid UTF-8 since config.toml stores it. Each
+/// domain after the first gets a subfolder, so that file names cannot clash.
 fs::path copy_of(const fs::path& domain_file, std::size_t place) {
   const fs::path folder = "domain";
   return (place == 0 ? folder : folder / std::to_string(place + 1)) / valid_utf8(domain_file.filename());

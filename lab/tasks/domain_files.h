@@ -1,4 +1,4 @@
-// A config's domains, and the copies of their files that a run keeps in its folder.
+// Loads a config's domains (the tables that dialogues are about), and manages a run's copies of their files.
 #pragma once
 
 #include <filesystem>
@@ -9,16 +9,15 @@
 
 namespace acerlab::lab {
 
-/// Returns how one of the config's domains is read. In a list of domains, the choices of columns are for its
-/// CSV files.
+/// Returns the reading options for a domain. In a mixed list, column settings apply only to the CSV files.
 assistant::ColumnChoices choices_for(const Config& config, const std::string& domain);
 sim::Domain load_domain(const Config& config, const std::string& domain);
 
-/// Returns the files of the config's domains, by the paths of their copies within a run's folder.
+/// Maps the relative path of each copy in a run's folder to the domain file that it is copied from.
 std::map<std::filesystem::path, std::filesystem::path> domain_inputs(const Config& config);
-/// Returns the config with the copies in `folder` in the places of its domains' files.
+/// Returns the config with its domain paths redirected to the copies in `folder`.
 Config with_domain_copies(Config config, const std::filesystem::path& folder);
-/// Writes each domain as it was understood beside its copy in `folder`.
+/// Stores each parsed domain next to its copy in `folder`, so that the run never parses it differently.
 void store_domains(const Config& config, const std::filesystem::path& folder);
 
 }  // namespace acerlab::lab

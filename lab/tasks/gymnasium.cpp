@@ -13,8 +13,9 @@
 namespace acerlab::lab {
 namespace {
 
-/// A step of a vector environment plays more segments, and learns from as many more. Past a few rows that is
-/// in larger batches, since hundreds of updates with no new data diverge.
+/// Scales the defaults for a vector environment, which collects `width` times the data per training step.
+/// Beyond kMostRounds, it enlarges the batches instead of adding updates, since many updates without new data
+/// diverge.
 void adapt_to_width(int width, const Config& config, const Settings& given, Settings& defaults) {
   if (width == 0 || !setting("dialogues-per-step").applies(config)) return;
   const int step = kernels::round_up(config.training.episodes_per_step, width);
@@ -58,8 +59,8 @@ rl::HostEnvironment configured(const rl::HostEnvironment& environment, const Con
 
 GymnasiumTask::Defaults GymnasiumTask::defaults(const rl::HostEnvironment& environment,
                                                 const Settings& given) {
-  // Every step waits for the host, which gains nothing from a GPU. Python would gain nothing from threads
-  // either. Test episodes may be long.
+  // The environment runs on the CPU, so a GPU gains nothing, and Python's GIL makes threads useless. Few test
+  // episodes are played because they may be long.
   Settings defaults{{"device", "cpu"}, {"threads", 1}, {"eval-dialogues", 10}};
   const Config plain = configure(only(given, options_named({"algo"})));
   if (rl::algorithm_named(plain.training.algorithm).has(rl::Feature::kTraces))

@@ -1,4 +1,5 @@
-// The task of an environment that steps on the host, such as one of Gymnasium's.
+// The task for an environment that runs on the CPU, such as a Gymnasium one. Training cuts its episodes into
+// segments of bounded length.
 #pragma once
 
 #include <string>
@@ -12,21 +13,18 @@ class GymnasiumTask : public Task {
  public:
   struct Defaults {
     Settings settings;
-    int probe_steps =
-        0;  ///< the random steps that it took to find the scales of the rewards and observations
+    int probe_steps = 0;  ///< the random steps taken to measure the scales of rewards and observations
   };
   /// Returns the defaults of a new run on the environment, for the settings that are not `given`.
   static Defaults defaults(const rl::HostEnvironment& environment, const Settings& given);
 
-  /// Applies the config's segments and scaling to the environment. Throws InputError if the config cannot
-  /// train on it.
+  /// Applies the config's segment length and observation scaling. Throws InputError if it cannot be trained.
   GymnasiumTask(const rl::HostEnvironment& environment, const Config& config);
 
   const TaskKind& kind() const override { return kGymnasiumTask; }
   const rl::Environment& environment() const override { return environment_; }
   const rl::Environment& reproducible_environment() const override { return noise_; }
   std::string name() const override;
-  /// Such as "CartPole-v1: 4 inputs, 2 actions; segments of up to 20 steps".
   std::string description() const override;
 
  private:
@@ -34,7 +32,7 @@ class GymnasiumTask : public Task {
   rl::HostEnvironment environment_, noise_;
 };
 
-/// Returns a line for the heading, or none if there were no such steps.
+/// Returns a log line on the random steps counted in `Defaults::probe_steps`, or none if `steps` is 0.
 std::vector<std::string> describe_probe(int steps);
 
 }  // namespace acerlab::lab

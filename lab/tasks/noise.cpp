@@ -21,7 +21,7 @@ class Noise : public rl::World {
   }
 
  private:
-  /// Returns a vector of a length near 1, in which every node is present.
+  /// Returns a random observation with a norm near 1, with the presence flag of each of rl::Nodes set.
   std::vector<float> observation() {
     const rl::Nodes& nodes = spaces_->nodes;
     std::vector<float> cells(spaces_->cells.size());

@@ -1,3 +1,4 @@
+// A cell is one entry of the observation vector.
 #include "lab/tasks/probe.h"
 
 #include <algorithm>
@@ -17,7 +18,7 @@ Tensor one(T value) {
   return Tensor::filled(Device::cpu(), {1}, value);
 }
 
-/// A row of a TimeStep's mask always allows something.
+/// Samples an action that the mask allows. A mask always allows at least one, so the loop ends.
 rl::Action random_action(std::span<const float> mask, std::size_t payload_slots, kernels::Random& random) {
   rl::Action action{};
   do action.summary = random.below(static_cast<int>(mask.size()));
@@ -72,8 +73,8 @@ void Probe::play_episodes(rl::Episodes& episodes, int first, kernels::Random& ra
   }
   episodes_ended_ += static_cast<int>(std::ranges::count(running, false));
   for (std::vector<float>& own : rewards) {
-    // A wide vector environment may use up the steps before any episode ends. Those are taken to go on as
-    // they began.
+    // A wide vector environment may use up the step budget before any episode ends. In that case, extrapolate
+    // each episode at its mean reward so far.
     if (episodes_ended_ == 0 && first == 0)
       own.resize(longest, std::reduce(own.begin(), own.end()) / static_cast<float>(own.size()));
     for (double total = 0; !own.empty(); own.pop_back())
@@ -97,17 +98,16 @@ double Probe::reward_scale() {
 }
 
 Probe::Scaling Probe::observation_scaling() {
-  // The first weights suit values that reach at least kSmall, and a vector of like cells that is no longer
-  // than kLong.
+  // The initial weights work well for inputs whose magnitude reaches at least kSmall, and for groups of
+  // similar cells whose norm is at most kLong.
   constexpr double kSmall = 0.25, kLong = 8;
-  constexpr double kLargestTrusted = 1
-                                     << 16;  // as the bound of a cell that was never seen to be other than 0
-  // Float32 leaves a range that is so much narrower than its values only a few dozen of them.
+  constexpr double kLargestTrusted = 1 << 16;  // the largest bound trusted for a cell only ever seen as 0
+  // A range this narrow relative to its magnitude contains only a few dozen float32 values.
   constexpr double kNarrowest = 0x1p-18;
   const std::vector<float>&lows = environment_.lows, &highs = environment_.highs;
   if (lows.empty()) return {};
   std::vector<float> shifts(lows.size()), scales(lows.size(), 1);
-  std::map<std::pair<float, float>, std::vector<std::size_t>> large;  // by their bounds
+  std::map<std::pair<float, float>, std::vector<std::size_t>> large;  // cells grouped by bounds
   for (std::size_t cell = 0; cell < lows.size(); ++cell) {
     const double low = lows[cell], high = highs[cell], reach = std::max(-low, high), half = (high - low) / 2;
     if (!std::isfinite(half) || reach == 0) continue;
@@ -115,7 +115,7 @@ Probe::Scaling Probe::observation_scaling() {
       throw InputError(
           "{} lies between {} and {}, which float32 can hardly tell apart; subtract {} with a wrapper",
           environment_.spaces().cells[cell], low, high, low);
-    if (4 * half < reach) {  // far from 0
+    if (4 * half < reach) {  // the range is far from 0, so centre it
       shifts[cell] = static_cast<float>(low + half);
       scales[cell] = static_cast<float>(half > 0 ? half : 1);
     } else if (reach < kSmall) {
@@ -125,7 +125,7 @@ Probe::Scaling Probe::observation_scaling() {
     }
   }
   for (const auto& [bounds, cells] : large) {
-    // Many cells with the same bounds are a picture or a board, and are judged together.
+    // Many cells with the same bounds are probably an image or a board, so they share one scale.
     constexpr std::size_t kFewestTogether = 4;
     const std::size_t together = cells.size() < kFewestTogether ? 1 : cells.size();
     const float reach = std::max(-bounds.first, bounds.second);
@@ -136,7 +136,7 @@ Probe::Scaling Probe::observation_scaling() {
       const auto own = std::span(cells).subspan(first, together);
       float seen = 0;
       for (const std::size_t cell : own) seen = std::max(seen, largest_cells_[cell]);
-      // Bounds are often far wider than any value, and then what was seen says more.
+      // Declared bounds are often far wider than any real value, and then the observed values are used.
       const bool is_tight = seen > 0 ? 2 * seen >= reach : reach <= kLargestTrusted;
       if (seen > 0 && (seen <= 1 || length * seen <= kLong)) continue;
       for (const std::size_t cell : own)

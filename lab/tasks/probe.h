@@ -1,4 +1,4 @@
-// Random play on an environment, which finds the scales of its rewards and observations before training.
+// Plays random actions in an environment before training, to measure the scale of rewards and observations.
 #pragma once
 
 #include <algorithm>
@@ -8,27 +8,25 @@
 
 namespace acerlab::lab {
 
-/// It plays when it is first asked for what the environment's bounds cannot tell.
+/// The probe plays lazily, only when a result cannot be derived from the environment's declared bounds.
 class Probe {
  public:
-  /// It takes 4,000 steps, or `most_steps` if that is fewer, rounded up to whole steps of a vector
-  /// environment. The environment must outlive this.
+  /// The probe takes min(4,000, `most_steps`) steps, rounded up to whole steps of a vector environment. The
+  /// environment must outlive it.
   Probe(const rl::HostEnvironment& environment, double discount, int most_steps)
       : environment_(environment), discount_(discount), most_steps_(std::min(most_steps, 4000)) {}
 
-  /// The power of two that brings the largest discounted return nearest to 4.
+  /// Returns the power of two that brings the largest discounted return closest to 4.
   double reward_scale();
 
-  /// As in rl::Spaces. Each is empty if it would change nothing, and has one entry if all cells have the
-  /// same.
+  /// An input is (raw - shift) / scale. A vector is empty if it has no effect, and has one entry if uniform.
   struct Scaling {
     std::vector<float> shifts, scales;
   };
-  /// Brings bounded observations to about [-1, 1], unless they are near that size already. Throws InputError
-  /// if float32 cannot tell a cell's values apart.
+  /// Returns a scaling that maps bounded observations to about [-1, 1], unless they are near that already.
+  /// Throws InputError if an input's range is too narrow for float32.
   Scaling observation_scaling();
 
-  /// The steps played so far.
   int steps() const { return steps_; }
 
  private:
@@ -40,7 +38,7 @@ class Probe {
   double discount_;
   int most_steps_, steps_ = 0, episodes_ended_ = 0;
   double largest_return_ = 0;
-  std::vector<float> largest_cells_;  // the size of each cell's value that was furthest from 0
+  std::vector<float> largest_cells_;  // the largest magnitude seen of each observation entry
 };
 
 }  // namespace acerlab::lab

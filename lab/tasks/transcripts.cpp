@@ -16,7 +16,7 @@ using OrderedTree = nlohmann::ordered_json;
 
 OrderedTree text_or_null(const std::string& text) { return text.empty() ? OrderedTree() : OrderedTree(text); }
 
-/// Empty if it is null or absent.
+/// Returns the utterance stored under `key`, or "" if it is null or absent.
 std::string act_in(const OrderedTree& exchange, const char* key) {
   if (!exchange.contains(key) || exchange[key].is_null()) return {};
   if (!exchange[key].is_string()) throw InputError("its {:?} must be an act in quotes", key);

@@ -1,4 +1,4 @@
-// Dialogues as JSON Lines, one a line: what `evaluate` writes, and what `pretrain` imitates.
+// Transcripts as JSON Lines, one dialogue per line. `evaluate` writes them, and pretraining imitates them.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +10,15 @@
 
 namespace acerlab::lab {
 
-/// Such as "turn_limit". Null for Failure::kNone.
+/// Returns a name such as "turn_limit", or null for Failure::kNone.
 const char* name_of(sim::Failure failure);
 
 class TranscriptFile {
  public:
-  /// An InputError if the file cannot be made, or holds something other than transcripts.
+  /// Throws InputError if the file cannot be created, or already holds something other than transcripts.
   explicit TranscriptFile(std::filesystem::path path);
 
-  /// `seed` is the policy's, and `users` that of the test users.
+  /// `seed` is the policy's training seed, and `users` is the seed of the simulated test users.
   void add(std::uint64_t seed, std::uint64_t users, int dialogue, const sim::Transcript& transcript);
   /// Throws std::runtime_error unless every line was written.
   void close();
@@ -28,7 +28,7 @@ class TranscriptFile {
   std::ofstream file_;
 };
 
-/// The turns of the file's dialogues that did not fail. An InputError, which names the line, if it is bad.
+/// Returns the turns of the dialogues that did not fail. Throws InputError, naming the line, for bad input.
 std::vector<rl::Example> read_examples(const sim::Model& model, const std::string& path);
 
 }  // namespace acerlab::lab
