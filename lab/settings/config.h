@@ -79,8 +79,8 @@ inline constexpr const char* kGeneralPolicy = "general";
 
 /// The upper bound keeps the last seed of a run within TOML's signed integers.
 inline constexpr Range kSeeds{0, 1e15};
-inline constexpr Range kLearnerCounts{1,
-                                      65535};  ///< CUDA's limit on the grid dimension that indexes learners
+/// Learners are indexed by a CUDA grid's y or z dimension, which is limited to 65535.
+inline constexpr Range kLearnerCounts{1, 65535};
 inline constexpr Range kTestEpisodes{1, 1e7};
 
 /// Applies the preset and then `given` to the algorithm's defaults. Throws InputError for a bad value, for
