@@ -4,25 +4,25 @@ target_link_libraries(acerlab_headers INTERFACE fmt::fmt)
 
 acerlab_layer(acerlab_kernels EXCLUDE "/no_runtime\\.cpp$"
   LIBRARIES acerlab_headers hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
-# Three x86 builds of each kernel (AVX-512, AVX2, plain), and only targets whose vectors have a fixed size. AVX-512
-# would take the sanitizers longest to compile, and runs the same source as AVX2.
+# Build each kernel for AVX-512, AVX2 and a portable fallback on x86, and only for fixed-size vectors elsewhere.
+# Sanitizer builds skip AVX-512, which is the slowest to compile and runs the same source as AVX2.
 set(targets "HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR")
 if(ACERLAB_SANITIZE STREQUAL "thread")
   set(targets "HWY_EMU128|HWY_SCALAR")
-  # Optimised, it shares no instrumented copy of an inline function with other files.
+  # -O2 inlines this file's calls, so it links to no other file's instrumented copy of an inline function.
   set_source_files_properties(cpu/threads.cpp PROPERTIES
     COMPILE_OPTIONS "-fno-sanitize=thread;-O2" COMPILE_DEFINITIONS ACERLAB_THREAD_SANITIZER)
 elseif(NOT ACERLAB_SANITIZE)
   string(PREPEND targets "HWY_AVX3|")
 endif()
 target_compile_definitions(acerlab_kernels PUBLIC "HWY_DISABLED_TARGETS=(~(${targets}))")
-set_target_properties(acerlab_kernels PROPERTIES UNITY_BUILD OFF)  # each file includes itself once a target
-# Its scalar loops go over a few nodes or actions, so the compiler's vector versions of them only add tests.
+set_target_properties(acerlab_kernels PROPERTIES UNITY_BUILD OFF)  # each file includes itself once per SIMD target
+# This file's scalar loops have only a few iterations, so auto-vectorising them only adds branches.
 set_source_files_properties(cpu/shared_network.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 if(ACERLAB_SANITIZE)
-  # -O1 takes two to three times as long to compile. The other layers do little, and stay unoptimised.
+  # -O1 takes two to three times as long to compile. The other libraries compute little, and stay unoptimised.
   target_compile_options(acerlab_kernels PRIVATE -Og)
-  # Checking each load by a call, not inline, saves the compiler more than it costs the tests.
+  # Out-of-line AddressSanitizer checks save more compile time than they add to the tests' run time.
   target_compile_options(acerlab_kernels PRIVATE
     $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
 endif()

@@ -1,4 +1,5 @@
-// The ops of the ACER update (docs/acer.md). None of them spells out the master actions.
+// The ops of the ACER update. docs/acer.md defines the notation, and docs/glossary.md the terms. Subscripts s
+// and p mark the summary action and its payload; no op builds a table of all their combinations.
 #pragma once
 
 #include "kernels/random.h"
@@ -9,7 +10,7 @@ namespace acerlab::kernels {
 enum class Trace : int { kRetrace, kImportance, kTreeBackup, kQLambda };
 enum class TrustRegion : int { kParameter, kState, kOff };
 
-/// The numbers in which the learners of a population may differ. The defaults are the thesis'.
+/// The hyperparameters that may differ between learners. The defaults are from Weisz's thesis (2017).
 struct AcerScalars {
   static constexpr const char* kTypeName = "acer scalars";
   float discount = 0.99F;  ///< γ
@@ -21,7 +22,7 @@ struct AcerScalars {
   float reward_scale = 0.05F;
 };
 
-/// What the current policy makes of a turn.
+/// The current policy's evaluation of one stored turn.
 struct Assessment {
   static constexpr const char* kTypeName = "assessment";
   float value;            ///< V = Σ π(a)·Q(a)
@@ -29,23 +30,23 @@ struct Assessment {
   float pi_taken;         ///< π(a_t)
   float ratio;            ///< ρ = π(a_t) / μ(a_t)
   float payload_mass;     ///< m, the probability of an action with a payload
-  float payload_entropy;  ///< of π_p alone
+  float payload_entropy;  ///< the entropy of π_p alone
   float payload_peak;     ///< the largest π_p
-  /// Σ π·logit. A logit's distance from it is log π + entropy, which the entropy's gradient needs.
+  /// Σ π·logit for each head. The entropy's gradient needs logit − mean_logit, which is log π + entropy.
   float mean_logit, payload_mean_logit;
 };
 
-/// The operations that each column of a row takes in a sum weighted by π.
+/// The FLOPs per column of a sum weighted by π.
 inline constexpr double kWeightedSumFlops = 2;
 
-/// The factorised heads: π = π_s·π_p and Q = Q_s + Q_p, reduced to what each turn needs.
+/// Computes each turn's Assessment from the factorised heads, where π = π_s·π_p and Q = Q_s + Q_p.
 struct AssessTurns {
   ACERLAB_OP("assess_turns")
   ActionSpace space;
   HeadViews<const float> heads;
   TurnViews<const float> batch;
-  Out<float> pi_summary;  ///< as `heads.policy`
-  Out<float> pi_payload;  ///< as `heads.payload_policy`: the probability of each payload, or of each slot
+  Out<float> pi_summary;  ///< π_s, shaped like `heads.policy`
+  Out<float> pi_payload;  ///< π_p per payload, or per slot for the `slots` head
   Out<Assessment> assessments;
 
   Work work(auto& meter) const {
@@ -55,14 +56,14 @@ struct AssessTurns {
   }
 };
 
-/// Retrace targets (Munos et al. 2016) and their relatives, for segments of unequal length.
+/// Computes Retrace targets (Munos et al. 2016), or those of another `trace`, for segments of any length.
 struct RetraceTargets {
   ACERLAB_OP("retrace")
   Trace trace;
   In<AcerScalars> scalars;
   In<Segment> segments;
-  In<int> order;  ///< the row of each turn; optional
-  // [learners, rows, 1] each
+  In<int> order;  ///< optional: maps a turn's index in `segments` to its row
+  // Each of these has the shape [learners, rows, 1].
   In<float> reward, acted, value, q_taken, pi_taken, ratio;
   Out<float> targets;
 
@@ -73,18 +74,18 @@ struct RetraceTargets {
   }
 };
 
-/// The channels of the cotangent that goes back through the network.
+/// The three losses whose gradients share one backward pass, each in its own channel of the tensors.
 enum AcerChannel : int {
-  kDescent,     ///< of critic_weight·E − entropy_weight·H − J
-  kObjective,   ///< of J, which gives g
-  kDivergence,  ///< of KL(average ‖ π), which gives k
+  kDescent,     ///< critic_weight·(squared error) − entropy_weight·(entropy) − J
+  kObjective,   ///< the policy objective J, whose gradient is g
+  kDivergence,  ///< KL(average policy ‖ π), whose gradient is k
   kAcerChannels,
 };
 
-/// The cotangents of the heads: the truncated policy gradient with its bias correction over every action,
-/// entropy and the critic's loss. The policy heads get all three channels if there are `average` heads.
-/// The critic's loss reaches only Q(a_t), so a Q head gets one cell a row; but the `slots` head, all of whose
-/// outputs make Q(a_t), gets a plain row.
+/// Computes the cotangents (loss gradients) at the network's heads, for the truncated policy gradient with
+/// bias correction, the entropy and the critic's loss. Policy heads get all three channels if `average` is
+/// given. The critic's loss reaches only Q(a_t), so a Q head gets one Cell per row. The exception is the
+/// `slots` head, which gets a dense row because all its outputs contribute to Q(a_t).
 struct AcerCotangents {
   ACERLAB_OP("acer_cotangents")
   ActionSpace space;
@@ -94,15 +95,15 @@ struct AcerCotangents {
   In<float> pi_summary, pi_payload;
   In<Assessment> assessments;
   In<float> targets;
-  HeadViews<float> cotangents;  ///< never `q`, and `payload_q` for the `slots` head only
+  HeadViews<float> cotangents;  ///< `q` is unused, and only the `slots` head uses `payload_q`
   Out<Cell> q_cells, payload_q_cells;
-  // Where payloads are sampled, these address the draws.
+  // These two seed the random draws when the bias correction samples payloads.
   In<std::uint64_t> seeds;
   In<int> batch_number;
 
   Work work(auto& meter) const {
     constexpr double kCorrection = 7;  // max(0, π − c·μ)·(Q − V) for an action, added to two sums
-    constexpr double kPerOutput = 10;  // the three channels of a logit, and its Q
+    constexpr double kPerOutput = 10;  // a logit's three channels, and the matching Q
     const double outputs = meter.elements(pi_summary) + meter.elements(pi_payload);
     const int payloads = space.samples > 0 ? space.samples : space.payloads();
     const double actions =
@@ -114,22 +115,22 @@ struct AcerCotangents {
   }
 };
 
-/// Up to this k·k, the trust region has no direction in which to step back.
+/// If k·k is at most this, the KL gradient k counts as zero and the trust region changes nothing.
 inline constexpr float kNoDirection = 1e-12F;
 
-/// The step back along k that keeps k·z within δ, in z = g − s·k (Wang et al. 2016, equation 12).
+/// Returns the least s ≥ 0 for which z = g − s·k satisfies k·z ≤ δ (Wang et al. 2016, equation 12).
 ACERLAB_HD inline float trust_scale(float k_dot_g, float k_dot_k, float delta) {
   const float scale = k_dot_k > kNoDirection ? (k_dot_g - delta) / k_dot_k : 0;
   return scale < 0 ? 0 : scale;
 }
 
-/// The trust region, one s a row, over the columns of both parts together: a turn's two sets of logits, or
-/// a learner's weights. Each part has the three channels, and the second may be absent or have fewer rows.
+/// Computes `trust_scale` per row, over the columns of `first` and `second` together: a turn's two sets of
+/// logits, or a learner's weights. Both have the three channels. `second` may be absent or have fewer rows.
 struct TrustScale {
   ACERLAB_OP("trust_scale")
   In<AcerScalars> scalars;
   Out<float> first, second;
-  bool project;       ///< whether to add s·k to the descent channel here; otherwise the parts are only read
+  bool project;       ///< whether to add s·k to the kDescent channel; otherwise the inputs are only read
   Out<float> scales;  ///< [learners, rows, 1]
 
   Work work(auto& meter) const {

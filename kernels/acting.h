@@ -1,4 +1,4 @@
-// Choosing actions, and keeping the score.
+// The ops that choose actions and total up episodes. kernels/turn.h explains actions, and μ.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace acerlab::kernels {
 
-/// ε falls in a line from `start` in the first episode to `end` in the last, and stays there.
+/// The ε-greedy schedule: ε falls linearly from `start` to `end` over `episodes`, and then stays at `end`.
 struct Exploration {
   static constexpr const char* kTypeName = "exploration";
   float start = 0.95F, end = 0;
@@ -20,11 +20,10 @@ struct Exploration {
   }
 };
 
-/// How an episode has gone so far. Floats, since they are averaged.
+/// The running totals of one episode. They are floats because they are averaged over episodes.
 struct Tally {
   static constexpr const char* kTypeName = "tally";
 
-  /// One turn later.
   ACERLAB_HD Tally after(Outcome outcome) const {
     const Status now = outcome.status > Status::kTruncated ? Status::kRunning : outcome.status;
     return {reward + outcome.reward, turns + 1, outcome.success ? 1.0F : 0.0F, now};
@@ -34,21 +33,21 @@ struct Tally {
   Status status;
 };
 
-/// With probability ε a uniform allowed summary action and a uniform payload. Otherwise the likeliest of
-/// each, or a sample from π if there is somewhere to keep π as μ. A row is an episode.
+/// Chooses an action for each episode (one per row). With probability ε it is a random allowed action.
+/// Otherwise it is the likeliest one or, if `mu_summary` is given, a sample from the policy.
 struct ChooseActions {
   ACERLAB_OP("choose_actions")
   ActionSpace space;
   HeadViews<const float> heads;
   In<float> mask;
-  // For training only:
+  // The next four fields are used only in training.
   In<Exploration> exploration;
   In<std::uint64_t> seeds;
   In<int> first;  ///< the number of the episode in row 0
   int turn;
   Out<Action> actions;
-  Out<Turn> turns;                    ///< for training only; all but the reward and the place
-  Out<float> mu_summary, mu_payload;  ///< for sampling only
+  Out<Turn> turns;                    ///< training only; `reward` and `place` are left for StoreTurn
+  Out<float> mu_summary, mu_payload;  ///< optional: the probabilities that were sampled from
 
   Work work(auto& meter) const {
     return {meter.elements(heads.policy) + meter.elements(heads.payload_policy),
@@ -62,9 +61,9 @@ struct TallyTurn {
   In<Outcome> outcomes;
   In<Tally> before;  ///< absent in the first turn
   Out<Tally> after;
-  Out<int> live;  ///< a learner's rows up to the last that still runs
+  Out<int> live;  ///< per learner: one past the last row whose episode is still running
 
-  /// Returns whether the episode goes on.
+  /// Updates one episode's totals, and returns whether it is still running.
   ACERLAB_HD bool tally(int learner, int row) const {
     Tally score = before ? before(learner, row) : Tally{0, 0, 0, Status::kRunning};
     if (score.status == Status::kRunning) score = score.after(outcomes(learner, row));
@@ -75,13 +74,13 @@ struct TallyTurn {
   Work work(auto& meter) const { return {0, meter.bytes(outcomes, before, after)}; }
 };
 
-/// Counts a batch of episodes that have been played.
+/// Adds a batch of finished episodes to each learner's counters.
 struct CountEpisodes {
   ACERLAB_OP("count_episodes")
 
-  In<Tally> tallies;         ///< [learners, episodes, 1]
-  Out<int> episodes;         ///< each learner's count
-  Out<std::uint64_t> steps;  ///< each learner's count of environment steps; optional
+  In<Tally> tallies;  ///< [learners, episodes, 1]
+  Out<int> episodes;
+  Out<std::uint64_t> steps;  ///< optional: environment steps
 
   ACERLAB_HD void count(int learner) const {
     episodes(learner) += tallies.rows;

@@ -8,27 +8,27 @@ namespace acerlab::kernels {
 struct AdamScalars {
   static constexpr const char* kTypeName = "adam scalars";
   float learning_rate = 0.001F;
-  float average_decay = 0.99F;  ///< β
-  int steady_steps = 0;         ///< after so many steps the rate falls as 1/t; with 0 it never does
+  float average_decay = 0.99F;  ///< the decay of the weights' moving average
+  int steady_steps = 0;         ///< after this many steps the learning rate decays as 1/t; 0 disables that
 };
 
-/// The state of one piece of the weights. Each piece keeps its own, so none waits for another.
+/// Adam's state for a block of kSize weights. Each block has its own copy, so blocks need no synchronisation.
 struct AdamPiece {
   static constexpr const char* kTypeName = "adam piece";
   static constexpr int kSize = 256;
-  float first_mass, second_mass;  ///< 1 − β₁ᵗ and 1 − β₂ᵗ: what the moments of a constant 1 have reached
-  float steps;                    ///< t, which stops at 2²⁴
-  int diverged;                   ///< 1 from the first step that made a weight or a moment infinite or NaN
+  float first_mass, second_mass;  ///< the bias corrections 1 − β₁ᵗ and 1 − β₂ᵗ
+  float steps;                    ///< the step count t, which saturates at 2²⁴
+  int diverged;                   ///< set to 1 once a weight or a moment has become infinite or NaN
 };
 
-/// One step down gradient + scale·correction. The vectors are [learners, 1, size].
+/// Takes one Adam step on gradient + scale·correction. Each vector is [learners, 1, size] (see view.h).
 struct AdamStep {
   ACERLAB_OP("adam")
   In<AdamScalars> scalars;
   In<float> gradient;
-  In<float> correction, scale;  ///< optional; the scale is one number a learner
+  In<float> correction, scale;  ///< optional; `scale` has one value per learner
   Out<float> weights, first_moment, second_moment;
-  Out<float> average;     ///< optional; it follows as many leading weights as it has
+  Out<float> average;     ///< optional: the moving average of the first `average.cols` weights
   Out<AdamPiece> pieces;  ///< [learners, pieces, 1]
 
   Work work(auto& meter) const {

@@ -1,18 +1,18 @@
-// What an update found, added up on the device until a snapshot reads it.
+// Training statistics, accumulated on the device until the host reads them. docs/acer.md defines them.
 #pragma once
 
 #include "kernels/acer.h"
 
 namespace acerlab::kernels {
 
-/// The columns of the sums. One that an algorithm has nothing for becomes NaN.
+/// The columns of AddDiagnostics::sums. A statistic that does not apply to the algorithm becomes NaN.
 enum DiagnosticSum : int {
   kUpdates,
-  kTrustSteps,  ///< the times that the trust region could have stepped back
-  kTrustBites,  ///< those that it did
-  // The rest are over the sampled updates.
+  kTrustSteps,  ///< how often the trust region was checked
+  kTrustBites,  ///< how often it changed the gradient
+  // The remaining columns cover only the sampled updates (see kSampleEvery).
   kSampledUpdates,
-  kSquaredNorms,  ///< of the direction that the optimiser was given
+  kSquaredNorms,  ///< of the gradient passed to the optimiser
   kSampledTurns,
   kSquaredErrors,
   kEntropies,
@@ -21,12 +21,12 @@ enum DiagnosticSum : int {
   kDiagnosticSums,
 };
 
-/// Each row of `sums` takes its share of the turns and of the weights, so none waits for another. All but
-/// `turns`, `gradient` and `sums` are optional.
+/// Adds one update's statistics to `sums`. Each row of `sums` covers its own share of the turns and weights,
+/// so no atomics are needed. All inputs but `turns` and `gradient` are optional.
 struct AddDiagnostics {
   ACERLAB_OP("diagnostics")
   static constexpr int kShares = 32;
-  static constexpr int kSampleEvery = 16;  ///< updates, from the first
+  static constexpr int kSampleEvery = 16;  ///< costly statistics are sampled every this many updates
 
   ActionSpace space;
   In<AcerScalars> scalars;
@@ -34,11 +34,11 @@ struct AddDiagnostics {
   In<float> mask;
   In<Turn> turns;
   In<float> q_taken, targets, ratio;      ///< [learners, rows, 1]
-  In<float> trust_scale;                  ///< one a learner, or one a turn
+  In<float> trust_scale;                  ///< one value per learner, or one per turn
   In<float> gradient, correction, scale;  ///< as in AdamStep
   Out<float> sums;                        ///< [learners, kShares, kDiagnosticSums]
 
-  /// A sampled update's, spread over all.
+  /// Returns the work of a sampled update, averaged over all updates.
   Work work(auto& meter) const {
     const double logits = meter.elements(heads.policy) + meter.elements(heads.payload_policy);
     const double bytes = meter.bytes(heads.policy, heads.payload_policy, average.policy,

@@ -1,11 +1,11 @@
-// What an agent and an environment pass each other.
+// The types that an agent and an environment exchange.
 #pragma once
 
 #include <cstdint>
 
 namespace acerlab::kernels {
 
-/// A master action. Bit i of the payload states the i-th payload slot; it is 0 where there is none.
+/// A discrete choice (`summary`) and, for choices that take one, a `payload`: a set of slots, one bit each.
 struct Action {
   static constexpr const char* kTypeName = "action";
   int summary;
@@ -15,19 +15,17 @@ struct Action {
 enum class Status : int {
   kRunning,
   kTerminal,   ///< the episode is over, and nothing follows
-  kTruncated,  ///< it was only cut short, so the value of the last observation still counts
-  // In training, the rows of a vector environment cannot wait for each other, and run on into the next
-  // episode.
-  kTerminalThenRestarts,  ///< as kTerminal. The next step restarts
+  kTruncated,  ///< the episode was cut short, so the last observation's value is bootstrapped
+  // In training, a vectorised environment restarts each finished episode without waiting for the others.
+  kTerminalThenRestarts,  ///< like kTerminal, and the next step starts a new episode
   kRestarted,             ///< this step ignored its action, and began a new episode
 };
 
-/// What the last action led to.
 struct Outcome {
   static constexpr const char* kTypeName = "outcome";
   float reward;
   Status status;
-  bool success;  ///< judged when the episode ends
+  bool success;  ///< meaningful only once the episode has ended
 };
 
 }  // namespace acerlab::kernels

@@ -1,5 +1,5 @@
-// The kernels behind engine/ops.h. An input repeats along its axes of size 1, and may have any strides unless
-// the op says otherwise. The output decides which rows are live.
+// The general tensor ops behind engine/ops.h. Inputs broadcast along axes of size 1, and may have any strides
+// unless the op says otherwise. The output's live rows (see view.h) decide which rows are computed.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace acerlab::kernels {
 
-/// Elements of any type, in the rows that are live in both views. Their strides count elements.
+/// Copies elements of any type, in the rows that are live in both views. Strides count elements, not bytes.
 struct Copy {
   ACERLAB_OP("copy")
   Out<std::byte> from, to;
@@ -32,7 +32,7 @@ struct Copy {
 };
 
 enum class Function : int {
-  // of one argument
+  // unary
   kIdentity,
   kNegate,
   kRelu,
@@ -41,7 +41,7 @@ enum class Function : int {
   kExp,
   kLog,
   kSqrt,
-  // of two
+  // binary
   kAdd,
   kSubtract,
   kMultiply,
@@ -54,7 +54,7 @@ enum class Function : int {
   kGreater,
   kGreaterOrEqual,
   kEqual,
-  // of three
+  // ternary
   kWhere,
 };
 
@@ -62,7 +62,7 @@ enum class Function : int {
 struct Map {
   ACERLAB_OP("map")
   struct Argument {
-    In<float> values;  ///< if absent, `number` stands for every element
+    In<float> values;  ///< if absent, the scalar `number` is broadcast instead
     float number;
   };
   Function function;
@@ -78,7 +78,6 @@ struct Map {
 
 enum class Reduction : int { kSum, kMax };
 
-/// Each row to one number.
 struct ReduceCols {
   ACERLAB_OP("reduce_cols")
   Reduction reduction;
@@ -88,18 +87,18 @@ struct ReduceCols {
   Work work(auto& meter) const { return {meter.elements(x), meter.bytes(x, out)}; }
 };
 
-/// The live rows of x to one row.
+/// Reduces the live rows of x to a single row.
 struct ReduceRows {
   ACERLAB_OP("reduce_rows")
   Reduction reduction;
   In<float> x;
   Out<float> out;
-  In<float> flags;  ///< optional, with one column: rows where it is 0 are left out
+  In<float> flags;  ///< optional, one per row: rows whose flag is 0 are skipped
 
   Work work(auto& meter) const { return {meter.elements(x), meter.bytes(x, flags, out)}; }
 };
 
-/// Columns are contiguous.
+/// Computes the log-softmax of each row. Columns must be contiguous.
 struct LogSoftmax {
   ACERLAB_OP("log_softmax")
   static constexpr float kMasked = -1e30F;
@@ -111,13 +110,13 @@ struct LogSoftmax {
   }
 };
 
-/// Column numbers, in either of two types.
+/// Column indices, given as either `narrow` or `wide` integers.
 struct Indices {
   static constexpr int kOutOfRange = -1;
   In<int> narrow;
   In<std::uint64_t> wide;
-  int count;  ///< in a row
-  int limit;  ///< each must be below it
+  int count;  ///< indices per row
+  int limit;  ///< valid indices are below this
 
   ACERLAB_HD int operator()(int channel, int learner, int row, int i) const {
     // A negative index wraps round to a huge one.
@@ -132,15 +131,15 @@ struct GatherCols {
   ACERLAB_OP("gather_cols")
   In<float> x;
   Indices indices;
-  Out<float> out;  ///< with contiguous columns, as in the two ops below
+  Out<float> out;  ///< must have contiguous columns, as must `out` of the next two ops
 
   Work work(auto& meter) const { return {0, meter.bytes(indices.narrow, indices.wide, out, out)}; }
 };
 
-/// The transpose of that: out[j] sums the x[i] whose index is j. An index out of range makes its row NaN.
+/// The transpose of GatherCols: out[j] sums every x[i] whose index is j. A bad index makes its row NaN.
 struct ScatterCols {
   ACERLAB_OP("scatter_cols")
-  In<float> x;  ///< if absent, ones
+  In<float> x;  ///< if absent, every x[i] is 1
   Indices indices;
   Out<float> out;
 

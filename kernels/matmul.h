@@ -1,15 +1,15 @@
-// The general matrix product.
+// The general batched matrix product. view.h explains channels, learners and live rows.
 #pragma once
 
 #include "kernels/view.h"
 
 namespace acerlab::kernels {
 
-/// out = op(a) · op(b) for each channel and learner, where op transposes if asked. Either operand may
-/// broadcast over channels and learners. Columns are contiguous, and rows do not overlap.
+/// Computes out = op(a) · op(b) for each channel and learner, where op optionally transposes. Either operand
+/// may broadcast over channels and learners. Columns must be contiguous, and rows must not overlap.
 ///
-/// Where a is transposed the sum runs over its live rows. cuBLAS cannot see those, so on CUDA the caller
-/// zeroes the dead rows of both operands first.
+/// If `a` is transposed, the sum runs over its live rows. cuBLAS cannot read that count, so on CUDA the
+/// caller must first zero the other rows of both operands.
 struct Matmul {
   ACERLAB_OP("matmul")
   In<float> a, b;

@@ -1,13 +1,12 @@
-// Kernels that do nothing but arithmetic, or nothing but move memory: the roofs of the roofline.
+// Microbenchmarks that measure a device's peak FLOP/s and memory bandwidth, for roofline analysis.
 #pragma once
 
 #include "kernels/view.h"
 
 namespace acerlab::kernels {
 
-/// Takes each of `values`, [1, 1, a multiple of kChains times the lanes of a vector], through `rounds` of x ←
-/// x·scale + shift in a register. A thread or a vector lane runs kChains of them side by side, which hides
-/// the latency.
+/// Applies x ← x·scale + shift to each value `rounds` times, in registers. Each thread or SIMD lane
+/// interleaves kChains values to hide latency. `values` is one row, a multiple of kChains × SIMD width long.
 struct PeakArithmetic {
   ACERLAB_OP("peak_arithmetic")
   static constexpr int kChains = 12;
@@ -16,14 +15,14 @@ struct PeakArithmetic {
   float scale, shift;
 };
 
-/// Sweeps `rounds` times over `values`, [1, 1, a multiple of kPiece], with the widest loads. Each sweep adds
-/// 1 to every value or, if there are `sums`, only reads.
+/// Sweeps `rounds` times over `values`, one row whose length is a multiple of kPiece, with the widest loads.
+/// Each sweep adds 1 to every value or, if `sums` is given, only reads.
 struct PeakBandwidth {
   ACERLAB_OP("peak_bandwidth")
   static constexpr int kPiece = 1024;
   Out<float> values;
   int rounds;
-  Out<float> sums;  ///< [1, 1, values / kPiece], which together come to the sum of all that was read
+  Out<float> sums;  ///< optional: values.cols / kPiece partial sums of everything that was read
 };
 
 }  // namespace acerlab::kernels

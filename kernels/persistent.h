@@ -1,6 +1,6 @@
-// Whole steps of training in one launch. A block is a learner: it plays an episode, makes its updates, and
-// goes on to the next, so it never waits for another learner. An environment adds its own side, and launches
-// both with kernels/cuda/persistent.cuh.
+// Runs whole training steps in one CUDA launch (docs/kernels.md, "The persistent kernel"). Each thread block
+// trains one learner (one seed's agent), alternating episodes and updates without waiting for other blocks.
+// An environment adds its own code and launches the kernel through kernels/cuda/persistent.cuh.
 #pragma once
 
 #include <optional>
@@ -11,16 +11,15 @@
 
 namespace acerlab::kernels {
 
-/// It does what the ops of a step would do, for ACER on the shared network with no trust region.
+/// Replaces all the ops of a training step, for ACER without a trust region on shared_network.h's network.
 struct PersistentTraining {
-  /// Those that learn. One more runs the environment. Two blocks of eight warps then leave each thread 128
-  /// registers.
+  /// The agent's threads; one more runs the environment. Two 8-warp blocks then get 128 registers per thread.
   static constexpr int kThreads = 224;
-  static constexpr int kLanes = 16;  ///< of each turn, so that a tile has kThreads / kLanes turns at most
+  static constexpr int kLanes = 16;  ///< threads per turn, so a tile has at most kThreads / kLanes turns
 
   /// The offsets of a block's arrays in its shared memory, in floats.
   struct Layout {
-    /// What a turn of a tile has to itself. Its record's header comes first.
+    /// The offsets within one turn's workspace, which starts with the header of the turn's replay record.
     struct OfTurn {
       int q_cell;
       int policy, q, pi_summary, d_policy;
@@ -29,25 +28,24 @@ struct PersistentTraining {
     };
 
     int gradient;  ///< the weights are at 0
-    int moments;   ///< or 0 if there is no room for them
+    int moments;   ///< Adam's moments, or 0 if they do not fit and stay in global memory
     int fixed, activations, episode, has_payload, diagnostics;
     int draws, segments, chosen;
-    int window, window_order,
-        window_turns;  ///< a circular window of Assessed, its table of places, and its size
+    int window, window_order, window_turns;  ///< a ring of Assessed, its index table, and its length
     int turns;
     OfTurn of_turn;
     int size;
   };
 
-  /// The numbers that a block keeps beside its arrays.
+  /// The scalars that a block keeps in shared memory.
   struct Fixed {
     std::uint64_t seed;
     AcerScalars scalars;
-    int batches;                    ///< replay's counter
-    int drawn, rows, payload_rows;  ///< of the batch
+    int batches;                    ///< the number of batches drawn so far
+    int drawn, rows, payload_rows;  ///< the current batch's sizes, as in DrawEpisodes
   };
 
-  /// What Retrace reads and writes of a turn.
+  /// Retrace's inputs and output for one turn.
   struct Assessed {
     Assessment assessment;
     float reward, acted, target;
@@ -56,23 +54,23 @@ struct PersistentTraining {
   struct Plan {
     cuda::TilePlan tile;
     Layout layout;
-    /// A launch of more steps would keep Ctrl-C, a snapshot or a display's watchdog waiting.
+    /// The most steps per launch. More would keep Ctrl-C, an evaluation or the display's watchdog waiting.
     int most_steps;
   };
-  /// Nothing if a learner does not fit in a block of this GPU, or if one step is too long for a launch.
+  /// Returns nullopt if a learner does not fit in a block on this GPU, or one step is too long for a launch.
   ACERLAB_CUDA_LINKAGE std::optional<Plan> plan(Stream stream) const;
 
   int learners() const { return scalars.learners; }
 
-  Rollout agent;  ///< without scores
+  Rollout agent;  ///< its `scores` are unused
   int steps, episodes_per_step, updates_per_step, batch_episodes;
   Trace trace;
   In<AcerScalars> scalars;
-  AdamStep adam;                    ///< without a gradient
-  Out<int> committed, batches;      ///< replay's counters. The first is also the agent's `first`
-  Out<std::uint64_t> turns_played;  ///< replay's count of environment steps
+  AdamStep adam;                    ///< its `gradient` is unused
+  Out<int> committed, batches;      ///< episodes stored (also `agent.first`) and batches drawn
+  Out<std::uint64_t> turns_played;  ///< environment steps
   Out<float> diagnostics;           ///< the `sums` of AddDiagnostics
-  int others = 0;                   ///< the learners that other streams train on the GPU at the same time
+  int others = 0;                   ///< the number of learners that other streams train on this GPU
 };
 
 }  // namespace acerlab::kernels

@@ -1,4 +1,4 @@
-// The hooks through which a profiler sees a thread's work. With none attached, a probe only tests a pointer.
+// The hooks through which a profiler observes a thread's work. Without one, a probe only tests a pointer.
 #pragma once
 
 #include <cstddef>
@@ -8,21 +8,21 @@
 
 namespace acerlab::kernels {
 
-/// What one launch of a CUDA kernel takes of the GPU.
+/// The GPU resources that one kernel launch uses.
 struct KernelUse {
-  int blocks = 0, threads = 0;   ///< the threads are a block's
-  int registers = 0;             ///< a thread's
-  std::size_t shared_bytes = 0;  ///< a block's, static and dynamic together
-  /// The share of a multiprocessor's threads that could be resident. A small grid reaches less.
+  int blocks = 0, threads = 0;   ///< `threads` is per block
+  int registers = 0;             ///< per thread
+  std::size_t shared_bytes = 0;  ///< per block, static and dynamic together
+  /// The theoretical occupancy, as a fraction of a multiprocessor's threads. A small grid achieves less.
   double occupancy = 0;
 
   bool operator==(const KernelUse&) const = default;
 };
 
-/// Is told of nested spans: phases, the ops within them, and parts of those.
+/// The interface of a profiler. It is notified of nested spans: phases, ops within phases, and parts of ops.
 class Observer {
  public:
-  /// Attaches an observer to this thread, or with null none, for a scope.
+  /// Attaches an observer to this thread for the length of a scope. A null observer disables profiling.
   class Scope {
    public:
     explicit Scope(Observer* observer) : before_(std::exchange(current_, observer)) {}
@@ -37,22 +37,22 @@ class Observer {
   static Observer* current() { return current_; }
 
   virtual ~Observer() = default;
-  /// `name` is a literal. Where the span is an op, `op` is its struct, which lasts until the span ends.
+  /// `name` must be a string literal. If the span is an op, `op` is its struct, valid until the span ends.
   virtual void begin(const char* name, const void* op) = 0;
   virtual void end() = 0;
-  /// The innermost span has queued a kernel.
+  /// Called when the innermost span has queued a CUDA kernel.
   virtual void launched(const KernelUse& /*use*/) {}
-  /// Whether to call `did` for each op. Counting waits for the device.
+  /// Returns whether `did` should be called for each op. Counting work synchronises with the device.
   virtual bool counts_work() const { return false; }
-  /// The innermost span, an op, has done this work: in the named part, or with a null name in all.
+  /// Reports the work of the current op: of its named part, or of the whole op if `part` is null.
   virtual void did(const char* /*part*/, Work /*work*/) {}
 
  private:
   static inline constinit thread_local Observer* current_ = nullptr;
 };
 
-/// Makes the rest of its scope a span. In a CPU kernel or a CUDA launcher it gives a part of the op a row of
-/// the profile; the op's `work` counts that part's work under the same name.
+/// Profiles the rest of its scope as a span. Inside an op, it gives that part of the op its own row in the
+/// profile; the op's `work` reports the part's work under the same name.
 class Probe {
  public:
   explicit Probe(const char* name, const void* op = nullptr) : observer_(Observer::current()) {
@@ -68,7 +68,6 @@ class Probe {
   Observer* observer_;
 };
 
-/// Calls `part` as a span.
 template <class Part>
 void probed(const char* name, const Part& part) {
   const Probe probe(name);

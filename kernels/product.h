@@ -1,4 +1,4 @@
-// The matrix product from which both devices build their layers.
+// Descriptions of the matrix products from which both the CPU and the GPU build network layers.
 #pragma once
 
 #include <cstdint>
@@ -19,15 +19,15 @@ struct Matrix {
   ACERLAB_HD Matrix<const T> read() const { return {data, row_stride, col_stride}; }
 };
 
-/// One learner's and one channel's share of a view whose columns are contiguous.
+/// Returns the [rows, cols] slice of a view for one learner and channel. Columns must be contiguous.
 template <class T>
 ACERLAB_HD Matrix<T> matrix(const View<T>& view, int learner, int channel = 0) {
   return {view.row(learner, 0, channel), view.row_stride, 1};
 }
 
-/// out [rows, cols] = start + a [rows, depth] · b [depth, cols], summed in the order of depth.
+/// out [rows, cols] = start + a [rows, depth] · b [depth, cols], summed in increasing order of depth.
 struct Product {
-  /// The product that gives some of the rows and columns.
+  /// Returns the product that computes `count` rows from `row` and `width` columns from `col` of the result.
   Product part(int row, int count, int col, int width) const {
     const auto at = [=](Matrix<const float> optional) {
       return optional ? optional.from(row, col) : optional;
@@ -38,18 +38,18 @@ struct Product {
   int rows, cols, depth;
   Matrix<const float> a, b;
   Matrix<float> out;
-  Matrix<const float> start;  ///< optional: a bias with no row stride, or `out` itself
+  Matrix<const float> start;  ///< optional: a bias with row stride 0, or `out` itself to accumulate
   bool relu = false;
-  Matrix<const float> gate;  ///< optional: `out` is zero where this is not positive, as ReLU's derivative is
+  Matrix<const float> gate;  ///< optional: `out` is zeroed where gate ≤ 0, for ReLU's backward pass
 };
 
-/// The rows of a sparse matrix, from one of them on.
+/// A sparse matrix. Row r has counts[r] non-zero entries, listed in row r of `cells`.
 struct SparseMatrix {
   Matrix<const Cell> cells;
   Matrix<const int> counts;
 };
 
-/// The same product, where `a` is sparse.
+/// A Product whose left operand is sparse.
 struct SparseProduct {
   int rows, cols;
   SparseMatrix a;

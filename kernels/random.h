@@ -1,4 +1,4 @@
-// Counter-based random numbers: a draw depends on its address, never on what ran before it.
+// Counter-based random numbers: a draw depends only on its seed and counters, never on what ran before it.
 #pragma once
 
 #include <cstdint>
@@ -12,25 +12,25 @@
 
 namespace acerlab::kernels {
 
-/// Keeps a seed's uses apart. The values are part of every seed's results, so append only.
+/// Gives each use of a seed its own stream. Append only: renumbering would change every seed's results.
 enum class Purpose : std::uint32_t {
   kWeights,
   kReplay,
   kExploration,
   kTraining,      ///< an environment's draws in training episodes
-  kEvaluation,    ///< and in test episodes
+  kEvaluation,    ///< an environment's draws in test episodes
   kBaseline,      ///< the choices of a policy that does not learn
   kTables,        ///< what an environment shuffles once, when it loads
-  kPayloads,      ///< those that stand for all in the bias correction
-  kRandomTables,  ///< the tables that an environment invents
+  kPayloads,      ///< the actions that ACER's bias correction samples
+  kRandomTables,  ///< the random databases that an environment generates
 };
 
-/// The Philox4x32-10 sequence (Salmon et al. 2011) at one address. Integer arithmetic and exact scalings
-/// only, so every device draws the same values.
+/// One Philox4x32-10 stream (Salmon et al. 2011). It uses only integer arithmetic and exact scalings, so
+/// every device draws the same values.
 class Random {
  public:
   Random() = default;
-  /// `item` numbers the episode, update or tensor, and `part` a turn or another share of it.
+  /// `item` is the index of the episode, update or tensor, and `part` a subdivision of it, such as a turn.
   ACERLAB_HD Random(std::uint64_t seed, Purpose purpose, std::uint32_t item, std::uint32_t part = 0)
       : counter_{{0, part, item, static_cast<std::uint32_t>(purpose)}},
         key_{{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)}} {}
@@ -53,10 +53,10 @@ class Random {
     return high << 32U | bits();
   }
 
-  /// In [0, 1).
+  /// Returns a value in [0, 1).
   ACERLAB_HD float uniform() { return static_cast<float>(bits() >> 8U) * 0x1p-24F; }
   ACERLAB_HD bool chance(float probability) { return uniform() < probability; }
-  /// In [0, count), with a bias below count / 2^32.
+  /// Returns an integer in [0, count), with a bias below count / 2^32.
   ACERLAB_HD int below(int count) {
     return static_cast<int>(std::uint64_t{bits()} * static_cast<std::uint64_t>(count) >> 32U);
   }

@@ -1,4 +1,5 @@
-// The ops of replay: storing turns, drawing episodes, and gathering them into a batch.
+// The replay buffer's ops: storing turns, drawing episodes, and gathering them into a batch. A slot holds one
+// episode (turn_memory.h). turn.h explains turns and payloads.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace acerlab::kernels {
 
-/// Appends a turn to the slot of each episode that was running. A row of the inputs is an episode.
+/// Appends a turn to the slot of each episode that was still running. The inputs have one row per episode.
 struct StoreTurn {
   ACERLAB_OP("store_turn")
   ActionSpace space;
@@ -18,7 +19,7 @@ struct StoreTurn {
   In<Tally> before;  ///< absent in the first turn
   TurnViews<const float> played;
   In<Outcome> outcomes;
-  TurnViews<const float> next;  ///< only the observation and the mask
+  TurnViews<const float> next;  ///< only the observation and the mask are read
   TurnMemory memory;
 
   Work work(auto& meter) const {
@@ -27,38 +28,38 @@ struct StoreTurn {
   }
 };
 
-/// An episode of a batch. The batch puts all turns that allow a payload first, so that the payload heads run
-/// on a leading block of rows; each kind of turn is counted by itself here.
+/// One episode of a batch. The batch puts all turns that allow a payload first, so that the payload heads run
+/// on a leading block of rows. Earlier episodes' turns with and without payloads are thus counted separately.
 struct Draw {
   static constexpr const char* kTypeName = "draw";
   int slot;
   int payload_rows_before, plain_rows_before;
 
-  /// The row of one of its turns, in a batch that has so many turns that allow a payload.
+  /// Returns the batch row of one of this episode's turns. `payload_rows` is the whole batch's count.
   ACERLAB_HD int row_of(const Turn& turn, int payload_rows) const {
     return turn.place >= 0 ? payload_rows_before + turn.place
                            : payload_rows + plain_rows_before + ~turn.place;
   }
 };
 
-/// Draws episodes uniformly without replacement, or all in order while there are too few, and lays them out.
+/// Draws episodes uniformly without replacement, or takes all if there are too few, and assigns their rows.
 struct DrawEpisodes {
   ACERLAB_OP("draw_episodes")
   In<std::uint64_t> seeds;
-  In<int> episodes;  ///< how many have ever been stored
-  Out<int> batches;  ///< how many have been drawn; it counts this one
+  In<int> episodes;  ///< the number of episodes ever stored
+  Out<int> batches;  ///< the number of batches drawn, which this op increments
   In<Stored> slots;
   Out<Draw> draws;
   Out<Segment> segments;
-  Out<int> drawn, rows, payload_rows;  ///< the live counts of the batch
+  Out<int> drawn, rows, payload_rows;  ///< the batch's episodes, turns, and turns that allow a payload
 
-  /// Floyd's algorithm. Draw i of `count` from `stored` takes this slot, or if an earlier draw has it,
-  /// slot stored − count + i, which none can have.
+  /// Returns the candidate slot for draw i of `count` from `stored`, by Floyd's sampling algorithm. If an
+  /// earlier draw has that slot, the caller takes slot stored − count + i, which is always free.
   ACERLAB_HD int candidate(int learner, int i, int count, int stored) const {
     if (count == stored) return i;
     return Random(seeds(learner), Purpose::kReplay, batches(learner), i).below(stored - count + i + 1);
   }
-  /// `before` sums the earlier draws.
+  /// Records draw i. `before` holds the total rows of the earlier draws.
   ACERLAB_HD void place(int learner, int i, int slot, Stored before) const {
     draws(learner, i) = {slot, before.payload_rows, before.rows - before.payload_rows};
     segments(learner, i) = {before.rows, before.rows + slots(learner, slot).rows};
@@ -83,7 +84,7 @@ struct GatherTurns {
   In<Segment> segments;
   In<int> payload_rows;
   TurnViews<float> batch;
-  Out<int> order;  ///< the row of each turn of the segments
+  Out<int> order;  ///< maps a turn's index in `segments` to its row in `batch`
 
   Work work(auto& meter) const { return {0, 2 * batch.bytes(meter) + meter.bytes(order)}; }
 };

@@ -1,5 +1,5 @@
-// The agent's side of whole episodes that are played in one launch: its policy, how it explores, and where
-// its turns go. An environment adds its own side, and launches both with kernels/cuda/rollout.cuh.
+// The agent's arguments for playing whole episodes in one CUDA launch: its policy, exploration and replay
+// buffer. An environment adds its own code and launches the kernel through kernels/cuda/rollout.cuh.
 #pragma once
 
 #include <algorithm>
@@ -12,47 +12,45 @@
 
 namespace acerlab::kernels {
 
-/// Where an environment writes what one episode's agent sees next.
+/// The buffers into which an environment writes the result of one step of one episode.
 struct StepBuffers {
-  Cell* cells;  ///< those that are not zero, with rising indices
+  Cell* cells;  ///< the observation's non-zero entries, in increasing order of index
   int* count;
   float* mask;
   Outcome* outcome;
 };
 
-/// Row r of learner l plays the episode numbered first[l] + r, as `network_forward`, `choose_actions`, a
-/// step, `store_turn` and `tally_turn` would turn after turn.
+/// Row r of learner l (see view.h) plays episode number first[l] + r. The result is that of running
+/// NetworkForward, ChooseActions, an environment step, StoreTurn and TallyTurn for each turn.
 struct Rollout {
   Topology net;       ///< with only the policy heads
-  In<float> weights;  ///< whose rows are aligned
+  In<float> weights;  ///< each row must be aligned to 16 bytes
   ActionSpace space;
   In<std::uint64_t> seeds;
   In<int> first;
   Purpose purpose;
   int horizon;
-  int max_cells;      ///< of an observation
+  int max_cells;      ///< the most non-zero entries in an observation
   Out<Tally> scores;  ///< [learners, episodes, 1]
-  Out<Action>
-      taken;  ///< optional: [horizon, learners, episodes, 1], of which only the turns played are written
-  // For training only. Acting is sampled if replay has room for μ.
+  Out<Action> taken;  ///< optional: [horizon, learners, episodes, 1]; unplayed turns are not written
+  // The next two fields are for training only. Actions are sampled if `memory` stores action probabilities.
   In<Exploration> exploration;
   TurnMemory memory;
-  // In place of `net`, if it has nodes.
+  // If `shared.nodes` is positive, this network is used instead of `net`.
   SharedTopology shared;
   bool acts_on_q = false;
 
-  /// The multiply-adds of a turn, but for those of the layers that read the observation.
+  /// Returns the multiply-adds per turn, excluding the layers that read the observation.
   double multiply_adds() const {
     double count = shared.multiply_adds(1, 0);
     for (int i = 0; i < net.dense_count(); ++i) count += net.dense(i).count();
     return count;
   }
 
-  /// What passes between the parts of a turn lies in shared memory. These are the offsets of its arrays, in
-  /// floats.
+  /// The offsets, in floats, of the shared-memory arrays that pass data between the stages of a turn.
   struct Layout {
-    int cells[2], mask[2];  ///< before and after the step, by the turn's parity
-    int hidden[2];          ///< by the layer's parity
+    int cells[2], mask[2];  ///< double-buffered: turn t reads [t % 2], and its step writes the other
+    int hidden[2];          ///< double-buffered: layer i writes [i % 2]
     int heads[2];
     int mu_summary, mu_payload;
     int size;
@@ -74,14 +72,14 @@ struct Rollout {
     at.mu_payload = take(memory.layout.mu_payload);
     return at;
   }
-  /// A shared network's activations follow those arrays.
+  /// Plans the activations of the `shared` network, which follow the Layout's arrays in shared memory.
   cuda::TilePlan tile_plan() const {
     return shared.nodes > 0 ? cuda::TilePlan(shared, 1, false) : cuda::TilePlan();
   }
 
-  /// The shared memory that the environment may have for itself and one episode's state.
+  /// The shared memory reserved for the environment and one episode's state.
   static constexpr std::size_t kWorldBytes = 12 << 10;
-  /// Whether the agent's arrays fit beside that, in the 48 KB that every card gives a block.
+  /// Returns whether the agent's arrays fit beside kWorldBytes in the 48 KB that every GPU gives a block.
   bool fits() const { return sizeof(float) * (layout().size + tile_plan().size) <= 32 << 10; }
 };
 

@@ -1,4 +1,6 @@
-// Turns of experience, as replay keeps them and an update reads them.
+// Turns (environment steps) as the replay buffer stores them and an update reads them. An action is a
+// discrete *summary* action plus, for some of those, a *payload*: a subset of the slots. The pair is a
+// *master* action (docs/glossary.md). μ is the behaviour policy, with factors μ_s and μ_p (docs/acer.md).
 #pragma once
 
 #include <cstdint>
@@ -9,30 +11,29 @@
 
 namespace acerlab::kernels {
 
-/// How a head spreads over payloads: an output a payload, or an independent one a slot.
+/// How the network parameterises payloads: one output per payload, or one independent output per slot.
 enum class PayloadHead : int { kJoint, kSlots };
 
-/// Up to this many slots the bias correction visits every payload. Past it, it samples some, and only the
-/// `slots` head is possible.
+/// ACER's bias correction sums over every payload for up to this many slots. With more slots it samples
+/// payloads, and only the `slots` head is supported.
 inline constexpr int kMaxExactSlots = 10;
 inline constexpr int kPayloadSamples = 32;
 inline constexpr int kMaxPayloadSlots = 63;
 
-/// The payloads that a master action may carry.
 struct PayloadSpace {
   int slots = 0;
   PayloadHead head = PayloadHead::kJoint;
-  bool master = false;  ///< whether there are payload heads; with no slots, a joint one has a single output
-  /// How many payloads the bias correction samples, up to kPayloadSamples; or 0 to visit all.
+  bool master = false;  ///< whether there are payload heads; with no slots, a joint head has one output
+  /// The number of payloads that the bias correction samples, up to kPayloadSamples, or 0 to sum over all.
   int samples = slots > kMaxExactSlots ? kPayloadSamples : 0;
-  /// Whether exploration chooses evenly among master actions. Otherwise it does among summary actions.
+  /// Whether exploration is uniform over master actions rather than over summary actions.
   bool explores_payloads = false;
 
-  /// Only where all are visited.
+  /// Valid only for up to kMaxExactSlots slots.
   ACERLAB_HD int payloads() const { return 1 << slots; }
   ACERLAB_HD std::uint64_t all_slots() const { return (std::uint64_t{1} << slots) - 1; }
-  /// How many of exploration's choices an action with a payload counts for, and what share of one each
-  /// payload has.
+  /// In exploration, a summary action without a payload has weight 1. These two functions return the weight
+  /// of one that takes a payload, and the weight of each of its payloads.
   ACERLAB_HD float payload_choices() const {
     return explores_payloads ? static_cast<float>(all_slots() + 1) : 1;
   }
@@ -40,20 +41,19 @@ struct PayloadSpace {
     return explores_payloads ? 1 : 1 / static_cast<float>(all_slots() + 1);
   }
   ACERLAB_HD int head_width() const { return head == PayloadHead::kJoint ? payloads() : slots; }
-  /// A stored μ_p has a probability for each payload or, where they are sampled, for each slot.
+  /// A stored μ_p has one probability per payload or, if the bias correction samples payloads, one per slot.
   ACERLAB_HD int mu_width() const { return samples > 0 ? slots : payloads(); }
 };
 
-/// What a learner can do. A master action is a summary action, with a payload if that takes one.
 struct ActionSpace : PayloadSpace {
-  In<float> has_payload;  ///< [summary actions]: 1 or 0
+  In<float> has_payload;  ///< per summary action: 1 if it takes a payload, else 0
 
   ACERLAB_HD int summaries() const { return has_payload.cols; }
   ACERLAB_HD bool takes_payload(int summary) const { return has_payload.data[summary] > 0; }
 };
 
-/// The outputs of the network, or their cotangents. The payload heads are absent without master actions,
-/// and are live only in the leading rows whose mask allows an action with a payload.
+/// The network's outputs, or the loss gradients at them. The payload heads are absent without master actions,
+/// and cover only the leading rows of a batch, whose masks allow an action with a payload.
 template <class T>
 struct HeadViews {
   View<T> policy, q, payload_policy, payload_q;
@@ -67,23 +67,21 @@ struct HeadViews {
 
 inline constexpr float kActedLast = 2;
 
-/// One decision. The behaviour was μ = ε·uniform + (1 − ε)·μ_s·μ_p, and when acting is greedy, μ_s and μ_p
-/// are one-hot on the greedy action.
+/// One decision, sampled from μ = ε·uniform + (1 − ε)·μ_s·μ_p. With greedy acting, μ_s and μ_p are one-hot.
 struct Turn {
   static constexpr const char* kTypeName = "turn";
   std::uint64_t payload, greedy_payload;
   int summary, greedy_summary;
   float epsilon;
   float reward;
-  /// 1, or 0 in the extra row that ends a truncated segment or episode, whose value is all that counts. It is
-  /// kActedLast where such a row follows a terminal turn, and even its value does not count.
+  /// 1 for a normal turn. 0 for an extra row after a truncation, which only supplies a value to bootstrap
+  /// from. kActedLast for a terminal turn that is followed by such a row, whose value must then be ignored.
   float acted;
-  /// Its number among the turns of its episode that allow a payload, or the complement of its number among
-  /// those that do not.
+  /// The turn's index among its episode's turns that allow a payload, or else ~(its index among the others).
   int place;
 };
 
-/// A row a turn. The views are all read-only if Float is const.
+/// A batch with one row per turn. The views are all read-only if Float is const.
 template <class Float>
 struct TurnViews {
   template <class T>

@@ -1,5 +1,5 @@
-// How replay stores turns. A turn is a record of variable length, since most observations have far fewer
-// cells than the fullest one, and the records of an episode lie end to end.
+// The replay buffer's storage format. Each turn (see turn.h) is a variable-length record, since most
+// observations have far fewer non-zero entries than the maximum. An episode's records are contiguous.
 #pragma once
 
 #include <cstddef>
@@ -14,13 +14,13 @@ struct alignas(Cell) Word {
   std::byte bytes[sizeof(Cell)];
 };
 
-/// A record has a header of fixed size, and then the observation's cells. The header holds the Turn, the
-/// number of cells, the mask, μ_s and μ_p.
+/// A record is a fixed-size header followed by the observation's Cells. The header holds the Turn, the number
+/// of Cells, the action mask, and the behaviour probabilities μ_s and μ_p.
 struct RecordLayout {
-  /// In words.
+  /// Returns the header's size in Words.
   ACERLAB_HD int header() const { return kTurnWords + ceil_div(1 + summaries + mu_summary + mu_payload, 2); }
 
-  /// The record as a one-row view. The views are read-only if Float is const.
+  /// Returns the record as one-row views, which are read-only if Float is const.
   template <class Float>
   ACERLAB_HD TurnViews<Float> views(Word* record) const {
     using Views = TurnViews<Float>;
@@ -36,43 +36,42 @@ struct RecordLayout {
 
   static constexpr int kTurnWords = sizeof(Turn) / sizeof(Word);
   int summaries = 0;
-  int mu_summary = 0, mu_payload = 0;  ///< their widths, which are 0 where they are not stored
+  int mu_summary = 0, mu_payload = 0;  ///< the lengths of μ_s and μ_p, or 0 if they are not stored
   int max_cells = 0;
 };
 
-/// What a slot of replay holds: one episode.
+/// Describes the episode that one slot of the replay buffer holds.
 struct Stored {
   static constexpr const char* kTypeName = "stored";
   int rows;
-  int payload_rows;  ///< those whose mask allows an action with a payload
-  int begin, end;    ///< of its records in their ring, in words
+  int payload_rows;  ///< the rows whose mask allows an action with a payload
+  int begin, end;    ///< the range of its records in their ring buffer, in Words
 
-  /// Counts one more turn, and returns its `place`.
+  /// Counts one more turn, and returns its Turn::place.
   ACERLAB_HD int append(bool allows_payload) {
     const int plain_rows = rows++ - payload_rows;
     return allows_payload ? payload_rows++ : ~plain_rows;
   }
 };
 
-/// Episode n takes slot n modulo the slots, and slot s keeps its records in ring s modulo the rings. Episodes
-/// that are played side by side are in different rings, so writing needs no atomics. An episode follows the
-/// previous one of its ring, or starts again at the front if the longest episode would not fit there. The
-/// owner must see to it that this overwrites nothing that is still in use.
+/// Episode n takes slot n % slots, and slot s keeps its records in ring buffer s % rings. Episodes that are
+/// played concurrently use different rings, so writing needs no atomics. An episode follows the previous one
+/// in its ring, or wraps to the front if the longest possible episode would not fit. The owner must size the
+/// rings so that this overwrites nothing still in use.
 struct TurnMemory {
   ACERLAB_HD explicit operator bool() const { return static_cast<bool>(rings); }
-  /// The most turns in an episode, with the extra one that a truncated episode bootstraps from.
+  /// Returns the most rows in an episode, including the extra one that a truncated episode bootstraps from.
   ACERLAB_HD int slot_rows() const { return offsets.cols; }
   ACERLAB_HD int longest_episode() const { return slot_rows() * (layout.header() + layout.max_cells); }
 
   ACERLAB_HD int previous_in_ring(int slot) const {
     return slot - rings.rows + (slot < rings.rows ? slots.rows : 0);
   }
-  /// An empty episode after one that ends at `end`.
+  /// Returns an empty episode placed after one that ends at `end`.
   ACERLAB_HD Stored start_after(int end) const {
     const int begin = end <= rings.cols - longest_episode() ? end : 0;
     return {0, 0, begin, begin};
   }
-  /// An empty episode for the slot.
   ACERLAB_HD Stored start(int learner, int slot) const {
     return start_after(rings.rows == slots.rows ? 0 : slots(learner, previous_in_ring(slot)).end);
   }
@@ -83,9 +82,9 @@ struct TurnMemory {
   }
 
   RecordLayout layout;
-  Out<Word> rings;    ///< [learners, rings, words]. The number of rings divides that of the slots
-  Out<Stored> slots;  ///< [learners, slots, 1]. They start as zeros, unless each has a ring to itself
-  Out<int> offsets;   ///< [learners, slots, slot_rows]: of each turn's record from its episode's `begin`
+  Out<Word> rings;    ///< [learners, rings, words]; the number of rings divides the number of slots
+  Out<Stored> slots;  ///< [learners, slots, 1]; must start zeroed unless each has its own ring
+  Out<int> offsets;   ///< [learners, slots, slot_rows]: each record's offset from Stored::begin
 };
 
 }  // namespace acerlab::kernels

@@ -9,7 +9,7 @@
 
 ACERLAB_LANES_BEGIN
 
-/// No store can reach a copy of the op, so its strides stay in registers.
+/// Takes the op by value: stores cannot alias a local copy, so the compiler keeps its strides in registers.
 HWY_FLATTEN void assess_a_copy(const AssessTurns op) { assess_turns(op); }
 
 ACERLAB_LANES_END

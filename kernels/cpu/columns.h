@@ -1,4 +1,4 @@
-// The first layer's gradient on the CPU. It visits only the inputs that the rows use, and each of those once.
+// The sparse first layer's weight gradient on the CPU. It visits only the inputs in use, once each.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace acerlab::kernels::cpu {
 
-/// Up to kMaskRows sparse rows, turned to have a row for each column.
+/// The transpose of up to kMaskRows sparse rows: for each column, its values and a bit mask of non-zero rows.
 class Columns {
  public:
   Columns(int cols, Scratch& scratch)
@@ -17,9 +17,9 @@ class Columns {
         masks_(scratch.take<std::uint64_t>(cols)),
         values_(scratch.matrix(cols, kStride)) {}
 
-  /// Row i is row `picked[i]` of x.
+  /// Loads `rows` rows, of which row i is row `picked[i]` of x.
   void take(int rows, SparseMatrix x, const int* picked) {
-    std::uint64_t* const masks = masks_;  // these copies stay in registers
+    std::uint64_t* const masks = masks_;  // local copies stay in registers
     const Matrix<float> values = values_;
     std::fill_n(masks, cols_, 0);
     for (int row = 0; row < rows; ++row) {
@@ -45,7 +45,7 @@ class Columns {
   }
 
  private:
-  static constexpr int kStride = kMaskRows + Layer::kAlignment;  // so that the columns spread over the cache
+  static constexpr int kStride = kMaskRows + Layer::kAlignment;  // padded against cache-set conflicts
   int cols_, count_ = 0;
   int* used_;
   std::uint64_t* masks_;

@@ -9,7 +9,7 @@
 
 ACERLAB_LANES_BEGIN
 
-/// No store can reach a copy of the op, so its strides stay in registers.
+/// Takes the op by value: stores cannot alias a local copy, so the compiler keeps its strides in registers.
 template <class Payloads>
 HWY_NOINLINE HWY_FLATTEN void cotangents_of_a_copy(const AcerCotangents op) {
   alignas(64) std::array<float, 3 << kMaxExactSlots> workspace;  // NOLINT(*-member-init): written before read

@@ -6,8 +6,8 @@
 
 namespace acerlab::kernels::cpu {
 
-/// While it lives, this thread takes denormal floats for zero. Adam's moments and unlikely actions' odds
-/// decay into that range, where an x86 operation can take a hundred cycles.
+/// Flushes denormal floats to zero on this thread for the length of a scope. Adam's moments and the odds of
+/// unlikely actions decay into that range, where an x86 operation can take a hundred cycles.
 class FlushDenormals {
  public:
   FlushDenormals() { set_mode(saved_ | kFlush); }

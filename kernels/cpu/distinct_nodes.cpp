@@ -15,7 +15,7 @@ namespace {
 
 std::size_t buckets_for(std::int64_t nodes) { return std::bit_ceil(static_cast<std::size_t>(2 * nodes + 2)); }
 
-/// The value of the layer's first or second input.
+/// Returns the value of a node's first (`which` = 0) or second (1) input.
 float input_of(const CellRun& run, int which) {
   for (int i = 0; i < std::min(run.count, which + 1); ++i) {
     if (run.cells[i].index == run.first_index + which) return run.cells[i].value;
@@ -42,8 +42,8 @@ DistinctNodes::DistinctNodes(const NodeShape& shape, int rows, Scratch& scratch)
   buckets_ = scratch.take<int>(static_cast<std::int64_t>(buckets_for(nodes)));
 }
 
-// A node's hash is the sum of its values' bits, each times a random factor. A product keeps the more of its
-// 64 bits the lower the bit in which two values differ, so the bytes are reversed to put the exponent there.
+// A node's hash is Σ (value's bits × a random factor). Multiplication carries a difference only to higher
+// bits, so the bytes are reversed to put the exponent lowest. distinct_nodes.h explains nodes and kinds.
 void DistinctNodes::sum_hashes(int rows, SparseMatrix x) const {
   const NodeShape shape = shape_;
   std::uint64_t *const factors = factors_, *sums = sums_;
@@ -57,8 +57,7 @@ void DistinctNodes::sum_hashes(int rows, SparseMatrix x) const {
       factors[index] = state | 1U, nodes[index] = node;
   }
 
-  // One loop takes all the nodes of a row, from the last. A loop for each would mispredict its end nearly
-  // every time.
+  // One loop covers all the nodes of a row, backwards. A loop per node would mispredict nearly every exit.
   std::fill_n(begins, std::int64_t{rows} * (shape.nodes + 1), -1);
   for (int row = 0; row < rows; ++row, sums += shape.nodes + 1, begins += shape.nodes + 1) {
     const Cell* const cells = x.cells.at(row);
@@ -99,7 +98,7 @@ void DistinctNodes::find(int rows, SparseMatrix x) const {
         known_[kind] = {hash, {input_of(run, 0), input_of(run, 1)}, -1};
       }
       Kind& known = known_[kind_of_item[items] = kind];
-      // This is arithmetic, since a branch would often be mispredicted.
+      // This uses arithmetic because a branch would often be mispredicted.
       const int is_new = known.latest_item < first_item ? 1 : 0;
       item_of_node[row * nodes + node] = known.latest_item = std::max(known.latest_item, is_new * items);
       items += is_new;

@@ -1,6 +1,6 @@
-// Which nodes of a batch have the same cells. Most repeat another, since nobody has spoken of most slots. The
-// CPU's shared network computes h once for each *kind* of node, and u once for each *item*, which is a kind
-// in a row.
+// Finds the nodes (see shared_network.h) of a batch that have identical inputs, as most do because a dialogue
+// mentions few slots. A *kind* is a distinct node input, and an *item* is a distinct (row, kind) pair. The
+// CPU computes the activation h once per kind and u once per item.
 #pragma once
 
 #include <span>
@@ -10,29 +10,28 @@
 
 namespace acerlab::kernels::cpu {
 
-/// Consecutive cells of an observation, which are the sparse input of one layer.
+/// A range of an observation's non-zero entries, which forms the sparse input of one layer.
 struct CellRun {
   const Cell* cells;
   int count;
   int first_index;  ///< the index that the layer's first input has in the observation
 };
 
-/// A view of one learner's tables. Kinds and items are numbered in the order in which they first come.
+/// Non-owning tables for one learner's batch. Kinds and items are numbered in order of first appearance.
 class DistinctNodes {
  public:
   DistinctNodes(const NodeShape& shape, int rows, Scratch& scratch);
 
-  /// Nodes are of one kind if their 64-bit hashes are equal. Among a thousand kinds, that confuses two once
-  /// in 10¹³ batches.
+  /// Fills the tables. Nodes are compared by 64-bit hash: with 1,000 kinds, one batch in 10¹³ collides.
   void find(int rows, SparseMatrix x) const;
 
   std::span<const CellRun> kinds() const { return {runs_, runs_ + *kinds_}; }
 
-  CellRun* global;              ///< [rows]
-  int* first_items;             ///< [rows + 1]
+  CellRun* global;              ///< [rows]: the inputs that belong to no node
+  int* first_items;             ///< [rows + 1]: where each row's items begin
   int* kind_of_item;            ///< [items]
   int* item_of_node;            ///< [rows, nodes]
-  std::array<float*, 2> flags;  ///< [items]: the first and the second cell
+  std::array<float*, 2> flags;  ///< [items]: the node's first and second input
 
  private:
   struct Kind;
@@ -41,10 +40,10 @@ class DistinctNodes {
 
   NodeShape shape_;
   int* kinds_;
-  std::uint64_t* factors_;  // by a cell's index, as is the next
+  std::uint64_t* factors_;  // hash factors; this and the next array are indexed by input
   unsigned* node_of_cell_;
-  // Both are [rows, nodes + 1]: where a node's cells begin, or -1 if it has none, and the sum of the hashes
-  // from there on. The last column is the row's end.
+  // Both are [rows, nodes + 1]: where a node's entries begin (−1 if it has none), and the sum of the hashes
+  // from there to the end of the row. The last column marks the row's end.
   int* begins_;
   std::uint64_t* sums_;
   CellRun* runs_;  // by kind

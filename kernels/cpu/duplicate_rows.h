@@ -1,5 +1,5 @@
-// The rows of a batch that are the same. A network need take each such kind only once: without recognition
-// errors, over a third of a batch's beliefs repeat an earlier one.
+// Finds the identical rows of a batch, so that the network computes each distinct row (a *kind*) only once.
+// In dialogues without speech recognition errors, over a third of the observations are duplicates.
 #pragma once
 
 #include <algorithm>
@@ -10,10 +10,10 @@
 
 namespace acerlab::kernels::cpu {
 
-/// A view of one learner's tables. Kinds are numbered in the order in which they first come.
+/// Non-owning tables for one batch. Kinds are numbered in order of first appearance.
 class DuplicateRows {
  public:
-  /// The ints that a batch with room for so many rows needs.
+  /// Returns the number of ints that the tables need for up to `capacity` rows.
   static int size(int capacity) { return 1 + 3 * capacity + buckets(capacity); }
   DuplicateRows(int* tables, int capacity)
       : count_(tables),
@@ -40,21 +40,20 @@ class DuplicateRows {
     }
   }
 
-  /// Takes every row for a kind of its own.
+  /// Fills the tables as if all rows were distinct.
   void assume_none(int rows) const {
     *count_ = rows;
     for (int row = 0; row < rows; ++row) first_[row] = kind_[row] = row, next_[row] = rows;
   }
 
-  /// How many kinds the first rows hold.
+  /// Returns the number of kinds among the first `rows` rows.
   int kinds_in(int rows) const {
     return static_cast<int>(std::lower_bound(first_, first_ + *count_, rows) - first_);
   }
-  /// The kind of each row.
   const int* kinds() const { return kind_; }
-  /// The first row of each kind.
+  /// Returns the first row of each kind.
   const int* firsts() const { return first_; }
-  /// For each row the next of the same kind, or one past the batch.
+  /// Returns, for each row, the next row of the same kind, or the batch's row count if there is none.
   const int* nexts() const { return next_; }
 
  private:

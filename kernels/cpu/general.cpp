@@ -16,14 +16,14 @@
 
 ACERLAB_LANES_BEGIN
 
-/// `size` entries of a view, `stride` apart.
+/// A sequence of elements that are `stride` apart.
 struct Run {
   const float* data;
   std::int64_t stride;
 };
 
-/// Maps whole vectors of runs that are packed or repeat one number, and returns how many entries that was.
-/// There is a loop for each function, so nothing in it branches.
+/// Applies the function to whole SIMD vectors of runs with stride 0 or 1, and returns how many elements it
+/// covered. The function is a template argument so that the loop has no branches.
 template <Function kFunction>
 int map_vectors(const std::array<Run, 3>& runs, float* out, int size) {
   std::array<std::array<float, kLanes>, 3> repeated;  // NOLINT(cppcoreguidelines-pro-type-member-init)
@@ -48,7 +48,7 @@ constexpr auto vector_maps(std::integer_sequence<int, kFunctions...> /*all*/) {
   return std::array{map_vectors<static_cast<Function>(kFunctions)>...};
 }
 
-/// Maps `size` elements from the start of a row. With one column, that means down the rows.
+/// Maps `size` elements from the start of a row. If the output has one column, it goes down the rows instead.
 void map_run(const Map& op, int channel, int learner, int row, int size) {
   static constexpr auto kMaps =
       vector_maps(std::make_integer_sequence<int, static_cast<int>(Function::kWhere) + 1>());
@@ -75,7 +75,7 @@ void map_run(const Map& op, int channel, int learner, int row, int size) {
   }
 }
 
-/// Where each row of every view carries on from the last, they make one run, and narrow rows fill the vector.
+/// If no view has gaps between rows, all rows are mapped as one run, so that narrow rows fill the vectors.
 void map(const Map& op) {
   const int cols = op.out.cols;
   const auto seamless = [cols](const auto& view) {
@@ -93,8 +93,8 @@ void map(const Map& op) {
   }
 }
 
-/// Reduces the columns from `col` on, a few rows at a time, so that wide rows stream through the cache. Each
-/// such block is folded plainly, since compensation is slow.
+/// `reduce_tile` reduces this many vectors of columns from `col`, a few rows at a time, so that wide rows
+/// stream through the cache. Compensated summation is slow, so it is used only between those blocks of rows.
 constexpr int kChunksInTile = 32;
 void reduce_tile(const ReduceRows& op, int channel, int learner, int col) {
   constexpr int kRows = 16;

@@ -1,5 +1,5 @@
-// The lanes of kernels/rows/README.md on the CPU: one vector of the instruction set being compiled.
-// Highway includes this once an instruction set, hence the toggling guard.
+// The CPU implementation of the lanes of kernels/rows/README.md: the elements of one Highway SIMD vector.
+// Highway includes this file once per instruction set, hence the toggling include guard.
 #if defined(ACERLAB_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ACERLAB_LANES_INL_H
 #undef ACERLAB_LANES_INL_H
@@ -68,15 +68,15 @@ HWY_INLINE Floats min(Floats a, Floats b) { return hn::Min(a.raw, b.raw); }
 HWY_INLINE Floats abs(Floats x) { return hn::Abs(x.raw); }
 HWY_INLINE Floats floor(Floats x) { return hn::Floor(x.raw); }
 HWY_INLINE Floats sqrt(Floats x) { return hn::Sqrt(x.raw); }
-/// Keeps NaN, so that a fault is not lost.
+/// Propagates NaN, so that a fault stays visible.
 HWY_INLINE Floats relu(Floats x) { return select(x < 0, 0, x); }
 
-// Highway's functions hold only inside their ranges, so the edges are set here as IEEE has them.
+// Highway's exp and log are valid only on limited ranges, so these wrappers add IEEE's edge cases.
 HWY_INLINE Floats exp(Floats x) {
   constexpr float kOverflow = 88.72283F;
   return select(x <= kOverflow, hn::Exp(FloatTag(), max(x, -110).raw), x * HUGE_VALF);
 }
-/// The same for x ≤ 0, as a softmax has it, in half the instructions. It is within 2 ulp, and 0 below e⁻⁸⁷.
+/// Computes exp(x) for x ≤ 0 in half the instructions of `exp`. It is within 2 ulp, and 0 for x below −87.
 HWY_INLINE Floats exp_below_zero(Floats x) {
   constexpr float kLog2E = 1.44269504F, kLn2High = 0.693359375F, kLn2Low = -2.12194440e-4F;
   constexpr float kRounder = 0x1.8p23F + 127;  // adding it leaves the biased exponent in the lowest bits
@@ -93,7 +93,7 @@ HWY_INLINE Floats log(Floats x) {
   const Floats edge = select(x == 0, -HUGE_VALF, select(x < 0, NAN, x));
   return select(x > 0 && x < HUGE_VALF, hn::Log(FloatTag(), x.raw), edge);
 }
-/// Highway has no such function, so this goes lane by lane.
+/// Highway has no pow, so this calls std::pow for each lane.
 HWY_INLINE Floats power(Floats x, Floats exponent) {
   std::array<float, kLanes> bases{}, exponents{};
   hn::StoreU(x.raw, FloatTag(), bases.data());
@@ -107,30 +107,30 @@ HWY_INLINE float sum(Floats x) { return hn::GetLane(hn::SumOfLanes(FloatTag(), x
 HWY_INLINE float largest(Floats x) { return hn::GetLane(hn::MaxOfLanes(FloatTag(), x.raw)); }
 HWY_INLINE float last_lane(Floats x) { return hn::GetLane(hn::Reverse(FloatTag(), x.raw)); }
 
-/// Bit i is the flag of lane i.
+/// Returns a bit mask in which bit i is the flag of lane i.
 HWY_INLINE std::uint32_t lanes_where(Flags flags) {
   std::array<std::uint8_t, 8> bytes{};
   hn::StoreMaskBits(FloatTag(), flags.raw, bytes.data());
   return kLanes > 8 ? bytes[0] | bytes[1] << 8U : bytes[0];
 }
 
-/// Lane i takes lane i − by, and the first lanes take `fill`.
+/// Moves lane i − by to lane i, and sets the first `by` lanes to `fill`.
 HWY_INLINE Floats shift_up(Floats x, int by, float fill) {
   const auto from = hn::IndicesFromVec(FloatTag(), hn::Max(hn::Iota(IntTag(), -by), hn::Zero(IntTag())));
   return select({hn::FirstN(FloatTag(), by)}, fill, hn::TableLookupLanes(x.raw, from));
 }
 
-/// Whether this lane writes what all lanes know. A CPU thread is all of its lanes.
+/// Returns whether this lane should store a result that all lanes share. One CPU thread runs all the lanes.
 HWY_INLINE constexpr bool leads() { return true; }
-/// Lets each lane read what the others wrote.
+/// Makes each lane's stores visible to the other lanes.
 HWY_INLINE void sync_lanes() {}
 
-/// The lanes, laid over the entries from `start` of a row of `size`. Nothing past the row is touched.
+/// Maps the lanes to consecutive elements of a row of `size`, from `start`. It accesses nothing past the row.
 class Chunk {
  public:
   HWY_INLINE Chunk(int start, int size) : start_(start), size_(size) {}
 
-  /// The indices that the lanes cover together are [first, last).
+  /// The lanes cover the indices [first, last).
   HWY_INLINE int first() const { return start_; }
   HWY_INLINE int last() const { return start_ + count(); }
 
@@ -139,22 +139,22 @@ class Chunk {
   }
   HWY_INLINE Floats index() const { return hn::ConvertTo(FloatTag(), indices()); }
   HWY_INLINE Flags is(int index) const { return as_flags(hn::Eq(indices(), hn::Set(IntTag(), index))); }
-  /// Whether this bit of the index is set.
+  /// Returns whether this bit of each lane's index is set.
   HWY_INLINE Flags bit(int bit) const {
     return as_flags(hn::TestBit(indices(), hn::Set(IntTag(), 1 << bit)));
   }
 
-  /// Whether the index is in a set of up to 64.
+  /// Returns whether each lane's index is in the bit set.
   HWY_INLINE Flags among(std::uint64_t set) const {
     const auto own_bit = hn::Shl(hn::Set(IntTag(), 1), hn::Iota(IntTag(), 0));
     return as_flags(hn::TestBit(hn::Set(IntTag(), static_cast<std::int32_t>(set >> start_)), own_bit));
   }
 
-  /// Zero outside the row.
+  /// Lanes past the end of the row get zero.
   HWY_INLINE Floats load(const float* row) const {
     return whole() ? hn::LoadU(FloatTag(), row + start_) : load_part(row);
   }
-  /// The same without a branch, for an inner loop.
+  /// A branch-free version of `load`, for inner loops.
   HWY_INLINE Floats load_part(const float* row) const {
 #if HWY_TARGET <= HWY_AVX2 && HWY_ARCH_X86
     return hn::MaskedLoad(inside().raw, FloatTag(), row + start_);
@@ -164,7 +164,7 @@ class Chunk {
   }
   HWY_INLINE void store(float* row, Floats values) const {
     if (whole()) return hn::StoreU(values.raw, FloatTag(), row + start_);
-#if HWY_TARGET == HWY_AVX2  // in pieces, since AMD's masked store takes some twenty cycles
+#if HWY_TARGET == HWY_AVX2  // store in pieces: AMD's masked store takes about twenty cycles
     float* const to = row + start_;
     const int left = count();
     __m128 part = _mm256_castps256_ps128(values.raw.raw);
@@ -184,7 +184,7 @@ class Chunk {
 #endif
   }
 
-  /// `read(index)` in each lane, and zero outside the row.
+  /// Returns `read(index)` in each lane, or zero past the end of the row.
   template <class Read>
   HWY_INLINE Floats gather(Read read) const {
     std::array<float, kLanes> values{};
@@ -199,7 +199,7 @@ class Chunk {
     for (int lane = 0; lane < count(); ++lane) write(start_ + lane, values[lane]);
   }
 
-  // A chunk is also the range of itself and the chunks after it.
+  // A Chunk is also a range over itself and the following chunks of the row, for use in range-based loops.
   HWY_INLINE Chunk begin() const { return *this; }
   HWY_INLINE int end() const { return size_; }
   HWY_INLINE Chunk operator*() const { return *this; }
@@ -219,13 +219,13 @@ class Chunk {
 
 HWY_INLINE Chunk chunks(int size) { return {0, size}; }
 
-/// Calls `body` once with each index below `size`, in one lane or another.
+/// Calls `body` once for each index below `size`. On a GPU the calls are divided among the lanes.
 template <class Body>
 HWY_INLINE void for_each_index(int size, Body body) {
   for (int i = 0; i < size; ++i) body(i);
 }
 
-/// The total of a sum that the bodies of a `for_each_index` have added to.
+/// Totals the per-lane partial sums that a `for_each_index` accumulated. The CPU has only one.
 HWY_INLINE float sum_over_indices(float own) { return own; }
 
 template <class T>
@@ -236,7 +236,7 @@ HWY_INLINE void copy_row(T* to, const T* from, int size) {
     at.store(reinterpret_cast<float*>(to), at.load(reinterpret_cast<const float*>(from)));
 }
 
-/// Calls `body(learner, row)` for each live row of a view.
+/// Calls `body(learner, row)` for each live row of a view (see kernels/view.h).
 template <class View, class Body>
 HWY_INLINE HWY_FLATTEN void for_each_row(const View& view, Body body) {
   for (int learner = 0; learner < view.learners; ++learner) {
@@ -246,7 +246,7 @@ HWY_INLINE HWY_FLATTEN void for_each_row(const View& view, Body body) {
 
 ACERLAB_LANES_END
 
-/// Defines `Op::on_cpu` as `function(op)` in the best instruction set that the processor has.
+/// Defines `Op::on_cpu` to call `function(op)`, compiled for the best instruction set that the processor has.
 #undef ACERLAB_ON_CPU
 #if HWY_ONCE
 #define ACERLAB_ON_CPU(Op, function)                                 \

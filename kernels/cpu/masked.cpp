@@ -12,8 +12,8 @@ ACERLAB_LANES_BEGIN
 
 using cpu::MaskedProduct;
 
-/// A row's sums stay in registers while its mask picks strips of b. With three channels, each strip serves
-/// three multiply-adds, which then set the pace.
+/// Computes one panel of columns (see strip-inl.h). A row's sums stay in registers while its mask selects
+/// rows of b. With three channels each load feeds three multiply-adds, so arithmetic is the bottleneck.
 template <int kChannels, int kVectors>
 struct MaskedPanel {
   using Sums = std::array<Strip<kVectors>, kChannels>;
@@ -46,7 +46,7 @@ struct MaskedPanel {
     }
   }
 
-  /// It loads a vector of b at a time, since the registers have room for no more.
+  /// Adds the terms that one mask word selects. It loads one vector of b at a time, to avoid register spills.
   HWY_INLINE static void add_word(const MaskedProduct& product, int row, int word, int col, Sums& sums) {
     std::array<const float*, kChannels> a{};
 #pragma GCC unroll 3
@@ -75,7 +75,7 @@ template <int kVectors>
 using AllChannels = MaskedPanel<cpu::kMaskedChannels, kVectors>;
 
 void multiply_masked(MaskedProduct product) {
-  constexpr int kShared = kLanes == 16 ? 5 : 4;  // vectors of each channel
+  constexpr int kShared = kLanes == 16 ? 5 : 4;  // vectors per channel
   if (product.a.count == cpu::kMaskedChannels)
     return for_each_panel<AllChannels, kShared>(product.cols, product);
   for (int channel = 0; channel < product.a.count; ++channel) {
@@ -85,7 +85,7 @@ void multiply_masked(MaskedProduct product) {
   }
 }
 
-/// Adds the dot products of a row of `a` with the first `count` of these rows of `b`.
+/// Adds to `out` the dot products of one row of `a` with the first `count` rows of `b` listed in `cols`.
 template <int kChannels, int kCols>
 HWY_INLINE void add_dots(const MaskedProduct& product, int depth, int row, const std::array<int, kCols>& cols,
                          int count) {
@@ -107,7 +107,7 @@ HWY_INLINE void add_dots(const MaskedProduct& product, int depth, int row, const
   }
 }
 
-/// Three columns at a time, so that with three channels six loads serve nine multiply-adds.
+/// With three channels this computes three columns at a time, so that six loads feed nine multiply-adds.
 template <int kChannels>
 HWY_NOINLINE void masked_dots(const MaskedProduct product, int depth) {
   constexpr int kCols = kChannels == 1 ? 6 : 3;
@@ -134,7 +134,7 @@ void multiply_dots(MaskedProduct product, int depth) {
   }
 }
 
-/// Of a square of 64 words. It swaps ever smaller blocks across the diagonal.
+/// Transposes a 64 × 64 bit matrix in place, by swapping ever smaller blocks across the diagonal.
 HWY_INLINE void transpose_bits(std::uint64_t* words) {
   std::uint64_t lower = ~std::uint64_t{0};
 #pragma GCC unroll 6
@@ -150,7 +150,7 @@ HWY_INLINE void transpose_bits(std::uint64_t* words) {
   }
 }
 
-/// A bit for each of `count` entries, up to 64, in whole vectors.
+/// Returns a bit mask of the non-zero elements among the first `count` ≤ 64. It reads whole vectors.
 HWY_INLINE std::uint64_t nonzero_bits(const float* x, int count) {
   std::uint64_t off = 0;
 #pragma GCC unroll 8

@@ -1,5 +1,5 @@
-// Products that skip the zeros of one factor, which a bit mask names: ReLUs that are off, masked actions, and
-// inputs that a row lacks.
+// Matrix products that use a bit mask to skip the zeros of one operand: inactive ReLUs, masked actions and
+// absent sparse inputs.
 #pragma once
 
 #include <cstdint>
@@ -8,18 +8,18 @@
 
 namespace acerlab::kernels::cpu {
 
-/// The rows for which one word has a bit each.
+/// The number of rows that one mask word covers.
 inline constexpr int kMaskRows = 64;
 
-/// Up to kMaskedChannels matrices of one layout.
+/// Up to kMaskedChannels matrices of the same layout, `stride` floats apart.
 struct Channels {
   Matrix<const float> first;
   int count = 1;
   std::int64_t stride = 0;
 };
 
-/// The same product for each channel of `a` and `out`, where much of `a` is zero, in the same places in each.
-/// The columns must fill whole vectors.
+/// Describes out = a·b for each channel of `a` and `out`, where all channels of `a` share one sparsity
+/// pattern. `cols` must be a multiple of the SIMD width.
 struct MaskedProduct {
   int rows, cols;
   Matrix<const std::uint64_t> masks;  ///< [rows, words]: a bit for each column of `a` that is not zero
@@ -28,21 +28,21 @@ struct MaskedProduct {
   Matrix<const float> b;
   Matrix<float> out;
   std::int64_t out_channel_stride = 0;
-  bool adds = false;            ///< to what `out` holds
+  bool adds = false;            ///< whether to accumulate into `out`
   Matrix<const float> gate;     ///< as in Product
-  const int* picked = nullptr;  ///< optional: which rows to take
+  const int* picked = nullptr;  ///< optional: the indices of the rows to compute
   Matrix<const float> start;    ///< as in Product
   bool relu = false;
 };
 inline constexpr int kMaskedChannels = 3;
 void multiply(const MaskedProduct& product);
 
-/// The same with `b` transposed, for the entries of `out` that the masks name: out += a·bᵀ. It suits a long
-/// `depth`, which must fill whole vectors.
+/// Computes out += a·bᵀ only for the elements of `out` that the masks select. It is efficient for a long
+/// `depth`, which must be a multiple of the SIMD width.
 void multiply_masked_out(const MaskedProduct& product, int depth);
 
-/// Sets a bit for each entry that is not zero in some channel: in `by_row`, and if `by_col` is given, as bit
-/// r of `by_col[c]`. That takes at most 64 rows, and has room for whole words of columns.
+/// For each element (r, c) that is non-zero in any channel, sets bit c in row r of `by_row` and, if `by_col`
+/// is given, bit r of `by_col[c]`. `by_col` requires rows ≤ 64, and capacity for `cols` rounded up to 64.
 void mask_nonzero(int rows, int cols, const Channels& x, Matrix<std::uint64_t> by_row,
                   std::uint64_t* by_col = nullptr);
 

@@ -29,7 +29,7 @@ void copy_matrix(int rows, int cols, Matrix<const float> from, Matrix<float> to)
     }
     return;
   }
-  // A transposed matrix is read as four streams, and turned in squares of four.
+  // A transposed source is read four columns at a time and transposed in 4 × 4 blocks.
   for (int first = 0; first < cols; first += 4) {
     int row = 0;
 #if HWY_TARGET != HWY_SCALAR

@@ -1,4 +1,4 @@
-// What the network's two passes share on the CPU.
+// Helpers shared by the CPU's forward and backward passes of kernels/network.h.
 #pragma once
 
 #include <algorithm>
@@ -12,22 +12,22 @@
 
 namespace acerlab::kernels::cpu {
 
-/// Whether a layer outgrows the nearest caches, so that its products are packed.
+/// Returns whether a layer is too large for the nearest caches, so that its products are blocked and packed.
 inline bool is_wide(const Layer& layer) { return std::int64_t{layer.in} * layer.out > 1 << 15; }
 
-/// Whether so many cells, out of so many inputs, go through the first layer sooner as a dense matrix. A
-/// sparse product loads a row of weights for each cell, where a dense one uses each load for several rows.
+/// Returns whether the first layer is faster as a dense product when `cells` of its `inputs` are non-zero. A
+/// sparse product loads a row of weights per non-zero, whereas a dense one reuses each load for several rows.
 /// Both add the same terms in the same order.
 inline bool is_dense(double cells, double inputs) { return cells >= 0.4 * inputs; }
 
-/// The rows that pass through all the layers together. Packing a wide layer pays only for many.
+/// Returns how many rows pass through all the layers together. Packing a wide layer pays only for many rows.
 inline int tile_rows(const Topology& net, int max_cells) {
   bool wide = is_wide(net.trunk[0]) && is_dense(max_cells, net.trunk[0].in);
   for (int i = 0; i < net.dense_count(); ++i) wide = wide || is_wide(net.dense(i));
   return wide ? 9 * kMaskRows : kMaskRows;
 }
 
-/// Room for a tile's inputs as a dense matrix, where rows can have enough cells for that.
+/// A buffer for a tile's inputs as a dense matrix. It is empty if no row can be dense enough to use it.
 class DenseInputs {
  public:
   DenseInputs(const Topology& net, int max_cells, int capacity, Scratch& scratch)
@@ -35,9 +35,9 @@ class DenseInputs {
         x_(scratch.matrix(is_dense(max_cells, inputs_) ? std::min(capacity, tile_rows(net, max_cells)) : 0,
                           inputs_)) {}
 
-  /// The inputs of a tile of kinds, for either op. The result is absent if they are better left sparse.
+  /// Returns the dense inputs of a tile of distinct rows, or a null matrix if the sparse product is faster.
   Matrix<const float> of(const auto& op, const DuplicateRows& duplicates, const RowTile& tile) const {
-    constexpr int kLeastRows = 4;  // fewer share no loads
+    constexpr int kLeastRows = 4;  // with fewer rows, a dense product reuses too few loads
     if (op.dense) return matrix(op.dense, tile.learner).from(tile.first);
     const std::span rows(duplicates.firsts() + tile.first, tile.rows);
     double count = 0;
@@ -62,7 +62,7 @@ class DenseInputs {
   Matrix<float> x_;
 };
 
-/// Rows of weights, hidden values and heads all have room to fill their last vector.
+/// Rounds up to whole SIMD vectors. Rows of weights, hidden values and heads all have that much padding.
 inline int padded(int cols) { return round_up(cols, lanes()); }
 
 }  // namespace acerlab::kernels::cpu

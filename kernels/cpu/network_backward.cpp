@@ -1,5 +1,6 @@
-// Rows that are the same go back once, with the sum of their cotangents. A ReLU that is off passes nothing
-// back, in any channel, so up to three channels go together, through products that skip those units.
+// NetworkBackward (kernels/network.h) on the CPU. Identical rows are backpropagated once, with the sum of
+// their cotangents (loss gradients). An inactive ReLU blocks every channel, so up to three channels share
+// products that skip the inactive units.
 #include "kernels/cpu/columns.h"
 #include "kernels/probe.h"
 
@@ -13,13 +14,13 @@ using cpu::MaskedProduct;
 using cpu::padded;
 using cpu::Scratch;
 
-/// A dense layer's scratch memory. A wide one of the trunk needs none.
+/// A dense layer's scratch memory. Wide trunk layers need none.
 struct DenseScratch {
   Matrix<float> back;      ///< the weights as [out, in]
-  Matrix<float> gradient;  ///< as [channels × out, in], where it is summed that way round
+  Matrix<float> gradient;  ///< the transposed gradient, [channels × out, in], if it is summed that way
 };
 
-/// Up to kMaskRows kinds of row, with a layer's inputs and the first channel of their cotangents.
+/// Up to kMaskRows distinct rows, with a layer's inputs `x` and the first channel of their cotangents `dx`.
 struct Block : RowTile {
   int channels;
   Matrix<const float> x;
@@ -31,8 +32,7 @@ class Backward {
   Backward(const Topology& net, int max_cells, int rows, Scratch& scratch)
       : net_(net),
         tile_rows_(cpu::tile_rows(net, max_cells)),
-        // The spare row and columns keep channels, and rows of a width such as 1,024, out of one set of the
-        // cache.
+        // The extra row and columns avoid cache-set conflicts between channels, and between rows 2ⁿ wide.
         inner_(scratch.matrix(kMaskedChannels * (tile_rows_ + 1), net.hidden_cols() + Layer::kAlignment)),
         summed_(scratch.matrix(kMaskedChannels * kMaskRows, widest_head() + Layer::kAlignment)),
         by_row_{scratch.take<std::uint64_t>(kMaskRows * words()), words()},
@@ -89,10 +89,10 @@ class Backward {
     return width;
   }
 
-  /// Of a mask with a bit for each unit of any layer.
+  /// Returns the number of words in a mask that has a bit for each hidden unit.
   int words() const { return ceil_div(net_.hidden_cols(), 64); }
 
-  // `c` counts the channels from the tile's.
+  // In these functions, channel `c` is relative to `tile.channel`.
   float* gradient(const RowTile& tile, int c) const {
     return op_->gradient.row(tile.learner, 0, tile.channel + c);
   }
@@ -104,7 +104,7 @@ class Backward {
     return net_.output(matrix(op_->hidden, tile.learner).from(tile.first), layer);
   }
 
-  /// Visits each gradient that is summed as [out, in].
+  /// Visits each gradient that is accumulated transposed, as [out, in].
   template <class Visit>
   void for_each_transposed(const RowTile& tile, Visit visit) const {
     for (int i = 0; i < net_.dense_count(); ++i) {
@@ -114,7 +114,7 @@ class Backward {
     }
   }
 
-  /// The part of a tile from one of its rows on, with the inputs of a dense layer.
+  /// Returns the block that starts at row `first` of a tile, with the inputs of the given dense layer.
   Block block_of(const RowTile& tile, int first, int dense) const {
     const int below = std::min(dense, net_.depth - 1);
     return {{tile.learner, tile.channel, tile.first + first, std::min(kMaskRows, tile.rows - first)},
@@ -123,7 +123,7 @@ class Backward {
             cotangents(below, 0).from(first)};
   }
 
-  /// The heads add their shares to `dx`, but the first simply writes its own where that covers all of it.
+  /// Accumulates all heads into `dx`. If the first head covers the whole block, it overwrites `dx` instead.
   void through_heads(const cpu::DuplicateRows& duplicates, const Block& block) const {
     const Block first = part_of(duplicates, block, 0);
     const bool covers =
@@ -140,7 +140,7 @@ class Backward {
   int live_rows(const In<T>& head, int learner) const {
     return std::min(head.live_rows(learner), op_->cells.live_rows(learner));
   }
-  /// The rows and channels for which head i has cotangents.
+  /// Restricts a block to the rows and channels for which head i has cotangents.
   Block part_of(const cpu::DuplicateRows& duplicates, Block block, int i) const {
     block.channels = std::min(channels_, op_->heads[i].channels - block.channel);
     if (block.channels <= 0) return {};
@@ -166,7 +166,7 @@ class Backward {
     goes_by_outputs(dense) ? by_outputs(block, dense, dy, dy, adds) : by_inputs(block, layer, dy);
   }
 
-  /// Skips the outputs that are zero in every channel of `on`: units that are off, or masked actions.
+  /// Backpropagates a layer, skipping outputs that are zero in all of `on`: inactive units or masked actions.
   void by_outputs(const Block& block, int dense, const Channels& dy, const Channels& on, bool adds) const {
     const Layer& layer = net_.dense(dense);
     const DenseScratch& own = dense_[dense];
@@ -187,7 +187,7 @@ class Backward {
                                 true});
   }
 
-  /// Skips the inputs that are off, which suits a head of many outputs, such as the joint one.
+  /// Backpropagates a layer, skipping inactive inputs. This is faster for a head with many outputs.
   void by_inputs(const Block& block, const Layer& layer, const Channels& dy) const {
     probed("input cotangents", [&] {
       cpu::mask_nonzero(block.rows, layer.in, {block.x}, by_row_, by_unit_);
@@ -226,7 +226,7 @@ class Backward {
     }
   }
 
-  /// From the outputs of trunk layer i to its weights and its inputs.
+  /// Backpropagates from the outputs of trunk layer i to its weights and its inputs.
   void through_layer(const RowTile& tile, int i) const {
     if (!goes_by_outputs(i - 1)) return through_wide(tile, i);
     for (int first = 0; first < tile.rows; first += kMaskRows)
@@ -271,7 +271,7 @@ class Backward {
     add_biases(tile, 0);
   }
 
-  /// Of trunk layer i, whose inputs are x, as one dense product.
+  /// Adds xᵀ·dy to the weight gradient of trunk layer i, as one dense product.
   void add_weight_gradient(const RowTile& tile, int i, int c, Matrix<const float> x) const {
     const Layer& layer = net_.trunk[i];
     const Matrix<float> weights = layer.weights(gradient(tile, c));
@@ -289,9 +289,9 @@ class Backward {
   const Topology& net_;
   const NetworkBackward* op_ = nullptr;
   int tile_rows_;
-  int channels_ = 0;      // that are going back together
-  Matrix<float> inner_;   // the cotangents of a tile's hidden values, a channel after another
-  Matrix<float> summed_;  // a head's cotangents, a row a kind
+  int channels_ = 0;      // the number of channels in the current pass
+  Matrix<float> inner_;   // the cotangents of a tile's hidden values, one channel after another
+  Matrix<float> summed_;  // a head's cotangents, summed over each set of identical rows
   Matrix<std::uint64_t> by_row_;
   std::uint64_t* by_unit_;
   cpu::Columns columns_;

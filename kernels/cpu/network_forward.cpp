@@ -10,10 +10,10 @@ AnyProduct in_whole_vectors(AnyProduct product) {
   return product;
 }
 
-/// A dense layer on the outputs of ReLUs, about half of which are zero. Skipping them changes no bit.
+/// Runs a dense layer whose inputs come from ReLUs. About half are zero, and skipping them is bit-exact.
 void after_relu(const Layer& layer, const Product& product) {
-  constexpr int kWords = 8;  // of inputs
-  // A row of fewer outputs has too few sums to hide their latency.
+  constexpr int kWords = 8;  // 64-bit mask words per row of inputs
+  // With fewer outputs, a row has too few independent sums to hide the multiply-add latency.
   const bool is_worth_masks = layer.out >= 48 && product.cols > 4 * cpu::lanes();
   if (cpu::is_wide(layer) || layer.in > 64 * kWords || !is_worth_masks) return cpu::multiply(product);
   std::array<std::uint64_t, cpu::kMaskRows * kWords> masks;  // NOLINT(*-member-init): written before read
@@ -32,10 +32,10 @@ void after_relu(const Layer& layer, const Product& product) {
   }
 }
 
-/// The tile's rows are kinds of row, and so are the leading rows of the heads that it writes.
+/// The tile indexes distinct rows (see duplicate_rows.h), whose outputs go to the leading rows of the heads.
 void forward_tile(const NetworkForward& op, const cpu::DuplicateRows& duplicates,
                   const cpu::DenseInputs& dense, const RowTile& tile) {
-  // The average keeps only one tile of hidden values.
+  // The average network (channel 1) has no backward pass, so all its tiles reuse the same hidden rows.
   const Matrix<float> h = tile.channel == 0 ? tile.of(op.hidden) : matrix(op.hidden, tile.learner);
   const RowTile whole{tile.learner, tile.channel, 0, tile.rows};
   probed("sparse layer", [&] {
@@ -80,7 +80,7 @@ void NetworkForward::on_cpu() const {
       dense ? found.assume_none(rows) : found.find(rows, {matrix(cells, learner), matrix(counts, learner)});
     });
     const int kinds = found.kinds_in(rows);
-    // The average goes first, so the caches end up with what the backward pass needs.
+    // The average network runs first, so that the caches end up holding what the backward pass needs.
     for (int channel = hidden.channels - 1; channel >= 0; --channel) {
       for (int first = 0; first < kinds; first += tile_rows)
         forward_tile(*this, found, inputs, {learner, channel, first, std::min(tile_rows, kinds - first)});

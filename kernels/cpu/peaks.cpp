@@ -36,7 +36,7 @@ void peak_bandwidth(const PeakBandwidth& op) {
 #pragma GCC unroll 8
         for (int i = 0; i < kStreams; ++i) visit(at + i * lanes, i);
       }
-      // Or the compiler may merge two sweeps into one, which moves half the bytes.
+      // Without this fence the compiler may merge two sweeps into one, which moves half the bytes.
       HWY_FENCE;
     }
   };

@@ -15,16 +15,16 @@
 
 ACERLAB_LANES_BEGIN
 
-/// Each step loads one strip of b and broadcasts a column of a, so the multiply-adds set the pace.
+/// Computes a panel of columns (see strip-inl.h). Each load of b serves several rows, so it is compute-bound.
 template <int kVectors>
 struct DensePanel {
   static constexpr int kRows = std::min(kSums / kVectors, 8);
 
-  /// Stores all but the first `done` of its rows.
+  /// Computes kTileRows rows from `row`, and stores all but the first `done` of them.
   template <int kTileRows>
   HWY_INLINE static void tile(const Product& product, int row, int done, int col, const auto& tail) {
     std::array<Strip<kVectors>, kTileRows> sums{};
-    // Each option is tested once for a tile, and not once for a row. That counts where the depth is small.
+    // Each option is tested once per tile rather than once per row, which matters when the depth is small.
     const auto for_each_row = [&](auto matrix, auto visit) HWY_ATTR {
       auto* place = matrix.at(row) + col;
 #pragma GCC unroll 8
@@ -70,15 +70,14 @@ struct DensePanel {
   }
 };
 
-/// A row's sums stay in registers while its cells pick strips of b. A load for each multiply-add sets the
-/// pace.
+/// Keeps a row's sums in registers while its non-zeros select rows of b. It is bound by one load per FMA.
 template <int kVectors>
 struct SparsePanel {
   HWY_INLINE static void rows(const SparseProduct& product, const int* picked, int col, const auto& tail) {
     const float* const b = held(product.b.data + col);
     for (int row = 0; row < product.rows; ++row) {
       auto sums = Strip<kVectors>::begin(product, row, col, tail);
-      const int source = picked != nullptr ? picked[row] : row;
+      const int source = picked[row];
       const Cell* cells = product.a.cells.at(source);
       for (int i = 0, count = *product.a.counts.at(source); i < count; ++i)
         sums.add(cells[i].value,
@@ -105,21 +104,21 @@ void multiply_sparse(const SparseProduct& product, const int* picked) {
   for_each_panel<SparsePanel, kSparseVectors>(product.cols, product, picked);
 }
 
-/// The most depth and rows in a block of a packed product. Processors with AVX-512 have the larger caches.
+/// The maximum depth and rows of a packed block. Processors with AVX-512 (16 lanes) have larger caches.
 inline constexpr int kBlockDepth = kLanes == 16 ? 400 : 288, kBlockRows = 48;
-/// It keeps a block's rows out of one set of the cache.
+/// The padding keeps a block's rows from mapping to the same cache set.
 inline constexpr int kBlockStride = kBlockDepth + 16;
 
-/// Copies a block of a to `room` as it lies, by rows or by columns, unless it can as well be read in place.
-Matrix<const float> packed_left(int rows, int depth, Matrix<const float> a, float* room) {
+/// Copies a block of `a` to `storage` without transposing it, unless reading it in place is just as fast.
+Matrix<const float> packed_left(int rows, int depth, Matrix<const float> a, float* storage) {
   const bool by_rows = a.col_stride == 1;
   if (by_rows && a.row_stride % 512 != 0) return a;
-  const Matrix<float> copy{room, by_rows ? kBlockStride : kBlockRows};
+  const Matrix<float> copy{storage, by_rows ? kBlockStride : kBlockRows};
   by_rows ? cpu::pack(rows, depth, a, copy) : cpu::pack(depth, rows, a.transposed(), copy);
   return by_rows ? copy.read() : copy.read().transposed();
 }
 
-/// A panel of b stays in L1 while a block of a passes it, and a block of b stays in L2 while all of a does.
+/// A cache-blocked product: a panel of b stays in L1 for a block of a, and a block of b in L2 for all of a.
 void multiply_packed(const Product& whole) {
   constexpr int kCols = 256, kPanel = kDenseVectors * kLanes;
   // NOLINTBEGIN(*-member-init): written before read
@@ -175,7 +174,7 @@ void cpu::multiply(const Product& product) {
   const int threads = static_cast<int>(std::min<double>(own_threads(), size * product.rows / kWorthAThread));
   if (threads <= 1) return HWY_DYNAMIC_DISPATCH(multiply_packed)(product);
 
-  // Each thread packs all of the factor that is not cut, so the longer side is.
+  // Every thread packs the whole of the operand that is not split, so split the longer dimension.
   const bool by_cols = product.cols >= product.rows;
   const int length = by_cols ? product.cols : product.rows;
   const int share = round_up(ceil_div(length, threads), by_cols ? 64 : 24);

@@ -1,5 +1,5 @@
-// Register-tiled products. Every matrix but a dense product's `a` and `b` has contiguous columns. None needs
-// padding, but columns that fill whole vectors are faster: AMD's masked stores are slow.
+// Register-tiled matrix products. Columns must be contiguous, except in a dense product's `a` and `b`.
+// Padding is optional, but widths that fill whole SIMD vectors avoid masked stores, which are slow on AMD.
 #pragma once
 
 #include "kernels/cpu/matrix_rows.h"
@@ -7,16 +7,15 @@
 
 namespace acerlab::kernels::cpu {
 
-/// The floats in a vector.
+/// Returns the number of floats in a SIMD vector.
 int lanes();
 
-/// A large one is packed into blocks that fit the caches, and shared among `own_threads()`. Neither changes
-/// its bits.
+/// A large product is cache-blocked and split among `own_threads()`. Neither changes any bit of the result.
 void multiply(const Product& product);
-/// The same for a product of any depth, without `start`, `relu` or `gate`. A deep one is summed in blocks,
-/// whose sums are doubles, so that its error does not grow with the depth.
+/// Multiplies at any depth, without support for `start`, `relu` or `gate`. A deep product is summed in blocks
+/// that are accumulated in double precision, so that its error does not grow with the depth.
 void multiply_deep(const Product& product);
-/// Row i takes the cells of row `picked[i]`, if that is given.
-void multiply(const SparseProduct& product, const int* picked = nullptr);
+/// Computes row i of the result from row `picked[i]` of the sparse operand.
+void multiply(const SparseProduct& product, const int* picked);
 
 }  // namespace acerlab::kernels::cpu

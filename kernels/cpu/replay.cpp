@@ -9,7 +9,7 @@
 
 ACERLAB_LANES_BEGIN
 
-/// Replay is far larger than L2, so an episode's reads from memory start well before it is copied.
+/// The replay buffer is far larger than L2, so each episode is prefetched well before it is copied.
 HWY_INLINE void prefetch_episode(const GatherTurns& op, int learner, int i) {
   if (i >= op.segments.live_rows(learner)) return;
   const int slot = op.draws(learner, i).slot;
@@ -19,7 +19,7 @@ HWY_INLINE void prefetch_episode(const GatherTurns& op, int learner, int i) {
   for (int word = stored.begin; word < stored.end; word += 64 / sizeof(Word)) __builtin_prefetch(ring + word);
 }
 
-/// No store can reach a copy of the op, so its strides stay in registers.
+/// Takes the op by value: stores cannot alias a local copy, so the compiler keeps its strides in registers.
 HWY_FLATTEN void gather_turns(const GatherTurns op) {
   constexpr int kAhead = 3;
   for_each_row(op.segments, [&](int learner, int i) {

@@ -1,5 +1,4 @@
-// An episode has too few turns for a scan in vectors to pay, so this is built only for the plainest
-// instruction set.
+// Episodes are too short for wide SIMD to pay, so this is built only for the baseline instruction set.
 #include "kernels/acer.h"
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/rows/retrace-inl.h"

@@ -1,11 +1,11 @@
-// An op's scratch memory, dealt out in whole cache lines.
+// A bump allocator that hands out an op's scratch memory in whole cache lines.
 #pragma once
 
 #include "kernels/network.h"
 
 namespace acerlab::kernels::cpu {
 
-/// With no memory, it only counts.
+/// If `memory` is null, the allocator only measures how much would be needed.
 class Scratch {
  public:
   explicit Scratch(float* memory) : memory_(memory) {}

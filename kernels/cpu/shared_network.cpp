@@ -1,5 +1,5 @@
-// The shared network on the CPU, a layer at a time for the whole batch. The first layers visit only the cells
-// that are set, and nodes that are the same are computed once.
+// The network of kernels/shared_network.h on the CPU, one layer at a time for the whole batch. Identical
+// nodes are computed once; distinct_nodes.h defines *kind* and *item*. A cotangent is a loss gradient.
 #include "kernels/shared_network.h"
 
 #include <span>
@@ -31,12 +31,12 @@ struct Activations {
         u(scratch.matrix(rows * net.nodes, net.mix.out)),
         node_out(scratch.matrix(rows * net.nodes, net.node_head.out)) {}
 
-  Matrix<float> g, from_g, global_out;  ///< by row
-  Matrix<float> h, from_h;              ///< by kind of node
-  Matrix<float> u, node_out;            ///< by item
+  Matrix<float> g, from_g, global_out;  ///< one row per observation
+  Matrix<float> h, from_h;              ///< one row per kind
+  Matrix<float> u, node_out;            ///< one row per item
 };
 
-/// What the forward pass leaves for the backward one.
+/// The data that the forward pass saves for the backward pass.
 struct Kept {
   Kept(const SharedTopology& net, int rows, Scratch& scratch)
       : nodes(net, rows, scratch), y(net, rows, scratch), payloads(scratch.matrix(3, rows * net.nodes)) {}
@@ -70,7 +70,7 @@ int lines_of(const SharedTopology& net, int rows) {
 int kept_lines(const SharedTopology& net, int rows) { return lines_of<Kept>(net, rows); }
 int scratch_lines(const SharedTopology& net, int rows) { return lines_of<BackwardScratch>(net, rows); }
 
-/// The Row of SharedHeads. The cotangents of an item's nodes add up.
+/// The Row type of SharedHeads (rows/shared_heads-inl.h). Nodes that share an item add up their cotangents.
 struct KeptRow {
   HWY_INLINE KeptRow(const SharedTopology& net, const Kept& kept, int row,
                      const Activations* cotangents = nullptr)
@@ -94,10 +94,10 @@ struct KeptRow {
   int row_, first_;
 };
 
-/// A layer's padding is zero, and so is that of every product with it. So all products take whole vectors.
+/// Weights are padded with zeros, which give zero outputs, so every product can work in whole SIMD vectors.
 HWY_INLINE int padded(int cols) { return round_up(cols, kLanes); }
 
-/// y = relu(layer·x), for sparse rows x.
+/// Computes one panel of columns (see strip-inl.h) of y = relu(layer·x), for sparse rows x.
 template <int kVectors>
 struct SparseLayerPanel {
   HWY_NOINLINE static void run(std::span<const CellRun> x, Layer layer, const float* flat, Matrix<float> y,
@@ -114,7 +114,7 @@ struct SparseLayerPanel {
   }
 };
 
-/// Adds xᵀ·dy to that layer's gradient.
+/// Adds xᵀ·dy to one panel of columns of a sparse layer's gradient.
 template <int kVectors>
 struct SparseGradientPanel {
   HWY_NOINLINE static void run(std::span<const CellRun> x, Layer layer, float* flat, Matrix<float> dy,
@@ -135,11 +135,10 @@ struct SparseGradientPanel {
   }
 };
 
-/// Each of those holds two strips in registers.
+/// The widest panel of the two kernels above, each of which holds two strips in registers.
 inline constexpr int kStripVectors = kSums / 2;
 
-/// u = relu(from_h + from_g). No store can reach the copies of the arguments, so their fields stay in
-/// registers.
+/// Computes u = relu(from_h + from_g). By-value arguments cannot alias stores, so they stay in registers.
 HWY_NOINLINE void mix(const SharedTopology net, const Kept kept, int rows) {
   const auto& [nodes, y, payloads] = kept;
   for (int col = 0; col < net.mix.out; col += kLanes) {
@@ -152,7 +151,7 @@ HWY_NOINLINE void mix(const SharedTopology net, const Kept kept, int rows) {
   }
 }
 
-/// Adds up the cotangents of u, by row and by kind.
+/// Sums the cotangents of u per row into `dy.from_g`, and per kind into `dy.from_h`.
 HWY_NOINLINE void pull_back_mix(const SharedTopology net, const DistinctNodes nodes, const Activations dy,
                                 int rows) {
   for (int col = 0; col < net.mix.out; col += kLanes) {
@@ -169,7 +168,7 @@ HWY_NOINLINE void pull_back_mix(const SharedTopology net, const DistinctNodes no
   }
 }
 
-/// The lanes take an item each. They would mostly idle on the few nodes of a row.
+/// Computes each item's NodePayload. It vectorises over items, since a row's few nodes would not fill lanes.
 void find_payloads(const SharedTopology& net, const Kept& kept, int items) {
   const Matrix<float> outputs = kept.y.node_out, found = kept.payloads;
   for (int item = 0, logit = net.payload_logit(), q = net.payload_q(); item < items; ++item) {
@@ -274,7 +273,7 @@ void shared_forward(const SharedForward& op) {
     Scratch memory(op.kept.row(learner, 0));
     const Kept kept(op.net, op.cells.rows, memory);
     kept.nodes.find(rows, {matrix(op.cells, learner), matrix(op.counts, learner)});
-    // The average goes first, so that the activations that are left are those of the weights.
+    // The average network runs first, so that the saved activations are those of `op.weights`.
     for (int channel = op.channels() - 1; channel >= 0; --channel) {
       run_layers(op.net, (channel == 0 ? op.weights : op.average).row(learner, 0), kept, rows);
       write_heads(op.net, kept, op.heads, {learner, channel, 0, rows});
@@ -290,7 +289,7 @@ void shared_backward(const SharedBackward& op) {
     const int rows = op.cells.live_rows(learner);
     Scratch memory(op.kept.row(learner, 0));
     const Kept kept(net, op.cells.rows, memory);
-    if (rows == 0) kept.nodes.find(0, {});  // as the forward pass did not
+    if (rows == 0) kept.nodes.find(0, {});  // the forward pass skips empty batches
     const auto transpose = [&](const Layer& layer, Matrix<float> to) {
       cpu::clear(layer.out, layer.in, to);
       cpu::pack(layer.out, layer.in, layer.weights(op.weights.row(learner, 0)).transposed(), to);

@@ -1,5 +1,5 @@
-// What the CPU's products share: a strip of a row in registers, and the panels of columns that it spans.
-// Highway includes this once an instruction set, hence the toggling guard.
+// Building blocks of the CPU's matrix products. A *panel* is a range of columns a few SIMD vectors wide, and
+// a *strip* is one row of a panel, held in registers. Highway includes this file once per instruction set.
 #if defined(ACERLAB_STRIP_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef ACERLAB_STRIP_INL_H
 #undef ACERLAB_STRIP_INL_H
@@ -11,24 +11,24 @@
 
 ACERLAB_LANES_BEGIN
 
-/// The registers that hold sums; the rest hold operands.
+/// The number of vector registers used as accumulators; the rest hold operands.
 inline constexpr int kSums = kLanes == 16 ? 24 : 12;
-/// The widest strip of a loop that has only one.
+/// The most vectors per strip in a loop that holds only one strip.
 inline constexpr int kSparseVectors = kLanes == 1 ? 4 : 9;
 
-/// Holds an address in a register. The compiler would add up its parts again at each use.
+/// Pins an address in a register. The compiler would otherwise recompute it at each use.
 HWY_INLINE const float* held(const float* address) {
   asm("" : "+r"(address));
   return address;
 }
 
-/// The last vector of a strip, where it is whole and so needs no mask. Otherwise it is a Chunk.
+/// Accesses a strip's last vector without a mask, when it is full. A partial one is accessed through a Chunk.
 struct Whole {
   HWY_INLINE static Floats load_part(const float* row) { return hn::LoadU(FloatTag(), row); }
   HWY_INLINE static void store(float* row, Floats values) { hn::StoreU(values.raw, FloatTag(), row); }
 };
 
-/// A row of a panel of columns, in registers. Only its last vector may be partly outside the matrix.
+/// Only the last vector of a strip may extend past the edge of the matrix.
 template <int kVectors>
 struct Strip {
   template <class Tail = Whole>

@@ -9,8 +9,7 @@
 #include <map>
 #include <utility>
 
-// ThreadSanitizer cannot see into oneTBB, so this file is not instrumented, and tells it where jobs begin and
-// end.
+// ThreadSanitizer cannot see into oneTBB, so this file is not instrumented and annotates its jobs by hand.
 #ifdef ACERLAB_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
 #define ACERLAB_ORDER(step, address) __tsan_##step(address)

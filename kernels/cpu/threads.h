@@ -1,16 +1,15 @@
-// Sharing independent jobs among threads.
+// A parallel loop over independent jobs.
 #pragma once
 
 #include <functional>
 
 namespace acerlab::kernels::cpu {
 
-/// Calls `work` with each of 0 to `count` − 1, on at most `threads` threads of oneTBB's pool, of which the
-/// caller is one. Jobs must not wait for each other. Returns when all have ended, and rethrows what one
-/// threw. Where there are more threads than jobs, each job's large products get an equal share of them.
+/// Calls `work(i)` for each i below `count`, on at most `threads` threads of oneTBB's pool, including the
+/// caller. Jobs must not wait for each other. Returns when all have ended, and rethrows a job's exception.
 void parallel_for(int count, int threads, const std::function<void(int)>& work);
 
-/// That share, within such a job, and else 1.
+/// Returns how many threads the current job may use itself: max(threads / count, 1), or 1 outside a job.
 int own_threads();
 
 }  // namespace acerlab::kernels::cpu

@@ -8,15 +8,15 @@
 
 ACERLAB_LANES_BEGIN
 
-/// Calls `visit(tag, first)` for vectors that cover the doubles up to `end`: the widest, then ever narrower.
+/// Calls `visit(tag, first)` to cover [first, end) with vectors of doubles: the widest first, then narrower.
 template <int kStep = static_cast<int>(hn::MaxLanes(hn::ScalableTag<double>()))>
 HWY_INLINE void for_each_vector(int first, int end, auto visit) {
   for (; first + kStep <= end; first += kStep) visit(hn::CappedTag<double, kStep>(), first);
   if constexpr (kStep > 1) for_each_vector<kStep / 2>(first, end, visit);
 }
 
-// With M = exp(2m) and D = exp(2d), tanh(m + d) = 1 − 2/(1 + M·D) and tanh(m − d) = 1 − 2D/(D + M). So two
-// opposite points share one exponential. That needs m well inside the exponential's clamp.
+// With M = exp(2m) and D = exp(2d), tanh(m + d) = 1 − 2/(1 + M·D) and tanh(m − d) = 1 − 2D/(D + M), so two
+// opposite sigma points share one exponential. This needs |m| well below the clamp in `exp_twice`.
 void tanh_layer(const cpu::TanhLayer& layer, double* images) {
   const int p = layer.offsets;
   for_each_vector(0, layer.units, [&](auto tag, int unit) {

@@ -1,22 +1,23 @@
-// The two inner loops of KTD's unscented Kalman filter, in vectors of doubles.
+// The two SIMD inner loops of the unscented Kalman filter in Kalman Temporal Differences (KTD).
 #pragma once
 
 #include "kernels/product.h"
 
 namespace acerlab::kernels::cpu {
 
-/// The sum over units of output·tanh(from_cells + from_action). Each matrix has a unit a column. Its first
-/// row is the mean, and the others are offsets from that.
+/// The function Σ_units output·tanh(from_cells + from_action), whose terms come from the observation and the
+/// action. Each matrix has one column per unit. Row 0 is the mean, and the other rows are offsets from it.
 struct TanhLayer {
   int units, offsets;
   double spread;
   Matrix<const double> from_cells, from_action, output;
 };
 
-/// Adds its value at each sigma point: the mean, the mean plus `spread` times each offset, and then minus.
+/// Adds to `images` the layer's value at each sigma point, in this order: the mean, the mean plus `spread`
+/// times each offset, and the mean minus `spread` times each offset.
 void add_images(const TanhLayer& layer, double* images);
 
-/// At once, column ← keep·column − shed·sum, and sum ← sum + weight·column.
+/// Simultaneously sets column ← keep·column − shed·sum and sum ← sum + weight·column.
 void downdate_column(int size, double keep, double shed, double weight, double* column, double* sum);
 
 }  // namespace acerlab::kernels::cpu

@@ -5,10 +5,10 @@
 namespace acerlab::kernels {
 namespace cuda {
 
-// A warp an episode, its lanes over the actions. All lanes make the same random draws. Latency-bound.
+// One warp per episode, with lanes over the actions. All lanes make the same random draws. Latency-bound.
 __global__ void choose_actions_kernel(const __grid_constant__ ChooseActions op) { choose_actions(op); }
 
-// A warp a learner, a lane an episode.
+// One warp per learner (see kernels/view.h), with one lane per episode.
 __global__ void tally_turn_kernel(const __grid_constant__ TallyTurn op) {
   const int learner = static_cast<int>(blockIdx.x);
   float running = 0;

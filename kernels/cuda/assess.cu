@@ -6,8 +6,7 @@
 namespace acerlab::kernels {
 namespace cuda {
 
-// A warp a turn, its lanes over the actions. Each row is read from memory once and then from L1, and the
-// chain of warp reductions sets the time.
+// One warp per turn, with lanes over the actions. Bound by the latency of its chain of warp reductions.
 __global__ void assess_turns_kernel(const __grid_constant__ AssessTurns op) { assess_turns(op); }
 
 }  // namespace cuda

@@ -17,20 +17,20 @@
 namespace acerlab::kernels {
 namespace {
 
-constexpr std::size_t kWorkspaceBytes = 32 << 20;  // NVIDIA's advice for Hopper, and ample before it
+constexpr std::size_t kWorkspaceBytes = 32 << 20;  // NVIDIA's advice for Hopper; ample for older GPUs
 
 void* open_library() {
 #ifdef __CUDACC__
   void* library = dlopen(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR).c_str(), RTLD_NOW);
 #else
-  void* library = dlopen(nullptr, RTLD_NOW);  // the emulator's is part of the program
+  void* library = dlopen(nullptr, RTLD_NOW);  // the CUDA emulator links its cuBLAS into the program
 #endif
   if (library != nullptr) return library;
   throw std::runtime_error(
       fmt::format("{}; install cuBLAS, or add its folder to LD_LIBRARY_PATH", dlerror()));
 }
 
-/// The library's functions, and a handle for each stream. They last as long as the process.
+/// Holds cuBLAS's entry points and one handle per stream, for the lifetime of the process.
 class Blas {
  public:
   static Blas& instance() {
@@ -90,8 +90,8 @@ int leading_dimension(const View<T>& view) {
 
 void cuda::load_blas(Stream stream) { Blas::instance().handle(stream); }
 
-// cuBLAS is column-major, so it sees each matrix transposed, and computes out' = op(b)' · op(a)'. A call
-// batches one axis: the learners, or the channels of a single learner.
+// cuBLAS is column-major, so it sees each matrix transposed, and computes out' = op(b)' · op(a)'. Each call
+// batches over one axis of the views (kernels/view.h): learners, or channels if there is only one learner.
 void Matmul::on_cuda(Stream stream) const {
   const bool one_learner = out.learners == 1;
   const auto batch_stride = [&](const auto& view) {

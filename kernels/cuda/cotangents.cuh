@@ -1,4 +1,4 @@
-// The kernel of AcerCotangents, for lanes of any width.
+// The CUDA kernel of AcerCotangents (kernels/acer.h), for any number of lanes per row (see lanes.cuh).
 #pragma once
 
 #include "kernels/acer.h"
@@ -9,8 +9,7 @@
 
 ACERLAB_LANES_BEGIN
 
-// A set of lanes takes a turn, first over its summary actions and then over its payloads. A turn's workspace
-// is in shared memory. Bound by writing the cotangents.
+// One group of lanes per turn, with its workspace in shared memory. Bound by writing the results.
 template <class Payloads, int kLeastBlocks>
 __global__ void __launch_bounds__(kRowThreads, kLeastBlocks)
     cotangents_kernel(const __grid_constant__ AcerCotangents op) {
@@ -18,7 +17,7 @@ __global__ void __launch_bounds__(kRowThreads, kLeastBlocks)
   acer_cotangents<Payloads>(op, workspace + row_in_block() * Payloads::floats(op.space));
 }
 
-/// The registers of a thread are held to what lets `kLeastBlocks` share a multiprocessor.
+/// Limits the registers per thread so that at least `kLeastBlocks` blocks fit on a multiprocessor.
 template <int kLeastBlocks>
 void launch_cotangents(Stream stream, const AcerCotangents& op) {
   const auto with = [&]<class Payloads>(std::type_identity<Payloads> /*type*/) {
@@ -27,7 +26,7 @@ void launch_cotangents(Stream stream, const AcerCotangents& op) {
     launch(stream, grid, cotangents_kernel<Payloads, kLeastBlocks>, op);
   };
   if (op.space.samples > 0) return with(std::type_identity<PayloadSamples>());
-  if (stream.tuned() && SlotSums::suits(op.space)) return with(std::type_identity<SlotSums>());
+  if (stream.tuned() && SlotSums::supports(op.space)) return with(std::type_identity<SlotSums>());
   with(std::type_identity<PayloadTable>());
 }
 

@@ -6,7 +6,7 @@
 namespace acerlab::kernels {
 namespace cuda {
 
-// A warp a share. In most updates it only counts, so it takes a launch's latency.
+// One warp per row of `op.sums`. Most updates only increment counters, so launch latency dominates.
 __global__ void diagnostics_kernel(const __grid_constant__ AddDiagnostics op) { add_diagnostics(op); }
 
 }  // namespace cuda

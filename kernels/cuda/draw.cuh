@@ -1,4 +1,4 @@
-// DrawEpisodes for one learner, on one set of lanes.
+// DrawEpisodes (kernels/replay.h) for one learner, run by one group of lanes (see lanes.cuh).
 #pragma once
 
 #include "kernels/cuda/lanes.cuh"
@@ -11,8 +11,8 @@ ACERLAB_LANES int running_total(int value) {
   return value;
 }
 
-/// The lanes draw all candidates at once into `chosen`, which is shared memory. Only settling the collisions
-/// goes draw by draw, a vote each, and a scan then lays the episodes out. Latency-bound.
+/// Draws all candidates in parallel into `chosen`, which is in shared memory. Collisions are then resolved
+/// serially, with one warp vote per draw, and a prefix sum assigns the episodes' rows. Latency-bound.
 ACERLAB_LANES void draw_episodes(const DrawEpisodes& op, int learner, int* chosen) {
   const int stored = std::min(op.episodes(learner), op.slots.rows);
   const int count = std::min(stored, op.draws.rows);

@@ -1,4 +1,4 @@
-// One episode in one block, for any environment that can step an episode on a thread. That is a World:
+// Plays one episode in one thread block, for any environment that a single thread can step. That is a World:
 //
 //   struct World {
 //     using State = ...;  // plain data
@@ -6,8 +6,8 @@
 //     __device__ void step(State&, Action, StepBuffers) const;
 //   };
 //
-// A team of warps is the agent. One more thread runs the world, alone in its warp, where it is safe to call a
-// function that is not inlined (docs/kernels.md). All that passes between them is in shared memory.
+// A Team of warps (team.cuh) runs the agent. One more thread runs the World, alone in its warp so that it can
+// safely call non-inlined functions (docs/kernels.md). The two communicate through shared memory.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +23,7 @@ ACERLAB_LANES_BEGIN
 template <class Team>
 class Episode {
  public:
-  /// The part of its shared memory that has one size.
+  /// The fixed-size part of the episode's shared memory.
   struct Fixed {
     Action action;
     Turn turn;
@@ -31,15 +31,15 @@ class Episode {
     Outcome outcome;
   };
 
-  /// `arrays` has the layout's size.
+  /// `arrays` points to `layout.size` floats of shared memory.
   __device__ Episode(const Rollout& op, const Rollout::Layout& layout, Fixed& fixed, float* arrays,
                      int learner)
       : op_(op), layout_(layout), fixed_(fixed), arrays_(arrays), learner_(learner) {}
 
   __device__ static bool runs_world() { return threadIdx.x == Team::kSize; }
 
-  /// The world's side of the episodes in these rows of the rollout. It starts each as soon as the last is
-  /// over, so that overlaps whatever the agent does between them.
+  /// Runs the environment for `rows` consecutive episodes. It starts each as soon as the previous one ends,
+  /// so that the reset overlaps whatever the agent does between episodes.
   template <class World>
   __device__ __forceinline__ void play_as_world(const World& given, int first_row, int rows) const {
     using State = World::State;
@@ -51,18 +51,18 @@ class Episode {
     const auto first = static_cast<std::uint32_t>(op_.first(learner_)) + first_row;
 #pragma unroll 1
     for (int i = 0; i < rows; ++i) {
-      world->start(state, op_.seeds(learner_), op_.purpose, first + i, observed(0));
-      take_turns([](int) {}, [&](int turn) { world->step(*state, fixed_.action, observed(turn + 1)); },
+      world->start(state, op_.seeds(learner_), op_.purpose, first + i, buffers(0));
+      take_turns([](int) {}, [&](int turn) { world->step(*state, fixed_.action, buffers(turn + 1)); },
                  [](int) {});
     }
   }
 
-  /// The agent's side of one episode. `policy(observed)` leaves the logits in `head(0)` and `head(1)`, for
-  /// the first set of lanes to read.
+  /// Runs the agent for one episode. `policy(buffers)` must write the logits to `head(0)` and `head(1)`,
+  /// where the first group of lanes reads them.
   template <class Policy>
   __device__ __forceinline__ Tally play_as_agent(int row, Policy policy) const {
     const auto act = [&](int turn) {
-      policy(observed(turn));
+      policy(buffers(turn));
       if (row_in_block() == 0) choose(row, turn);
     };
     return take_turns(
@@ -71,7 +71,7 @@ class Episode {
 
   __device__ float* head(int which) const { return arrays_ + layout_.heads[which]; }
 
-  /// A policy for `play_as_agent`.
+  /// Runs the network of kernels/shared_network.h, as a policy for `play_as_agent`.
   __device__ __forceinline__ void run_shared(const SharedTile<Team>& tile, const float* weights,
                                              const StepBuffers& now) const {
     if (row_in_block() == 0) tile.spread(0, now.cells, *now.count);
@@ -86,34 +86,33 @@ class Episode {
   }
 
  private:
-  /// Both sides follow this, and so meet at the same barriers. Each leaves the other's parts empty.
+  /// Agent and environment both run this loop, so their barriers match. Each skips the other's stages.
   template <class Act, class Step, class Remember>
   __device__ __forceinline__ Tally take_turns(Act act, Step step, Remember remember) const {
-    Tally score{0, 0, 0, Status::kRunning};
+    Tally tally{0, 0, 0, Status::kRunning};
     Team::meet_world();
 #pragma unroll 1
-    for (int turn = 0; turn < op_.horizon && score.status == Status::kRunning; ++turn) {
+    for (int turn = 0; turn < op_.horizon && tally.status == Status::kRunning; ++turn) {
       act(turn);
       Team::meet_world();
       step(turn);
       Team::meet_world();
-      score = score.after(fixed_.outcome);
+      tally = tally.after(fixed_.outcome);
       remember(turn);
     }
     Team::meet_world();
-    return score;
+    return tally;
   }
 
-  /// What is seen at the start of a turn.
-  __device__ StepBuffers observed(int turn) const {
+  /// Returns the buffers that hold the observation at the start of a turn.
+  __device__ StepBuffers buffers(int turn) const {
     return {reinterpret_cast<Cell*>(arrays_ + layout_.cells[turn % 2]), &fixed_.counts[turn % 2],
             arrays_ + layout_.mask[turn % 2], &fixed_.outcome};
   }
 
-  /// The turn that is being played.
   template <class Float>
   __device__ TurnViews<Float> views(int turn) const {
-    const StepBuffers now = observed(turn);
+    const StepBuffers now = buffers(turn);
     const auto if_stored = [](bool stored, auto* data) { return stored ? data : nullptr; };
     return {{now.cells},
             {now.count},
@@ -140,7 +139,7 @@ class Episode {
     choose_action(choice, learner_, row);
   }
 
-  /// The last set of lanes does this, while the first goes on to the next turn.
+  /// Stores the turn. The last group of lanes does this while the first moves on to the next turn.
   __device__ __forceinline__ void remember(int row, int turn) const {
     if (row_in_block() != Team::kRows - 1) return;
     if (op_.taken && leads()) *op_.taken.row(learner_, row, turn) = fixed_.action;

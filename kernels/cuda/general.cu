@@ -14,7 +14,7 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kEntriesInThread = 8;
 
-/// Threads take a learner's entries in row-major order, so narrow rows fill a warp and accesses coalesce.
+/// Returns a grid whose threads take elements in row-major order, so narrow rows fill warps and coalesce.
 template <class T>
 Grid thread_per_entry(const View<T>& view, int entries_in_row) {
   const std::int64_t entries = std::int64_t{view.rows} * entries_in_row;
@@ -22,8 +22,8 @@ Grid thread_per_entry(const View<T>& view, int entries_in_row) {
   return {dim3(blocks, view.learners, view.channels), dim3(kThreads)};
 }
 
-/// In such a grid, calls `body(row, entry)` for this thread's share. It steps from one entry to the next,
-/// since a division costs more than most bodies do.
+/// Calls `body(row, entry)` for this thread's elements in a `thread_per_entry` grid. It updates the indices
+/// incrementally, since a division costs more than most bodies do.
 template <class Body>
 __device__ void for_each_entry(int rows, int entries_in_row, Body body) {
   const auto width = static_cast<unsigned>(entries_in_row);
@@ -45,7 +45,7 @@ __device__ T& entry(const View<T>& view, int row, int col) {
   return view.row(block_learner(), row, block_channel())[col * view.col_stride];
 }
 
-// An entry is one Word of an element.
+// Copies each element as one or more Words, one Word per thread at a time.
 template <class Word>
 __global__ void copy(const __grid_constant__ Copy op) {
   const int words = op.element_bytes / static_cast<int>(sizeof(Word));
@@ -74,10 +74,9 @@ __global__ void map(const __grid_constant__ Map op) {
   });
 }
 
-// A block owns some columns, along x, and its threads split the rows along y: the fewer
-// the columns, the more ways. The partial results meet in a tree in shared memory. Learners share the grid's
-// x with the tiles, since a sum over true learners comes here with their rows as its learners, and y is
-// short.
+// A block owns a tile of columns (threadIdx.x) and splits the rows over threadIdx.y; a tree in shared memory
+// combines the partial results. The learner index is folded into blockIdx.x because gridDim.y is too limited:
+// a sum across learners arrives here with the row and learner axes swapped.
 __global__ void reduce_rows(const __grid_constant__ ReduceRows op) {
   using Partials = std::array<float, kThreads>;
   ACERLAB_SHARED(Partials, partials);
@@ -134,8 +133,7 @@ void Map::on_cuda(Stream stream) const {
 }
 
 void ReduceRows::on_cuda(Stream stream) const {
-  // A few long rows, such as the slices of a gradient, have enough columns for a thread to take each one
-  // whole.
+  // With few long rows, such as partial gradients, there are enough columns to give each thread a whole one.
   const bool few_and_long = stream.tuned() && x.rows <= 64 && x.cols >= 16 * cuda::kThreads;
   const int width = few_and_long ? cuda::kThreads
                                  : static_cast<int>(std::bit_ceil<unsigned>(std::min(x.cols, cuda::kWarp)));

@@ -1,5 +1,5 @@
-// What every .cu file starts from. Kernels launch through a function and declare shared memory through
-// macros, so that the same source also compiles as C++, against the emulator's <cuda_runtime.h>.
+// The launch helpers of every .cu file. Kernels launch through a function and declare shared memory through
+// macros, so that the same source also compiles as C++ against the CUDA emulator (docs/testing.md).
 #pragma once
 
 #include <cuda_runtime.h>
@@ -11,8 +11,8 @@
 
 #include "kernels/op.h"
 
-// Both declare `name` in a block's shared memory, uninitialised and aligned to 16 bytes: as a Type, or as a
-// T* to the launch's `shared_bytes`.
+// Both macros declare `name` in shared memory, uninitialised and aligned to 16 bytes: the first as a Type,
+// the second as a T* to the launch's dynamic shared memory.
 #ifdef __CUDACC__
 #define ACERLAB_SHARED(Type, name) __shared__ __align__(16) std::type_identity_t<Type> name
 #define ACERLAB_DYNAMIC_SHARED(T, name)                       \
@@ -28,7 +28,7 @@ namespace acerlab::kernels::cuda {
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kFullWarp = 0xffffffffU;
 
-/// Starts to bring the line at this address of global memory into L2.
+/// Prefetches the cache line at this global-memory address into L2.
 __device__ __forceinline__ void prefetch([[maybe_unused]] const void* address) {
 #ifdef __CUDACC__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
@@ -46,9 +46,9 @@ void check(cudaError_t status, const char* what);
 
 inline cudaStream_t native(Stream stream) { return static_cast<cudaStream_t>(stream.handle); }
 
-/// What a launcher may size its grid by.
+/// The hardware limits from which a launcher sizes its grid.
 struct Limits {
-  /// The most shared memory, static and dynamic together, with which so many blocks fit on a multiprocessor.
+  /// Returns the most shared memory (static plus dynamic) per block with `blocks` on one multiprocessor.
   std::size_t shared_bytes(int blocks) const {
     return std::min(shared_per_block, shared_per_multiprocessor / blocks - reserved_per_block);
   }
@@ -58,21 +58,19 @@ struct Limits {
 };
 Limits limits(Stream stream);
 
-/// Whether a warp for each row would be more than a large GPU runs at once. From there on a kernel's time is
-/// that of all its work, and below, that of one row.
+/// Returns whether one warp per row would fill a large GPU, so that throughput matters more than latency.
 inline bool are_many_rows(int learners, int rows) { return std::int64_t{learners} * rows >= 4096; }
 
-/// The architecture whose instructions the kernel's code for this GPU may use, such as 80. It is less than
-/// the GPU's own where the build has only code for an older one.
+/// Returns the architecture, such as 80, that the kernel's code for this GPU was compiled for. It is lower
+/// than the GPU's own if the build has code only for an older one.
 int compiled_for(const void* kernel);
 
-/// Opts the kernel in to this much dynamic shared memory, if it needs to be.
+/// Raises the kernel's limit on dynamic shared memory to `bytes`, if necessary.
 void allow_shared(const void* kernel, std::size_t bytes);
 
-/// Tells the profiler, if one is attached, what this launch takes of the GPU.
+/// Reports the launch's resource use to the profiler, if one is attached.
 void announce(Stream stream, const Grid& grid, const void* kernel);
 
-/// Queues `kernel(args...)` on the stream.
 template <class... Params, class... Args>
 void launch(Stream stream, const Grid& grid, void (*kernel)(Params...), const Args&... args) {
   if (grid.shared_bytes > 0) allow_shared(reinterpret_cast<const void*>(kernel), grid.shared_bytes);

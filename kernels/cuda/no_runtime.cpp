@@ -1,4 +1,4 @@
-// The runtime of a build without nvcc. It has no device, so nothing but `probe` and `Range` is ever reached.
+// Stubs of runtime.h for a build without nvcc. It has no GPU, so only `probe` and `Range` are ever called.
 #include <stdexcept>
 
 #include "kernels/cuda/runtime.h"

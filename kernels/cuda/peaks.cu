@@ -11,8 +11,7 @@ namespace {
 
 constexpr int kThreads = PeakBandwidth::kPiece / 4;
 
-// A thread keeps its chains in registers. Unrolling leaves the loop's own instructions under 2% of those
-// issued.
+// Each thread keeps its values in registers. Unrolling keeps loop overhead under 2% of the instructions.
 __global__ void peak_arithmetic_kernel(const __grid_constant__ PeakArithmetic op) {
   constexpr int kChains = PeakArithmetic::kChains;
   const int threads = op.values.cols / kChains;
@@ -30,8 +29,8 @@ __global__ void peak_arithmetic_kernel(const __grid_constant__ PeakArithmetic op
   for (int i = 0; i < kChains; ++i) op.values.data[thread + i * threads] = chains[i];
 }
 
-// All blocks are resident at once and stride over the whole array, so a sweep ends before the next begins,
-// and nothing stays in a cache that the array does not fit. __ldcg bypasses L1.
+// All blocks are resident at once and stride over the whole array, so one sweep ends before the next begins,
+// and an array larger than a cache gets no hits in it. __ldcg bypasses L1.
 __global__ void peak_bandwidth_kernel(const __grid_constant__ PeakBandwidth op) {
   ACERLAB_SHARED(float[kThreads / kWarp], warp_sums);
   constexpr int kInFlight = 4;
@@ -74,7 +73,7 @@ void PeakArithmetic::on_cuda(Stream stream) const {
 }
 
 void PeakBandwidth::on_cuda(Stream stream) const {
-  constexpr int kResidentBlocks = 4;  // on any multiprocessor from Turing on
+  constexpr int kResidentBlocks = 4;  // fits on every multiprocessor since Turing
   const int blocks = std::min(values.cols / kPiece, kResidentBlocks * cuda::limits(stream).multiprocessors);
   if (sums) cuda::fill(stream, sums.data, std::byte{0}, sums.cols * sizeof(float));
   cuda::launch(stream, {dim3(blocks), dim3(cuda::kThreads)}, cuda::peak_bandwidth_kernel, *this);

@@ -1,4 +1,4 @@
-// How a PersistentTraining uses a GPU.
+// Plans the shared memory and launch length of a PersistentTraining; kernels/persistent.h explains the terms.
 #include "kernels/persistent.h"
 
 #include <utility>
@@ -23,7 +23,7 @@ Layout::OfTurn turn_layout(const Rollout& agent) {
   for (int* const row : {&at.payload_policy, &at.payload_q, &at.pi_payload, &at.d_payload_policy,
                          &at.d_payload_q, &at.samples})
     *row = take(agent.space.slots);
-  // The two turns of a warp then start 16 banks apart.
+  // Pad so that the two turns that share a warp start 16 shared-memory banks apart.
   at.size = round_up(at.size + 16, 32) - 16;
   return at;
 }
@@ -48,12 +48,12 @@ Layout block_layout(const PersistentTraining& op, const cuda::TilePlan& tile) {
   return at;
 }
 
-/// The limit is a count of work, and not a time, so that a profile repeats. The preset `general` gets 64
-/// steps.
+/// Limits a launch by estimated work, not time, so that profiles are repeatable. The constants are calibrated
+/// on the preset `general` (docs/glossary.md), which gets 64 steps.
 int most_steps(const PersistentTraining& op, int waves) {
-  constexpr double kPlayOverUpdate = 16;  // playing an episode, over updating on one
-  constexpr double kPerLaunch = 3072;     // episodes updated on
-  constexpr double kTypicalMultiplyAdds = 4096, kTypicalRows = 26;  // of a turn and a slot, in that preset
+  constexpr double kPlayOverUpdate = 16;  // the cost of playing an episode, relative to training on one
+  constexpr double kPerLaunch = 3072;     // the budget, in episodes trained on
+  constexpr double kTypicalMultiplyAdds = 4096, kTypicalRows = 26;  // per turn and per episode in `general`
   const double size = std::max(op.agent.multiply_adds() / kTypicalMultiplyAdds, 1.0) *
                       op.agent.memory.slot_rows() / kTypicalRows;
   const double step =
@@ -63,8 +63,8 @@ int most_steps(const PersistentTraining& op, int waves) {
 
 }  // namespace
 
-// The size of a tile decides the order of sums. It depends on the card and not on the learners, so that a
-// seed gives the same bits in any population.
+// The tile size decides the order of summation. It depends on the GPU but not on the number of learners, so
+// that a seed gives the same bits however many others train beside it.
 std::optional<PersistentTraining::Plan> PersistentTraining::plan(Stream stream) const {
   constexpr int kLeastRows = 6;
   const cuda::Limits card = cuda::limits(stream);
@@ -78,7 +78,7 @@ std::optional<PersistentTraining::Plan> PersistentTraining::plan(Stream stream) 
       const cuda::TilePlan tile(agent.shared, rows, true);
       Layout layout = block_layout(*this, tile);
       if (!fits(layout.size, blocks)) continue;
-      // Adam reads its moments once an update, so they give way to a larger tile, and then stay in L2.
+      // Adam reads its moments only once per update, so a larger tile takes priority and leaves them in L2.
       const int with_moments = layout.size + 2 * agent.shared.size();
       if (fits(with_moments, on_card <= card.multiprocessors ? 1 : blocks))
         layout.moments = std::exchange(layout.size, with_moments);

@@ -1,5 +1,5 @@
-// The kernel of a PersistentTraining, for a World of episode.cuh. It sets the width of the lanes, so it needs
-// a source file of its own.
+// The kernel of PersistentTraining (kernels/persistent.h), for a World as defined in episode.cuh. This header
+// sets ACERLAB_ROW_LANES, so it needs a translation unit of its own.
 #pragma once
 
 #define ACERLAB_ROW_LANES 16
@@ -10,9 +10,9 @@ ACERLAB_LANES_BEGIN
 
 static_assert(kLanes == PersistentTraining::kLanes);
 
-// A block is a learner. Its weights and gradient stay in shared memory for all the steps, and only replay and
-// the optimiser's state are in global memory. Bound by latency: that of the world's one thread while it
-// plays, and that of a tile's chain of small products while it updates.
+// One block per learner. Its weights and gradient stay in shared memory for all the steps; replay stays in
+// global memory, as do Adam's moments if they do not fit. Latency-bound: by the environment's single thread
+// while it plays, and by the chain of small products while it updates.
 template <class World>
 __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
     persistent_kernel(const __grid_constant__ PersistentTraining op,
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
   op.turns_played(learner) += turns;
 }
 
-/// The op must have a plan on this GPU, and between 1 and the plan's most steps.
+/// `op.plan` must succeed on this GPU, and `op.steps` must be between 1 and the plan's `most_steps`.
 template <class World>
 void launch_persistent(Stream stream, const PersistentTraining& op, const World& world) {
   const PersistentTraining::Plan plan = op.plan(stream).value();

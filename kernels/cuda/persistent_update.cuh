@@ -1,6 +1,6 @@
-// ACER's update of one learner in one block. The batch is never gathered: a tile of turns comes from replay
-// into shared memory, and goes forward through the network, through the row kernels and back again. Tiles go
-// from the batch's last turn to its first, since Retrace needs a turn's successors.
+// One learner's ACER update in one thread block, for kernels/persistent.h. The batch is never gathered: each
+// tile of turns is loaded from replay into shared memory, and goes through the forward pass, the row kernels
+// (kernels/rows/README.md) and the backward pass. Tiles go last to first, since Retrace needs later turns.
 #pragma once
 
 #include "kernels/cuda/draw.cuh"
@@ -17,11 +17,11 @@
 
 ACERLAB_LANES_BEGIN
 
-/// The team makes each call. The row kernels get ops whose views all point at one turn in shared memory.
+/// All threads of the Team make each call. Row kernels get ops whose views alias one turn in shared memory.
 template <class Team>
 class PersistentUpdate {
  public:
-  /// Brings the learner's state into `memory`, which is shared and has the layout's size.
+  /// Loads the learner's state into `memory`, which is `plan.layout.size` floats of shared memory.
   __device__ __forceinline__ PersistentUpdate(const PersistentTraining& op,
                                               const PersistentTraining::Plan& plan, float* memory,
                                               int learner)
@@ -40,7 +40,7 @@ class PersistentUpdate {
     Team::sync();
   }
 
-  /// Puts the state back.
+  /// Writes the learner's state back to global memory.
   __device__ __forceinline__ void finish() const {
     for_each_array([](float* global, float* shared, int size) { Team::copy(global, shared, size); });
     if (threadIdx.x == 0) op_.batches(learner_) = fixed_.batches;
@@ -49,7 +49,7 @@ class PersistentUpdate {
   __device__ const float* weights() const { return memory_; }
   __device__ const SharedTile<Team>& tile() const { return tile_; }
 
-  /// One update, when so many episodes have been stored. It ends with a barrier.
+  /// Runs one update, given the number of episodes stored so far. Ends with a barrier.
   __device__ __forceinline__ void run(int episodes) const {
     const bool sampled = is_sampled(memory_ + at_.diagnostics);
     if (row_in_block() == Team::kRows - 1) draw(episodes);
@@ -82,10 +82,9 @@ class PersistentUpdate {
   using Fixed = PersistentTraining::Fixed;
   using Assessed = PersistentTraining::Assessed;
 
-  /// Where a turn is in the batch.
   struct Place {
     Segment episode;
-    int row;  ///< which it would have in a gathered batch. That addresses its random draws
+    int row;  ///< the turn's row in a gathered batch, which seeds its random draws
   };
 
   template <class T>
@@ -127,7 +126,7 @@ class PersistentUpdate {
     draw_episodes(op, 0, array<int>(at_.chosen));
   }
 
-  /// Replay is far larger than L2. This starts all of a batch's reads from memory at once.
+  /// The replay buffer is far larger than L2, so all of a batch's episodes are prefetched at once.
   __device__ __forceinline__ void prefetch_episode(int slot) const {
     constexpr int kWordsInLine = 128 / sizeof(Word);
     const TurnMemory& replay = op_.agent.memory;
@@ -138,18 +137,17 @@ class PersistentUpdate {
                    [&](int line) { prefetch(records + line * kWordsInLine); });
   }
 
-  // The rest of these work on the turn that this set of lanes has in the tile. Its `number` counts the
-  // batch's turns in the order in which they were played.
+  // The functions below work on the turn that belongs to this group of lanes. `number` is the turn's index in
+  // the batch, counting episode by episode in the order of play.
   __device__ float* own(int offset) const {
     float* const row = memory_ + at_.turns + row_in_block() * at_.of_turn.size + offset;
-    if (row == nullptr) __builtin_unreachable();  // so that the row kernels do not ask whether it is there
+    if (row == nullptr) __builtin_unreachable();  // removes the row kernels' null checks
     return row;
   }
   __device__ TurnViews<const float> turn() const {
     return op_.agent.memory.layout.template views<const float>(reinterpret_cast<Word*>(own(0)));
   }
-  /// Retrace reads as far as an episode's end, which may be in tiles that are done. So what it needs of them
-  /// is kept in a circular window.
+  /// Retrace reads to an episode's end, which may be in a finished tile, so a ring buffer keeps its inputs.
   __device__ Assessed& assessed(int number) const {
     return array<Assessed>(at_.window)[number % at_.window_turns];
   }
@@ -164,7 +162,7 @@ class PersistentUpdate {
   __device__ View<T> by_summary(int offset) const {
     return one_row<T>(own(offset), op_.agent.space.summaries());
   }
-  /// It is absent if the turn's mask allows no payload.
+  /// Returns a view with one element per payload slot. It is absent if the turn's mask allows no payload.
   template <class T = float>
   __device__ View<T> by_slot(int offset) const {
     return one_row<T>(turn().turns(0).place >= 0 ? own(offset) : nullptr, op_.agent.space.slots);
@@ -208,7 +206,7 @@ class PersistentUpdate {
     result.acted = turn().turns(0).acted;
   }
 
-  /// From this turn to its episode's end.
+  /// Computes the Retrace targets of `turns`, which must extend to the end of their episode.
   __device__ __forceinline__ void retrace(Segment turns) const {
     Assessed& first = *array<Assessed>(at_.window);
     const auto field = [](auto& value) { return column(&value, 0, sizeof(Assessed) / sizeof(float)); };

@@ -1,4 +1,4 @@
-// Products that one block of 256 threads computes together. All of its threads must make each call.
+// Matrix products that one block of 256 threads computes together. All its threads must make each call.
 #pragma once
 
 #include <algorithm>
@@ -9,30 +9,29 @@
 
 namespace acerlab::kernels::cuda {
 
-inline constexpr int kSide = 16;  ///< the threads form a square
+inline constexpr int kSide = 16;  ///< the threads form a kSide × kSide square
 inline constexpr int kBlockThreads = kSide * kSide;
 inline constexpr int kBlockWarps = kBlockThreads / kWarp;
 inline constexpr int kStepDepth = 32;
 inline constexpr int kWideTile = 64;
 
-/// One step of each operand, with depth as the outer axis. The padding spreads a column over the banks.
+/// Shared memory for a kStepDepth-deep slab of each operand, depth outermost, padded against bank conflicts.
 struct Staging {
   static constexpr int kPadding = 4;
   using Buffer = std::array<float, kStepDepth*(kWideTile + kPadding)>;
   alignas(16) Buffer a, b;
 };
 
-/// A thread's share of a step of one [depth, width] operand, on its way from global to shared memory.
+/// Holds one thread's part of a [kStepDepth, kWidth] operand tile on its way from global to shared memory.
 template <int kWidth>
 class Fetch {
  public:
-  static constexpr int kRun =
-      kWidth / kSide;  ///< a thread multiplies this many neighbours, read as one vector
+  static constexpr int kRun = kWidth / kSide;  ///< elements per thread, read as one vector
   struct alignas(kRun * sizeof(float)) Run {
     std::array<float, kRun> values;
   };
 
-  /// Entries outside the matrix are zeros, but for those in column `ones`.
+  /// Elements outside the matrix load as 0, except in column `ones`, where they load as 1.
   __device__ void load(Matrix<const float> from, int depth, int width, int ones = -1) {
     along_width_ = from.col_stride == 1;
 #pragma unroll
@@ -42,7 +41,7 @@ class Fetch {
     }
   }
 
-  /// With `interleave`, a run holds every 16th column, so that neighbouring threads own neighbouring results.
+  /// With `interleave`, a Run holds every 16th column, so that adjacent threads own adjacent results.
   __device__ void store(Staging::Buffer& to, bool interleave) const {
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
@@ -62,7 +61,7 @@ class Fetch {
     int step, col;
   };
 
-  /// Threads run along whichever axis is contiguous. Along depth they go in eights: one 32-byte sector.
+  /// Adjacent threads follow the contiguous axis. Along the depth they go in groups of 8, one 32-byte sector.
   __device__ Place place(int i) const {
     const int entry = i * kBlockThreads + static_cast<int>(threadIdx.x);
     if (along_width_) return {entry / kWidth, entry % kWidth};
@@ -73,9 +72,9 @@ class Fetch {
   bool along_width_ = false;
 };
 
-/// Calls `emit(row, col, sum)` for every entry of the tile at (row, col) of a·b, outside the product too,
-/// where the sum is zero. With `ones`, a has one more row, of ones. Each thread keeps its entries in
-/// registers, and fetches the next step while the block multiplies this one from shared memory.
+/// Calls `emit(row, col, sum)` for every element of the tile of a·b at (row, col), with a sum of 0 outside
+/// the product. With `ones`, `a` has an extra row of ones. Each thread keeps its sums in registers, and
+/// prefetches the next step while the block multiplies the current one from shared memory.
 template <int kRows, int kCols, class Emit>
 __device__ void multiply_tile(const Product& product, int row, int col, bool ones, Staging& staging,
                               Emit emit) {
@@ -128,8 +127,8 @@ __device__ void finish(const AnyProduct& product, int row, int col, float sum) {
   product.out.at(row)[col] = sum;
 }
 
-/// A product of at most kRows rows. A thread writes the same entries in any product of the same width, so
-/// such products can add to one result with no barrier between them.
+/// Computes a product of at most kRows rows. A thread writes the same elements in any product of the same
+/// width, so such products can accumulate into one result with no barrier between them.
 template <int kRows>
 __device__ void multiply(const Product& product, Staging& staging) {
   if (product.rows == 0) return;
@@ -140,12 +139,12 @@ __device__ void multiply(const Product& product, Staging& staging) {
   if (col < product.cols) multiply_tile<kRows, kSide>(product, 0, col, false, staging, emit);
 }
 
-/// A warp's sums over a span of columns. Each lane has several, so that as many loads are in flight.
+/// A warp's sums over kCols columns. Each lane has several sums, to keep several loads in flight.
 struct WarpSpan {
   static constexpr int kPerLane = 5;
   static constexpr int kCols = kPerLane * kWarp;
 
-  /// `row` has `cols` entries from the span's start on.
+  /// Adds factor·row to the sums. `row` has `cols` valid elements.
   __device__ void add(float factor, const float* row, int cols) {
 #pragma unroll
     for (int i = 0; i < kPerLane; ++i) {
@@ -157,7 +156,7 @@ struct WarpSpan {
   std::array<float, kPerLane> sums{};
 };
 
-/// A warp a row: each cell picks a row of b, which the lanes read together.
+/// One warp per row. Each non-zero entry selects a row of b, which the lanes read together.
 __device__ inline void multiply(const SparseProduct& product) {
   for (int row = warp_in_block(); row < product.rows; row += kBlockWarps) {
     const Cell* cells = product.a.cells.at(row);

@@ -5,8 +5,8 @@
 namespace acerlab::kernels {
 namespace cuda {
 
-// A warp a segment, a lane a turn: one round of loads and at most five shuffle steps for 32 turns, where the
-// recursion would wait on memory at each. Latency-bound.
+// One warp per episode segment and one lane per turn. 32 turns take one round of loads and at most five
+// shuffle steps, whereas the serial recursion would wait on memory at every turn. Latency-bound.
 __global__ void retrace_kernel(const __grid_constant__ RetraceTargets op) { retrace_targets(op); }
 
 }  // namespace cuda

@@ -1,11 +1,11 @@
-// The kernel of a Rollout: whole episodes in one launch, for a World of episode.cuh.
+// The kernel of Rollout (kernels/rollout.h): whole episodes in one launch, for a World of episode.cuh.
 #pragma once
 
 #include "kernels/cuda/episode.cuh"
 
 ACERLAB_LANES_BEGIN
 
-/// The flat network on one row, with its weights in global memory.
+/// Runs the network of kernels/network.h on one observation, with its weights in global memory.
 template <class Team>
 class FlatPolicy {
  public:
@@ -36,8 +36,7 @@ class FlatPolicy {
     return sums;
   }
 
-  /// One row through a layer, from `count` cells. A thread takes four columns, and where the layer is narrow
-  /// only a share of the cells.
+  /// Applies a layer to `count` inputs. Each thread takes four columns, and spare threads split the inputs.
   template <class CellAt>
   __device__ __forceinline__ void apply(const Layer& layer, int count, CellAt cell_at, bool rectify,
                                         float* out) const {
@@ -57,7 +56,7 @@ class FlatPolicy {
         for (int next = share; next < count; next += kInFlight * shares) {
 #pragma unroll
           for (int i = next, n = 0; n < kInFlight; ++n, i += shares) {
-            Cell x = cell_at(std::min(i, count - 1));  // with no branch, so that the loads overlap
+            Cell x = cell_at(std::min(i, count - 1));  // branch-free, so that the loads overlap
             if (i >= count) x.value = 0;
             const float4 w = __ldg(column + static_cast<unsigned>(x.index * fours));
             sum = make_float4(fmaf(x.value, w.x, sum.x), fmaf(x.value, w.y, sum.y), fmaf(x.value, w.z, sum.z),
@@ -83,12 +82,12 @@ class FlatPolicy {
   float* arrays_;
 };
 
-/// A turn of the shared network is little work. With one warp for it, twice as many worlds run at once.
+/// The network of shared_network.h is cheap. Giving it one warp lets twice as many episodes run at once.
 template <bool kShared>
 using RolloutTeam = Team<kShared ? kWarp : 3 * kWarp>;
 
-// A block plays one episode from start to end. Weights and tables stay in L1, which a launch for each part of
-// a turn would empty. Bound by the latency of the world's one thread.
+// One block plays one whole episode. Weights and environment data stay in L1, which separate launches for
+// each stage of a turn would flush. Bound by the latency of the environment's single thread.
 template <class World, bool kShared>
 __global__ void __launch_bounds__(RolloutTeam<kShared>::kSize + 1, kShared ? 8 : 4)
     rollout_kernel(const __grid_constant__ Rollout op, const __grid_constant__ Rollout::Layout layout,
@@ -101,17 +100,17 @@ __global__ void __launch_bounds__(RolloutTeam<kShared>::kSize + 1, kShared ? 8 :
   if (episode.runs_world()) return episode.play_as_world(world, row, 1);
 
   const float* const weights = op.weights.row(learner, 0);
-  const Tally score = episode.play_as_agent(row, [&](const StepBuffers& now) {
+  const Tally tally = episode.play_as_agent(row, [&](const StepBuffers& now) {
     if constexpr (kShared) {
       episode.run_shared({op.shared, plan, arrays + layout.size}, weights, now);
     } else {
       FlatPolicy<Team>(op.net, layout, weights, arrays)(now);
     }
   });
-  if (threadIdx.x == 0) op.scores(learner, row) = score;
+  if (threadIdx.x == 0) op.scores(learner, row) = tally;
 }
 
-/// The rollout must fit.
+/// Requires `op.fits()`.
 template <class World>
 void launch_rollout(Stream stream, const Rollout& op, const World& world) {
   const Rollout::Layout layout = op.layout();

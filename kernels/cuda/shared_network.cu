@@ -1,3 +1,4 @@
+// The CUDA kernels of kernels/shared_network.h. A slice is the set of row tiles that one block handles.
 #define ACERLAB_ROW_LANES 16
 #include "kernels/shared_network.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 using TileTeam = Team<256>;
 
-/// Calls `visit(first row, rows)` for this block's tiles: every `gridDim.x`-th of its learner's.
+/// Calls `visit(first row, rows)` for this block's tiles, which are `gridDim.x` tiles apart.
 template <class Visit>
 __device__ __forceinline__ void for_each_tile(const TilePlan& plan, int live_rows, Visit visit) {
   const auto slice = static_cast<int>(blockIdx.x), slices = static_cast<int>(gridDim.x);
@@ -19,8 +20,8 @@ __device__ __forceinline__ void for_each_tile(const TilePlan& plan, int live_row
     visit(first, std::min(plan.rows, live_rows - first));
 }
 
-// A block takes one channel of a slice of a learner's tiles. Shared memory holds the weights and all of a
-// tile's activations, so only cells come in and only heads go out. Bound by loads from shared memory.
+// One block per slice, learner and channel. Shared memory holds the weights and a tile's activations, so
+// global memory sees only the inputs and the heads. Bound by loads from shared memory.
 __global__ void __launch_bounds__(TileTeam::kSize, 2)
     shared_forward_kernel(const __grid_constant__ SharedForward op, const __grid_constant__ TilePlan plan) {
   ACERLAB_DYNAMIC_SHARED(float, weights);
@@ -37,8 +38,8 @@ __global__ void __launch_bounds__(TileTeam::kSize, 2)
   });
 }
 
-// The same, and the slice's gradient is summed in shared memory too. Repeating the forward pass costs less
-// than storing its activations.
+// Blocks are mapped as in the forward kernel, and also accumulate their slice's gradient in shared memory.
+// Recomputing the forward pass costs less than storing its activations.
 __global__ void __launch_bounds__(TileTeam::kSize, 2)
     shared_backward_kernel(const __grid_constant__ SharedBackward op, const __grid_constant__ TilePlan plan) {
   ACERLAB_DYNAMIC_SHARED(float, weights);
@@ -66,7 +67,7 @@ struct Launch {
   Grid grid;
 };
 
-/// Takes the largest tiles that fit in shared memory, and enough slices to fill the GPU.
+/// Chooses the largest tiles that fit in shared memory, and enough slices to fill the GPU.
 std::optional<Launch> plan_launch(Stream stream, const SharedTopology& net, int channels, int learners,
                                   int rows, bool backward) {
   constexpr int kMostSlices = 32;

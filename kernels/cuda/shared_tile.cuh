@@ -1,4 +1,4 @@
-// The shared network's two passes over a tile of rows in shared memory, by the steps of a TilePlan.
+// Runs the passes of kernels/shared_network.h on a tile of rows in shared memory, following a TilePlan.
 #pragma once
 
 #include "kernels/cuda/team.cuh"
@@ -7,11 +7,11 @@
 
 ACERLAB_LANES_BEGIN
 
-/// All the threads of `Team` make each call, unless it says otherwise.
+/// All threads of `Team` (team.cuh) must make each call, unless its comment says otherwise.
 template <class Team>
 class SharedTile {
  public:
-  /// The Row of SharedHeads. Cotangents take the places of the outputs.
+  /// The Row type of SharedHeads (rows/shared_heads-inl.h). Loss gradients overwrite the outputs in place.
   struct Row {
     __device__ float* global() const { return tile.workspace_ + tile.plan_.global_out.at(row); }
     __device__ const float* node(int n) const { return of_node(tile.plan_.node_out, n); }
@@ -37,8 +37,8 @@ class SharedTile {
   __device__ SharedTile(const SharedTopology& net, const TilePlan& plan, float* workspace)
       : net_(net), plan_(plan), workspace_(workspace) {}
 
-  // One set of lanes makes each of these three calls, for one row.
-  /// Makes a sparse observation dense, before `forward`.
+  // Each of the next three functions is called by one group of lanes (lanes.cuh), for one row.
+  /// Expands a sparse observation into the tile's dense inputs. Call it before `forward`.
   __device__ __forceinline__ void spread(int row, const Cell* cells, int count) const {
     float* const global = workspace_ + plan_.global_x.at(row);
     float* const nodes = workspace_ + plan_.node_x.at(row * net_.nodes);
@@ -53,20 +53,20 @@ class SharedTile {
           cell.value;
     });
   }
-  /// After `forward`.
+  /// Writes the row's outputs to `heads`. Call it after `forward`.
   __device__ __forceinline__ void write_heads(int row, const HeadRows<float>& heads) const {
     const Row own{*this, row};
     SharedHeads<Row>(net_, own).write(heads);
   }
-  /// After that, and before `backward`.
+  /// Loads the loss gradients at the heads. Call it after any `write_heads` and before `backward`.
   __device__ __forceinline__ void read_cotangents(int row, const HeadRows<const float>& heads,
                                                   const Cell* q_cell) const {
     const Row own{*this, row};
     SharedHeads<Row>(net_, own).pull_back(heads, q_cell);
   }
 
-  /// It begins and ends with a barrier. A thread computes kRows rows of a product at once: 4 make the most of
-  /// each load, and 1 suits a tile of one row.
+  /// Begins and ends with a barrier. Each thread computes kRows rows of a product at once: 4 gives the most
+  /// reuse of each load, and 1 is best for a one-row tile.
   template <int kRows>
   __device__ __forceinline__ void forward(int rows, const float* weights) const {
     Team::sync();
@@ -78,7 +78,7 @@ class SharedTile {
     }
   }
 
-  /// Once for these weights, before the barrier of a `forward`. It also clears the gradient.
+  /// Transposes the weights and clears the gradient. Call it once per set of weights, before `forward`.
   __device__ __forceinline__ void begin_backward(const float* weights, float* gradient) const {
 #pragma unroll 1
     for (const TilePlan::Transposed& each : plan_.transposed) {
@@ -93,8 +93,8 @@ class SharedTile {
     Team::for_each(net_.size() / 4, [=](int i) { store(gradient + 4 * i, {}); });
   }
 
-  /// Adds the tile's share to `gradient`. It begins and ends with a barrier. Each entry of the gradient has
-  /// one thread, which adds the rows in a fixed order, so nothing is atomic.
+  /// Adds the tile's contribution to `gradient`. Begins and ends with a barrier. One thread owns each element
+  /// of the gradient and the rows are added in a fixed order, so no atomics are needed.
   __device__ __forceinline__ void backward(int rows, float* gradient) const {
     Team::sync();
     int next_warp = 0;
@@ -120,10 +120,9 @@ class SharedTile {
   __device__ static Four load(const float* from) { return *reinterpret_cast<const Four*>(from); }
   __device__ static void store(float* to, const Four& value) { *reinterpret_cast<Four*>(to) = value; }
 
-  /// A thread's part of a product: four columns of one group of rows, and every `splits`-th step of the depth
-  /// from `split` on.
+  /// One thread's part of a product: four columns of a group of rows, over 1 / `splits` of the depth.
   struct Piece {
-    /// Adds up the splits, which are lanes of one warp. Each then has the whole sums.
+    /// Sums across the lanes that split the depth, so that each of them has the complete sums.
     template <int kRows>
     __device__ __forceinline__ void add_splits(Four (&sums)[kRows]) const {
 #pragma unroll 1
@@ -133,26 +132,26 @@ class SharedTile {
           sums[i / 4].at[i % 4] += __shfl_xor_sync(kFullWarp, sums[i / 4].at[i % 4], by);
       }
     }
-    /// The splits take turns to store the group's rows.
+    /// Returns whether this lane stores the given row. The lanes that split the depth take turns.
     __device__ bool stores(int row) const { return exists && (row & (splits - 1)) == split; }
 
     int group, col, split, splits;
-    bool exists;  ///< the spare lanes of the last warp repeat its last piece
+    bool exists;  ///< false in the last warp's spare lanes, which repeat its last piece
   };
 
-  /// Spreads a product over the whole team. One with few pieces has its depth split, and the steps of a phase
-  /// take the warps in turn. Neighbouring lanes share their loads of `a`, and read a row of `b` side by side.
+  /// Distributes a product's Pieces over the team, splitting the depth if there are few. Concurrent steps
+  /// start on successive warps. Adjacent lanes share loads of `a` and read adjacent parts of `b`.
   template <class Body>
   __device__ __forceinline__ static void for_each_piece(const TileStep& step, int groups, int depth,
                                                         int& next_warp, Body body) {
-    constexpr int kMostLogSplits = 3, kLeastDepth = 8;  // of a split
+    constexpr int kMostLogSplits = 3, kLeastDepth = 8;  // kLeastDepth is per split
     const int pieces = groups * step.fours;
     const int threads = step.shares_block ? Team::kSize / 2 : Team::kSize;
     int log_splits = 0;
 #pragma unroll
     for (int more = 1; more <= kMostLogSplits; ++more)
       log_splits += pieces << more <= threads && kLeastDepth << more <= depth ? 1 : 0;
-    const int log_width = 5 - log_splits;  // of a warp's pieces
+    const int log_width = 5 - log_splits;  // log2 of the pieces per warp
     const int warps = ((pieces - 1) >> log_width) + 1;
     const int in_warp = static_cast<int>(threadIdx.x % kWarp);
 #pragma unroll 1
@@ -166,8 +165,8 @@ class SharedTile {
     next_warp = (next_warp + warps) % Team::kWarps;
   }
 
-  /// With 4 rows a thread, 8 loads of 16 bytes serve 64 multiply-adds. A group's rows lie `groups` apart, so
-  /// that neighbouring lanes read neighbouring rows, which are in different banks.
+  /// With 4 rows per thread, 8 loads of 16 bytes feed 64 multiply-adds. A thread's rows are `groups` apart,
+  /// so that adjacent lanes read adjacent rows, which are in different banks.
   template <int kRows>
   __device__ __forceinline__ void multiply(const TileStep& step, int rows, const float* factors,
                                            int& next_warp) const {
@@ -176,7 +175,7 @@ class SharedTile {
       int a[kRows];
 #pragma unroll
       for (int i = 0; i < kRows; ++i) a[i] = step.a.at(std::min(piece.group + i * groups, rows - 1));
-      // Past the depth `a` is zero, so any row of `b` will do.
+      // `a` is zero-padded beyond `depth`, so it is safe to clamp the row of `b`.
       const int last_b = step.b.at(depth - 1, piece.col);
       Four sums[kRows]{};
 #pragma unroll 2
@@ -211,7 +210,7 @@ class SharedTile {
     store(workspace_ + step.out.at(row, col), sums);
   }
 
-  /// A group is four inputs. The biases are one more group, whose inputs are ones.
+  /// Adds aᵀ·b to the gradient. Each group covers four inputs; one more, with inputs of 1, covers the biases.
   __device__ __forceinline__ void add_gradient(const TileStep& step, int rows, float* gradient,
                                                int& next_warp) const {
     const int weight_groups = ceil_div(step.inputs, 4);

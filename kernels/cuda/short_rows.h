@@ -1,5 +1,5 @@
-// The row kernels again, on a quarter of a warp a row. A whole warp would leave half its lanes idle on the
-// thesis' 15 actions, and spend five shuffles on each sum where these spend three for four rows.
+// The row kernels (kernels/rows/README.md) built for 8 lanes per row. A whole warp would be half idle on the
+// typical 15 actions, and would spend five shuffles on one row's sum where these spend three on four rows'.
 #pragma once
 
 #include "kernels/acer.h"
@@ -7,7 +7,7 @@
 
 namespace acerlab::kernels::cuda {
 
-// Each queues its op if the op's rows are short and many, and says whether it did.
+// Each function queues its op if the op has many short rows, and returns whether it did.
 bool launch_on_short_rows(Stream stream, const GatherTurns& op);
 bool launch_on_short_rows(Stream stream, const AssessTurns& op);
 bool launch_on_short_rows(Stream stream, const AcerCotangents& op);

@@ -1,18 +1,18 @@
-// The bias correction's exact sum over payloads for the `slots` head, in registers. Include it after
-// rows/payloads-inl.h.
+// The exact sum over payloads in ACER's bias correction, for the `slots` head, computed in registers. Include
+// it after rows/payloads-inl.h. docs/acer.md defines the notation, and kernels/turn.h payloads and slots.
 #pragma once
 
 #include <bit>
 
 ACERLAB_LANES_BEGIN
 
-/// Stands for PayloadTable (rows/payloads-inl.h), with no table. The lanes span the first slots, each lane's
-/// registers the next three, and a loop the rest. Of the weights w, only the marginals by slot are kept.
+/// Replaces PayloadTable without building a table. A payload is a bit per slot: the lane index gives the
+/// lowest bits, a register index the next three, and a loop the rest. Only each slot's total weight is kept.
 class SlotSums {
  public:
   static constexpr bool kTakesJoint = false;
   ACERLAB_HD static int floats(const ActionSpace& /*space*/) { return 0; }
-  static bool suits(const ActionSpace& space) {
+  static bool supports(const ActionSpace& space) {
     return space.master && space.head == PayloadHead::kSlots && space.samples == 0;
   }
 
@@ -56,7 +56,7 @@ class SlotSums {
     return sum(total);
   }
 
-  /// What has been added to the payloads that state each of these slots.
+  /// Returns, for each of these slots, the total weight of the payloads that include it.
   ACERLAB_LANES float weights_of_slots(const Chunk& slots) const {
     float result = 0;
 #pragma unroll
@@ -80,8 +80,7 @@ class SlotSums {
     return view.row(learner_, row_);
   }
 
-  /// μ_p of the lane's payloads, which start at `own` and are kLanes apart. Without `mu` it is the greedy
-  /// one's.
+  /// Loads μ_p for this lane's payloads, own + i·kLanes. If `mu` is null, μ_p is one-hot on `greedy`.
   ACERLAB_LANES void behaviour(const float* mu, int greedy, int own, float (&behaved)[kOwn]) const {
     if (mu == nullptr) {
 #pragma unroll
@@ -93,8 +92,7 @@ class SlotSums {
     }
   }
 
-  /// The low slots' share of π_p and Q_p, for the lane's own payloads. A slot that does not exist is never
-  /// stated.
+  /// Computes the first kLowSlots slots' part of π_p and Q_p for this lane. Missing slots have probability 0.
   ACERLAB_LANES void spell_out_low_slots(const float* stated, const float* q) {
     started_ = true;
     pi_[0] = 1;
@@ -107,7 +105,7 @@ class SlotSums {
         pi_[0] *= has(lane(), slot) ? chance : 1 - chance;
         q_[0] += has(lane(), slot) ? half : -half;
       }
-      const int known = (1 << slot) >> kLaneSlots;  // each of these becomes two
+      const int known = (1 << slot) >> kLaneSlots;  // entries so far; this slot splits each in two
       for (int i = 0; i < known; ++i) {  // nvcc 12.0 crashes on `#pragma unroll` here, and unrolls it anyway
         pi_[known + i] = pi_[i] * chance;
         q_[known + i] = q_[i] + half;

@@ -22,7 +22,7 @@ struct Streams {
   std::mutex mutex;
   std::map<int, void*> main;                            // by device
   std::map<int, cudaMemPool_t> pools;                   // by device
-  std::multimap<std::pair<int, Priority>, void*> idle;  // those whose lease has ended
+  std::multimap<std::pair<int, Priority>, void*> idle;  // streams that are free to be leased again
   std::map<void*, std::recursive_mutex> holds;
 };
 
@@ -35,8 +35,7 @@ void* new_stream(unsigned flags, Priority priority) {
   return stream;
 }
 
-/// A pool of our own keeps what is freed for later allocations, without changing how other libraries in the
-/// process allocate.
+/// A private pool caches freed memory without changing how other libraries in the process allocate.
 cudaMemPool_t pool_of(int device) {
   Streams& streams = Streams::all();
   const std::scoped_lock lock(streams.mutex);
@@ -51,7 +50,7 @@ cudaMemPool_t pool_of(int device) {
   return pool;
 }
 
-// These calls fail only after a fault that the next call reports, or while the process exits.
+// Errors are ignored: these calls fail only at process exit, or after a fault that the next call reports.
 void end_lease(Stream stream, Priority priority, cudaMemPool_t pool) noexcept {
   if (cudaSetDevice(stream.device) == cudaSuccess && cudaStreamSynchronize(native(stream)) == cudaSuccess)
     cudaMemPoolTrimTo(pool, 0);
@@ -110,7 +109,7 @@ void* allocate(Stream stream, std::size_t bytes) {
   return memory;
 }
 
-// It fails as `end_lease` does.
+// Errors are ignored, for the same reason as in `end_lease`.
 void release(Stream stream, void* memory) noexcept {
   const auto held = hold(stream);
   if (cudaSetDevice(stream.device) == cudaSuccess) cudaFreeAsync(memory, native(stream));

@@ -1,12 +1,12 @@
-// A block whose threads have two jobs: a team of whole warps, and perhaps one more thread that runs an
-// environment. Named barriers let the team synchronise without waiting for that thread.
+// Splits a thread block into a *team* of whole warps and, optionally, one more thread that runs an
+// environment (the "world"). Named barriers let the team synchronise without waiting for that thread.
 #pragma once
 
 #include "kernels/cuda/lanes.cuh"
 
 ACERLAB_LANES_BEGIN
 
-/// Waits until so many threads have reached barrier `kBarrier`. A warp counts as 32, even if it has fewer.
+/// Waits until kThreads threads have reached barrier `kBarrier`. A partial warp counts as 32 threads.
 template <int kBarrier, int kThreads>
 __device__ __forceinline__ void named_barrier() {
 #ifdef __CUDACC__
@@ -16,13 +16,13 @@ __device__ __forceinline__ void named_barrier() {
 #endif
 }
 
-/// The first kThreads of a block.
+/// The first kThreads threads of a block.
 template <int kThreads>
 struct Team {
   static_assert(kThreads % kWarp == 0);
   static constexpr int kSize = kThreads;
   static constexpr int kWarps = kThreads / kWarp;
-  static constexpr int kRows = kThreads / kLanes;  ///< its sets of lanes
+  static constexpr int kRows = kThreads / kLanes;  ///< the number of lane groups (see lanes.cuh)
 
   __device__ __forceinline__ static void sync() {
     if constexpr (kWarps == 1) {
@@ -31,15 +31,15 @@ struct Team {
       named_barrier<1, kThreads>();
     }
   }
-  /// Both the team and the thread after it call this.
+  /// A barrier for the team and the environment's thread together.
   __device__ __forceinline__ static void meet_world() { named_barrier<0, kThreads + kWarp>(); }
 
-  /// Calls `body` with each index below `count`, on one thread.
+  /// Calls `body` for each index below `count`, with one thread per index.
   template <class Body>
   __device__ __forceinline__ static void for_each(int count, Body body) {
     for (int i = static_cast<int>(threadIdx.x); i < count; i += kThreads) body(i);
   }
-  /// The same on one set of lanes.
+  /// Calls `body` for each index below `count`, with a whole group of lanes per index.
   template <class Body>
   __device__ __forceinline__ static void for_each_on_lanes(int count, Body body) {
 #pragma unroll 1

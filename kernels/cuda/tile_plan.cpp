@@ -32,7 +32,7 @@ TileStep rectified(TileStep step) {
   return step;
 }
 
-/// The steps of a phase run side by side, and a barrier ends it.
+/// Flattens `phases` into `steps`. The steps of one phase run concurrently, and a barrier ends each phase.
 void schedule(std::initializer_list<std::initializer_list<TileStep>> phases, std::span<TileStep> steps) {
   auto next = steps.begin();
   for (const auto& phase : phases) {
@@ -75,8 +75,8 @@ TilePlan::TilePlan(const SharedTopology& net, int tile_rows, bool backward)
            forward_steps);
   if (!backward) return;
 
-  // A cotangent takes the place of its activation, once the gradient of the layer above has read that. Only g
-  // feeds two layers, so its cotangent has a place of its own.
+  // Each activation is overwritten by its loss gradient once the next layer's weight gradient has read it.
+  // Only g (see kernels/shared_network.h) feeds two layers, so its loss gradient needs a separate buffer.
   const Region dg = take(rows, net.global.out);
   ones = take(1, 4);
   auto next_transposed = transposed.begin();

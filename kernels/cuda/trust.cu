@@ -7,11 +7,11 @@
 namespace acerlab::kernels {
 namespace cuda {
 
-// Short rows, such as a turn's logits: a warp a row.
+// For short rows, such as a turn's logits: one warp per row.
 __global__ void trust_scale_kernel(const __grid_constant__ TrustScale op) { trust_scales(op); }
 
-// Long rows, such as a learner's weights: a full block a row. Its 32 warps take a share each, and meet in
-// shared memory. Bound by one multiprocessor's bandwidth.
+// For long rows, such as a network's weights: one block per row. Its 32 warps each reduce a share, and
+// combine the results in shared memory. Bound by one multiprocessor's bandwidth.
 __global__ void __launch_bounds__(kWarp* kWarp)
     wide_trust_scale_kernel(const __grid_constant__ TrustScale op) {
   using Shares = std::array<Alignment, kWarp>;

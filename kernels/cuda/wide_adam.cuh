@@ -1,4 +1,4 @@
-// AdamStep for one piece of the weights, on a whole warp, with all its loads in flight at once.
+// AdamStep (kernels/adam.h) for one AdamPiece per warp, with 16-byte loads that are all in flight at once.
 #pragma once
 
 #include "kernels/adam.h"
@@ -7,8 +7,7 @@
 
 ACERLAB_LANES_BEGIN
 
-/// A thread's share of one vector of a piece, which it moves 16 bytes at a time. Past the vector's end it is
-/// zeros.
+/// One thread's elements of a piece, from one of Adam's vectors. Elements past the vector's end are zeros.
 class PieceShare {
  public:
   static constexpr int kSize = AdamPiece::kSize / kWarp;
@@ -33,12 +32,12 @@ class PieceShare {
   };
 
   int start_;
-  int left_;  // of the vector, from `start_` on
+  int left_;  // the vector's remaining length from `start_`
   Four fours_[kSize / 4];
 };
 
-/// The vectors must start on 16 bytes, and their sizes be multiples of four. It has no IEEE division or root,
-/// since those take a slow path at zero, which most of a sparse layer's moments are.
+/// The vectors must be aligned to 16 bytes, with sizes that are multiples of four. This avoids IEEE division
+/// and square root, which take a slow path at zero, the value of most of a sparse layer's moments.
 __device__ __forceinline__ void step_wide_piece(const AdamStep& op, int learner, int index) {
   const auto of = [learner](const auto& vector) { return vector.row(learner, 0); };
   const float scale = op.scale ? op.scale(learner) : 0;

@@ -1,10 +1,10 @@
-// ChooseActions, for one episode.
+// The row kernel (see README.md) of ChooseActions in kernels/acting.h. kernels/turn.h explains the actions.
 
 #include "kernels/rows/softmax-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-/// The first allowed entry that no other beats. Even logits of NaN give an allowed one.
+/// Returns the first argmax among the entries that the mask allows. It is an allowed entry even with NaNs.
 ACERLAB_LANES int likeliest(const float* logits, const float* mask, int size) {
   const float peak = largest_allowed(logits, mask, size);
   Floats first = static_cast<float>(size - 1);
@@ -13,15 +13,15 @@ ACERLAB_LANES int likeliest(const float* logits, const float* mask, int size) {
   return static_cast<int>(-largest(-first));
 }
 
-/// The last entry with some weight whose predecessors weigh at most `draw`. However the sums round, that is
-/// never an impossible one. It is `otherwise` if nothing has weight.
+/// Samples by inverse CDF: returns the last index with positive weight whose predecessors sum to at most
+/// `draw`, so rounding can never select a zero weight. Returns `otherwise` if all weights are zero.
 ACERLAB_LANES int pick(const float* weights, int size, float draw, int otherwise) {
   Floats last = -1;
   float before = 0;
   for (const Chunk at : chunks(size)) {
     Floats running = at.load(weights);
     for (int by = 1; by < kLanes; by *= 2) running += shift_up(running, by, 0.0F);
-    // Every lane must take part in the shift, so it cannot stand behind the &&.
+    // Every lane must take part in the shift, so it cannot go after the short-circuiting && below.
     const Floats ahead = before + shift_up(running, 1, 0.0F);
     last = select(at.load(weights) > 0 && ahead <= draw, at.index(), last);
     before += last_lane(running);
@@ -37,7 +37,7 @@ ACERLAB_LANES std::uint64_t likeliest_payload(const ActionSpace& space, const fl
   return payload;
 }
 
-/// Writes each slot's probability, and draws each.
+/// Writes each slot's probability to `mu`, and samples a payload by drawing each slot independently.
 ACERLAB_LANES std::uint64_t sample_slots(int slots, const float* logits, float* mu, Random& random) {
   for (const Chunk at : chunks(slots)) at.store(mu, sigmoid(at.load(logits)));
   sync_lanes();
@@ -46,7 +46,7 @@ ACERLAB_LANES std::uint64_t sample_slots(int slots, const float* logits, float* 
   return payload;
 }
 
-/// Writes π as μ, and draws from it.
+/// Samples an action from the policy, and stores the policy's probabilities as the behaviour policy μ.
 ACERLAB_LANES Action sample(const ChooseActions& op, int learner, int row, Action greedy, Random& random) {
   const ActionSpace& space = op.space;
   float* mu = op.mu_summary.row(learner, row);

@@ -1,4 +1,4 @@
-// AdamStep, for one piece of the weights.
+// The row kernel (see README.md) of AdamStep in kernels/adam.h. A row is one AdamPiece's block of weights.
 
 ACERLAB_LANES_BEGIN
 
@@ -6,7 +6,7 @@ inline constexpr float kFirstRate = 0.1F;     ///< 1 − β₁
 inline constexpr float kSecondRate = 0.001F;  ///< 1 − β₂
 inline constexpr float kEpsilon = 1e-8F;
 
-/// What all the weights of a piece share in one step.
+/// The coefficients of one step, shared by all the weights of a piece.
 struct PieceStep {
   ACERLAB_LANES PieceStep(const AdamStep& op, int learner, int index) : piece(op.pieces(learner, index)) {
     piece.first_mass += kFirstRate * (1 - piece.first_mass);
@@ -19,8 +19,8 @@ struct PieceStep {
     follow = 1 - op.scalars(learner).average_decay;
   }
 
-  /// Updates a weight and its two moments, and returns 0, or NaN if they are no longer finite. `over_root(x,
-  /// y)` computes x / (√y + ε).
+  /// Updates a weight and its two moments. Returns 0, or NaN if they are no longer finite. `over_root(x, y)`
+  /// must compute x / (√y + ε).
   template <class OverRoot>
   ACERLAB_LANES Floats apply(Floats gradient, Floats& first, Floats& second, Floats& weight,
                              OverRoot over_root) const {
@@ -33,10 +33,10 @@ struct PieceStep {
     return average + follow * (weight - average);
   }
 
-  AdamPiece piece;  ///< as it is after the step
-  float rate;       ///< the learning rate, with the first moment's correction for its start at zero
-  float unbias;     ///< the second moment's
-  float follow;     ///< the share of the way to the weights that the average goes
+  AdamPiece piece;  ///< the piece's state after the step
+  float rate;       ///< the learning rate times the first moment's bias correction
+  float unbias;     ///< the second moment's bias correction
+  float follow;     ///< 1 − average_decay
 };
 
 ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index) {

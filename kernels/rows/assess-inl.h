@@ -1,10 +1,10 @@
-// AssessTurns, for one turn.
+// The row kernel (see README.md) of AssessTurns in kernels/acer.h. docs/acer.md defines the notation.
 
 #include "kernels/rows/softmax-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-/// π_p and Q_p, reduced. The defaults stand for a turn that allows no payload.
+/// Statistics of the payload heads π_p and Q_p. The defaults describe a turn that allows no payload.
 struct PayloadSummary {
   float value = 0, entropy = 0, peak = 0, mean_logit = 0;
   float pi_taken = 1, q_taken = 0;
@@ -26,7 +26,7 @@ ACERLAB_LANES PayloadSummary assess_joint(const float* logits, const float* q, i
   return {sum(value), gap + logf(total), 1 / total, top - gap, pi[taken], q[taken]};
 }
 
-/// All in terms of the likeliest payload, from which each slot departs at a cost of |logit| in log π_p.
+/// Works relative to the likeliest payload: flipping one of its slots lowers log π_p by that slot's |logit|.
 ACERLAB_LANES PayloadSummary assess_slots(const float* logits, const float* q, int slots, std::uint64_t taken,
                                           float* pi) {
   Floats value = 0;
@@ -61,7 +61,7 @@ ACERLAB_LANES PayloadSummary assess_payloads(const AssessTurns& op, int learner,
              : assess_slots(logits, q, op.space.slots, taken, pi);
 }
 
-/// A payload's probability under a stored μ_p.
+/// Returns a payload's probability under the stored behaviour policy μ_p.
 ACERLAB_LANES float chance_of(const ActionSpace& space, const float* mu, std::uint64_t payload) {
   if (space.samples == 0) return mu[payload];
   float product = 1;
@@ -70,7 +70,7 @@ ACERLAB_LANES float chance_of(const ActionSpace& space, const float* mu, std::ui
   return product;
 }
 
-/// μ(a_t), given how many choices exploration had.
+/// Returns μ(a_t), the behaviour probability of the action taken. `choices` comes from `choices_of`.
 ACERLAB_LANES float behaviour(const AssessTurns& op, int learner, int row, const Turn& turn, float choices) {
   const TurnViews<const float>& batch = op.batch;
   float explore = turn.epsilon / choices;

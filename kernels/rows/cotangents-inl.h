@@ -1,13 +1,13 @@
-// AcerCotangents, for one turn.
+// The row kernel (see README.md) of AcerCotangents in kernels/acer.h. docs/acer.md defines the notation.
 //
-// J is Σ_a w(a)·log π(a) with constant weights: the bias correction's, plus the sampled term's at a_t. Its
-// gradient on either head's logits needs only that head's marginal of w, less π times the total.
+// The policy objective is J = Σ_a w(a)·log π(a). The weights w are constants: the bias correction's, plus the
+// sampled term's at a_t. J's gradient on either head's logits is that head's marginal of w, minus π·Σw.
 
 #include "kernels/rows/payloads-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-/// `Payloads` takes the sum over payloads: a PayloadTable, or what has its interface.
+/// Computes one turn's cotangents. `Payloads` sums over payloads, with the interface of PayloadTable.
 template <class Payloads>
 class TurnCotangents {
  public:
@@ -17,7 +17,7 @@ class TurnCotangents {
         row_(row),
         scalars_(op.scalars(learner)),
         turn_(op.batch.turns(learner, row)),
-        seen_(op.assessments(learner, row)),
+        assessed_(op.assessments(learner, row)),
         payloads_(op, learner, row, workspace) {}
 
   ACERLAB_LANES void write() {
@@ -25,11 +25,11 @@ class TurnCotangents {
     if (turn_.acted == 0) return clear(has_payloads);
 
     const float target = op_.targets(learner_, row_);
-    sampled_ =
-        (seen_.ratio > scalars_.truncation ? scalars_.truncation : seen_.ratio) * (target - seen_.value);
-    error_ = 2 * scalars_.critic_weight * (seen_.q_taken - target);
+    sampled_ = (assessed_.ratio > scalars_.truncation ? scalars_.truncation : assessed_.ratio) *
+               (target - assessed_.value);
+    error_ = 2 * scalars_.critic_weight * (assessed_.q_taken - target);
 
-    // The average's softmax is one long chain of latencies, which the other work can hide.
+    // Start the average policy's softmax early, so that the other work hides its latency.
     const float average_total = op_.average.policy ? weigh_average() : 0;
     const Marginal total = weigh_summaries(has_payloads);
     write_summary(total.all);
@@ -54,7 +54,7 @@ class TurnCotangents {
   ACERLAB_LANES const float* has_payload() const { return op_.space.has_payload.data; }
   ACERLAB_LANES bool states_payload() const { return op_.space.takes_payload(turn_.summary); }
 
-  /// Leaves each summary action's marginal of w in the policy's cotangent.
+  /// Writes each summary action's marginal of w to the policy's cotangent, as a temporary.
   ACERLAB_LANES Marginal weigh_summaries(bool has_payloads) {
     const float* mask = of(op_.batch.mask);
     const float explore = scalars_.truncation * turn_.epsilon / choices_of(op_.space, mask);
@@ -65,7 +65,7 @@ class TurnCotangents {
       const Floats mu = op_.batch.mu_summary ? at.load(of(op_.batch.mu_summary))
                                              : select(at.is(turn_.greedy_summary), 1, 0);
       const Floats excess = relu(at.load(of(op_.pi_summary)) - explore - exploit * mu);
-      Floats weight = select(allowed(at, mask), excess * (at.load(of(op_.heads.q)) - seen_.value), 0);
+      Floats weight = select(allowed(at, mask), excess * (at.load(of(op_.heads.q)) - assessed_.value), 0);
       for (int summary = at.first(); has_payloads && summary < at.last(); ++summary) {
         if (!op_.space.takes_payload(summary)) continue;
         weight = select(at.is(summary), weigh_payloads(summary, explore, exploit), weight);
@@ -78,24 +78,24 @@ class TurnCotangents {
     return {sum(all), has_payloads ? sum(payloads) : 0};
   }
 
-  /// Adds w(summary, ·) to the payloads' marginal, and returns its sum. `explore` and `exploit` are the two
-  /// parts of c·μ, before the payload's share.
+  /// Adds w(summary, ·) to the payloads' marginal, and returns its sum. `explore` and `exploit` are the
+  /// uniform and the policy term of c·μ, before they are multiplied by the payload's probability.
   ACERLAB_LANES float weigh_payloads(int summary, float explore, float exploit) {
     const float pi = of(op_.pi_summary)[summary];
     const float least = explore * op_.space.payload_share();
-    if (pi * seen_.payload_peak <= least) return 0;  // masked, or nowhere likelier than c·μ
+    if (pi * assessed_.payload_peak <= least) return 0;  // masked, or π ≤ c·μ for every payload
     const float mu = op_.batch.mu_summary ? of(op_.batch.mu_summary)[summary]
                                           : static_cast<float>(summary == turn_.greedy_summary);
-    return payloads_.add({pi, least, exploit * mu, of(op_.heads.q)[summary] - seen_.value});
+    return payloads_.add({pi, least, exploit * mu, of(op_.heads.q)[summary] - assessed_.value});
   }
 
   ACERLAB_LANES void write_cell(const Out<Cell>& head, Cell cell) const {
     if (head && leads()) *of(head) = cell;
   }
 
-  /// A policy head's row of two channels. Found once, the addresses stay in registers.
+  /// A policy head's cotangent rows in two channels. Computing the addresses once keeps them in registers.
   struct PolicyRow {
-    /// From ∇J and ∇H.
+    /// Writes both channels from the gradients of the objective J and of the entropy.
     ACERLAB_LANES void store(const Chunk& at, Floats by_objective, Floats by_entropy) const {
       at.store(descent, -entropy_weight * by_entropy - by_objective);
       if (objective != nullptr) at.store(objective, by_objective);
@@ -113,8 +113,8 @@ class TurnCotangents {
     const float *pis = of(op_.pi_summary), *logits = of(op_.heads.policy), *mask = of(op_.batch.mask);
     for (const Chunk at : chunks(op_.space.summaries())) {
       const Floats pi = at.load(pis);
-      const Floats surprise = seen_.mean_logit - at.load(logits) +
-                              (at.load(has_payload()) - seen_.payload_mass) * seen_.payload_entropy;
+      const Floats surprise = assessed_.mean_logit - at.load(logits) +
+                              (at.load(has_payload()) - assessed_.payload_mass) * assessed_.payload_entropy;
       out.store(at, at.load(out.descent) - pi * total, select(allowed(at, mask), pi * surprise, 0));
     }
     write_cell(op_.q_cells, {turn_.summary, error_});
@@ -127,8 +127,8 @@ class TurnCotangents {
     for (const Chunk at : chunks(op_.space.payloads())) {
       const Floats pi = at.load(pis);
       const Floats weight = (added != nullptr ? at.load(added) : 0) + select(at.is(taken), sampled_, 0);
-      const Floats surprise = seen_.payload_mean_logit - at.load(logits);
-      out.store(at, weight - pi * total, seen_.payload_mass * pi * surprise);
+      const Floats surprise = assessed_.payload_mean_logit - at.load(logits);
+      out.store(at, weight - pi * total, assessed_.payload_mass * pi * surprise);
     }
     write_cell(op_.payload_q_cells, taken < 0 ? Cell{0, 0} : Cell{taken, error_});
   }
@@ -141,19 +141,19 @@ class TurnCotangents {
       const Floats stated = at.load(of(op_.pi_payload));
       const Floats entropy = -stated * (1 - stated) * at.load(of(op_.heads.payload_policy));
       policy_row(op_.cotangents.payload_policy)
-          .store(at, weight - stated * total, seen_.payload_mass * entropy);
+          .store(at, weight - stated * total, assessed_.payload_mass * entropy);
       at.store(of(op_.cotangents.payload_q), taken * error_ * (bit - 0.5F));
     }
   }
 
-  /// Leaves π_avg times the total that it returns in the divergence's channel.
+  /// Writes the unnormalised average policy π_avg to the kDivergence channel, and returns its normaliser.
   ACERLAB_LANES float weigh_average() const {
     return weigh(of(op_.average.policy), of(op_.batch.mask), op_.space.summaries(),
                  of(op_.cotangents.policy, kDivergence))
         .total;
   }
 
-  /// k = π − π_avg, and on the payload's logits that times the average's chance of stating one.
+  /// Writes the KL gradient k = π − π_avg. For payload logits it is scaled by π_avg(action has a payload).
   ACERLAB_LANES void write_divergence(bool has_payloads, float scale) const {
     const int summaries = op_.space.summaries();
     float* k = of(op_.cotangents.policy, kDivergence);
@@ -193,7 +193,7 @@ class TurnCotangents {
   int learner_, row_;
   AcerScalars scalars_;
   Turn turn_;
-  Assessment seen_;
+  Assessment assessed_;
   Payloads payloads_;
   float sampled_ = 0;  // min(c, ρ)·(Qret − V)
   float error_ = 0;    // the critic's gradient on Q(a_t)

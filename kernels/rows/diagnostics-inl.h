@@ -1,13 +1,13 @@
-// AddDiagnostics, for one share of an update.
+// The row kernel (see README.md) of AddDiagnostics in kernels/diagnostics.h. A share is one row of its sums.
 
 #include "kernels/rows/softmax-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-/// Of one head of a turn: the policy's entropy, and KL(average ‖ policy).
+/// The policy's entropy and KL(average policy ‖ policy), for one head of one turn.
 struct Spread {
   float entropy, divergence;
-  float mass, average_mass;  ///< of the actions that take a payload
+  float mass, average_mass;  ///< each policy's probability of an action with a payload (see turn.h)
 };
 
 ACERLAB_LANES float log_total(const float* logits, const float* mask, int size) {
@@ -46,7 +46,7 @@ ACERLAB_LANES Spread spread_of_slots(const float* logits, const float* average, 
   return {sum(entropy), sum(divergence), 0, 0};
 }
 
-/// Over the master actions.
+/// Returns the entropy and KL divergence over complete actions: summary action and payload together.
 ACERLAB_LANES Spread spread_of_turn(const AddDiagnostics& op, int learner, int row) {
   if (!op.heads.policy) return {NAN, NAN, 0, 0};
   const auto average_row = [&](const In<float>& average, const In<float>& own) {
@@ -80,12 +80,11 @@ ACERLAB_LANES float squared_norm_of_share(const AddDiagnostics& op, int learner,
   return sum(total);
 }
 
-/// Whether the update that is about to be added to these sums is one of those that are sampled.
+/// Returns whether the next update is one of those whose costly statistics are sampled.
 ACERLAB_LANES bool is_sampled(const float* sums) {
   return static_cast<int>(sums[kUpdates]) % AddDiagnostics::kSampleEvery == 0;
 }
 
-/// Adds one turn of a sampled update to a share's sums.
 ACERLAB_LANES void add_turn(const AddDiagnostics& op, int learner, int row, float* sums) {
   if (op.turns(learner, row).acted == 0) return;
   const Spread spread = spread_of_turn(op, learner, row);
@@ -99,7 +98,7 @@ ACERLAB_LANES void add_turn(const AddDiagnostics& op, int learner, int row, floa
       op.ratio ? static_cast<float>(op.ratio(learner, row) > op.scalars(learner).truncation) : NAN;
 }
 
-/// Adds all that is not summed over the turns, and returns whether the update is sampled.
+/// Adds the statistics that are not per turn, and returns whether this update is sampled.
 ACERLAB_LANES bool count_update(const AddDiagnostics& op, int learner, int share) {
   float* const sums = op.sums.row(learner, share);
   const bool sampled = is_sampled(sums);

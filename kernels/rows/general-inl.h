@@ -1,13 +1,12 @@
-// The arithmetic of the general ops. It needs softmax-inl.h.
+// The row kernels (see README.md) of the ops in kernels/general.h. Include softmax-inl.h first.
 
 ACERLAB_LANES_BEGIN
 
-// Hardware's min and max drop NaN, and with it the trace of a fault.
+// These versions of min and max propagate NaN. The hardware's drop it, which would hide a fault.
 ACERLAB_LANES Flags is_number(Floats x) { return x == x; }  // NOLINT(misc-redundant-expression)
 ACERLAB_LANES Floats minimum(Floats a, Floats b) { return select(is_number(b) && !(b < a), a, b); }
 ACERLAB_LANES Floats maximum(Floats a, Floats b) { return select(is_number(b) && !(a < b), a, b); }
 
-/// All lanes take the same branch.
 ACERLAB_LANES Floats evaluate(Function function, Floats a, Floats b, Floats c) {
   switch (function) {
     case Function::kIdentity: break;
@@ -40,7 +39,7 @@ ACERLAB_LANES Floats fold(Reduction reduction, Floats a, Floats b) {
   return reduction == Reduction::kSum ? a + b : maximum(a, b);
 }
 
-/// A long reduction in each lane. A sum carries its rounding error on to the next term (Kahan 1965).
+/// Accumulates a long reduction in each lane. Sums use compensated summation (Kahan 1965).
 struct Accumulator {
   ACERLAB_LANES void add(Reduction reduction, Floats term) {
     const Floats corrected = term - excess, before = total;
@@ -52,18 +51,18 @@ struct Accumulator {
   Floats total, excess;
 };
 
-/// Entries that lie `stride` apart. Lanes outside the row hold anything.
+/// Loads elements that are `stride` apart. Lanes past the end of the row hold unspecified values.
 ACERLAB_LANES Floats load(const Chunk& at, const float* row, std::int64_t stride) {
   if (stride == 1) return at.load(row);
   if (stride == 0) return *row;
   return at.gather([=](int i) { return row[i * stride]; });
 }
 
-// One row of each op that works along rows.
+// Each overload of `run_row` computes one output row of its op.
 
 ACERLAB_LANES void run_row(const ReduceCols& op, int channel, int learner, int row) {
   const float* x = op.x.row(learner, row, channel);
-  // Compensation is slow, so each lane first folds a few entries plainly.
+  // Compensated summation is slow, so each lane first reduces a few elements without it.
   constexpr int kBlock = 16 * kLanes;
   Accumulator blocks{neutral(op.reduction), 0};
   for (int first = 0; first < op.x.cols; first += kBlock) {
@@ -103,7 +102,7 @@ ACERLAB_LANES void run_row(const GatherCols& op, int channel, int learner, int r
   for (const Chunk at : chunks(op.out.cols)) at.store(op.out.row(learner, row, channel), at.gather(pick));
 }
 
-/// Each lane looks through all the indices, so repeated ones add up in a fixed order.
+/// Each lane scans all the indices, so that repeated indices add up in a fixed order.
 ACERLAB_LANES void run_row(const ScatterCols& op, int channel, int learner, int row) {
   for (const Chunk at : chunks(op.out.cols)) {
     Accumulator sums{0, 0};

@@ -1,10 +1,10 @@
-// StoreTurn and GatherTurns, for one turn.
+// The row kernels (see README.md) of StoreTurn and GatherTurns in kernels/replay.h.
 
 #include "kernels/rows/softmax-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-/// Copies a turn. Where `from` has no μ and `to` does, that is zero.
+/// Copies a turn. If `to` has behaviour probabilities (`mu_*`) and `from` does not, they are set to zero.
 ACERLAB_LANES void copy_turn(const TurnViews<float>& to, int to_row, const TurnViews<const float>& from,
                              int from_row, int learner, const Turn& turn) {
   const auto copy_floats = [&](const Out<float>& target, const In<float>& source) {
@@ -52,7 +52,7 @@ ACERLAB_LANES void store_turns(const StoreTurn& op) {
   for_each_row(op.outcomes, [&](int learner, int row) { store_turn(op, learner, row); });
 }
 
-/// Turn `t` of draw `i`.
+/// Copies turn `t` of the i-th drawn episode into the batch.
 ACERLAB_LANES void gather_turn(const GatherTurns& op, int learner, int i, int t) {
   const Draw draw = op.draws(learner, i);
   const auto record = op.memory.layout.views<const float>(op.memory.record(learner, draw.slot, t));
@@ -62,7 +62,7 @@ ACERLAB_LANES void gather_turn(const GatherTurns& op, int learner, int i, int t)
   copy_turn(op.batch, to, record, 0, learner, turn);
 }
 
-/// Counts through the rows of all the drawn slots, and gathers this one if it holds a turn.
+/// Treats `row` as an index into [drawn episodes, slot_rows], and gathers that turn if it exists.
 ACERLAB_LANES void gather_slot_row(const GatherTurns& op, int learner, int row) {
   const int i = row / op.memory.slot_rows();
   const int t = row % op.memory.slot_rows();

@@ -1,8 +1,8 @@
-// RetraceTargets, for one segment.
+// The row kernel (see README.md) of RetraceTargets in kernels/acer.h. docs/acer.md defines the notation.
 
 ACERLAB_LANES_BEGIN
 
-/// The trace c_t.
+/// Returns the trace coefficient c_t.
 ACERLAB_LANES float trace_of(const RetraceTargets& op, int learner, int row) {
   const float lambda = op.scalars(learner).trace_lambda;
   switch (op.trace) {
@@ -14,8 +14,8 @@ ACERLAB_LANES float trace_of(const RetraceTargets& op, int learner, int row) {
   return lambda;
 }
 
-/// The correction D_t = Qret_t − Q(a_t) follows D_t = δ_t + γ·c_{t+1}·D_{t+1}, where δ_t is the one-step
-/// error. Such affine maps compose, so the lanes take a turn each, last turn first, and scan.
+/// The correction D_t = Qret_t − Q(a_t) satisfies D_t = δ_t + γ·c_{t+1}·D_{t+1}, where δ_t is the TD error.
+/// Affine maps compose, so this is a parallel scan with one turn per lane, last turn first.
 ACERLAB_LANES void retrace_segment(const RetraceTargets& op, int learner, Segment segment) {
   const AcerScalars& scalars = op.scalars(learner);
   const auto row_of = [&](int back) {

@@ -1,27 +1,24 @@
-// The shared network's heads, for one row: how they come from the outputs of its last two layers, and how
-// their cotangents go back to those. Each device has its own products for the layers.
+// Assembles one row of the heads of kernels/shared_network.h from the outputs of its last two layers, and
+// backpropagates their cotangents (loss gradients) to those layers. Each device supplies a Row type with:
 //
-// A Row stands for what a device holds of one row:
-//
-//   global(), node(n)       the outputs of the global head, and those of node n
-//   is_present(n)
-//   payload(n)              the NodePayload of node n
-//   global_cotangent()      where that of the global head goes; it may overwrite the outputs
-//   node_cotangent(n)       what that of node n is added to. It is called once, and may clear the outputs for
-//   that
+//   global(), node(n)    the outputs of the global head, and of the node head for node n
+//   is_present(n)        whether node n exists
+//   payload(n)           the NodePayload of node n
+//   global_cotangent()   where to write the global head's cotangent; it may alias global()
+//   node_cotangent(n)    where to add node n's cotangent; it is called once, and may zero node(n) for reuse
 
 #include "kernels/rows/softmax-inl.h"
 
 ACERLAB_LANES_BEGIN
 
-/// What a node adds to the payload heads.
+/// One node's contribution to the payload heads.
 template <class T>
 struct NodePayload {
   T logit, q;
-  T off_centre;  ///< ½ − π_n
+  T off_centre;  ///< ½ − sigmoid(logit)
 };
 
-/// From a node's first two cells, and two of its outputs.
+/// `present` and `expected` are a node's first two inputs; `departure` and `q` are its two payload outputs.
 ACERLAB_LANES NodePayload<Floats> payload_of(Floats present, Floats expected, Floats departure, Floats q) {
   const Floats logit =
       select(present == 0, SharedTopology::kAbsent,
@@ -29,7 +26,7 @@ ACERLAB_LANES NodePayload<Floats> payload_of(Floats present, Floats expected, Fl
   return {logit, select(present == 0, 0, q), 0.5F - sigmoid(logit)};
 }
 
-/// One row of each head or of its cotangent, which is null where the head lacks the row or the channel.
+/// Pointers to one row of each head, or of its cotangent. Each is null if the head lacks that row or channel.
 template <class T>
 struct HeadRows {
   ACERLAB_LANES HeadRows(const HeadViews<T>& heads, int learner, int row, int channel = 0)
@@ -83,7 +80,7 @@ class SharedHeads {
     });
   }
 
-  /// `q_cell` is null, or the only entry of Q's cotangent.
+  /// If `q_cell` is not null, it is the only non-zero entry of Q's cotangent and replaces `heads.q`.
   ACERLAB_LANES void pull_back(const HeadRows<const float>& heads, const Cell* q_cell) const {
     const Cotangent policy{heads.policy}, payload_policy{heads.payload_policy}, payload_q{heads.payload_q};
     const Cotangent q = heads.q_is_value    ? Cotangent{}
@@ -117,7 +114,7 @@ class SharedHeads {
   }
 
  private:
-  /// A row of a head's cotangent: dense, one cell, or zero.
+  /// One row of a head's cotangent: dense, a single non-zero entry, or all zeros.
   struct Cotangent {
     ACERLAB_LANES float operator()(int col) const {
       return dense != nullptr ? dense[col] : col == cell.index ? cell.value : 0;

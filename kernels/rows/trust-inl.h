@@ -1,8 +1,8 @@
-// TrustScale, for one row or a share of it.
+// The row kernel (see README.md) of TrustScale in kernels/acer.h, for a whole row or a share of one.
 
 ACERLAB_LANES_BEGIN
 
-/// One of `count` equal runs of whole chunks.
+/// One of `count` equal ranges of a row, each a whole number of chunks.
 struct Share {
   int index = 0, count = 1;
 
@@ -16,7 +16,7 @@ struct Alignment {
   float k_dot_g, k_dot_k;
 };
 
-/// Calls `visit(part)` for the parts that have this row.
+/// Calls `visit` with `op.first`, and with `op.second` if it has this row.
 template <class Visit>
 ACERLAB_LANES void for_each_part(const TrustScale& op, int learner, int row, Visit visit) {
   visit(op.first);
@@ -37,7 +37,7 @@ ACERLAB_LANES Alignment align(const TrustScale& op, int learner, int row, Share 
   return {sum(k_dot_g), sum(k_dot_k)};
 }
 
-/// Takes the whole row's alignment.
+/// Computes the row's scale and applies it to this share. `alignment` must be summed over the whole row.
 ACERLAB_LANES void settle(const TrustScale& op, int learner, int row, Share share, Alignment alignment) {
   const float scale = trust_scale(alignment.k_dot_g, alignment.k_dot_k, op.scalars(learner).trust_delta);
   if (share.index == 0 && leads()) op.scales(learner, row) = scale;

@@ -1,6 +1,5 @@
-// The network's forward pass. A batch uses under half of its inputs, so those are numbered anew and spread
-// out in shared memory. The first layer is then a product like the others, over only their rows of the
-// weights.
+// NetworkForward on tensor cores; network.cuh defines the terms. A batch typically uses under half of the
+// inputs, so those are renumbered and expanded in shared memory, and the first layer is a dense product.
 #include "kernels/cuda/tensor/network.cuh"
 #include "kernels/probe.h"
 
@@ -8,12 +7,12 @@ namespace acerlab::kernels {
 namespace cuda::tensor {
 
 inline constexpr int kOrderThreads = 512;
-/// The most steps of depth in shared memory at once: 128 inputs. A card with less shared memory than an H100
-/// takes fewer, so that two blocks still fit on a multiprocessor.
+/// The most 16-deep steps of a product in shared memory at once. A GPU with less shared memory than an H100
+/// uses fewer, so that two blocks still fit on a multiprocessor.
 inline constexpr int kDeepest = 8;
 
-// A block a learner, and a thread a row. They note the inputs in use as a set of bits in shared memory, and
-// then a warp counts them off. Latency-bound.
+// Builds the InputOrder, with one block per learner and one thread per row. The threads mark the inputs in
+// use in a bit set in shared memory, and then one warp numbers them. Latency-bound.
 __global__ void __launch_bounds__(kOrderThreads)
     order_inputs_kernel(const __grid_constant__ NetworkForward op) {
   ACERLAB_DYNAMIC_SHARED(unsigned, in_use);
@@ -27,7 +26,7 @@ __global__ void __launch_bounds__(kOrderThreads)
     const Cell* cells = op.cells.row(learner, row);
     const int count = op.counts(learner, row);
     unsigned word = 0;
-    unsigned bits = 0;  // a row's indices rise, so one atomic serves all that share a word
+    unsigned bits = 0;  // indices are sorted, so one atomic covers all of a row's bits in a word
 #pragma unroll 8
     for (int i = 0; i < count; ++i) {
       const unsigned index = __ldg(&cells[i].index);
@@ -49,10 +48,10 @@ __global__ void __launch_bounds__(kOrderThreads)
   }
 }
 
-/// A block's tile of rows on its way through one of the two networks. All its threads make each call.
+/// Takes a block's tile of rows through the current or the average network. All threads must make each call.
 class ForwardBlock {
  public:
-  /// `storage` has space for `deep` operands.
+  /// `storage` must have capacity for `deep` Operands.
   __device__ ForwardBlock(const NetworkForward& op, const RowTile& tile, Operands<kSpan>* storage, int deep)
       : op_(op),
         warp_(own_warp()),
@@ -64,8 +63,8 @@ class ForwardBlock {
 
   __device__ const RowTile& own_rows() const { return own_; }
 
-  /// The columns from `first` on of the first layer, before its ReLU. `inputs_are_kept` says that an earlier
-  /// call has left them in shared memory, if they all fit there.
+  /// Returns `cols` columns of the first layer from `first`, before the ReLU. `inputs_are_kept` means that an
+  /// earlier call left the inputs in shared memory, provided that they all fit.
   __device__ __forceinline__ Tile<kSpan> first_layer(int first, int cols, bool inputs_are_kept) const {
     const Layer& layer = op_.net.trunk[0];
     const InputOrder order(op_.input_index, tile_.learner);
@@ -77,20 +76,20 @@ class ForwardBlock {
                    inputs_are_kept && order.in_use <= deep_ * kFragment);
   }
 
-  /// The same for a layer that reads the hidden values of the trunk's layer `below`.
+  /// Like `first_layer`, but for a layer whose inputs are the outputs of trunk layer `below`.
   __device__ __forceinline__ Tile<kSpan> dense_layer(const Layer& layer, int below, int first,
                                                      int cols) const {
     const Window x = window(op_.net.output(own_.of(op_.hidden), below), own_.rows, layer.in);
     return product(x, weights_of(layer, flat_).from(0, first), layer.biases(flat_).at(0, first), cols, false);
   }
 
-  /// Both layers of a narrow trunk. Each span of the first goes from its registers into the sums of the
-  /// second. Only the backward pass reads hidden values, so those of the average network are never stored.
+  /// Runs both layers of a narrow trunk. Each span of the first feeds the second directly from registers.
+  /// Only the backward pass reads hidden values, so the average network's are never stored.
   __device__ __forceinline__ Tile<kNarrow> narrow_trunk() const {
     const Layer& second = op_.net.trunk[1];
     const int kept_rows = tile_.channel == 0 ? own_.rows : 0;
     const int span = span_cols(second.in);
-    // The second layer's weights lie between the first's inputs, which then stay, if there are steps enough.
+    // If they fit, the second layer's weights overwrite only the first's weights, so the inputs are kept.
     const bool keeps_inputs = deep_ >= kSpan;
     const int pitch = keeps_inputs ? int{Operands<kSpan>::kPitch} : int{kNarrow};
     Tile<kNarrow> top;
@@ -118,10 +117,10 @@ class ForwardBlock {
     return top;
   }
 
-  /// All the heads from one top layer in registers, a fragment of columns at a time.
+  /// Computes all heads from the last hidden layer, which is in registers, 16 columns at a time.
   __device__ __forceinline__ void narrow_heads(Tile<kNarrow>& top) const {
     const Level heads{op_.net, op_.net.depth};
-    constexpr int kAtOnce = 18;  // half of the `joint` heads, in the storage of six operands
+    constexpr int kAtOnce = 18;  // column fragments per pass; their weights fit in six Operands
     const int at_once = std::min(int{kAtOnce}, deep_ * Operands<kSpan>::kPitch / kNarrow);
     SharedFragment* const weights = storage_->fragments;
     const Reader<kAcross> read;
@@ -158,8 +157,8 @@ class ForwardBlock {
   }
 
  private:
-  /// Of all the heads' fragments of columns, takes `count` from `first` on. Calls `visit(head, its first
-  /// column there, that fragment's place among them, its fragments there)` for each head that the tile needs.
+  /// Takes `count` fragments, from `first`, of all heads' concatenated columns. Calls `visit(head, first
+  /// column, fragment offset, fragment count)` for each head that overlaps them and has rows in the tile.
   template <class Visit>
   __device__ __forceinline__ void for_each_head(int first, int count, Visit visit) const {
 #pragma unroll 1
@@ -172,7 +171,7 @@ class ForwardBlock {
     }
   }
 
-  /// The warps take turns at the steps of depth, which lie `pitch` fragments apart.
+  /// Copies weights to shared memory, one 16-deep step per warp at a time. Steps are `pitch` fragments apart.
   __device__ __forceinline__ void copy_weights(const Window& weights, int steps, int across,
                                                int pitch) const {
 #pragma unroll 1
@@ -181,8 +180,8 @@ class ForwardBlock {
           .copy_to(Strip<kAcross, kSpan>{storage_->fragments + step * pitch, across});
   }
 
-  /// bias + x·weights, where x has the warp's own rows. A block fills its shared memory and then multiplies
-  /// all that is there, while the multiprocessor's other block does the reverse.
+  /// Returns bias + x·weights for the warp's rows x. A block alternates between filling its shared memory and
+  /// multiplying all of it, while the multiprocessor's other block does the opposite.
   template <class Rows>
   __device__ __forceinline__ Tile<kSpan> product(const Rows& x, const Window& weights, const float* bias,
                                                  int cols, bool x_is_there) const {
@@ -213,7 +212,7 @@ class ForwardBlock {
   int deep_;
 };
 
-// A block takes a tile of rows through all of a narrow network, and nothing that it computes is read back.
+// One block takes a tile of rows through a whole narrow network, and reads none of its results back.
 __global__ void __launch_bounds__(kThreads, 2)
     narrow_forward_kernel(const __grid_constant__ NetworkForward op, int deep) {
   ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, storage);
@@ -224,8 +223,8 @@ __global__ void __launch_bounds__(kThreads, 2)
   block.narrow_heads(top);
 }
 
-// Any other network has a launch a level, in which a block takes one span of one layer for a tile of rows. So
-// even one learner's wide layer spreads over the GPU.
+// Networks that are not narrow take one launch per Level. One block computes one span of one layer for a tile
+// of rows, so that even a single learner's wide layer spreads over the GPU.
 template <bool kFirstLayer>
 __global__ void __launch_bounds__(kThreads, 2)
     layer_kernel(const __grid_constant__ NetworkForward op, int index, int spans, int deep) {
@@ -272,17 +271,17 @@ void forward(Stream stream, const NetworkForward& op) {
   }
 }
 
-// Tiles of 128 rows pay where there are many of them, or where each has much to do.
+// Tiles of 128 rows are worthwhile only if there are many of them, or if the layers are wide.
 bool supports(Stream stream, const NetworkBatch& batch) {
   const auto& [net, learners, rows, max_cells, has_aligned_weights] = batch;
   constexpr int kLeastRows = 64, kWideLayer = 128 * 128;
-  constexpr int kMostInputs = 1 << 18;  // each has a bit in shared memory
+  constexpr int kMostInputs = 1 << 18;  // each input needs a bit of shared memory
   bool wide = false;
   for (int i = 0; i < net.dense_count(); ++i) {
     const Layer& layer = net.dense(i);
     wide |= std::int64_t{layer.in} * layer.out >= kWideLayer;
     if (std::int64_t{rows} * std::max(net.hidden_cols(), layer.stride()) > INT32_MAX)
-      return false;  // see Window
+      return false;  // Window uses 32-bit offsets
   }
   return stream.tuned() && has_aligned_weights && rows >= kLeastRows &&
          (wide || are_many_rows(learners, rows)) && net.trunk[0].in < kMostInputs &&

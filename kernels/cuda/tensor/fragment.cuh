@@ -1,8 +1,8 @@
-// Fragments of 16 × 16 floats in shared memory, in which the operands of a product wait for the tensor cores.
+// Fragments of 16 × 16 floats in shared memory, which stage the operands of a tensor-core product.
 //
-// In a·b, an operand's two axes are its depth, along which the product sums, and the one across it. Lane 4g +
-// t of a warp takes the entries 2g and 2g + 1 across and 4t to 4t + 3 in depth. An mma does not mind such an
-// order, and it makes every load and store a vector.
+// Each operand of a·b has a *depth* axis, along which the product sums, and an axis *across* it. Lane 4g + t
+// of a warp takes elements 2g and 2g + 1 across, and 4t to 4t + 3 in depth. The mma instruction accepts any
+// consistent permutation, and this one makes every load and store a vector access.
 #pragma once
 
 #include <algorithm>
@@ -16,16 +16,16 @@ namespace acerlab::kernels::cuda::tensor {
 inline constexpr int kFragment = 16;
 ACERLAB_HD inline int fragments_in(int size) { return ceil_div(size, kFragment); }
 
-/// The g and the t of this lane.
+/// These two functions split the lane index into 4g + t.
 __device__ inline int lane_g() { return static_cast<int>(threadIdx.x % kWarp / 4); }
 __device__ inline int lane_t() { return static_cast<int>(threadIdx.x % 4); }
 
-/// The axis along which an operand's rows lie in memory.
+/// The axis along which an operand is contiguous in memory.
 enum Along { kDepth, kAcross };
 
-/// A lane's share of a fragment.
+/// The eight elements of a fragment that one lane holds.
 struct Entries {
-  /// The lane's first entry on each axis.
+  /// These two functions return the lane's first index on each axis.
   __device__ static int across() { return lane_g() * 2; }
   __device__ static int depth() { return lane_t() * 4; }
 
@@ -33,8 +33,7 @@ struct Entries {
 };
 
 struct SharedFragment {
-  /// Where an entry lies, by its row and column in memory. In this order neither a copy nor a read meets a
-  /// bank conflict, and nothing is padded.
+  /// Returns an element's offset. The swizzle avoids bank conflicts in copies and reads, with no padding.
   template <Along kAlong>
   __device__ static unsigned offset(unsigned row, unsigned col) {
     return kAlong == kDepth ? row % 2 * 128 + row / 2 * kFragment + col
@@ -44,7 +43,7 @@ struct SharedFragment {
   alignas(16) float floats[kFragment * kFragment];
 };
 
-/// Moves a lane's Entries from or to any fragment.
+/// Reads or writes this lane's Entries in any SharedFragment.
 template <Along kAlong>
 class Reader {
  public:
@@ -79,14 +78,13 @@ class Reader {
   unsigned first_;
 };
 
-/// From the first of the two rows that a lane fills in a fragment to the second.
+/// The distance in floats between the two rows that a lane fills in a fragment.
 inline constexpr int kLowerRow = kFragment * kFragment / 2;
 
-/// A row of up to kMost fragments in shared memory, each kPitch after the last, which one warp fills from 16
-/// rows in global memory.
+/// Up to kMost fragments in shared memory, kPitch apart, which one warp fills from 16 rows in global memory.
 template <Along kAlong, int kMost, int kPitch = 1>
 struct Strip {
-  /// Each lane fills four neighbours in two rows of every fragment. Eight lanes cover every bank once.
+  /// Each lane fills four adjacent elements in two rows of every fragment. Eight lanes cover every bank once.
   __device__ static int own_row(int i) {
     const unsigned g = lane_g();
     return static_cast<int>(kAlong == kDepth ? 2 * g + i : g % 4 * 4 + g / 4 + 2 * i);
@@ -104,8 +102,8 @@ struct Strip {
   int count = kMost;
 };
 
-/// A matrix whose rows start on 16 bytes. Entries outside it count as zeros. Offsets into it have 32 bits, so
-/// that an address takes one instruction.
+/// A matrix in global memory with 16-byte-aligned rows. Elements outside it read as zeros. Offsets are
+/// 32-bit, so that computing an address takes one instruction.
 struct Window {
   __device__ Window from(int row, int col) const {
     if (row_numbers != nullptr) return {data, stride, rows - row, cols - col, start + col, row_numbers + row};
@@ -113,7 +111,7 @@ struct Window {
   }
   __device__ const float* at(unsigned row, unsigned col) const { return data + (start + row * stride + col); }
 
-  /// Queues the copies of its first 16 rows. A warp calls it together.
+  /// Queues asynchronous copies of the first 16 rows. The whole warp must call it.
   template <Along kAlong, int kMost, int kPitch>
   __device__ __forceinline__ void copy_to(const Strip<kAlong, kMost, kPitch>& strip) const {
     constexpr int kNext = kPitch * kFragment * kFragment;
@@ -134,8 +132,7 @@ struct Window {
       }
     }
 #pragma unroll 1
-    for (int fragment = whole; fragment < strip.count;
-         ++fragment) {  // the last columns, and then fragments of zeros
+    for (int fragment = whole; fragment < strip.count; ++fragment) {  // a partial fragment, then zeros
       const int bytes = 4 * std::clamp(cols - fragment * kFragment - strip.own_col(), 0, 4);
 #pragma unroll
       for (int i = 0; i < 2; ++i)
@@ -147,7 +144,7 @@ struct Window {
   unsigned stride;
   int rows, cols;
   unsigned start = 0;
-  const int* row_numbers = nullptr;  ///< optional: where each row lies, in strides from the start
+  const int* row_numbers = nullptr;  ///< optional: row i is read from row `row_numbers[i]` of the data
 };
 
 template <class T>
@@ -160,9 +157,9 @@ __device__ __forceinline__ Cell load(const Cell* cell) {
   return {bits.x, __int_as_float(bits.y)};
 }
 
-/// A matrix that has one Cell a row, from the column `first` on.
+/// A view, from column `first` on, of a sparse matrix that has one non-zero entry per row.
 struct OneCellRows {
-  /// Writes its first 16 rows. A warp calls it together.
+  /// Writes the first 16 rows to the strip. The whole warp must call it.
   template <Along kAlong, int kMost, int kPitch>
   __device__ __forceinline__ void copy_to(const Strip<kAlong, kMost, kPitch>& strip) const {
 #pragma unroll
@@ -183,19 +180,19 @@ struct OneCellRows {
   int rows, first;
 };
 
-/// A sparse matrix whose columns are renumbered by `places`, from the new column `first` on.
+/// A view of a sparse matrix whose column c is renumbered `places[c]`, from the new column `first` on.
 struct SparseWindow {
   __device__ SparseWindow from(int row, int col) const {
     return {{matrix.cells.from(row), matrix.counts.from(row)}, places, rows - row, first + col};
   }
 
-  /// Writes its first 16 rows, zeros too. A warp calls it together. Four lanes share a row, and each has
-  /// enough loads in flight that the usual belief takes one round.
+  /// Writes the first 16 rows to the strip, including zeros. The whole warp must call it. Four lanes share a
+  /// row, and each keeps enough loads in flight that a typical observation takes one iteration.
   template <Along kAlong, int kMost, int kPitch>
   __device__ __forceinline__ void copy_to(const Strip<kAlong, kMost, kPitch>& strip) const {
     constexpr int kInFlight = 6;
     const Cell* cells[2];
-    int left[2];  // of the row's cells, from the lane's next on
+    int left[2];  // the row's remaining entries, counted from this lane's next one
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       cells[i] = matrix.cells.at(strip.own_row(i)) + lane_t();

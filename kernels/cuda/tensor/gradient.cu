@@ -1,4 +1,5 @@
-// The gradient of every layer, xᵀ·dy, in one launch. The depth of that product is the batch's rows.
+// Computes every layer's weight gradient xᵀ·dy, a sum over the batch's rows, in one launch on tensor cores.
+// network.cuh defines the terms, and kernels/acer.h the three channels and the gradients g and k.
 #include "kernels/acer.h"
 #include "kernels/cuda/tensor/network.cuh"
 #include "kernels/probe.h"
@@ -6,14 +7,13 @@
 namespace acerlab::kernels {
 namespace cuda::tensor {
 
-/// A block's fragments of columns. The channels of one fragment are neighbours, so with ACER's three a block
-/// has all of them for two fragments, and splits x once for all.
+/// The column fragments per block. Channels vary fastest, so with ACER's three a block has all channels of
+/// two fragments, and splits x into its leading and remaining bits (tile.cuh) once for all of them.
 inline constexpr int kWide = 2 * kAcerChannels;
-/// The batch passes through shared memory in rounds of 16 rows a warp.
+/// The batch passes through shared memory in rounds of 16 rows per warp.
 inline constexpr int kRoundRows = kWarps * kFragment;
 
-/// Whether the first layer's cotangents, which are most of what a backward pass would store, are computed
-/// where they are used.
+/// Returns whether this kernel computes the first layer's cotangents itself, which saves most of the stores.
 ACERLAB_HD inline bool recomputes(const Topology& net, int channels) {
   return is_narrow(net) && channels == kAcerChannels;
 }
@@ -21,28 +21,27 @@ ACERLAB_HD inline bool recomputes(const Topology& net, int channels) {
 ACERLAB_HD inline int blocks_across(const Level& level, int channels) {
   return ceil_div(level.fragments() * channels, kWide);
 }
-/// The biases are the weights of one more input.
+/// Returns the number of blocks for a level's gradient. The biases count as the weights of one more input.
 ACERLAB_HD inline int blocks_in(const Level& level, int channels) {
   return ceil_div(level[0].in + 1, kTileRows) * blocks_across(level, channels);
 }
 
 struct GradientStorage {
-  /// One of the block's fragments of columns.
+  /// Describes one of the block's column fragments.
   struct Column {
     Cotangent dy;
-    float* out;  ///< null where the level has no more
+    float* out;  ///< null if this fragment is past the level's last column
     int col, stride;
   };
 
   Operands<kWide> operands[kWarps];
-  /// For recomputing: the second layer's weights for the block's 32 units, as each lane's LeftPair of each
-  /// step.
+  /// For `recompute_cotangents`: the second layer's weights for the block's 32 units, one LeftPair per lane.
   uint4 weights[kNarrow][sizeof(LeftPair) / sizeof(uint4)][kWarp];
   Column columns[kWide];
   float2 products[kWarps];
 };
 
-/// 128 inputs and kWide fragments of columns of a level's gradient. All the block's threads make each call.
+/// Computes 128 inputs × kWide column fragments of a level's gradient. All threads must make each call.
 class GradientBlock {
  public:
   __device__ GradientBlock(const NetworkBackward& op, GradientStorage& storage)
@@ -67,7 +66,7 @@ class GradientBlock {
   __device__ __forceinline__ Tile<kWide> sum() {
     const bool recomputing = level_.index == 0 && recomputes(op_.net, op_.gradient.channels);
     if (recomputing && rows_ > 0) split_weights();
-    const int runs = std::min(inputs_ / kWarpRows + 1, int{kWarps});  // that have an input or the bias
+    const int runs = std::min(inputs_ / kWarpRows + 1, int{kWarps});  // warps that own an input or the bias
     Operands<kWide>& own = storage_.operands[warp_];
     Tile<kWide> sums;
 #pragma unroll 1
@@ -88,7 +87,7 @@ class GradientBlock {
     return sums;
   }
 
-  /// Inputs that the batch does not use get zeros, as does the padding.
+  /// Writes the gradient. Inputs that the batch does not use get zeros, as does the padding.
   __device__ __forceinline__ void store(Tile<kWide>& sums) const {
     const int* const inputs = level_.index == 0 ? InputOrder(op_.input_index, learner()).inputs : nullptr;
 #pragma unroll
@@ -106,7 +105,7 @@ class GradientBlock {
     }
   }
 
-  /// Projects the block's share of g and of k on the direction of that k.
+  /// Writes k·g / |k| and |k| over the block's elements, from which the trust region recovers k·g and k·k.
   __device__ __forceinline__ void project(Tile<kWide>& sums) const {
     float k_dot_g = 0;
     float k_dot_k = 0;
@@ -132,7 +131,7 @@ class GradientBlock {
  private:
   __device__ static int learner() { return static_cast<int>(blockIdx.y); }
   __device__ static int slice() { return static_cast<int>(blockIdx.z); }
-  /// The slice's rows, from `row` on.
+  /// Returns the rows of this block's slice of the batch, from `row` on.
   __device__ RowTile rows_from(int row, int channel = 0) const {
     return {learner(), channel, first_row_ + row, rows_ - row};
   }
@@ -156,7 +155,7 @@ class GradientBlock {
     }
   }
 
-  /// Fills the warp's strip of x, with the 1 of the bias after the last input, and waits for all its copies.
+  /// Fills the warp's strip of x, appends a 1 for the bias after the last input, and waits for the copies.
   __device__ __forceinline__ void copy_inputs(const Strip<kAcross, kTileFragments>& strip, int row) const {
     const RowTile rows = rows_from(row);
     if (level_.index == 0) {
@@ -174,7 +173,7 @@ class GradientBlock {
     if (inputs_ < kTileRows && lane() < kFragment) *strip.at(lane(), inputs_) = 1;
   }
 
-  /// A warp a step of depth.
+  /// Converts the second layer's weights to mma operands in `storage_.weights`, one 16-deep step per warp.
   __device__ __forceinline__ void split_weights() const {
     SharedFragment* const two = storage_.operands[warp_].fragments;
     const Window weights = weights_of(op_.net.trunk[1], op_.weights.row(learner(), 0))
@@ -189,9 +188,9 @@ class GradientBlock {
       storage_.weights[warp_][i][lane()] = reinterpret_cast<const uint4*>(&split)[i];
   }
 
-  /// The first layer's cotangents for 16 rows: the second's times its weights, where the ReLU let a value
-  /// pass. The warp's 14 fragments first hold two of hidden values and four of each channel. Each channel's
-  /// result then takes places whose contents have been used.
+  /// Computes the first layer's cotangents for 16 rows: the second layer's times its weights, masked by the
+  /// ReLU. The warp's 14 fragments first hold hidden values (2) and each channel's cotangents (4 each). Each
+  /// channel's result then overwrites fragments that have already been consumed.
   __device__ __forceinline__ void recompute_cotangents(Operands<kWide>& own, int row) const {
     const RowTile rows = rows_from(row);
     const Layer& second = op_.net.trunk[1];
@@ -243,13 +242,12 @@ class GradientBlock {
   GradientStorage& storage_;
   int warp_;
   Level level_;
-  int first_input_, inputs_;  // those in use from the first on; negative if the bias comes before it
+  int first_input_, inputs_;  // `inputs_` counts those in use from `first_input_`; it may be negative
   int first_row_, rows_;
 };
 
-// A block sums its tile over a slice of the batch in a fixed order, so nothing is atomic. It fills its shared
-// memory and then multiplies all that is there, while the multiprocessor's two other blocks do the same out
-// of step.
+// A block sums its tile over a slice of the batch in a fixed order, so no atomics are needed. It alternates
+// between filling shared memory and multiplying, and the multiprocessor's two other blocks hide its waits.
 __global__ void __launch_bounds__(kThreads, 3) gradient_kernel(const __grid_constant__ NetworkBackward op) {
   ACERLAB_DYNAMIC_SHARED(GradientStorage, storage);
   GradientBlock block(op, *storage);
@@ -272,10 +270,10 @@ void backward(Stream stream, const NetworkBackward& op) {
   launch(stream, {blocks, dim3(kThreads), sizeof(GradientStorage)}, gradient_kernel, op);
 }
 
-// A few learners with a large batch have too few tiles for the GPU, so they get more slices. And since the
-// tensor cores round their sums toward zero, the error of one grows with its length, which slices bound.
+// A few learners with a large batch give too few tiles to fill the GPU, so the batch is split into more
+// slices. Slices also bound the rounding error, which grows with a sum's length since tensor cores truncate.
 NetworkBackward::Plan plan_backward(Stream stream, const NetworkBatch& batch, int channels) {
-  constexpr int kShortest = 256, kLongest = 8192;  // a slice's rows, of which about a third are live
+  constexpr int kShortest = 256, kLongest = 8192;  // row capacity per slice; about a third is in use
   const int blocks = gradient_blocks(batch.net, channels);
   const int to_fill = ceil_div(ceil_div(3 * limits(stream).multiprocessors, blocks), batch.learners);
   const int slices = std::clamp(to_fill, ceil_div(batch.rows, kLongest), ceil_div(batch.rows, kShortest));

@@ -1,5 +1,5 @@
-// The instructions of sm_80 and later that the products on the tensor cores need. For an older architecture
-// they compile to nothing, and no kernel that uses them is launched.
+// Wrappers for the sm_80 PTX instructions that the tensor-core products need. For older architectures they
+// compile to nothing, and no kernel that uses them is launched.
 #pragma once
 
 #include "kernels/cuda/launch.cuh"
@@ -14,32 +14,31 @@ namespace acerlab::kernels::cuda::tensor {
 #define ACERLAB_PTX(...)
 #endif
 
-/// The same value, in a register. The compiler would otherwise work an address out again at each of its uses.
+/// Pins a value in a register. The compiler would otherwise recompute an address at each use.
 __device__ __forceinline__ unsigned in_register(unsigned value) {
   asm volatile("" : "+r"(value));
   return value;
 }
 
-/// One store of 16 bytes. The compiler splits a plain one in four where it loses track of the alignment.
+/// Emits one 16-byte store. The compiler splits a plain store in four when it loses track of the alignment.
 __device__ __forceinline__ void store_global(float* to, float4 four) {
   asm volatile("st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(four.x), "f"(four.y), "f"(four.z),
                "f"(four.w));
 }
 
-/// Where copies of 16 bytes go in shared memory, and where they come from. Each copy adds its offsets, in
-/// floats.
+/// Issues 16-byte asynchronous copies from global to shared memory, at float offsets from two base addresses.
 class AsyncCopy {
  public:
   __device__ __forceinline__ AsyncCopy(float* shared, const float* global)
       : to_(in_register(static_cast<unsigned>(__cvta_generic_to_shared(shared)))), from_(global) {
-    asm volatile("" : "+l"(from_));  // likewise
+    asm volatile("" : "+l"(from_));  // pins the address, as `in_register` does
   }
-  /// Queues a copy, of which the bytes past `bytes` are zeros and are not read.
+  /// Queues a copy that reads only `bytes` bytes and fills the rest of the 16 with zeros.
   __device__ __forceinline__ void part(int to, int from, int bytes) const {
     ACERLAB_PTX(volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(to_ + 4 * to),
                          "l"(from_ + from), "r"(bytes)));
   }
-  /// The same for all 16 bytes or none, which takes a quarter of the instructions.
+  /// Copies all 16 bytes if `exists`, or else writes zeros. It takes a quarter of the instructions of `part`.
   __device__ __forceinline__ void whole(int to, int from, bool exists) const {
     ACERLAB_PTX(volatile(
         "{.reg .pred p; setp.eq.u32 p, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, p;}" ::"r"(
@@ -55,7 +54,7 @@ class AsyncCopy {
 /// Waits for the copies that this thread has queued. Other threads see them after a barrier.
 __device__ __forceinline__ void await_copies() { ACERLAB_PTX(volatile("cp.async.wait_all;" ::: "memory")); }
 
-/// Rounds two floats to bfloat16.
+/// Rounds two floats to bfloat16 and packs them into one register.
 __device__ __forceinline__ unsigned pack_bf16(float low, float high) {
   unsigned bits = 0;
   ACERLAB_PTX(("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(high), "f"(low)));
@@ -74,7 +73,7 @@ ACERLAB_MMA(mma_bf16, "m16n8k16.row.col.f32.bf16.bf16")
 #undef ACERLAB_MMA
 #undef ACERLAB_PTX
 
-#else  // the emulator's models of them
+#else  // versions for the CUDA emulator (docs/testing.md)
 
 inline unsigned in_register(unsigned value) { return value; }
 inline void store_global(float* to, float4 four) { *reinterpret_cast<float4*>(to) = four; }

@@ -1,4 +1,5 @@
-// What the network's kernels for the tensor cores share. docs/kernels.md is their guide.
+// Helpers shared by the tensor-core kernels of kernels/network.h (see docs/kernels.md). A fragment is a 16 ×
+// 16 block of a matrix (fragment.cuh), and a cotangent is the gradient of the loss at an activation.
 #pragma once
 
 #include "kernels/cuda/tensor/tile.cuh"
@@ -6,28 +7,28 @@
 
 namespace acerlab::kernels::cuda::tensor {
 
-/// A block of the forward or backward pass takes up to so many fragments of a layer's columns: a span.
+/// A *span* is the part of a layer's columns that one block computes. It is at most this many fragments wide.
 inline constexpr int kSpan = 5;
-/// The most fragments in a second layer that is narrow.
+/// The maximum width, in fragments, of a narrow network's second layer.
 inline constexpr int kNarrow = 4;
 
-/// Whether the trunk is two layers, of which the second is narrow, as the thesis' is. A warp can then keep
-/// its rows of the second in registers, and values of the first are cheaper to compute again than to store.
+/// Returns whether the network is *narrow*: two hidden layers, the second of at most 64 units. A warp then
+/// keeps its rows of the second in registers, and recomputes the first's cotangents instead of storing them.
 ACERLAB_HD inline bool is_narrow(const Topology& net) {
   return net.depth == 2 && net.trunk[1].out <= kNarrow * kFragment;
 }
 
-/// A layer's spans are about equal.
+/// These two functions split a layer's columns into spans of nearly equal width.
 ACERLAB_HD inline int spans_in(int cols) { return ceil_div(cols, kSpan * kFragment); }
 ACERLAB_HD inline int span_cols(int cols) { return ceil_div(fragments_in(cols), spans_in(cols)) * kFragment; }
 
-/// The layers that read the same values: one of the trunk, or at the level `depth` all the heads.
+/// The layers that read the same inputs: trunk layer `index`, or all the heads if `index` is `net.depth`.
 struct Level {
   ACERLAB_HD bool is_heads() const { return index == net.depth; }
   ACERLAB_HD int size() const { return is_heads() ? net.head_count : 1; }
   ACERLAB_HD const Layer& operator[](int i) const { return is_heads() ? net.heads[i] : net.trunk[index]; }
 
-  /// The fragments of columns in all its layers together.
+  /// Returns the total width of the level's layers, in fragments.
   ACERLAB_HD int fragments() const {
     int count = 0;
     for (int i = 0; i < size(); ++i) count += fragments_in((*this)[i].out);
@@ -36,7 +37,7 @@ struct Level {
   struct Column {
     int layer, col;
   };
-  /// Where one of those starts.
+  /// Returns the layer and column at which the level's given fragment starts.
   __device__ Column column(int fragment) const {
     int i = 0;
     for (; fragment >= fragments_in((*this)[i].out); ++i) fragment -= fragments_in((*this)[i].out);
@@ -47,25 +48,25 @@ struct Level {
   int index;
 };
 
-/// A layer's weights without its biases. Their padding is zeros, so it can be copied with them.
+/// Returns a layer's weights without its biases. The padding is zeros, so it can be copied with them.
 __device__ inline Window weights_of(const Layer& layer, const float* flat) {
   return window(layer.weights(flat), layer.in, layer.stride());
 }
 
 /// A learner's two rows of NetworkForward::input_index. Row 0 lists the inputs that the batch uses, then the
-/// bias's, which is numbered last, and then the others. Row 1 has each input's place in row 0.
+/// bias (numbered after the last input), then the unused inputs. Row 1 is the inverse permutation.
 struct InputOrder {
   template <class T>
   __device__ InputOrder(const View<T>& view, int learner)
       : inputs(view.row(learner, 0)), places(view.row(learner, 1)), in_use(places[view.cols - 1]) {}
 
-  const int* inputs;  ///< by place: those in use, the bias's, and then the others
-  const int* places;  ///< by input
+  const int* inputs;  ///< row 0
+  const int* places;  ///< row 1
   int in_use;
 };
 
-/// The tile of a block in a grid whose x counts, from the fastest: `spans`, channels, and tiles of rows. So
-/// blocks that read the same rows run together and find them in L2. It may have no live rows.
+/// Returns this block's tile, which may have no live rows. blockIdx.x counts spans fastest, then channels,
+/// then tiles of rows, so that blocks that read the same rows run together and find them in L2.
 __device__ inline RowTile own_tile(int spans, int channels, const In<Cell>& cells) {
   const int learner = static_cast<int>(blockIdx.y);
   const int index = static_cast<int>(blockIdx.x) / spans;
@@ -77,15 +78,14 @@ inline dim3 tile_grid(int spans, int channels, const In<Cell>& cells) {
           static_cast<unsigned>(cells.learners)};
 }
 
-/// The rows of a tile that a warp owns. It may have none.
+/// Returns the rows of a tile that one warp owns, which may be none.
 __device__ inline RowTile warp_rows(const RowTile& tile, int warp) {
   const int skipped = warp * kWarpRows;
   return {tile.learner, tile.channel, tile.first + skipped, std::min(tile.rows - skipped, int{kWarpRows})};
 }
 
-/// The cotangent of a layer's outputs, as dense rows or as a Cell a row.
+/// The cotangent of a layer's outputs, as dense rows or as one Cell per row.
 struct Cotangent {
-  /// Of the layer `i` of a level.
   __device__ static Cotangent of(const NetworkBackward& op, const Level& level, int i, const RowTile& tile) {
     const int cols = level[i].out;
     if (!level.is_heads()) return {window(op.net.output(tile.of(op.inner), level.index), tile.rows, cols)};
@@ -95,7 +95,7 @@ struct Cotangent {
             cells.data};
   }
 
-  /// Fills a strip, from this row and column on. A warp calls it together.
+  /// Fills a strip, starting from this row and column. The whole warp must call it.
   template <class AnyStrip>
   __device__ __forceinline__ void copy_to(const AnyStrip& strip, int row, int col) const {
     if (cells == nullptr)
@@ -103,24 +103,23 @@ struct Cotangent {
     OneCellRows{cells + row * dense.stride, dense.stride, dense.rows - row, col}.copy_to(strip);
   }
 
-  Window dense;  ///< with cells it gives only their stride and the sizes
+  Window dense;  ///< if `cells` is set, this gives only the stride and the sizes
   const Cell* cells = nullptr;
 };
 
-/// How many steps of depth a block may hold at once, up to `most`, so that another fits beside it. One then
-/// multiplies while the other waits for memory.
+/// Returns how many Operands, up to `most`, a block can hold while two blocks fit on a multiprocessor. One
+/// block then multiplies while the other waits for memory.
 inline int steps_that_fit(Stream stream, int most) {
   return std::min(most, static_cast<int>(limits(stream).shared_bytes(2) / sizeof(Operands<kSpan>)));
 }
 
-// The launchers.
-/// Whether the tensor cores should take the batch (docs/kernels.md). There every row of weights, hidden
-/// values and heads must start on 16 bytes, and have capacity for a multiple of four floats.
+/// Returns whether the tensor-core kernels should run this batch (docs/kernels.md). They need every row of
+/// weights, hidden values and heads to be aligned to 16 bytes and padded to a multiple of four floats.
 bool supports(Stream stream, const NetworkBatch& batch);
-/// Plans all of the backward pass but `inner`.
+/// Plans the backward pass, except for the plan's `inner`, which the caller sets.
 NetworkBackward::Plan plan_backward(Stream stream, const NetworkBatch& batch, int channels);
 void forward(Stream stream, const NetworkForward& op);
-/// Fills `op.inner`, from the last layer down to `lowest`.
+/// Writes the hidden layers' cotangents to `op.inner`, from the last layer down to `lowest`.
 void pull_back(Stream stream, const NetworkBackward& op, int lowest);
 void backward(Stream stream, const NetworkBackward& op);
 

@@ -1,14 +1,13 @@
-// The cotangents of the hidden values, from those of the layers above.
+// Backpropagates to the hidden layers' activations on tensor cores. network.cuh defines the terms.
 #include "kernels/cuda/tensor/network.cuh"
 
 namespace acerlab::kernels::cuda::tensor {
 
-/// The most steps of depth in shared memory at once. Three blocks then fit on a multiprocessor of an H100.
+/// The most 16-deep steps in shared memory at once. Three blocks then fit on an H100's multiprocessor.
 inline constexpr int kDeep = 5;
 
-// A block takes one channel of a tile of rows, and one span of the trunk's layer `index`. The heads' columns
-// follow one another in the depth of a single product, so narrow heads share one pass and one wait for
-// memory.
+// One block per channel, tile of rows and span of trunk layer `index`. The heads are concatenated along the
+// depth of a single product, so that narrow heads share one pass and one wait for memory.
 __global__ void __launch_bounds__(kThreads, 3)
     pull_back_kernel(const __grid_constant__ NetworkBackward op, int index, int deep) {
   ACERLAB_DYNAMIC_SHARED(Operands<kSpan>, storage);

@@ -1,40 +1,39 @@
-// Products on the tensor cores, to float32's accuracy.
+// Matrix products on tensor cores, with nearly float32 accuracy. fragment.cuh defines fragments and depth.
 //
-// A float is its leading 11 bits, which TF32 holds, plus a rest. One TF32 mma multiplies the leading parts.
-// One bfloat16 mma gives both cross terms, since each of its registers holds a pair: (a, rest of a)·(rest of
-// b, b).
+// Each float is split into its leading 11 bits, which TF32 holds, and the rest. One TF32 mma multiplies the
+// leading parts. One bfloat16 mma gives both cross terms, as the dot product (a, rest of a)·(rest of b, b).
 #pragma once
 
 #include "kernels/cuda/tensor/fragment.cuh"
 
 namespace acerlab::kernels::cuda::tensor {
 
-/// A block is four warps, and each owns two fragments of the rows of a result.
+/// A block has four warps, and each warp owns kDown fragments (32 rows) of the result.
 inline constexpr int kWarps = 4, kThreads = kWarps * kWarp;
 inline constexpr int kDown = 2, kWarpRows = kDown * kFragment;
 inline constexpr int kTileFragments = kWarps * kDown, kTileRows = kTileFragments * kFragment;
 
-/// This warp's number, which decides the rows that it owns. It differs from block to block, so that short
-/// tiles load a multiprocessor's four schedulers alike. The shuffle shows ptxas that all lanes have the same,
-/// and spares every mma that depends on it a test for divergence.
+/// Returns this warp's index, which decides the rows that it owns. It is rotated per block, so that short
+/// tiles load a multiprocessor's four schedulers evenly. The shuffle proves to ptxas that the value is
+/// warp-uniform, which removes a divergence check from every mma that depends on it.
 __device__ __forceinline__ int own_warp() {
   return static_cast<int>(
       __shfl_sync(kFullWarp, (threadIdx.x / kWarp + blockIdx.x + blockIdx.y) % kWarps, 0));
 }
 
-// Constants that ptxas cannot see. Where it can, it drops the arithmetic on them, and then moves registers
-// before every mma to make up for it.
+// These constants are hidden from ptxas. If it can see them, it folds the arithmetic away and then has to
+// insert register moves before every mma.
 static __constant__ unsigned leading_bits = 0xffffe000U;
 static __constant__ float opaque_one = 1;
 
-/// Stores four sums, without tying their registers to the order in which memory wants them.
+/// Stores four sums. Multiplying by `opaque_one` spares them from having to be in consecutive registers.
 __device__ __forceinline__ void store_four(float* to, float a, float b, float c, float d) {
   store_global(to, make_float4(a * opaque_one, b * opaque_one, c * opaque_one, d * opaque_one));
 }
 
 enum Side { kLeft, kRight };
 
-/// A lane's share of a fragment of an operand, as the registers of the two kinds of mma.
+/// One lane's part of an operand fragment, split into the registers of the TF32 and the bfloat16 mma.
 template <Side kSide>
 struct Fragment {
   Fragment() = default;
@@ -53,11 +52,11 @@ struct Fragment {
     }
   }
 
-  /// [half of the depth]: on the left an mma's four registers, and on the right two for each of two mma.
+  /// Indexed by half of the depth: four registers for one mma on the left, or two each for two on the right.
   alignas(16) unsigned leading[2][4], crossed[2][4];
 };
 
-/// The left operand of a warp's two fragments of rows, for 16 steps of depth.
+/// A warp's left operand for one step: its two fragments of rows, 16 deep.
 struct LeftPair {
   template <Along kAlong>
   __device__ __forceinline__ static LeftPair read(Reader<kAlong> read, SharedFragment* two) {
@@ -67,15 +66,15 @@ struct LeftPair {
   Fragment<kLeft> of[kDown];
 };
 
-/// The first `count` fragments of a tile, as a set.
+/// Returns a bit mask that selects the first `count` fragments of a tile.
 __device__ inline unsigned leading_fragments(int count) { return (1U << count) - 1; }
 
-/// A warp's sums: 32 rows of kWide fragments, in registers. They start at zero. A lane's share of a fragment
-/// is again Entries, with rows across, so the result of one product can be the left operand of the next.
+/// A warp's accumulators: 32 rows by kWide fragments, in registers, initially zero. Each lane's elements are
+/// laid out as in Entries, with rows across, so that one product's result can be the next one's left operand.
 template <int kWide>
 class Tile {
  public:
-  /// Adds a·b to the fragments of column `n`. Four other mma lie between two that share their sums.
+  /// Adds a·b to fragment column `n`. An accumulator is used only by every fourth mma, which hides latency.
   __device__ __forceinline__ void add(int n, const LeftPair& a, const Fragment<kRight>& b) {
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
@@ -90,7 +89,7 @@ class Tile {
     }
   }
 
-  /// Adds 16 steps of depth to the columns in the set `present`. `b` has a fragment for each column.
+  /// Adds one 16-deep step to the fragment columns in the bit mask `present`. `b` has a fragment for each.
   template <Along kB>
   __device__ __forceinline__ void add(const LeftPair& a, Reader<kB> read, SharedFragment* b,
                                       unsigned present) {
@@ -100,12 +99,12 @@ class Tile {
     }
   }
 
-  /// Row `r` and column `c` of the lane's share of the fragment `m` down and `n` across.
+  /// Returns row `r`, column `c` of this lane's part of the fragment in row `m`, column `n` of the tile.
   __device__ __forceinline__ float& at(int m, int n, int r, int c) {
     return sums_[n][m][c % 2][2 * r + c / 2];
   }
 
-  /// The fragments of column `n`, as an operand.
+  /// Returns fragment column `n` as the left operand of another product.
   __device__ __forceinline__ LeftPair as_left(int n) {
     Entries entries[kDown];
 #pragma unroll
@@ -113,7 +112,7 @@ class Tile {
     return {{Fragment<kLeft>(entries[0]), Fragment<kLeft>(entries[1])}};
   }
 
-  /// Calls `visit(row, col, a, b, c, d)` with each run of four sums that this lane has, which it may change.
+  /// Calls `visit(row, col, a, b, c, d)` with references to each run of four adjacent sums in this lane.
   template <class Visit>
   __device__ __forceinline__ void for_each_four(Visit visit) {
 #pragma unroll
@@ -150,7 +149,7 @@ class Tile {
     });
   }
 
-  /// Writes so many rows and, rounded up to a multiple of four, columns.
+  /// Writes `rows` rows and `cols` columns, with `cols` rounded up to a multiple of four.
   __device__ __forceinline__ void store(Matrix<float> to, int rows, int cols) {
     const auto stride = static_cast<unsigned>(to.row_stride);
     for_each_four([&](int row, int col, auto... sums) {
@@ -159,14 +158,13 @@ class Tile {
   }
 
  private:
-  float sums_[kWide][kDown][2][4] =
-      {};  // the last two: the mma for even or for odd columns, and its registers
+  float sums_[kWide][kDown][2][4] = {};  // last two axes: even or odd columns, and mma register
 };
 
-/// What a block multiplies in 16 steps of depth: a fragment for each 16 of its rows, and for each 16 columns.
+/// A block's operands for one 16-deep step: a fragment per 16 columns, and a fragment per 16 rows.
 template <int kWide>
 struct Operands {
-  /// From one step's fragment to the next's.
+  /// The distance, in fragments, between consecutive steps.
   static constexpr int kPitch = kWide + kTileFragments;
 
   __device__ SharedFragment* right() { return fragments; }
@@ -175,7 +173,7 @@ struct Operands {
   SharedFragment fragments[kPitch];
 };
 
-/// The hot loop: adds a warp's share of `count` operands, which have arrived.
+/// The hot loop: accumulates this warp's products for `count` steps that are already in shared memory.
 template <Along kA, Along kB, int kWide>
 __device__ __forceinline__ void multiply(Tile<kWide>& tile, int warp, Operands<kWide>* operands, int count,
                                          unsigned present) {
@@ -186,8 +184,7 @@ __device__ __forceinline__ void multiply(Tile<kWide>& tile, int warp, Operands<k
     tile.add(LeftPair::read(read_a, operands[i].left() + warp * kDown), read_b, operands[i].right(), present);
 }
 
-/// Returns when all that the block's threads have written or queued to shared memory is there for all of
-/// them.
+/// Waits until all the block's writes and queued copies to shared memory are visible to all its threads.
 __device__ __forceinline__ void await_operands() {
   await_copies();
   __syncthreads();
