@@ -6,7 +6,7 @@ if(BUILD_TESTING)
   set(cases ../tests/engine/op_cases.cpp ../tests/engine/reference.cpp ../tests/kernels/cases.cpp
     ../tests/kernels/problems.cpp)
   acerlab_program(kernel_benchmarks kernels_benchmark.cpp ${cases} LIBRARIES acerlab_bench benchmark::benchmark)
-  # These files only set the cases up. What is timed is in the libraries.
+  # These files only set up the cases, so they need no optimisation. The timed code is in the libraries.
   target_compile_options(kernel_benchmarks_objects PRIVATE -O0)
   if(bench/kernels_benchmark.cpp MATCHES "${ACERLAB_TESTS}")
     add_test(NAME bench.every_kernel_benchmark_runs

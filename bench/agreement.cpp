@@ -14,8 +14,8 @@
 namespace acerlab::bench {
 namespace {
 
-// The trust scale is a difference of large sums. Adam moves a weight by about the learning rate however small
-// its gradient, so where terms cancel, rounding alone sends a few weights the other way.
+// The looser tolerances allow for cancellation. The trust-region scale is a difference of large sums. Adam
+// moves a weight by about the learning rate however small its gradient, so rounding can flip a few steps.
 constexpr std::array<std::pair<const char*, double>, 5> kTolerances{
     {{"q_ret", 1e-4}, {"trust_scale", 1e-3}, {"gradient", 2e-4}, {"params", 2e-2}, {"average", 2e-2}}};
 constexpr double kLeastNorm = 1e-9;

@@ -1,4 +1,4 @@
-// Whether two results of a workload are the same answer. bench/peers/reference.py has the same measure.
+// Compares two results of a workload (bench/workload.h). bench/peers/reference.py uses the same metric.
 #pragma once
 
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace acerlab::bench {
 
-/// How far one group of a result's arrays is off: |actual − expected| over |expected|, or for weights over
-/// the distance that they moved. Infinite if an array is missing or misshapen.
+/// The relative error of a group of arrays, such as "gradient": |actual − expected| / |expected|. Weights are
+/// divided by the distance that they moved instead. A missing or misshapen array gives infinity.
 struct Error {
   std::string group;
   double error, tolerance;
@@ -19,12 +19,12 @@ struct Error {
 
 std::vector<Error> errors(const Workload& workload, const ArrayFile& expected, const ArrayFile& actual);
 
-/// The workload's result from the implementation that shares the least with the one on `device`: the CPU's
-/// for a GPU, and on the CPU the composed update for the fused one and the reverse.
+/// A reference result from the implementation that shares the least code with the one under test. A GPU is
+/// checked against the CPU. On the CPU, the fused update and the one composed of basic ops check each other.
 struct SecondOpinion {
   SecondOpinion(Device device, const Workload& workload);
 
-  /// The error of the gradient. Throws std::runtime_error if any group is off by more than is allowed.
+  /// Returns the gradient's error. Throws std::runtime_error if any group exceeds its tolerance.
   double confirm(const Workload& workload, const ArrayFile& actual) const;
 
   std::string source;  ///< such as "the composed update on the CPU"

@@ -1,4 +1,4 @@
-// Google Benchmark cases for each kernel, on the cases that the tests check. They are named DEVICE/OP/CASE.
+// Benchmarks each kernel on the cases that the tests check. The benchmarks are named DEVICE/OP/CASE.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
@@ -18,8 +18,8 @@ namespace {
 
 using Launches = std::function<void()>;
 
-/// `prepare` builds the inputs, when the case is chosen, and returns what is to be timed. That is recorded,
-/// as in training. A GPU's graph holds it many times over, which spreads the cost of launching and waiting.
+/// Registers a benchmark. `prepare` builds the inputs and returns the launches to time, which are recorded
+/// and replayed as in training. A GPU's graph repeats them to amortise the launch and synchronisation.
 void add(Device device, const std::string& name, const std::function<Launches()>& prepare) {
   const auto run = [=](benchmark::State& state) {
     const Launches launches = prepare();
@@ -41,7 +41,7 @@ void add(Device device, const std::string& name, const std::function<Launches()>
       ->Unit(benchmark::kMicrosecond);
 }
 
-/// Adds `make(problem)` for each case, and on a GPU for a population of each that has training's size.
+/// Adds `make(problem)` for each case. On a GPU, training-sized cases also run for 256 networks at once.
 template <class Case, class Make>
 void add_cases(Device device, const std::string& op, const std::vector<Case>& cases, Make make,
                const std::string& variant = "") {
@@ -60,7 +60,7 @@ void add_cases(Device device, const std::string& op, const std::vector<Case>& ca
   }
 }
 
-/// The tests' networks, and some that are nearly all one layer, to set that beside the general product.
+/// Returns the tests' networks, plus some dominated by one layer, to compare that layer with a plain matmul.
 std::vector<test::NetworkCase> networks() {
   std::vector<test::NetworkCase> cases = test::network_cases();
   const auto layer = [extent = cases[0].extent](const std::string& name) {
@@ -74,7 +74,7 @@ std::vector<test::NetworkCase> networks() {
   return cases;
 }
 
-/// Only the fused network takes a cotangent of one cell a row.
+/// Densifies an output gradient stored as one (index, value) per row, which only the fused network accepts.
 Tensor dense(const Tensor& cotangent, int cols) {
   if (cotangent.type() == DType::of<float>()) return cotangent;
   return to_dense({cotangent, Tensor::filled(cotangent.device(), cotangent.shape(), 1), cols});
@@ -122,7 +122,7 @@ void add_acer(Device device) {
   });
 }
 
-/// The tests' scenes are too small to time, so these run on a hidden layer's worth of a training batch.
+/// The tests' inputs are too small to time, so these ops run on one hidden layer of a training batch.
 void add_general(Device device) {
   for (const test::OpCase& of : test::op_cases()) {
     add(device, "general/" + of.name, [device, op = of.op]() -> Launches {
@@ -132,7 +132,7 @@ void add_general(Device device) {
   }
 }
 
-/// The kernels of replay, acting and the simulator need one another's outputs, so they run together.
+/// The replay, acting and simulator kernels need one another's outputs, so they are timed together.
 void add_episodes(Device device) {
   struct World {
     explicit World(Device device)

@@ -1,4 +1,4 @@
-// Workloads that need no file.
+// Generates the built-in workloads (bench/workload.h), which need no input file.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,7 +16,7 @@ namespace {
 
 using kernels::Random;
 
-/// Uniform, with this standard deviation.
+/// Returns zero-mean uniform noise with the given standard deviation.
 float noise(Random& random, float deviation) {
   return (2 * random.uniform() - 1) * std::sqrt(3.0F) * deviation;
 }
@@ -82,7 +82,7 @@ void add_batch(const sim::Simulator& simulator, int dialogues, ArrayFile& file) 
   file.set("batch.mu_payload", {turns, payloads}, mu_payload);
 }
 
-/// Weights of He's scale, and an average network far enough from them for the trust region to act.
+/// Adds He-initialised weights, and an average network far enough from them to activate the trust region.
 void add_network(const rl::ActorCritic& model, ArrayFile& file) {
   constexpr float kBiasDeviation = 0.1F;
   constexpr float kDrift = 0.3F;
@@ -102,8 +102,8 @@ void add_network(const rl::ActorCritic& model, ArrayFile& file) {
   model.parameters().store(std::span(average).first(model.actor_size()), "average.", file);
 }
 
-/// Where a ReLU's input is within rounding of zero, two right implementations give different gradients, and a
-/// wide network has such a place more often than not. This moves the biases until there is none.
+/// Nudges the biases until no ReLU input is within rounding of zero. At such an input two correct
+/// implementations give different gradients, and a wide network usually has at least one.
 void avoid_kinks(int depth, ArrayFile& file) {
   constexpr float kMargin = 1e-5F;
   const auto matrix = [&](const std::string& name) {

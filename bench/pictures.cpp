@@ -1,4 +1,4 @@
-// A profile as files to look at.
+// Renders a profile as a Chrome trace and as an SVG roofline plot.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -27,7 +27,7 @@ std::string rounded(double value) {
   return value < 100 ? fmt::format("{:.3g}", value) : fmt::format("{:.0f}", value);
 }
 
-/// Whole powers of ten, between two places on the page.
+/// A logarithmic axis that spans whole powers of ten, mapped to the page coordinates `from` to `to`.
 struct LogAxis {
   LogAxis(double least, double most, double from, double to)
       : low(static_cast<int>(std::floor(std::log10(least)))),
@@ -70,7 +70,7 @@ struct Svg {
 double intensity(const Profile::Row& row) { return row.work.flops / row.work.bytes; }
 double gigaflops(const Profile::Row& row) { return row.work.flops / row.seconds / 1e9; }
 
-/// The finest rows that do arithmetic, the longest first.
+/// Returns the rows to plot: those that have no children and do arithmetic, slowest first.
 std::vector<Profile::Row> dots_of(const Profile& profile) {
   constexpr std::size_t kMost = 20;
   std::vector<Profile::Row> dots;
@@ -109,7 +109,7 @@ void draw_roofs(Svg& svg, const LogAxis& x, const LogAxis& y, const Roofline& ro
     svg.line(x(ridge), y(peak), kRight, y(peak), "#555", 1.5);
     const double degrees =
         std::atan2(y(peak) - y(first * rate), x(ridge) - x(first)) * 180 / std::numbers::pi;
-    // The first two roofs are often close, so their names go on opposite sides.
+    // The first two bandwidth lines are often close, so their labels go on opposite sides.
     const double offset = &level == roofline.levels.data() ? -5 : 15;
     svg.text(x(first * 1.1), y(first * 1.1 * rate) + offset,
              fmt::format("{} {} GB/s", level.name, rounded(rate)), "start", degrees);
@@ -120,7 +120,7 @@ void draw_roofs(Svg& svg, const LogAxis& x, const LogAxis& y, const Roofline& ro
 
 std::string chrome_trace(const Profile& profile, const std::string& title) {
   using Json = nlohmann::json;
-  // Viewers hold whole nanoseconds, and drop a span that rounding takes past its parent's end.
+  // Trace viewers round to nanoseconds, and drop a span that rounding pushes past its parent's end.
   const auto nanoseconds = [](double seconds) { return std::round(seconds * 1e9); };
   Json events{{{"ph", "M"}, {"name", "process_name"}, {"pid", 1}, {"args", {{"name", title}}}}};
   for (const Span& span : profile.spans) {
@@ -160,7 +160,7 @@ std::string roofline_picture(const Profile& profile, const Roofline& roofline, c
   constexpr double kLineHeight = 21, kShareColumn = kWidth - 76, kRoofColumn = kWidth - 20;
   svg.text(kShareColumn, kTop, "of step", "end");
   svg.text(kRoofColumn, kTop, "of roof", "end");
-  // The longest are drawn last, so that they lie on top.
+  // The slowest rows are drawn last, so that their dots lie on top.
   for (std::size_t i = dots.size(); i-- > 0;) {
     const Profile::Row& row = dots[i];
     const double line = kTop + kLineHeight * static_cast<double>(i + 1);

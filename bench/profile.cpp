@@ -14,10 +14,10 @@ namespace {
 
 using Row = Profile::Row;
 
-/// Below this share of an op, the time outside its parts gets no row.
+/// An op's time outside its named parts gets its own row only above this fraction of the op's time.
 constexpr double kNegligible = 0.01;
 
-/// Sums the work of each op and part, by its path.
+/// Sums the FLOPs and bytes of each op, and of each named part of an op, by path.
 struct Counter : kernels::Observer {
   void begin(const char* name, const void* /*op*/) override {
     open.push_back(open.empty() ? name : open.back() + '/' + name);
@@ -31,7 +31,7 @@ struct Counter : kernels::Observer {
 
   Work all;
   std::map<std::string, Work> totals;
-  std::vector<std::string> open;  ///< the paths of the spans that have begun
+  std::vector<std::string> open;  ///< the paths of the spans that have begun and not ended
 };
 
 std::map<std::string, Work> count_work(const RepeatableStep& target) {
@@ -42,8 +42,8 @@ std::map<std::string, Work> count_work(const RepeatableStep& target) {
   return counter.totals;
 }
 
-/// The spans' beginnings and ends, in the order in which they came.
-std::vector<double*> moments_of(std::vector<Span>& spans) {
+/// Returns pointers to the spans' begin and end times, in chronological order.
+std::vector<double*> event_times(std::vector<Span>& spans) {
   std::vector<double*> moments;
   std::vector<double*> ends;
   for (Span& span : spans) {
@@ -55,14 +55,14 @@ std::vector<double*> moments_of(std::vector<Span>& spans) {
   return moments;
 }
 
-/// The pass in which each stretch from one moment to the next takes its median time. That leaves out the
-/// interruptions, of which every real pass has some.
-std::vector<Span> typical(std::vector<std::vector<Span>> passes) {
+/// Builds a timeline in which each interval between consecutive events takes its median time over the passes.
+/// This filters out interruptions, of which every real pass has some.
+std::vector<Span> median_pass(std::vector<std::vector<Span>> passes) {
   std::vector<Span> spans = passes.front();
-  const std::vector<double*> result = moments_of(spans);
+  const std::vector<double*> result = event_times(spans);
   std::vector<std::vector<double>> stretches(result.size());
   for (std::vector<Span>& pass : passes) {
-    const std::vector<double*> moments = moments_of(pass);
+    const std::vector<double*> moments = event_times(pass);
     if (moments.size() != result.size())
       throw std::runtime_error("two passes of a profile did different work");
     for (std::size_t i = 1; i < moments.size(); ++i) stretches[i].push_back(*moments[i] - *moments[i - 1]);
@@ -71,7 +71,7 @@ std::vector<Span> typical(std::vector<std::vector<Span>> passes) {
   return spans;
 }
 
-/// Spans of one name within one parent, summed.
+/// The sum of all spans that have the same name and the same parent.
 struct Node {
   Row row;
   std::vector<Node> children;
@@ -101,13 +101,13 @@ Node tree_of(const std::vector<Span>& spans) {
   return std::move(root.children.at(0));
 }
 
-struct Appraisal {
+struct RowBuilder {
   const Roofline& roofline;
   std::map<std::string, Work> totals;
   int steps;
   std::vector<Row> rows;
 
-  /// Appends the node and all within it. `op_calls` are those of the op that it is a part of, if any.
+  /// Appends rows for the node and its descendants. `op_calls` is the enclosing op's call count, if any.
   Row add(const Node& node, double op_calls = 0) {
     const std::size_t place = rows.size();
     rows.emplace_back();
@@ -152,7 +152,7 @@ RepeatableStep RepeatableStep::update(Device device, const Workload& workload, i
 }
 
 RepeatableStep RepeatableStep::training_step(const Training& training, int warm_up, int steps) {
-  // While replay does not wrap round, going back to its counters forgets the later episodes.
+  // Make replay too large to wrap around, so that restoring its counters discards the later episodes.
   rl::Settings settings = training.settings;
   settings.replay_episodes =
       std::max(settings.replay_episodes, warm_up + (steps + 1) * settings.episodes_per_step);
@@ -167,7 +167,7 @@ RepeatableStep RepeatableStep::training_step(const Training& training, int warm_
 
 Profile Profile::take(const RepeatableStep& target, const Roofline& roofline, double seconds) {
   constexpr std::size_t kLeastPasses = 3, kMostPasses = 101;
-  Appraisal appraisal{roofline, count_work(target), target.steps};
+  RowBuilder builder{roofline, count_work(target), target.steps};
   std::vector<std::vector<Span>> passes;
   std::vector<double> plain;
   const auto both_passes = [&] {
@@ -182,9 +182,9 @@ Profile Profile::take(const RepeatableStep& target, const Roofline& roofline, do
   };
   for (double spent = 0; passes.size() < kLeastPasses || (spent < seconds && passes.size() < kMostPasses);)
     spent += seconds_of(both_passes);
-  std::vector<Span> spans = typical(std::move(passes));
-  appraisal.add(tree_of(spans));
-  return {std::move(appraisal.rows), std::move(spans), Rate::of(plain).median / target.steps};
+  std::vector<Span> spans = median_pass(std::move(passes));
+  builder.add(tree_of(spans));
+  return {std::move(builder.rows), std::move(spans), Rate::of(plain).median / target.steps};
 }
 
 }  // namespace acerlab::bench

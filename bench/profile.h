@@ -1,4 +1,4 @@
-// Where a step's time goes, and how near each kernel comes to the roofline.
+// Measures where a step's time goes, and how close each kernel comes to the roofline (bench/roofline.h).
 #pragma once
 
 #include <functional>
@@ -12,11 +12,11 @@
 
 namespace acerlab::bench {
 
-/// Work that is the same each time: a pass is `reset`, and then `steps` calls of `step`.
+/// Work that can be repeated exactly. One pass calls `reset`, and then calls `step` `steps` times.
 struct RepeatableStep {
-  /// One update, with the drawing of its batch. The workload must outlive this.
+  /// Makes each step draw a batch and update the weights. The workload must outlive the result.
   static RepeatableStep update(Device device, const Workload& workload, int learners, int steps);
-  /// One step of a run that has played `warm_up` dialogues, as one population.
+  /// Makes each step play episodes and update all learners together, after `warm_up` dialogues of training.
   static RepeatableStep training_step(const Training& training, int warm_up, int steps);
 
   Device device;
@@ -24,38 +24,38 @@ struct RepeatableStep {
   std::function<void()> reset, step;
 };
 
-/// The work of all the ops in one call of `step`.
+/// Returns the FLOPs and bytes of all the ops in one call of `step`.
 Work work_in(const std::function<void()>& step);
 
 struct Profile {
-  /// A step, a phase, an op or a part of one. Its numbers are means a step.
+  /// The timing of a step, a phase, an op or a part of an op. All numbers are means per step.
   struct Row {
     std::string path;  ///< such as "step/update/adam"
     std::string name;
     int depth = 0;
     bool is_op = false;
-    bool is_part = false;  ///< of an op, which it may enter many times a call
+    bool is_part = false;  ///< a section of an op, which one call may enter many times
     double calls = 0, seconds = 0;
     Work work;
-    double least_seconds = 0;  ///< what the roofline allows; for a step or a phase, the sum over its ops
-    std::string bound;         ///< "FMA", or the level whose bandwidth sets that time
-    std::vector<kernels::KernelUse> kernels;  ///< those that it launches itself, each once
+    double least_seconds = 0;  ///< the roofline's lower bound; for a step or phase, the sum over its ops
+    std::string bound;         ///< "FMA", or the memory level that sets `least_seconds`
+    std::vector<kernels::KernelUse> kernels;  ///< the distinct kernels that it launches directly
 
     double roofline_fraction() const { return least_seconds / seconds; }
   };
 
-  /// Counts the work in one pass. Then, for `seconds`, it times passes with and without probes by turns.
+  /// Counts the work in one pass. Then, for `seconds`, alternates passes with and without per-op timers.
   static Profile take(const RepeatableStep& target, const Roofline& roofline, double seconds);
 
-  std::vector<Row> rows;     ///< each followed by those within it; the first is the step
-  std::vector<Span> spans;   ///< of one pass, with median times; the rows sum them
-  double plain_seconds = 0;  ///< of a step with no probes, as training runs it
+  std::vector<Row> rows;     ///< in depth-first order; the first is the whole step
+  std::vector<Span> spans;   ///< one pass with median times, which `rows` sums up
+  double plain_seconds = 0;  ///< the time of a step without per-op timers, as training runs it
 };
 
-/// The spans in the Trace Event Format, which Perfetto and chrome://tracing open.
+/// Returns the spans in the Trace Event Format, which Perfetto and chrome://tracing open.
 std::string chrome_trace(const Profile& profile, const std::string& title);
 
-/// An SVG that needs no other file: the roofs, and a dot for each kernel or part that does arithmetic.
+/// Returns a self-contained SVG roofline plot, with a dot for each kernel or part that does arithmetic.
 std::string roofline_picture(const Profile& profile, const Roofline& roofline, const std::string& title);
 
 }  // namespace acerlab::bench

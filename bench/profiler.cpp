@@ -26,7 +26,7 @@ constexpr double kProfileSeconds = 1;
 constexpr const char* kFolder = "runs/profile";
 constexpr double kMicroseconds = 1e6, kGiga = 1e9;
 
-/// Such as "12.3 M", or a dash for nothing.
+/// Formats a number with an SI prefix, such as "12.3 M". Zero becomes a dash.
 std::string with_prefix(double value) {
   if (value <= 0) return "-";
   if (value < 999.5) return fmt::format("{:.0f}  ", value);
@@ -52,7 +52,7 @@ std::string kernel_table(const Profile& profile, bool on_gpu) {
         100 * row.seconds / profile.rows[0].seconds, with_prefix(row.work.flops), with_prefix(row.work.bytes),
         with_prefix(row.work.flops / row.seconds),
         row.least_seconds > 0 ? fmt::format("{:.0f}%", 100 * row.roofline_fraction()) : "-", row.bound);
-    // Of an op's several grids, the table has room for the largest.
+    // If an op launches several grids, the table shows only the largest.
     if (!row.kernels.empty())
       line += use_text(std::ranges::max(row.kernels, {}, &kernels::KernelUse::blocks));
     text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
@@ -100,7 +100,7 @@ void write(const std::filesystem::path& path, const std::string& text) {
 }
 
 struct Target {
-  std::string name;  ///< for files and JSON
+  std::string name;  ///< used in file names and JSON keys
   std::string title;
   RepeatableStep repeatable;
 };
@@ -111,7 +111,7 @@ ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
   refuse_together(flags, "workload", {"warm-up"});
   Setup setup(flags);
   const Device device = setup.hardware.device;
-  // On the CPU a thread runs one learner at a time, however many there are.
+  // A CPU thread trains one learner (one seed) at a time, so a single learner is representative.
   setup.hardware.threads = 1;
   if (!device.is_cuda()) setup.learners = 1;
   const int steps = number_or(flags, "steps", {1, 1000}, Updates::kRound);

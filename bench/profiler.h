@@ -1,4 +1,4 @@
-// The profiler as one call, which the command and Python both make.
+// The profiler's entry point, shared by `acerlab profile` and Python's acerlab.profile.
 #pragma once
 
 #include <string>
@@ -10,14 +10,14 @@
 namespace acerlab::bench {
 
 struct ProfileReport {
-  std::string text;  ///< the tables
+  std::string text;  ///< human-readable tables
   nlohmann::ordered_json json;
 };
 
-/// Returns what `profile` takes, besides the hyperparameters of an algorithm.
+/// Returns the options that `profile` accepts, other than an algorithm's hyperparameters.
 lab::Options profile_options();
 
 /// Profiles an update, a training step or both, and writes a trace and a roofline picture of each.
-ProfileReport profile(const lab::Settings& flags, const lab::Callbacks& callbacks = {});
+ProfileReport profile(const lab::Settings& flags, const lab::Callbacks& callbacks);
 
 }  // namespace acerlab::bench

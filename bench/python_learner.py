@@ -1,4 +1,4 @@
-"""Times training with the loss of examples/anchored_acer.py against the same loss composed in C++."""
+"""Times training with the Python loss of examples/anchored_acer.py against the same loss written in C++."""
 
 import statistics
 import sys
@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
 import anchored_acer  # noqa: F401  (which defines the learner)
 
 DIALOGUES, ROUNDS = 300, 5
-# With no anchor and no trust region, the two have one loss.
+# With the anchor penalty and the trust region turned off, both algorithms compute the same loss.
 LEARNERS: list[dict[str, str | float]] = [
     {"algo": "anchored-acer", "anchor": 0},
     {"algo": "acer-composed", "trust_region": "off"},

@@ -1,4 +1,4 @@
-// Timing rounds of work.
+// Measures throughput by timing repeated rounds of work.
 #pragma once
 
 #include <cmath>
@@ -7,33 +7,33 @@
 
 namespace acerlab::bench {
 
-/// Work a second, over rounds of equal work.
+/// Statistics of the work done per second, over rounds of equal work.
 struct Rate {
-  /// `rates` has one for each round, and at least one.
+  /// `rates` has one entry per round, and must not be empty.
   static Rate of(std::vector<double> rates);
 
-  /// The distance between the quartiles, as a share of the median. One round has none: NaN.
+  /// Returns the interquartile range as a fraction of the median, or NaN if there was only one round.
   double spread() const { return rounds > 1 ? (upper_quartile - lower_quartile) / median : std::nan(""); }
 
   double median = 0, lower_quartile = 0, upper_quartile = 0, best = 0;
   int rounds = 0;
-  double cores = 0;  ///< the process's CPU time over the wall time, in those rounds
+  double cores = 0;  ///< the process's CPU time divided by the wall time, during the rounds
 };
 
-/// By the wall clock.
+/// Returns the wall-clock time that `work` takes.
 double seconds_of(const std::function<void()>& work);
 
-/// The CPU time that all the threads of this process have used.
+/// Returns the CPU time that all the threads of this process have used.
 double cpu_seconds();
 
 struct Rounds {
-  double work;                    ///< of one round
-  std::function<void()> round;    ///< returns when its work is done
-  std::function<void()> prepare;  ///< optional: comes before each round, outside the clock
+  double work;                    ///< the units of work in one round
+  std::function<void()> round;    ///< must not return until its work is done
+  std::function<void()> prepare;  ///< optional; runs before each round and is not timed
   int least_rounds = 3;
 };
 
-/// Repeats the round for this long.
+/// Repeats the round for `seconds`, and at least `least_rounds` times.
 Rate measure(const Rounds& rounds, double seconds);
 
 }  // namespace acerlab::bench

@@ -16,7 +16,7 @@ namespace {
 using kernels::PeakArithmetic;
 using kernels::PeakBandwidth;
 
-/// The best rounds a second of an op, in launches long enough to hide their cost.
+/// Returns the op's best rate in rounds per second, using launches long enough to hide their overhead.
 template <class Op>
 double peak_of(Device device, Op op) {
   constexpr double kSeconds = 0.04;
@@ -31,7 +31,7 @@ double peak_of(Device device, Op op) {
   return measure({1.0 * op.rounds, run}, kSeconds).best;
 }
 
-/// The better of reading alone, and of reading and writing.
+/// Returns bytes per second on a buffer of this size: the better of a read-only and a read-write loop.
 double bandwidth(Device device, double bytes) {
   const int pieces = std::max(1, static_cast<int>(bytes / sizeof(float) / PeakBandwidth::kPiece));
   const Tensor values = zeros(device, {1, pieces * PeakBandwidth::kPiece});
@@ -54,14 +54,14 @@ std::vector<Roofline::Level> caches(Device device) {
 }  // namespace
 
 Roofline Roofline::measure(Device device) {
-  // On a GPU, a dozen waves of blocks, so that the last, which may be partly empty, counts for little.
+  // A GPU gets about a dozen waves of blocks, so that a partly empty last wave barely affects the rate.
   const int lanes = device.is_cuda() ? static_cast<int>(kernels::cuda::l2_bytes(device.index()) / 16) : 16;
   const Tensor values = zeros(device, {1, lanes * PeakArithmetic::kChains});
   Roofline roofline{2.0 * values.cols() * peak_of(device, PeakArithmetic{values.out(), 0, 0.5F, 1}),
                     caches(device)};
 
-  // A level is measured a little beyond the one before, since other cores may be using the rest of it, and an
-  // H100 keeps in each half of its L2 a copy of what that half's multiprocessors read.
+  // Each cache is measured with a buffer only a few times the size of the previous level. Other cores may be
+  // using the rest, and each half of an H100's L2 keeps its own copy of what its multiprocessors read.
   constexpr double kBeyond = 4, kMostBytes = 1 << 29;
   double before = kMostBytes;
   for (Level& level : roofline.levels) {
@@ -82,7 +82,7 @@ Roofline::Bound Roofline::bound(const Work& work) const {
   double nearer = 0;
   for (const Level& level : levels) {
     raise((work.bytes - nearer) / level.bytes_per_second, level.name);
-    nearer = 2 * level.capacity;  // what is updated in place counts twice
+    nearer = 2 * level.capacity;  // data updated in place counts as a read and a write
   }
   return least;
 }

@@ -16,7 +16,7 @@ ARCHITECTURE = "sm_90"
 
 
 def cuobjdump(*arguments: str) -> str:
-    """That of NVIDIA's Python package, which finds nvdisasm beside it."""
+    """Runs the cuobjdump from NVIDIA's Python package, with the nvdisasm that is installed beside it."""
     tool = next(
         Path(str(file.locate())) for file in metadata.files("nvidia-cuda-cuobjdump") or [] if file.name == "cuobjdump"
     )
@@ -25,7 +25,7 @@ def cuobjdump(*arguments: str) -> str:
 
 
 def demangled(name: str) -> str:
-    """Without its namespaces and its arguments."""
+    """Demangles a C++ symbol, and drops its namespaces and parameters."""
     full = subprocess.run(["c++filt", "--no-params", name], check=True, capture_output=True, text=True).stdout
     return re.sub(r"(\w+|\(anonymous namespace\))::", "", full).strip()
 

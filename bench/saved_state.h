@@ -1,4 +1,4 @@
-// Going back to a state, so that the same work can be repeated.
+// Saves and restores tensors, so that a benchmark can repeat the same work.
 #pragma once
 
 #include <utility>
@@ -10,7 +10,7 @@ namespace acerlab::bench {
 
 class SavedState {
  public:
-  /// Keeps a copy of what these hold now.
+  /// Saves a copy of the tensors' current values.
   void add(const NamedTensors& state) {
     for (const auto& [name, tensor] : state) {
       copies_.emplace_back(tensor, Tensor::empty(tensor.device(), tensor.shape(), tensor.type()));

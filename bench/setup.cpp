@@ -20,7 +20,7 @@ const Settings& without_conflicts(const Settings& flags) {
   if (flags.contains("algo") && !flags.contains("train")) flags.at("algo").choice({"acer", "acer-composed"});
   if (rl::algorithm_named(configure(flags).training.algorithm).runs_on_host())
     flags.at("algo").refuse("an algorithm on the engine, such as acer or dqn");
-  return flags;  // NOLINT(bugprone-return-const-ref-from-parameter): for an initialiser list
+  return flags;  // NOLINT(bugprone-return-const-ref-from-parameter): only used in a member initialiser
 }
 
 }  // namespace

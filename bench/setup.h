@@ -1,4 +1,5 @@
-// What a benchmark or a profile runs, and on what hardware, as its settings say.
+// Turns the flags of a benchmark or profile into the hardware to use and the work to time: either a workload
+// (one fixed network and batch; see bench/workload.h) or a training run.
 #pragma once
 
 #include <string>
@@ -11,31 +12,31 @@
 
 namespace acerlab::bench {
 
-/// The settings that shape acerlab's own workloads and runs. A workload file fixes them all.
+/// Returns the settings that size the built-in workloads and runs. A workload file determines them all.
 const std::vector<std::string>& shape_settings();
-/// Those, and the other options that a Setup reads.
+/// Returns every option that Setup reads, including the shape settings.
 lab::Options setup_options();
 
-/// An InputError if the flag `name` was given with any of `others`.
+/// Throws InputError if the flag `name` was given together with any of `others`.
 void refuse_together(const lab::Settings& flags, const std::string& name,
                      const std::vector<std::string>& others);
 
 struct Setup {
   explicit Setup(const lab::Settings& flags);
 
-  /// A workload describes a flat network and its own scalars, so anything else is timed in training.
+  /// A workload holds a plain MLP and its own hyperparameters, so other networks and presets cannot use one.
   bool has_workloads() const {
     return config.training.architecture.network == rl::NetworkKind::kFlat && !flags.contains("preset");
   }
-  /// The file of --workload, or acerlab's own.
+  /// Returns the file named by --workload, or else a built-in workload.
   ArrayFile workload_file() const;
   bench::Workload workload(const ArrayFile& file) const;
   bench::Training training() const;
-  /// Such as "slots, 130 x 50, batch 64, 8 learners".
+  /// Returns a label such as "slots, 130 x 50, batch 64, 8 learners".
   std::string describe(const rl::Spaces& spaces, const rl::Settings& settings) const;
-  /// Returns how many cores its learners keep busy when nothing else wants them, which on a GPU is 0.
+  /// Returns how many CPU cores the learners would keep busy on an idle machine, or 0 on a GPU.
   double busy_cores() const;
-  /// Says what the device is, and if it is the emulator, that its times mean nothing.
+  /// Logs the device, with a warning that the times are meaningless if it is the CUDA emulator.
   void announce_device(const lab::Callbacks& callbacks) const;
 
   lab::Settings flags;
@@ -45,7 +46,7 @@ struct Setup {
   sim::Simulator simulator;
 };
 
-/// Compares the CPU time that timed work got with what it would have had on idle cores.
+/// Returns a sentence that reports CPU time as a share of wall time, and warns if the cores were contended.
 std::string describe_cpu_share(double share);
 
 }  // namespace acerlab::bench

@@ -28,7 +28,7 @@ double peak_megabytes() {
   return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
 }
 
-/// Returns when all have ended.
+/// Runs `work` in `count` forked processes, and waits for them all.
 void in_processes(int count, const std::function<void()>& work) {
   std::vector<pid_t> children;
   for (int i = 0; i < count; ++i) {

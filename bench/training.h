@@ -1,4 +1,4 @@
-// Timing whole training runs, and how their cost grows.
+// Times whole training runs, and measures how their cost scales. A learner is one seed's model.
 #pragma once
 
 #include <optional>
@@ -11,25 +11,25 @@
 
 namespace acerlab::bench {
 
-/// The seeds 0 to `learners` − 1, trained from scratch by rl::Trainer, with no snapshots.
+/// A run that trains seeds 0 to `learners` − 1 from scratch with rl::Trainer, without periodic evaluation.
 struct Training {
   Device device;
   const sim::Simulator* simulator;
   rl::Settings settings;
   int learners, dialogues, threads;
-  std::optional<rl::LearnerSettings> scalars;  ///< of each learner; by default ACER's
+  std::optional<rl::LearnerSettings> scalars;  ///< every learner's hyperparameters; by default ACER's
 
   std::vector<rl::LearnerSettings> learner_settings() const;
-  /// Dialogues a second, summed over the learners. A round is a whole run, less its construction.
+  /// Returns dialogues per second, summed over the learners. Each round is a whole run, excluding its setup.
   Rate time(double seconds) const;
-  /// Whether it runs in a GPU's persistent kernel.
+  /// Returns whether the whole training loop runs inside one persistent GPU kernel.
   bool is_persistent() const;
 };
 
-/// Handcrafted dialogues a second, on a GPU or on one thread.
+/// Returns the dialogues per second that the rule-based policy plays, on a GPU or on one thread.
 Rate time_simulator(Device device, const sim::Simulator& simulator, int dialogues, double seconds);
 
-/// One figure as a multiple of another.
+/// Two measurements that are reported as `second` / `first`.
 struct Ratio {
   std::string name;  ///< a key for JSON
   std::string text;
@@ -39,16 +39,16 @@ struct Ratio {
   double value() const { return second / first; }
 };
 
-/// The process's peak memory once replay is full, and after five times as many dialogues. Peaks only rise, so
-/// this must come before any larger work.
+/// Compares the process's peak memory when replay is full with that after five times as many dialogues. The
+/// peak never falls, so call this before any larger work.
 Ratio memory_growth(const Training& training);
 
-/// The rate of eight learners on `training.threads` threads, and of as many processes that each train all
-/// eight on one thread, against one such process alone. On the CPU only, since it forks. Throws
-/// std::runtime_error if a learner's weights depend on the threads or on the other learners.
+/// Compares training eight learners on one thread with using `training.threads` threads, and with running
+/// that many single-threaded copies as processes. It forks, so it supports only the CPU. Throws
+/// std::runtime_error if a learner's weights depend on the thread count or on the other learners.
 std::vector<Ratio> thread_scaling(Training training);
 
-/// The time of ten times the batch, the learners and the dialogues, on one thread.
+/// Measures on one thread how the time grows with ten times the batch, the learners or the dialogues.
 std::vector<Ratio> tenfold_costs(Training training, double seconds);
 
 }  // namespace acerlab::bench

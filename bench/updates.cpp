@@ -33,7 +33,7 @@ ArrayFile UpdateLoop::result(int learner) const {
   const int turns = workload_.turns();
   ArrayFile file;
 
-  // The first update runs unrecorded, so that what it finds on the way can be read.
+  // Run the first update directly instead of replaying it, so that its intermediate values can be read.
   reset();
   const Batch batch = replay_.sample();
   const auto [direction, targets, scale] = learner_.update(batch);

@@ -1,5 +1,5 @@
-// A workload's update, run and timed by the code that training runs: draw the batch from replay, gather it,
-// update.
+// Runs and times the update of a workload (bench/workload.h) with the code that training uses: draw a batch
+// from replay, gather it, and update. A learner is one copy of the model; several update side by side.
 #pragma once
 
 #include <memory>
@@ -15,17 +15,17 @@
 
 namespace acerlab::bench {
 
-/// A population of copies of one workload, which must outlive it.
+/// Updates `learners` copies of one workload in the same tensors. The workload must outlive this object.
 class UpdateLoop {
  public:
   UpdateLoop(Device device, const Workload& workload, int learners = 1);
 
-  /// One update of every learner. On a GPU it does not wait.
+  /// Updates every learner once. On a GPU it returns without waiting.
   void update() const { recording_ ? recording_->replay() : launch_update(); }
-  /// Back to the workload's weights and a fresh Adam.
+  /// Restores the workload's weights and resets Adam's state.
   void reset() const { start_.restore(); }
 
-  /// One learner's result file: from a fresh start, the workload's steps.
+  /// Resets, runs the workload's `steps` updates, and returns one learner's result file.
   ArrayFile result(int learner = 0) const;
 
  private:
@@ -38,17 +38,17 @@ class UpdateLoop {
   std::optional<Recording> recording_;
 };
 
-/// Copies of a workload, which must outlive them, in the groups in which rl::Trainer has its learners.
+/// Splits copies of a workload into groups as rl::Trainer does. The workload must outlive this object.
 class Updates {
  public:
-  /// Repeating one batch collapses the policy, which changes the work, so the weights go back this often.
+  /// Updates between resets. Repeating one batch collapses the policy, which would change the work timed.
   static constexpr int kRound = 20;
 
   Updates(Device device, const Workload& workload, int learners, int threads);
 
-  /// The last learner's, which a fault in the learner axis would spoil first.
+  /// Returns the last learner's result, which is the most likely to expose an error in indexing learners.
   ArrayFile result() const;
-  /// Updates a second, summed over the learners.
+  /// Returns updates per second, summed over the learners.
   Rate time(double seconds) const;
 
  private:

@@ -19,7 +19,7 @@ namespace {
 
 using Sizes = ArrayFile::Sizes;
 
-/// A setting that the metadata leaves out keeps its value.
+/// Leaves `value` unchanged if the metadata lacks `key`.
 template <class T>
 void read_number(const ArrayFile& file, const std::string& key, T& value, T least = 0,
                  T most = std::numeric_limits<T>::max()) {
@@ -30,7 +30,7 @@ void read_number(const ArrayFile& file, const std::string& key, T& value, T leas
     file.fail("its {} is '{}', not a number from {} to {}", key, text, least, most);
 }
 
-/// The names are in the order of the enumerators, and the first is the default.
+/// `names` must be in the order of the enumerators. The first is the default.
 template <class Enum>
 Enum read_choice(const ArrayFile& file, const std::string& key, const std::vector<std::string>& names) {
   if (!file.metadata.contains(key)) return Enum{};
@@ -60,7 +60,7 @@ void read_settings(const ArrayFile& file, Workload& workload) {
   read_number(file, "steps", workload.steps, 1);
 }
 
-/// The size of one axis of an array that must have `rank` axes.
+/// Returns the size of one axis of an array that must have `rank` axes.
 int extent(const ArrayFile& file, const std::string& name, std::size_t rank, std::size_t axis) {
   const Sizes& sizes = file.sizes(name);
   if (sizes.size() != rank || std::ranges::min(sizes) < 1 || sizes[axis] > std::numeric_limits<int>::max())
@@ -69,7 +69,7 @@ int extent(const ArrayFile& file, const std::string& name, std::size_t rank, std
   return static_cast<int>(sizes[axis]);
 }
 
-/// Only the numbers of names matter.
+/// The file has no names for inputs or actions, so the name lists are sized but left blank.
 rl::Spaces read_spaces(const ArrayFile& file) {
   rl::Spaces spaces;
   spaces.cells.resize(extent(file, "batch.belief", 2, 1));
@@ -86,7 +86,7 @@ rl::Spaces read_spaces(const ArrayFile& file) {
   return spaces;
 }
 
-/// The rows of a [turns, cols] array; empty ones if `cols` is 0.
+/// Returns the rows of a [turns, cols] array, or empty rows if `cols` is 0.
 template <class T>
 std::vector<std::vector<float>> rows_of(const ArrayFile& file, const std::string& name, int turns,
                                         std::int64_t cols) {
@@ -138,7 +138,7 @@ std::vector<rl::HostTurn> read_turns(const ArrayFile& file, const rl::Spaces& sp
   return result;
 }
 
-/// Where all acting was greedy, keeps μ in the compact form that training uses then.
+/// If the behaviour policy μ is one-hot in every turn, drops its probabilities, as greedy training does.
 rl::Acting compact_if_greedy(std::vector<rl::HostTurn>& turns) {
   const auto one_hot = [](const std::vector<float>& mu) {
     return mu.empty() ||
@@ -171,7 +171,7 @@ void read_batch(const ArrayFile& file, Workload& workload) {
       static_cast<int>(workload.episodes.size());
 }
 
-/// Builds the model, and has replay judge the batch. Their errors do not know of the file.
+/// Builds the model and loads the batch into replay to validate both, adding the file's name to any error.
 rl::ActorCritic checked_model(const ArrayFile& file, const Workload& workload) {
   try {
     rl::ActorCritic model(Device::cpu(), workload.spaces, workload.settings.architecture);

@@ -1,5 +1,5 @@
-// A network and a batch in one file, so that any implementation can do, check and time the same work.
-// docs/acer.md has the format.
+// A workload is a network and a batch in one file, so that any implementation of the ACER update can be
+// checked and timed on the same work. docs/acer.md gives the format.
 #pragma once
 
 #include <vector>
@@ -13,16 +13,16 @@ namespace acerlab::bench {
 
 struct Workload {
   rl::Spaces spaces;
-  rl::Settings settings;  ///< replay holds exactly the batch
+  rl::Settings settings;  ///< sized so that replay holds exactly the batch
   rl::LearnerSettings learner;
-  int steps = 3;  ///< the updates after which a result is taken
+  int steps = 3;  ///< the number of updates before the result is taken
   std::vector<rl::HostEpisode> episodes;
-  std::vector<float> weights, average;  ///< flat, as rl::ActorCritic lays them out
+  std::vector<float> weights, average;  ///< current and moving-average weights, laid out by rl::ActorCritic
 
-  /// Anything missing, misshapen or out of range is an InputError that names the file.
+  /// Throws an InputError that names the file if anything is missing, misshapen or out of range.
   static Workload from(const ArrayFile& file);
 
-  /// Takes from `other` how the update runs, which is not part of a workload.
+  /// Copies the settings that choose an implementation of the update, which a workload file does not store.
   void run_as(const rl::Settings& other) {
     settings.algorithm = other.algorithm;
     settings.recorded = other.recorded;
@@ -31,9 +31,8 @@ struct Workload {
   int turns() const;
 };
 
-/// A workload file with the beliefs and masks of `settings.batch_episodes` handcrafted dialogues, and a
-/// random network of `settings.architecture`. The actions are random too. All of it is drawn from one fixed
-/// seed.
+/// Generates a workload from a fixed seed. Its observations and masks come from `settings.batch_episodes`
+/// dialogues of the rule-based policy. Its actions and its `settings.architecture` network are random.
 ArrayFile own_workload(const sim::Simulator& simulator, const rl::Settings& settings);
 
 }  // namespace acerlab::bench

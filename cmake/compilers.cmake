@@ -1,4 +1,4 @@
-# Languages and flags. Afterwards ACERLAB_NVCC says whether the build has real CUDA code.
+# Sets up the languages and compiler flags. ACERLAB_NVCC then says whether nvcc compiles the CUDA code.
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,7 +16,7 @@ if(ACERLAB_CUDA)
     if(CMAKE_CUDA_ARCHITECTURES STREQUAL "")
       execute_process(COMMAND ${CMAKE_CURRENT_LIST_DIR}/local-architectures ${CMAKE_CUDA_COMPILER}
         OUTPUT_VARIABLE local OUTPUT_STRIP_TRAILING_WHITESPACE)
-      # A bare number gives machine code and also PTX, which the driver compiles for any later GPU.
+      # A number without -real embeds both machine code and PTX, which the driver can compile for any later GPU.
       set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 ${local})
       list(REMOVE_ITEM CMAKE_CUDA_ARCHITECTURES 90-real)
       list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
@@ -36,13 +36,13 @@ if(ACERLAB_NVCC)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA_STANDARD 20)
-  # Denormals are flushed, as on the CPU.
+  # -ftz flushes denormals to zero, as the CPU kernels do.
   string(APPEND CMAKE_CUDA_FLAGS " --expt-relaxed-constexpr -ftz=true -Xcompiler=-Wall,-Wextra")
   string(APPEND CMAKE_CUDA_FLAGS " -Xcompiler=-Wno-missing-field-initializers")
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
     string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")  # ptxas 12.0 crashes on it for sm_90
   endif()
-  # fmt 9 gives up constexpr under nvcc, and then does not compile as C++20. nvcc 12.0 fails on its literals.
+  # fmt 9 disables constexpr under nvcc, and then fails as C++20. nvcc 12.0 cannot compile fmt's literal operators.
   string(APPEND CMAKE_CUDA_FLAGS " -DFMT_USE_CONSTEXPR=1 -DFMT_USE_NONTYPE_TEMPLATE_ARGS=0")
   set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})  # where dlopen finds cuBLAS
   set(CMAKE_INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
@@ -62,13 +62,13 @@ if(ACERLAB_SANITIZE)
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${ACERLAB_SANITIZE} -fno-sanitize-recover=all -DACERLAB_CHECKED")
 endif()
 
-# For .cu files as C++. A misaligned load faults on a GPU, so it is checked in every build. Vector loads pun
-# types, as nvcc allows.
+# Options for compiling .cu files as C++ for the CUDA emulator (tests/emulator). A misaligned load faults on a GPU, so
+# alignment is checked in every build. Strict aliasing is off because vector loads pun types, as nvcc allows.
 set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:$<IF:$<BOOL:${ACERLAB_SANITIZE}>,-O1,-O2>>
   -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing -ffp-contract=off
   -Wno-unknown-pragmas)
-# The `checked` programs add ThreadSanitizer's hooks, without its library (tests/emulator/hooks.cpp). A loop must not
-# become a call of memcpy, which has no hooks. They also fuse multiply-adds wherever nvcc may.
+# The race-checking (`checked`) programs link ThreadSanitizer's instrumentation to tests/emulator/hooks.cpp. Loops must
+# not become memcpy calls, which bypass those hooks. These programs also fuse multiply-adds, as nvcc may.
 set(ACERLAB_CHECKED_OPTIONS -w -fno-sanitize=alignment -fsanitize=thread --param=tsan-instrument-func-entry-exit=0
   -fno-tree-loop-distribute-patterns)
 set(ACERLAB_FUSING_OPTIONS -ffp-contract=fast $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mfma>)

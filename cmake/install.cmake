@@ -1,4 +1,4 @@
-# `cmake --install`: the program, and the layers for find_package(acerlab). A wheel has python/'s rules instead.
+# Installs the program, and the libraries for find_package(acerlab). Wheels use python/CMakeLists.txt instead.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -18,7 +18,7 @@ foreach(part ${parts})
   endif()
 endforeach()
 
-# What the build sets for all of its own targets, a user's target gets from these.
+# This build sets the C++ standard and the CUDA runtime globally, so export them for downstream targets.
 target_compile_features(acerlab_headers INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)
 if(ACERLAB_NVCC)
   target_link_libraries(acerlab_kernels INTERFACE $<INSTALL_INTERFACE:CUDA::cudart_static>)

@@ -1,4 +1,4 @@
-# The system's libraries. All that are missing are named at once, by their Debian packages.
+# Finds the system libraries. One error lists the Debian packages of all that are missing.
 
 set(missing "")
 
@@ -10,7 +10,7 @@ macro(acerlab_find debian package)
   endif()
 endmacro()
 
-# For a library that has no CMake package.
+# Finds a library that has no CMake package by one of its headers.
 macro(acerlab_find_header debian header)
   find_path(ACERLAB_${debian}_DIR ${header})
   if(NOT ACERLAB_${debian}_DIR)
@@ -18,7 +18,7 @@ macro(acerlab_find_header debian header)
   endif()
 endmacro()
 
-# A package that kernels, engine, rl, sim, assistant or lab links is named in acerlab-config.cmake.in too.
+# A package that an installed library links must also be listed in acerlab-config.cmake.in.
 find_package(Threads REQUIRED)
 acerlab_find(libcli11-dev CLI11)
 acerlab_find(libeigen3-dev Eigen3 3.4 NO_MODULE)

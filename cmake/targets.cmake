@@ -1,21 +1,21 @@
-# Host code is compiled once. CUDA code is compiled by nvcc and twice for the emulator, and each program links the
-# objects that its ACERLAB_RUNTIME property names: `native`, `emulated`, or `checked`, which looks for races and fuses
-# multiply-adds.
+# Host code is compiled once, and CUDA code once per runtime. Each program links the objects that its ACERLAB_RUNTIME
+# property names: `native` (nvcc), `emulated` (the CPU emulator in tests/emulator), or `checked` (the emulator with race
+# detection and fused multiply-adds).
 
-# Most of a file's compile time, and of clang-tidy's, goes on other projects' headers. So the presets compile a
-# folder's files in batches. Lint takes them all in one, so names in the folder's anonymous namespaces must differ.
+# Third-party headers dominate compile and clang-tidy times, so the presets use unity builds. Lint puts all of a
+# folder's files in one unit, so names in the folder's anonymous namespaces must be unique.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files compiled as one, with CMAKE_UNITY_BUILD; 0 for all")
 
-# For the layers that only arrange work, and spend their time in those below. It halves their compile time.
+# -O1 halves the compile time of the high-level libraries, which spend their run time in the lower ones anyway.
 set(ACERLAB_LIGHT_OPTIMISATION $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${ACERLAB_SANITIZE}>>>:-O1>)
 
-# Hands the objects of a library to the programs that link `target` and run on `runtime`.
+# Adds an object library to every program that links `target` and whose ACERLAB_RUNTIME is `runtime`.
 function(acerlab_runtime_objects target runtime objects)
   set(chosen "$<STREQUAL:$<TARGET_PROPERTY:ACERLAB_RUNTIME>,${runtime}>")
   target_link_libraries(${target} INTERFACE "$<BUILD_INTERFACE:$<${chosen}:$<TARGET_OBJECTS:${objects}>>>")
 endfunction()
 
-# The same for the native runtime, which is the one that is installed.
+# Adds an object library for the native runtime, both in the build tree and in the installed package.
 function(acerlab_native_objects target objects)
   set_target_properties(${objects} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   acerlab_runtime_objects(${target} native ${objects})
@@ -24,7 +24,7 @@ function(acerlab_native_objects target objects)
 endfunction()
 
 # acerlab_cuda_sources(target [EXACT] files...)
-# EXACT forbids fused multiply-adds, so that both devices round alike.
+# Compiles .cu files for each runtime. EXACT forbids fused multiply-adds, so that the CPU and the GPU round alike.
 function(acerlab_cuda_sources target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EXACT" "" "")
   set(files ${arg_UNPARSED_ARGUMENTS})
@@ -48,7 +48,7 @@ function(acerlab_cuda_sources target)
 endfunction()
 
 # acerlab_layer(target [EXACT] [EXCLUDE regex] LIBRARIES libraries...)
-# A library of every .cpp and .cu file in and below the current folder.
+# Builds a library from every .cpp and .cu file in and below the current folder.
 function(acerlab_layer target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EXACT" "EXCLUDE" "LIBRARIES")
   file(GLOB_RECURSE host_files CONFIGURE_DEPENDS *.cpp)
@@ -56,26 +56,19 @@ function(acerlab_layer target)
   if(arg_EXCLUDE)
     list(FILTER host_files EXCLUDE REGEX ${arg_EXCLUDE})
   endif()
-  if(host_files)
-    add_library(${target} STATIC ${host_files})
-    target_link_libraries(${target} PUBLIC ${arg_LIBRARIES})
-    # The same objects go into the programs and the Python module, and inline as a program's would.
-    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
-    if(arg_EXACT)
-      target_compile_options(${target} PRIVATE -ffp-contract=off)
-    endif()
-  else()
-    add_library(${target} INTERFACE)
-    target_link_libraries(${target} INTERFACE ${arg_LIBRARIES})
-  endif()
+  add_library(${target} STATIC ${host_files})
+  target_link_libraries(${target} PUBLIC ${arg_LIBRARIES})
+  # The Python module needs PIC objects. The programs share them, so keep PIC from preventing inlining.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   if(arg_EXACT)
+    target_compile_options(${target} PRIVATE -ffp-contract=off)
     list(PREPEND cuda_files EXACT)
   endif()
   acerlab_cuda_sources(${target} ${cuda_files})
 endfunction()
 
-# Makes `name-checked` from the library `name_objects`.
+# Builds the race-checking program `name-checked` from the library `name_objects`.
 function(acerlab_checked_program name)
   add_executable(${name}-checked)
   set_target_properties(${name}-checked PROPERTIES ACERLAB_RUNTIME checked)
@@ -83,7 +76,7 @@ function(acerlab_checked_program name)
 endfunction()
 
 # acerlab_program(name sources... LIBRARIES libraries...)
-# Makes `name`, and `name-emulated`, whose GPU is the emulator. They share the library `name_objects`.
+# Builds `name`, and `name-emulated`, whose GPU is the emulator. They share the library `name_objects`.
 function(acerlab_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES")
   add_library(${name}_objects OBJECT ${arg_UNPARSED_ARGUMENTS})

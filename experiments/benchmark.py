@@ -1,4 +1,4 @@
-"""The tuned preset beside the handcrafted policy, in each of the benchmark's environments."""
+"""Tabulates the `tuned` preset against the handcrafted policy, in each environment of PyDial's dialogue benchmark."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ def row(variant: Variant) -> list[str]:
 
 
 def table(studies: Iterable[Study]) -> str:
-    """In Markdown."""
+    """Returns a Markdown table with one row per variant."""
     variants = [variant for study in studies for variant in study.variants]
     lines = [COLUMNS, ["---"] * len(COLUMNS), *map(row, variants)]
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)

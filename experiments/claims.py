@@ -1,4 +1,4 @@
-"""What the two papers say, each as a number that the studies give and the range in which it would have to lie."""
+"""Tests each claim of Weisz's thesis and the KTD paper (docs/learners.md) as a measurement and its required range."""
 
 from collections.abc import Callable, Iterator, Mapping
 from math import inf
@@ -13,8 +13,8 @@ Seeds = NDArray[np.float64]
 Measure = Callable[[Variant], Seeds]
 
 MORE, LESS = (0, inf), (-inf, 0)
-ALIKE = (-3, 3)  # points of success
-FIRST_ROUND = 200  # the most seeds that a claim had when it was first judged
+ALIKE = (-3, 3)  # in percentage points of success
+FIRST_ROUND = 200  # a claim with more seeds than this is a retest with added seeds
 
 
 class Claim(NamedTuple):
@@ -26,7 +26,7 @@ class Claim(NamedTuple):
     needs: tuple[float, float]
 
     def verdict(self) -> str:
-        """Only an interval that is wholly on one side decides."""
+        """Decides only if the confidence interval lies wholly inside or wholly outside the required range."""
         low, high = self.needs
         if low < self.found.low and self.found.high < high:
             return "holds"
@@ -52,12 +52,12 @@ def turns(variant: Variant) -> Seeds:
 
 
 def early_success(variant: Variant) -> Seeds:
-    """The mean of the snapshots in the first 1,000 dialogues, a quarter of the thesis' training."""
+    """Returns the mean success over the first 1,000 training dialogues, a quarter of the thesis' training."""
     return np.asarray(variant.curves["success"][variant.dialogues <= 1000].mean(0))
 
 
 def jitter(variant: Variant) -> Seeds:
-    """The mean change of success from one snapshot to the next."""
+    """Returns the mean absolute change in success from one periodic test to the next."""
     return np.asarray(np.abs(np.diff(variant.curves["success"], axis=0)).mean(0))
 
 
@@ -74,18 +74,17 @@ def noisy_reward(variant: Variant) -> Seeds:
 
 
 def spike(variant: Variant) -> Seeds:
-    """Success at the 15% errors of training, over the mean of that at 10% and 20%."""
+    """Returns the success at the training error rate of 15%, minus the mean success at 10% and 20%."""
     low, trained, high = (variant.by_error_rate[rate].scores["success"] for rate in (0.1, 0.15, 0.2))
     return trained - (low + high) / 2
 
 
 def log_seconds(variant: Variant) -> Seeds:
-    """A difference of 1 is a factor of ten."""
     return np.asarray(np.log10(variant.seconds))
 
 
 def compare(measure: Measure, variant: Variant, minus: Variant | None = None) -> Seeds:
-    """A difference is taken seed by seed, on the seeds that both have, since a seed decides the users of both."""
+    """Measures `variant`, less `minus` if given. Seeds are paired, since a seed fixes the simulated users of both."""
     if minus is None:
         return measure(variant)
     _, own, others = np.intersect1d(variant.seeds, minus.seeds, return_indices=True)
@@ -93,7 +92,7 @@ def compare(measure: Measure, variant: Variant, minus: Variant | None = None) ->
 
 
 def interval_of(found: Seeds) -> Interval:
-    """Each further look is another chance of a wrong verdict, so later rounds must meet a stricter level."""
+    """Returns the confidence interval. A retest uses a stricter level, to correct for multiple comparisons."""
     return interval(found, percent=95 if len(found) <= FIRST_ROUND else 97.5)
 
 
@@ -101,7 +100,7 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
     source, study = "", ""
 
     def claim(text: str, measure: Measure, of: str, minus: str | None, needs: tuple[float, float]) -> Claim:
-        """A variant is of the current study, or is named as "study: variant"."""
+        """Builds a claim. `of` and `minus` name variants of the current study, or of another as "study: variant"."""
         names = [name for name in (of, minus) if name]
         places = (name.rpartition(": ") for name in names)
         found = compare(measure, *(studies[other or study][name] for other, _, name in places))
@@ -115,8 +114,8 @@ def all_claims(studies: Mapping[str, Study]) -> Iterator[Claim]:
     study = "rivals"
     yield claim("It needs fewer turns", turns, "ACER", "GP", LESS)
     yield claim("It earns more", reward, "ACER", "GP", MORE)
-    for rival in ("eNAC", "A2C"):
-        yield claim(f"It far exceeds {rival}", reward, "ACER", rival, (1, inf))
+    for learner in ("eNAC", "A2C"):
+        yield claim(f"It far exceeds {learner}", reward, "ACER", learner, (1, inf))
 
     source, study = "4.4", "trust-region"
     on, off = "trust-region parameter", "trust-region off"

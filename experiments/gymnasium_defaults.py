@@ -1,7 +1,7 @@
-"""The search that chose the preset `gymnasium`, on other tasks than those that docs/gymnasium.md reports.
+"""Searches for the hyperparameters of the `gymnasium` preset, on tasks that docs/gymnasium.md does not report.
 
-Each trial changes a few settings of one of the best so far, and trains on every task for a few seconds. It needs the
-package mujoco.
+Each trial mutates a few settings of one of the best trials so far, and trains on every task for a few seconds. The
+script needs the package mujoco.
 """
 
 import argparse
@@ -24,7 +24,7 @@ Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
 
 class Maze(gymnasium.Env[Any, Any]):
-    """One move in three goes astray. Only the goal pays, and a pit ends the episode."""
+    """A grid world in which one move in three is random. Only the goal gives reward, and a pit ends the episode."""
 
     PLAN = "S....", ".##o.", "...#.", "o....", "..o.G"
     observation_space, action_space = Discrete(25), Discrete(4)
@@ -74,7 +74,7 @@ def made(name: str, steps: int | None = None, bins: int = 0) -> Callable[[], gym
 
 gymnasium.register("Maze-v0", lambda **_: Maze(), max_episode_steps=60)
 gymnasium.register("Dock-v0", lambda **_: Dock(), max_episode_steps=400)
-# Each with the returns that count as 0 and as 1.
+# Each task has its constructor, and the returns that are normalised to 0 and to 1.
 TASKS = {
     "maze": (made("Maze-v0"), 0, 0.85),
     "dock": (made("Dock-v0"), -60, 70),
@@ -100,7 +100,7 @@ CHOICES: dict[str, list[Any]] = {
 
 
 def score(task: str, settings: dict[str, Any], seed: int, seconds: float) -> float:
-    """The mean over the snapshots of the last two thirds of the time."""
+    """Returns the mean normalised return of the periodic tests in the last two thirds of the training time."""
     make, low, high = TASKS[task]
     start, marks = time.process_time(), []
 
@@ -124,16 +124,16 @@ def main() -> None:
     parser.add_argument("--trials", type=int, default=56)
     parser.add_argument("--seconds", type=float, default=3, help="for each task of a trial [3]")
     flags = parser.parse_args()
-    dice = random.Random(0)
+    rng = random.Random(0)
     trials: list[tuple[float, dict[str, Any]]] = []
     for trial in range(flags.trials):
         ranked = sorted(trials, key=lambda one: -one[0])
         parent = (
-            dice.choice(ranked[:4])[1]
+            rng.choice(ranked[:4])[1]
             if trials
             else {name: values[(len(values) - 1) // 2] for name, values in CHOICES.items()}
         )
-        settings = parent | {name: dice.choice(CHOICES[name]) for name in dice.sample(list(CHOICES), min(trial, 4))}
+        settings = parent | {name: rng.choice(CHOICES[name]) for name in rng.sample(list(CHOICES), min(trial, 4))}
         marks = {task: round(score(task, settings, 1000 + trial, flags.seconds), 2) for task in TASKS}
         trials.append((statistics.fmean(marks.values()), settings))
         print(json.dumps({"score": round(trials[-1][0], 3), **marks, **settings}), flush=True)

@@ -1,4 +1,4 @@
-"""Runs every study of this folder, draws their report, and judges the papers' claims. `make reproduce` calls it."""
+"""Runs every study in this folder, draws the report, and tests the claims in claims.py. `make reproduce` calls it."""
 
 import argparse
 import json
@@ -12,18 +12,18 @@ import claims
 from acerlab import report
 
 STUDIES = Path(__file__).parent
-# Enough to run every line, and nothing like enough to learn.
+# These flags train just enough to exercise all the code, and far too little to learn.
 QUICK = ["--seeds=2", "--dialogues=50", "--eval-every=10", "--eval-dialogues=5"]
 
 
 def sweeps(domains: Path | None) -> dict[str, list[str]]:
-    """The arguments of each sweep, by its folder's name."""
+    """Returns the command-line arguments of each sweep, keyed by the name of its output folder."""
     all_sweeps = {path.stem: [str(path)] for path in sorted(STUDIES.glob("*.toml"))}
     if domains is None:
         return all_sweeps
     for arguments in all_sweeps.values():
         arguments.append(f"--domain={domains / 'CamRestaurants-rules.json'}")
-    for name in ("SFRestaurants", "Laptops11"):  # the rest of PyDial's benchmark
+    for name in ("SFRestaurants", "Laptops11"):  # the other two domains of PyDial's benchmark
         all_sweeps[f"tuned-{name}"] = [
             str(STUDIES / "tuned.toml"),
             f"--domain={domains / name}-rules.json",
@@ -33,7 +33,7 @@ def sweeps(domains: Path | None) -> dict[str, list[str]]:
 
 
 def sweep(arguments: list[str]) -> float:
-    """Runs one, and gives the seconds that it says are left. If it fails or is stopped, so is this."""
+    """Runs one sweep and returns its estimate of the remaining seconds. Exits if the sweep fails or is stopped."""
     command = [sys.executable, "-m", "acerlab", "sweep", *arguments, "--json"]
     finished = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if finished.returncode:

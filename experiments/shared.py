@@ -1,4 +1,4 @@
-"""The tables of docs/shared-network.md: shared.toml and the policy that ships, on each of PyDial's domains."""
+"""Prints the tables of docs/shared-network.md: the policies of shared.toml and the bundled one, on PyDial's domains."""
 
 import argparse
 import json
@@ -9,12 +9,12 @@ from typing import Any
 
 DOMAINS = ("CamRestaurants", "SFRestaurants", "Laptops11")
 ENVS = range(1, 7)
-# By the name of a table, the policies in its rows.
+# Maps each table's title to the policies in its rows.
 TABLES = {"With a slot cost of 1": ("master-actions", "summary-actions", "general"), "With none": ("free-slots",)}
 
 
 def markdown(rows: dict[str, list[dict[str, Any]]]) -> str:
-    """Each row has what `eval --json` gave for the 18 tasks."""
+    """Formats a table. `rows` maps each policy to its `acerlab eval --json` output for every domain and env."""
     lines = [["Domain", "Policy", *(f"Env {env}" for env in ENVS), "Slots an inform"], ["---"] * (len(ENVS) + 3)]
     for index, domain in enumerate(DOMAINS):
         tasks = slice(index * len(ENVS), (index + 1) * len(ENVS))

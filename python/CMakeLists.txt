@@ -1,4 +1,4 @@
-# The package `acerlab`. In a build folder it is python/acerlab: the module, and links to the sources.
+# Builds the package `acerlab`. In a build folder, python/acerlab holds the extension module and links to the sources.
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -20,7 +20,7 @@ endforeach()
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/acerlab ${package}/bin/acerlab SYMBOLIC)
 
 if(SKBUILD)
-  # A wheel carries every shared library but those of the C and C++ runtimes, which belong to the machine.
+  # A wheel bundles every shared library except the C and C++ runtimes, which come from the user's machine.
   set_property(TARGET acerlab_python PROPERTY INSTALL_RPATH $ORIGIN/lib ${CMAKE_INSTALL_RPATH})
   set_property(TARGET acerlab PROPERTY INSTALL_RPATH $ORIGIN/../lib ${CMAKE_INSTALL_RPATH})
   install(TARGETS acerlab acerlab_python RUNTIME_DEPENDENCY_SET carried

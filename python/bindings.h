@@ -1,4 +1,4 @@
-// The parts of acerlab._core that have files of their own.
+// Declares the parts of the extension module acerlab._core that are bound in their own source files.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -9,18 +9,18 @@ namespace acerlab::python {
 
 namespace nb = nanobind;
 
-/// A GPU, or for -1 the CPU.
+/// Returns the GPU with this index, or the CPU for -1.
 inline Device device_numbered(int index) { return index < 0 ? Device::cpu() : Device::cuda(index); }
 
-/// The axes that Python sees.
+/// The three tensor axes that Python sees. The first holds independent models that train side by side.
 inline constexpr std::array kShownAxes{kLearners, kRows, kCols};
 
 void bind_tensor(nb::module_& module);
-/// A tensor's exchange with other libraries.
+/// Binds conversions between tensors and the arrays of other libraries.
 void bind_exchange(nb::module_& module, nb::class_<Tensor>& tensor);
-/// The general ops, autodiff, the network, Retrace, Adam and recordings.
+/// Binds the tensor ops, autodiff, the network, Retrace, Adam, and the recording and replay of steps.
 void bind_engine(nb::module_& module);
-/// Learners whose loss is a Python function.
+/// Binds the support for RL algorithms whose loss is a Python function.
 void bind_learners(nb::module_& module);
 
 }  // namespace acerlab::python

@@ -1,4 +1,4 @@
-// Python objects that C++ calls while the GIL is released, from any thread.
+// Lets C++ call Python objects from any thread while the GIL is released.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -26,14 +26,14 @@ using Array = nb::ndarray<const T, nb::ndim<kAxes>, nb::c_contig, nb::device::cp
 
 inline auto tuple_of(const lab::Score& score) { return std::tuple(score.success, score.reward, score.turns); }
 
-/// The seed, and then its score.
+/// Returns one tuple per seed: (seed, success, reward, turns).
 inline auto rows_of(const lab::Scores& scores) {
   std::vector<std::tuple<std::uint64_t, double, double, double>> rows;
   for (const auto& [seed, score] : scores) rows.push_back(std::tuple_cat(std::tuple(seed), tuple_of(score)));
   return rows;
 }
 
-/// The arguments of `Snapshot._of`.
+/// Packs one periodic test of all seeds as the tuple that `Snapshot._of` in acerlab/_run.py unpacks.
 inline auto tuple_of(const lab::SeedSnapshots& by_seed) {
   std::vector<rl::Diagnostics> diagnostics;
   for (const auto& [seed, snapshot] : by_seed)
@@ -49,7 +49,7 @@ auto with_gil(Call call) {
   return call();
 }
 
-/// For a destructor, or what else cannot fail. Python reports the error and goes on.
+/// Calls Python where nothing may throw, as in a destructor. An exception is reported as unraisable.
 template <class Call>
 void with_gil_quietly(const char* context, Call call) noexcept {
   const nb::gil_scoped_acquire gil;
@@ -61,23 +61,23 @@ void with_gil_quietly(const char* context, Call call) noexcept {
   }
 }
 
-/// Runs `work` on another thread. If a signal's handler raises an exception meanwhile, as that of Ctrl-C
-/// does, the callbacks that it was given tell it to stop, and then the exception goes on.
+/// Runs `work` on another thread while polling for signals. If a handler raises an exception, as Ctrl-C does,
+/// `work` is told to stop through its callbacks, and then the exception propagates.
 auto interruptibly(const auto& work) {
-  constexpr std::chrono::milliseconds kPatience(20);
+  constexpr std::chrono::milliseconds kPollInterval(20);
   std::atomic<bool> stop = false;
   const lab::Callbacks callbacks{.should_stop = [&stop] { return stop.load(); }};
   std::future result = std::async(std::launch::async, [&] { return work(callbacks); });
   const auto has_ended = [&] {
     const nb::gil_scoped_release released;
-    return result.wait_for(kPatience) == std::future_status::ready;
+    return result.wait_for(kPollInterval) == std::future_status::ready;
   };
   while (!has_ended()) stop = stop || PyErr_CheckSignals() != 0;
   if (stop) throw nb::python_error();
   return result.get();
 }
 
-/// They pass each call on to an `acerlab._monitor.Monitor`, which must outlive them.
+/// Returns callbacks that forward to an `acerlab._monitor.Monitor`, which must outlive them.
 inline lab::Callbacks callbacks_of(nb::handle monitor) {
   const auto log = [monitor](const std::string& text) {
     with_gil_quietly("showing progress", [&] { monitor.attr("log")(nb::bytes(text.data(), text.size())); });

@@ -1,4 +1,4 @@
-// Simulated users for acerlab.gym: dialogues side by side, each of which starts anew when it has ended.
+// The simulator behind acerlab.gym: parallel dialogues, one per row, each of which restarts when it ends.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ namespace acerlab::python {
 
 class Dialogues {
  public:
-  /// The settings are those of the task.
+  /// `settings` describe the task, such as its domain and error rate.
   Dialogues(const lab::Settings& settings, int count)
       : task_(lab::configure(settings)),
         numbering_(spaces()),
@@ -29,12 +29,12 @@ class Dialogues {
     for (int row = 0; row < count; ++row) rows_.push_back(task_.simulator.open(Device::cpu(), 1, 1));
   }
 
-  Dialogues(const Dialogues&) = delete;  // or nanobind would try to copy the vector
+  Dialogues(const Dialogues&) = delete;  // otherwise nanobind would try to copy the vector of unique_ptr
 
   const rl::Spaces& spaces() const { return task_.simulator.spaces(); }
   const Numbering& numbering() const { return numbering_; }
 
-  /// From now on dialogues meet the training users of `seed`, or its test users, from the first on.
+  /// Makes the following dialogues meet the training users of `seed`, or its test users, from the first on.
   void seed(std::uint64_t seed, bool test) {
     seed_.out<std::uint64_t>()(0) = seed;
     next_.out<int>()(0) = 0;
@@ -47,7 +47,7 @@ class Dialogues {
     for (std::size_t row = 0; row < rows_.size(); ++row) start(row);
   }
 
-  /// A row whose dialogue was over ignores its action, and starts the next. An InputError changes nothing.
+  /// A finished row ignores its action and restarts. An invalid action throws InputError and changes nothing.
   void step(std::span<const std::int64_t> actions) {
     if (actions.size() != now().size())
       throw InputError("there are {} actions for {} dialogues", actions.size(), now_.size());
@@ -68,7 +68,7 @@ class Dialogues {
     }
   }
 
-  /// A row a dialogue. An InputError before the first reset.
+  /// Returns each row's latest time step. Throws InputError before the first reset.
   const std::vector<rl::TimeStep>& now() const {
     if (now_.empty()) throw InputError("no dialogue has started; call reset first");
     return now_;

@@ -1,4 +1,4 @@
-// What acerlab.tensor has besides the tensor itself.
+// Binds the functions and classes of acerlab.tensor other than Tensor itself.
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
@@ -77,19 +77,19 @@ void bind_engine(nb::module_& module) {
   module
       .def(
           "variable", [](const Tensor& x) { return variable(view_of(x)); },
-          "A view of the same memory, with respect to which gradients can be taken.")
+          "Returns a view of the same memory, with respect to which gradients can be taken.")
       .def(
           "stop_gradient", [](const Tensor& x) { return stop_gradient(view_of(x)); },
-          "A view of the same memory, as a constant.")
+          "Returns a view of the same memory, through which no gradient flows.")
       .def("minimum", minimum)
       .def("maximum", maximum)
       .def("where", where, "condition"_a, "yes"_a, "no"_a,
-           "`yes` where the condition is not 0, and `no` elsewhere.")
+           "Returns `yes` where the condition is not 0, and `no` elsewhere.")
       .def("gather", gather, "x"_a, "indices"_a,
-           "The columns that each row's int32 indices name. One out of range gives NaN.")
+           "Selects columns in each row by int32 indices. An index out of range gives NaN.")
       .def("one_hot", one_hot, "indices"_a, "width"_a,
-           "Rows that are 1 at their int32 index, and 0 elsewhere.")
-      .def("concat", concat, "parts"_a, "The parts' columns, side by side.")
+           "Returns rows that are 1 at their int32 index, and 0 elsewhere.")
+      .def("concat", concat, "parts"_a, "Concatenates the parts along their columns.")
       .def(
           "log_softmax",
           [](const Tensor& logits, const std::optional<Tensor>& mask) {

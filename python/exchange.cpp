@@ -1,4 +1,5 @@
-// A tensor's values in and out of Python: DLPack both ways, and copies to and from NumPy.
+// Moves tensors in and out of Python, by DLPack and by copies to and from NumPy. A tensor with `live()`
+// counts is a training batch, in which each learner (independent model) uses only its first rows.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
@@ -18,7 +19,7 @@ namespace {
 
 constexpr const char* kTypes = "a tensor holds float32 or int32; convert the array, or copy it with asarray";
 
-/// A GPU's kernels run later, so its array is given back only once they are done with it.
+/// A deleter that keeps a borrowed array alive until the GPU's pending kernels have finished with it.
 struct Borrowed {
   void operator()(std::byte* /*data*/) const noexcept {
     try {
@@ -56,7 +57,7 @@ Tensor borrow(const nb::ndarray<nb::ro>& array) {
       .strided(shape, strides);
 }
 
-/// A tensor can be assigned to, so it must not share what is read-only.
+/// Copies a read-only array instead of sharing it, since tensors can be written to.
 Tensor borrow_or_copy(const nb::object& array) {
   if (nb::ndarray<> writable; nb::try_cast(array, writable, false))
     return borrow(nb::ndarray<nb::ro>(writable));
@@ -65,7 +66,7 @@ Tensor borrow_or_copy(const nb::object& array) {
   return copy(borrow(fixed));
 }
 
-/// A copy of a row-major array on the host, made at once: on the GPU of a number, or beside a tensor.
+/// Copies a row-major host array immediately. `place` is a GPU index (-1 for the CPU) or a tensor's device.
 template <class T>
 Tensor upload(const nb::ndarray<const T, nb::c_contig, nb::device::cpu>& array,
               const std::variant<int, Tensor>& place) {
@@ -82,7 +83,7 @@ void require_values(const Tensor& x) {
       "train with no_graph=True");
 }
 
-/// The rows that a reduction would take, and no others. A learner that has fewer than another ends in zeros.
+/// Copies to the host only the rows that a reduction would include, zero-padding the shorter learners.
 Tensor turns_on_host(const Tensor& x) {
   const std::vector<int> counts = x.live().to_host<int>();
   const std::vector<float> values = x.to_host();
@@ -117,7 +118,7 @@ float only_number(const Tensor& x) {
   return x.type() == DType::of<int>() ? static_cast<float>(x.to_host<int>().front()) : x.to_host().front();
 }
 
-/// The same memory, once the device has finished with it, or with `copies` that of a copy.
+/// Exports a tensor once the device has finished with it. Batches and read-only tensors are always copied.
 nb::ndarray<nb::array_api> lend(Tensor x, std::optional<bool> copies) {
   require_values(x);
   x = stop_gradient(x);
@@ -149,7 +150,7 @@ nb::ndarray<nb::array_api> lend(Tensor x, std::optional<bool> copies) {
           std::max(0, x.device().index())};
 }
 
-/// NumPy's `__array__`. It shares the memory only if `copies` is false.
+/// Implements NumPy's `__array__`. It shares the memory only if `copies` is false.
 nb::object as_array(const Tensor& x, nb::handle type, std::optional<bool> copies) {
   using namespace nb::literals;
   const bool shares = copies == false;

@@ -1,4 +1,5 @@
-// Learners whose loss is a Python function. It is called while the step is recorded, and never again.
+// RL algorithms whose loss is a Python function. The function runs once, while the step is recorded for
+// replay. An action is factored into a summary action and a payload; see docs/glossary.md.
 #include <nanobind/stl/pair.h>
 
 #include "engine/autodiff.h"
@@ -12,7 +13,7 @@
 namespace acerlab::python {
 namespace {
 
-/// One update. It has its own copy of all that it reads, since Python may keep it.
+/// Computes the attributes of Python's `Batch`. It copies its inputs, since Python may keep it alive.
 class Update {
  public:
   explicit Update(const rl::UpdateInputs& inputs)
@@ -35,7 +36,7 @@ class Update {
   Tensor hyperparameter(const std::string& name) const { return hyperparameters_[name]; }
   std::vector<double> values(const std::string& name) const { return hyperparameters_.values(name); }
 
-  // One column each. They come from the factors, which have a column a summary action and a column a payload.
+  // These have one column. They are computed from the two factors, without enumerating all their pairs.
   Tensor reward() const { return batch_.turns.field(&Turn::reward) * hyperparameters_["reward-scale"]; }
   Tensor log_pi_taken() { return dot(taken(), log_pi()); }
   Tensor q_taken() { return dot(taken(), q()); }
@@ -48,19 +49,19 @@ class Update {
                {average.summary - current.summary, average.payload - current.payload});
   }
 
-  // A column for every action.
-  Tensor all_pi() { return spelt_out(pi()); }
-  Tensor all_log_pi() { return spelt_out(log_pi()); }
-  Tensor all_q() { return spelt_out(q()); }
-  Tensor all_average_log_pi() { return spelt_out(average_log_pi()); }
+  // These have one column per action, that is, per valid pair of summary action and payload.
+  Tensor all_pi() { return per_action(pi()); }
+  Tensor all_log_pi() { return per_action(log_pi()); }
+  Tensor all_q() { return per_action(q()); }
+  Tensor all_average_log_pi() { return per_action(average_log_pi()); }
   Tensor all_average_q() const {
     require(model_.acts_on_q(), "an average of Q");
-    return spelt_out(actions_.q(run(average_weights_)));
+    return per_action(actions_.q(run(average_weights_)));
   }
-  Tensor mask() const { return spelt_out(rl::Product{batch_.mask, actions_.each_payload(1)}); }
+  Tensor mask() const { return per_action(rl::Product{batch_.mask, actions_.each_payload(1)}); }
   Tensor action() const {
-    return spelt_out(rl::Product{one_hot(batch_.turns.field(&Turn::summary), model_.space().summaries()),
-                                 one_hot(batch_.turns.field(&Turn::payload), model_.space().payloads())});
+    return per_action(rl::Product{one_hot(batch_.turns.field(&Turn::summary), model_.space().summaries()),
+                                  one_hot(batch_.turns.field(&Turn::payload), model_.space().payloads())});
   }
   Tensor mu() const {
     const auto [explore, exploit] = actions_.behaviour();
@@ -119,7 +120,7 @@ class Update {
     return average_log_pi_;
   }
 
-  /// The columns of `summary`, with `payloads(s)` in the place of each action s that takes a payload.
+  /// Returns `summary` with the column of each action s that takes a payload replaced by `payloads(s)`.
   Tensor side_by_side(const Tensor& summary, const std::function<Tensor(int)>& payloads) const {
     if (model_.informs().empty()) return summary;
     std::vector<Tensor> parts;
@@ -136,7 +137,7 @@ class Update {
     return concat(parts);
   }
   template <class Factors>
-  Tensor spelt_out(const Factors& factors) const {
+  Tensor per_action(const Factors& factors) const {
     return side_by_side(factors.summary, [&](int s) { return factors.along(s); });
   }
 
@@ -147,7 +148,7 @@ class Update {
   rl::HyperparameterValues hyperparameters_;
   Tensor scalars_, average_weights_, weights_;
   Heads heads_;
-  // These are absent until they are asked for.
+  // These are computed on first use.
   rl::Marginals taken_;
   rl::Sum log_pi_, q_, average_log_pi_;
   rl::Product pi_;

@@ -1,4 +1,4 @@
-# Puts into a wheel the licence of each library whose code it holds, as a shared library or compiled in.
+# Adds to a wheel the licence of each library that it bundles, whether shared or compiled in.
 set(licences ${SKBUILD_METADATA_DIR}/licenses/third-party)
 foreach(package libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhwy-dev librandom123-dev libsqlite3-dev
                 libtbb-dev libtomlplusplus-dev libutf8proc-dev nlohmann-json3-dev zlib1g-dev)
@@ -9,7 +9,7 @@ foreach(package libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhwy-dev libr
   endif()
   string(REGEX REPLACE "-dev$" ".txt" name ${package})
   file(READ ${notice} text)
-  # Debian's notices refer to the common licences, and do not repeat them.
+  # Debian's copyright files only refer to the common licences, so append their full text.
   string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" common "${text}")
   list(REMOVE_DUPLICATES common)
   foreach(path ${common})

@@ -1,4 +1,4 @@
-// One seed's policy of a run, for acerlab.load.
+// One seed's saved policy, which acerlab.load wraps. python/numbering.h explains how actions are numbered.
 #pragma once
 
 #include <cmath>
@@ -15,7 +15,7 @@ namespace acerlab::python {
 
 class LoadedPolicy {
  public:
-  /// That of the setting `seed`, or else the run's first. With settings of the task, it is laid out for that.
+  /// Loads the setting `seed`, or else the run's first seed. Task settings adapt the policy to that task.
   LoadedPolicy(const std::filesystem::path& run, const lab::Settings& settings)
       : run_(is_directory(run) ? absolute(run) : run),
         saved_(lab::RunFolder::open(run), settings),
@@ -28,12 +28,11 @@ class LoadedPolicy {
         numbering_(spaces()) {}
 
   const lab::SavedPolicy& saved() const { return saved_; }
-  /// The policy as a file would hold it, in the layout of its task.
+  /// Returns the policy in its file format, as adapted to its task.
   ArrayFile file() const { return policy_.file(); }
-  /// What opens the same run and the same `domain` from any folder.
+  /// Return the run and the `domain` setting in a form that is independent of the working directory.
   const std::filesystem::path& run() const { return run_; }
   const std::vector<std::string>& domains() const { return domains_; }
-  /// The names of a network's heads.
   std::vector<std::string> heads() const {
     std::vector<std::string> names;
     const rl::ActorCritic model(Device::cpu(), spaces(), policy_.architecture);
@@ -44,16 +43,15 @@ class LoadedPolicy {
   const rl::Spaces& spaces() const { return policy_.spaces; }
   const Numbering& numbering() const { return numbering_; }
 
-  // In these an empty mask allows all.
-  /// The number of the greedy action.
+  // Returns the number of the greedy action. Here and below, an empty mask allows every action.
   std::int64_t predict(std::span<const float> observation, std::span<const bool> mask) const {
     return numbering_.number(agent_.act(cells_of(observation), allowed(mask)));
   }
-  /// V, on the scale of the update's rewards.
+  /// Returns V, in units of the scaled rewards that training uses.
   double value(std::span<const float> observation, std::span<const bool> mask) const {
     return agent_.value(cells_of(observation), allowed(mask));
   }
-  /// Each allowed action's probability, and its Q on that scale.
+  /// Returns each allowed action's probability, and its Q in units of the scaled rewards.
   std::vector<rl::RatedAction> rated(std::span<const float> observation, std::span<const bool> mask) const {
     return agent_.likeliest(cells_of(observation), allowed(mask), static_cast<int>(listed_actions()));
   }

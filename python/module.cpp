@@ -1,4 +1,4 @@
-// acerlab._core: what the package needs of C++. acerlab/_core.pyi gives the types.
+// The extension module acerlab._core. Its Python types are declared in acerlab/_core.pyi.
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/variant.h>
@@ -23,7 +23,7 @@ using Path = std::filesystem::path;
 using lab::Settings;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
-/// A new NumPy array of zeros, which `fill` is given a row at a time.
+/// Allocates a zeroed NumPy array, and calls `fill(row, pointer)` for each of its rows.
 template <class T, class Fill>
 nb::ndarray<nb::numpy, T> new_array(std::initializer_list<std::size_t> shape, Fill fill) {
   const std::size_t rows = *shape.begin();
@@ -38,7 +38,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const InputError& error) {
-    // It may quote a file that is not UTF-8.
+    // The message may quote a file that is not UTF-8.
     const nb::bytes message(lab::message_of(error).c_str());
     PyErr_SetObject(PyExc_ValueError, message.attr("decode")("utf-8", "replace").ptr());
   }
@@ -120,7 +120,7 @@ void bind_training(nb::module_& module) {
                });
                return found ? std::optional(found->folder) : std::nullopt;
              });
-  // Whether the seed diverged, how far it came, and each snapshot's episodes, steps and scores.
+  // Returns whether the seed diverged, how long it trained, and the counts and scores of each periodic test.
   module.def("read_result", [](const Path& seed_folder) -> nb::object {
     const auto result = lab::SeedFolder(seed_folder).read_result();
     if (!result) return nb::none();
@@ -163,7 +163,7 @@ void bind_evaluation(nb::module_& module) {
   });
 }
 
-/// What a policy and the simulator both have.
+/// Binds the observation and action names, which both LoadedPolicy and Dialogues expose.
 template <class Owner>
 void bind_spaces(nb::class_<Owner>& owner) {
   owner.def_prop_ro("cells", [](const Owner& self) { return self.spaces().cells; })
@@ -205,7 +205,7 @@ auto for_each_action(double rl::RatedAction::*field, double if_masked) {
   };
 }
 
-/// Of a network: its weights and biases by name, each with its shape.
+/// Returns the network's weights and biases by name, each as raw bytes and a shape.
 auto arrays_of(const LoadedPolicy& policy) {
   const ArrayFile file = policy.file();
   std::map<std::string, std::tuple<nb::bytes, ArrayFile::Sizes>> all;

@@ -1,4 +1,5 @@
-// Actions as the whole numbers of a Gymnasium `Discrete` space.
+// Numbers actions for a Gymnasium `Discrete` space. An action is a summary action, such as "inform", and for
+// some of those a payload: a bit mask of the slots to state.
 #pragma once
 
 #include <fmt/core.h>
@@ -15,7 +16,7 @@
 
 namespace acerlab::python {
 
-/// The summary actions come in their order, and one that takes a payload has a number for each.
+/// Summary actions are numbered in order, and one that takes a payload gets one number per payload.
 class Numbering {
  public:
   explicit Numbering(const rl::Spaces& spaces) : firsts_{0} {
@@ -30,8 +31,8 @@ class Numbering {
     }
   }
 
-  /// The number of each summary action's empty payload, and then how many numbers there are. This and all
-  /// below are an InputError if they pass 63 bits.
+  /// Returns the first number of each summary action, followed by the total count. This and the methods below
+  /// throw InputError if the numbers need more than 63 bits.
   const std::vector<std::int64_t>& firsts() const {
     if (firsts_.empty())
       throw InputError("there are too many master actions to number in 63 bits; use summary actions");
@@ -44,7 +45,7 @@ class Numbering {
     return firsts()[action.summary] + static_cast<std::int64_t>(action.payload);
   }
 
-  /// An InputError if there is no such.
+  /// Throws InputError if `number` is out of range.
   rl::Action action(std::int64_t number) const {
     if (number < 0 || number >= size())
       throw InputError("there is no action {}; give one from 0 to {}", number, size() - 1);
@@ -52,7 +53,7 @@ class Numbering {
     return {static_cast<int>(first - firsts_.begin()), static_cast<std::uint64_t>(number - *first)};
   }
 
-  /// The mask of the summary actions, from that itself or from one of all the numbers.
+  /// Returns the mask of the summary actions, given either that mask or one entry per action number.
   std::vector<float> summary_mask(std::span<const bool> mask) const {
     const auto summaries = std::ssize(firsts()) - 1;
     if (std::ssize(mask) != summaries && std::ssize(mask) != size())
@@ -72,7 +73,7 @@ class Numbering {
   }
 
  private:
-  std::vector<std::int64_t> firsts_;  // empty if there are too many
+  std::vector<std::int64_t> firsts_;  // empty if the numbers overflow 63 bits
 };
 
 }  // namespace acerlab::python

@@ -1,4 +1,4 @@
-// Lets Python give a tensor or a number wherever an op takes an Operand.
+// Lets Python pass a tensor or a number wherever an op takes an Operand (engine/ops.h).
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -1,5 +1,5 @@
-# Renames the libraries that a wheel carries. A process loads one library of each SONAME, so under their own names
-# they would stand in for those of another package, or the other way round.
+# Gives the libraries that a wheel bundles private names. A process loads only one library per SONAME, so under their
+# original names they could replace another package's copies, or be replaced by them.
 set(package "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/acerlab")
 file(GLOB names RELATIVE ${package}/lib ${package}/lib/*)
 foreach(name ${names})

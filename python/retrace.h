@@ -1,4 +1,4 @@
-// The engine's Retrace op on padded segments, for acerlab.retrace and acerlab.tensor.retrace.
+// Runs the engine's Retrace op on padded trajectory segments, for acerlab.retrace and acerlab.tensor.retrace.
 #pragma once
 
 #include <array>
@@ -14,9 +14,9 @@
 
 namespace acerlab::python {
 
-/// The targets, with 0 past a segment's length. The settings are `trace`, `discount` and `trace-lambda`. The
-/// tensors are [learners, segments, steps], but `bootstrap`, the value after a segment's last step, has one
-/// column. `lengths` has an entry for each segment of each learner.
+/// Returns the targets, with 0 past a segment's length. The settings are `trace`, `discount` and
+/// `trace-lambda`. The tensors are [learners, segments, steps], except that `bootstrap`, the value after a
+/// segment's last step, has one column. `lengths` has one entry per segment of each learner.
 inline Tensor retrace_rollouts(const lab::Settings& settings, const std::array<Tensor, 6>& tensors,
                                const std::vector<std::int64_t>& lengths) {
   const auto& [rewards, q_taken, values, ratios, pi_taken, bootstrap] = tensors;
@@ -26,8 +26,8 @@ inline Tensor retrace_rollouts(const lab::Settings& settings, const std::array<T
   const Device device = rewards.device();
   const int learners = rewards.learners(), count = rewards.rows(), steps = rewards.cols();
 
-  // Each segment gets one more row, in which nothing was done, for its bootstrap value. `order` passes over
-  // the padding to reach it.
+  // Each segment gets an extra row with no action, which holds its bootstrap value. `order` lists the rows to
+  // visit, and skips the padding to reach that row.
   std::vector<Segment> segments;
   std::vector<int> order;
   std::vector<Turn> turns;

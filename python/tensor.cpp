@@ -1,4 +1,5 @@
-// A tensor as Python sees it: [learners, rows, columns], with NumPy's operators.
+// Binds Tensor as [learners, rows, columns] with NumPy's operators. Learners are independent models that
+// train side by side. A tensor with `live()` counts is a training batch, whose number of rows varies.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
@@ -19,7 +20,7 @@ namespace {
 
 using Binary = Tensor (*)(const Operand&, const Operand&);
 
-/// Slices of step 1, or single entries, whose axis stays.
+/// Indexes with slices of step 1 or with integers. Unlike in NumPy, an integer index keeps its axis.
 Tensor part_of(Tensor x, const nb::object& key) {
   nb::list parts(nb::isinstance<nb::tuple>(key) ? key : nb::make_tuple(key));
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -53,7 +54,7 @@ Tensor part_of(Tensor x, const nb::object& key) {
   return view_of(x);
 }
 
-/// Takes (rows, columns), or all three sizes, or one row. As in NumPy, one size may be -1.
+/// Accepts (columns), (rows, columns) or (learners, rows, columns). As in NumPy, one size may be -1.
 Tensor reshaped(const Tensor& x, const nb::args& given) {
   if (x.live()) throw InputError("a batch's rows vary in number, so they cannot be reshaped");
   std::vector<int> sizes;
@@ -70,8 +71,8 @@ Tensor reshaped(const Tensor& x, const nb::args& given) {
   return reshape(x, {sizes[0], sizes[1], sizes[2]});
 }
 
-/// A batch's tensor with rows and columns swapped. A tensor cannot have columns that vary in number, so this
-/// has only the ops that sum them away.
+/// The transpose of a batch. A tensor cannot have a varying number of columns, so this supports only the ops
+/// that reduce over them.
 struct TransposedBatch {
   Tensor turns;
 };
@@ -96,8 +97,8 @@ void bind_reduction(nb::class_<Tensor>& tensor, nb::class_<TransposedBatch>& tra
   transposed.def(name, reduce_transposed, "axis"_a = nb::none());
 }
 
-/// An array or a list becomes a constant on the device of `x`. Nothing for what is not made of numbers.
-std::optional<Operand> operand_beside(const Tensor& x, nb::handle given) {
+/// Converts an operand, uploading an array or list to the device of `x`. Returns nullopt for other types.
+std::optional<Operand> to_operand(const Tensor& x, nb::handle given) {
   const bool is_array = nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given) ||
                         (nb::hasattr(given, "ndim") && nb::cast<int>(given.attr("ndim")) > 0);
   if (is_array) return nb::cast<Tensor>(nb::module_::import_("acerlab.tensor").attr("asarray")(given, x));
@@ -111,7 +112,7 @@ void bind_operator(nb::class_<Tensor>& tensor, const std::string& name, const st
   const auto bind = [&](const std::string& method, auto apply) {
     tensor.def(("__" + method + "__").c_str(),
                [apply](nb::pointer_and_handle<Tensor> self, nb::handle given) {
-                 const std::optional<Operand> other = operand_beside(*self.p, given);
+                 const std::optional<Operand> other = to_operand(*self.p, given);
                  return other ? apply(self, *other) : nb::not_implemented();
                },
                nb::arg().none());
@@ -120,7 +121,7 @@ void bind_operator(nb::class_<Tensor>& tensor, const std::string& name, const st
   if (reflected.empty()) return;
   bind(reflected, [op](auto self, const Operand& other) { return nb::cast(op(other, *self.p)); });
   if (reflected != 'r' + name) return;
-  // As with Python's other immutable values, `x += y` gives the name of a read-only tensor a new one.
+  // As with Python's immutable types, `x += y` on a read-only tensor rebinds the name to a new tensor.
   bind('i' + name, [op](auto self, const Operand& other) {
     if (self.p->storage().is_read_only) return nb::cast(op(*self.p, other));
     require_writable(*self.p);
@@ -135,7 +136,7 @@ Tensor product(const Operand& a, const Operand& b) {
 }
 
 void write(const Tensor& to, nb::handle given) {
-  const std::optional<Operand> values = operand_beside(to, given);
+  const std::optional<Operand> values = to_operand(to, given);
   if (!values) throw nb::type_error("a tensor is assigned a tensor, an array or a number");
   require_writable(to);
   assign(to, *values);
@@ -146,7 +147,7 @@ void write(const Tensor& to, nb::handle given) {
 void bind_tensor(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<Tensor> tensor(module, "Tensor",
-                            "[learners, rows, columns] of float32 or int32, on one device.");
+                            "A float32 or int32 array of shape [learners, rows, columns], on one device.");
   bind_operator(tensor, "add", "radd", acerlab::operator+);
   bind_operator(tensor, "sub", "rsub", acerlab::operator-);
   bind_operator(tensor, "mul", "rmul", acerlab::operator*);
@@ -157,13 +158,13 @@ void bind_tensor(nb::module_& module) {
   bind_operator(tensor, "le", "ge", acerlab::operator<=);
   bind_operator(tensor, "eq", "", equal);
   bind_operator(tensor, "ne", "", [](const Operand& a, const Operand& b) { return 1 - equal(a, b); });
-  tensor.attr("__array_ufunc__") = nb::none();  // so that NumPy leaves an operator to the tensor
+  tensor.attr("__array_ufunc__") = nb::none();  // makes NumPy defer binary operators to the tensor
   tensor.def("__neg__", [](const Tensor& x) { return -x; })
       .def("__abs__", [](const Tensor& x) { return relu(x) + relu(-x); })
       .def("__getitem__", part_of)
       .def("__setitem__",
            [](const Tensor& x, const nb::object& key, nb::handle values) { write(part_of(x, key), values); })
-      .def("assign", write, "values"_a, "Overwrites it in place, as a step that is recorded may.")
+      .def("assign", write, "values"_a, "Overwrites the tensor in place. A recorded step may do this.")
       .def("reshape", reshaped)
       .def("_make_read_only", [](const Tensor& x) { x.storage().is_read_only = true; })
       .def_prop_ro("shape", [](const Tensor& x) { return std::tuple(x.learners(), x.rows(), x.cols()); })
@@ -176,7 +177,7 @@ void bind_tensor(nb::module_& module) {
 
   nb::class_<TransposedBatch> transposed(
       module, "TransposedBatch",
-      "The mT of a batch's tensor. It has only `@`, `sum`, `mean`, `max` and `mT`.");
+      "The transpose of a training batch. It supports only `@`, `sum`, `mean`, `max` and `mT`.");
   transposed.def_prop_ro("mT", [](const TransposedBatch& x) { return Tensor(x.turns); })
       .def(
           "__matmul__",

@@ -1,4 +1,4 @@
-// Gymnasium environments, which C++ plays through the classes of acerlab/_worlds.py.
+// Lets C++ step Gymnasium environments through the classes of acerlab/_worlds.py. A World is one instance.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 
 namespace acerlab::python {
 
-/// What `make` gives. It is closed when this dies, on whichever thread.
+/// Owns the Python object that `make()` returns, and closes it on destruction, which any thread may do.
 class OpenWorld {
  public:
   explicit OpenWorld(nb::handle make) : world_(with_gil([&] { return make().release(); })) {}
@@ -92,7 +92,7 @@ class PythonVectorWorld : public rl::VectorWorld {
   OpenWorld world_;
 };
 
-/// Of an `acerlab._worlds.Source`, which must outlive it.
+/// Builds an environment from an `acerlab._worlds.Source`, which must outlive the result.
 inline rl::HostEnvironment environment_of(nb::handle source) {
   using Names = std::vector<std::string>;
   const rl::Spaces spaces{.cells = nb::cast<Names>(source.attr("cells")),

@@ -1,4 +1,4 @@
-// Which tensors Python may write to.
+// Decides which tensors Python may write to.
 #pragma once
 
 #include <utility>
@@ -8,8 +8,8 @@
 
 namespace acerlab::python {
 
-/// While this lives, the thread runs a learner's loss, which may write only to the tensors that it makes. Any
-/// other would carry state from seed to seed, and no checkpoint would hold it.
+/// Marks the thread as running a Python loss function, which may write only to tensors that it creates. Any
+/// other tensor would carry state from one seed to the next, and no checkpoint would save it.
 class LossScope {
  public:
   LossScope() : outer_(std::exchange(start(), next_moment())) {}
@@ -17,7 +17,7 @@ class LossScope {
   LossScope& operator=(const LossScope&) = delete;
   ~LossScope() { start() = outer_; }
 
-  /// 0 outside a loss.
+  /// Returns the time at which the current loss began, comparable with Storage::made, or 0 outside a loss.
   static Moment& start() {
     thread_local Moment moment = 0;
     return moment;
@@ -30,7 +30,8 @@ class LossScope {
 inline void require_writable(const Tensor& x) {
   const Storage& storage = x.storage();
   if (storage.is_read_only)
-    throw InputError("the tensors of a batch, and JAX's arrays, are read-only; write to a copy, such as x * 1");
+    throw InputError(
+        "the tensors of a batch, and JAX's arrays, are read-only; write to a copy, such as x * 1");
   const bool is_outside =
       storage.made < LossScope::start() || storage.source == Storage::Source::kOtherLibrary;
   if (LossScope::start() == 0 || !is_outside) return;
@@ -40,7 +41,7 @@ inline void require_writable(const Tensor& x) {
       "that state and no checkpoint would hold it; compute the loss from the batch alone");
 }
 
-/// A second handle on the same memory, which an in-place write to either must reach.
+/// Returns a second handle on the same memory, marked as shared so that in-place writes show through both.
 inline Tensor view_of(const Tensor& x) {
   x.storage().is_shared = true;
   return x;

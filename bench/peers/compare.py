@@ -1,9 +1,9 @@
-"""Times acerlab and each peer on the same workloads, one after another on one core, and prints the ratios.
+"""Times acerlab and its peers (the same ACER update in PyTorch and JAX) on one core, and prints the speed ratios.
 
     python bench/peers/compare.py build/acerlab [WORKLOAD ...]
 
-With no workload it takes acerlab's own, one for each kind of head and each width, and then random ones whose inputs are
-dense. All take their turns several times, and each ratio is the median of those rounds, since a machine's speed drifts.
+A workload file holds a network and a batch. The default is acerlab's built-in workloads, then random ones with dense
+inputs. The implementations alternate for several rounds, and each ratio is their median, as a machine's speed drifts.
 """
 
 import argparse
@@ -23,7 +23,7 @@ OWN_WORKLOADS = {
     "slots": ["--payload-head", "slots"],
     **{f"{width} x {width}": ["--hidden", f"{width},{width}"] for width in (256, 512, 1024)},
 }
-# The flags of workload.py.
+# The values are flags for workload.py.
 DENSE_WORKLOADS = {
     "dense, 130 x 50": "--inputs 268 --actions 15",
     "dense, 768 x 640": "--inputs 268 --actions 15 --hidden 768 640",
@@ -38,7 +38,7 @@ def lines_of(*command: str | Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def usual_peers(device: str, learners: int) -> list[str]:
+def default_peers(device: str, learners: int) -> list[str]:
     torch = ["torch", "torch-compile"] if device == "cpu" else ["torch-graph"]
     return [*(torch if learners == 1 else []), "jax", "jax-loop"]
 
@@ -48,7 +48,7 @@ def compare(path: Path, args: argparse.Namespace) -> None:
     commands: dict[str, list[str | Path]] = {
         "acerlab": [args.acerlab, "bench", "--workload", path, "--threads", "1", "--json"]
     }
-    for name in args.peer or usual_peers(args.device, args.learners):
+    for name in args.peer or default_peers(args.device, args.learners):
         commands[name] = [sys.executable, Path(__file__).with_name("peers.py"), path, "--peer", name]
     rounds = [{name: lines_of(*command, *flags)[0] for name, command in commands.items()} for _ in range(args.rounds)]
     rates = {name: [each[name]["updates_per_second"] for each in rounds] for name in commands}

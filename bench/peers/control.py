@@ -1,8 +1,8 @@
-"""Times acerlab's defaults and Stable-Baselines3's PPO to a score on Gymnasium's tasks, on one core.
+"""Measures how long acerlab's defaults and Stable-Baselines3's PPO take to solve Gymnasium tasks on one core.
 
     python bench/peers/control.py [TASK ...]
 
-A policy has reached the score once its greedy mean over 100 episodes does. Those tests are off the clock.
+A task is solved once the greedy policy's mean return over 100 episodes reaches a target. Testing is not timed.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 import acerlab
 
 SCORES = {"CartPole-v1": 475, "Acrobot-v1": -100, "FrozenLake-v1": 0.65, "LunarLander-v3": 200}
-# Those of RL Baselines3 Zoo 2.9, which leaves FrozenLake to the library's defaults.
+# PPO's tuned hyperparameters from RL Baselines3 Zoo 2.9, which leaves FrozenLake at the library's defaults.
 ZOO: dict[str, dict[str, Any]] = {
     "CartPole-v1": {
         "envs": 8,
@@ -52,7 +52,7 @@ EPISODES = 100
 
 
 class Race:
-    """The time that a learner has trained for, and whether it has reached the score."""
+    """Tracks an algorithm's training time, and whether it has reached the target score."""
 
     def __init__(self, task: str) -> None:
         self.task = task
@@ -61,7 +61,7 @@ class Race:
         self._since = time.perf_counter()
 
     def test(self, act: Callable[[Any], Any]) -> None:
-        """It gives up once the mean is three standard errors short."""
+        """Tests the policy with the clock stopped, and gives up once the mean is three standard errors too low."""
         self.seconds += time.perf_counter() - self._since
         env, score = gymnasium.make(self.task), SCORES[self.task]
         returns: list[float] = []
@@ -103,7 +103,7 @@ def race_ppo(task: str, seed: int) -> Race:
     model = PPO("MlpPolicy", scaled or envs, seed=seed, device="cpu", **settings)
 
     class Tester(BaseCallback):  # type: ignore[misc]
-        """Tests after an update, whenever the steps have grown by a twentieth and by 2,000."""
+        """Tests the policy after an update once the step count has grown by both 5% and 2,000."""
 
         due = 2000.0
 
@@ -129,7 +129,7 @@ def main() -> None:
     flags = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     torch.set_num_threads(1)
-    PPO("MlpPolicy", "CartPole-v1").learn(1)  # so that the first race does not pay for PyTorch's start
+    PPO("MlpPolicy", "CartPole-v1").learn(1)  # warm up, so that the first measurement excludes PyTorch's start-up
     print("| Task | Score | Learner | Seconds of each seed | Median |\n|---|---|---|---|---|")
     for learner in flags.learners:
         for task in flags.tasks:

@@ -1,4 +1,4 @@
-"""Checks acerlab against reference.py on random workloads of odd shapes and settings, fused and composed.
+"""Checks acerlab's fused and unfused ACER updates against reference.py, on random shapes and settings.
 
 python bench/peers/odd_shapes.py build/acerlab
 python bench/peers/odd_shapes.py build/acerlab-emulated --device cuda --learners 3
@@ -19,7 +19,7 @@ from workload import CHOICES, Settings, Shape
 
 
 def odd_case(seed: int) -> tuple[Shape, Settings]:
-    """Sizes of one, and just either side of a vector, a warp and a tile."""
+    """Picks awkward sizes: 1, and just below or above the width of a SIMD vector, a warp or a tile."""
     pick = random.Random(seed).choice
     shape = Shape(
         dialogues=pick([1, 2, 5, 13, 33]),

@@ -1,5 +1,8 @@
-"""The ACER update as an expert would write it for PyTorch or JAX: float32, factorised heads, closed-form derivatives at
-the heads, and no Python loop over dialogues. It covers the `retrace` trace and the `parameter` trust region."""
+"""The ACER update as an expert would write it in PyTorch or JAX, as a speed baseline.
+
+It uses float32, closed-form derivatives at the heads, and no Python loop over dialogues. It supports only the `retrace`
+trace and the `parameter` trust region. docs/glossary.md defines payload, slot and cotangent.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,13 +13,13 @@ import numpy as np
 import workload
 from workload import Arrays, Settings
 
-Value = Any  # an array of the framework
+Value = Any  # a PyTorch or JAX array
 Tree = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Ops:
-    """What the two frameworks spell differently."""
+    """The operations whose names or signatures differ between PyTorch and JAX."""
 
     relu: Callable[..., Value]
     exp: Callable[..., Value]
@@ -38,7 +41,7 @@ def start(arrays: Arrays) -> Tree:
 
 
 def prepare(arrays: Arrays, s: Settings) -> Arrays:
-    """The batch with its index tables and μ(a_t). A trainer rebuilds these for each batch; the peers get them free."""
+    """Returns the batch with index tables and μ(a_t). A trainer rebuilds these per batch; here they are not timed."""
     b = workload.group(arrays, "batch.")
     offsets, summary = b.pop("offsets").astype(np.int64), b.pop("summary")
     lengths = np.diff(offsets)
@@ -70,18 +73,18 @@ def total(a: Value) -> Value:
 
 @dataclass(frozen=True)
 class Payload:
-    """What the update needs of either payload head. An output belongs to a payload or to a slot."""
+    """What the update needs from the payload head, which has one output per payload (joint) or per slot (slots)."""
 
-    pi: Value  # of each payload
-    q: Value  # of each payload
+    pi: Value  # the probability of each payload
+    q: Value  # the Q value of each payload
     mean: Value  # the probability of each output
     average_mean: Value
     value: Value
     entropy: Value
-    entropy_slope: Value  # minus its derivative in each logit
+    entropy_slope: Value  # minus the entropy's derivative with respect to each logit
     log_taken: Value
-    q_taken_slope: Value  # the derivative of Q(a_t) in each output
-    by_output: Callable[[Value], Value]  # sums a number a payload into a number an output
+    q_taken_slope: Value  # the derivative of Q(a_t) with respect to each output
+    by_output: Callable[[Value], Value]  # sums per-payload values into per-output values
 
 
 def joint_head(x: Ops, out: Tree, avg: Tree, b: Tree) -> Payload:
@@ -136,7 +139,7 @@ def retrace(x: Ops, b: Tree, s: Settings, rho: Value, q: Value, value: Value) ->
 
 
 def cotangents(x: Ops, out: Tree, avg: Tree, b: Tree, s: Settings) -> tuple[Tree, Tree, Tree, Value]:
-    """At the heads: of the objective, of the divergence and of the rest of the loss. Then the targets."""
+    """Returns the head gradients of the policy objective, the KL divergence and the remaining loss, then Q_ret."""
     off, has, taken = (b["mask"] - 1) * 1e30, b["has"], b["taken"]
     log_ps = x.log_softmax(out["policy"] + off)
     ps, avg_s, surprise = x.exp(log_ps), x.exp(x.log_softmax(avg["policy"] + off)), -log_ps * b["mask"]
@@ -170,7 +173,7 @@ def cotangents(x: Ops, out: Tree, avg: Tree, b: Tree, s: Settings) -> tuple[Tree
 
 
 def update(x: Ops, state: Tree, b: Tree, s: Settings) -> tuple[Tree, Tree]:
-    """The next state, and what a result file holds of the first update."""
+    """Returns the next state, and the intermediate values that a result file records for the first update."""
     params, average, step = state["params"], state["average"], state["step"] + 1
     out, pull = x.vjp(lambda p: heads(x, p, b["belief"]), params)
     at_g, at_k, at_rest, q_ret = cotangents(x, out, heads(x, average, b["belief"]), b, s)

@@ -1,11 +1,11 @@
-"""Times a workload's update in PyTorch and JAX, and prints a line of JSON for each peer. Each is checked against
-reference.py before it is timed.
+"""Times the ACER update in PyTorch and JAX on a workload (see workload.py), and prints JSON for each implementation.
 
     taskset -c 0 python bench/peers/peers.py WORKLOAD --peer torch torch-compile jax jax-loop
     python bench/peers/peers.py WORKLOAD --device cuda --peer torch-graph jax jax-loop
     python bench/peers/peers.py WORKLOAD --device cuda --peer jax jax-loop --learners 256
 
-torch-graph replays the compiled update as a CUDA graph. jax-loop puts a whole round of updates in one call.
+Each implementation, or peer, is checked against reference.py before it is timed. torch-graph replays the compiled
+update as a CUDA graph. jax-loop runs a whole round of updates in one call.
 """
 
 import argparse
@@ -24,7 +24,7 @@ import workload
 from peer_update import Ops, Tree, Value, prepare, start, update
 from workload import Array, Arrays, Settings
 
-ROUND = 20  # updates, after which the weights go back, as in acerlab's own benchmark
+ROUND = 20  # updates per timed round; the weights are then reset, as in `acerlab bench`
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Peer:
     start: Tree
     step: Callable[[Tree], tuple[Tree, Tree]]
     round: Callable[[Tree], Tree]
-    fetch: Callable[[Value], Array]  # one learner's share of an array; it waits for the device
+    fetch: Callable[[Value], Array]  # waits for the device, and copies one learner's array to the host
 
 
 def repeat(step: Callable[[Tree], Tree], state: Tree) -> Tree:
@@ -153,7 +153,7 @@ def rounds_per_second(peer: Peer, seconds: float) -> list[float]:
         peer.fetch(peer.round(peer.start)["params"]["q.bias"])
         return 1 / (time.perf_counter() - begin)
 
-    timed()  # compiles
+    timed()  # the first call compiles, so its time is discarded
     rates: list[float] = []
     deadline = time.perf_counter() + seconds
     while len(rates) < 3 or time.perf_counter() < deadline:

@@ -1,4 +1,4 @@
-"""Times the engine's matrix product beside OpenBLAS's, which NumPy's wheels bring, on one core."""
+"""Times the engine's matrix product against the OpenBLAS in NumPy's wheels, on one core."""
 
 import os
 import statistics
@@ -13,7 +13,7 @@ WIDTH, ROUNDS = 1024, 31
 
 
 def rates(a: np.ndarray, b: np.ndarray) -> list[float]:
-    """The medians of acerlab's GFLOP/s, of OpenBLAS's, and of their ratio. The two take turns."""
+    """Returns the medians of acerlab's GFLOP/s, OpenBLAS's GFLOP/s and their ratio, from alternating runs."""
     x, y, out = t.from_dlpack(a), t.from_dlpack(b), a @ b
     np.testing.assert_allclose(t.to_numpy(x @ y)[0], out, rtol=1e-5, atol=1e-3, equal_nan=False)
     products = t.record(lambda: x @ y), lambda: np.matmul(a, b, out=out)

@@ -1,7 +1,9 @@
-"""The ACER update of docs/acer.md, written literally: float64, every master action spelled out, PyTorch's autograd.
+"""A literal reference for the ACER update of docs/acer.md: float64, all actions enumerated, PyTorch's autograd.
 
-python bench/peers/reference.py WORKLOAD --write EXPECTED     # compute the right result
-python bench/peers/reference.py WORKLOAD --check RESULT       # compare a result with it; exit 1 if it is off
+python bench/peers/reference.py WORKLOAD --write EXPECTED     # compute the correct result
+python bench/peers/reference.py WORKLOAD --check RESULT       # compare a result with it; exit 1 if they differ
+
+docs/glossary.md defines workload, summary action, master action, payload and slot.
 """
 
 import argparse
@@ -32,7 +34,7 @@ def heads(params: Tensors, x: Tensor) -> Tensors:
 
 
 def per_payload(out: Tensors, s: Settings) -> Tensors:
-    """Widens the `slots` heads to one column a payload: the sum over slots of (bit - 1/2) times the slot's output."""
+    """Expands `slots` heads to one column per payload: the sum over slots of (bit - 1/2) times the slot's output."""
     if s.payload_head == "joint" or "payload_policy" not in out:
         return out
     bits = torch.from_numpy(workload.payload_bits(out["payload_policy"].shape[1])).double() - 0.5
@@ -40,7 +42,7 @@ def per_payload(out: Tensors, s: Settings) -> Tensors:
 
 
 def spell_out(summary: Tensor, payload: Tensor | None, has_payload: list[int], join: Callable[..., Tensor]) -> Tensor:
-    """[turns, master actions]: each summary action in order, followed through its payloads if it has any."""
+    """Returns [turns, master actions]: the summary actions in order, each expanded over its payloads if it has any."""
     columns = [join(summary[:, [s]], payload) if has else summary[:, [s]] for s, has in enumerate(has_payload)]
     return torch.cat(columns, 1)
 
@@ -60,7 +62,7 @@ def behaviour_policy(batch: Tensors, has_payload: list[int]) -> Tensor:
 
 
 def targets(batch: Tensors, q: Tensor, value: Tensor, pi: Tensor, rho: Tensor, s: Settings) -> Tensor:
-    """The sum over later turns, not the recursion, so that it checks the recursion."""
+    """Computes Retrace targets as an explicit sum over later turns, to check acerlab's recursion independently."""
     trace = {
         "retrace": s.trace_lambda * rho.clamp(max=1),
         "importance": rho,
@@ -90,7 +92,7 @@ def projection(kg: Tensor, kk: Tensor, delta: float) -> Tensor:
 def descent(
     params: Tensors, average: Tensors, batch: Tensors, has_payload: list[int], s: Settings
 ) -> tuple[Tensors, Tensors]:
-    """The gradient handed to Adam, and what was computed on the way."""
+    """Returns the gradient that is passed to Adam, and the intermediate values that a result file records."""
     mask, raw, weights = batch["mask"].bool(), heads(params, batch["belief"]), list(params.values())
     out = per_payload(raw, s)
     log_pi = log_policy(out, mask, has_payload)
@@ -143,7 +145,7 @@ def run(arrays: Arrays, s: Settings) -> Arrays:
 
 
 def errors(start: Arrays, expected: Arrays, actual: Arrays) -> dict[str, float]:
-    """Per group, |actual - expected| over |expected|; for weights, over the distance that they moved."""
+    """Returns |actual - expected| / |expected| per group of arrays. Weights are divided by how far they moved."""
     found = {}
     for key in TOLERANCE:
         names = [n for n in expected if n.split(".")[0] == key]

@@ -1,4 +1,4 @@
-"""Reads and writes workload files, whose format is in docs/acer.md, and makes random ones of any shape.
+"""Reads, writes and generates workload files, each of which holds a network and a batch (format in docs/acer.md).
 
 python bench/peers/workload.py OUT.safetensors --inputs 19 --hidden 33 9 --payloads 16 --payload-head slots
 """
@@ -29,7 +29,7 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class Settings:
-    """A workload's metadata."""
+    """The hyperparameters stored in a workload's metadata."""
 
     payload_head: str = "joint"
     discount: float = 0.99
@@ -48,16 +48,16 @@ class Settings:
 
 @dataclass(frozen=True)
 class Shape:
-    """What a random workload is drawn from."""
+    """The sizes and distributions of a random workload."""
 
     dialogues: int = 64
     inputs: int = 19
     actions: int = 7
     hidden: tuple[int, ...] = (130, 50)
-    payloads: int = 0  # 0 for summary actions, else a power of two
-    density: float = 1.0  # the share of a belief's cells that are not zero
+    payloads: int = 0  # 0 if actions have no payload (docs/glossary.md), else a power of two
+    density: float = 1.0  # the fraction of inputs that are not zero
     drift: float = 0.3  # how far the average network is from the current one
-    sampled: bool = False  # whether the behaviour was sampled, not greedy
+    sampled: bool = False  # whether the behaviour policy sampled its actions or acted greedily
 
 
 def load(path: Path) -> tuple[Arrays, Settings]:
@@ -82,7 +82,7 @@ def trunk(params: dict[str, T]) -> list[str]:
 
 
 def payload_bits(slots: int) -> Array:
-    """[slots, payloads]: 1 where the payload states the slot."""
+    """Returns [slots, payloads], with 1 where the slot's bit is set in the payload's number."""
     return (np.arange(2**slots) >> np.arange(slots)[:, None] & 1).astype(np.float32)
 
 
@@ -112,7 +112,7 @@ def draw(weights: Array, rng: Generator) -> Array:
 
 
 def random_batch(shape: Shape, has_payload: Array, rng: Generator) -> Arrays:
-    """Inputs of both signs, lengths from 1 to 25, and masks that may leave a single action."""
+    """Draws inputs of both signs, episode lengths from 1 to 25, and masks that may allow only one action."""
     lengths = [1, 25, *rng.integers(1, 12, size=shape.dialogues)][: shape.dialogues]
     offsets = np.cumsum([0, *lengths]).astype(np.int32)
     turns = int(offsets[-1])

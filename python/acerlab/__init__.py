@@ -1,7 +1,7 @@
-"""ACER and its rivals, on simulated dialogues or on any Gymnasium environment. All the work is done in C++.
+"""Trains ACER and other RL algorithms on simulated dialogues or any Gymnasium environment. The work runs in C++.
 
-`acerlab.tensor` has the engine, for losses of your own, `acerlab.gym` the simulator as a Gymnasium environment,
-`acerlab.torch` a policy as a PyTorch module, and `acerlab.report` the figures of runs and studies.
+`acerlab.tensor` exposes the tensor engine for custom losses, `acerlab.gym` the simulator as a Gymnasium environment,
+and `acerlab.torch` a policy as a PyTorch module. `acerlab.report` plots results. docs/glossary.md defines the terms.
 """
 
 from acerlab._conversation import Conversation, Reply

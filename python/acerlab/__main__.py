@@ -1,4 +1,4 @@
-"""The `acerlab` command. It hands the process over to the C++ program, for every command but `report`."""
+"""The `acerlab` command. It handles `report` itself, and execs the C++ program for every other subcommand."""
 
 import argparse
 import os
@@ -30,7 +30,7 @@ def report(words: list[str]) -> None:
         from acerlab.report import page_in, read, write
 
         out = flags.out or Path("reports", flags.folders[0].resolve().name)
-        page_in(out)  # before the tests, which take a while
+        page_in(out)  # fail on a bad output folder before the slow evaluation
         print(write(read(*flags.folders, dialogues=flags.dialogues), out))
     except ModuleNotFoundError as error:
         fail(f"report needs {error.name}; pip install matplotlib", 1)

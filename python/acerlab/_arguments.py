@@ -1,4 +1,4 @@
-"""What tells a Gymnasium environment from others of its name, as text that a run's folder keeps."""
+"""Describes a Gymnasium environment's arguments and wrappers as text, which a run saves to identify its task."""
 
 import enum
 import inspect
@@ -11,7 +11,7 @@ import numpy as np
 from acerlab._copies import Env, VectorEnv, layers_of, rows_of
 
 LONGEST_VALUE = 40
-# These only watch or check an environment, and which of them `gymnasium.make` adds is no part of the task.
+# These wrappers only observe or check an environment, so their presence does not change the task.
 OBSERVERS = {
     "DictInfoToList",
     "HumanRendering",
@@ -21,12 +21,12 @@ OBSERVERS = {
     "RecordVideo",
     "RenderCollection",
 }
-NOT_OF_THE_TASK = {"env", "render_mode", "closed", "copy", "vectorization_mode", "vector_kwargs", "wrappers"}
+IGNORED_ARGUMENTS = {"env", "render_mode", "closed", "copy", "vectorization_mode", "vector_kwargs", "wrappers"}
 Scalar = bool | int | float | str | enum.Enum | np.generic | None
 
 
 def _text(value: object) -> str | None:
-    """None for what has no text that is the same in every process."""
+    """Returns `value` as text that is identical in every process, or None if it has no such form."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, set | frozenset):
@@ -44,11 +44,12 @@ def _text(value: object) -> str | None:
 
 
 def _values_of(layer: Any, is_core: bool) -> dict[str, object]:
-    """The arguments that it was made with, as far as it has kept them, and an environment's plain attributes."""
+    """Returns the constructor arguments that `layer` kept and, for the innermost environment, its public scalars."""
     own = vars(layer)
     values = {name: value for name, value in own.items() if is_core and name[0] != "_" and isinstance(value, Scalar)}
     for name in inspect.signature(type(layer).__init__).parameters:
-        values |= {name: own[kept] for kept in (f"_{name}", name) if kept in own}
+        if (kept := name if name in own else f"_{name}") in own:
+            values[name] = own[kept]
     given = layer.spec.kwargs if is_core and layer.spec else getattr(layer, "_saved_kwargs", {})
     return dict(given) | values
 
@@ -61,7 +62,7 @@ def _items(env: Env | VectorEnv) -> Iterator[str]:
         if layer is not core:
             yield kind
         for name, value in _values_of(layer, layer is core).items():
-            if name not in NOT_OF_THE_TASK and name != "env_fns" and (text := _text(value)) is not None:
+            if name not in IGNORED_ARGUMENTS and name != "env_fns" and (text := _text(value)) is not None:
                 text = text if len(text) <= LONGEST_VALUE else f"#{zlib.crc32(text.encode(errors='replace')):08x}"
                 yield f"{name}={text}" if layer is core else f"{kind}.{name}={text}"
     for row in rows_of(env):
@@ -69,6 +70,6 @@ def _items(env: Env | VectorEnv) -> Iterator[str]:
 
 
 def arguments_of(one: Env | VectorEnv, other: Env | VectorEnv) -> str:
-    """Of two copies that have just been reset with one seed. Whatever differs between them is no argument."""
+    """Describes two copies just reset with one seed. Values that differ between them are state, and are omitted."""
     items = set(_items(one)) & set(_items(other))
     return "; ".join(sorted(item.replace("; ", ";") for item in items)) or "no arguments"

@@ -1,4 +1,4 @@
-"""Whatever NumPy can read, as the arrays that C++ takes."""
+"""Converts array-like arguments to the typed, contiguous NumPy arrays that the C++ extension takes."""
 
 from typing import TypeVar
 

@@ -1,4 +1,4 @@
-"""acerlab.Conversation."""
+"""Lets a policy talk to a real user. docs/glossary.md defines dialogue act, n-best list, belief and slot."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -16,22 +16,22 @@ KEYWORDS = keywords_of(_core.chat_options())
 
 @dataclass(frozen=True)
 class Reply:
-    """What the system says. The fields are those of `acerlab chat --json`.
+    """The system's reply to one user turn. The fields match the output of `acerlab chat --json`.
 
     Attributes:
-        act: As a dialogue act, such as `request(area)`.
-        text: As an English sentence.
-        over: Whether it said bye. The next step then opens a new dialogue.
-        heard: The likeliest act of the n-best list; None in a greeting.
+        act: The reply as a dialogue act, such as `request(area)`.
+        text: The reply as an English sentence.
+        over: Whether the system said goodbye. The next step then starts a new dialogue.
+        heard: The most likely act of the user's n-best list; None in a greeting.
         action: The policy's action; None in a greeting.
-        belief: With `explain`, the shares of the belief.
-        actions: With `explain`, the five likeliest actions.
+        belief: With `explain`, the system's probabilities for what the user wants.
+        actions: With `explain`, the policy's five most likely actions.
         kind: What the act does, such as "request", "offer" or "answer".
         items: The act's slots, each with its value.
-        row: The cells of the row that it offers or answers about, as the table spells them; or None.
+        row: The table row that the reply offers or answers about, as column names and values; or None.
         constraints: What the user is understood to want, in the form of `items`.
-        matches: How many rows meet those.
-        ignored: The entries of the n-best list, and the words, that were passed over.
+        matches: How many table rows satisfy `constraints`.
+        ignored: The n-best entries and the words that the system could not use.
     """
 
     act: str
@@ -50,13 +50,13 @@ class Reply:
 
 
 class Conversation:
-    """A policy in dialogue with your user. It tracks the belief by the rules of training.
+    """A dialogue between a policy and your user. The belief is tracked by the same rules as in training.
 
     Args:
-        run: A table, for the policy that ships to talk about; a run's folder, or a policy loaded from one; or
-            "handcrafted".
-        seed: Whose policy; by default the run's first.
-        domain: Another table: any for a shared network, and else an edition of the run's.
+        run: A run's folder, a `Policy` loaded from one, or "handcrafted". It can also be a table, which the bundled
+            pretrained policy then talks about.
+        seed: The seed whose policy is used; by default the run's first.
+        domain: A different table. A shared network accepts any table; a flat one only a revision of the run's.
         explain: Whether replies show the belief and the likeliest actions.
         phrases: A TOML file of your synonyms and sentences.
         **table: How to read the table, such as `name_column` and `search_slots`.
@@ -79,38 +79,37 @@ class Conversation:
             return
         if seed not in (None, run.seed) or table.get("best") not in (None, run.best):
             raise ValueError("a Policy is one snapshot of one seed; for another, give its run")
-        own = {name: value for name, value in run._task_beside({"domain": domain}).items() if name in KEYWORDS}
+        own = {name: value for name, value in run._task_defaults({"domain": domain}).items() if name in KEYWORDS}
         values = values_of("Conversation", own, KEYWORDS) | values
         self._chat = _core.Chat(run._saved, {name: values[name] for name in values.keys() - {"seed", "best"}})
 
     def step(self, nbest: str | Iterable[Hypothesis]) -> Reply:
-        """Hears one turn of the user, and answers it.
+        """Processes one user turn and returns the reply.
 
         Args:
-            nbest: A dialogue act or plain words; or a list of those, each in a pair with its confidence, or in a
-                mapping as `acerlab chat --json` reads it. Confidences add up to at most 1.
+            nbest: A dialogue act or plain text, or a list of alternatives. Each alternative is a (text, confidence)
+                pair or a mapping as `acerlab chat --json` reads it. Confidences add up to at most 1.
 
         Raises:
-            ValueError: No entry of the list can be read, and the message says how to put it. The dialogue goes on
-                as if it had not been given.
+            ValueError: No entry could be parsed; the message suggests a wording. The dialogue is left unchanged.
         """
         if isinstance(nbest, Mapping) or not isinstance(nbest, Iterable):
             raise TypeError(f"the n-best list cannot be {nbest!r}; give text, or a list of (text, confidence)")
         return self._answer([_entry(hypothesis) for hypothesis in ([nbest] if isinstance(nbest, str) else nbest)])
 
     def restart(self) -> Reply:
-        """Forgets the dialogue, and gives the greeting."""
+        """Discards the dialogue and returns the greeting."""
         return self._answer({"restart": True})
 
     def save(self) -> str:
-        """The dialogue so far, as JSON."""
+        """Returns the dialogue so far as JSON."""
         return self._chat.save()
 
     def restore(self, saved: str | bytes) -> Reply:
-        """Goes on from what `save` gave, in this process or another, and gives the last reply again.
+        """Continues a dialogue that `save` returned, in this process or another, and returns its last reply again.
 
         Raises:
-            ValueError: It is no saved conversation, or would go otherwise on this table. Nothing changes.
+            ValueError: `saved` is not a saved conversation, or would replay differently on this table. Nothing changes.
         """
         return self._answer({"restore": json.loads(saved)})
 

@@ -1,4 +1,4 @@
-"""Independent copies of a user's Gymnasium environment. Training, and each test episode, plays its own."""
+"""Makes independent copies of a user's Gymnasium environment, so that training and tests never share one."""
 
 import copy
 import pickle
@@ -16,7 +16,7 @@ Environment: TypeAlias = str | Env | VectorEnv | Callable[[], Env | VectorEnv]
 
 
 def layers_of(env: Env | VectorEnv) -> list[Any]:
-    """Its wrappers from the outermost in, and last the environment itself."""
+    """Returns the wrappers of `env` from the outermost inwards, followed by the unwrapped environment."""
     layers = [env]
     while isinstance(layers[-1], gymnasium.Wrapper | VectorWrapper):
         layers.append(layers[-1].env)
@@ -24,7 +24,7 @@ def layers_of(env: Env | VectorEnv) -> list[Any]:
 
 
 def rows_of(env: Env | VectorEnv) -> Iterator[Env]:
-    """The single environments within a vector one. For those of other processes, it makes their like."""
+    """Yields the sub-environments of a vector environment. For those in other processes it builds local stand-ins."""
     inner = env.unwrapped
     if isinstance(inner, SyncVectorEnv):
         yield from inner.envs
@@ -35,13 +35,13 @@ def rows_of(env: Env | VectorEnv) -> Iterator[Env]:
 
 
 def _cores_of(env: Env | VectorEnv) -> list[Any]:
-    """The objects of this process that hold its state."""
+    """Returns the unwrapped environments in this process that hold the state of `env`."""
     inner = env.unwrapped
     return [row.unwrapped for row in inner.envs] if isinstance(inner, SyncVectorEnv) else [inner]
 
 
 def _copied(env: Env | VectorEnv) -> Env | VectorEnv:
-    """An EzPickle is copied by calling its constructor again, so its attributes are carried over one by one."""
+    """Deep-copies `env`. Copying an EzPickle only reruns its constructor, so its attributes are copied one by one."""
     memo: dict[int, Any] = {}
     for core in _cores_of(env):
         if isinstance(core, EzPickle):
@@ -51,7 +51,7 @@ def _copied(env: Env | VectorEnv) -> Env | VectorEnv:
                 try:
                     vars(fresh)[name] = copy.deepcopy(value, memo)
                 except (TypeError, pickle.PicklingError):
-                    # It is the state of a native simulator, which the next reset builds anew.
+                    # The attribute is the state of a native simulator, which the next reset rebuilds.
                     for half_copied in memo.keys() - known:
                         del memo[half_copied]
     return copy.deepcopy(env, memo)
@@ -74,7 +74,7 @@ def made(environment: Environment) -> Env | VectorEnv:
 
 
 def require_independent(*copies: Env | VectorEnv) -> None:
-    """Raises ValueError if the copies share state that they should not, or would each gather their own."""
+    """Raises ValueError if the copies share an environment, or if a wrapper still updates running statistics."""
     cores = [core for env in copies for core in _cores_of(env)]
     if len(set(map(id, cores))) < len(cores):
         raise ValueError(

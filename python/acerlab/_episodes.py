@@ -1,4 +1,4 @@
-"""Test episodes on a Gymnasium environment, single or vector."""
+"""Plays test episodes on a single or vector Gymnasium environment."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -12,7 +12,7 @@ from acerlab._policy import Policy
 from acerlab._worlds import VectorWorld, World, horizon_of, open_world
 
 Act: TypeAlias = Callable[[Any, NDArray[np.bool_]], Any]
-# Whether an episode succeeded, its return and its length.
+# An episode's success flag, return and length.
 Episode: TypeAlias = tuple[bool, float, int]
 
 
@@ -45,7 +45,7 @@ def _one(world: World, act: Act, seed: int, horizon: int) -> Episode:
 
 
 def _side_by_side(world: VectorWorld, act: Act, seed: int, count: int, horizon: int) -> list[Episode]:
-    """The first episode of each of `count` rows. The other rows, and those that are done, take an allowed action."""
+    """Plays one episode in each of the first `count` sub-environments. Idle ones are given any allowed action."""
     observations, infos = world.env.reset(seed=seed)
     episodes: list[Episode] = [(False, 0.0, 0)] * count
     running = set(range(count))

@@ -1,4 +1,4 @@
-"""acerlab.evaluate."""
+"""Implements acerlab.evaluate. docs/glossary.md defines run, task and snapshot."""
 
 import os
 import sys
@@ -17,9 +17,9 @@ from acerlab._settings import (
     Kind,
     PathLike,
     Setting,
+    keywords_named,
     keywords_of,
     path_text,
-    some,
     values_of,
     whole_number,
 )
@@ -29,16 +29,16 @@ if TYPE_CHECKING:
 
 Act: TypeAlias = Callable[[Any, NDArray[np.bool_]], Any]
 
-USUAL_DIALOGUES = 1000
-USUAL_EPISODES = 100
+DEFAULT_DIALOGUES = 1000
+DEFAULT_EPISODES = 100
 MOST_EPISODES = 10**7
-OF_FUNCTION = TASK | some("dialogues", "seed")
-OF_SAVED = keywords_of(_core.evaluation_options())
-OF_GYM = some("seed") | {"episodes": Keyword("episodes", Kind.INTEGER), "best": OF_SAVED["best"]}
+FUNCTION_KEYWORDS = TASK | keywords_named("dialogues", "seed")
+SAVED_KEYWORDS = keywords_of(_core.evaluation_options())
+GYM_KEYWORDS = keywords_named("seed") | {"episodes": Keyword("episodes", Kind.INTEGER), "best": SAVED_KEYWORDS["best"]}
 
 
 class Score(NamedTuple):
-    """Means over test episodes: success from 0 to 1, the return, and the length."""
+    """Means over test episodes: the success rate from 0 to 1, the return, and the episode length."""
 
     success: float
     reward: float
@@ -49,32 +49,32 @@ def evaluate(policy: Policy | PathLike | Act, environment: "Environment | None" 
     """Tests a policy as `acerlab eval` does. With the same seed and task, every policy meets the same users.
 
     Args:
-        policy: A `Policy`; a function from an observation and a mask to an action, as `acerlab.gym` has them;
-            a run, for the mean of its seeds; or "general", "handcrafted" or "random". Seeds that diverged or lag
-            behind are left out, and `sys.stderr` says so.
+        policy: A `Policy`; a function from an observation and a mask to an action, in the format of `acerlab.gym`; a
+            run, to average over its seeds; or "general" (the bundled policy), "handcrafted" or "random". Seeds that
+            diverged or have trained less than the others are left out, with a note on `sys.stderr`.
         environment: A Gymnasium environment, as for `train`, to play in place of dialogues. Episode n then starts
             from `reset(seed=seed + n)`.
-        **settings: `dialogues` [1000], `seed`, and the settings of the task, which for a saved policy default to its
-            run's. With an environment, `episodes` [100] and `seed`. Of a run, `best=True` tests the best snapshots.
+        **settings: `dialogues` [1000], `seed`, and the task's settings, which for a saved policy default to its run's.
+            With an environment, `episodes` [100] and `seed`. For a run, `best=True` tests each seed's best snapshot.
     """
     if not (isinstance(policy, Policy | str | os.PathLike) or callable(policy)):
         raise TypeError(f"the policy cannot be {policy!r}; give a Policy, a function, a run, handcrafted or random")
     if environment is not None:
-        values_of("evaluate", settings, OF_GYM)
+        values_of("evaluate", settings, GYM_KEYWORDS)
         return _on_environment(policy, environment, settings)
     if callable(policy):
         return _mean(_dialogues(policy, settings))
     if isinstance(policy, Policy):
-        return Score(*in_detail([policy], **settings).mean)
-    test = _core.evaluate(path_text("policy", policy), values_of("evaluate", settings, OF_SAVED))
+        return Score(*evaluate_policies([policy], **settings).mean)
+    test = _core.evaluate(path_text("policy", policy), values_of("evaluate", settings, SAVED_KEYWORDS))
     _remark(test.coverage)
     return Score(*test.mean)
 
 
-def in_detail(policies: Sequence[Policy], **settings: Setting) -> _core.Evaluation:
-    """Of policies from one run."""
-    values = values_of("evaluate", policies[0]._task_beside(settings), OF_SAVED)
-    values |= values_of("evaluate", _without_best(policies[0], settings), OF_SAVED)
+def evaluate_policies(policies: Sequence[Policy], **settings: Setting) -> _core.Evaluation:
+    """Evaluates policies from one run, and returns per-seed scores and action counts."""
+    values = values_of("evaluate", policies[0]._task_defaults(settings), SAVED_KEYWORDS)
+    values |= values_of("evaluate", _without_best(policies[0], settings), SAVED_KEYWORDS)
     return _core.evaluate_policies([policy._saved for policy in policies], values)
 
 
@@ -102,8 +102,8 @@ def _count_and_seed(settings: Mapping[str, Setting], name: str, default: int) ->
 
 
 def _dialogues(act: Act, settings: Mapping[str, Setting]) -> Iterator[Score]:
-    dialogues = _core.Dialogues(values_of("evaluate", settings, OF_FUNCTION), 1)
-    count, seed = _count_and_seed(settings, "dialogues", USUAL_DIALOGUES)
+    dialogues = _core.Dialogues(values_of("evaluate", settings, FUNCTION_KEYWORDS), 1)
+    count, seed = _count_and_seed(settings, "dialogues", DEFAULT_DIALOGUES)
     dialogues.seed(seed, True)
     for _ in range(count):
         beliefs, total, turns = dialogues.reset(), 0.0, 0
@@ -121,7 +121,7 @@ def _on_environment(
 ) -> Score:
     from acerlab._episodes import play
 
-    count, seed = _count_and_seed(settings, "episodes", USUAL_EPISODES)
+    count, seed = _count_and_seed(settings, "episodes", DEFAULT_EPISODES)
     if isinstance(policy, Policy):
         _without_best(policy, settings)
     if isinstance(policy, Policy) or callable(policy):

@@ -1,4 +1,4 @@
-"""A study's figures, as SVG."""
+"""Draws a study's figures as SVG. A study compares variants, each of which is one configuration with several seeds."""
 
 import io
 import warnings
@@ -24,7 +24,7 @@ DIAGNOSTIC_LABELS = {
     "trust_region": "Share of steps held back",
     "gradient_norm": "Gradient's norm",
 }
-# After Okabe and Ito, for readers who confuse colours.
+# Based on the Okabe-Ito palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f5a28"]
 HANDCRAFTED: dict[str, Any] = {"linestyle": "--", "linewidth": 1}
 GREY = "#808080"
@@ -56,7 +56,7 @@ def pictures(study: Study) -> list[Picture]:
 
 
 def _groups(variants: list[Variant]) -> Iterator[list[Variant]]:
-    """Those that share a figure: a task's, if each task has several, and never more than there are colours."""
+    """Splits variants into figures: by task if every task has several, and never more per figure than COLOURS."""
     by_task: dict[str, list[Variant]] = {}
     for variant in variants:
         if variant.seeds:
@@ -100,7 +100,7 @@ def _panels(x_label: str, group: list[Variant]) -> tuple[Figure, dict[str, Axes]
 
 
 def _band(axes: Axes, x: ArrayLike, rows: Iterable[ArrayLike], colour: str) -> None:
-    """A row holds the seeds at one x."""
+    """Plots the mean and its confidence band. Each of `rows` holds every seed's value at one x."""
     mean, low, high = np.array([interval(row) for row in rows]).T
     axes.plot(x, mean, color=colour, marker="o" if len(mean) == 1 else "")
     axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
@@ -110,14 +110,14 @@ def _legend(figure: Figure, group: list[Variant], handcrafted: bool) -> Figure:
     names = [variant.name for variant in group] + ["handcrafted"] * handcrafted
     lines = [Line2D([], [], color=colour) for colour in COLOURS[: len(group)]]
     lines += [Line2D([], [], color=GREY, **HANDCRAFTED)] * handcrafted
-    widths = [len(name) + 8 for name in names]  # in letters, of which a row has 130
+    widths = [len(name) + 8 for name in names]  # in characters; a legend row fits 130
     columns = len(names) if sum(widths) <= 130 else max(1, 130 // max(widths))
     figure.legend(lines, names, loc="outside upper center", ncols=columns)
     return figure
 
 
 def _counts_steps(group: list[Variant]) -> bool:
-    """Whether the curves are drawn over environment steps. Segments are no common unit, so they give way to those."""
+    """Returns whether the x axis counts environment steps, which unlike segments are comparable between runs."""
     prefers = any("steps" in variant.config or "gymnasium" in variant.config for variant in group)
     return prefers and not any(np.isnan(variant.steps).any() for variant in group)
 
@@ -133,7 +133,7 @@ def _training_label(group: list[Variant]) -> str:
 
 
 def _diagnostics(group: list[Variant]) -> Figure:
-    """A line a seed, since it is mostly one seed that goes wrong."""
+    """Draws one line per seed, since a problem usually affects a single seed and a mean would hide it."""
     figure = Figure((WIDTH, 5.6))
     for (name, label), axes in zip(DIAGNOSTIC_LABELS.items(), figure.subplots(2, 3).flat, strict=True):
         axes.set(xlabel=_training_label(group), ylabel=label)
@@ -151,7 +151,7 @@ def _diagnostics(group: list[Variant]) -> Figure:
 
 
 def _curves(group: list[Variant], one_task: bool) -> Figure:
-    """Where the tasks differ, each variant has the handcrafted policy's level in its own colour."""
+    """Draws learning curves. If the tasks differ, each variant gets a handcrafted baseline in its own colour."""
     figure, panels = _panels(_training_label(group), group)
     tests = {colour: variant.test for variant, colour in zip(group, COLOURS, strict=False) if variant.test}
     if one_task and tests:
@@ -178,7 +178,7 @@ def _error_rates(group: list[Variant]) -> Figure:
 
 
 def _actions(group: list[Variant]) -> Figure:
-    """A row a variant, and a column an action. Those of single slots are added up by kind."""
+    """Draws a heat map of action frequencies per variant. Per-slot actions, like request_area, are summed by kind."""
     shares: list[dict[str, float]] = []
     for variant in group:
         assert variant.test

@@ -9,7 +9,7 @@ RESAMPLES = 4000
 
 
 class Interval(NamedTuple):
-    """A mean and its interval. Fewer than two seeds have NaN for an interval, and none for a mean too."""
+    """A mean and its confidence interval. The bounds are NaN with fewer than two seeds, and the mean with none."""
 
     mean: float
     low: float
@@ -23,9 +23,9 @@ class Interval(NamedTuple):
 
 
 def interval(seeds: ArrayLike, minus: ArrayLike | None = None, *, percent: float = 95) -> Interval:
-    """The percentile bootstrap of the mean of `seeds`, or of its difference from the mean of other seeds.
+    """Returns the mean of `seeds`, less the mean of `minus` if given, with a percentile bootstrap interval.
 
-    It resamples each side by itself, and the same numbers always give the same interval.
+    The two samples are resampled independently, and the same input always gives the same interval.
     """
     sides = [np.asarray(side, np.float64) for side in (seeds, minus) if side is not None]
     fewest = min(map(len, sides))
@@ -34,7 +34,7 @@ def interval(seeds: ArrayLike, minus: ArrayLike | None = None, *, percent: float
     random = np.random.default_rng(0)
 
     def means(side: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The side's own, then those of its resamples."""
+        """Returns the sample's mean, followed by the means of its resamples."""
         return np.append(side.mean(), random.choice(side, (RESAMPLES, len(side))).mean(1))
 
     estimates = np.subtract.reduce([means(side) for side in sides])

@@ -1,4 +1,4 @@
-"""Learners whose loss is a Python function."""
+"""Defines RL algorithms by a loss written in Python. A learner is one seed's network; several train side by side."""
 
 import inspect
 import math
@@ -12,7 +12,7 @@ from acerlab._core import Tensor
 
 
 def _computed(help_text: str) -> Tensor:
-    """A read-only attribute, which C++ computes when it is first read. It is a hyperparameter unless Update has its name."""
+    """Returns a lazy, read-only attribute that calls the `Update` method of its name, or else reads a setting."""
 
     class Computed:
         __doc__ = help_text
@@ -36,55 +36,55 @@ def _computed(help_text: str) -> Tensor:
 
 
 class Batch:
-    """The turns of one update, a row each and in no order, and what the learner's network makes of them.
+    """The transitions of one update, one row per turn in no particular order, with the network's outputs for them.
 
-    The number of turns changes from update to update, and every op follows it. Only what a loss reads is computed.
+    The number of rows varies between updates, and every op adapts to it. Only what the loss reads is computed.
     """
 
-    # The run's settings, [learners, 1, 1] each.
-    discount = _computed("Gamma.")
+    # These are the run's settings, each of shape [learners, 1, 1].
+    discount = _computed("The discount factor, gamma.")
     trace_lambda = _computed("Lambda, the decay of the trace.")
-    truncation = _computed("c, the cap on importance weights.")
+    truncation = _computed("The cap on importance weights, c.")
     entropy_weight = _computed("The weight of the policy's entropy.")
     critic_weight = _computed("The weight of the critic's squared error.")
 
-    # One column each.
-    reward = _computed("Times `reward_scale`.")
+    # These have one column each.
+    reward = _computed("The reward, multiplied by the setting `reward_scale`.")
     log_pi_taken = _computed("The log probability of the action taken, under the current policy.")
-    q_taken = _computed("Q of the action taken.")
-    ratio = _computed("The probability of the action taken, over that under the behaviour policy.")
+    q_taken = _computed("The Q value of the action taken.")
+    ratio = _computed("The importance ratio of the action taken: its probability under `pi` over that under `mu`.")
     value = _computed("The value head if the network has one, and otherwise the mean of Q under the policy.")
-    entropy = _computed("Of the current policy.")
+    entropy = _computed("The entropy of the current policy.")
     divergence = _computed("KL(average policy || current policy).")
 
-    # A column for every action, as in Policy.probabilities.
+    # These have one column per action, numbered as in Policy.probabilities.
     pi = _computed("The current policy.")
-    log_pi = _computed("A masked action has -1e30, so that its probability times this is exactly 0.")
-    q = _computed("Q of every action.")
+    log_pi = _computed("The log of `pi`. A masked action has -1e30, so that `pi * log_pi` is exactly 0 there.")
+    q = _computed("The Q value of every action.")
     mu = _computed("The behaviour policy, exploration included.")
-    average_log_pi = _computed("A constant, from the moving average of the weights.")
-    average_q = _computed("The same for a network like DQN's, whose target network that is.")
+    average_log_pi = _computed("The log policy under the moving average of the weights. It has no gradient.")
+    average_q = _computed("Q under the moving average of the weights, which is the target network of a DQN.")
     action = _computed("1 for the action taken, and 0 for the others.")
     mask = _computed("1 for the actions that were allowed.")
 
-    observation = _computed("A column for each of its cells.")
-    weights = _computed("[learners, 1, size]: all of the network's, for a penalty on them.")
+    observation = _computed("The observation, with one column per feature.")
+    weights = _computed("All of the network's weights as [learners, 1, size], for use in a penalty.")
 
     def __init__(self, update: _core.Update) -> None:
         self._update = update
         self._computed: dict[str, Tensor] = {}
 
     def retrace(self, value: Tensor, q_taken: Tensor, ratio: Tensor | float) -> Tensor:
-        """Retrace's targets, a constant, under the run's discount, lambda and trace. Each argument has one column.
+        """Returns Retrace targets, without gradient, using the run's discount, lambda and trace.
 
-        With `value` for `q_taken` they are lambda-returns, and with a ratio of 0 the reward plus the discounted `value`
-        of the next turn. The run's diagnostics take the critic's loss and the truncated share from the last call.
+        Each argument has one column. Passing `value` as `q_taken` gives lambda-returns, and a ratio of 0 gives one-step
+        TD targets. The run's diagnostics take the critic's loss and the share of truncated ratios from the last call.
         """
         for name, column in {"value": value, "q_taken": q_taken, "ratio": ratio}.items():
             if isinstance(column, Tensor) and column.shape[2] != 1:
                 raise ValueError(f"{name} has {column.shape[2]} columns; give one")
         if not isinstance(ratio, Tensor) or not ratio.is_batch:
-            ratio = _core.where(self.reward, ratio, ratio)  # the same for every turn
+            ratio = _core.where(self.reward, ratio, ratio)  # broadcasts the ratio to every turn
         return self._update.retrace(value, q_taken, ratio)
 
 
@@ -100,7 +100,7 @@ def _dashed(name: str) -> str:
 
 
 def _keywords_of(loss: Loss) -> dict[str, float]:
-    """The parameters after the batch, with their defaults."""
+    """Returns the parameters of `loss` that follow the batch, with their defaults."""
     parameters = list(inspect.signature(loss).parameters.values())
     if not parameters:
         raise TypeError(f"{loss.__name__} must take a Batch")
@@ -126,16 +126,16 @@ def learner(loss: AnyLoss, /, *, like: str = "acer") -> AnyLoss: ...
 @overload
 def learner(*, like: str) -> Callable[[AnyLoss], AnyLoss]: ...
 def learner(loss: Loss | None = None, /, *, like: str = "acer") -> Any:
-    """Makes a function from a `Batch` to a loss into an algorithm, which `algo` names as the function is, with dashes.
+    """Registers a function from a `Batch` to a loss as an algorithm. Its `algo` is the function's name with dashes.
 
-    The loss is one number a learner, and Adam descends it. The function is traced into the recorded step, so it runs
-    once for each group of learners, or on every update under `no_graph=True`. Its other parameters become settings.
-    Each is given as a number, or as a tensor [learners, 1, 1] if the learners of a group have different values.
+    The loss is one number per learner, which Adam minimises. The function is traced and then replayed, so it runs once
+    per group of learners, or on every update under `no_graph=True`. Its other parameters become settings. Each is
+    passed as a number, or as a [learners, 1, 1] tensor if the learners of a group have different values.
 
     Args:
-        loss: The function. One of the same name replaces it.
-        like: The algorithm whose heads, way of acting and defaults it has: "acer" (a policy and Q), "a2c-er" (a policy
-            and V), "a2c" (the same, on-policy) or "dqn" (Q).
+        loss: The function. Registering another of the same name replaces it.
+        like: The built-in algorithm whose heads, action selection and defaults are used: "acer" (policy and Q heads),
+            "a2c-er" (policy and V heads), "a2c" (policy and V heads, on-policy) or "dqn" (a Q head).
     """
     if loss is None:
         return partial(learner, like=like)
@@ -147,7 +147,7 @@ def learner(loss: Loss | None = None, /, *, like: str = "acer") -> Any:
 
 
 def loss_of(name: str, update: _core.Update) -> Tensor:
-    """What C++ calls."""
+    """Evaluates the loss registered as `name`. python/learners.cpp calls this."""
     function, keywords = _learners[name]
     given: dict[str, float | Tensor] = {}
     for keyword, default in keywords.items():

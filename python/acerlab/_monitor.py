@@ -1,4 +1,4 @@
-"""Python's side of a training run in C++: its progress, its snapshots, and Ctrl-C."""
+"""Connects a training run in C++ to Python: progress text, callbacks at each snapshot (periodic test), and Ctrl-C."""
 
 import signal
 import sys
@@ -15,19 +15,19 @@ Callback = Callable[[Snapshot], object]
 
 
 class Monitor:
-    """Whatever a callback raises, and Ctrl-C, waits in `error` until the run has reached a point to stop at."""
+    """Stores a callback's exception, or Ctrl-C, in `error` until the run reaches a point where it can stop."""
 
     def __init__(self, progress: bool, callbacks: Sequence[Callback], waits_for_snapshots: bool) -> None:
         self._stream = sys.stderr if progress else None
         self._callbacks = callbacks
         self._stopped = False
         self.terminal = self._stream is not None and self._stream.isatty()
-        self.waits_for_snapshots = waits_for_snapshots  # as it must if a callback may stop the run
+        self.waits_for_snapshots = waits_for_snapshots  # needed if a callback may stop the run
         self.error: BaseException | None = None
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """Holds Ctrl-C back, unless the program has a handler of its own. A second one is not held."""
+        """Defers the first Ctrl-C, unless the program has its own handler. A second Ctrl-C interrupts at once."""
         on_main_thread = threading.current_thread() is threading.main_thread()
         holds = on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler
         if holds:

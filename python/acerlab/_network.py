@@ -1,4 +1,4 @@
-"""A policy's network as plain arrays, for other frameworks."""
+"""A policy's network as NumPy arrays, for export. docs/glossary.md defines summary action, payload, flat and shared."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from acerlab._policy import Policy, load
 from acerlab._settings import PathLike
 
-# As in kernels/shared_network.h.
+# These must equal kAbsent, kPriorLogit and kDeparture in kernels/shared_network.h, which explains them.
 ABSENT, PRIOR_LOGIT, DEPARTURE = -30.0, 3.5, 0.1
 
 
@@ -26,16 +26,18 @@ class Nodes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Attributes:
-    weights: By the names in the policy's file. A weight is [out, in].
-    trunk: The names of a flat network's ReLU layers, in order.
-    heads: The names of its outputs. In a flat network each is a linear layer after the trunk.
-    chooser: The head whose largest allowed output is the summary action.
-    joint: Whether a payload head has an output a payload, and not one a slot.
-    firsts: The number of each summary action with the empty payload, counted from 0, and then how many there are.
-    start: The number of the environment's first action.
-    shared: None for a flat network.
-    digits: For an action of several parts, as in `Actions.digits`, and else None.
+    """A policy's weights, and what is needed to turn the network's outputs into an action.
+
+    Attributes:
+        weights: The arrays, under their names in the policy file. A weight matrix is [out, in].
+        trunk: The names of a flat network's ReLU layers, in order.
+        heads: The names of the outputs. In a flat network each is a linear layer after the trunk.
+        chooser: The head whose largest allowed output selects the summary action.
+        joint: Whether the payload head has one output per payload, rather than one per slot.
+        firsts: The first action number of each summary action, counted from 0, followed by the number of actions.
+        start: The number of the environment's first action.
+        shared: The sizes of a shared network; None for a flat network.
+        digits: `Actions.digits` of _spaces.py for a MultiDiscrete or MultiBinary action space; otherwise None.
     """
 
     weights: dict[str, NDArray[np.float32]]
@@ -79,5 +81,5 @@ class Network:
 
     @property
     def takes_payload(self) -> NDArray[np.int64]:
-        """1 or 0 for each summary action."""
+        """Returns 1 for each summary action that takes a payload, and 0 for the others."""
         return (np.diff(self.firsts) > 1).astype(np.int64)

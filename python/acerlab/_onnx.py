@@ -1,15 +1,15 @@
-"""acerlab.export_onnx."""
+"""Implements acerlab.export_onnx."""
 
 from acerlab._policy import Policy
 from acerlab._settings import PathLike, path_text
 
 
 def export_onnx(policy: Policy | PathLike, path: PathLike) -> None:
-    """Writes the masked greedy policy as an ONNX model, whose answers are those of `Policy.predict`.
+    """Writes the masked greedy policy as an ONNX model that returns the same actions as `Policy.predict`.
 
-    Its inputs are `observation`, float32 [batch, cells], and `mask`, bool [batch, actions or summary actions]. Its
-    output is `action`, int64 [batch], or [batch, parts].
-    A Box observation goes in flattened, and a Discrete one one-hot.
+    The inputs are `observation`, float32 [batch, features], with a Box flattened and a Discrete one-hot, and `mask`,
+    bool [batch, actions]. For dialogues the mask may instead cover just the summary actions (docs/glossary.md). The
+    output is `action`, int64 [batch], or [batch, components] for a MultiDiscrete or MultiBinary space.
 
     Args:
         policy: A `Policy`, or a run's folder for its first seed.

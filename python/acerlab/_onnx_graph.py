@@ -1,4 +1,4 @@
-"""A network's greedy policy as an ONNX graph."""
+"""Builds the ONNX graph of a greedy policy. docs/glossary.md defines summary action, payload, flat and shared."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ OPSET = 13
 
 
 class Graph:
-    """Each method adds a node or a constant, and gives its name."""
+    """Collects ONNX nodes and constants. Each method adds some, and returns the name of the resulting value."""
 
     def __init__(self, network: Network) -> None:
         self.network = network
@@ -45,7 +45,7 @@ class Graph:
 
 
 def flat_scores(graph: Graph) -> tuple[str, str]:
-    """The outputs that choose the summary action, and those that choose the payload if there is one."""
+    """Returns a flat network's summary-action scores, and its payload scores or "" if it has no payload head."""
     network, hidden = graph.network, "observation"
     for layer in network.trunk:
         hidden = graph.node("Relu", graph.linear(layer, hidden))
@@ -54,14 +54,14 @@ def flat_scores(graph: Graph) -> tuple[str, str]:
 
 
 def shared_scores(graph: Graph, shape: Nodes) -> tuple[str, str]:
-    """The same for a shared network. The value, which is added to every Q, changes no choice."""
+    """Returns a shared network's summary-action and payload scores. V is omitted, as it shifts every Q equally."""
     x = graph.rows(graph.part("observation", shape.global_cells, shape.nodes * shape.cells), shape.nodes, shape.cells)
     g = graph.node("Relu", graph.linear("global", graph.part("observation", 0, shape.global_cells)))
     h = graph.node("Relu", graph.linear("node", x))
     g_of_each = graph.node("Tile", graph.node("Unsqueeze", g, graph.constant([1])), graph.constant([1, shape.nodes, 1]))
     u = graph.node("Relu", graph.linear("mix", graph.node("Concat", h, g_of_each, axis=-1)))
 
-    half = int(graph.network.chooser == "q")  # of each head: the logits, or the Q outputs
+    half = int(graph.network.chooser == "q")  # each head outputs logits (half 0), then Q values (half 1)
     outputs = graph.part(graph.linear("node_head", u), half * (shape.actions + 1), shape.actions + 1)
     actions, stating = graph.part(outputs, 0, shape.actions), graph.part(outputs, shape.actions, 1)
     if not half:

@@ -1,4 +1,4 @@
-"""The report's page. It is built as a tree, so that text from a user's files can only ever be text."""
+"""Builds the report's HTML page as an element tree, so that text from a user's files is always escaped."""
 
 import base64
 from collections import Counter

@@ -1,4 +1,4 @@
-"""acerlab.load, and the policy that it gives."""
+"""Implements acerlab.load and Policy. docs/glossary.md defines run, task, snapshot, summary action and payload."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -7,35 +7,37 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from acerlab import _arrays, _core
-from acerlab._settings import TASK, PathLike, Setting, keywords_of, path_text, some, values_of, whole_number
+from acerlab._settings import TASK, PathLike, Setting, keywords_named, keywords_of, path_text, values_of, whole_number
 from acerlab._spaces import Actions, Observations, numbers_of
 
 T = TypeVar("T", bound=np.generic)
-OF_CHAT = keywords_of(_core.chat_options())
-TABLE = TASK.keys() & OF_CHAT
+CHAT_KEYWORDS = keywords_of(_core.chat_options())
+TABLE = TASK.keys() & CHAT_KEYWORDS
 
 
 class Policy:
-    """One seed's greedy policy, on the CPU. `load` makes it, and nothing that happens to its run afterwards changes it.
+    """One seed's greedy policy, on the CPU, as returned by `load`. Later changes to the run's folder do not affect it.
 
     Attributes:
-        path: The file that it was read from. That of "general" is in the memory of this process.
+        path: The file that it was read from. For the bundled policy "general", this is an in-memory file.
         seed: The seed that trained it.
-        best: Whether it is that of the best snapshot, and not of the last.
-        cells: The name of each number that it observes.
-        summary_actions: Their names.
-        payload_slots: The slots that a master action may state. Bit i of a payload stands for slot i.
+        best: Whether it comes from the seed's best snapshot rather than its last.
+        cells: The name of each entry of an observation.
+        summary_actions: The name of each summary action.
+        payload_slots: The slots that an inform action may state. Bit i of a payload stands for slot i.
     """
 
     def __init__(self, run: PathLike, seed: int | None = None, *, best: bool = False, **task: Setting) -> None:
         values = values_of(
-            "load", {"seed": seed, "best": best, **task}, some("seed") | TASK | {"best": OF_CHAT["best"]}
+            "load",
+            {"seed": seed, "best": best, **task},
+            keywords_named("seed") | TASK | {"best": CHAT_KEYWORDS["best"]},
         )
         self.best = best
         self._saved = _core.LoadedPolicy(path_text("the run", run), values)
         self._run = str(self._saved.run)
         self._task = {name: value for name, value in task.items() if value is not None}
-        if "domain" in self._task:  # by absolute paths, since the working directory may change
+        if "domain" in self._task:  # keep absolute paths, since the working directory may change
             domains = self._saved.domains
             self._task["domain"] = domains if len(domains) > 1 else domains[0]
         self.seed = self._saved.seed
@@ -48,31 +50,31 @@ class Policy:
         self._start = (numbers_of("action", self.summary_actions) or range(1)).start
 
     def predict(self, observation: ArrayLike, mask: ArrayLike | None = None) -> Any:
-        """The likeliest allowed action, numbered as the Gymnasium environment numbers it.
+        """Returns the most likely allowed action, numbered as the Gymnasium environment numbers it.
 
         Args:
-            observation: As the environment gives it, or a batch of those along a first axis.
-            mask: Whether each action is allowed, or each summary action; with a batch, a row each. By default all are.
+            observation: One observation as the environment returns it, or a batch stacked along the first axis.
+            mask: Which actions, or which summary actions, are allowed; one row per observation. By default all are.
 
         Returns:
-            An int, or an array for an action of several parts; for a batch an array of those.
+            An int, or an array for a MultiDiscrete or MultiBinary space. A batch adds a leading axis.
         """
         actions = self._ask(self._saved.predict, observation, mask)
         actions = self._actions.numbered(actions) if self._actions else actions
         return actions if actions.ndim > 0 else int(actions)
 
-    # These three take the arguments of `predict`. Actions are numbered from 0, as `acerlab.gym` numbers master actions.
+    # The next three methods take the arguments of `predict`. They index actions from 0, as `acerlab.gym` does.
 
     def probabilities(self, observation: ArrayLike, mask: ArrayLike | None = None) -> NDArray[np.float64]:
-        """π: [actions], or [batch, actions]. A policy that has only Q gives its best action 1."""
+        """Returns π as [actions] or [batch, actions]. A policy with only a Q head gives its best action 1."""
         return self._ask(self._saved.probabilities, observation, mask)
 
     def q(self, observation: ArrayLike, mask: ArrayLike | None = None) -> NDArray[np.float64]:
-        """Each action's discounted return, in units of reward. NaN where it is masked, or the learner has no Q."""
+        """Returns each action's Q value in unscaled reward: NaN if it is masked, or if the algorithm has no Q."""
         return self._ask(self._saved.q, observation, mask) / self._saved.reward_scale
 
     def value(self, observation: ArrayLike, mask: ArrayLike | None = None) -> NDArray[np.float64]:
-        """V, in units of reward: a number, or [batch]. NaN if the learner has no critic."""
+        """Returns V in unscaled reward, as a scalar or [batch]. It is NaN if the algorithm has no critic."""
         return self._ask(self._saved.value, observation, mask) / self._saved.reward_scale
 
     def _ask(self, ask: Callable[..., NDArray[T]], observation: ArrayLike, mask: ArrayLike | None) -> NDArray[T]:
@@ -88,17 +90,17 @@ class Policy:
         return answers if rows.ndim == 2 else answers[0, ...]
 
     def action(self, number: int) -> Any:
-        """The action, as `predict` would give it, of an entry of `probabilities` or `q`."""
+        """Converts an index into `probabilities` or `q` to an action in the form that `predict` returns."""
         number = whole_number("the number", number, 0, self._saved.firsts[-1] - 1)
         return self._actions.numbered(number) if self._actions else number
 
     def action_name(self, action: int) -> str:
-        """Such as `request_area` or `inform{area, phone}`."""
+        """Returns the action's name, such as `request_area` or `inform{area, phone}`."""
         last = self._start + self._saved.firsts[-1] - 1
         return self._saved.action_name(whole_number("the action", action, self._start, last) - self._start)
 
-    def _task_beside(self, given: Mapping[str, object]) -> dict[str, Setting]:
-        """What `load` was told of the task. Another table does not take the choices for this one."""
+    def _task_defaults(self, given: Mapping[str, object]) -> dict[str, Setting]:
+        """Returns the task settings passed to `load`, less those about the table if `given` names another domain."""
         other_table = given.get("domain") is not None
         return {name: value for name, value in self._task.items() if not (other_table and name in TABLE)}
 
@@ -108,13 +110,13 @@ class Policy:
 
 
 def load(run: PathLike, seed: int | None = None, *, best: bool = False, **task: Setting) -> Policy:
-    """The policy of `seed` in a run's folder, or "general"; by default that of its first seed that a mean would cover.
+    """Loads one seed's policy from a run.
 
     Args:
-        run: The folder.
-        seed: Whose policy.
-        best: Whether to take that of its best snapshot, and not of its last.
-        **task: Settings of the task, such as `domain`. The policy then has that task's cells and actions.
+        run: The run's folder, or "general" for the bundled policy.
+        seed: The seed to load. The default is the first that has not diverged or trained less than the others.
+        best: Whether to load the seed's best snapshot rather than its last.
+        **task: Settings of the task, such as `domain`. The policy then takes that task's observations and actions.
 
     Raises:
         ValueError: There is no such run or seed, the file is damaged, or the policy does not fit the task.

@@ -1,4 +1,4 @@
-"""Reads what train and sweep left in a folder, and tests its policies."""
+"""Reads the folders that train and sweep write, and tests their policies. docs/glossary.md defines the terms."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acerlab import _core
-from acerlab._evaluation import MOST_EPISODES, in_detail
+from acerlab._evaluation import MOST_EPISODES, evaluate_policies
 from acerlab._policy import Policy, load
 from acerlab._run import DIAGNOSTICS, METRICS, by_name
 from acerlab._settings import PathLike, whole_number
@@ -23,12 +23,12 @@ from acerlab._settings import PathLike, whole_number
 SAMPLE_DIALOGUES = 2
 
 Scores = dict[str, NDArray[np.float64]]
-"""Success (in percent), reward and turns, each with the seeds on its last axis."""
+"""Maps "success" (in percent), "reward" and "turns" to arrays whose last axis is the seed."""
 
 
 @dataclass(frozen=True)
 class Test:
-    """A variant's final policies on fresh dialogues, with the handcrafted policy on the same users."""
+    """The scores of a variant's final policies on fresh dialogues, and of the handcrafted policy on the same users."""
 
     scores: Scores
     handcrafted: dict[str, float]
@@ -38,17 +38,17 @@ class Test:
 
 @dataclass
 class Variant:
-    """A run, or those of its seeds that had the same scalars. The seeds that diverged are left out of every number, and so are those that lag behind.
+    """The seeds of a run that share their hyperparameters. Seeds that diverged or trained less count in no statistic.
 
     Attributes:
-        dialogues: [snapshots], as a mean over the seeds.
-        steps: [snapshots]: the environment steps of those, or NaN where they were not counted.
-        curves: [snapshots, seeds].
-        seconds: [seeds]. Seeds that trained together share their time equally.
-        test: None unless it is a finished run on dialogues.
-        by_error_rate: The same test at each of the study's `test_error_rates`.
-        samples: Lines of `eval --transcripts`.
-        diagnostics: [snapshots, seeds] each; NaN where there is none.
+        dialogues: [snapshots]: the training dialogues before each snapshot, averaged over the seeds.
+        steps: [snapshots]: the environment steps before each snapshot, or NaN if the run did not count them.
+        curves: The scores at each snapshot, as [snapshots, seeds].
+        seconds: [seeds]: the training time. Seeds that trained together share their time equally.
+        test: The final evaluation; None unless the run is finished and trained on dialogues.
+        by_error_rate: The final evaluation repeated at each of the study's `test_error_rates`.
+        samples: Example dialogues, in the format of `acerlab eval --transcripts`.
+        diagnostics: Statistics of the updates by name, each [snapshots, seeds]; NaN where none was recorded.
     """
 
     name: str
@@ -69,17 +69,17 @@ class Variant:
 
     @property
     def final(self) -> Scores:
-        """The test's scores, or without one the last snapshot's."""
+        """Returns the final evaluation's scores, or the last snapshot's if there is no final evaluation."""
         return self.test.scores if self.test else {name: curve[-1:].ravel() for name, curve in self.curves.items()}
 
     @property
     def has_success(self) -> bool:
-        """Many Gymnasium environments have no such notion."""
+        """Returns whether the success rate is meaningful. Many Gymnasium environments do not report success."""
         return "gymnasium" not in self.config or bool(self.curves["success"].any())
 
     @property
     def task(self) -> str:
-        """Variants with the same task can be compared."""
+        """Returns a short description of the task. Variants with the same description can be compared."""
         config = self.config
         if "gymnasium" in config:
             return str(config["gymnasium"])
@@ -106,7 +106,7 @@ class Study:
 
 
 def read(*folders: PathLike, dialogues: int = 1000) -> list[Study]:
-    """Reads runs and studies, and tests each final policy on `dialogues`. The runs together make one more study."""
+    """Reads studies and runs, and tests each final policy on `dialogues` dialogues. Lone runs form one extra study."""
     whole_number("--dialogues", dialogues, 1, MOST_EPISODES)
     plans: list[tuple[str, str, dict[str, Path], list[float]]] = []
     runs: dict[str, Path] = {}
@@ -152,12 +152,12 @@ def _versioned(path: Path, wanted: str) -> dict[str, Any]:
 
 
 def _scores(rows: NDArray[np.float64]) -> Scores:
-    """From an array whose first axis is METRICS."""
+    """Splits an array whose first axis follows METRICS, and converts success to percent."""
     return dict(zip(METRICS, rows, strict=True)) | {"success": 100 * rows[0]}
 
 
 def _variants(name: str, folder: Path, dialogues: int, error_rates: list[float]) -> Iterator[Variant]:
-    """Seeds with different scalars are no samples of one mean, so each set of scalars is a variant."""
+    """Yields one variant per set of per-seed hyperparameters, since seeds that differ in them cannot be averaged."""
     groups: dict[tuple[tuple[str, float], ...], list[int]] = defaultdict(list)
     with _reading(folder / "config.toml"):
         config = tomllib.loads((folder / "config.toml").read_text("utf-8-sig"))
@@ -187,7 +187,7 @@ def _variant(name: str, folder: Path, config: dict[str, Any], planned: list[int]
 
     results, seconds, hardware = {}, [], set()
     for seed in planned:
-        # The result of a shorter run stays until the seed finishes the longer one.
+        # When a run is extended, the shorter run's result.json remains until the seed finishes, so check its length.
         path = folder / f"seed-{seed}" / "result.json"
         match _core.read_result(path.parent):
             case has_diverged, played, rows if has_diverged or played >= config.get("steps", config.get("dialogues")):
@@ -213,7 +213,7 @@ def _variant(name: str, folder: Path, config: dict[str, Any], planned: list[int]
 
 
 def _diagnostics(path: Path, played: NDArray[np.float64], seeds: list[int]) -> Scores:
-    """`played` is [snapshots, seeds], and counts episodes. A snapshot that has no row gets NaN."""
+    """Reads diagnostics.csv at the episode counts in `played`, [snapshots, seeds]. A missing row gives NaN."""
     rows = {}
     if path.exists():
         with _reading(path), open(path, newline="", encoding="utf-8-sig") as file:
@@ -226,7 +226,7 @@ def _diagnostics(path: Path, played: NDArray[np.float64], seeds: list[int]) -> S
 
 
 def _test(policies: list[Policy], dialogues: int, error_rate: float | None) -> Test:
-    test = in_detail(policies, dialogues=dialogues, error_rate=error_rate)
+    test = evaluate_policies(policies, dialogues=dialogues, error_rate=error_rate)
     rows = np.array([score for _, *score in test.scores]).T
     handcrafted = _scores(np.array(test.handcrafted()))
     return Test(
@@ -240,5 +240,5 @@ def _test(policies: list[Policy], dialogues: int, error_rate: float | None) -> T
 def _samples(policy: Policy) -> list[dict[str, Any]]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "samples.jsonl")
-        in_detail([policy], dialogues=SAMPLE_DIALOGUES, transcripts=path)
+        evaluate_policies([policy], dialogues=SAMPLE_DIALOGUES, transcripts=path)
         return list(map(json.loads, path.read_bytes().splitlines()))

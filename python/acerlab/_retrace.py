@@ -1,4 +1,4 @@
-"""acerlab.retrace, and the same on tensors."""
+"""Implements acerlab.retrace for NumPy arrays, and acerlab.tensor.retrace for tensors."""
 
 from typing import Any
 
@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from acerlab import _arrays, _core
 from acerlab._core import Tensor
-from acerlab._settings import Values, some, values_of
+from acerlab._settings import Values, keywords_named, values_of
 
 
 def _settings(discount: float, trace_lambda: float, trace: str, has_pi_taken: bool) -> Values:
     keywords = {"discount": discount, "trace_lambda": trace_lambda, "trace": trace}
-    settings = values_of("retrace", keywords, some(*keywords))
+    settings = values_of("retrace", keywords, keywords_named(*keywords))
     if not has_pi_taken and str(trace).strip().lower().startswith("tree"):
         raise ValueError("the tree-backup trace needs pi_taken")
     return settings
@@ -37,23 +37,23 @@ def retrace(
     trace: str = "retrace",
     pi_taken: ArrayLike | None = None,
 ) -> NDArray[np.float32]:
-    """Retrace targets (Munos et al. 2016), by the kernel that training uses.
+    """Computes Retrace targets (Munos et al. 2016) with the kernel that training uses.
 
         Qret[t] = rewards[t] + discount * (values[t+1] + c[t+1] * (Qret[t+1] - q_taken[t+1]))
 
-    where c = trace_lambda * min(1, ratios). After the last step the bracket is `bootstrap`.
+    where c = trace_lambda * min(1, ratios). At the last step, `bootstrap` replaces the term that is discounted.
 
     Args:
         rewards: [..., steps], with time last. Each is earned by the action of its step.
-        q_taken: The same shape: Q of the action taken.
-        values: The same shape: the expectation of Q under the current policy.
-        ratios: The same shape: the probability of the action taken, over that under the behaviour policy.
+        q_taken: [..., steps]: the Q value of the action taken.
+        values: [..., steps]: the expectation of Q under the current policy.
+        ratios: [..., steps]: the action's probability under the current policy over that under the behaviour policy.
         bootstrap: [...]: the value of the state after the last step; 0 if it is terminal.
-        lengths: [...]: the steps in use, for padded segments. What lies past them is not read, and its target is 0.
+        lengths: [...]: the number of valid steps of each padded sequence. Padding is not read, and its target is 0.
         discount: From 0 to 1.
         trace_lambda: From 0 to 1.
-        trace: "retrace", or for c = ratios "importance", for trace_lambda * pi_taken "tree-backup", and for
-            trace_lambda "q-lambda".
+        trace: "retrace", "importance" (c = ratios), "tree-backup" (c = trace_lambda * pi_taken) or "q-lambda" (c =
+            trace_lambda).
         pi_taken: The probability of the action taken, which only "tree-backup" needs.
 
     Returns:
@@ -91,12 +91,12 @@ def retrace_tensors(
     trace: str = "retrace",
     pi_taken: Tensor | None = None,
 ) -> Tensor:
-    """`acerlab.retrace` on tensors of [learners, segments, steps], on their device. The targets are a constant.
+    """Computes `acerlab.retrace` on [learners, segments, steps] tensors, on their device and without gradient.
 
     `bootstrap` has one column, and `lengths` is on the host: [learners, segments].
     """
     settings = _settings(discount, trace_lambda, trace, pi_taken is not None)
     counts = _arrays.integers("lengths", rewards.shape[2] if lengths is None else lengths)
-    ends = _core.where(rewards[..., 0], bootstrap, bootstrap)  # a number too becomes a column, on the device
+    ends = _core.where(rewards[..., 0], bootstrap, bootstrap)  # broadcasts a plain number to a column on the device
     tensors = [rewards, q_taken, values, ratios, ratios if pi_taken is None else pi_taken, ends]
     return _core.retrace(settings, tensors, _each("lengths", counts, rewards.shape[:2]).tolist())

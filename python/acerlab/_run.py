@@ -1,4 +1,4 @@
-"""What training gives back."""
+"""The results that `train` returns. A snapshot is a periodic test during training; see also docs/glossary.md."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,18 +14,18 @@ DIAGNOSTICS = tuple(_core.diagnostic_names)
 
 
 def by_name(means: ArrayLike) -> dict[str, NDArray[np.float64]]:
-    """From an array whose last axis is DIAGNOSTICS."""
+    """Splits an array whose last axis follows DIAGNOSTICS into one array per name."""
     return dict(zip(DIAGNOSTICS, np.moveaxis(np.asarray(means, np.float64), -1, 0), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The greedy test of every seed that has not diverged. Each array has an entry for each seed.
+    """One test of the greedy policies during training. Each array has one entry per seed that has not diverged.
 
     Attributes:
-        dialogues: The dialogues, or segments, that the seeds have trained on, as a mean.
-        steps: The environment steps of those.
-        progress: Where the snapshot was due: `dialogues`, or in a run with a budget of `steps`, a number of steps.
+        dialogues: The dialogues (or Gymnasium segments) trained on so far, averaged over the seeds.
+        steps: The environment steps taken so far, averaged over the seeds.
+        progress: The point at which the snapshot was scheduled, in dialogues, or in steps if the budget is `steps`.
     """
 
     dialogues: int
@@ -46,21 +46,21 @@ class Snapshot:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A run's folder and its snapshots. It can stand wherever a path to that folder can.
+    """A run's folder and its snapshots. It can be passed wherever a path to that folder is expected.
 
     Attributes:
         path: The folder.
-        complete: False if it was stopped early, and can be resumed.
+        complete: False if the run stopped early, in which case it can be resumed.
         seconds: The wall-clock time of this call of `train`.
-        seeds: [seeds].
-        dialogues: [snapshots]: the training dialogues, or segments, before each, as a mean over the seeds.
-        steps: [snapshots]: the environment steps of those. NaN in a run that began before they were counted.
-        success: [snapshots, seeds], from 0 to 1.
+        seeds: [seeds]: the seeds, in the order of the other arrays' columns.
+        dialogues: [snapshots]: the training dialogues (or Gymnasium segments) so far, averaged over the seeds.
+        steps: [snapshots]: the environment steps so far, or NaN if the run's files do not record them.
+        success: [snapshots, seeds]: the success rate, from 0 to 1.
         reward: [snapshots, seeds]: the mean return, neither discounted nor scaled.
-        turns: [snapshots, seeds]: the mean length.
-        diagnostics: By name, [snapshots, seeds]: how the updates since the snapshot before went. See docs/acer.md.
-        diverged: The seeds that did. Their columns of those arrays are NaN.
-        probe_steps: The random steps that this call played on an environment before training, to choose defaults.
+        turns: [snapshots, seeds]: the mean episode length.
+        diagnostics: Statistics of the updates since the previous snapshot, each [snapshots, seeds]. See docs/acer.md.
+        diverged: The seeds that diverged. Their columns in the arrays above are NaN.
+        probe_steps: The random steps that this call took in the environment before training, to choose defaults.
     """
 
     path: Path

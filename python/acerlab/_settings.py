@@ -1,4 +1,4 @@
-"""Keywords, as the typed values that C++ takes. C++ declares the settings, and checks their ranges."""
+"""Converts keyword arguments to the typed values that C++ takes. C++ declares the settings and checks their ranges."""
 
 import enum
 import numbers
@@ -19,7 +19,7 @@ LAST_SEED = 10**15
 
 
 class Kind(enum.Enum):
-    """In the order of lab::Type."""
+    """The type of a setting. The members are in the order of lab::Type in lab/settings/value.h."""
 
     SWITCH = "True or False"
     INTEGER = "a whole number"
@@ -34,7 +34,7 @@ class Keyword(NamedTuple):
     takes_list: bool = False
 
     def value(self, origin: str, given: object) -> _core.Value:
-        """A TypeError if `given` is of the wrong kind."""
+        """Converts `given`, which error messages call `origin`. Raises TypeError if it has the wrong type."""
         if isinstance(given, np.ndarray):
             given = given.tolist()
         items = given if self.takes_list and isinstance(given, list | tuple | range) else [given]
@@ -49,7 +49,7 @@ class Keyword(NamedTuple):
             case _, bool():
                 pass
             case Kind.INTEGER | Kind.REAL | Kind.COUNT_OR_PATH, numbers.Integral():
-                return int(item) if abs(int(item)) < 2**63 else str(item)  # which C++ then refuses
+                return int(item) if abs(int(item)) < 2**63 else str(item)  # C++ rejects the text as out of range
             case Kind.REAL, numbers.Real():
                 return float(item)
             case Kind.TEXT | Kind.COUNT_OR_PATH, str() | os.PathLike():
@@ -65,12 +65,12 @@ SETTINGS = keywords_of(_core.all_settings())
 TASK = keywords_of(_core.dialogue_options())
 
 
-def some(*names: str) -> dict[str, Keyword]:
+def keywords_named(*names: str) -> dict[str, Keyword]:
     return {name: SETTINGS[name] for name in names}
 
 
 def values_of(function: str, given: Mapping[str, object], keywords: Mapping[str, Keyword]) -> Values:
-    """None stands for a keyword that was not given."""
+    """Converts the keyword arguments of `function`, skipping those that are None. Raises TypeError on unknown names."""
     values: Values = {}
     for name, value in given.items():
         if name not in keywords:

@@ -1,4 +1,8 @@
-"""Gymnasium's spaces as names of cells and actions, which a policy file keeps, and back again."""
+"""Encodes Gymnasium's spaces as the lists of names that a policy file stores, and decodes them again.
+
+A cell is one entry of the flattened observation. The network factors an action into a categorical choice (the summary
+action) and a string of bits (the payload), each bit of which is called a slot.
+"""
 
 import math
 import re
@@ -18,14 +22,14 @@ def numbered(noun: str, values: range) -> list[str]:
 
 
 def numbers_of(noun: str, names: Sequence[str]) -> range | None:
-    """The inverse of `numbered`, or None for other names."""
+    """Inverts `numbered`. Returns None if the names do not have that form."""
     found = re.fullmatch(rf"{noun}=(-?\d+)", names[0])
     return range(int(found[1]), int(found[1]) + len(names)) if found else None
 
 
 @dataclass(frozen=True)
 class Observations:
-    """Arrays of one shape, which a network sees flattened, or the numbers of a range, which it sees one-hot."""
+    """An observation space: arrays of one shape, fed to the network flattened, or integers in a range, fed one-hot."""
 
     shape: tuple[int, ...] = ()
     states: range | None = None
@@ -44,7 +48,7 @@ class Observations:
         return [f"observation{list(index)}" for index in np.ndindex(self.shape)]
 
     def rows(self, observation: ArrayLike) -> NDArray[np.float32]:
-        """[cells] for one observation, and [n, cells] for n of them."""
+        """Returns the network's input: [cells] for one observation, and [n, cells] for a batch of n."""
         if self.states:
             rows = _arrays.integers("the observation", observation)[..., None] == np.arange(
                 self.states.start, self.states.stop
@@ -65,10 +69,10 @@ MOST_BITS = 62
 
 @dataclass(frozen=True)
 class Actions:
-    """An action of one part or of many, as the summary action and the payload of the factorised heads.
+    """An action space of one or more discrete parts, mapped onto a summary action and a payload.
 
-    The part with the most values is the summary action, if it has over two. Each other part is a binary number in the
-    payload's bits, scaled to its values.
+    The part with the most values becomes the summary action, if it has more than two. Every other part is a binary
+    number within the payload's bits, rescaled to the part's range.
     """
 
     shape: tuple[int, ...]
@@ -76,7 +80,7 @@ class Actions:
 
     @classmethod
     def of_names(cls, summary_actions: Sequence[str], payload_slots: Sequence[str]) -> Self | None:
-        """The inverse of the two properties of those names, or None for a dialogue's."""
+        """Rebuilds the space from `summary_actions` and `payload_slots`. Returns None for a dialogue task's names."""
         if values := numbers_of("action", summary_actions):
             return cls((), (values,))
         parts: dict[tuple[int, ...], range] = {}
@@ -120,9 +124,9 @@ class Actions:
 
     @cached_property
     def digits(self) -> NDArray[np.int64]:
-        """A master action's number n has for each part the value n // unit % base * size // base + start.
+        """Returns the arrays (unit, base, size, start), each in the action's shape, that decode an action number.
 
-        These are the units, bases, sizes and starts, each in the action's shape.
+        Each part of action number n has the value n // unit % base * size // base + start.
         """
         units, bases = 1 << np.cumsum(self._bits) - self._bits, 1 << self._bits
         sizes, starts = zip(*((len(part), part.start) for part in self.parts), strict=True)
@@ -135,7 +139,7 @@ class Actions:
         return 1 << int(self._bits.sum())
 
     def numbered(self, numbers: ArrayLike) -> Any:
-        """The environment's action, or a batch of them."""
+        """Converts action numbers to the environment's actions."""
         units, bases, sizes, starts = self.digits
         return np.floor_divide.outer(np.asarray(numbers, np.int64), units) % bases * sizes // bases + starts
 

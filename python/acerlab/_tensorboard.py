@@ -1,4 +1,4 @@
-"""Snapshots as TensorBoard's scalars."""
+"""Logs each snapshot (a periodic test during training) as TensorBoard scalars."""
 
 from pathlib import Path
 
@@ -9,10 +9,10 @@ from acerlab._run import METRICS, Snapshot
 
 
 class TensorBoardLog:
-    """It writes nothing before the first snapshot, so its folder may lie within the run's."""
+    """A training callback. It writes nothing before the first snapshot, so its folder may be inside the run's."""
 
     def __init__(self, folder: str, has_success: bool) -> None:
-        """Without `has_success`, the share of successes is left out until there has been one."""
+        """If `has_success` is False, the success rate is omitted until some episode succeeds."""
         nearest = next(path for path in (Path(folder), *Path(folder).absolute().parents) if path.exists())
         if not nearest.is_dir():
             raise ValueError(f"{nearest} is a file; give tensorboard a folder")

@@ -1,4 +1,4 @@
-"""acerlab.train and acerlab.sweep."""
+"""Implements acerlab.train and acerlab.sweep. docs/glossary.md defines snapshot, segment, study and variant."""
 
 from contextlib import ExitStack, closing
 from functools import cache
@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from acerlab._copies import Environment
     from acerlab._worlds import Source
 
-# The settings that come from the environment itself.
-FOUND_OUT = ("gymnasium", "gymnasium-arguments")
+# These settings are derived from the environment, so they are not accepted as keywords.
+FROM_ENVIRONMENT = ("gymnasium", "gymnasium-arguments")
 
 
 def _keywords(options: list[_core.Option], gymnasium: bool) -> dict[str, Keyword]:
-    """On a Gymnasium environment the settings' aliases are keywords too."""
-    keywords = keywords_of(option for option in options if option.name not in FOUND_OUT)
+    """Returns the accepted keywords. For a Gymnasium environment they include aliases, such as `segments`."""
+    keywords = keywords_of(option for option in options if option.name not in FROM_ENVIRONMENT)
     aliased = [option for option in options if option.alias and gymnasium]
     return keywords | {option.alias.replace("-", "_"): keywords[option.name.replace("-", "_")] for option in aliased}
 
@@ -43,22 +43,22 @@ def train(
     tensorboard: PathLike | None = None,
     **settings: Setting,
 ) -> Run:
-    """Trains as `acerlab train` does, to the same bits, and without holding the GIL.
+    """Trains as `acerlab train` does, with bit-identical results, and without holding the GIL.
 
     Ctrl-C, or an exception in the callback, stops the run with a checkpoint to `resume` from, and is then raised.
 
     Args:
-        environment: A Gymnasium id, an environment or a vector of them to copy, or a function that makes one.
-            Without it, training is on simulated dialogues. With it, `segments` stands for `dialogues` in the
-            settings' names, and `eval_episodes` for `eval_dialogues`.
-        callback: Is given each `Snapshot`. If it returns False, the run stops with a checkpoint.
-        progress: Whether to write to `sys.stderr` what the command does.
+        environment: A Gymnasium id, a single or vector environment to copy, or a function that makes one. By default
+            training is on simulated dialogues. With an environment, settings may be named with `segments` in place of
+            `dialogues`, and `eval_episodes` in place of `eval_dialogues`.
+        callback: Called with each `Snapshot`. If it returns False, the run stops with a checkpoint.
+        progress: Whether to print progress to `sys.stderr`.
         tensorboard: A folder for TensorBoard's log of the snapshots.
 
     Raises:
-        ValueError: A setting or a file is bad. The message is the command's.
+        ValueError: A setting or a file is invalid. The message is the one that the command prints.
         TypeError: There is no such setting, or it takes another type.
-        RuntimeError: Every seed diverged, or a GPU failed its check.
+        RuntimeError: Every seed diverged, or a GPU failed its start-up self-check.
 
     Settings:
     """
@@ -100,9 +100,9 @@ def sweep(
     """Trains a study as `acerlab sweep` does. Here it may also name Gymnasium ids, and learners written in Python.
 
     Args:
-        study: Its TOML file.
-        environment: As for `train`, for every variant.
-        progress: Whether to write to `sys.stderr` what the command does.
+        study: The study's TOML file.
+        environment: An environment as for `train`, used by every variant.
+        progress: Whether to print progress to `sys.stderr`.
         **settings: The flags of the command.
 
     Returns:
@@ -110,7 +110,7 @@ def sweep(
     """
     values = values_of("sweep", settings, _keywords(_core.sweep_options(), gymnasium=True))
     own = None if environment is None else _source(environment)
-    source_named = cache(lambda name: own or _source(name))  # which keeps them alive for C++
+    source_named = cache(lambda name: own or _source(name))  # the cache keeps each Source alive while C++ uses it
     monitor = Monitor(progress, [], waits_for_snapshots=False)
     try:
         with monitor.watching():
@@ -125,5 +125,5 @@ if train.__doc__:
     train.__doc__ += "\n    ".join(
         f"    {option.name.replace('-', '_')}: {option.help}" + f" [{option.default_text}]" * bool(option.default_text)
         for option in _core.training_options()
-        if option.name not in FOUND_OUT
+        if option.name not in FROM_ENVIRONMENT
     )

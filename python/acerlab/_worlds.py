@@ -1,4 +1,4 @@
-"""A user's Gymnasium environment, as C++ plays it."""
+"""Adapts a Gymnasium environment for python/worlds.h. _spaces.py explains cells, summary actions and payloads."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,10 +18,10 @@ from acerlab._arguments import arguments_of
 from acerlab._copies import Env, Environment, VectorEnv, layers_of, made, require_independent, rows_of
 from acerlab._spaces import Actions, Observations
 
-# The cells, the mask (empty if there is none), the reward, and whether it terminated, was truncated and succeeded.
+# The observation, the action mask (empty if there is none), the reward, terminated, truncated and success.
 StepResult: TypeAlias = tuple[NDArray[np.float32], list[bool], float, bool, bool, bool]
 
-USUAL_HORIZON = 10_000
+DEFAULT_HORIZON = 10_000
 MOST_VALUES = 1 << 20
 NO_MASK = np.zeros(0, np.bool_)
 
@@ -35,7 +35,7 @@ def _limited(count: int, what: str) -> int:
 
 
 def _range(start: Any, count: Any, what: str) -> range:
-    """In Python's integers, since a space's own type may be too narrow for its end."""
+    """Builds the range from Python ints, since its end may overflow the space's own dtype."""
     return range(int(start), int(start) + _limited(int(count), what))
 
 
@@ -63,17 +63,17 @@ def _observations_of(space: gymnasium.Space[Any]) -> Observations:
 
 
 def horizon_of(env: Env | VectorEnv) -> int:
-    """A vector environment's spec has the limit that was registered, and not the one that it was made with."""
+    """Returns the step limit. Sub-environments come first, as a vector's spec only has the registered limit."""
     if limits := [horizon_of(row) for row in rows_of(env)]:
         return max(limits)
     if limits := [layer._max_episode_steps for layer in layers_of(env) if isinstance(layer, TimeLimit)]:
         return min(limits)
     limit = env.spec and env.spec.kwargs.get("max_episode_steps", env.spec.max_episode_steps)
-    return int(limit) if limit and limit > 0 else USUAL_HORIZON
+    return int(limit) if limit and limit > 0 else DEFAULT_HORIZON
 
 
 def _renumbering(env: Env | VectorEnv) -> str | None:
-    """The name of a wrapper that changes the actions, unless one outside it may have changed the masks to match."""
+    """Returns the name of a wrapper that remaps actions, unless an outer wrapper may have remapped the masks too."""
     for layer in (layer for each in (env, *rows_of(env)) for layer in layers_of(each)):
         is_users = not type(layer).__module__.startswith("gymnasium.")
         if hasattr(layer, "action_masks") or (is_users and "step" in vars(type(layer))):
@@ -88,7 +88,7 @@ def _own_masks(env: Env | VectorEnv) -> Callable[[], Any] | None:
 
 
 class _Copy:
-    """A new copy of an environment. Its summary actions are numbered from 0."""
+    """The base of World and VectorWorld, which each wrap one copy of an environment and number its actions from 0."""
 
     def __init__(self, env: Env | VectorEnv, observations: gymnasium.Space[Any], actions: gymnasium.Space[Any]) -> None:
         self.close = env.close
@@ -136,7 +136,7 @@ class World(_Copy):
 
 
 class VectorWorld(_Copy):
-    """Its results are those of a World, each with an entry a row."""
+    """Wraps a vector environment. Its results have the fields of StepResult, with one entry per sub-environment."""
 
     def __init__(self, envs: VectorEnv) -> None:
         super().__init__(envs, envs.single_observation_space, envs.single_action_space)
@@ -151,7 +151,7 @@ class VectorWorld(_Copy):
             self._masks = partial(inner.call, "action_masks") if any(has_masks) else None
 
     def entries(self, infos: Any, key: str) -> Sequence[Any]:
-        """Each row's entry, or None where it has none. Under DictInfoToList each row has its own dictionary."""
+        """Returns each sub-environment's info[key], or None. Under DictInfoToList, `infos` is a list of dicts."""
         if not isinstance(infos, dict):
             return [info.get(key) for info in infos]
         if key not in infos:
@@ -191,7 +191,7 @@ def open_world(environment: Environment) -> World | VectorWorld:
 
 
 class Source:
-    """An environment's spaces, bounds and arguments, as rl::HostEnvironment has them. Calling it opens a copy."""
+    """Holds the spaces, bounds and arguments that rl::HostEnvironment needs. A call opens a new environment copy."""
 
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
@@ -208,7 +208,7 @@ class Source:
             space = sample.observation_space
             bounds = (space.low, space.high) if isinstance(space, Box) else ((), ())
             self.lows, self.highs = (np.asarray(bound, float).ravel().tolist() for bound in bounds)
-            # An object that has been played differs from a new one until it is reset.
+            # A copy of a used environment differs from a fresh one until it is reset.
             for world in (sample, other):
                 world.env.reset(seed=0)
             self.arguments = arguments_of(env, other.env)

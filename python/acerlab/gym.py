@@ -1,7 +1,7 @@
 """The dialogue simulator as a Gymnasium environment. Importing this registers it as `acerlab/Dialogue-v0`.
 
-An observation is the belief, and an action is a number: the summary actions come in their order, and under master
-actions an inform has a number for each payload. A turn costs 1, and success earns 20.
+An observation is the belief state. An action is an integer: the summary actions are numbered in order, and with master
+actions an inform gets one number per payload (see docs/glossary.md). Each turn costs 1, and success earns 20.
 """
 
 from typing import Any, TypeAlias
@@ -27,7 +27,7 @@ MOST_ENVS = 65_536
 
 
 class _Simulator(EzPickle):
-    """What the two environments share. A copy is a new environment with the same settings."""
+    """The base of both environments. Copying or pickling one creates a fresh environment with the same settings."""
 
     np_random: np.random.Generator
 
@@ -47,12 +47,12 @@ class _Simulator(EzPickle):
         return self._dialogues.reset()
 
     def action_name(self, action: int) -> str:
-        """Such as `request_area` or `inform{area, phone}`."""
+        """Returns the action's name, such as `request_area` or `inform{area, phone}`."""
         return self._dialogues.action_name(whole_number("the action", action, 0, self._actions - 1))
 
 
 class DialogueEnv(_Simulator, gymnasium.Env[Beliefs, Any]):
-    """One dialogue at a time. After `reset(seed=S)` it meets, in order, the users that seed S trains on.
+    """Plays one dialogue at a time. After `reset(seed=S)` it meets, in order, the users that seed S trains on.
 
     The limit of 25 turns is a rule of the task, so a dialogue terminates and is never truncated.
 
@@ -74,7 +74,7 @@ class DialogueEnv(_Simulator, gymnasium.Env[Beliefs, Any]):
         return self._start(seed)[0], {}
 
     def step(self, action: ArrayLike) -> tuple[Beliefs, float, bool, bool, Info]:
-        """An action that the mask forbids is played too. The last step's info has `is_success`."""
+        """Plays the action, even if the mask forbids it. The last step's info contains `is_success`."""
         if not self._running:
             raise gymnasium.error.ResetNeeded("no dialogue is running; call reset first")
         beliefs, rewards, over, success = self._dialogues.step(_arrays.integers("the action", action).ravel())
@@ -83,12 +83,12 @@ class DialogueEnv(_Simulator, gymnasium.Env[Beliefs, Any]):
         return beliefs[0], float(rewards[0]), not self._running, False, info
 
     def action_masks(self) -> Bools:
-        """Whether each action makes sense now."""
+        """Returns whether each action is allowed in the current turn."""
         return self._dialogues.masks().reshape(-1)
 
 
 class DialogueVectorEnv(_Simulator, VectorEnv[Beliefs, ArrayLike, NDArray[Any]]):
-    """`num_envs` dialogues, stepped in one call to C++. The step after a dialogue's last starts another in its row."""
+    """Steps `num_envs` dialogues in one call to C++. A finished dialogue is reset on the next step."""
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -110,7 +110,7 @@ class DialogueVectorEnv(_Simulator, VectorEnv[Beliefs, ArrayLike, NDArray[Any]])
         return beliefs, rewards, over, np.zeros_like(over), {"is_success": success, "_is_success": over.copy()}
 
     def action_masks(self) -> Bools:
-        """[num_envs, actions]."""
+        """Returns whether each action is allowed, as [num_envs, actions]."""
         return self._dialogues.masks()
 
 

@@ -1,4 +1,4 @@
-"""What `acerlab report` does: `write(read(folder), out)`. It needs matplotlib."""
+"""Implements `acerlab report`, which is `write(read(folder), out)`. It needs matplotlib."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ __all__ = ["Interval", "Study", "Test", "Variant", "interval", "page_in", "read"
 
 
 def write(studies: Sequence[Study], out: PathLike) -> Path:
-    """Writes one page that needs no other file, and gives its path. Beside it is each figure, as STUDY-KIND.svg."""
+    """Writes a self-contained HTML page and returns its path. Each figure is also saved, as STUDY-KIND.svg."""
     index = page_in(out)
     sections = [(study, pictures(study)) for study in studies]
     index.parent.mkdir(parents=True, exist_ok=True)
@@ -24,7 +24,7 @@ def write(studies: Sequence[Study], out: PathLike) -> Path:
 
 
 def page_in(out: PathLike) -> Path:
-    """Where `write` would put the page. A ValueError unless the folder is new, empty, or an earlier report's."""
+    """Returns the page's path. Raises ValueError unless the folder is new, is empty, or holds an earlier report."""
     folder, index = Path(out), Path(out, "index.html")
     is_report = index.is_file() and index.read_bytes().startswith(OPENING.encode())
     if folder.exists() and not is_report and (not folder.is_dir() or any(folder.iterdir())):

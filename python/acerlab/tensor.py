@@ -1,7 +1,7 @@
-"""The engine: tensors, the general ops, autodiff, the network, Retrace and Adam, and learners written with them.
+"""The tensor engine: tensors, ops, autodiff, a fused MLP, Retrace, Adam, and custom learners built from them.
 
-Every tensor is [learners, rows, columns]. An op never mixes learners, and repeats an axis of size 1 to match its other
-operands. docs/tensor.md is the guide.
+Every tensor is [learners, rows, columns]. The first axis holds independent models that train side by side, and no op
+mixes them. An axis of size 1 is broadcast to match the other operands. docs/tensor.md is the guide.
 """
 
 import re
@@ -70,24 +70,24 @@ _WIDEST = 1 << 16
 
 
 def _gpu(device: str) -> int:
-    """Its number, or -1 for the CPU."""
+    """Returns the GPU's index, or -1 for the CPU."""
     if not (found := re.fullmatch(r"cpu|cuda(?::([0-9]{1,4}))?", device)):
         raise ValueError(f"the device cannot be {device!r}; give cpu, cuda or cuda:N")
     return -1 if device == "cpu" else int(found[1] or 0)
 
 
 def from_dlpack(array: Any) -> Tensor:
-    """A tensor that shares the memory of a NumPy, PyTorch or JAX array of float32 or int32, on that array's device.
+    """Returns a tensor that shares the memory of a float32 or int32 NumPy, PyTorch or JAX array, on its device.
 
-    The array's axes fill the tensor's from the right, and a read-only array is copied.
-    Each library's own `from_dlpack` takes a tensor back.
+    The array's axes become the tensor's last axes, and a read-only array is copied. To convert back, pass the tensor to
+    the other library's `from_dlpack`.
     """
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"a {type(array).__name__} has no __dlpack__; copy it with asarray")
     kind, number = array.__dlpack_device__()
-    # Given our stream, the owner makes it wait for whatever is still writing the array.
+    # Passing our stream lets the producer make that stream wait for pending writes to the array.
     shared = _core.borrow(array.__dlpack__(stream=_core.stream(number)) if kind == _DLPACK_CUDA else array)
-    if type(array).__module__.startswith("jax"):  # whose arrays are immutable, though they do not tell DLPack
+    if type(array).__module__.startswith("jax"):  # JAX arrays are immutable, but DLPack does not mark them so
         shared._make_read_only()
     return shared
 
@@ -95,16 +95,16 @@ def from_dlpack(array: Any) -> Tensor:
 def synchronize(device: str | Tensor = "cuda") -> None:
     """Waits for all the ops that have been launched on a device: "cpu", "cuda", "cuda:N" or that of a tensor.
 
-    A GPU's ops run later, but in order with CUDA's default stream. So call it only before you read a clock, or before
+    GPU ops are asynchronous, but ordered with CUDA's default stream. Call this only before you read a clock, or before
     another stream reads a shared array that an op has written since it was shared.
     """
     _core.synchronize(_gpu(device.device if isinstance(device, Tensor) else device))
 
 
 def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices: bool = False) -> Tensor:
-    """A copy of numbers as float32, or of `indices` as int32. It is a constant, whatever they came from.
+    """Copies `values` into a float32 tensor, or an int32 one if `indices` is set. No gradient flows through the copy.
 
-    The device is "cpu", "cuda", "cuda:N" or that of a tensor. In a learner give a tensor, such as `batch.weights`.
+    `device` is "cpu", "cuda", "cuda:N" or a tensor. Inside a learner's loss pass a tensor, such as `batch.weights`.
     """
     given = to_numpy(values) if isinstance(values, Tensor) else values
     place = device if isinstance(device, Tensor) else _gpu(device)
@@ -114,12 +114,12 @@ def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices
 
 
 def to_numpy(x: Tensor) -> np.ndarray[Any, Any]:
-    """A copy on the host, from any device. It waits for the device, so no recorded step may call it."""
+    """Copies a tensor to the host. This waits for the device, so a step passed to `record` must not call it."""
     return np.asarray(x)
 
 
 def gradients(loss: Tensor, targets: Sequence[Tensor]) -> list[Tensor]:
-    """Of one number a learner, with respect to each target.
+    """Returns the gradient of `loss`, which is one number per learner, with respect to each target.
 
     Raises:
         ValueError: The gradient would be wrong. It needs a value that has been overwritten, or the loss depends on a
@@ -137,9 +137,9 @@ def clip(x: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
 
 
 def record(step: Callable[[], object], device: str = "cpu") -> Callable[[], None]:
-    """Calls `step` once, running none of its ops, and gives a function that runs them all without Python.
+    """Traces `step` once without running its ops, and returns a function that replays them without Python.
 
-    On a GPU that is one graph launch. Python's numbers are frozen, so keep what changes in tensors, and `assign` them.
+    On a GPU a replay is one CUDA graph launch. Python numbers are frozen, so `assign` changing values to tensors.
     """
     recording = _core.Recording(_gpu(device), step)
     if recording.has_dropped_an_input:
@@ -151,10 +151,10 @@ def record(step: Callable[[], object], device: str = "cpu") -> Callable[[], None
 
 
 class Network:
-    """The fused network that training runs: ReLU layers, and linear heads that share them. It holds no weights.
+    """The fused MLP that training runs: ReLU layers followed by linear heads. Weights are passed to each call.
 
     Args:
-        inputs: The columns of its input.
+        inputs: The number of input columns.
         hidden: The width of each hidden layer.
         heads: The width of each head, by name.
     """
@@ -170,16 +170,16 @@ class Network:
         )
 
     def initial(self, seeds: Sequence[int] = (0,), deviation: float = 0.1, device: str = "cpu") -> Tensor:
-        """Flat weights, [learners, 1, size], with a learner for each seed: normal, but for biases of zero."""
+        """Returns flat weights, [learners, 1, size], one learner per seed: normal weights and zero biases."""
         checked = [whole_number("a seed", seed, 0, LAST_SEED) for seed in seeds]
         return self._network.initial(checked, deviation, _gpu(device))
 
     def layers(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
-        """Views of flat weights or their gradient: each layer's [learners, in, out] and biases, the heads' last."""
+        """Splits flat weights or gradients into views of each layer's [learners, in, out] and bias, heads last."""
         return self._network.layers(weights)
 
     def __call__(self, weights: Tensor, x: Tensor) -> dict[str, Tensor]:
-        """Each head's outputs for the rows of `x`. They are differentiable in the weights, and not in `x`."""
+        """Returns each head's outputs for the rows of `x`. They are differentiable in `weights` but not in `x`."""
         return dict(zip(self._names, self._network(weights, x), strict=False))
 
 
@@ -201,7 +201,7 @@ class Adam:
 
     @property
     def weights(self) -> Tensor:
-        """What each step changes in place. It is a variable, so take gradients with respect to it."""
+        """The weights, which `step` updates in place. They are a `variable`, so gradients can be taken for them."""
         return self._weights
 
     @weights.setter
@@ -211,7 +211,7 @@ class Adam:
 
     @property
     def learning_rate(self) -> float | Sequence[float]:
-        """It can be set between steps, and between the replays of a recorded step."""
+        """The learning rate. It can be set between steps, and between replays of a recorded step."""
         return tuple(self._learning_rate) if isinstance(self._learning_rate, list) else self._learning_rate
 
     @learning_rate.setter
@@ -223,5 +223,5 @@ class Adam:
         self._adam.step(gradient)
 
     def diverged(self) -> list[bool]:
-        """For each learner, whether a step has ever left a weight or a moment that is not finite."""
+        """Returns, for each learner, whether any step has produced a non-finite weight or moment."""
         return self._adam.diverged()

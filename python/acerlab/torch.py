@@ -1,4 +1,4 @@
-"""A policy as a plain PyTorch module."""
+"""A policy as a plain PyTorch module. docs/glossary.md defines summary and master actions, and the shared network."""
 
 from typing import Any
 
@@ -12,12 +12,12 @@ __all__ = ["PolicyNetwork", "load"]
 
 
 class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
-    """A network shaped like a policy's, with fresh weights.
+    """A module with a policy's architecture and freshly initialised weights.
 
-    Its state dict has the names of `policy.safetensors`: `trunk.0` and so on, and the heads, which for ACER are
-    `policy` and `q`, and with master actions also `payload_policy` and `payload_q`. A shared network has
-    `global`, `node`, `mix`, `global_head` and `node_head`, and gives the same heads. The attribute for the first is
-    `global_`, since exported code cannot use a keyword of Python.
+    Its state dict uses the names in `policy.safetensors`: `trunk.0` and so on, and the heads, which for ACER are
+    `policy` and `q`, plus `payload_policy` and `payload_q` with master actions. A shared network has the layers
+    `global`, `node`, `mix`, `global_head` and `node_head`, and returns the same heads. The layer `global` is the
+    attribute `global_`, since exported code cannot use a Python keyword as a name.
 
     Args:
         like: A `Policy`, or a run's folder.
@@ -44,7 +44,7 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
         self.register_buffer("digits", digits, persistent=False)
 
     def state_dict(self, *arguments: Any, prefix: str = "", **keywords: Any) -> Any:
-        """With the names of the file. `torch.export` gives `keep_vars`, and needs those of the parameters."""
+        """Renames `global_` to `global`, unless `keep_vars` is set, as by `torch.export`, which needs real names."""
         state = super().state_dict(*arguments, prefix=prefix, **keywords)
         for part in ("weight", "bias") if self.shared and not keywords.get("keep_vars") else ():
             state[f"{prefix}global.{part}"] = state.pop(f"{prefix}global_.{part}")
@@ -57,7 +57,7 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
         super()._load_from_state_dict(state_dict, prefix, *rest)
 
     def forward(self, observation: torch.Tensor) -> dict[str, torch.Tensor]:
-        """Each head's outputs for [..., cells]. A Box observation goes in flattened, and a Discrete one one-hot."""
+        """Returns each head's outputs for [..., features]. Flatten a Box observation, and one-hot a Discrete one."""
         if self.shared:
             outputs = self._shared_heads(observation, self.shared)
             return {name: outputs[name] for name in self.heads}
@@ -93,7 +93,7 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
         }
 
     def predict(self, observation: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
-        """The actions of `Policy.predict`. The mask is of all the actions, or of the summary actions."""
+        """Returns the same actions as `Policy.predict`. The mask covers all actions, or just the summary actions."""
         number = self._number(observation, mask)
         if self.digits is None:
             return number
@@ -122,7 +122,7 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
 
 
 def load(policy: _policy.Policy | PathLike) -> PolicyNetwork:
-    """The module with the weights of a `Policy`, or of a run's first seed."""
+    """Returns a module with the weights of a `Policy`, or of a run's first seed."""
     policy = policy if isinstance(policy, _policy.Policy) else _policy.load(policy)
     module = PolicyNetwork(policy)
     module.load_state_dict({name: torch.from_numpy(array) for name, array in Network.of(policy).weights.items()})

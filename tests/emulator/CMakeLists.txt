@@ -1,16 +1,16 @@
 add_library(acerlab_emulator STATIC block.cpp cublas.cpp fiber.cpp memory.cpp mma.cpp nvtx.cpp races.cpp runtime.cpp)
 target_compile_options(acerlab_emulator PRIVATE -O2)
-# Its own arrays need no checking, and every product on the tensor cores passes through it.
+# Every emulated tensor-core product runs through mma.cpp, and its local arrays need no sanitizer checks.
 set_source_files_properties(mma.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
-# Its headers take the names of CUDA's own.
+# The headers in include/ have the same names as CUDA's, and replace them.
 target_include_directories(acerlab_emulator PUBLIC include)
 target_link_libraries(acerlab_emulator PUBLIC acerlab_headers Boost::context)
 target_link_options(acerlab_emulator INTERFACE -fsanitize=alignment)
 
-# dlsym finds the emulated cuBLAS in the program itself.
+# The engine loads cuBLAS with dlsym, so the program must export the emulated cuBLAS functions.
 target_link_options(acerlab_emulator INTERFACE LINKER:--undefined=cublasCreate_v2,--export-dynamic-symbol=cublas*)
 
-# The `checked` programs link this too.
+# The race-checking (`checked`) programs also link these load and store hooks.
 add_library(acerlab_emulator_hooks OBJECT hooks.cpp)
 target_compile_options(acerlab_emulator_hooks PRIVATE -O2)
 target_link_libraries(acerlab_emulator_hooks PUBLIC acerlab_emulator)

@@ -23,7 +23,7 @@
 namespace acerlab::emulator {
 namespace {
 
-/// A `cp.async` that has not landed.
+/// A `cp.async` that has been issued but not yet performed.
 struct Copy {
   void* to;
   const void* from;
@@ -34,17 +34,17 @@ constexpr int kNamedBarriers = 16, kNoBarrier = -1;
 
 struct Thread {
   uint3 index;
-  Fiber* fiber;  // null until it starts
-  // The warp collective at which it waits.
+  Fiber* fiber;  // null until the thread starts
+  // The next four fields describe the warp collective (shuffle, vote or mma) at which the thread waits.
   Collective kind;
   unsigned mask;
   int source;
   std::uint64_t sent, received;
   std::vector<Copy> copies;
-  int barrier;  // the named one at which it waits, or kNoBarrier
+  int barrier;  // the named barrier at which the thread waits, or kNoBarrier
 };
 
-/// A bit for each lane.
+/// Masks with one bit per lane: the lanes that exist, and those that wait at a collective.
 struct Warp {
   unsigned present, waiting;
 };
@@ -56,9 +56,9 @@ struct Barrier {
 };
 
 struct NamedBarrier {
-  int expected = 0;                                       // threads, in whole warps
-  int warps = 0;                                          // all of whose threads have arrived
-  std::array<unsigned, kMostThreads / warpSize> lanes{};  // that have arrived
+  int expected = 0;                                       // the thread count, a multiple of the warp size
+  int warps = 0;                                          // the number of warps that have fully arrived
+  std::array<unsigned, kMostThreads / warpSize> lanes{};  // per warp, the mask of lanes that have arrived
 };
 
 struct SharedVariable {
@@ -72,9 +72,9 @@ struct SharedVariable {
   Guarded bytes;
 };
 
-/// A thread runs until it waits or ends, and a warp that has met goes on before any other. So one warp gets
-/// as far ahead of the rest as its barriers let it, which is what exposes a missing one. In the random order
-/// a warp sometimes goes to the back instead, which exposes warps that share memory meant for one.
+/// Runs each thread until it waits or ends, and resumes a warp first once its collective completes. One warp
+/// thus gets as far ahead as its barriers allow, which exposes a missing barrier. The random order sometimes
+/// sends a warp to the back instead, which exposes warps that share memory meant for one.
 class Scheduler {
  public:
   void set_order(Order order) {
@@ -158,7 +158,7 @@ class Scheduler {
     return memory;
   }
 
-  /// Until the copy lands its destination is undefined, so that holds NaN.
+  /// The destination is undefined until the copy is awaited, so it is filled with NaN meanwhile.
   void queue_copy(void* to, const void* from, int bytes) {
     require_ampere("cp.async");
     if ((std::bit_cast<std::uintptr_t>(to) | std::bit_cast<std::uintptr_t>(from)) % kCopyBytes != 0)
@@ -189,7 +189,7 @@ class Scheduler {
     if (card.architecture < 80) fail(fmt::format("sm_{} has no {}", card.architecture, instruction));
   }
 
-  /// Each lane has sent the address of its operands.
+  /// Performs an mma. Each lane's `sent` holds the address of its MmaOperands.
   void multiply_in_warp(const Thread* lanes, unsigned group, Collective kind) {
     require_ampere("such mma");
     if (group != ~0U) fail("an mma needs all 32 lanes of a warp");
@@ -228,7 +228,7 @@ class Scheduler {
     wake_block();
     host_.switch_to(next_fiber());
 
-    if (fault_.empty()) fault_ = what_was_left_wrong();
+    if (fault_.empty()) fault_ = fault_at_block_end();
     if (fault_.empty()) return;
     idle_.clear();
     fibers_.clear();  // some are in the middle of the kernel
@@ -236,7 +236,7 @@ class Scheduler {
                                                     blockIdx.z, std::exchange(fault_, {})));
   }
 
-  std::string what_was_left_wrong() const {
+  std::string fault_at_block_end() const {
     if (std::ranges::any_of(warps_, [](Warp warp) { return warp.waiting != 0; })) {
       return "divergent warp: lanes wait at a shuffle, vote, mma or __syncwarp for others of its mask";
     }
@@ -265,15 +265,15 @@ class Scheduler {
     ready_count_ = turns_.size();
   }
 
-  /// Whether all the lanes that `waiter` names, in the running thread's warp, have come. A GPU does not wait
-  /// for those that have ended, but here that is a fault: it is how a shuffle that some lanes skipped shows.
+  /// Returns whether every lane in `waiter`'s mask has arrived. A GPU does not wait for lanes that have
+  /// exited, but the emulator does and reports a fault, which catches a shuffle that some lanes skip.
   bool is_complete(const Thread& waiter) const {
     const Warp& warp = warps_[running_ / warpSize];
     return (waiter.mask & warp.present & ~warp.waiting) == 0;
   }
 
-  /// Lets those lanes go on, unless some wait at another collective. What a lane reads from one that takes no
-  /// part is undefined, so it gets NaN.
+  /// Completes the collective and wakes its lanes, unless some wait at a different one. Reading from a lane
+  /// outside the mask is undefined, so it yields NaN.
   void wake_warp(const Thread& waiter) {
     Warp& warp = warps_[running_ / warpSize];
     const unsigned group = waiter.mask & warp.present;
@@ -317,7 +317,7 @@ class Scheduler {
     return {from, &next_fiber()};
   }
 
-  /// Gives the turn to the next thread that is ready, or back to the host.
+  /// Selects the next ready thread and returns its fiber, or the host's fiber if no thread is ready.
   Fiber& next_fiber() {
     if (ready_count_ == 0) return host_;
     running_ = ready_[--ready_count_];
@@ -336,7 +336,7 @@ class Scheduler {
     return fiber;
   }
 
-  /// Its fiber is then the first to be reused, so threads that never wait run without a switch.
+  /// A finished thread's fiber is reused first, so threads that never wait run without a context switch.
   void run_thread() {
     (*body_)();
     if (!threads_[running_].copies.empty()) fail("a thread ends with a cp.async that it never awaited");
@@ -355,11 +355,11 @@ class Scheduler {
   std::minstd_rand random_;
   const std::function<void()>* body_ = nullptr;
   std::vector<unsigned> turns_, lane_turns_;
-  std::deque<SharedVariable> shared_;  // the dynamic memory comes first
+  std::deque<SharedVariable> shared_;  // dynamic shared memory is the first entry
 
   std::array<Thread, kMostThreads> threads_{};
   std::array<Warp, kMostThreads / warpSize> warps_{};
-  std::array<unsigned, kMostThreads> ready_{};  // a stack
+  std::array<unsigned, kMostThreads> ready_{};  // a stack of runnable thread ids
   std::size_t ready_count_ = 0;
   unsigned running_ = 0;
   Barrier barrier_;
@@ -382,7 +382,7 @@ void Scheduler::work() {
 void set_order(Order order) { scheduler.set_order(order); }
 
 void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread) {
-  const kernels::cpu::FlushDenormals flush;  // as nvcc's -ftz; a new fiber inherits the mode
+  const kernels::cpu::FlushDenormals flush;  // matches nvcc's -ftz; new fibers inherit the mode
   scheduler.run(config, thread);
 }
 

@@ -10,13 +10,13 @@
 
 namespace acerlab::emulator {
 
-// The limits of every card.
+// These limits apply to every emulated GPU model.
 inline constexpr int kMostThreads = 1024;
 inline constexpr std::size_t kDefaultSharedBytes = 48 << 10;
 
 inline Card card;
 
-/// Calls `thread` for each thread of the grid. Throws Fault if they break a rule.
+/// Calls `thread` for each thread of the grid. Throws Fault if the kernel breaks one of CUDA's rules.
 void run_grid(const cudaLaunchConfig_t& config, const std::function<void()>& thread);
 
 }  // namespace acerlab::emulator

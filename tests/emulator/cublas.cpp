@@ -1,4 +1,4 @@
-// A column-major reference for cuBLAS, with its checks of arguments.
+// A simple column-major implementation of cuBLAS's batched SGEMM, including its argument checks.
 #include <cublas_v2.h>
 
 #include <algorithm>

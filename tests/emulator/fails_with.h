@@ -1,4 +1,4 @@
-// For the tests that plant a fault.
+// An assertion for the tests that give the CUDA emulator a deliberate bug to catch.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -9,7 +9,7 @@
 
 namespace acerlab::test {
 
-/// Whether the action throws an error that has these words.
+/// Succeeds if `action` throws a std::runtime_error whose message contains `words`.
 inline testing::AssertionResult fails_with(const char* words, const std::function<void()>& action) {
   try {
     action();

@@ -7,7 +7,7 @@
 
 namespace acerlab::emulator {
 
-/// A broken rule. The API call that meets it returns `status`.
+/// A violation of CUDA's rules. The emulated API call catches it and returns `status`.
 struct Fault : std::runtime_error {
   Fault(cudaError_t code, const std::string& message) : std::runtime_error(message), status(code) {}
   cudaError_t status;

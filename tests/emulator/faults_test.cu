@@ -1,4 +1,4 @@
-// The emulator can fail: each kernel here has a planted fault, which it must catch.
+// Tests the CUDA emulator itself: each kernel here has a deliberate bug, which the emulator must catch.
 #include <cmath>
 #include <functional>
 #include <stdexcept>
@@ -31,7 +31,7 @@ class PlantedFault : public testing::Test {
     cuda::launch(stream, grid, kernel, data, args...);
   }
 
-  /// The thread orders in which the kernel leaves something other than `expected` in every element.
+  /// Returns the thread orders in which the kernel leaves any element different from `expected`.
   template <class... Args>
   std::vector<Order> wrong_in(const cuda::Grid& grid, float expected, void (*kernel)(float*, Args...),
                               Args... args) {
@@ -82,7 +82,7 @@ TEST_F(PlantedFault, MissingBarrierBeforeReuse) {
   EXPECT_FALSE(wrong_in({1, kThreads}, 3, two_rounds, false).empty());
 }
 
-/// Each warp keeps a number in shared memory from one of its meetings to the next.
+/// Each warp keeps a number in shared memory from one __syncwarp to the next.
 __global__ void keep_own_number(float* out, bool own_place) {
   using Places = float[2];
   ACERLAB_SHARED(Places, places);
@@ -147,7 +147,7 @@ TEST_F(PlantedFault, Divergence) {
 
 enum Meeting { kBoth, kTeamAlone, kNever };
 
-/// The one thread after the team's two warps gives them a number.
+/// One extra thread passes a number to two full warps, through the named barriers of cuda::Team.
 __global__ void hand_to_team(float* out, Meeting meeting) {
   using Team = cuda::Team<kThreads>;
   ACERLAB_SHARED(float, value);
@@ -214,7 +214,7 @@ TEST_F(PlantedFault, AsynchronousCopies) {
   emulator::set_card({});
 }
 
-/// Adds a product of three quarters of 1's last bit to 1.
+/// Adds to 1 a product that is worth three quarters of an ulp, so that rounding toward zero leaves 1.
 __global__ void add_a_little(float* out, unsigned lanes) {
   float sums[4] = {1, 1, 1, 1};
   const unsigned little = __float_as_uint(0x1.8p-27F);

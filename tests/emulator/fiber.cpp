@@ -11,7 +11,7 @@ namespace context = boost::context;
 
 constexpr std::size_t kStackBytes = 256 << 10;
 
-/// Stacks that all began at the top of a page would share a few cache sets.
+/// Returns a varying offset, since stacks that all began at a page boundary would share a few cache sets.
 std::size_t stagger() {
   static std::size_t made = 0;
   return made++ * 11 % 64 * 64;
@@ -30,7 +30,7 @@ Fiber::Fiber(void (*body)())
 
 Fiber::~Fiber() {
   if (body_ == nullptr) return;
-  ASAN_UNPOISON_MEMORY_REGION(bottom_, size_);  // its frames were never left
+  ASAN_UNPOISON_MEMORY_REGION(bottom_, size_);  // its stack frames were never unwound
   context::protected_fixedsize_stack(kStackBytes).deallocate(stack_);
 }
 

@@ -1,4 +1,4 @@
-// A stack that can be left and resumed.
+// A fiber: a call stack that can be suspended and resumed. The emulator runs each CUDA thread on one.
 #pragma once
 
 #include <sanitizer/common_interface_defs.h>
@@ -9,19 +9,19 @@
 
 namespace acerlab::emulator {
 
-/// It stands on Boost's bare context switch, so that one fiber can pass straight to the next.
+/// Uses Boost.Context's low-level switch, so that one fiber can jump directly to the next.
 class Fiber {
  public:
-  /// The calling thread's own stack.
+  /// Represents the calling thread's own stack.
   Fiber() = default;
-  /// A new stack, which calls `body` when first resumed. `body` never returns.
+  /// Allocates a new stack, which calls `body` when first resumed. `body` must never return.
   explicit Fiber(void (*body)());
   Fiber(const Fiber&) = delete;
   Fiber& operator=(const Fiber&) = delete;
   ~Fiber();
 
-  /// Leaves this fiber, which is the running one. Returns when another switches back to it. A switch
-  /// takes 7 ns, and each return after it, being mispredicted, 11 more: so it is inlined into the kernels.
+  /// Suspends this fiber, which must be the running one, until another switches back. It is inlined into the
+  /// kernels because a switch takes 7 ns, and each mispredicted function return after it another 11.
   [[gnu::always_inline]] void switch_to(Fiber& next) {
     if (&next == this) return;
     next_ = &next;
@@ -47,7 +47,7 @@ class Fiber {
   void (*body_)() = nullptr;
   Fiber* next_ = nullptr;
 
-  // What AddressSanitizer must be told at a switch.
+  // AddressSanitizer needs these at each switch.
   const void* bottom_ = nullptr;
   std::size_t size_ = 0;
   [[maybe_unused]] void* fake_stack_ = nullptr;

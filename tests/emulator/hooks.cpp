@@ -1,5 +1,5 @@
-// What g++ calls in code that it has compiled for ThreadSanitizer. The `checked` programs define these
-// themselves, in place of that library, and so see every load and store of their kernels.
+// Defines the hooks that g++ calls under -fsanitize=thread. The race-checking (`checked`) programs link these
+// instead of the ThreadSanitizer library, and so see every load and store of their kernels.
 #include "tests/emulator/hooks.h"
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace {
 
 std::uintptr_t device_base = 0;
 
-// Host threads come here too, but only the one that has the emulator's turn can touch device memory.
+// Host threads also call this, but only the holder of the emulator's lock can touch device memory.
 inline void note_access(const void* address, std::size_t bytes, bool writes) {
   if (reinterpret_cast<std::uintptr_t>(address) - device_base >= DeviceMemory::kCapacity) return;
   RaceDetector::instance().note(address, bytes, writes);
@@ -21,8 +21,8 @@ inline void note_access(const void* address, std::size_t bytes, bool writes) {
 
 }  // namespace
 
-// NOLINTBEGIN(*-reserved-identifier,*-identifier-naming,*-macro-parentheses,*-non-const-parameter): the
-// compiler names them
+// The compiler dictates these names and signatures.
+// NOLINTBEGIN(*-reserved-identifier,*-identifier-naming,*-macro-parentheses,*-non-const-parameter)
 #define ACERLAB_ACCESS_HOOKS(size)                                             \
   void __tsan_read##size(void* address) { note_access(address, size, false); } \
   void __tsan_write##size(void* address) { note_access(address, size, true); }
@@ -47,7 +47,7 @@ void __tsan_read_range(void* address, std::size_t bytes) { note_access(address, 
 void __tsan_write_range(void* address, std::size_t bytes) { note_access(address, bytes, true); }
 void __tsan_vptr_update(void* /*place*/, void* /*table*/) {}
 
-/// Each instrumented file calls it before anything else runs.
+/// Each instrumented file calls this at start-up, before any other hook.
 void __tsan_init() {
   if (device_base != 0) return;
   device_base = reinterpret_cast<std::uintptr_t>(DeviceMemory::instance().base());

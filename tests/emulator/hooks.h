@@ -1,4 +1,4 @@
-// The loads and stores of the kernels in a `checked` program.
+// Lets a race-checking (`checked`) program observe its kernels' loads and stores; see hooks.cpp.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,7 @@
 
 namespace acerlab::emulator {
 
-/// Optional. It is told of each access to device memory, after the race detector.
+/// If set, this is called for each access to device memory, after the race detector.
 inline std::function<void(const void* address, std::size_t bytes, bool writes)> on_access;
 
 }  // namespace acerlab::emulator

@@ -18,13 +18,13 @@ namespace {
 
 constexpr std::size_t kHugePage = 2 << 20;
 constexpr int kNan = 0xff;
-// A NaN too, but one that a kernel cannot have copied from uninitialised memory.
+// The guard pattern is also a NaN, but differs from kNan, so copying uninitialised memory cannot forge it.
 constexpr std::uint32_t kGuard = 0xffffa5a5;
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 std::size_t footprint(std::size_t bytes) { return round_up(bytes, 256) + 2 * Guarded::kGuardBytes; }
 
-/// Writes the pattern, and says whether it was already there.
+/// Writes the guard pattern, and returns whether it was already there.
 [[gnu::no_sanitize_address]] bool write_guard(std::byte* guard) {
   std::byte changed{};
   for (std::size_t i = 0; i < Guarded::kGuardBytes; ++i) {
@@ -37,7 +37,7 @@ std::size_t footprint(std::size_t bytes) { return round_up(bytes, 256) + 2 * Gua
 
 struct sigaction earlier_handler;
 
-/// Explains the fault. The instruction then runs again, and meets the earlier handler.
+/// Prints a hint and restores the previous handler, which runs when the faulting instruction is retried.
 void on_segmentation_fault(int /*signal*/, siginfo_t* info, void* /*context*/) {
   constexpr std::string_view kMessage =
       "emulator: the host touched device memory, or a kernel went far outside its own\n";
@@ -47,7 +47,7 @@ void on_segmentation_fault(int /*signal*/, siginfo_t* info, void* /*context*/) {
   sigaction(SIGSEGV, &earlier_handler, nullptr);
 }
 
-/// Linux puts programs, heaps and stacks above 2^46, where a stride or a pair of counts is most unlikely.
+/// Linux maps programs, heaps and stacks above 2^46. A stride or a pair of ints rarely falls there.
 bool is_host_address(std::uintptr_t word) {
   if (word >> 46U == 0 || word >> 48U != 0) return false;
   unsigned char resident = 0;
@@ -82,7 +82,7 @@ DeviceMemory::DeviceMemory() {
       mmap(nullptr, kCapacity + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (range == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "emulator: mmap");
   base_ = std::bit_cast<std::byte*>(round_up(std::bit_cast<std::uintptr_t>(range), kHugePage));
-  madvise(base_, kCapacity, MADV_HUGEPAGE);  // mprotect takes time for each page
+  madvise(base_, kCapacity, MADV_HUGEPAGE);  // huge pages make mprotect, which is linear in pages, faster
 
   struct sigaction handler {};
   handler.sa_sigaction = on_segmentation_fault;

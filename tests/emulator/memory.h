@@ -8,13 +8,13 @@
 
 namespace acerlab::emulator {
 
-/// Bytes that start as NaN, between two guards. A read of a guard gives NaN, `intact` tells of a write, and
-/// AddressSanitizer reports either as it happens.
+/// A buffer that starts as NaN, between two guard regions. Reading a guard gives NaN, `intact` detects a
+/// write to one, and AddressSanitizer reports either access immediately.
 class Guarded {
  public:
   static constexpr std::size_t kGuardBytes = 256;
 
-  /// `data` has room for a guard on each side.
+  /// The kGuardBytes before and after the buffer must also be valid memory.
   Guarded(std::byte* data, std::size_t bytes);
   Guarded(const Guarded&) = delete;
   Guarded& operator=(const Guarded&) = delete;
@@ -23,7 +23,7 @@ class Guarded {
   std::byte* data() const { return data_; }
   std::size_t size() const { return size_; }
   void fill_with_nan() const;
-  /// Whether the guards are as they were made. Mends them if not.
+  /// Returns whether the guards are unmodified, and repairs them if not.
   bool intact() const;
 
  private:
@@ -31,7 +31,7 @@ class Guarded {
   std::size_t size_;
 };
 
-/// Global memory: one range of addresses, where the host faults unless it holds an Access.
+/// The GPU's global memory: one address range, which segfaults on any use unless an Access object exists.
 class DeviceMemory {
  public:
   static constexpr std::size_t kCapacity = std::size_t{16} << 30;
@@ -47,16 +47,16 @@ class DeviceMemory {
   };
 
   void* allocate(std::size_t bytes);
-  /// Returns its size.
+  /// Frees an allocation and returns its size.
   std::size_t release(void* memory);
   const std::byte* base() const { return base_; }
   std::size_t used() const { return used_; }
   std::size_t live_bytes() const { return live_bytes_; }
 
   bool contains(const void* address) const;
-  /// The allocation that holds these bytes. Throws Fault if there is none.
+  /// Returns the allocation that contains these bytes. Throws Fault if there is none.
   const Guarded& find(const void* address, std::size_t bytes) const;
-  /// Throws Fault for a word that points to host memory.
+  /// Throws Fault if any of the words points to host memory.
   void refuse_host_pointers(std::span<const std::uintptr_t> words) const;
 
  private:
@@ -68,7 +68,7 @@ class DeviceMemory {
   std::size_t live_bytes_ = 0;
   int accesses_ = 0;
   std::map<const std::byte*, Guarded> allocations_;
-  std::multimap<std::size_t, std::byte*> free_;  // by footprint
+  std::multimap<std::size_t, std::byte*> free_;  // freed blocks, keyed by their size including guards
 };
 
 }  // namespace acerlab::emulator

@@ -10,13 +10,13 @@ namespace {
 
 constexpr int kRows = 16, kCols = 8;
 
-/// The manual leaves the rounding of the sums open. Cards round toward zero, which unlike rounding to the
-/// nearest adds up over a long sum, so the model does too. It drops the 29 bits that a float has no room for.
+/// Truncates the 29 mantissa bits that do not fit a float. The manual leaves the rounding unspecified, but
+/// real GPUs round toward zero, whose bias accumulates over a long sum, so the emulator does the same.
 float toward_zero(double sum) {
   return static_cast<float>(std::bit_cast<double>(std::bit_cast<std::uint64_t>(sum) >> 29U << 29U));
 }
 
-/// A register holds kPacked neighbours in depth, the first in its low bits. `unpack` gives one of them.
+/// A register packs kPacked consecutive elements along k, the first in its low bits. `unpack` extracts one.
 template <int kPacked, class Unpack>
 void multiply(const std::array<MmaOperands*, warpSize>& lanes, Unpack unpack) {
   constexpr int kDepth = 8 * kPacked;

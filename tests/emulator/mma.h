@@ -1,4 +1,4 @@
-// What a warp's `mma` computes.
+// Emulates the arithmetic of a warp's tensor-core `mma` instruction.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -105,7 +105,7 @@ void RaceDetector::release(cudaStream_t stream, void* memory, std::size_t bytes)
   if (histories_ == nullptr) return;
   watch(stream, [&] {
     begin_launch("freeing memory");
-    // Most of a large replay was never touched, and its histories' pages are better left so.
+    // Most of a large replay buffer is never touched, so avoid writing to the pages of its history.
     const std::size_t first = offset_of(memory) / kWordBytes;
     for (std::size_t word = 0; word * kWordBytes < bytes; ++word) {
       History& history = histories_[first + word];

@@ -1,4 +1,4 @@
-// The `checked` programs can fail: each test here plants a race that one block at a time would hide.
+// Tests the emulator's race detector: each test plants a race that running blocks one at a time would hide.
 #include <stdexcept>
 
 #include "engine/tensor.h"
@@ -12,7 +12,7 @@ namespace {
 
 namespace cuda = kernels::cuda;
 
-/// Block b adds the number at b·from to that at b·to.
+/// Block b adds numbers[1 + b·from] to numbers[b·to].
 __global__ void add(float* numbers, int from, int to) {
   numbers[blockIdx.x * to] += numbers[1 + blockIdx.x * from];
 }
@@ -30,7 +30,7 @@ class PlantedRace : public testing::Test {
 TEST_F(PlantedRace, BetweenBlocks) {
   for (const emulator::Order order : {emulator::Order::kReverse, emulator::Order::kForward}) {
     emulator::set_order(order);
-    // Blocks may read the same number, and write numbers in the same sector.
+    // Blocks may read the same number, and may write different numbers in the same 32-byte sector.
     cuda::launch(one, {2, 1}, add, numbers, 0, 2);
     EXPECT_TRUE(fails_with("a race between blocks", [&] { cuda::launch(one, {2, 1}, add, numbers, 2, 0); }));
     // The second block writes what the first reads, whichever runs first.
@@ -68,7 +68,7 @@ TEST_F(PlantedRace, FreeingWhatAnotherStreamUses) {
   EXPECT_EQ(cudaFreeAsync(memory, cuda::native(one)), cudaErrorLaunchFailure);
 }
 
-/// a·a is 1 + 2⁻¹¹ + 2⁻²⁴, and only a fused multiply-add keeps the last term.
+/// With a = 1 + 2⁻¹², a·a is 1 + 2⁻¹¹ + 2⁻²⁴, and only a fused multiply-add keeps the last term.
 __global__ void multiply_and_add(float* numbers) { numbers[2] = numbers[0] * numbers[0] + numbers[1]; }
 
 TEST_F(PlantedRace, MultiplyAddsAreFused) {

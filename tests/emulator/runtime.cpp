@@ -1,4 +1,4 @@
-// The runtime API. Work runs at once, on the calling thread, and one lock makes host threads take turns.
+// Emulates the CUDA runtime API. Work runs immediately on the calling thread, under one global lock.
 #include <cuda_runtime.h>
 #include <fmt/core.h>
 
@@ -38,20 +38,21 @@ namespace {
 
 constexpr int kResidentThreads = 2048;
 constexpr int kBuiltFor = 90;      // the newest architecture, as in the default build
-constexpr int kL2Bytes = 1 << 16;  // small, so that measuring it is quick
+constexpr int kL2Bytes = 1 << 16;  // small, so that the profiler's bandwidth test is quick
 
+std::mutex api_mutex;
 Counters totals;
 bool context_is_lost = false;
 std::deque<CUstream_st> streams;
-std::map<const void*, std::size_t> opted_in;  // dynamic shared memory, by kernel
+std::map<const void*, std::size_t> opted_in;  // each kernel's limit on dynamic shared memory
 thread_local std::unique_ptr<CUgraph_st> capture;
 thread_local std::string last_message;
 thread_local cudaError_t last_status = cudaSuccess;
 
-/// The frame of every call: takes the lock, and turns a Fault into a status.
+/// Wraps every API call: takes the lock, and converts a Fault to a status code.
 template <class Call>
 cudaError_t api(const Call& call) {
-  const std::scoped_lock lock(turn);
+  const std::scoped_lock lock(api_mutex);
   try {
     if (context_is_lost) throw Fault(cudaErrorIllegalAddress, "an illegal memory access was encountered");
     call();
@@ -83,7 +84,7 @@ void submit(cudaStream_t stream, std::function<void()> work) {
   RaceDetector::instance().watch(stream, work);
 }
 
-/// For tests of what a program does when a kernel kills the context, as an illegal address does on a GPU.
+/// Lets tests kill the context, as an illegal address does on a GPU, when the op named in this variable runs.
 void fail_if_planted() {
   const char* const op =
       std::getenv("ACERLAB_EMULATOR_FATAL_OP");  // NOLINT(concurrency-mt-unsafe): nothing sets it
@@ -107,7 +108,7 @@ void check_limits(const cudaLaunchConfig_t& config, const void* kernel) {
           "more than 48 KB of shared memory needs an opt-in");
 }
 
-/// The allocations that the arguments point to must be live before, and their guards whole after.
+/// Checks that the allocations among the arguments are live before the launch, and not overrun after it.
 void run_kernel(const cudaLaunchConfig_t& config, const Kernel& kernel) {
   const DeviceMemory& memory = DeviceMemory::instance();
   std::vector<const Guarded*> allocations;
@@ -125,16 +126,14 @@ void run_kernel(const cudaLaunchConfig_t& config, const Kernel& kernel) {
 
 }  // namespace
 
-std::mutex turn;
-
 void set_card(const Card& chosen) {
-  const std::scoped_lock lock(turn);
+  const std::scoped_lock lock(api_mutex);
   card = chosen;
   opted_in.clear();
 }
 
 Counters counters() {
-  const std::scoped_lock lock(turn);
+  const std::scoped_lock lock(api_mutex);
   return totals;
 }
 
@@ -283,7 +282,7 @@ cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPoo
   });
 }
 
-// Memory may be reused as soon as its stream gets here, so to other streams freeing it is a write.
+// Memory may be reused as soon as its stream reaches the free, so other streams must treat that as a write.
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
   return api([&] {
     const std::size_t bytes = DeviceMemory::instance().release(memory);

@@ -1,24 +1,20 @@
-// How the emulated libraries put work on a stream.
+// Lets emulated libraries, such as cuBLAS, submit work to a stream.
 #pragma once
 
 #include <cuda_runtime.h>
 
 #include <functional>
-#include <mutex>
 #include <string>
 
 namespace acerlab::emulator {
 
-/// Held by the host thread that is using the emulator.
-extern std::mutex turn;
-
-/// Runs `work` now, with access to device memory, or adds it to the graph being captured. It may throw Fault.
+/// Runs `work` immediately, or adds it to the graph being captured. A Fault from `work` becomes the status.
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 
-/// The name of this thread's innermost NVTX range, which is that of the op being launched.
+/// Returns the name of this thread's innermost NVTX range, which names the op being launched.
 std::string innermost_range();
 
-/// A library call that allocates and waits, which no capture allows.
+/// Models a library call that allocates and synchronises, which is an error during a graph capture.
 cudaError_t allocate_and_wait();
 
 }  // namespace acerlab::emulator

@@ -1,4 +1,4 @@
-"""Finds the kernels in which a call that is not inlined can be made by a thread that shares its warp.
+"""Finds kernels in which a thread that is not alone in its warp can call a non-inlined function.
 
 Such a call corrupts the warp's other threads (docs/kernels.md). This reads the PTX in built programs:
 
@@ -27,7 +27,7 @@ DIRECTIVE = re.compile(
 )
 STATEMENT = re.compile(r"([\w$]+):|(?:@(!?)(%?\w+)\s+)?([a-z][\w.:]*)\s*([^;]*);")
 
-# All that is evaluated. What any other instruction gives is unknown, so a branch on it may go either way.
+# Only these instructions are evaluated. Any other result is unknown, so a branch on it may go either way.
 OPERATIONS: dict[str, Callable[..., int]] = {
     "mov.u32": int,
     "mov.b32": int,
@@ -43,7 +43,7 @@ OPERATIONS: dict[str, Callable[..., int]] = {
 
 
 class Instruction(NamedTuple):
-    guard: str  # a predicate, or empty
+    guard: str  # the predicate register that guards the instruction, or empty
     negated: bool
     name: str
     operands: list[str]
@@ -66,7 +66,7 @@ class Kernel:
         return any(instruction.name.startswith("call") for instruction in self.code)
 
     def constants(self, thread: int) -> dict[str, int]:
-        """The registers that are set in one place, to a value that depends only on the thread's index."""
+        """Returns the registers that are assigned only once, to a value that depends only on the thread's index."""
         written = Counter(instruction.operands[0] for instruction in self.code if instruction.operands)
         known = {"%tid.x": thread}
         for guard, _, name, operands in self.code:
@@ -78,7 +78,7 @@ class Kernel:
         return known
 
     def can_call(self, thread: int) -> bool:
-        """Whether some path takes the thread with this index along x to a call."""
+        """Returns whether any path leads the thread with this threadIdx.x to a call."""
         known = self.constants(thread)
         pending, seen = [0], {len(self.code)}
         while pending:
@@ -100,7 +100,7 @@ class Kernel:
         return False
 
     def fault(self) -> str | None:
-        """Only the last of 32k + 1 threads is alone in its warp, and a launch bound must hold the block to that."""
+        """Describes an unsafe call, if any. Only the last thread of a block bounded to 32k + 1 threads may call."""
         if not self.makes_calls():
             return None
         if self.most_threads is None:

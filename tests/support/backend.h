@@ -1,4 +1,4 @@
-// Tests that run on every back end.
+// Runs a test on every back end: each CPU instruction set and the GPU, or the CUDA emulator (tests/emulator).
 #pragma once
 
 #include <gtest/gtest.h>
@@ -24,7 +24,7 @@ namespace acerlab::test {
 struct Backend {
   std::string name;
   bool is_cuda = false;
-  /// Picks the instruction set or the thread order, or with `false` goes back to the usual one.
+  /// `select(true)` activates the back end's instruction set or thread order; `false` restores the default.
   std::function<void(bool)> select;
   Kernels kernels = Kernels::kTuned;
 
@@ -33,23 +33,23 @@ struct Backend {
   friend std::ostream& operator<<(std::ostream& out, const Backend& backend) { return out << backend.name; }
 };
 
-/// Each instruction set of this CPU, and the GPU with each set of kernels. In an emulated program, the
-/// emulator in each thread order, and once more with the plain kernels.
+/// Returns each instruction set of this CPU, and the GPU with its tuned and its plain kernels. In an emulated
+/// program, returns the emulator in each thread order, and once more with the plain kernels.
 std::vector<Backend> backends();
 
-/// What the emulator has counted, or nothing in a program that has no emulator.
+/// Returns the emulator's call counts, or nullopt in a program that has no emulator.
 std::optional<emulator::Counters> emulator_counters();
 
-/// The kernels that `work` launches on this thread, by the name of the op or of its part.
+/// Returns the kernels that `work` launches on this thread, each with the name of its op or part of an op.
 std::vector<std::pair<std::string, kernels::KernelUse>> launches_of(const std::function<void()>& work);
 
-/// Skips where its back end is a GPU and there is none.
+/// A fixture that activates its back end, and skips the test if that needs a GPU and there is none.
 class BackendTest : public ::testing::TestWithParam<Backend> {
  protected:
   void SetUp() override;
   void TearDown() override;
   static Device device();
-  /// Whether this is the one back end of its program on which to run what takes the emulator long.
+  /// Returns true for one GPU back end per program, so that tests which are slow to emulate run only once.
   static bool is_main_gpu() { return GetParam().name == "gpu" || GetParam().name == "emulated_random"; }
 };
 

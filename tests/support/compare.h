@@ -1,4 +1,4 @@
-// Comparisons of numbers, for EXPECT_TRUE. NaN fails them all.
+// Approximate comparison of numbers, for EXPECT_TRUE. A NaN always fails.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -11,7 +11,7 @@
 
 namespace acerlab::test {
 
-/// One number, a list of them, or every element of an f32 tensor, dead rows too.
+/// One number, a list of numbers, or every element of a float tensor, including rows that are not in use.
 struct Numbers {
   Numbers(double value) : values{value} {}
   Numbers(std::initializer_list<double> list) : values(list) {}
@@ -22,8 +22,8 @@ struct Numbers {
   std::vector<double> values;
 };
 
-/// |actual - expected| <= tolerance for each element, with one tolerance for all or one for each. Equal
-/// infinities pass.
+/// Checks |actual - expected| <= tolerance for each element, with one tolerance for all or one per element.
+/// Equal infinities pass.
 ::testing::AssertionResult near(const Numbers& actual, const Numbers& expected, const Numbers& tolerance);
 
 }  // namespace acerlab::test

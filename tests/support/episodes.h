@@ -1,4 +1,4 @@
-// Comparing what replay holds.
+// Helps tests compare the contents of replay buffers.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace acerlab::test {
 
-/// Every number of the episodes.
+/// Flattens every field of the episodes into one list.
 inline std::vector<double> numbers_in(const std::vector<rl::HostEpisode>& episodes) {
   std::vector<double> all;
   for (const rl::HostEpisode& episode : episodes) {

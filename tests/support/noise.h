@@ -7,7 +7,7 @@
 
 namespace acerlab::test {
 
-// Uniform on an interval of that width around 0. The same count and stream give the same values.
+// Returns uniform values in an interval of `width` around 0. Equal counts and streams give equal values.
 template <typename Real>
 std::vector<Real> noise(int count, Real width, int stream = 0) {
   kernels::Random random(count, kernels::Purpose::kTables, stream);

@@ -1,4 +1,4 @@
-// For tests that write files, and those that read messages.
+// Test helpers: a temporary working directory, and an assertion that a message contains some words.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -9,7 +9,7 @@
 
 namespace acerlab::test {
 
-/// While it lives, the current folder is a new and empty one within `root`.
+/// Makes a new, empty folder within `root` the working directory for the lifetime of this object.
 class Scratch {
  public:
   Scratch() {

@@ -1,4 +1,4 @@
-// Invented tables of any shape, as CSV.
+// Generates synthetic CSV tables of any shape for tests.
 #pragma once
 
 #include <fmt/core.h>
@@ -10,8 +10,8 @@
 
 namespace acerlab::test {
 
-/// The columns are name, phone, price, and s0, s1 and so on, whose cells are drawn from that many `values`.
-/// A longer table of the same shape starts with the shorter.
+/// Returns a table with the columns name, phone, price, s0, s1 and so on, where column s<i> draws from
+/// `values[i]` distinct values. A longer table with the same `values` starts with the shorter one's rows.
 inline std::string invented_table(int rows, const std::vector<int>& values) {
   kernels::Random random(7, kernels::Purpose::kTables, 0);
   std::string text = "name,phone,price";

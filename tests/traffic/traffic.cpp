@@ -2,8 +2,8 @@
 //
 //   traffic [WORKLOAD.safetensors] [plain]
 //
-// A launch moves each 32-byte sector that it writes, and each that it reads without having written it, once.
-// So the count takes L2 to hold all that a kernel uses again, and nothing that an earlier kernel left there.
+// Each 32-byte sector counts once per launch if it is written, and once if it is read before being written.
+// This assumes that L2 holds everything that a kernel reuses, and nothing that an earlier kernel left there.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -26,8 +26,7 @@ constexpr int kLearners = 256;
 constexpr std::size_t kSector = 32;
 enum Use : std::uint8_t { kRead = 1, kWritten = 2 };
 
-/// For each sector of device memory, what the running kernel has done with it. Empty while nothing is
-/// counted.
+/// The `Use` flags of each sector of device memory for the running kernel. Empty until counting starts.
 std::vector<std::uint8_t> uses;
 std::uintptr_t first_byte = 0;
 
@@ -71,7 +70,7 @@ void count(std::span<char*> words) {
   const sim::Simulator simulator(sim::restaurants(), {});
   const auto workload = bench::Workload::from(
       words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front()) : bench::own_workload(simulator, {}));
-  // The groups are alike, so one stands for all.
+  // Training splits the learners (independent models) into equal groups, so measure one and scale up.
   const std::vector<rl::Placement> groups = rl::place_learners(device, kLearners, true);
   const bench::UpdateLoop loop(device, workload, groups.front().size);
 

@@ -56,8 +56,8 @@ struct cudaDeviceProp {
 };
 struct cudaFuncAttributes {
   int maxDynamicSharedSizeBytes;
-  int numRegs;                  ///< 0, since only nvcc knows
-  std::size_t sharedSizeBytes;  ///< likewise
+  int numRegs;                  ///< always 0, since only nvcc knows it
+  std::size_t sharedSizeBytes;  ///< always 0, since only nvcc knows it
   int ptxVersion;
 };
 struct cudaMemPoolProps {
@@ -74,7 +74,7 @@ struct cudaLaunchConfig_t {
   cudaStream_t stream;
 };
 
-/// Says what went wrong in this thread's last failed call, in more detail than CUDA would.
+/// Ignores `status`, and describes this thread's last failed call in more detail than CUDA would.
 const char* cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetLastError();
 
@@ -85,18 +85,18 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel);
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value);
-/// By the threads alone.
+/// Considers only the thread count, and ignores registers and shared memory.
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads,
                                                           std::size_t shared_bytes);
 
-/// An event takes the host's time.
+/// Events record the host's clock.
 cudaError_t cudaEventCreate(cudaEvent_t* event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t first, cudaEvent_t second);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
-/// A pool keeps nothing: memory is allocated and freed at once.
+/// Pools cache nothing: memory is allocated and freed immediately.
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, std::size_t keep);

@@ -1,5 +1,5 @@
-// What device code may use under the emulator. `__shared__` and float atomics are left out on purpose: use
-// ACERLAB_SHARED, and reduce in a fixed order.
+// The CUDA built-ins that kernels use, for the emulator. `__shared__` and float atomics are omitted on
+// purpose: use ACERLAB_SHARED (kernels/cuda/launch.cuh), and reduce in a fixed order.
 #pragma once
 
 #include <math.h>
@@ -21,9 +21,8 @@
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(...)
-#define __align__(bytes) __attribute__((aligned(bytes)))
 
-// One thread runs at a time, and these describe it.
+// Only one CUDA thread runs at a time, and the scheduler sets these for it.
 inline uint3 threadIdx;
 inline uint3 blockIdx;
 inline dim3 blockDim;
@@ -34,15 +33,15 @@ namespace acerlab::emulator {
 
 enum class Collective { kSync, kShuffle, kBallot, kMatch, kMmaTf32, kMmaBf16 };
 
-/// The rest of what the running thread knows.
+/// The running thread's other state, which the scheduler sets when it resumes the thread.
 struct Running {
   int lane;
-  std::uint64_t received;  ///< from its last warp collective
-  int votes;               ///< at its last barrier
+  std::uint64_t received;  ///< the result of its last warp collective
+  int votes;               ///< the number of true votes at its last barrier
 };
 inline Running running;
 
-/// The running thread's fiber, and the one whose turn is next.
+/// A pending switch from the running thread's fiber to the next thread's. Calling it performs the switch.
 struct Handover {
   Fiber* from;
   Fiber* to;
@@ -51,18 +50,18 @@ struct Handover {
 [[nodiscard]] Handover arrive_in_block(bool vote, const char* file, int line);
 [[nodiscard]] Handover arrive_in_warp(Collective kind, unsigned mask, std::uint64_t value, int source);
 
-/// Waits for the lanes of `mask`. Gives the `value` of lane `source`, or a bit for each lane whose value is
-/// set (ballot) or equal (match).
+/// Waits for the lanes of `mask`. Returns the `value` of lane `source` (shuffle), or a bit for each lane
+/// whose value is nonzero (ballot) or equal to this lane's (match).
 __forceinline__ std::uint64_t meet_warp(Collective kind, unsigned mask, std::uint64_t value = 0,
                                         int source = 0) {
   arrive_in_warp(kind, mask, value, source)();
   return running.received;
 }
 
-/// The running block's shared variable that is declared at `site`; its dynamic memory if that is null.
+/// Returns the running block's shared variable identified by `site`, or its dynamic shared memory for null.
 void* shared_memory(const void* site, std::size_t bytes);
 
-/// Each lambda has a type of its own, which makes `site` one for each declaration.
+/// Every lambda has a distinct type, so each declaration gets its own instantiation and its own `site`.
 template <class T, class Lambda>
 T& shared(Lambda /*unique*/) {
   static_assert(std::is_trivially_default_constructible_v<T>, "shared memory has no initialiser");
@@ -83,7 +82,7 @@ std::uint64_t to_bits(T value) {
   return bits;
 }
 
-/// A lane keeps its own value unless `in_range`.
+/// If `in_range` is false, the lane receives its own value.
 template <class T>
 __forceinline__ T shuffle(unsigned mask, T value, int source, bool in_range) {
   const std::uint64_t bits =
@@ -108,16 +107,6 @@ __forceinline__ int __syncthreads_count(int vote, const char* file = __builtin_F
 __forceinline__ void __syncthreads(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   __syncthreads_count(0, file, line);
 }
-__forceinline__ int __syncthreads_or(int vote, const char* file = __builtin_FILE(),
-                                     int line = __builtin_LINE()) {
-  return __syncthreads_count(vote, file, line) > 0;
-}
-__forceinline__ int __syncthreads_and(int vote, const char* file = __builtin_FILE(),
-                                      int line = __builtin_LINE()) {
-  return __syncthreads_count(!vote, file, line) == 0;
-}
-inline void __threadfence() {}
-inline void __threadfence_block() {}
 
 __forceinline__ void __syncwarp(unsigned mask = ~0U) {
   acerlab::emulator::meet_warp(acerlab::emulator::Collective::kSync, mask);
@@ -155,39 +144,14 @@ __forceinline__ auto __shfl_xor_sync(unsigned mask, T value, int flip, int width
   return acerlab::emulator::shuffle(mask, +value, lane ^ flip, (lane ^ flip) < (lane & -width) + width);
 }
 
-template <class A, class B, class T = std::common_type_t<A, B>>
-requires std::is_arithmetic_v<T> T min(A a, B b) {
-  if constexpr (std::is_floating_point_v<T>) return fmin(static_cast<T>(a), static_cast<T>(b));
-  return static_cast<T>(a) < static_cast<T>(b) ? a : b;
-}
-template <class A, class B, class T = std::common_type_t<A, B>>
-requires std::is_arithmetic_v<T> T max(A a, B b) {
-  if constexpr (std::is_floating_point_v<T>) return fmax(static_cast<T>(a), static_cast<T>(b));
-  return static_cast<T>(a) > static_cast<T>(b) ? a : b;
-}
-
 #define ACERLAB_ATOMIC(name, result)                  \
   template <acerlab::emulator::Atomic T>              \
   T name(T* address, std::type_identity_t<T> value) { \
     return std::exchange(*address, (result));         \
   }
 ACERLAB_ATOMIC(atomicAdd, *address + value)
-ACERLAB_ATOMIC(atomicSub, *address - value)
-ACERLAB_ATOMIC(atomicExch, value)
-ACERLAB_ATOMIC(atomicMin, min(*address, value))
-ACERLAB_ATOMIC(atomicMax, max(*address, value))
-ACERLAB_ATOMIC(atomicAnd, *address& value)
 ACERLAB_ATOMIC(atomicOr, *address | value)
-ACERLAB_ATOMIC(atomicXor, *address ^ value)
 #undef ACERLAB_ATOMIC
-
-template <acerlab::emulator::Atomic T>
-T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
-  return *address == expected ? std::exchange(*address, value) : *address;
-}
-inline unsigned atomicInc(unsigned* address, unsigned last) {
-  return std::exchange(*address, *address >= last ? 0 : *address + 1);
-}
 
 template <class T>
 T __ldg(const T* address) {
@@ -202,17 +166,11 @@ inline int __popc(unsigned bits) { return std::popcount(bits); }
 inline int __popcll(std::uint64_t bits) { return std::popcount(bits); }
 inline int __ffs(unsigned bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
 inline int __ffsll(std::uint64_t bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
-inline int __clz(unsigned bits) { return std::countl_zero(bits); }
-inline int __clzll(std::uint64_t bits) { return std::countl_zero(bits); }
-inline unsigned __umulhi(unsigned a, unsigned b) { return std::uint64_t{a} * b >> 32U; }
 
-inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
 inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
 inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
 
-// Exact here, and approximate on a GPU. glibc declares the first two names without defining them.
-#define __expf expf
-#define __logf logf
+// These are exact here, and approximate on a GPU.
 inline float __fdividef(float a, float b) { return a / b; }
 inline float rsqrtf(float value) { return 1 / sqrtf(value); }

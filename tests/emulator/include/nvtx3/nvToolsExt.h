@@ -1,4 +1,4 @@
-// NVTX's nested ranges, which the emulator notes for tests.
+// Emulates NVTX's nested ranges, which the emulator records for tests.
 #pragma once
 
 int nvtxRangePushA(const char* name);
