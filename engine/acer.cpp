@@ -12,13 +12,12 @@ namespace {
 using kernels::Cell;
 using kernels::kAcerChannels;
 
-/// Uninitialised, with the shape and live rows of `head`; absent if that is.
+/// Returns an uninitialised tensor shaped like `head`, or an empty handle if `head` is one.
 Tensor like(const Tensor& head, int channels = 1) {
   if (!head) return {};
   return Tensor::aligned(head.device(), head.shape().with(kChannels, channels)).with_live(head.live());
 }
 
-/// Uninitialised, with one entry for each row of `rows`.
 template <class T = float>
 Tensor column(const Tensor& rows) {
   return Tensor::empty<T>(rows.device(), {rows.learners(), rows.rows(), 1}).with_live(rows.live());

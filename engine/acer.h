@@ -1,5 +1,5 @@
-// ACER's fused ops (docs/acer.md). They take and give constants: `acer_cotangents` is itself the derivative
-// of the losses, and the backward sweep starts from it.
+// ACER's fused ops. docs/acer.md defines the symbols, and engine/turns.h the arguments. Autodiff does not
+// track them: `acer_cotangents` is itself the derivative of the losses, and starts the backward pass.
 #pragma once
 
 #include <vector>
@@ -13,43 +13,42 @@ using kernels::AcerScalars;
 using kernels::Assessment;
 using kernels::Trace;
 
-/// The current policy's view of a batch.
 struct Assessed {
-  Tensor pi_summary, pi_payload;  ///< as the policy heads
+  Tensor pi_summary, pi_payload;  ///< probabilities, shaped like the policy heads
   Tensor turns;                   ///< Assessment [learners, rows, 1]
 };
 
-/// V, Q(a_t), π(a_t) and ρ for each turn, from the factorised heads.
+/// Computes V, Q(a_t), π(a_t) and the importance ratio ρ for each turn from the network's outputs.
 Assessed assess(const ActionSpace& space, const Heads& heads, const Turns& turns);
 
-/// [learners, rows, 1] each, of any row stride.
+/// Each tensor is [learners, rows, 1], with any row stride.
 struct RetraceInputs {
   Tensor value;     ///< V_t
   Tensor q_taken;   ///< Q(a_t)
   Tensor pi_taken;  ///< π(a_t)
-  Tensor ratio;     ///< ρ_t, not yet truncated
+  Tensor ratio;     ///< importance ratio ρ_t, not yet truncated
 };
 
-/// Qret for each row of the batch. `scalars` is AcerScalars [learners, 1, 1], here and below.
+/// Returns each row's Retrace target. Throughout this file, `scalars` is AcerScalars [learners, 1, 1].
 Tensor retrace(Trace trace, const Tensor& scalars, const Batch& batch, const RetraceInputs& inputs);
 
 struct CotangentInputs {
   Heads heads;
-  Heads average;  ///< the policy heads only; without them there is no trust region, and one channel
+  Heads average;  ///< the average network's policy heads; absent if there is no trust region
   Assessed assessed;
   Tensor targets;
-  DrawKey key;  ///< only where payloads are sampled
+  DrawKey key;  ///< needed only if payloads are sampled
 };
 
-/// The heads' cotangents, in the channels of kernels::AcerChannel. Those of the Q heads are one Cell a row,
-/// but for the `slots` head's.
+/// Returns the gradients with respect to the heads: all three of kernels::AcerChannel if `average` is given,
+/// else the first. A Q head's has one (index, value) Cell per row, except that a per-slot payload Q is dense.
 Heads acer_cotangents(const ActionSpace& space, const Tensor& scalars, const Turns& turns,
                       const CotangentInputs& inputs);
 
-/// The trust region's s for each row of three channels, [learners, rows, 1].
+/// Returns the trust-region scale s, [learners, rows, 1], from the three gradients of kernels::AcerChannel.
 Tensor trust_scale(const Tensor& scalars, const Tensor& gradient);
 
-/// Takes each turn's logits as one row, adds s·k to their descent channel in place, and returns s.
+/// Applies the trust region to each turn's logits: adds s·k to the loss gradient in place, and returns s.
 Tensor project_logits(const Tensor& scalars, const Heads& cotangents);
 
 }  // namespace acerlab

@@ -1,4 +1,4 @@
-// The optimiser.
+// The Adam optimiser. Each of the `learners` is an independent model with its own weights and settings.
 #pragma once
 
 #include <utility>
@@ -9,35 +9,34 @@
 
 namespace acerlab {
 
-/// Adam on flat weights, which it changes in place, fused with a moving average of them.
+/// Updates flat weights in place, and an exponential moving average of them in the same kernel.
 class Adam {
  public:
-  /// A direction to descend: gradient + scale·correction, where the last two are optional.
+  /// The descent direction is gradient + scale·correction. The last two are optional.
   struct Direction {
     Tensor gradient;    ///< [learners, 1, size]
-    Tensor correction;  ///< the same
+    Tensor correction;  ///< [learners, 1, size]
     Tensor scale;       ///< [learners, 1, 1]
   };
 
-  /// `weights` is [learners, 1, size], with one of `scalars` a learner. `average` is optional, and may follow
-  /// only the leading weights.
+  /// `weights` is [learners, 1, size], and `scalars` has one entry per learner. `average` is optional, and
+  /// may be shorter than `weights`, in which case it tracks their prefix.
   Adam(Tensor weights, const std::vector<kernels::AdamScalars>& scalars, Tensor average = {});
 
-  /// One launch.
   void step(const Direction& direction) const;
-  /// One for each learner. Steps that have been recorded take them too.
+  /// Takes one rate per learner. Steps that are already recorded (engine/recording.h) use the new rates too.
   void set_learning_rates(const std::vector<float>& rates) const;
-  /// The op of a step, without its direction, for a kernel that steps the weights itself.
+  /// Returns the kernel arguments of a step, less the direction, for a kernel that applies Adam itself.
   kernels::AdamStep op() const;
-  /// For each learner, whether a step has ever left a weight or a moment that is not finite.
+  /// Returns, per learner, whether any step has produced a non-finite weight or moment.
   std::vector<bool> diverged() const;
 
   const Tensor& weights() const { return weights_; }
   const Tensor& average() const { return average_; }
-  /// A copy of all its state, the weights too, for another stream of its GPU.
+  /// Returns a deep copy, including the weights, for another stream of the same GPU.
   Adam copied_to(Device device) const;
 
-  /// All that a step changes, by name.
+  /// Returns every tensor that a step modifies, by name.
   NamedTensors state() const;
 
  private:

@@ -13,7 +13,7 @@
 
 namespace acerlab {
 
-/// One op of the graph, or a leaf. It never changes, so a graph can be swept any number of times.
+/// One op of the graph, or a leaf. Nodes are immutable, so a graph supports any number of backward passes.
 struct Node {
   struct Input {
     Origin origin;
@@ -25,16 +25,15 @@ struct Node {
   Node& operator=(const Node&) = delete;
   ~Node();
 
-  const Moment order = next_moment();  ///< later than that of every input
+  const Moment order = next_moment();  ///< creation time, later than that of every input
   const std::size_t outputs;
   std::vector<Input> inputs;
   Derivative derivative;
   Dependences dependences;
-  Moment variable = 0;  ///< the order of the variable that it is or views, or 0
+  Moment variable = 0;  ///< the `order` of the variable that this node is or views, or 0
 };
 
-// Strips each ancestor that would die with this node before it dies, since a chain of destructors would
-// overflow the stack on a deep graph.
+// Frees the ancestors iteratively, since recursive destructors would overflow the stack on a deep graph.
 Node::~Node() {
   derivative = nullptr;
   while (!inputs.empty()) {
@@ -50,7 +49,7 @@ namespace {
 
 bool in_graph(const Tensor& tensor) { return tensor.origin().node != nullptr; }
 
-/// Whether it has been overwritten since its op computed it, so that its node no longer describes it.
+/// Returns whether `tensor` was overwritten after its op ran, so that its node no longer describes it.
 bool is_stale(const Tensor& tensor) {
   return in_graph(tensor) && !is_variable(tensor) && tensor.storage().version() > tensor.origin().node->order;
 }
@@ -83,7 +82,7 @@ void require_whole_paths(const Dependences& of_seed, const Tensor& target) {
   }
 }
 
-/// A result of no op that autodiff knows.
+/// Returns `tensor` with a node that lists the variables it depends on but has no derivative.
 Tensor with_dependences(const Tensor& tensor, Dependences dependences) {
   const auto node = std::make_shared<Node>(1);
   node->dependences = std::move(dependences);
@@ -106,7 +105,7 @@ void check_cotangent(const char* name, const Tensor& cotangent, const Layout& of
     check.fail(fmt::format("{} has other live counts than its tensor, of shape {}", name, of.shape.text()));
 }
 
-/// `head`, and then the further channels of `rest`.
+/// Returns a copy of `rest` whose leading channels are replaced by `head`.
 Tensor join_channels(const Tensor& head, const Tensor& rest) {
   Tensor both = Layout::of(rest).empty();
   const auto tail = [&](const Tensor& x) { return slice(x, kChannels, head.channels(), rest.channels()); };
@@ -115,7 +114,7 @@ Tensor join_channels(const Tensor& head, const Tensor& rest) {
   return both;
 }
 
-/// Never in place, since one cotangent may have been handed to several tensors.
+/// Adds `term` to `total`, never in place, since several tensors may share one cotangent.
 void accumulate(Tensor& total, Tensor term) {
   if (!total) {
     total = stop_gradient(term);
@@ -126,7 +125,7 @@ void accumulate(Tensor& total, Tensor term) {
   total = term.channels() == total.channels() ? shared : join_channels(shared, total);
 }
 
-/// One backward pass. It keeps its own notes on the nodes, and lets go of a cotangent as soon as it is used.
+/// One backward pass. It keeps its state outside the nodes, and frees each cotangent once it is used.
 class Sweep {
  public:
   /// Finds the nodes that lie between the seeds and the targets.
@@ -144,28 +143,29 @@ class Sweep {
     }
     for (const Tensor& target : targets) visit(target.origin()).is_target[target.origin().output] = true;
     for (auto& [order, visit] : visits_)
-      visit.leads_on =
+      visit.reaches_target =
           std::ranges::any_of(visit.node->inputs, [this](const auto& in) { return wants(in.origin); });
   }
 
   bool wants(const Origin& origin) {
-    return origin.node && (visit(origin).leads_on || visit(origin).is_target[origin.output]);
+    return origin.node && (visit(origin).reaches_target || visit(origin).is_target[origin.output]);
   }
   Tensor& cotangent(const Origin& origin) { return visit(origin).cotangents[origin.output]; }
 
   void run() {
     for (auto next = visits_.rbegin(); next != visits_.rend(); ++next) {
       Visit& visit = next->second;
-      if (visit.leads_on && std::ranges::any_of(visit.cotangents, &Tensor::operator bool)) pull_back(visit);
+      if (visit.reaches_target && std::ranges::any_of(visit.cotangents, &Tensor::operator bool))
+        pull_back(visit);
     }
   }
 
  private:
   struct Visit {
     const Node* node = nullptr;
-    std::vector<Tensor> cotangents;  // one an output, as is the next
+    std::vector<Tensor> cotangents;  // one per output
     std::vector<bool> is_target;
-    bool leads_on = false;  // whether some input is wanted
+    bool reaches_target = false;  // whether a target is among the node's ancestors
   };
 
   Visit& visit(const Origin& origin) { return visits_.at(origin.node->order); }
@@ -190,15 +190,15 @@ class Sweep {
     }
   }
 
-  std::map<Moment, Visit> visits_;  // by order
+  std::map<Moment, Visit> visits_;  // keyed by Node::order
 };
 
-/// The cotangent of each target, or an absent tensor where none arrives.
+/// Returns the cotangent of each target, or an absent tensor if no seed depends on it.
 std::vector<Tensor> sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
   Sweep sweep(seeds, targets);
   for (const auto& [of, given] : seeds) {
     if (!is_differentiable(of) || !sweep.wants(of.origin())) continue;
-    // A buffer that was filled after the forward pass would look like a saved value that was overwritten.
+    // Copy a seed that was written in place, or it would be mistaken for an overwritten forward value.
     const Tensor cotangent = stop_gradient(given);
     accumulate(sweep.cotangent(of.origin()), cotangent.storage().written > 0 ? copy(cotangent) : cotangent);
   }
@@ -304,7 +304,7 @@ std::vector<Tensor> attach(std::vector<Tensor> outputs, const std::vector<Tensor
   }
   const auto node = std::make_shared<Node>(outputs.size());
   for (const Tensor& input : inputs) merge(node->dependences, dependences_of(input));
-  // Otherwise the node only passes its cut paths on, and keeps nothing alive.
+  // Without a differentiable input, the node only carries `dependences` and keeps no memory alive.
   const bool has_derivative = std::ranges::any_of(inputs, is_differentiable);
   if (has_derivative) {
     for (const Tensor& input : inputs)

@@ -29,8 +29,8 @@ void tighten(CgroupLimits& limits, const fs::path& group) {
 
 }  // namespace
 
-// Each line is ID:CONTROLLERS:PATH. Version 1 mounts each set of controllers under its name, and version 2
-// names none. A container may see its own group at the top of the mount, whatever the path says.
+// Each line of /proc/self/cgroup is ID:CONTROLLERS:PATH. Version 1 mounts each set of controllers under its
+// name, and version 2 lists none. A container may see its own group at the mount's root, whatever PATH says.
 CgroupLimits cgroup_limits(const fs::path& root) {
   CgroupLimits limits{kUnlimited, kUnlimited};
   std::ifstream lines(root / "proc/self/cgroup");

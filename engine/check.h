@@ -1,4 +1,3 @@
-// Validation of an op's arguments.
 #pragma once
 
 #include <string_view>
@@ -14,18 +13,17 @@ class Check {
   Check(const char* op, const Tensor& first);
   Check(const char* op, Device device) : op_(op), device_(device) {}
 
-  /// The tensor is present, on the op's device, and holds T.
+  /// Requires that the tensor is present, is on the op's device, and has element type T.
   template <class T = float>
   const Check& holds(std::string_view name, const Tensor& tensor) const {
     return holds(name, tensor, DType::of<T>());
   }
   const Check& holds(std::string_view name, const Tensor& tensor, DType type) const;
-  /// Besides, it has this shape, and its columns are contiguous.
+  /// Requires what `holds` does, and also this shape and contiguous columns.
   template <class T = float>
   const Check& is(std::string_view name, const Tensor& tensor, const Shape& shape) const {
     return holds<T>(name, tensor).laid_out(name, tensor, shape);
   }
-  /// A sparse matrix of this shape.
   const Check& is(std::string_view name, const SparseRows& matrix, const Shape& shape) const;
 
   [[noreturn]] void fail(std::string_view message) const;

@@ -1,4 +1,4 @@
-// Which variables a value was computed from. Autodiff uses this to refuse a gradient that would miss a path.
+// Tracks which variables a value depends on, so that autodiff can reject a gradient that would miss a path.
 #pragma once
 
 #include <algorithm>
@@ -7,22 +7,22 @@
 
 namespace acerlab {
 
-/// A point in the order of the ops and in-place writes of this process.
+/// A logical timestamp that orders this process's ops and in-place writes.
 using Moment = std::uint64_t;
 
-/// Why no gradient can flow along a path.
+/// The reason why no gradient can flow along a path, or kNone if one can.
 enum class Cut { kNone, kGradient, kAssigned, kOverwritten, kNetworkInput };
 
-/// The paths of one kind from a variable to a value.
+/// Summarises all paths from one variable to a value that have the same `cut`.
 struct Dependence {
-  Moment variable;  ///< when it was made, which identifies it
-  Moment version;   ///< of its storage when it was last read; a value from older weights is a constant
+  Moment variable;  ///< the variable's creation time, which identifies it
+  Moment version;   ///< of the variable when last read; a value computed from an older version is a constant
   Cut cut = Cut::kNone;
   Moment cut_at = 0;
 };
 using Dependences = std::vector<Dependence>;
 
-/// Keeps one entry for each variable and kind of path.
+/// Adds `more` to `all`, keeping one entry per pair of variable and `cut`.
 inline void merge(Dependences& all, const Dependences& more) {
   for (const Dependence& next : more) {
     const auto same = std::ranges::find_if(
@@ -36,7 +36,7 @@ inline void merge(Dependences& all, const Dependences& more) {
   }
 }
 
-/// The same, after a step that autodiff cannot go back through.
+/// Returns `paths` extended by an operation at time `now` that autodiff cannot differentiate.
 inline Dependences cut_off(Dependences paths, Cut cut, Moment now) {
   for (Dependence& path : paths) {
     if (path.cut == Cut::kNone) path.cut = cut;

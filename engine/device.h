@@ -1,4 +1,4 @@
-// Where tensors live and ops run.
+// A device is the CPU, or one stream of a GPU. It holds tensors and runs ops.
 #pragma once
 
 #include <cstddef>
@@ -17,30 +17,29 @@ class Device {
   /// Throws InputError, with the reason, if there is no such GPU.
   static Device cuda(int index = 0);
   static int gpus();
-  /// Why there is no GPU to use, or empty if there is one.
+  /// Returns the reason why no GPU is usable, or an empty string if one is.
   static std::string why_no_cuda();
 
   bool is_cuda() const { return index_ >= 0; }
   int index() const { return index_; }
-  /// "cpu" or "cuda:0".
+  /// Returns a name such as "cpu" or "cuda:0".
   std::string name() const;
-  /// The hardware, such as "AMD EPYC, AVX-512" or "NVIDIA H100".
+  /// Returns a description such as "AMD EPYC, AVX-512" or "NVIDIA H100".
   std::string hardware() const;
 
-  /// The bytes that a GPU has free, or that the host has in all, within any limit of the process's cgroup.
+  /// Returns a GPU's free bytes, or the host's total bytes capped by the process's cgroup and rlimits.
   std::size_t memory() const;
-  /// Why this GPU cannot run the kernels, as when the build has no code for it. Empty if it can.
+  /// Returns why this GPU cannot run the kernels (say, the build has no code for it), or "" if it can.
   std::string unsupported_reason() const;
-  /// The UUID that tells this GPU from every other, whatever number a process knows it by.
+  /// Returns the GPU's UUID, which unlike its index is the same in every process.
   std::string identity() const;
 
-  /// Which kernels the ops on this GPU may run. The CPU has one set.
+  /// Returns which set of GPU kernels, plain or tuned (docs/kernels.md), ops may use. The CPU ignores it.
   Kernels kernels() const { return kernels_; }
   Device with_kernels(Kernels choice) const;
 
-  /// Makes this GPU current on the calling thread, and gives its stream.
+  /// Makes this GPU current on the calling thread, and returns its stream.
   kernels::Stream stream() const;
-  /// Waits for all that has been launched on its stream.
   void synchronize() const;
 
   bool operator==(const Device& other) const { return index_ == other.index_ && stream_ == other.stream_; }
@@ -53,13 +52,13 @@ class Device {
   void* stream_ = nullptr;  // null for the GPU's main stream
 };
 
-/// A stream that nothing else uses, whose work overlaps that of the GPU's other streams.
+/// An exclusively owned CUDA stream, whose work overlaps that of the GPU's other streams.
 class OwnStream {
  public:
   using Priority = kernels::cuda::Priority;
   explicit OwnStream(Device device, Priority priority = Priority::kNormal);
-  /// The same GPU on this stream. It counts as another device, so no op can mix its tensors with those of
-  /// other streams. The CPU stays as it is.
+  /// Returns the GPU bound to this stream. It compares unequal to the same GPU on other streams, so no op can
+  /// mix their tensors. A CPU device is returned unchanged.
   Device device() const { return device_; }
 
  private:

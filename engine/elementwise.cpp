@@ -1,4 +1,4 @@
-// The ops of ops.h that copy, and those that work element by element.
+// Implements the copying and elementwise ops of engine/ops.h.
 #include <algorithm>
 #include <cmath>
 
@@ -13,7 +13,7 @@ namespace {
 
 using kernels::Function;
 
-/// Launches a function of up to three operands, outside the autodiff graph.
+/// Launches an elementwise function of up to three operands, outside the autodiff graph.
 Tensor map(const char* op, Function function, std::initializer_list<Operand> operands) {
   constexpr std::array kNames{"the first operand", "the second operand", "the third operand"};
   const auto* first = std::ranges::find(operands, false, &Operand::is_number);
@@ -34,7 +34,7 @@ Tensor map(const char* op, Function function, std::initializer_list<Operand> ope
   return out;
 }
 
-/// An operand's share of the output's cotangent, before the sum over the axes along which it was repeated.
+/// Maps the output's gradient to an operand's gradient, before it is summed over the broadcast axes.
 using Partial = std::function<Tensor(const Tensor& cotangent)>;
 
 Tensor attach_binary(const Tensor& out, const Operand& a, const Operand& b, Partial by_a, Partial by_b) {
@@ -52,7 +52,7 @@ Tensor attach_binary(const Tensor& out, const Operand& a, const Operand& b, Part
 Tensor unchanged(const Tensor& g) { return g; }
 Tensor negated(const Tensor& g) { return -g; }
 
-/// For an output that is `yes` where a condition holds and `no` elsewhere.
+/// Attaches the derivative of an output that equals `yes` where the condition holds and `no` elsewhere.
 Tensor attach_choice(const Tensor& out, const std::function<Tensor()>& condition, const Operand& yes,
                      const Operand& no) {
   return attach_binary(
@@ -168,7 +168,7 @@ Tensor square(const Tensor& x) {
 }
 
 Tensor pow(const Operand& x, const Operand& exponent) {
-  // The commonest powers are vectorised, and rounded just as std::pow rounds them.
+  // The most common exponents use vectorised kernels, which round exactly as std::pow does.
   if (exponent.is_number && exponent.number == 1) return copy(x.tensor);
   if (exponent.is_number && exponent.number == 2) return square(x.tensor);
   const bool is_root = exponent.is_number && exponent.number == 0.5F;

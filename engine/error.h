@@ -1,4 +1,4 @@
-// The two kinds of mistake that a caller can make. Anything else is a std::runtime_error.
+// Exceptions for a caller's mistakes. All other failures throw std::runtime_error.
 #pragma once
 
 #include <fmt/core.h>
@@ -12,7 +12,7 @@ namespace acerlab {
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
-  /// With arguments, the message is a format for fmt.
+  /// Formats the message with fmt.
   template <class First, class... Rest>
   InputError(fmt::format_string<First, Rest...> message, First&& first, Rest&&... rest)
       : runtime_error(fmt::format(message, std::forward<First>(first), std::forward<Rest>(rest)...)) {}

@@ -1,4 +1,4 @@
-// Whole files.
+// Reads and atomically writes whole files.
 #pragma once
 
 #include <cstddef>
@@ -10,18 +10,18 @@
 
 namespace acerlab {
 
-/// Empty if it cannot be read.
+/// Returns an empty string if the file cannot be read.
 std::string read_whole(const std::filesystem::path& path);
 
-/// Writes `draft_of(path)`, and renames that once it is on the disk, so a reader finds the old file or the
-/// new one, whole, even after a power cut. Throws std::system_error.
+/// Writes to `draft_of(path)`, syncs it and renames it, so a reader sees either the complete old file or the
+/// complete new one, even after a power cut. Throws std::system_error on failure.
 void write_whole(const std::filesystem::path& path, const std::vector<std::span<const std::byte>>& parts);
 void write_whole(const std::filesystem::path& path, std::string_view text);
 
-/// Waits until the folder that holds `path` is on the disk, and with it that name. Not every file system can.
+/// Syncs the directory of `path`, so that its entry survives a crash. Ignores file systems that cannot.
 void sync_name(const std::filesystem::path& path);
 
-/// What a process that is killed in `write_whole` leaves behind.
+/// Returns the temporary path that `write_whole` uses. A killed process may leave that file behind.
 std::filesystem::path draft_of(std::filesystem::path path);
 
 }  // namespace acerlab

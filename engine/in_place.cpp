@@ -9,7 +9,7 @@
 namespace acerlab {
 namespace {
 
-/// Whether the next values of x can go to new memory, without anything being able to tell.
+/// Returns whether x's new values can go to new memory, because nothing else refers to the old memory.
 bool can_move(const Tensor& x) {
   const Recording* const recording = Recording::current();
   return !is_variable(x) && !x.storage().is_shared &&

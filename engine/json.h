@@ -1,13 +1,12 @@
-// Reading JSON that comes from outside, and writing it. Only source files may include this, since users need
-// not have the library.
+// Parses untrusted JSON and writes JSON. No public header may include this: users need not have nlohmann.
 #pragma once
 
 #include <nlohmann/json.hpp>
 
 namespace acerlab {
 
-/// Leaves out whatever lies deeper than in any format here, since copying or printing it could overflow the
-/// stack. Text that is not JSON throws the library's exception, or else gives a value that `is_discarded`.
+/// Drops values nested deeper than any of our formats need, since copying or printing them could overflow the
+/// stack. Invalid JSON throws nlohmann's exception if `throws`, and otherwise returns a discarded value.
 template <class Tree = nlohmann::json>
 Tree parse_json(auto&& text, bool throws) {
   constexpr int kDeepest = 32;
@@ -17,8 +16,8 @@ Tree parse_json(auto&& text, bool throws) {
   return Tree::parse(text, keep, throws);
 }
 
-/// On one line unless there is an `indent`. Bytes that are not UTF-8, as a path may have, become U+FFFD, and
-/// a number that is not finite becomes null.
+/// Serialises `tree`, on one line unless `indent` is given. Invalid UTF-8, which a path may contain, becomes
+/// U+FFFD, and a non-finite number becomes null.
 std::string json_text(const auto& tree, int indent = -1) {
   return tree.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }

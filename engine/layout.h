@@ -1,4 +1,4 @@
-// For those who write ops: how operands broadcast, and how a cotangent is folded back.
+// Broadcasting helpers for implementing ops. engine/tensor.h explains the axes and live rows.
 #pragma once
 
 #include "engine/check.h"
@@ -6,14 +6,14 @@
 
 namespace acerlab {
 
-/// Where a tensor lives, its shape and its live rows. Unlike the tensor, it keeps no array alive.
+/// A tensor's device, shape and live row counts. Unlike the tensor, it does not keep the data alive.
 struct Layout {
   Device device;
   Shape shape;
   Tensor live;
 
   static Layout of(const Tensor& tensor) { return {tensor.device(), tensor.shape(), tensor.live()}; }
-  /// New rows are all live.
+  /// Resizes one axis. Resizing the rows drops the live counts.
   Layout with(Axis axis, int size) const {
     return {device, shape.with(axis, size), axis == kRows ? Tensor() : live};
   }
@@ -24,20 +24,19 @@ struct Layout {
   Tensor zeros() const;
 };
 
-/// The smallest layout that both repeat to. The check fails if there is none.
+/// Returns the smallest layout that both broadcast to. Fails `check` if there is none.
 Layout broadcast(const Check& check, const Layout& a, const Layout& b);
 
-/// Fails the check unless `from` repeats to exactly the shape of `to`.
+/// Fails `check` unless `from` broadcasts to exactly the shape `to`.
 void check_repeats(const Check& check, const Layout& from, const Shape& to);
 
-/// Sums a cotangent over the axes along which an operand was repeated, and gives it the operand's live rows.
+/// Sums a gradient over the axes along which `operand` was broadcast, and gives it the operand's live rows.
 Tensor sum_to(Tensor cotangent, const Layout& operand);
 
-/// The converse: a view of x, outside the autodiff graph, that repeats it to a layout. x keeps its channels
-/// where it has more.
+/// Returns a non-differentiable view of x broadcast to `layout`. If x has more channels, it keeps them.
 Tensor repeat_to(const Tensor& x, const Layout& layout);
 
-/// A view outside the autodiff graph, with all rows live.
+/// Returns a non-differentiable view in which all rows are live.
 Tensor swap_axes(const Tensor& x, Axis a, Axis b);
 
 }  // namespace acerlab

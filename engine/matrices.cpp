@@ -1,4 +1,4 @@
-// The ops of ops.h that take whole matrices.
+// Implements the matrix ops of engine/ops.h. engine/tensor.h explains live rows.
 #include <fmt/core.h>
 
 #include "engine/autodiff.h"
@@ -13,12 +13,11 @@
 namespace acerlab {
 namespace {
 
-/// A matrix, or its transpose.
 struct Factor {
   Tensor matrix;
   bool transposed = false;
 
-  /// Its size along kRows or kCols, as the product sees it.
+  /// Returns the size along kRows or kCols, after any transposition.
   int size(Axis axis) const { return (axis == kRows) != transposed ? matrix.rows() : matrix.cols(); }
 };
 
@@ -26,7 +25,7 @@ bool is_row_major(const Tensor& x) {
   return (x.cols() == 1 || x.strides()[kCols] == 1) && (x.rows() == 1 || x.strides()[kRows] >= x.cols());
 }
 
-/// The same factor as the kernel takes it. A transposed view needs no copy.
+/// Returns an equivalent row-major factor, as the kernel needs. A transposed view is not copied.
 Factor row_major(const Factor& factor) {
   const Tensor matrix = stop_gradient(factor.matrix);
   if (is_row_major(matrix)) return {matrix, factor.transposed};
@@ -34,7 +33,7 @@ Factor row_major(const Factor& factor) {
   return {contiguous(matrix), factor.transposed};
 }
 
-/// Only `a` may have live counts, unless it is transposed: then both have the same.
+/// Only `a` may have live row counts, unless it is transposed, in which case `b` must have the same counts.
 Tensor product(const Check& check, Factor a, Factor b) {
   const Device device = a.matrix.device();
   const auto batch = [](const Tensor& x) { return Layout::of(x).with(kRows, 1).with(kCols, 1); };
@@ -43,7 +42,7 @@ Tensor product(const Check& check, Factor a, Factor b) {
   layout = broadcast(check, layout, batch(b.matrix).with(kCols, b.size(kCols)));
   if (device.is_cuda()) kernels::cuda::load_blas(device.stream());
   if (device.is_cuda() && a.transposed) {
-    // A cotangent is zero already in the rows that reductions leave out.
+    // cuBLAS reads all rows, so zero the dead ones. Rows that reductions skip already have a zero gradient.
     for (Tensor* const matrix : {&a.matrix, &b.matrix})
       *matrix =
           widen_rows(matrix->with_live(matrix->live() ? matrix->live().reducing_only({}) : Tensor()), {});

@@ -34,7 +34,7 @@ Memory allocate(Device device, std::size_t bytes) {
   return {memory, [](std::byte* block) { operator delete(block, kCacheLine); }};
 }
 
-/// The deleter of a borrowed block. A tensor that outlives the arena keeps the block to itself.
+/// The deleter of a borrowed block. If the arena is already gone, the block is simply freed.
 struct Arena::Loan {
   std::weak_ptr<Arena> lender;
   std::size_t bytes;

@@ -1,4 +1,4 @@
-// Device memory, and the arena in which a recorded step keeps its own.
+// Allocates device memory, and pools it for recorded steps (engine/recording.h).
 #pragma once
 
 #include <cstddef>
@@ -13,22 +13,22 @@ namespace acerlab {
 
 using Memory = std::shared_ptr<std::byte>;
 
-/// Uninitialised, and aligned to a cache line at least.
+/// Returns uninitialised memory, aligned to at least a cache line.
 Memory allocate(Device device, std::size_t bytes);
 
-/// All that this thread has ever allocated, freed or not. Differences of it measure what something takes.
+/// Returns the total that this thread has allocated, ignoring frees. Subtract two readings to measure a cost.
 std::size_t bytes_allocated();
 
-/// From now on new memory has every bit set, which is NaN as a float, so that a read of it shows. For tests.
+/// For tests: sets every bit of later allocations (NaN as a float), which exposes uninitialised reads.
 void poison_new_memory();
 
-/// Holds all the memory that a recording's launches point to. Launches run in order, so a temporary that
-/// dies while the step is being recorded can serve a later one, which keeps the step small and in cache.
+/// Owns all the memory that a recording's launches point to. Launches run in order, so a temporary that is
+/// freed during recording can be reused by a later one, which keeps the step small and in cache.
 class Arena : public std::enable_shared_from_this<Arena> {
  public:
   explicit Arena(Device device) : device_(device) {}
 
-  /// A block that comes back here when its last user lets go.
+  /// Returns a block that goes back to this arena when its last reference is dropped.
   Memory borrow(std::size_t bytes);
   /// Keeps a block alive, unless it is borrowed from here.
   void keep(const Memory& memory);
@@ -37,7 +37,7 @@ class Arena : public std::enable_shared_from_this<Arena> {
   struct Loan;
 
   Device device_;
-  std::mutex mutex_;  // of free_: a garbage collector may let go of a tensor on any thread
+  std::mutex mutex_;  // guards free_, since a garbage collector may free a tensor on any thread
   std::multimap<std::size_t, Memory> free_;
   std::set<Memory, std::owner_less<>> kept_;
 };

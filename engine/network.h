@@ -1,4 +1,5 @@
-// The fused module: a ReLU trunk over sparse inputs, and linear heads that share it.
+// A multilayer perceptron with fused kernels: a ReLU trunk over sparse inputs, and linear heads that share
+// it. engine/tensor.h explains learners, channels and live rows, and engine/autodiff.h cotangents.
 #pragma once
 
 #include <memory>
@@ -10,18 +11,18 @@
 
 namespace acerlab {
 
-/// The same head, which now takes one Cell a row for a cotangent too, as the fused ones do.
+/// Returns `head`, wrapped to accept a sparse cotangent (one kernels::Cell per row) as fused heads do.
 Tensor taking_cells(const Tensor& head);
 
-/// The gradients that ACER's trust region needs, from cotangents with the channels of kernels::AcerChannel.
+/// The weight gradients that ACER's trust region needs (docs/acer.md).
 struct TrustGradients {
-  /// Takes them from three channels of gradients, which are the `products` too if those are absent.
+  /// `gradients` has the channels of kernels::AcerChannel. If `products` is absent, `gradients` is used.
   static TrustGradients of(const Tensor& gradients, const Tensor& products);
 
-  Tensor descent;     ///< of the loss
-  Tensor divergence;  ///< of the KL divergence from the average policy
-  /// Its channels 1 and 2 have the same dot products as the gradients of the objective and of the divergence.
-  /// It may be much shorter than they are.
+  Tensor descent;     ///< gradient of the loss
+  Tensor divergence;  ///< gradient of the KL divergence from the average policy
+  /// Channels 1 and 2 have the same dot products with each other and themselves as the gradients of the
+  /// policy objective and the divergence, but may be much shorter.
   Tensor products;
 };
 
@@ -30,15 +31,15 @@ class Network {
   struct Head {
     std::string name;
     int width;
-    bool narrow = false;  ///< whether it runs only on the rows that `Inputs::narrow` counts
+    bool narrow = false;  ///< whether the head runs only on the leading rows that `Inputs::narrow` counts
   };
 
   struct Inputs {
     SparseRows x;
-    Tensor narrow;  ///< live counts for the narrow heads, at most those of x; optional
-    /// [learners, 1, size]. They may end after any head, and then the later heads do not run.
+    Tensor narrow;  ///< optional live row counts for the narrow heads; at most those of x
+    /// [learners, 1, size]. The weights may stop after any head, in which case later heads do not run.
     Tensor weights;
-    Tensor average;  ///< other weights to run in the same launch, as constants; optional, and no longer
+    Tensor average;  ///< optional constant weights to run in the same launch; no longer than `weights`
   };
 
   struct Outputs {
@@ -46,39 +47,39 @@ class Network {
     std::vector<Tensor> average_heads;
   };
 
-  /// The layers are named "trunk.0", "trunk.1" and so on, then as the heads are.
+  /// The layers are named "trunk.0", "trunk.1" and so on, followed by the heads' names.
   Network(int inputs, const std::vector<int>& hidden, std::vector<Head> heads);
 
   const Parameters& parameters() const { return parameters_; }
-  /// The length of the weights up to and including this many heads.
+  /// Returns the number of weights in the trunk and the first `heads` heads.
   int size_with(int heads) const;
 
-  /// One op forward and one backward, in which a head's cotangent may be one Cell a row. What those do not
-  /// suit goes to `composed`: more layers than a kernel's arguments describe, and on a GPU wide layers that
-  /// the tensor cores do not take.
+  /// Runs one fused op forward and one backward. A head's cotangent may be sparse, with one Cell per row.
+  /// Falls back to `composed` if there are more layers than kernels::Topology holds, or on a GPU if the
+  /// tensor-core kernels do not support a wide layer.
   Outputs operator()(const Inputs& inputs) const { return forward(inputs).outputs; }
-  /// The same from general ops.
+  /// Computes the same outputs from the general ops of engine/ops.h.
   Outputs composed(const Inputs& inputs) const;
 
-  /// What the fused backward pass needs of the forward one.
+  /// The forward values that the fused backward pass needs.
   struct Saved;
   struct Pass {
     Outputs outputs;
     std::shared_ptr<const Saved> saved;  ///< null if the pass was composed of general ops
   };
   Pass forward(const Inputs& inputs) const { return fused(inputs, {}); }
-  /// The backward pass for the trust region, from a cotangent for each head.
+  /// Runs the backward pass for the trust region, given one cotangent per head.
   static TrustGradients trust_gradients(const Saved& saved, const std::vector<Tensor>& cotangents);
 
-  /// The heads for a dense input, which is a constant. If it has one learner, all share it.
+  /// Returns the heads for a dense, non-differentiable input. An input with one learner is broadcast.
   std::vector<Tensor> on_dense(const Tensor& weights, const Tensor& x) const;
 
-  /// What the fused kernels take with this many heads; nothing if there are too many layers.
+  /// Returns the layer description for the fused kernels, or nothing if there are too many layers.
   std::optional<kernels::Topology> topology(int heads) const;
 
  private:
   int depth() const { return static_cast<int>(trunk_.size()); }
-  /// `dense` is optional, and then stands for the cells of x on the CPU.
+  /// If `dense` is present, the CPU kernel reads it in place of the sparse `inputs.x`.
   Pass fused(const Inputs& inputs, const Tensor& dense) const;
   std::vector<Tensor> fused_on_dense(const Tensor& weights, const Tensor& x) const;
   std::vector<Tensor> layer_by_layer(const Tensor& flat, const Tensor& x, const Tensor& narrow) const;

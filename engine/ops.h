@@ -1,8 +1,8 @@
-// The general ops, from which any loss can be composed. Each of them
-// - takes f32 tensors of any strides, and repeats axes of size 1 to match the other operands;
-// - reads and writes live rows only, and passes the counts on. Operands that have counts must share them;
-// - only launches kernels, so it can be recorded;
-// - is differentiable in its f32 tensors, unless it says otherwise.
+// The general ops, from which any loss can be composed. engine/tensor.h explains the axes. Each op
+// - takes f32 tensors of any strides, and broadcasts axes of size 1;
+// - touches only live rows, and passes their counts on. Operands that have counts must share them;
+// - only launches kernels, so it can be recorded (engine/recording.h);
+// - is differentiable in its f32 tensors, unless its comment says otherwise.
 #pragma once
 
 #include <utility>
@@ -12,21 +12,20 @@
 
 namespace acerlab {
 
-// Memory. The first two write in place. No gradient flows through them, and one that needs the old values is
-// refused.
+// `copy_into` and `fill` write in place and have no derivative. `backward` throws if it needs the old values.
 
-/// Copies the rows that are live in both, for any element type. The two must not overlap.
+/// Copies the rows that are live in both tensors, for any element type. The tensors must not overlap.
 void copy_into(const Tensor& to, const Tensor& from);
 void fill(const Tensor& tensor, float value);
 Tensor zeros(Device device, const Shape& shape);
-/// Row-major without gaps, in new memory. Any element type.
+/// Returns a contiguous row-major copy, for any element type.
 Tensor copy(const Tensor& x);
-/// x itself if it is row-major without gaps, and otherwise a copy.
+/// Returns x itself if it is contiguous and row-major, and otherwise a copy.
 Tensor contiguous(const Tensor& x);
 
-// Element by element.
+// Elementwise ops.
 
-/// A tensor, or one number for every element. A recording freezes the number.
+/// A tensor or a scalar. A recording freezes the scalar's value.
 struct Operand {
   // NOLINTBEGIN(google-explicit-constructor): so that formulas read as they do on paper
   Operand(Tensor values) : tensor(std::move(values)), is_number(false) {}
@@ -43,17 +42,17 @@ Tensor operator-(const Operand& a, const Operand& b);
 Tensor operator*(const Operand& a, const Operand& b);
 Tensor operator/(const Operand& a, const Operand& b);
 Tensor operator-(const Tensor& x);
-/// These keep NaN. In a tie the gradient goes to `a`.
+/// `minimum` and `maximum` propagate NaN. In a tie the gradient goes to `a`.
 Tensor minimum(const Operand& a, const Operand& b);
 Tensor maximum(const Operand& a, const Operand& b);
 
-/// Comparisons give 1 or 0, and are constants to autodiff.
+/// Comparisons return 1 or 0, and are constants to autodiff.
 Tensor operator<(const Operand& a, const Operand& b);
 Tensor operator<=(const Operand& a, const Operand& b);
 Tensor operator>(const Operand& a, const Operand& b);
 Tensor operator>=(const Operand& a, const Operand& b);
 Tensor equal(const Operand& a, const Operand& b);
-/// `yes` where the condition is not 0, and `no` elsewhere. The value not chosen may be NaN.
+/// Returns `yes` where the condition is nonzero, and `no` elsewhere. The value not chosen may be NaN.
 Tensor where(const Tensor& condition, const Operand& yes, const Operand& no);
 
 Tensor relu(const Tensor& x);
@@ -62,28 +61,28 @@ Tensor sigmoid(const Tensor& x);
 Tensor exp(const Tensor& x);
 Tensor log(const Tensor& x);
 Tensor square(const Tensor& x);
-/// As std::pow. Where x is 0, the gradient for the exponent is 0, and so is that for x if the exponent is 0.
+/// Follows std::pow. Where x is 0, the exponent's gradient is 0, and so is x's if the exponent is also 0.
 Tensor pow(const Operand& x, const Operand& exponent);
 
-// Along a row.
+// Ops along a row.
 
-/// Over the columns whose mask is 1. Where it is 0 the gradient is zero and the result is −1e30, whatever
-/// the logit. That is finite, so the probability and its product with the logarithm are exactly 0.
+/// Normalises over the columns whose mask is 1. Masked columns get zero gradient and the result −1e30. That
+/// is finite, so the probability and its product with the logarithm are exactly 0.
 Tensor log_softmax(const Tensor& logits, const Tensor& mask = {});
-/// The columns of x that each row's indices name. They are i32 or u64, and one out of range gives NaN.
+/// Selects columns of x by each row's indices, which are i32 or u64. An index out of range gives NaN.
 Tensor gather(const Tensor& x, const Tensor& indices);
-/// Rows of `width` that are 1 at their index and 0 elsewhere, or all NaN if it is out of range.
+/// Returns rows of `width` columns. An index out of range gives a row of NaN.
 Tensor one_hot(const Tensor& indices, int width);
-/// The parts' columns, side by side.
+/// Concatenates along the columns.
 Tensor concat(const std::vector<Tensor>& parts);
 
-// Reductions: over kCols, over the live kRows, or with no axis over both. The axes remain, with size 1.
-// Over no rows the sum is 0, the mean NaN and the max −∞. Sums are compensated, so their error does not grow
-// with their length.
+// Reductions run over kCols, over the live kRows, or over both if no axis is given. Reduced axes keep size 1.
+// With no live rows the sum is 0, the mean NaN and the max −∞. Sums are compensated, so their error does not
+// grow with their length.
 
 Tensor sum(const Tensor& x, Axis axis);
 Tensor mean(const Tensor& x, Axis axis);
-/// Keeps NaN. Entries that tie share the gradient.
+/// Propagates NaN. Entries that tie share the gradient equally.
 Tensor max(const Tensor& x, Axis axis);
 Tensor sum(const Tensor& x);
 Tensor mean(const Tensor& x);
@@ -91,9 +90,9 @@ Tensor max(const Tensor& x);
 
 // Matrices.
 
-/// a·b for each channel and learner, with the live rows of a. Dead rows of b count as zeros.
+/// Returns a·b for each channel and learner, with the live rows of a. Dead rows of b count as zeros.
 Tensor matmul(const Tensor& a, const Tensor& b);
-/// A constant to autodiff.
+/// The result is a constant to autodiff.
 Tensor to_dense(const SparseRows& matrix);
 
 }  // namespace acerlab

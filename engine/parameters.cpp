@@ -18,7 +18,7 @@ namespace {
 
 using kernels::Layer;
 
-/// The layers that make up the first `size` flat weights.
+/// Returns the layers that make up the first `size` flat weights.
 std::span<const Layer> leading(const char* op, std::span<const Layer> layers, std::size_t size) {
   const auto last = std::ranges::find(
       layers, size, [](const Layer& layer) { return static_cast<std::size_t>(layer.offset) + layer.size(); });
@@ -30,10 +30,10 @@ std::span<const Layer> leading(const char* op, std::span<const Layer> layers, st
   return {layers.begin(), last + 1};
 }
 
-/// Where the weight from an input to an output lies. The biases follow as one more input.
+/// Returns the flat index of the weight from `in` to `out`. The biases are stored as one extra input row.
 std::size_t position(const Layer& layer, int in, int out) { return layer.offset + in * layer.stride() + out; }
 
-/// Views of each layer's weights and then its biases, outside the autodiff graph.
+/// Returns non-differentiable views of each layer's weights and biases, alternating.
 std::vector<Tensor> pieces(std::span<const Layer> layers, const Tensor& flat) {
   std::vector<Tensor> views;
   for (const Layer& layer : layers) {
@@ -48,7 +48,7 @@ std::vector<Tensor> pieces(std::span<const Layer> layers, const Tensor& flat) {
 
 }  // namespace
 
-// Box and Muller's method.
+// Uses the Box-Muller transform.
 double normal(kernels::Random& random) {
   const double radius = std::sqrt(-2 * std::log(1.0 - random.uniform()));
   return radius * std::cos(2 * std::numbers::pi * random.uniform());
@@ -64,7 +64,7 @@ Tensor Linear::operator()(const Weights& weights, const Tensor& x) const {
 Linear Parameters::linear(std::string name, int in, int out) {
   if (in < 1 || out < 1)
     throw InputError("layer {} has {} inputs and {} outputs; give it at least 1 of each", name, in, out);
-  // Half of what an int holds, which leaves kernels room to round a size up.
+  // Half the range of an int, so that kernels can round a size up without overflow.
   constexpr int kMostWeights = INT_MAX / 2;
   const Layer layer{in, out, size()};
   if (out > kMostWeights || layer.offset + (in + std::int64_t{1}) * layer.stride() > kMostWeights)

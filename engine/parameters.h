@@ -1,5 +1,5 @@
-// Modules describe layers, and one flat tensor holds the weights of them all. An optimiser step or a dot
-// product is then one launch, and an average or target network is just another tensor.
+// One flat tensor holds the weights of all layers, for each of several independent models (`learners`). An
+// optimiser step or a dot product is then one launch, and a target network is just another tensor.
 #pragma once
 
 #include <cstdint>
@@ -14,16 +14,16 @@
 
 namespace acerlab {
 
-/// A standard normal draw. It is for the host, since a GPU's `log` and `cos` round differently.
+/// Draws from the standard normal distribution. Host only, since a GPU's `log` and `cos` round differently.
 double normal(kernels::Random& random);
 
-/// A layer's share of the flat weights: [learners, in, out] and [learners, 1, out].
+/// Views into the flat weights: `weight` is [learners, in, out], and `bias` is [learners, 1, out].
 struct LayerWeights {
   Tensor weight, bias;
 };
 using Weights = std::vector<LayerWeights>;
 
-/// y = x·weight + bias, from general ops.
+/// Computes x·weight + bias with the ops of engine/ops.h.
 class Linear {
  public:
   explicit Linear(int index) : index_(index) {}
@@ -33,27 +33,27 @@ class Linear {
   int index_;
 };
 
-/// The layout of a model's weights.
+/// Describes where each layer lies in the flat weights.
 class Parameters {
  public:
   /// Appends a layer.
   Linear linear(std::string name, int in, int out);
 
   const std::vector<kernels::Layer>& layers() const { return layers_; }
-  /// The length of the flat weights, padding included.
+  /// Returns the length of the flat weights, including padding.
   int size() const;
 
-  /// [seeds, 1, size]: normal weights and zero biases, the same on every device.
+  /// Returns [seeds, 1, size]: normally distributed weights and zero biases, identical on every device.
   Tensor initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const;
 
-  /// Differentiable views of the layers in `flat`, [learners, 1, size]. It may end after any layer.
+  /// Returns differentiable views of the layers in `flat`, [learners, 1, size], which may omit later layers.
   Weights unpack(const Tensor& flat) const;
 
-  /// Stores one learner's layers as PyTorch has them: PREFIXNAME.weight [out, in] and PREFIXNAME.bias [out].
-  /// Here too `flat` may end after any layer.
+  /// Stores one learner's layers in PyTorch's layout: <prefix><name>.weight [out, in] and <prefix><name>.bias
+  /// [out]. `flat` may omit later layers.
   void store(std::span<const float> flat, const std::string& prefix, ArrayFile& file) const;
-  /// The layers within the first `size` flat weights. Anything missing, misshapen or not finite is an
-  /// InputError.
+  /// Reads the layers that make up the first `size` flat weights. Throws InputError if an array is missing,
+  /// has the wrong shape or is not finite.
   std::vector<float> load(const ArrayFile& file, const std::string& prefix, int size) const;
 
  private:

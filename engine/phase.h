@@ -1,4 +1,4 @@
-// Naming a stretch of launches, for the profiler and for Nsight.
+// Names a sequence of kernel launches, for the built-in profiler and for Nsight.
 #pragma once
 
 #include <optional>
@@ -8,10 +8,10 @@
 
 namespace acerlab {
 
-/// The rest of its scope is this phase, unless it lies within another. A recording remembers each launch's.
+/// Labels the launches in its scope, including recorded ones. If phases nest, the outermost name is used.
 class Phase {
  public:
-  /// `name` is a literal, or null for no phase.
+  /// `name` must be a string literal, or null for no phase.
   explicit Phase(const char* name);
   Phase(const Phase&) = delete;
   Phase& operator=(const Phase&) = delete;

@@ -1,4 +1,4 @@
-// The ops of ops.h that work along a row, and the reductions.
+// Implements the row-wise ops and the reductions of engine/ops.h.
 #include <fmt/core.h>
 
 #include "engine/autodiff.h"
@@ -13,13 +13,13 @@ namespace {
 
 using kernels::Reduction;
 
-/// x with `cols` columns that lie side by side.
+/// Returns x broadcast to `cols` contiguous columns.
 Tensor with_packed_cols(const Tensor& x, int cols) {
   const Tensor wide = broadcast_to(stop_gradient(x), x.shape().with(kCols, cols));
   return cols == 1 || wide.strides()[kCols] == 1 ? wide : contiguous(wide);
 }
 
-/// A column for each row of x, so that operands of different widths can broadcast in the other axes.
+/// Returns x's layout with one column, so that operands of different widths can broadcast on the other axes.
 Layout column_of(const Tensor& x) { return Layout::of(x).with(kCols, 1); }
 
 kernels::Indices indices_of(const Check& check, const Tensor& indices, int limit) {
@@ -53,7 +53,7 @@ Tensor reduce(const char* op, Reduction reduction, const Tensor& x, Axis axis) {
   return out;
 }
 
-/// The rows that a reduction to `y` leaves out have no share in its cotangent.
+/// Zeroes `share` in the rows that the reduction to `y` skipped (see Tensor::reducing_only).
 Tensor in_reduced_rows(const Tensor& share, const Layout& y) {
   const Tensor flags = share.reduced_rows();
   return flags && !y.live ? where(flags, share, 0).with_live(share.live()) : share;

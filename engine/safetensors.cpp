@@ -1,4 +1,4 @@
-// A file is the length of its header as a little-endian u64, the header in JSON, and the arrays, which must
+// A file holds the header's length as a little-endian u64, the JSON header, and then the arrays, which must
 // fill the rest with no gap or overlap.
 #include "engine/safetensors.h"
 
@@ -35,7 +35,7 @@ struct TypeCode {
   const char* code;
   DType type;
 };
-/// Widest first, the order in which arrays are written so that each is aligned.
+/// Arrays are written in this order, widest type first, so that each is aligned.
 constexpr std::array kTypeCodes{TypeCode{"U64", DType::of<std::uint64_t>()},
                                 TypeCode{"F64", ArrayFile::type_of<double>()},
                                 TypeCode{"F32", DType::of<float>()}, TypeCode{"I32", DType::of<int>()},
@@ -49,7 +49,7 @@ std::string describe(DType type, const ArrayFile::Sizes& sizes) {
   return fmt::format("{} [{}]", type.name, fmt::join(sizes, ", "));
 }
 
-/// Whether an array of this type and these sizes takes exactly `bytes`.
+/// Returns whether an array of this type and these sizes occupies exactly `bytes`.
 bool takes(DType type, const ArrayFile::Sizes& sizes, std::uint64_t bytes) {
   std::uint64_t product = type.size;
   for (const std::int64_t size : sizes) {
@@ -59,7 +59,7 @@ bool takes(DType type, const ArrayFile::Sizes& sizes, std::uint64_t bytes) {
 }
 
 Json parse_header(const ArrayFile& file, const std::string& text) {
-  // The parser would keep the last of two equal keys, and the format forbids them.
+  // The format forbids duplicate keys, but the parser would silently keep the last one.
   std::vector<std::set<std::string>> keys;
   const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     constexpr int kDeepest = 3;
@@ -75,7 +75,7 @@ Json parse_header(const ArrayFile& file, const std::string& text) {
   return header;
 }
 
-/// What the header says of one array.
+/// The header's description of one array.
 struct Entry {
   std::string name;
   DType type;
@@ -129,7 +129,7 @@ ArrayFile ArrayFile::read(const std::filesystem::path& path) {
   if (error) unreadable(error);
   const File file(std::fopen(path.c_str(), "rb"));
   if (!file) unreadable({errno, std::generic_category()});
-  // Checks the length before it allocates, since the file itself states it.
+  // The length comes from the file, so check it before allocating.
   const auto take = [&](auto& buffer, std::uint64_t bytes, const std::string& what) {
     if (bytes <= left) buffer.resize(bytes);
     if (bytes > left || (bytes > 0 && std::fread(buffer.data(), bytes, 1, file.get()) != 1))
@@ -230,7 +230,7 @@ const ArrayFile::Sizes& ArrayFile::sizes(const std::string& name) const {
 
 void ArrayFile::fail(const std::string& message) const {
   std::string line = source_.empty() ? message : fmt::format("{}: {}", source_.string(), message);
-  // Names come from the file, and may hold anything.
+  // Names come from the file, and may contain control characters.
   std::ranges::replace_if(
       line, [](unsigned char letter) { return letter < ' '; }, '?');
   throw InputError(line);

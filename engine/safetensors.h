@@ -16,12 +16,12 @@
 
 namespace acerlab {
 
-/// What a safetensors file holds: row-major arrays of f64, f32, i32, u64 or u8, and text about them.
+/// The contents of a safetensors file: row-major arrays of f64, f32, i32, u64 or u8, and text metadata.
 class ArrayFile {
  public:
   using Sizes = std::vector<std::int64_t>;
 
-  /// No tensor holds doubles, but the state of a learner on the host does.
+  /// Extends DType::of to double, which no tensor holds but CPU-only algorithms store.
   template <class T>
   static constexpr DType type_of() {
     if constexpr (std::is_same_v<T, double>) {
@@ -31,24 +31,24 @@ class ArrayFile {
     }
   }
 
-  /// A missing, cut-off or malformed file is an InputError that names it.
+  /// Throws InputError, naming the file, if it is missing, truncated or malformed.
   static ArrayFile read(const std::filesystem::path& path);
-  /// Writes beside `path` and renames, so a reader finds the old file or the new one, whole.
+  /// Writes atomically: a reader sees either the complete old file or the complete new one.
   void write(const std::filesystem::path& path) const;
 
-  /// The CRC-32 of the metadata and the arrays, as docs/formats.md defines it.
+  /// Returns the CRC-32 of the metadata and the arrays, as docs/formats.md defines it.
   std::uint32_t checksum() const;
-  /// Notes the checksum in the metadata. Nothing may change after it.
+  /// Stores the checksum in the metadata. The contents must not change afterwards.
   void seal();
-  /// Takes that note out again, and tells whether it was right. Nothing if there is none.
+  /// Removes the stored checksum and returns whether it matched, or nothing if there was none.
   std::optional<bool> unseal();
 
   bool has(const std::string& name) const { return arrays_.contains(name); }
   std::vector<std::string> names() const;
-  /// An InputError if there is no such array.
+  /// Throws InputError if there is no such array.
   const Sizes& sizes(const std::string& name) const;
 
-  /// An InputError, naming the file, the array and both values, unless it has this type and these sizes.
+  /// Throws InputError unless the array has this element type and these sizes.
   template <class T = float>
   std::vector<T> get(const std::string& name, const Sizes& sizes) const {
     const std::span<const std::byte> found = bytes(name, type_of<T>(), sizes);
@@ -56,7 +56,7 @@ class ArrayFile {
     if (!found.empty()) std::memcpy(values.data(), found.data(), found.size());
     return values;
   }
-  /// An array of this type and any sizes, where it lies.
+  /// Returns the bytes of an array of T of any sizes, without copying them.
   template <class T>
   std::span<const std::byte> bytes(const std::string& name) const {
     return bytes(name, type_of<T>(), sizes(name));
@@ -66,8 +66,8 @@ class ArrayFile {
     set(name, type_of<T>(), sizes, std::as_bytes(std::span(values)));
   }
 
-  /// Adds to an array of one axis, which is made if it is new. It then reserves room for so many `parts` of
-  /// this size, so that it need not be copied as it grows.
+  /// Appends to a one-dimensional array, creating it if needed. The first call reserves capacity for `parts`
+  /// appends of this size, which avoids copying as the array grows.
   template <class T>
   void append(const std::string& name, const std::vector<T>& values, int parts) {
     append(name, type_of<T>(), std::as_bytes(std::span(values)), parts);

@@ -1,4 +1,3 @@
-// Shapes and element types.
 #pragma once
 
 #include <array>
@@ -11,7 +10,8 @@
 
 namespace acerlab {
 
-/// Every tensor has these four axes. Channels carry the cotangents of one backward sweep.
+/// Every tensor has these four axes. Channels stack the gradients of several losses in one backward pass, and
+/// learners are independent models that train side by side.
 enum Axis : int { kChannels, kLearners, kRows, kCols };
 inline constexpr std::array kAxes{kChannels, kLearners, kRows, kCols};
 
@@ -24,7 +24,7 @@ class Shape {
   int operator[](Axis axis) const { return sizes_[axis]; }
   Shape with(Axis axis, int size) const;
   std::int64_t elements() const;
-  /// Such as "[3, 4]": axes of size 1 before the rows are left out.
+  /// Returns text such as "[3, 4]". Leading channel and learner axes of size 1 are omitted.
   std::string text() const;
 
   bool operator==(const Shape&) const = default;

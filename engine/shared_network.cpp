@@ -15,19 +15,19 @@ using kernels::SharedBackward;
 using kernels::SharedForward;
 using kernels::SharedTopology;
 
-/// The slices of the gradient, or 0 if the fused ops cannot run on the device.
+/// Returns how many partial gradients the backward kernel writes, or 0 if the fused ops cannot run.
 int slices_for(const SharedTopology& net, const SparseRows& x, int channels) {
   const Device device = x.cells.device();
   if (!device.is_cuda()) return 1;
   return SharedBackward::cuda_slices(device.stream(), net, channels, x.cells.learners(), x.cells.rows());
 }
 
-/// Working memory that only the CPU's kernels need.
+/// Allocates scratch memory that only the CPU kernels need.
 Tensor lines_on_cpu(Device device, int learners, int lines) {
   return device.is_cuda() ? Tensor() : Tensor::empty(device, {learners, lines, kernels::Layer::kAlignment});
 }
 
-/// The cotangents are in the order of the members of Heads.
+/// `cotangents` holds the gradients for the policy, Q, payload policy and payload Q heads, in that order.
 Tensor pull_back_shared(const SharedTopology& net, const SparseRows& x, const Tensor& weights,
                         const Tensor& kept, std::vector<Tensor> cotangents) {
   Tensor q_cells;

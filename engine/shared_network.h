@@ -1,4 +1,5 @@
-// The module of kernels/shared_network.h: policy and Q heads whose weights every node shares.
+// Policy and Q heads whose weights are shared by all nodes, the like-structured parts of an observation.
+// kernels/shared_network.h defines the network, and engine/turns.h explains payloads.
 #pragma once
 
 #include <cstdint>
@@ -12,15 +13,15 @@ namespace acerlab {
 
 class SharedNetwork {
  public:
-  /// The heads to put out. The weights are the same whichever they are.
+  /// Selects the heads to compute. The weights' layout does not depend on the selection.
   struct Wanted {
     bool policy = true, q = true;
-    bool value = false;  ///< in place of `q`, as a `q` of one column
-    /// Bit a is set if global action a takes a payload. Then there are payload heads, with a column a node.
+    bool value = false;  ///< whether to output a state value instead, as a `q` with one column
+    /// Bit a is set if global action a takes a payload. If any is, payload heads have one column per node.
     std::uint64_t payloads = 0;
   };
 
-  /// The average has the policy heads, or the Q heads where those stand alone.
+  /// `average` comes from the averaged weights, and has only the heads that choose actions.
   struct Outputs {
     Heads heads, average;
   };
@@ -31,10 +32,10 @@ class SharedNetwork {
   const Parameters& parameters() const { return parameters_; }
   const kernels::SharedTopology& topology() const { return net_; }
 
-  /// One op forward and one backward, in which the cotangent of `q` may be one Cell a row. The weights and
-  /// the average are whole. A network that a GPU's shared memory cannot hold goes to `composed`.
+  /// Runs one fused op forward and one backward. The cotangent of `q` may be one Cell per row. Weights and
+  /// average must be full length. Falls back to `composed` if the network exceeds a GPU's shared memory.
   Outputs operator()(const Network::Inputs& inputs) const;
-  /// The same from general ops.
+  /// Computes the same outputs from the general ops of engine/ops.h.
   Outputs composed(const Network::Inputs& inputs) const;
 
  private:

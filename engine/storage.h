@@ -1,5 +1,5 @@
-// The history of a block of memory, which all the tensors that view it share. It lets autodiff notice that a
-// value has been overwritten, and a read notice that a recorded step has not run yet.
+// The write history of a block of memory, shared by all tensors that view it. It lets autodiff detect an
+// overwritten value, and a read detect that a recorded step (engine/recording.h) has not run yet.
 #pragma once
 
 #include <atomic>
@@ -14,44 +14,44 @@
 
 namespace acerlab {
 
-/// Each call returns a later moment than the last, on any thread.
+/// Returns a logical timestamp that is later than all earlier ones, on any thread.
 Moment next_moment();
 
-/// When a recording was last replayed, or 0 if it never has been.
+/// The time of a recording's latest replay, or 0 if it has never been replayed.
 using LastReplay = std::shared_ptr<std::atomic<Moment>>;
 
 struct Storage {
-  /// Where its first values come from.
+  /// The origin of the initial values.
   enum class Source { kOp, kHost, kOtherLibrary };
 
   Storage(Source from, std::span<std::byte> memory, LastReplay made_in)
       : source(from), bytes(memory), recording(std::move(made_in)) {}
 
-  /// The last in-place write, or the last replay of the step that computes it. It is 0 if there was neither.
+  /// Returns the time of the last in-place write or replay that computed this memory, or 0 if there was none.
   Moment version() const;
-  /// Throws TensorError if a recorded step computes it, and has not been replayed yet.
+  /// Throws TensorError if this memory is computed by a recorded step that has not been replayed yet.
   void require_values() const;
-  /// Counts it as a write if `part` has changed since the last call for that part, or for the part that was
-  /// exported. Another library may write to shared memory at any time, so only a checksum can tell.
+  /// Records a write if the checksum of `part` has changed, or that of `exported` if `part` is new. Another
+  /// library can write to shared memory at any time, so only a checksum can tell.
   void notice_outside_writes(std::span<const std::byte> part);
 
   const Source source;
   const std::span<std::byte> bytes;
-  const LastReplay recording;  ///< of the step in which it was made, or null
+  const LastReplay recording;  ///< of the recorded step that allocated this memory, or null
   const Moment made = next_moment();
 
   std::atomic<Moment> written = 0;
-  /// Whether anything but copies of one handle refers to it: a view, another library or a later recording.
+  /// Whether a view, another library or a later recording refers to this memory.
   std::atomic<bool> is_shared = source == Source::kOtherLibrary;
   bool is_read_only = false;
-  Dependences assigned;                 ///< of the values that `assign` has put in it
-  std::span<const std::byte> exported;  ///< the part that another library was last given
+  Dependences assigned;                 ///< what the values written by `assign` (in_place.h) depend on
+  std::span<const std::byte> exported;  ///< the part most recently exported to another library
 
  private:
   std::map<std::pair<const std::byte*, std::size_t>, std::size_t> checksums_;
 };
 
-/// While this lives, the thread computes the derivative of the op that ran at `forward`.
+/// Marks the thread as computing the derivative of the op that ran at time `forward`.
 class DerivativeScope {
  public:
   explicit DerivativeScope(Moment forward);
@@ -60,7 +60,7 @@ class DerivativeScope {
   ~DerivativeScope();
 
   static bool is_open();
-  /// Whether the storage held other values when that op ran.
+  /// Returns whether `storage` has been overwritten since the op being differentiated ran.
   static bool was_overwritten(const Storage& storage);
 
  private:

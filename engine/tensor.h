@@ -1,4 +1,7 @@
-// A handle on a strided array in a device's memory. Copies of a handle share the array.
+// A handle on a strided array in a device's memory. Copies of a handle share the array. The axes are
+// [channels, learners, rows, columns]: channels stack the gradients of several losses, and learners are
+// independent models that train side by side. Each learner's leading rows are "live" (in use) and the rest
+// are "dead" spare capacity. A recorded step is a replayable list of launches (engine/recording.h).
 #pragma once
 
 #include <array>
@@ -19,36 +22,36 @@ namespace acerlab {
 
 struct Node;
 
-/// The output of a node of the autodiff graph that a tensor is, if any.
+/// Identifies the autodiff node, if any, that produced a tensor, and which of its outputs the tensor is.
 struct Origin {
   std::shared_ptr<Node> node;
   int output = 0;
-  bool is_stopped = false;  ///< by `stop_gradient`, so that it is a constant whatever is assigned to it
+  bool is_stopped = false;  ///< set by `stop_gradient`: the tensor is a constant, whatever is assigned to it
 };
 
 class Tensor {
  public:
   using Strides = std::array<std::int64_t, 4>;
 
-  /// An absent tensor, for optional arguments.
+  /// Creates an absent tensor, for optional arguments.
   Tensor() = default;
 
-  /// Uninitialised. While a step is being recorded, the memory is the recording's.
+  /// Allocates uninitialised memory, from the recording's arena if a step is being recorded.
   template <class T = float>
   static Tensor empty(Device device, const Shape& shape) {
     return empty(device, shape, DType::of<T>());
   }
   static Tensor empty(Device device, const Shape& shape, DType type);
-  /// Uninitialised floats whose rows each start on a cache line.
+  /// Allocates uninitialised floats, with each row aligned to a cache line.
   static Tensor aligned(Device device, const Shape& shape);
 
-  /// Row-major, in memory that comes from elsewhere.
+  /// Wraps row-major memory that another library allocated.
   static Tensor over(Device device, const Shape& shape, DType type, std::shared_ptr<std::byte> data) {
     return {device, shape, type, std::move(data), Storage::Source::kOtherLibrary};
   }
 
-  /// A copy of row-major host data, made at once. A recorded step that makes one and writes to it starts from
-  /// these values in every replay.
+  /// Copies row-major host data immediately. If a recorded step creates such a tensor and writes to it, every
+  /// replay starts from these values.
   template <class T>
   static Tensor from_host(Device device, const Shape& shape, const std::vector<T>& values) {
     return from_bytes(device, shape, DType::of<T>(), std::as_bytes(std::span(values)));
@@ -58,20 +61,20 @@ class Tensor {
     return from_host(device, shape, std::vector<T>(shape.elements(), value));
   }
 
-  /// Every element, row-major, dead rows too. Waits for the device, so no recorded step may call it.
+  /// Returns all elements, row-major, including dead rows. Waits for the device, so it cannot be recorded.
   template <class T = float>
   std::vector<T> to_host() const {
     std::vector<T> values(shape_.elements());
     read(DType::of<T>(), std::as_writable_bytes(std::span(values)));
     return values;
   }
-  /// Overwrites every element from row-major host data. Waits for the device too.
+  /// Overwrites every element from row-major host data. Waits for the device, so it cannot be recorded.
   template <class T>
   void assign(const std::vector<T>& values) const {
     write(DType::of<T>(), std::as_bytes(std::span(values)));
   }
-  /// A copy of a tensor on a GPU, with the same strides, for `device`: another stream of that GPU. It waits
-  /// for both streams. The copy of an absent tensor is absent.
+  /// Copies a GPU tensor, keeping its strides, to `device`, which must be another stream of the same GPU.
+  /// Waits for both streams. The copy of an absent tensor is absent.
   Tensor copied_to(Device device) const;
 
   explicit operator bool() const { return data_ != nullptr; }
@@ -84,25 +87,25 @@ class Tensor {
   int rows() const { return shape_[kRows]; }
   int cols() const { return shape_[kCols]; }
   bool is_contiguous() const;
-  /// Whether both start at the same address.
+  /// Returns whether both tensors start at the same address.
   bool aliases(const Tensor& other) const { return data_ == other.data_; }
 
-  /// How many rows are live: i32 [learners, 1, 1] on the device, or absent if all are. Ops read the counts
-  /// when they run, so one recorded step serves batches of any size up to `rows()`.
+  /// Returns the live row counts, i32 [learners, 1, 1], or an absent tensor if all rows are live. Ops read
+  /// the counts on the device when they run, so one recorded step serves any batch size up to `rows()`.
   Tensor live() const { return live_ ? *live_ : Tensor(); }
-  /// The same array under other counts, outside the autodiff graph.
+  /// Returns a non-differentiable view with different live row counts.
   Tensor with_live(const Tensor& counts) const;
-  /// Live counts, under which a reduction over rows takes only the rows where `flags` is not 0. Other ops
-  /// still compute every live row. `flags` is f32 [learners, rows, 1].
+  /// Call this on a tensor of live counts. It returns counts under which reductions over rows skip the rows
+  /// where `flags`, f32 [learners, rows, 1], is 0. Other ops still compute every live row.
   Tensor reducing_only(const Tensor& flags) const;
-  /// Those flags of its live counts, or absent if every live row is reduced.
+  /// Returns the `reducing_only` flags of this tensor's live counts, or an absent tensor if there are none.
   Tensor reduced_rows() const { return live_ && live_->reduced_ ? *live_->reduced_ : Tensor(); }
 
-  /// Another layout of the same memory, `offset` elements on, outside the autodiff graph and with all rows
-  /// live. It is not checked: views.h has the safe, differentiable views.
+  /// Returns a non-differentiable view that starts `offset` elements in, with all rows live. Bounds are not
+  /// checked; engine/views.h has the safe, differentiable views.
   Tensor strided(const Shape& shape, const Strides& strides, std::int64_t offset = 0) const;
 
-  /// One member of each struct, as a strided view.
+  /// For a tensor of structs, returns a strided view of one member.
   template <class Struct, class T>
   Tensor field(T Struct::*member) const {
     static_assert(sizeof(Struct) % sizeof(T) == 0);
@@ -112,7 +115,7 @@ class Tensor {
     return field(DType::of<Struct>(), DType::of<T>(), offset);
   }
 
-  /// The view that a kernel takes; empty for an absent tensor. A step being recorded keeps the memory alive.
+  /// Returns the view that kernels take, empty for an absent tensor. A recording keeps the memory alive.
   template <class T = float>
   kernels::In<T> in() const {
     return view<const T>(DType::of<T>());
@@ -121,7 +124,7 @@ class Tensor {
   kernels::Out<T> out() const {
     return view<T>(DType::of<T>());
   }
-  /// The same for a kernel that takes any element type. The strides still count elements.
+  /// Returns a view for a kernel that accepts any element type. The strides count elements, not bytes.
   kernels::Out<std::byte> untyped() const { return view<std::byte>(type_); }
 
   const Origin& origin() const { return origin_; }
@@ -129,14 +132,13 @@ class Tensor {
 
   Storage& storage() const { return *storage_; }
   bool shares_storage(const Tensor& other) const { return storage_ && storage_ == other.storage_; }
-  /// Whether no other handle refers to its memory.
   bool is_sole_owner() const { return storage_.use_count() == 1; }
-  /// The memory from its first element to its last.
+  /// Returns the memory from the first element to the last, including any gaps.
   std::span<std::byte> bytes() const;
-  /// An op calls this before it overwrites a tensor that it was given, so that autodiff and recordings know.
-  /// Throws TensorError if several of its elements share one address.
+  /// An op must call this before it overwrites an argument, so that autodiff and recordings see the write.
+  /// Throws TensorError if several elements share one address, as in a broadcast view.
   void prepare_write(const char* op) const;
-  /// Raises the version of its storage if another library has written to it. Only the CPU's can be checked.
+  /// Records a write if another library has changed the memory. Only CPU memory is checked.
   void notice_outside_writes() const;
 
  private:
@@ -176,10 +178,10 @@ class Tensor {
 
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
-/// A matrix that stores only its cells that are not zero. A row's cells have rising indices.
+/// A sparse matrix. Each row lists its nonzero entries as (index, value) Cells, in increasing index order.
 struct SparseRows {
-  Tensor cells;   ///< Cell [learners, rows, most cells in a row]; its live rows are the matrix's
-  Tensor counts;  ///< i32 [learners, rows, 1]
+  Tensor cells;   ///< Cell [learners, rows, most entries per row]; carries the matrix's live row counts
+  Tensor counts;  ///< i32 [learners, rows, 1]: the number of entries in each row
   int cols = 0;
 };
 

@@ -10,7 +10,7 @@
 namespace acerlab {
 namespace {
 
-/// Notes the spans of a step, and reads their times once it has ended.
+/// Collects the spans of a step, and reads their times once it has ended.
 class Stopwatch : public kernels::Observer {
  public:
   Stopwatch(Device device, std::vector<Span>& spans) : device_(device), spans_(spans) {}
@@ -21,7 +21,7 @@ class Stopwatch : public kernels::Observer {
   }
 
   void end() override {
-    // An op with no parts may have called a library, whose kernels are not announced.
+    // A span with no children may have called a library such as cuBLAS, whose launches are not reported.
     queued_ |= open_.back().span == spans_.size() - 1;
     open_.back().last = mark();
     closed_.push_back(open_.back());
@@ -33,7 +33,7 @@ class Stopwatch : public kernels::Observer {
     queued_ = true;
   }
 
-  /// Gives the spans their times, counted from `start`, and makes ready for another step.
+  /// Fills in the spans' times, counted from `start`, resets for the next step, and returns the end time.
   double finish(double start) {
     device_.synchronize();
     std::vector<double> times;
@@ -55,7 +55,7 @@ class Stopwatch : public kernels::Observer {
     std::size_t span, first, last;
   };
 
-  /// An event holds the stream up, so spans share one where nothing was queued between them.
+  /// Takes a timestamp. A CUDA event stalls the stream, so one is reused if nothing was queued since.
   std::size_t mark() {
     if (!device_.is_cuda()) {
       ticks_.push_back(std::chrono::steady_clock::now());
@@ -77,8 +77,8 @@ class Stopwatch : public kernels::Observer {
 }  // namespace
 
 std::vector<Span> timeline(Device device, int steps, const std::function<void()>& step) {
-  // The host takes longer to launch these kernels than a GPU takes to run them. So some milliseconds of idle
-  // work come first, during which the step is queued whole, and no span holds a wait for the host.
+  // The host launches these kernels more slowly than a GPU runs them. A few milliseconds of dummy work go
+  // first, so that the whole step is queued before it starts and no span includes a wait for the host.
   constexpr int kHeadStart = 1 << 18;
   const Tensor idle = zeros(device, {1, kernels::PeakArithmetic::kChains});
 

@@ -1,4 +1,4 @@
-// When each phase, op and part of an op ran.
+// Profiles when each phase (engine/phase.h), op and part of an op ran.
 #pragma once
 
 #include <functional>
@@ -11,16 +11,15 @@ namespace acerlab {
 
 struct Span {
   const char* name;
-  int depth;  ///< 0 for a step
+  int depth;  ///< nesting depth; 0 for a whole step
   bool is_op;
   double begin, end;  ///< in seconds
   std::vector<kernels::KernelUse> kernels;
 };
 
-/// Calls `step` this many times, and gives the spans in the order in which they began, with one named "step"
-/// around each call. The steps follow one another from time 0 with no gaps.
-///
-/// On a GPU the times are those of events between the kernels. A recorded step then runs launch by launch.
+/// Calls `step` `steps` times, and returns the spans in order of their start, with one named "step" around
+/// each call. Steps are laid end to end from time 0. On a GPU the times come from CUDA events between the
+/// kernels, so a recorded step runs launch by launch and not as a graph.
 std::vector<Span> timeline(Device device, int steps, const std::function<void()>& step);
 
 }  // namespace acerlab

@@ -9,7 +9,6 @@
 namespace acerlab {
 namespace {
 
-/// The checks of a view, which takes any element type.
 Check check_view(const char* op, const Tensor& x) { return Check(op, x).holds("x", x, x.type()); }
 
 Check check_all_live(const char* op, const Tensor& x) {
@@ -79,8 +78,7 @@ Tensor widen_rows(const Tensor& x, const Tensor& counts) {
   Check("widen_rows", x).holds("x", x);
   if (counts.aliases(x.live())) return x;
   if (const Tensor flags = x.reduced_rows(); flags && !counts) {
-    const Tensor kept =
-        where(flags, x, 0);  // which has the counts of `flags`, under which every row is reduced
+    const Tensor kept = where(flags, x, 0);  // `flags` has plain counts, so the recursion ends
     return widen_rows(kept, counts);
   }
   const Tensor wide = Layout{x.device(), x.shape(), counts}.zeros();

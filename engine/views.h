@@ -1,28 +1,28 @@
-// Other ways to see a tensor. They share its memory, unless they say otherwise, and are differentiable.
+// Differentiable views, which share memory unless noted. engine/tensor.h explains channels and live rows.
 #pragma once
 
 #include "engine/tensor.h"
 
 namespace acerlab {
 
-/// The entries [begin, end) of an axis. Cutting rows drops the live counts, so all that remain must be live.
-/// Channels carry cotangents, so a slice of them is outside the autodiff graph.
+/// Returns the entries [begin, end) of an axis. Slicing rows drops the live counts, so the selected rows must
+/// all be live. A slice of the channels is not differentiable.
 Tensor slice(const Tensor& x, Axis axis, int begin, int end);
 
-/// Swaps rows and columns. Columns cannot be dead, so x must have no live counts.
+/// Swaps rows and columns. x must have no live counts, since columns cannot be dead.
 Tensor transpose(const Tensor& x);
 
-/// The same elements in row-major order; a copy if x is not contiguous. x must have no live counts.
+/// Keeps the row-major order, and copies if x is not contiguous. x must have no live counts.
 Tensor reshape(const Tensor& x, const Shape& shape);
 
-/// Repeats each axis of size 1. With live counts, only channels and columns can repeat.
+/// Broadcasts axes of size 1. If x has live counts, only channels and columns can be broadcast.
 Tensor broadcast_to(const Tensor& x, const Shape& shape);
 
-/// The same array with fewer live rows. The derivative is zero in the rows that were cut.
+/// Returns a view with fewer live rows. The gradient is zero in the dropped rows.
 Tensor narrow_rows(const Tensor& x, const Tensor& counts);
 
-/// More live rows, or all of them if `counts` is absent. The added rows hold zeros, so this copies. Without
-/// counts, so do the rows that reductions left out.
+/// Returns a copy with more live rows, which are zero. If `counts` is absent, all rows become live, and rows
+/// that Tensor::reducing_only excludes are zeroed too.
 Tensor widen_rows(const Tensor& x, const Tensor& counts);
 
 }  // namespace acerlab

@@ -1,4 +1,4 @@
-// What an op measures its arguments with, when it states its work (see kernels/op.h).
+// Helps an op report its FLOPs and bytes (kernels/op.h). engine/tensor.h explains learners and live rows.
 #pragma once
 
 #include <algorithm>
@@ -13,25 +13,23 @@
 
 namespace acerlab {
 
-/// Gives sizes of the live part of views, summed over the learners. It reads counts from the device, and so
-/// waits for that.
+/// Measures the live part of views, summed over the learners. It waits for the device to read the counts.
 class WorkMeter {
  public:
   WorkMeter(Device device, kernels::Observer& observer) : device_(device), observer_(observer) {}
 
-  /// Reports the work of a part of the op, by the name of that part's probe.
+  /// Reports the work of one part of the op. `name` must match that part's kernels::Probe.
   void part(const char* name, kernels::Work work) { observer_.did(name, work); }
 
   double rows(const auto& view) const {
     const std::vector<int> each = rows_of_each(view);
     return std::accumulate(each.begin(), each.end(), 0.0);
   }
-  /// Over the channels too.
   double elements(const auto& view) const { return rows(view) * view.cols * view.channels; }
-  /// An axis that repeats counts once.
+  /// Returns the bytes that the views occupy. A broadcast axis counts once.
   double bytes(const auto&... views) const { return ((stored(views) * sizeof(*views.data)) + ...); }
 
-  /// The sum of `term` over the live rows of sparse `cells`, given the number of entries in each.
+  /// Sums `term(number of entries in the row)` over the live rows of a sparse matrix.
   template <class Term = std::identity>
   double sum(const auto& cells, const auto& counts, Term term = {}) const {
     const std::vector<int> live = rows_of_each(cells);
@@ -44,11 +42,11 @@ class WorkMeter {
     }
     return result;
   }
-  /// Those of them that have any entry. An episode that is over has none.
+  /// Counts the live rows that have any entry. The row of a finished episode has none.
   double rows_in_use(const auto& cells, const auto& counts) const {
     return sum(cells, counts, [](int entries) { return entries > 0 ? 1 : 0; });
   }
-  /// The sum of a contiguous view's elements, or of one field of them.
+  /// Sums a contiguous view's elements, or one field of them.
   template <class Field = std::identity>
   double total(const auto& view, Field field = {}) const {
     double result = 0;
@@ -80,7 +78,7 @@ class WorkMeter {
   kernels::Observer& observer_;
 };
 
-/// Tells this thread's observer, if it counts work, that of an op which has just been launched.
+/// Reports the work of an op that has just been launched to this thread's observer, if it counts work.
 template <class Op>
 void report_work(Device device, const Op& op) {
   if constexpr (requires(WorkMeter meter) { op.work(meter); }) {

@@ -1,4 +1,4 @@
-// The ACER update (Wang et al. 2016; Weisz 2017), as docs/acer.md defines it, from the fused ops.
+// The ACER update (Wang et al. 2016; Weisz 2017), as docs/acer.md defines it, built from the fused ops.
 #include "engine/autodiff.h"
 #include "engine/views.h"
 #include "rl/algorithms/built_in.h"
@@ -7,7 +7,7 @@
 namespace acerlab::rl {
 namespace {
 
-/// Pulls the first `channels` of the heads' cotangents back to the weights, in one sweep.
+/// Backpropagates the first `channels` of the heads' stacked gradients to the weights, in one pass.
 Tensor pull_back(const Heads& heads, const Heads& cotangents, int channels, const Tensor& weights) {
   std::vector<Seed> seeds;
   for (const auto head : {&Heads::policy, &Heads::q, &Heads::payload_policy, &Heads::payload_q}) {

@@ -1,4 +1,5 @@
-// The update of docs/acer.md from general ops and autodiff: the version to read, and to copy for a new idea.
+// The ACER update built from general ops and autodiff: the version to read, and to copy for a new idea.
+// docs/acer.md defines the symbols and terms.
 #include "engine/autodiff.h"
 #include "rl/actions.h"
 #include "rl/algorithms/built_in.h"
@@ -7,7 +8,8 @@
 namespace acerlab::rl {
 namespace {
 
-/// w(a) = max(0, π(a) − c·μ(a))·(Q(a) − V), a constant. It has no factors, so the informs take turns.
+/// Returns the constant weights w(a) = max(0, π(a) − c·μ(a))·(Q(a) − V). They do not factorise into summary
+/// action and payload, so this loops over the summary actions that take a payload.
 Marginals bias_correction(const ActorCritic& model, const Actions& actions, const Actions::Behaviour& mu,
                           const Product& pi, const Sum& q, const Tensor& value, const Tensor& c) {
   const auto weight = [&](const Tensor& pi_a, const Tensor& mu_a, const Tensor& q_a) {
@@ -23,9 +25,9 @@ Marginals bias_correction(const ActorCritic& model, const Actions& actions, cons
   return w;
 }
 
-/// s = max(0, (k·g − δ) / k·k) for each row of `over`, where g = ∇J and k = ∇KL come from one sweep.
-Tensor step_back(const Tensor& objective, const Tensor& divergence, const std::vector<Tensor>& over,
-                 const Tensor& delta) {
+/// Returns s = max(0, (k·g − δ) / k·k) per row, where g = ∇J and k = ∇KL are taken with respect to `over`.
+Tensor trust_step(const Tensor& objective, const Tensor& divergence, const std::vector<Tensor>& over,
+                  const Tensor& delta) {
   std::vector<Tensor> parts = gradients({objective, divergence}, over);
   for (Tensor& part : parts) part = widen_rows(part, over.front().live());
   const Tensor both = concat(parts);
@@ -54,7 +56,7 @@ Descent composed_descent(const UpdateInputs& inputs) {
   const Marginals under_pi = actions.marginals(pi);
   const Tensor q_taken = dot(a_t, q);
 
-  // These are held constant.
+  // No gradient flows through the values in this block.
   const Tensor value = stop_gradient(dot(under_pi, q));
   const Tensor pi_taken = stop_gradient(actions.chance_taken(pi));
   const Tensor rho = actions.ratio(pi_taken, mu);
@@ -63,7 +65,7 @@ Descent composed_descent(const UpdateInputs& inputs) {
   diagnose(inputs, {heads, average, q_taken, rho});
   const Marginals w = bias_correction(model, actions, mu, pi, q, value, c);
 
-  // J, H and E.
+  // The policy objective J, the entropy H and the critic's error E.
   const Tensor objective = sum(minimum(c, rho) * (q_ret - value) * dot(a_t, log_pi) + dot(w, log_pi));
   const Tensor entropy = -sum(dot(under_pi, log_pi));
   const Tensor error = sum(square(q_ret - q_taken));
@@ -71,15 +73,15 @@ Descent composed_descent(const UpdateInputs& inputs) {
       hyperparameters["critic-weight"] * error - hyperparameters["entropy-weight"] * entropy - objective;
   if (trust_region == TrustRegion::kOff) return {{gradients({loss}, {weights}).front()}, q_ret};
 
-  // KL(π_avg ‖ π) for each turn. To go up z = g − s·k and not g is to add s·KL to the loss.
+  // Ascending z = g − s·k instead of g is the same as adding s·KL(π_avg ‖ π) to the loss.
   const Sum log_average = actions.log_pi(average);
   const Tensor divergence = dot(actions.marginals(probability(log_average)),
                                 {log_average.summary - log_pi.summary, log_average.payload - log_pi.payload});
   std::vector<Tensor> logits{heads.policy};
   if (heads.payload_policy) logits.push_back(heads.payload_policy);
-  const Tensor s = step_back(objective, sum(divergence),
-                             trust_region == TrustRegion::kState ? logits : std::vector{weights},
-                             hyperparameters["trust-delta"]);
+  const Tensor s = trust_step(objective, sum(divergence),
+                              trust_region == TrustRegion::kState ? logits : std::vector{weights},
+                              hyperparameters["trust-delta"]);
   return {{gradients({loss + sum(s * divergence)}, {weights}).front()}, q_ret, s};
 }
 

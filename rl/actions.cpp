@@ -45,7 +45,7 @@ Tensor Actions::chance_taken(const Product& pi) const {
 }
 
 Actions::Behaviour Actions::behaviour() const {
-  // μ_s or μ_p: as replay kept it, or else all on the greedy choice.
+  // Returns the behaviour probabilities that replay stored, or else a one-hot on the greedy choice.
   const auto mu = [this](const Tensor& kept, auto greedy, int width) {
     return kept ? kept : one_hot(batch_.turns.field(greedy), width);
   };
@@ -70,8 +70,8 @@ Tensor Actions::each_payload(float value) const {
   return Tensor::filled(summary_.device(), {space_.payloads()}, value);
 }
 
-// A payload head with a column a payload. For `slots` that is Σ_i (bit_i − ½)·output_i, which is Q_p as
-// defined, and whose softmax states each slot independently, with probability sigmoid(output_i).
+// Expands a payload head to one column per payload (see actions.h). A head with one output per bit becomes
+// Σ_i (bit_i − ½)·output_i. That defines Q_p, and its softmax sets bit i with probability sigmoid(output_i).
 Tensor Actions::per_payload(const Tensor& head) const {
   if (!head) return each_payload(0);
   Tensor outputs = taught(widen_rows(head, batch_.mask.live()));

@@ -1,6 +1,6 @@
-// Policies and values over master actions, in general ops. A master action is a pair (s, p) of a summary
-// action and a payload, or just s where that takes none. Whatever depends on it is kept as two factors,
-// [turns, summary actions] and [turns, payloads], so nothing is ever as wide as the master actions.
+// Policies and values over master actions, built from general ops. A master action is a discrete choice s
+// (the summary action) and, if s takes one, a bit set p (the payload). A function of it is kept as two
+// factors, [turns, summary actions] and [turns, payloads]. docs/acer.md defines π, μ and ρ.
 #pragma once
 
 #include <string>
@@ -11,34 +11,34 @@
 
 namespace acerlab::rl {
 
-/// f(s, p) = summary(s) + payload(p), as Q and log π are.
+/// An additive function f(s, p) = summary(s) + payload(p), such as Q or log π.
 struct Sum {
   Tensor summary, payload;
   Tensor along(int s) const { return slice(summary, kCols, s, s + 1) + payload; }
 };
 
-/// A probability, summary(s)·payload(p).
+/// A probability of the form summary(s)·payload(p).
 struct Product {
   Tensor summary, payload;
   Tensor along(int s) const { return slice(summary, kCols, s, s + 1) * payload; }
 };
 
-/// Weights w(s, p), summed over the payloads and over the summary actions that take one.
+/// The marginals of weights w(s, p): `summary` sums over p, and `payload` over the s that take a payload.
 struct Marginals {
   Tensor summary, payload;
 };
 
-/// Σ_a w(a)·f(a) for each turn, which needs no more of w than its marginals.
+/// Returns Σ_a w(a)·f(a) for each turn, which depends only on the marginals of w.
 inline Tensor dot(const Marginals& w, const Sum& f) {
   return sum(w.summary * f.summary, kCols) + sum(w.payload * f.payload, kCols);
 }
 
 inline Product probability(const Sum& log_pi) { return {exp(log_pi.summary), exp(log_pi.payload)}; }
 
-/// An InputError, which names `user`, if there are too many payloads to give each a column.
+/// Throws InputError, naming `user`, if there are too many payloads to give each one a column.
 void require_few_payloads(const kernels::PayloadSpace& space, const std::string& user);
 
-/// The actions of a batch: those that were allowed, those taken, and the behaviour that chose them.
+/// Describes a batch's actions: which were allowed, which were taken, and the policy that chose them.
 class Actions {
  public:
   Actions(const ActorCritic& model, const Batch& batch);
@@ -46,23 +46,23 @@ class Actions {
   Sum q(const Heads& heads) const;
   Sum log_pi(const Heads& heads) const;
   Marginals marginals(const Product& pi) const;
-  /// Summed over the turns. It takes both forms, which callers have already.
+  /// Returns the entropy summed over the turns. It takes both π and log π, since callers have both.
   Tensor entropy(const Product& pi, const Sum& log_pi) const { return -sum(dot(marginals(pi), log_pi)); }
-  /// No gradient leaves the extra row of a truncated segment, which is there only for its value. The
-  /// losses need not mind it, though their own values then mean nothing. `q` and `log_pi` see to this.
+  /// Stops the gradient in the extra row that ends a truncated episode and only supplies a bootstrap value.
+  /// Losses then need not mask that row, though their values include it. `q` and `log_pi` call this.
   Tensor taught(const Tensor& head) const;
 
-  /// All the weight on a_t.
+  /// Returns one-hot weights on the action taken.
   Marginals taken() const;
-  /// The probability of a_t.
+  /// Returns the probability of the action taken.
   Tensor chance_taken(const Product& pi) const;
 
-  /// μ is the sum of these two. The first ignores the mask, since it only ever meets π, which is 0 there.
+  /// The behaviour policy μ is the sum of both. `explore` ignores the mask, since π is 0 on masked actions.
   struct Behaviour {
     Product explore, exploit;
   };
   Behaviour behaviour() const;
-  /// ρ_t = π(a_t) / μ(a_t).
+  /// Returns the importance ratio ρ_t = π(a_t) / μ(a_t).
   Tensor ratio(const Tensor& pi_taken, const Behaviour& mu) const;
 
   Tensor each_payload(float value) const;

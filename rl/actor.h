@@ -1,4 +1,4 @@
-// Playing episodes with a policy.
+// Plays episodes with a policy. docs/glossary.md explains learners, recordings and tuned kernels.
 #pragma once
 
 #include <memory>
@@ -13,38 +13,36 @@ namespace acerlab::rl {
 
 using kernels::Tally;
 
-/// What training episodes have that test episodes do not: exploration, and a replay to store them in.
+/// The extra inputs of training episodes: exploration settings, and a replay buffer to store them in.
 struct TrainingHooks {
   Tensor exploration;  ///< Exploration [learners, 1, 1]
   Acting acting;
   const Replay& replay;
 };
 
-/// The seed, and the number of the first episode, from which each learner's random draws come. They are u64
-/// and i32 [learners, 1, 1].
+/// Each learner's seed (u64) and first episode number (i32), which fix its draws. Both are [learners, 1, 1].
 struct EpisodeKeys {
   Tensor seeds, first;
 };
 
-/// The likeliest allowed Action for each row.
+/// Returns the most probable allowed Action for each row.
 Tensor greedy_actions(const ActorCritic& model, const Tensor& weights, const SparseRows& observation,
                       const Tensor& mask);
 
-/// Whether `play` would play these episodes in one launch, given a network that suits that.
+/// Returns whether `play` would run these episodes in a single kernel launch, given a supported network.
 bool prefers_rollouts(Device device, const Episodes& episodes);
 
-/// The agent's side of that launch, without its scores, or nothing if `play` would go turn by turn.
+/// Returns the policy's arguments for that single launch, less `scores`, or nothing if it is unsupported.
 std::optional<kernels::Rollout> as_rollout(const ActorCritic& model, const Tensor& weights,
                                            const Episodes& episodes, int horizon, const EpisodeKeys& keys,
                                            const TrainingHooks* training);
 
-/// Plays a batch of episodes to their ends, and returns each one's Tally. With `training` they are training
-/// episodes, which explore and go into replay; without, greedy test episodes.
+/// Plays a batch of episodes to their ends, and returns each one's totals as a Tally. With `training` they
+/// explore and are stored in replay; without it they are greedy test episodes.
 ///
-/// With the tuned kernels that is one launch, if the environment can roll episodes out and the network is not
-/// wide. Otherwise it is five launches a turn. In a recording the turns are unrolled to the horizon, and
-/// those after the last ending find no live rows. `taken` gets each turn's Action tensor, which means nothing
-/// in the rows of episodes that were over.
+/// With the tuned kernels this is one launch, if the environment supports that and the network is not wide.
+/// Otherwise it is five launches per turn, which a recording unrolls to the horizon; turns after the last
+/// episode ends do no work. `taken` receives each turn's Actions, which are undefined for finished episodes.
 Tensor play(const ActorCritic& model, const Tensor& weights, Episodes& episodes, int horizon,
             const EpisodeKeys& keys, const TrainingHooks* training = nullptr,
             std::vector<Tensor>* taken = nullptr);

@@ -116,9 +116,9 @@ std::vector<int> ActorCritic::hidden_sizes(const ArrayFile& file, const std::str
   return hidden;
 }
 
-// A shared network's hidden layers keep the scale of their inputs (He et al. 2015). While a policy still
-// fails, failing at once is the cheapest way to fail, so it starts out very unlikely to give up. Adam ignores
-// the size of a gradient, so only a probability below its epsilon holds that off.
+// A shared network's hidden layers use He initialisation (He et al. 2015). While a policy still fails, giving
+// up at once is the cheapest failure, so that action starts with a very low bias. Adam normalises the
+// gradient's size, so the action's probability must be below Adam's epsilon to stay low.
 Tensor ActorCritic::initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const {
   constexpr float kGivingUp = -24;
   if (!shared()) return parameters().initial(device, seeds, deviation);

@@ -1,5 +1,5 @@
-// Policy and Q heads, factorised into summary action and payload, on the thesis' flat network or the shared
-// one.
+// Policy and Q heads, factorised into summary action and payload, on either the flat network (a multilayer
+// perceptron) or the shared one. docs/glossary.md defines these terms.
 #pragma once
 
 #include <optional>
@@ -12,54 +12,53 @@
 
 namespace acerlab::rl {
 
-/// The outputs of the layer whose weights a file stores under this name.
+/// Returns the number of outputs of the layer whose weight matrix is stored under the name `weights`.
 int units_of(const ArrayFile& file, const std::string& weights);
 
-/// The policy heads come before the Q heads in the flat weights, so the actor's weights, which are all that
-/// acting and the average network need, are a leading part of them. Of a shared network they are all.
+/// The policy heads precede the Q heads in the weights, so the actor's weights, which are all that acting and
+/// the average network need, are a prefix. In a shared network the actor uses all the weights.
 ///
-/// Other algorithms take other sets of heads. A value head is given as a `q` of one column, and Q heads that
-/// stand alone are given as the policy heads too.
+/// With other head sets, a value head is returned as a one-column `q`, and lone Q heads also fill the policy.
 class ActorCritic {
  public:
   using Outputs = SharedNetwork::Outputs;
 
-  /// An InputError if the head cannot cover so many payloads, or the network does not suit the spaces. Unless
-  /// the update `visits_payloads`, a shared network samples them wherever that is less work.
+  /// Throws InputError if the payload head or the network does not support the spaces. Unless the update
+  /// enumerates payloads (`visits_payloads`), a shared network samples them where that is cheaper.
   ActorCritic(Device device, const Spaces& spaces, const Architecture& architecture,
               bool visits_payloads = true);
 
-  /// The same model for another stream of its GPU.
+  /// Returns a copy for another stream of the same GPU.
   ActorCritic copied_to(Device device) const;
 
-  /// The hidden sizes of the network stored under `prefix`.
+  /// Returns the hidden layer sizes of the network stored under `prefix`.
   static std::vector<int> hidden_sizes(const ArrayFile& file, const std::string& prefix);
 
   const ActionSpace& space() const { return space_; }
   void explore(Exploring what) {
     space_.explores_payloads = space_.master && what == Exploring::kMasterActions;
   }
-  /// The summary actions that take a payload.
+  /// Returns the summary actions that take a payload.
   const std::vector<int>& informs() const { return informs_; }
-  /// Null if the network is flat.
+  /// Returns null if the network is flat.
   const SharedNetwork* shared() const { return std::get_if<SharedNetwork>(&network_); }
-  /// In the order of a flat network's weights.
+  /// Returns the heads in the order of a flat network's weights.
   const std::vector<Network::Head>& heads() const { return heads_; }
-  // These two are for a flat network.
+  // `network` and `actor_topology` require a flat network.
   const Network& network() const { return std::get<Network>(network_); }
-  /// The layers that acting needs, if a kernel's arguments can describe them.
+  /// Returns the layers that acting needs, or nothing if there are too many for the fused kernels.
   std::optional<kernels::Topology> actor_topology() const { return network().topology(policy_heads()); }
 
   const Parameters& parameters() const { return shared() ? shared()->parameters() : network().parameters(); }
-  /// [seeds, 1, size]: the weights that learners start from, the same on every device.
+  /// Returns the initial weights, [seeds, 1, size], which are identical on every device.
   Tensor initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const;
   int actor_size() const { return shared() ? parameters().size() : network().size_with(policy_heads()); }
-  /// Whether the Q heads stand alone, and so choose the actions.
+  /// Returns whether there is no policy head, so that the Q heads choose the actions.
   bool acts_on_q() const { return head_set_ == HeadSet::kQ; }
-  /// A view of the actor's columns of flat weights or gradients, outside the autodiff graph.
+  /// Returns a non-differentiable view of the actor's prefix of the weights or of their gradients.
   Tensor actor_part(const Tensor& flat) const;
 
-  /// The heads that the weights reach. The payload heads are the narrow ones.
+  /// Computes the heads that `inputs.weights` covers. Payload heads run only on the `inputs.narrow` rows.
   Outputs operator()(const Network::Inputs& inputs) const { return forward(inputs).outputs; }
   struct Pass {
     Outputs outputs;

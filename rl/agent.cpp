@@ -20,13 +20,13 @@ Tensor row(std::span<const T> values) {
                            std::vector(values.begin(), values.end()));
 }
 
-/// Of two that tie, the earlier stays ahead.
+/// Keeps the `count` most probable actions. Ties keep their order.
 void keep_likeliest(Rated& rated, int count) {
   std::ranges::stable_sort(rated, std::greater(), &RatedAction::probability);
   rated.resize(std::min<std::size_t>(rated.size(), count));
 }
 
-/// The `count` with the largest Q, of which the first is taken for certain.
+/// Returns the `count` actions with the largest Q, and gives the first probability 1.
 Rated greedy(Rated rated, int count) {
   std::ranges::stable_sort(rated, std::greater(), &RatedAction::q);
   for (RatedAction& one : rated) one.probability = &one == rated.data() ? 1 : 0;
@@ -38,7 +38,7 @@ Observed observed(std::span<const kernels::Cell> cells, std::span<const float> m
   return {{cells.begin(), cells.end()}, {mask.begin(), mask.end()}};
 }
 
-/// The softmax over the allowed outputs of a head. `name` gives the action that an output stands for.
+/// Rates a head's allowed outputs by their softmax. `name` maps an output's index to its action.
 Rated rate_outputs(const Tensor& policy, const Tensor& q, std::span<const float> mask, Action (*name)(int)) {
   const std::vector<float> log_pi = log_softmax(policy, mask.empty() ? Tensor() : row(mask)).to_host();
   const std::vector<float> values = q.to_host();
@@ -53,8 +53,7 @@ Rated rate_outputs(const Tensor& policy, const Tensor& q, std::span<const float>
   return rated;
 }
 
-/// The slots are independent, so each of the likeliest payloads extends one of the likeliest over the slots
-/// before the last: a beam of `count` is exact.
+/// Finds the `count` most probable payloads (bit sets). The bits are independent, so beam search is exact.
 Rated likeliest_slot_sets(const Heads& heads, int count) {
   const std::vector<float> logits = heads.payload_policy.to_host();
   const std::vector<float> q = heads.payload_q.to_host();
@@ -133,7 +132,7 @@ Rated Agent::likeliest(std::span<const kernels::Cell> observation, std::span<con
   }
   Check("likeliest", weights_).is("mask", row(mask), heads.policy.shape());
   const Rated payloads = likeliest_payloads(model_->space(), heads, count);
-  // Q heads that stand alone rate a payload against the best one.
+  // A Q-only network defines a payload's Q relative to the best payload's.
   const double base = heads_ == HeadSet::kQ && !payloads.empty() ? payloads.front().q : 0;
   for (const RatedAction& summary : rate_outputs(heads.policy, heads.q, mask, [](int index) {
          return Action{index, 0};

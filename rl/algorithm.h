@@ -1,4 +1,4 @@
-// The learning algorithms, by name. docs/learners.md says how to add one.
+// The registry of learning algorithms. docs/learners.md says how to add one; docs/glossary.md defines terms.
 #pragma once
 
 #include <string>
@@ -13,32 +13,32 @@ namespace acerlab::rl {
 struct Descent;
 struct UpdateInputs;
 
-/// An algorithm on the engine is an update of a network. It gets both devices, populations and replay.
+/// Describes an algorithm that updates a neural network. It gets CPU and GPU support, populations and replay.
 struct OnEngine {
   Descent (*descent)(const UpdateInputs&) = nullptr;
   HeadSet heads = HeadSet::kPolicyAndQ;
-  bool visits_payloads = true;  ///< whether it has a column a payload, which bounds the slots
-  bool on_policy = false;       ///< it acts by sampling π, and updates once on the episodes of each step
-  bool uses_host = false;       ///< the update waits for the device, so no step is recorded
-  bool adam = true;             ///< otherwise a step is the learning rate times the gradient
-  bool persistent = false;      ///< kernels/persistent.h computes the same update, as it does ACER's
+  bool visits_payloads = true;  ///< whether it enumerates all payloads, which limits the payload slots
+  bool on_policy = false;       ///< whether it samples from π, and updates once on each step's episodes
+  bool uses_host = false;       ///< whether the update waits for the device, which prevents recording
+  bool adam = true;             ///< whether to use Adam rather than plain gradient descent
+  bool persistent = false;      ///< whether kernels/persistent.h implements this update (ACER only)
 };
 
-/// An algorithm on the host learns from one turn at a time.
+/// Describes an algorithm in plain CPU code, which learns from one turn at a time.
 struct OnHost {
   std::unique_ptr<HostLearner> (*start)(const Spaces&, const Settings&, const LearnerSettings&) = nullptr;
-  /// Reads what `HostLearner::policy` gave. What does not fit is an InputError.
+  /// Loads the output of `HostLearner::policy`. Throws InputError if it does not match the spaces.
   QFunction (*read_policy)(const Spaces&, const ArrayFile&) = nullptr;
 };
 
-/// How an algorithm is best run.
+/// An algorithm's default settings.
 struct Defaults {
   Settings settings;
   LearnerSettings learner;
-  // What it would ask of an environment that offers a choice.
+  // Where the environment offers a choice: whether to use payloads, and how small an observation to ask for.
   bool payloads = true;
   enum class Inputs { kAny, kFew, kFewest } inputs = Inputs::kAny;
-  int segment = 20;  ///< as in Spaces
+  int segment = 20;  ///< the default for Spaces::segment (rl/environment.h)
 };
 
 struct Algorithm {
@@ -46,38 +46,37 @@ struct Algorithm {
   bool has(Feature feature) const;
 
   std::string name;
-  // One of these two.
+  // Set either `engine` or `host`.
   OnEngine engine;
   OnHost host;
-  /// The common settings that it reads, besides those that follow from `engine`.
+  /// The groups of common settings that the algorithm reads, besides those that `engine` implies.
   std::vector<Feature> features;
-  /// Changes ACER's defaults to its own.
+  /// Changes the defaults, which start as ACER's, to this algorithm's.
   void (*set_defaults)(Defaults&) = nullptr;
-  /// The hyperparameters that it declares for itself.
+  /// The hyperparameters that are specific to this algorithm.
   std::vector<Hyperparameter> knobs;
-  /// Optional, for one that a program adds: a built-in algorithm with the same heads. Programs that lack this
-  /// one read its policies and runs as that one's, and a later `add_algorithm` may replace it.
+  /// Optional, for a user-defined algorithm: a built-in one with the same heads. Programs that lack this
+  /// algorithm load its files as that one's. If set, a later `add_algorithm` may replace this entry.
   std::string stand_in;
 };
 
-/// The built-in algorithms, and then those that the program has added.
+/// Returns the built-in algorithms, followed by those that the program has added.
 const std::vector<Algorithm>& algorithms();
-/// Call it before anything trains: it invalidates references to algorithms. An
-/// InputError if the name is taken or is not in lower case, or unless it has one of `engine` and `host`.
+/// Call this before training starts, since it invalidates references to algorithms. Throws InputError if the
+/// name is taken or is not in lower case, or if neither `engine` nor `host` is complete.
 void add_algorithm(Algorithm algorithm);
-/// How often that has been called.
+/// Returns the number of successful calls to `add_algorithm`.
 int algorithms_added();
 bool is_algorithm(const std::string& name);
 
-// These are an InputError if there is no algorithm of the name.
+// `algorithm_named` and `defaults_of` throw InputError if no algorithm has this name.
 const Algorithm& algorithm_named(const std::string& name);
-/// What `acerlab train` starts from. The settings name the algorithm.
 Defaults defaults_of(const std::string& name);
 
 /// Returns a learner's value of a common hyperparameter, or of one that its algorithm declares.
 double hyperparameter(const Settings& settings, const LearnerSettings& learner, const std::string& name);
 
-/// Throws the Mismatch for an algorithm on the host that was given a GPU.
+/// Throws Mismatch (rl/mismatch.h), saying that the algorithm runs only on the CPU.
 [[noreturn]] void refuse_gpu(const std::string& algorithm);
 
 }  // namespace acerlab::rl

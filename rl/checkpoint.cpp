@@ -1,4 +1,4 @@
-// Saving and restoring one learner of a Population.
+// Saves and restores one learner (one seed's training state) of a Population.
 #include <fmt/core.h>
 
 #include <cstring>
@@ -12,13 +12,13 @@
 namespace acerlab::rl {
 namespace {
 
-/// Replay passes through the host this many episodes at a time.
+/// The replay buffer is copied through host memory this many episodes at a time.
 constexpr int kPieceEpisodes = 32;
 
 /// A checkpoint need not hold this array, which does not affect what is learned.
 constexpr const char* kDiagnosticSums = "diagnostic_sums";
 
-/// Calls `visit(name, tensor, zero of its type)` with the learner's share of each tensor of fixed size.
+/// Calls `visit(name, tensor, zero of its element type)` on the learner's slice of each fixed-size tensor.
 template <class Visit>
 void for_each_tensor(const Population& population, int learner, Visit visit) {
   for (const NamedTensors& tensors :
@@ -33,7 +33,7 @@ void for_each_tensor(const Population& population, int learner, Visit visit) {
   }
 }
 
-/// The array `replay.NAME` of a checkpoint, which has one field of every stored turn.
+/// Returns the name of a column: a checkpoint array that holds one field of every stored turn.
 std::string array_name(std::string_view column) { return fmt::format("replay.{}", column); }
 
 /// Collects a column's values, and then appends them to the file.
@@ -43,7 +43,7 @@ class WrittenColumn {
   WrittenColumn(ArrayFile& file, const char* name) : file_(file), name_(name) {}
   void operator()(T value) { values_.push_back(value); }
   void size_of(const auto& list) { values_.push_back(static_cast<int>(list.size())); }
-  /// `parts` is how many such appends to reserve room for.
+  /// `parts` is the number of appends of this size to reserve capacity for.
   void flush(int parts) {
     if (!values_.empty()) file_.append(array_name(name_), values_, parts);
     values_.clear();
@@ -55,7 +55,7 @@ class WrittenColumn {
   std::vector<T> values_;
 };
 
-/// Takes a column's values from the file in turn. One that is never read need not be there.
+/// Reads a column's values from the file in order. A column that is never read may be missing.
 template <class T>
 class ReadColumn {
  public:
@@ -80,7 +80,7 @@ class ReadColumn {
   std::optional<std::span<const std::byte>> rest_;
 };
 
-/// Walks replay's episodes in one order for both directions.
+/// Visits every field of the episodes, in the same order for writing and for reading.
 template <template <class> class Column, class File>
 struct Columns {
   void walk(std::vector<HostEpisode>& episodes) {
@@ -137,7 +137,7 @@ ArrayFile Population::checkpoint(int learner) const {
   const int held = replay_.held(learner);
   file.set("replay.episodes", {1}, std::vector{held});
   Columns<WrittenColumn, ArrayFile> columns{file};
-  const int parts = 2 * kernels::ceil_div(held, kPieceEpisodes);  // room that goes unused takes no memory
+  const int parts = 2 * kernels::ceil_div(held, kPieceEpisodes);  // untouched capacity costs no RAM
   for (int first = 0; first < held; first += kPieceEpisodes) {
     std::vector<HostEpisode> episodes =
         replay_.episodes(learner, first, std::min(kPieceEpisodes, held - first));
@@ -152,7 +152,7 @@ void Population::restore(int learner, const ArrayFile& file) {
   const int committed = file.get<int>("replay.committed", {1}).front();
   if (held < 0 || held != std::min(committed, settings_.replay_episodes))
     file.fail("it holds {} episodes of {}, but replay holds {}", held, committed, settings_.replay_episodes);
-  // The file has the episodes by slot, and replay takes the oldest first.
+  // The file lists episodes in ring-buffer order, but they must be appended oldest first.
   const int oldest = held < committed ? committed % held : 0;
   replay_.assign(learner, {}, committed - held);
   slice(replay_.steps(), kLearners, learner, learner + 1).assign(steps_in(file));

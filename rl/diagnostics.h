@@ -1,4 +1,4 @@
-// How a learner's updates have gone: what to look at when a run fails.
+// Statistics of each learner's updates, for debugging a run. docs/acer.md defines them under "Diagnostics".
 #pragma once
 
 #include <array>
@@ -9,25 +9,25 @@
 
 namespace acerlab::rl {
 
-/// Means over updates, in the order of kDiagnosticNames. One that the algorithm does not have is NaN.
+/// Means over updates, in the order of kDiagnosticNames. An entry that the algorithm lacks is NaN.
 using Diagnostics = std::array<double, 6>;
 inline constexpr std::array kDiagnosticNames{"critic_loss", "entropy",      "divergence",
                                              "truncated",   "trust_region", "gradient_norm"};
 inline constexpr Diagnostics kNoDiagnostics{NAN, NAN, NAN, NAN, NAN, NAN};
 
-/// An algorithm's `descent` may call this once, to have more diagnostics than the gradient's norm.
+/// An algorithm's update may call this once. Otherwise only the gradient's norm is reported.
 inline void diagnose(const UpdateInputs& inputs, const Intermediates& values) {
   inputs.intermediates = values;
 }
 
-/// The sums of a population, on its device.
+/// Accumulates the diagnostics of several learners in device memory.
 class DiagnosticSums {
  public:
   DiagnosticSums(Device device, int learners);
 
   /// Launches one op that adds the diagnostics of an update.
   void add(const UpdateInputs& inputs, const Descent& result) const;
-  /// For each learner, since the last `clear`. It waits for the device.
+  /// Returns each learner's means since the last `clear`. Waits for the device.
   std::vector<Diagnostics> means() const;
   void clear() const;
 

@@ -14,10 +14,10 @@
 namespace acerlab::rl {
 namespace {
 
-/// The most episodes that a learner plays side by side, which bounds the memory.
+/// The maximum number of episodes that one policy plays in parallel, which bounds the memory.
 constexpr int kMostAtOnce = 256;
 
-/// Shows the first `count` rows of a round that began at the episode `first`.
+/// Calls `on_episode` for the first `count` rows of a batch whose row 0 is episode number `first`.
 void show(const EpisodeCallback& on_episode, const Tensor& scores, const std::vector<Tensor>& taken,
           int first, int count) {
   const std::vector<Tally> ends = scores.to_host<Tally>();

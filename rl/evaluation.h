@@ -1,4 +1,4 @@
-// Greedy test episodes.
+// Evaluates policies on greedy test episodes. A learner is one of several models that are run side by side.
 #pragma once
 
 #include <cstdint>
@@ -16,21 +16,21 @@ struct Statistics {
   float mean;
 };
 
-/// Over the episodes of one learner.
+/// Statistics over one learner's test episodes.
 struct Evaluation {
   Statistics success, reward, turns;
 };
 
-/// Is shown the actions of every episode that was scored, each learner's episodes in rising order.
+/// Receives the actions of every test episode. Each learner's episodes arrive in increasing order.
 using EpisodeCallback = std::function<void(int learner, int episode, std::span<const Action> actions)>;
 
-/// Each learner of `weights` plays the test episodes 0 to `episodes` − 1 of its seed, on their device.
+/// Each learner in `weights` plays test episodes 0 to `episodes` − 1 of its seed, on the weights' device.
 std::vector<Evaluation> evaluate(const Environment& environment, const ActorCritic& model,
                                  const Tensor& weights, const Tensor& seeds, int episodes,
                                  const EpisodeCallback& on_episode = {});
 
-/// Each policy plays the test episodes 0 to `episodes` − 1 of its seed. They share one algorithm and
-/// one architecture.
+/// Each policy plays test episodes 0 to `episodes` − 1 of its seed. All policies must have the same algorithm
+/// and architecture.
 std::vector<Evaluation> evaluate(Device device, const Environment& environment,
                                  const std::vector<Policy>& policies, const std::vector<std::uint64_t>& seeds,
                                  int episodes, const EpisodeCallback& on_episode = {});

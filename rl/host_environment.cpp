@@ -61,7 +61,7 @@ TimeStep time_step_of(const std::vector<StepResult>& results, const Spaces& spac
           Tensor::from_host(device, rows, outcomes)};
 }
 
-/// Of an episode that was over already.
+/// Returns the result of stepping an episode that has already ended.
 StepResult idle(const Spaces& spaces, Outcome last) {
   return {spaces.shifts.empty() ? std::vector<float>(spaces.cells.size()) : spaces.shifts,
           {},
@@ -109,7 +109,7 @@ class Worlds : public Episodes {
   std::vector<StepResult> results_;
 };
 
-/// A learner's rows are those of as many vector worlds as they need. Any spare rows play along unseen.
+/// Splits each learner's episodes over as many VectorWorlds as needed. Surplus rows are stepped but ignored.
 class VectorWorlds : public Episodes {
  public:
   VectorWorlds(const Spaces& spaces, const HostEnvironment::VectorMaker& make, int width, Device device,
@@ -128,9 +128,9 @@ class VectorWorlds : public Episodes {
   }
 
   TimeStep reset(const Tensor& seeds, const Tensor& first, Purpose purpose) override {
-    const bool was_training = std::exchange(runs_on_, purpose == Purpose::kTraining && spaces_.segment > 0);
+    const bool was_training = std::exchange(restarts_, purpose == Purpose::kTraining && spaces_.segment > 0);
     for (Part& part : parts_) {
-      if (was_training && runs_on_) break;
+      if (was_training && restarts_) break;
       kernels::Random random(seeds.to_host<std::uint64_t>().at(part.learner), purpose,
                              first.to_host<int>().at(part.learner) + part.row);
       std::copy_n(noted(part, part.world->reset(random.bits())).begin(), part.count,
@@ -149,7 +149,7 @@ class VectorWorlds : public Episodes {
         if (!ended_[part.first + i]) own[i] = taken.at(part.first + i);
       }
       std::vector<StepResult> next = noted(part, part.world->step(own));
-      for (int i = 0; i < part.count; ++i) take_in(part.first + i, std::move(next[i]));
+      for (int i = 0; i < part.count; ++i) set_result(part.first + i, std::move(next[i]));
     }
     return time_step_of(results_, spaces_, device_, rows_);
   }
@@ -158,8 +158,8 @@ class VectorWorlds : public Episodes {
   struct Part {
     std::unique_ptr<VectorWorld> world;
     int learner, row;
-    int first, count;  ///< of `results_`
-    /// For each row an action that its mask allows. A row that the agent does not play must still take one.
+    int first, count;  ///< this world's range in `results_`
+    /// One allowed action per row, since a row that the agent does not control must still take an action.
     std::vector<Action> allowed;
   };
 
@@ -176,14 +176,14 @@ class VectorWorlds : public Episodes {
     return results;
   }
 
-  void take_in(int row, StepResult next) {
+  void set_result(int row, StepResult next) {
     Status& status = next.outcome.status;
     const bool was_over = ended_[row];
-    ended_[row] = status != Status::kRunning || (was_over && !runs_on_);
-    if (was_over && !runs_on_) next = idle(spaces_, results_[row].outcome);
+    ended_[row] = status != Status::kRunning || (was_over && !restarts_);
+    if (was_over && !restarts_) next = idle(spaces_, results_[row].outcome);
     // The last mask of an episode may allow nothing.
     if (std::ranges::count(next.mask, true) == 0) next.mask.clear();
-    if (runs_on_)
+    if (restarts_)
       status = was_over                      ? Status::kRestarted
                : status == Status::kTerminal ? Status::kTerminalThenRestarts
                                              : Status::kRunning;
@@ -196,8 +196,8 @@ class VectorWorlds : public Episodes {
   int width_;
   std::vector<Part> parts_;
   std::vector<StepResult> results_;
-  std::vector<bool> ended_;  // whether the row's last step ended an episode; in a test, whether any has
-  bool runs_on_ = false;     // into the next episode, as in training
+  std::vector<bool> ended_;  // whether the row's last step (in evaluation, any step) ended an episode
+  bool restarts_ = false;    // whether a row continues into its next episode, as in training
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The short way to an environment of your own: plain code that plays one episode at a time.
+// Environments written as plain CPU code. rl/environment.h explains cells, payloads and segments.
 #pragma once
 
 #include <cstdint>
@@ -12,28 +12,26 @@
 
 namespace acerlab::rl {
 
-/// What an agent learns from a reset or a step.
 struct StepResult {
-  std::vector<float> observation;  ///< a number for each cell
+  std::vector<float> observation;  ///< one number per cell
   std::vector<bool> mask;          ///< whether each action is allowed; empty if all are
-  Outcome outcome{};               ///< of the step that led here
+  Outcome outcome{};               ///< of the step that produced this observation
 };
 
-/// One episode at a time, as a Gymnasium environment plays it.
+/// Plays one episode at a time, like a Gymnasium environment.
 class World {
  public:
   virtual ~World() = default;
   /// Starts an episode, whose random draws depend on `seed` alone.
   virtual StepResult reset(std::uint32_t seed) = 0;
-  /// Is called only while the episode runs.
+  /// Called only while the episode is running.
   virtual StepResult step(int action) = 0;
-  /// The same with a payload, for a world that has payload slots.
+  /// Steps with a full action. Override this if the world has payload slots.
   virtual StepResult take(Action action) { return step(action.summary); }
 };
 
-/// Several episodes that step as one batch, as a Gymnasium vector environment plays them. After an episode's
-/// last step, the next ignores its action and begins another. Each row's action is one that its last mask
-/// allows.
+/// Steps several episodes as one batch, like a Gymnasium vector environment. After an episode ends, its row's
+/// next step ignores the action and starts a new episode. Each action is allowed by its row's latest mask.
 class VectorWorld {
  public:
   virtual ~VectorWorld() = default;
@@ -41,36 +39,35 @@ class VectorWorld {
   virtual std::vector<StepResult> step(std::span<const Action> actions) = 0;
 };
 
-/// Makes a world for each episode that is played side by side. Several threads may ask for one at once, but
-/// only one uses it at a time. A result that does not fit the spaces, or is not finite, is an InputError.
+/// Creates one World per parallel episode. Several threads may call the Maker at once, but each World is used
+/// by one thread at a time. Playing throws InputError if a result does not match the spaces or is not finite.
 class HostEnvironment : public Environment {
  public:
   using Maker = std::function<std::unique_ptr<World>()>;
 
   using VectorMaker = std::function<std::unique_ptr<VectorWorld>()>;
 
-  /// Without `has_payload`, every action takes a payload if there are payload slots. `max_cells` may be left
-  /// out too, if any cell can be in use.
+  /// If `spaces.has_payload` is empty and there are payload slots, every action takes a payload.
+  /// `spaces.max_cells` defaults to the number of cells.
   HostEnvironment(Spaces spaces, Maker make);
-  /// Each of its worlds has `width` episodes. Training needs segments, and a multiple of `width` of them a
-  /// step.
+  /// Each VectorWorld runs `width` episodes. Training must use segments, a multiple of `width` per step.
   HostEnvironment(Spaces spaces, VectorMaker make, int width);
 
-  /// 0 unless it is a vector environment.
+  /// Returns 0 unless this is a vector environment.
   int width() const { return width_; }
-  /// The same with Spaces::segment.
+  /// Returns a copy with Spaces::segment set.
   HostEnvironment in_segments(int steps) const;
-  /// The same with Spaces::shifts and Spaces::scales. Each list has one entry for all cells, or one for each,
-  /// or none to leave the cells as they are.
+  /// Returns a copy with Spaces::shifts and Spaces::scales set. Each list has one entry per cell, a single
+  /// entry for all cells, or none to leave the cells unchanged.
   HostEnvironment scaled(std::vector<float> shifts, std::vector<float> scales) const;
 
   const Spaces& spaces() const override { return spaces_; }
   bool recordable() const override { return false; }
   std::unique_ptr<Episodes> open(Device device, int learners, int episodes) const override;
 
-  /// Optional: the least and the greatest raw value of each cell, which may be infinite.
+  /// Optional lower and upper bounds on each cell's raw value, which may be infinite.
   std::vector<float> lows, highs;
-  /// Optional: all that tells it from other environments of its name, as "KEY=VALUE; KEY=VALUE".
+  /// Optional settings that distinguish this environment from others of its name, as "KEY=VALUE; KEY=VALUE".
   std::string arguments;
 
  private:

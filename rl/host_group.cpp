@@ -20,7 +20,6 @@ Observed observed_in(const TimeStep& step) {
   return {std::move(cells), step.mask.to_host()};
 }
 
-/// Plays a seed's episodes one at a time.
 class Player {
  public:
   Player(const Environment& environment, std::uint64_t seed, Purpose purpose)
@@ -29,7 +28,7 @@ class Player {
         purpose_(purpose),
         horizon_(environment.spaces().horizon) {}
 
-  /// `choose(observed, turn)` gives each action, and `watch` is shown what came of it.
+  /// `choose(observed, turn)` returns each action, and `watch` receives the resulting Experience.
   Tally play(int episode, auto choose, auto watch) const {
     Observed before = observed_in(episodes_->reset(seed_, one(episode), purpose_));
     Tally score{0, 0, 0, Status::kRunning};

@@ -1,4 +1,4 @@
-// What an algorithm that runs on the host must do, and no more.
+// The interface of an algorithm that runs as plain CPU code and learns from one time step at a time.
 #pragma once
 
 #include <functional>
@@ -11,7 +11,7 @@
 
 namespace acerlab::rl {
 
-/// A row of a TimeStep.
+/// One observation, as its nonzero entries, and the mask of allowed actions.
 struct Observed {
   std::vector<kernels::Cell> cells;
   std::vector<float> mask;
@@ -22,17 +22,17 @@ struct ActionValue {
   double q;
 };
 
-/// Q of each allowed master action. The greedy policy takes the largest.
+/// Returns Q for each allowed action. The greedy policy takes the largest.
 using QFunction = std::function<std::vector<ActionValue>(const Observed&)>;
 
-/// The first that no other beats.
+/// Returns the action with the largest Q, or the first of them in a tie.
 Action best_of(std::span<const ActionValue> values);
 
-/// One turn. What follows means nothing if the status is terminal.
+/// One transition. `after` is meaningless if the status is terminal.
 struct Experience {
   const Observed& before;
   Action action;
-  double reward;  ///< already scaled
+  double reward;  ///< already multiplied by the reward scale
   Status status;
   const Observed& after;
 };
@@ -41,16 +41,16 @@ class HostLearner {
  public:
   virtual ~HostLearner() = default;
 
-  /// The action to take in a training episode. Any draws come from `random`.
+  /// Returns the action to take in a training episode. All randomness must come from `random`.
   virtual Action explore(const Observed& observed, kernels::Random& random) const = 0;
   virtual void learn(const Experience& turn) = 0;
   virtual bool diverged() const = 0;
 
-  /// What the greedy policy needs.
+  /// Returns the arrays that the greedy policy needs.
   virtual ArrayFile policy() const = 0;
-  /// All of its state between episodes.
+  /// Returns the complete state. Called only between episodes.
   virtual ArrayFile checkpoint() const = 0;
-  /// An InputError, naming the file, if it does not fit.
+  /// Throws InputError, naming the file, if the checkpoint does not match this learner.
   virtual void restore(const ArrayFile& file) = 0;
 };
 

@@ -1,5 +1,5 @@
-// The numbers that steer an algorithm. Each is declared once, and the declaration gives its flag, its keyword
-// and its key in TOML.
+// Each hyperparameter is declared once, and every front end derives its setting from that declaration. A
+// population is a set of learners (independent models) that train side by side in the same tensors.
 #pragma once
 
 #include <map>
@@ -11,13 +11,13 @@
 
 namespace acerlab::rl {
 
-/// A part of the settings that only some algorithms read.
+/// A group of settings that only some algorithms read.
 enum class Feature {
-  // An algorithm on the engine need not list these: they follow from its OnEngine.
-  kNetwork,        ///< the architecture, the learning rate and the episodes of a step
-  kReplay,         ///< its sizes, the updates of a step, and ε-greedy exploration
-  kAdam,           ///< the fall of the learning rate
-  kRandomWeights,  ///< the deviation of the first weights
+  // A network-based algorithm need not list the first five, since its OnEngine (rl/algorithm.h) implies them.
+  kNetwork,        ///< the architecture, the learning rate and the episodes per step
+  kReplay,         ///< the replay and batch sizes, the updates per step, and ε-greedy exploration
+  kAdam,           ///< the decay of the learning rate
+  kRandomWeights,  ///< the standard deviation of the initial weights
   kRewardScale,
 
   kDiscount,
@@ -32,7 +32,7 @@ enum class Feature {
 };
 
 struct Hyperparameter {
-  /// A whole number or a choice may decide which ops run, so all the learners of a population must share it.
+  /// An integer or a choice may decide which ops run, so all learners of a population must share it.
   bool may_vary() const { return !whole && choices.empty(); }
   double value_in(const LearnerSettings& learner) const;
 
@@ -43,25 +43,24 @@ struct Hyperparameter {
   std::vector<std::string> choices;  ///< if there are any, the value is an index into them
   bool excludes_low = false;
 
-  /// The fused kernels read the common hyperparameters, so each of those has a field, which starts at its
-  /// default.
+  /// Set for common hyperparameters only, which fused kernels read from a field that holds the default.
   float& (*field)(LearnerSettings&) = nullptr;
-  Feature feature{};  ///< of the algorithms that read that field
+  Feature feature{};  ///< an algorithm reads `field` only if it has this feature
 };
 
 /// Returns the hyperparameters that several algorithms share.
 const std::vector<Hyperparameter>& common_hyperparameters();
 
-/// The values that a population's learners have for the common hyperparameters and for their algorithm's own.
+/// Holds each learner's values of the common hyperparameters and of its algorithm's own.
 class HyperparameterValues {
  public:
-  /// Throws InputError if the learners differ in one that may not vary.
+  /// Throws InputError if the learners differ in a hyperparameter that may not vary.
   HyperparameterValues(Device device, const std::vector<Hyperparameter>& own,
                        const std::vector<LearnerSettings>& learners);
 
   /// Returns one number for each learner, [learners, 1, 1].
   Tensor operator[](const std::string& name) const;
-  /// Returns the same numbers on the host.
+  /// Returns one number per learner, in host memory.
   const std::vector<double>& values(const std::string& name) const;
 
  private:

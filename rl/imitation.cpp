@@ -15,10 +15,10 @@ namespace {
 
 constexpr int kBatchExamples = 128;
 constexpr AdamScalars kAdam{.learning_rate = 0.003F};
-/// Without it the logits grow until no later gradient can change a choice.
+/// Without an entropy bonus, the logits grow until no later gradient can change a choice.
 constexpr float kEntropyWeight = 0.3F;
 
-/// Replay that holds each example as an episode of one turn.
+/// Returns a replay buffer that holds each example as a one-step episode.
 Replay as_replay(Spaces spaces, const ActionSpace& space, const std::vector<Example>& examples,
                  std::uint64_t seed) {
   std::vector<HostEpisode> episodes;

@@ -8,9 +8,9 @@
 
 namespace acerlab::rl {
 
-/// The weights of a network after `updates` steps of Adam on −Σ log π(a_t) less some entropy, each over a
-/// batch of `examples`. It runs on the CPU, so that every device starts from the same bits. An example that
-/// does not fit the spaces is an InputError.
+/// Returns `weights` after `updates` Adam steps on batches of `examples`, minimising −Σ log π(a_t) with an
+/// entropy bonus. It runs on the CPU, so that training starts from identical weights on every device. Throws
+/// InputError if an example does not match the spaces.
 std::vector<float> imitate(const Spaces& spaces, const Architecture& architecture,
                            const std::vector<float>& weights, const std::vector<Example>& examples,
                            std::uint64_t seed, int updates);

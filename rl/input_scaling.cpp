@@ -5,8 +5,7 @@
 namespace acerlab::rl {
 namespace {
 
-/// The weights that give for x what the policy's give for slope * x + intercept, which `map` gives for each
-/// cell.
+/// Folds x → slope·x + intercept into the first layer. `map(shift, scale)` returns that pair for each input.
 std::vector<float> absorbing(const Policy& policy, const auto& map) {
   std::vector<float> flat = policy.weights;
   if (policy.spaces.scales.empty()) return flat;
@@ -18,8 +17,7 @@ std::vector<float> absorbing(const Policy& policy, const auto& map) {
       const auto [slope, intercept] = map(policy.spaces.shifts[cell], policy.spaces.scales[cell]);
       float& weight = *first.weights(flat.data()).at(cell, unit);
       weight = static_cast<float>(weight * slope);
-      bias +=
-          weight * (intercept / slope);  // with the weight as it was rounded, so that a large shift cancels
+      bias += weight * (intercept / slope);  // uses the rounded weight, so that a large shift cancels
     }
     *first.biases(flat.data()).at(0, unit) = static_cast<float>(bias);
   }

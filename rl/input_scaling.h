@@ -1,5 +1,5 @@
-// A flat network's first layer can absorb the shift and the scale of its inputs. So a learner trains on
-// scaled observations, and its saved policy takes the raw ones.
+// A fully connected first layer can absorb a shift and scale of its inputs. Training therefore uses scaled
+// observations, while the saved policy takes raw ones.
 #pragma once
 
 #include <vector>
@@ -8,9 +8,9 @@
 
 namespace acerlab::rl {
 
-/// The weights that give for raw observations what the policy's own give for those of its spaces.
+/// Converts weights that take observations scaled as in `policy.spaces` to weights that take raw ones.
 std::vector<float> weights_for_raw_inputs(const Policy& policy);
-/// The inverse, for a policy whose weights take raw observations.
+/// Converts weights that take raw observations to weights that take scaled ones.
 std::vector<float> weights_for_scaled_inputs(const Policy& policy);
 
 }  // namespace acerlab::rl

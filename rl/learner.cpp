@@ -12,15 +12,15 @@
 namespace acerlab::rl {
 namespace {
 
-/// An optimiser of fresh weights, with an average that is a copy of the actor's part of them.
+/// Returns an optimiser of newly initialised weights, whose average starts as a copy of the actor's weights.
 Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation,
                      const std::vector<LearnerSettings>& learners) {
   constexpr double kCopies = 5;  // the weights, their average, two moments and a gradient
   const double bytes = kCopies * sizeof(float) * model.parameters().size();
-  if (const auto room = static_cast<double>(device.memory()); bytes > room)
+  if (const auto budget = static_cast<double>(device.memory()); bytes > budget)
     throw InputError(
         "a network of {} weights needs {:.1f} GB to train, and {} has {:.1f} GB; use smaller layers",
-        model.parameters().size(), bytes / 1e9, device.name(), room / 1e9);
+        model.parameters().size(), bytes / 1e9, device.name(), budget / 1e9);
   const Tensor weights = model.initial(device, of_each(learners, &LearnerSettings::seed), deviation);
   const Tensor average = Tensor::empty(device, model.actor_part(weights).shape());
   copy_into(average, model.actor_part(weights));
@@ -56,8 +56,7 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
 }
 
 // A critic that bootstraps from its own values can drive them up without limit, and the policy then
-// collapses. No return can exceed that of the greatest reward on every step, so a target beyond that is
-// certainly wrong.
+// collapses. No return can exceed the greatest reward / (1 − γ), so a target beyond that is certainly wrong.
 Tensor Learner::return_bounds(const Batch& batch) const {
   constexpr float kTiny = 1e-20F;  // without discounting there is in effect no bound
   const Tensor rewards = batch.turns.field(&Turn::reward) * hyperparameters_["reward-scale"];
@@ -69,7 +68,7 @@ Tensor Learner::return_bounds(const Batch& batch) const {
 
 Descent Learner::update(const Batch& drawn) const {
   const Phase phase("update");
-  // The extra row that ends a truncated segment is there for its value alone, so no reduction takes it.
+  // The extra row that ends a truncated episode only supplies a bootstrap value, so reductions skip it.
   Batch batch = drawn;
   if (const Tensor counts = drawn.turns.live())
     static_cast<Turns&>(batch) = drawn.with_live(counts.reducing_only(drawn.turns.field(&Turn::acted)));

@@ -1,4 +1,4 @@
-// Learners' weights, and the update that changes them.
+// The weights and update rule of a population: independent models (learners) that share the same tensors.
 #pragma once
 
 #include <vector>
@@ -8,21 +8,20 @@
 
 namespace acerlab::rl {
 
-/// The settings as an algorithm on the engine runs them: with its heads, and if it is on-policy, with a
-/// replay that holds one step.
+/// Returns `settings` adjusted to the algorithm: its heads and, if it is on-policy, a replay buffer that
+/// holds only one step's episodes.
 Settings in_effect(Settings settings);
 
-/// An algorithm on the engine, for each learner of a population.
 class Learner {
  public:
-  /// Each learner starts from weights drawn from its seed, and an average that is their copy.
+  /// Each learner's weights are drawn from its seed, and its average network starts as a copy of them.
   Learner(Device device, const Spaces& spaces, const Settings& settings,
           const std::vector<LearnerSettings>& learners);
 
-  /// One step of the optimiser, and with Adam of the average network. Unless the algorithm uses the host, it
-  /// only launches ops.
+  /// Takes one optimiser step, which with Adam also updates the average network. It never waits for the
+  /// device unless the algorithm sets OnEngine::uses_host.
   Descent update(const Batch& drawn) const;
-  /// For each learner, whether its weights or their moments have stopped being finite.
+  /// Returns, per learner, whether its weights or Adam moments have become non-finite.
   std::vector<bool> diverged() const;
 
   /// Returns a copy for another stream of its GPU, which can be read but not updated.
@@ -31,10 +30,10 @@ class Learner {
   const ActorCritic& model() const { return model_; }
   const Tensor& weights() const { return adam_.weights(); }
   const Tensor& average() const { return adam_.average(); }
-  /// AcerScalars [learners, 1, 1].
+  /// Returns the common hyperparameters as AcerScalars [learners, 1, 1].
   const Tensor& scalars() const { return scalars_; }
-  /// [learners, 1, 2]: the least and the greatest scaled reward of the batches so far, 0 included. Absent
-  /// unless the settings bound the targets.
+  /// Returns the minimum and maximum of 0 and all scaled rewards trained on so far, [learners, 1, 2]. The
+  /// tensor is absent unless Settings::bounds_targets is set.
   const Tensor& reward_range() const { return reward_range_; }
   const Adam& optimiser() const { return adam_; }
   const DiagnosticSums& diagnostics() const { return diagnostics_; }

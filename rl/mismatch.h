@@ -1,4 +1,4 @@
-// The error for settings that do not suit a task or a device.
+// The error for settings that a task or a device does not support.
 #pragma once
 
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace acerlab::rl {
 
-/// Its message is the cause and then the advice. A caller that has its own names for the settings, such as
-/// flags, can word the remedy itself.
+/// The message is the cause followed by advice. A caller that has its own names for the settings can word the
+/// advice itself, from `cause` and `remedy`.
 struct Mismatch : InputError {
   enum class Remedy { kCpu, kSlotsHead, kNoPayloads, kFewerInputs, kTransfer, kNodes };
 

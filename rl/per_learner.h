@@ -1,4 +1,4 @@
-// What differs from learner to learner, as tensors with an entry for each.
+// Gathers a setting from each learner (one seed's model) into a vector or a [learners, 1, 1] tensor.
 #pragma once
 
 #include <vector>
@@ -16,7 +16,6 @@ std::vector<T> of_each(const std::vector<LearnerSettings>& learners, T LearnerSe
   return values;
 }
 
-/// [learners, 1, 1].
 template <class T>
 Tensor per_learner(Device device, const std::vector<T>& values) {
   return Tensor::from_host(device, {static_cast<int>(values.size()), 1, 1}, values);

@@ -5,7 +5,7 @@
 namespace acerlab::rl {
 
 std::vector<Placement> place_learners(Device device, int learners, bool own_streams) {
-  constexpr int kMostOnGpu = 4, kLeastLearners = 64;  // the update of fewer would not fill an H100
+  constexpr int kMostOnGpu = 4, kLeastLearners = 64;  // a smaller group's update would not fill an H100
   const bool overlap = own_streams && device.kernels() == Kernels::kTuned;
   const int count = !device.is_cuda() ? learners
                     : overlap         ? std::clamp(learners / kLeastLearners, 1, kMostOnGpu)
@@ -19,7 +19,7 @@ std::vector<Placement> place_learners(Device device, int learners, bool own_stre
   return groups;
 }
 
-// A stream's queue is finite, so a thread that fed two would wait at one while the other ran dry.
+// A CUDA stream's queue is finite, so a thread that fed two would block on one while the other sat idle.
 int threads_for(const std::vector<Placement>& groups, int threads) {
   return groups.front().device.is_cuda() ? static_cast<int>(groups.size()) : threads;
 }

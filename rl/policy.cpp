@@ -20,7 +20,7 @@ constexpr const char* kSharedFormat = "acerlab shared policy 1";
 
 using Names = std::vector<std::string>;
 
-/// The metadata that says what a policy's inputs and outputs mean.
+/// Returns the metadata that names a policy's inputs and outputs.
 std::map<std::string, Names> names_in(const Spaces& spaces) {
   Names with_payload;
   for (std::size_t i = 0; i < spaces.summary_actions.size(); ++i) {
@@ -67,7 +67,7 @@ void add_nodes(const Nodes& nodes, ArrayFile& file) {
 
 Nodes nodes_of(const ArrayFile& file, const Spaces& spaces) {
   Nodes nodes{names_of(file, "node_cells"), names_of(file, "node_actions")};
-  // Something must be left over, which belongs to no node.
+  // At least one input and one action must be global, that is, belong to no node (rl/environment.h).
   const auto count = [&](const char* key, const Names& each, const Names& all) {
     const auto stored = parse_json(text_of(file, key), /*throws=*/false);
     if (!stored.is_number_unsigned() || each.empty() || stored > (all.size() - 1) / each.size())
@@ -79,7 +79,7 @@ Nodes nodes_of(const ArrayFile& file, const Spaces& spaces) {
   return nodes;
 }
 
-/// What only one of a policy and a task has, the coarsest difference first. Empty if they have the same.
+/// Describes the names that only the policy or only the task has, the coarsest difference first.
 Names differences(const Spaces& policy, const Spaces& task) {
   Names found;
   for (const auto& [kind, kept, added, dropped] : changes(policy, task)) {
@@ -106,7 +106,7 @@ Policy policy_in(const ArrayFile& file) {
   const Algorithm& algorithm = algorithm_named(name);
   if (algorithm.runs_on_host()) {
     Policy policy = Policy::of_arrays(spaces, name, file);
-    policy.q_function();  // which checks the arrays
+    policy.q_function();  // throws if the arrays are invalid
     return policy;
   }
 

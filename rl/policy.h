@@ -1,4 +1,4 @@
-// One learner's greedy policy on the host, and the file that holds it.
+// A trained policy in host memory, and its file format. docs/glossary.md explains the shared network's nodes.
 #pragma once
 
 #include <filesystem>
@@ -17,25 +17,24 @@ struct Policy {
   Architecture architecture;
   std::vector<float> weights;  ///< flat, as ActorCritic lays them out
   std::string algorithm = "acer";
-  /// What an algorithm on the host has in place of the architecture and the weights.
+  /// Set instead of the architecture and weights for an algorithm without a network (rl/host_learner.h).
   std::shared_ptr<const ArrayFile> arrays;
 
   static Policy of_arrays(const Spaces& spaces, const std::string& algorithm, ArrayFile arrays);
-  /// Of a policy that has arrays.
+  /// Requires `arrays` to be set.
   QFunction q_function() const;
 
-  /// Its spaces have only their names. An InputError, naming the file, if that is damaged or does not match
-  /// its checksum.
+  /// The result's spaces hold only names. Throws InputError if the file is damaged or fails its checksum.
   static Policy read(const std::filesystem::path& path);
-  /// Laid out for `spaces`, which for a network may list the same names in another order, and for a
-  /// shared one may have other nodes. Any other difference is an InputError that names it.
+  /// Reads a policy and adapts it to `spaces`. A flat network accepts the same names in another order, and a
+  /// shared network accepts other nodes. Throws InputError, naming the difference, for any other mismatch.
   static Policy read(const std::filesystem::path& path, const Spaces& spaces);
   void write(const std::filesystem::path& path) const;
-  /// What `write` seals and writes.
+  /// Returns the contents that `write` saves, without the checksum.
   ArrayFile file() const;
 };
 
-/// What `Policy::read` does with the spaces, for a policy that has been read. Errors name it by `path`.
+/// Adapts a loaded policy to `spaces`, as `Policy::read` does. `path` is used only in error messages.
 Policy laid_out(Policy stored, const Spaces& spaces, const std::filesystem::path& path);
 
 }  // namespace acerlab::rl

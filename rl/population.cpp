@@ -38,7 +38,7 @@ Population::Population(const Population& source, Device device, bool episodes)
 
 void Population::record() {
   recorded_moves_ = replay_.moves();
-  recording_.reset();  // first, since it keeps replay's earlier memory alive
+  recording_.reset();  // free the old recording first, since it keeps the old replay buffer alive
   recording_.emplace(device(), [this] {
     if (environment_.recordable()) launch_play();
     launch_updates();

@@ -1,4 +1,5 @@
-// Learners of an algorithm on the engine, which step together on one device.
+// Learners of one network-based algorithm that train in the same tensors on one device. A step plays some
+// episodes and then makes some updates. docs/glossary.md explains recordings and the other terms.
 #pragma once
 
 #include <memory>
@@ -15,22 +16,22 @@ namespace acerlab::rl {
 
 class Population final : public LearnerGroup {
  public:
-  /// The environment must outlive this. `others` counts the learners that train on the same GPU beside these.
+  /// The environment must outlive this. `others` is the number of learners in other groups on the same GPU.
   Population(Device device, const Environment& environment, const Settings& settings,
              const std::vector<LearnerSettings>& learners, int others = 0);
-  /// A copy of `source` as it stands, on another stream of its GPU. It is for reading, and cannot step. Only
-  /// with replay's `episodes` can it give checkpoints.
+  /// Copies `source` to another stream of its GPU. The copy is read-only and cannot step. It can produce
+  /// checkpoints only if `episodes` is set, which copies the replay buffer's contents too.
   Population(const Population& source, Device device, bool episodes);
 
-  /// Plays, stores, draws and updates, op by op. Where it is recorded that is one graph launch on a GPU,
-  /// which this does not wait for, unless replay must check its room.
+  /// Runs one step op by op. On a GPU a recorded step is one graph launch, and this waits for the device only
+  /// if the replay buffer must check its capacity.
   void step();
 
   Device device() const { return seeds_.device(); }
   const Settings& settings() const { return settings_; }
   const Learner& learner() const { return learner_; }
   const Replay& replay() const { return replay_; }
-  /// u64 [learners, 1, 1]. A step reads them anew, as it does all else that differs between learners.
+  /// Returns u64 [learners, 1, 1]. Each step rereads the seeds, like all other per-learner values.
   const Tensor& seeds() const { return seeds_; }
 
   int size() const override { return seeds_.learners(); }
@@ -52,9 +53,9 @@ class Population final : public LearnerGroup {
   void launch_play() const;
   void launch_updates() const;
   void record();
-  /// Takes replay's room for up to so many steps, and returns for how many. That is at least one.
+  /// Reserves replay capacity for up to `wanted` steps, and returns how many it got, which is at least one.
   int reserve_steps(int wanted);
-  /// So many steps for the persistent kernel, if it can do what they would.
+  /// Returns the persistent kernel's arguments (docs/kernels.md) for `steps` steps, if it supports them.
   std::optional<kernels::PersistentTraining> as_persistent(int steps) const;
 
   const Environment& environment_;
@@ -64,11 +65,10 @@ class Population final : public LearnerGroup {
   Learner learner_;
   Replay replay_;
   std::unique_ptr<Episodes> episodes_;
-  std::optional<Recording>
-      recording_;             // of the updates, and of the play before them if the environment allows
-  int recorded_moves_ = 0;    // of replay's memory
-  int reserved_steps_ = 0;    // in replay
-  int persistent_steps_ = 0;  // the most in one launch
+  std::optional<Recording> recording_;  // the updates, preceded by play if the environment is recordable
+  int recorded_moves_ = 0;              // the value of `replay_.moves()` when `recording_` was made
+  int reserved_steps_ = 0;              // steps that are known to fit in `replay_`
+  int persistent_steps_ = 0;  // maximum steps per launch of the persistent kernel, or 0 if it is unused
 };
 
 }  // namespace acerlab::rl

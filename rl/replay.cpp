@@ -17,12 +17,12 @@ using kernels::Word;
 
 namespace {
 
-/// On a GPU the draws of one batch settle in shared memory.
+/// The GPU kernel that samples a batch keeps all its draws in shared memory.
 constexpr int kMaxBatchEpisodes = 12'288;
 
-/// Up to this much room for a learner's worst case is not worth saving.
+/// If a learner's worst case needs no more than this, it is allocated up front.
 constexpr std::int64_t kSmallBytes = 32 << 20;
-constexpr std::int64_t kMostWords = std::numeric_limits<int>::max() / 2;  // of a ring
+constexpr std::int64_t kMostWords = std::numeric_limits<int>::max() / 2;  // per ring; see turn_memory.h
 
 int checked_capacity(const Settings& settings, int slot_rows) {
   if (settings.batch_episodes > kMaxBatchEpisodes)
@@ -61,7 +61,7 @@ Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings
                      slot_rows - 1, layout_.max_cells);
   offsets_ = Tensor::empty<int>(device, slots.with(kCols, slot_rows));
 
-  // Segments are nearly all as long as they can be, so they gain nothing by sharing rings.
+  // Segments of episodes are nearly all full length, so packing them into shared ring buffers saves nothing.
   const int rings = settings.episodes_per_step, in_ring = slots[kRows] / rings;
   const bool shares_rings = memory == Memory::kGrowing && spaces.segment == 0 && slots[kRows] % rings == 0 &&
                             longest * slots[kRows] > kSmallBytes / std::int64_t{sizeof(Word)} &&

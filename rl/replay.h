@@ -1,4 +1,5 @@
-// Replay of whole episodes, or of segments in their place, in the device's memory.
+// A replay buffer in device memory that keeps each learner's latest episodes (or segments of them), one per
+// slot. kernels/turn_memory.h describes the storage, and docs/glossary.md defines the terms.
 #pragma once
 
 #include <vector>
@@ -10,15 +11,15 @@
 
 namespace acerlab::rl {
 
-/// One turn of episodes that are played side by side, a row an episode.
+/// One time step of a batch of episodes, with one row per episode.
 struct Transition {
   int turn = 0;
-  Tensor scores;  ///< Tally, as it stood before this turn; absent in the first
+  Tensor scores;  ///< each episode's Tally (running totals) before this turn; absent in the first turn
   Turns played;
   TimeStep next;
 };
 
-/// A turn on the host. μ_s and μ_p are empty where acting is greedy.
+/// One turn in host memory. The behaviour probabilities `mu_*` are empty if acting is greedy.
 struct HostTurn {
   std::vector<kernels::Cell> cells;
   std::vector<float> mask;
@@ -27,68 +28,67 @@ struct HostTurn {
 };
 using HostEpisode = std::vector<HostTurn>;
 
-/// Keeps each learner's latest episodes.
 class Replay {
  public:
-  /// Episodes seldom reach the horizon, and observations seldom have all their cells, so room for the worst
-  /// case is mostly wasted. Where that would be much memory, a growing replay starts with a quarter of it.
-  /// Its owner must call `reserve` before it stores episodes.
+  /// Episodes seldom reach the horizon and observations are mostly sparse, so worst-case capacity is mostly
+  /// wasted. If that would be large, kGrowing starts with a quarter of it, and the owner must call `reserve`
+  /// before storing episodes.
   enum class Memory { kFixed, kGrowing };
 
   /// `seeds` is u64 [learners, 1, 1].
   Replay(const Spaces& spaces, ActionSpace space, const Settings& settings, Tensor seeds,
          Memory memory = Memory::kFixed);
 
-  /// i32 [learners, 1, 1]: how many episodes have been committed, and so the number of the next.
+  /// Returns the number of episodes committed, which also numbers the next one, as i32 [learners, 1, 1].
   const Tensor& committed() const { return committed_; }
-  /// u64 [learners, 1, 1]: the environment steps of those episodes.
+  /// Returns the environment steps in all committed episodes, as u64 [learners, 1, 1].
   const Tensor& steps() const { return steps_; }
-  /// i32 [learners, 1, 1]: how many batches have been drawn.
+  /// Returns the number of batches sampled, as i32 [learners, 1, 1].
   const Tensor& batches() const { return batches_; }
   int batch_episodes() const { return batch_episodes_; }
-  /// For an op that stores or reads turns itself.
+  /// Returns the raw storage, for a kernel that stores or reads turns itself.
   kernels::TurnMemory memory() const;
 
-  // These three only launch ops.
-  /// Appends to the episodes numbered from `committed()` on, which take the places of the oldest.
+  // `store`, `commit` and `sample` only launch ops, so they can be recorded.
+  /// Appends a turn to the episodes in progress, which are numbered from `committed()` and evict the oldest.
   void store(const Transition& transition) const;
-  /// Counts the episodes that have been stored, given their Tally [learners, episodes, 1].
+  /// Marks the episodes in progress as complete, given their Tally [learners, episodes, 1].
   void commit(const Tensor& tallies) const;
-  /// Uniformly and without replacement; all of them, in order, while there are too few.
+  /// Samples episodes uniformly without replacement. While there are too few, it returns all, in order.
   Batch sample() const;
 
-  /// Returns how many more steps are certain to fit, however long their episodes. It grows the memory if they
-  /// would be few. A growing replay waits for the device.
+  /// Returns how many more training steps are certain to fit, however long their episodes, and grows the
+  /// buffer if that would be few. A growing buffer waits for the device.
   int reserve();
-  /// How often the memory has moved. A step that was recorded before a move must be recorded again.
+  /// Returns the number of reallocations. A step recorded before a reallocation must be recorded again.
   int moves() const { return moves_; }
-  /// The most that the memory can still grow by, in bytes.
+  /// Returns the maximum number of bytes by which the buffer can still grow.
   std::size_t possible_growth() const;
 
-  /// The same replay on another stream of its GPU. Without `episodes` it has only its counters.
+  /// Returns a copy on another stream of the same GPU. Without `episodes`, only the counters are copied.
   Replay copied_to(Device device, bool episodes) const;
 
-  /// What one learner holds, by slot. Episode n lies in slot n modulo the capacity.
+  /// Returns one learner's episodes in slot order. Episode n is in slot n modulo the capacity.
   std::vector<HostEpisode> episodes(int learner) const;
-  /// The same for a run of slots, so that all of replay need never be on the host at once.
+  /// Returns the episodes in a range of slots, so that the whole buffer need not be in host memory at once.
   std::vector<HostEpisode> episodes(int learner, int first_slot, int count) const;
-  /// Replaces what it holds with the episodes numbered from `first` on. Those before count as committed and
-  /// forgotten, so they must be replaced before a batch is drawn. What does not fit is an InputError.
+  /// Replaces a learner's episodes, numbering them from `first`. Earlier numbers count as committed but have
+  /// no data, so their slots must be refilled before sampling. Throws InputError for invalid episodes.
   void assign(int learner, const std::vector<HostEpisode>& episodes, int first = 0);
-  /// Commits more episodes from the host.
+  /// Stores and commits more episodes from host memory.
   void append(int learner, const std::vector<HostEpisode>& episodes);
-  /// How many slots are in use.
+  /// Returns the number of slots in use.
   int held(int learner) const;
-  /// The counters, which with the episodes are all of its state.
+  /// Returns the counters that a checkpoint must save with the episodes.
   NamedTensors counters() const { return {{"replay.committed", committed_}, {"replay.batches", batches_}}; }
 
  private:
-  /// `reserve` grows the memory rather than promise fewer steps than this.
+  /// `reserve` grows the buffer if fewer than this many steps would fit.
   static constexpr int kLeastSteps = 32;
 
   bool grows() const { return rings_.rows() < slots_.rows(); }
   std::int64_t worst_case_words() const;
-  /// As `reserve`, for some of the learners, and without growing.
+  /// Returns how many more steps are certain to fit for a range of learners, without growing.
   int steps_that_fit(int first_learner, int learners) const;
   void grow();
 

@@ -1,4 +1,5 @@
-// Keeping a growing replay's new episodes from overwriting those that it still holds.
+// Grows a replay buffer before new episodes would overwrite ones that it still holds. kernels/turn_memory.h
+// explains its slots, rings and words.
 #include <algorithm>
 #include <limits>
 
@@ -12,7 +13,7 @@ namespace acerlab::rl {
 using kernels::Stored;
 using kernels::Word;
 
-// With this much, a ring has room for the promised steps even if every episode is the longest.
+// A ring of this many words fits kLeastSteps more steps even if every episode has the maximum length.
 std::int64_t Replay::worst_case_words() const {
   return std::int64_t{memory().longest_episode()} * (slots_.rows() / rings_.rows() + kLeastSteps + 3);
 }
@@ -22,10 +23,10 @@ std::size_t Replay::possible_growth() const {
   return sizeof(Word) * rings_.learners() * rings_.rows() * (worst_case_words() - rings_.cols());
 }
 
-// The next episode of a ring goes after the ring's newest, and the slot that it takes holds the ring's
-// oldest. A slot that has never been used begins at 0, as the oldest episode then does.
+// A ring's next episode is written after its newest, and takes the slot of its oldest. Until every slot has
+// been used, the oldest episode begins at word 0.
 int Replay::steps_that_fit(int first_learner, int learners) const {
-  const kernels::Observer::Scope unobserved(nullptr);  // this is no part of a step
+  const kernels::Observer::Scope unobserved(nullptr);  // hide these launches from the profiler
   const int rings = rings_.rows(), words = rings_.cols(), capacity = slots_.rows();
   const Tensor slots = slice(slots_, kLearners, first_learner, first_learner + learners);
   const int committed = committed_.to_host<int>()[first_learner];
@@ -56,7 +57,7 @@ int Replay::reserve() {
   }
 }
 
-// Each ring is rotated so that its oldest episode comes first, which leaves all the free room at its end.
+// Rotates each ring so that its oldest episode comes first, which leaves all the free space at its end.
 void Replay::grow() {
   const kernels::Observer::Scope unobserved(nullptr);
   const int rings = rings_.rows(), words = rings_.cols(), capacity = slots_.rows();

@@ -1,4 +1,4 @@
-// Moving a learner's replay to and from the host.
+// Copies one learner's replay buffer to and from host memory. kernels/turn_memory.h describes the storage.
 
 #include <algorithm>
 #include <cmath>
@@ -16,12 +16,11 @@ using kernels::RecordLayout;
 using kernels::Stored;
 using kernels::Word;
 
-/// Some of one learner's rows.
 Tensor rows_of(const Tensor& all, int learner, int first = 0, int count = 1) {
   return slice(slice(all, kLearners, learner, learner + 1), kRows, first, first + count);
 }
 
-/// The records of the episode in a slot.
+/// Returns the part of a ring buffer that holds the episode in `slot`.
 Tensor words_of(const Tensor& rings, int learner, int slot, Stored stored) {
   return slice(rows_of(rings, learner, slot % rings.rows()), kCols, stored.begin, stored.end);
 }
@@ -45,7 +44,7 @@ void write_record(const RecordLayout& layout, const HostTurn& host, int place, W
   std::ranges::copy(host.mu_payload, mu_payload.data);
 }
 
-/// What is wrong with a turn, or null. The kernels index with what passes.
+/// Returns what is wrong with a turn, or null. Kernels use the values as indices without further checks.
 const char* fault_in(const HostTurn& host, const RecordLayout& layout, const ActionSpace& space, int inputs) {
   const Turn& turn = host.turn;
   int previous = -1;

@@ -1,5 +1,5 @@
-// What to train, and how. The defaults are ACER's in the thesis, but for the `slots` head;
-// `defaults_of` in rl/algorithm.h gives those of any algorithm.
+// Training settings, in the terms of docs/glossary.md. The defaults are ACER's in Weisz 2017, except for the
+// payload head. `defaults_of` in rl/algorithm.h returns any algorithm's defaults.
 #pragma once
 
 #include <cstdint>
@@ -20,56 +20,53 @@ using kernels::PayloadHead;
 using kernels::Trace;
 using kernels::TrustRegion;
 
-/// What a learner does when it does not explore.
+/// How a learner picks an action from its policy when it is not exploring.
 enum class Acting { kGreedy, kSampled };
 
-/// What exploration chooses evenly among. Of master actions, nearly all are those with a payload.
+/// The set that exploration samples uniformly. Nearly all master actions are ones with a payload.
 enum class Exploring { kSummaryActions, kMasterActions };
 
-/// What a network puts out. Without a policy head, the largest Q stands for the likeliest action.
+/// The outputs of a network. Without a policy head, the greedy action is the one with the largest Q.
 enum class HeadSet { kPolicyAndQ, kPolicyAndValue, kPolicy, kQ };
 
-/// A flat network has weights of its own for each cell and action. A shared one has the same for every node.
+/// A flat network has separate weights for each input and action. A shared one reuses them for every node.
 enum class NetworkKind { kFlat, kShared };
 
 struct Architecture {
   bool operator==(const Architecture&) const = default;
 
-  std::vector<int> hidden{130, 50};  ///< of a shared network: the units of a node, and the global ones
+  std::vector<int> hidden{130, 50};  ///< layer widths; for a shared network, {per node, global}
   PayloadHead payload_head = PayloadHead::kSlots;
-  HeadSet heads = HeadSet::kPolicyAndQ;  ///< in Settings it is ignored, since the algorithm decides
+  HeadSet heads = HeadSet::kPolicyAndQ;  ///< ignored in Settings, where the algorithm decides
   NetworkKind network = NetworkKind::kFlat;
 };
 
-/// What the learners of a population share: all that decides which ops run, and their shapes.
+/// The settings that all learners of a population share: those that decide which ops run, and their shapes.
 struct Settings {
-  std::string algorithm = "acer";  ///< one of rl/algorithm.h
+  std::string algorithm = "acer";  ///< a name registered in rl/algorithm.h
   Architecture architecture;
-  float weight_deviation =
-      0.01F;  ///< of the first weights, or a shared network's heads; biases start at zero
+  float weight_deviation = 0.01F;  ///< standard deviation of initial weights (shared network: heads only)
   Trace trace = Trace::kRetrace;
   TrustRegion trust_region = TrustRegion::kParameter;
-  bool bounds_targets = false;  ///< whether the critic's targets are kept to returns that the rewards seen so
-                                ///< far could add up to
+  bool bounds_targets = false;  ///< whether to clamp critic targets to returns that observed rewards allow
   Acting acting = Acting::kGreedy;
   Exploring exploring = Exploring::kSummaryActions;
   int batch_episodes = 64;
   int replay_episodes = 2000;
-  // A step plays some episodes side by side, and then makes some updates.
+  // A step plays some episodes in parallel, and then makes some updates.
   int episodes_per_step = 1;
   int updates_per_step = 1;
-  bool recorded = true;  ///< whether a step is recorded once and replayed; on a host environment, its updates
-  bool persistent = true;  ///< whether a GPU's persistent kernel runs the steps, where it can
+  bool recorded = true;    ///< whether to record a step once and replay it (engine/recording.h)
+  bool persistent = true;  ///< whether to use the persistent GPU kernel (docs/kernels.md) where possible
 };
 
 /// One learner's seed and hyperparameters, which may differ from those of the others in its population.
 struct LearnerSettings {
   std::uint64_t seed = 0;
   AcerScalars acer;
-  AdamScalars adam{.steady_steps = 4000};  ///< all of the thesis' run; longer ones collapse at its rate
+  AdamScalars adam{.steady_steps = 4000};  ///< the rate decays after 4000 updates, or long runs collapse
   Exploration exploration;
-  std::map<std::string, double>
-      knobs;  ///< the algorithm's own hyperparameters, where they are not its defaults
+  std::map<std::string, double> knobs;  ///< overrides of the algorithm's own hyperparameters
 };
 
 }  // namespace acerlab::rl

@@ -1,4 +1,4 @@
-// Training many learners at once.
+// Trains many learners at once. A learner is one seed's model and state; see docs/glossary.md.
 #pragma once
 
 #include <functional>
@@ -17,87 +17,83 @@ namespace acerlab::rl {
 
 class LearnerGroup;
 
-/// An InputError, naming the file, unless it is a checkpoint in a format that this version reads.
+/// Throws InputError, naming the file, unless it is a checkpoint in a format that this version reads.
 void require_checkpoint(const ArrayFile& file);
 
-/// How much a learner has played in training.
 struct Counters {
-  int episodes = 0;  ///< or segments, where the environment has those
-  double steps =
-      NAN;  ///< of the environment; NaN if the learner was restored from a checkpoint that did not say
+  int episodes = 0;    ///< training episodes, or segments if the environment cuts episodes into those
+  double steps = NAN;  ///< environment steps; NaN if restored from a checkpoint that lacks the count
 };
 
-/// How many learners a device can hold at once.
+/// The number of learners that fit in a device's memory at once.
 struct Capacity {
   int learners;       ///< at least 1
-  double bytes_each;  ///< if every episode is as long as it can be, so that no run can outgrow the device
-  double bytes;       ///< that the device has for them
+  double bytes_each;  ///< worst-case memory per learner, with every episode at its maximum length
+  double bytes;       ///< device memory available for training
 };
-/// Throws InputError unless the settings can work together.
+/// Throws InputError if the settings are inconsistent.
 Capacity capacity_of(Device device, const Environment& environment, const Settings& settings,
                      const LearnerSettings& learner);
 
-/// Trains learners in the groups that rl/placement.h makes. On the CPU a learner's bits do not depend on the
-/// others or the threads.
+/// Trains learners in the groups that rl/placement.h makes. On the CPU, a learner's results are bit-identical
+/// whatever the other learners and the number of threads.
 class Trainer {
  public:
-  /// The environment must outlive this. Settings that cannot work together are an InputError, and so are
-  /// more learners than fit in memory. To find that out it builds one more learner, unless they are
-  /// `known_to_fit`.
+  /// The environment must outlive this. Throws InputError if the settings are inconsistent or the learners do
+  /// not fit in memory. The memory check builds one extra learner, and `known_to_fit` skips it.
   Trainer(Device device, const Environment& environment, const Settings& settings,
           const std::vector<LearnerSettings>& learners, int threads, bool known_to_fit = false);
   ~Trainer();
 
-  // These two come before any training, and leave the average network a copy of the weights. For an algorithm
-  // on the host they are an InputError.
-  /// Gives each learner what `transfer` carries over from its policy.
+  // Call `start_from` and `pretrain` before training. Both reset the average network to the new weights, and
+  // throw InputError for an algorithm without a network.
+  /// Initialises each learner from a saved policy, through `transfer` (rl/transfer.h).
   void start_from(const std::function<const Policy&(int learner)>& policy);
-  /// Has each learner's policy imitate its examples. Threads may ask for those at once.
+  /// Trains each learner to imitate its examples. Several threads may call `examples` at once.
   void pretrain(const std::function<std::vector<Example>(int learner)>& examples, int updates);
 
-  /// Each learner plays and learns from this many more episodes: a multiple of `episodes_per_step`.
-  /// Returns when they are done.
+  /// Trains each learner on this many more episodes, a multiple of `episodes_per_step`. Blocks until done.
   void train(int episodes);
-  /// Trains until each learner has taken at least so many environment steps in all. Learners that step
-  /// together on a GPU stop together, once their mean has.
+  /// Trains until each learner has taken at least `steps` environment steps in total. Learners in one GPU
+  /// group stop together, once their mean reaches `steps`.
   void train_to_steps(std::int64_t steps);
-  /// Whether that runs in a GPU's persistent kernel (docs/kernels.md).
+  /// Returns whether training runs in a GPU's persistent kernel (docs/kernels.md).
   bool is_persistent() const;
-  /// How many the first learner has played. After `train` alone, the others have played as many.
+  /// Returns the first learner's episode count. The others' may differ only after `train_to_steps`.
   int episodes() const;
   std::vector<Counters> counters() const;
   std::vector<std::uint64_t> seeds() const;
 
-  /// One a learner. It changes nothing in their training.
+  /// Returns one result per learner. Evaluating does not affect training.
   std::vector<Evaluation> evaluate(int episodes) const;
   std::vector<Policy> policies() const;
-  /// The learners whose loss or weights have stopped being finite.
+  /// Returns the indices of the learners that have diverged, as when a weight is not finite.
   std::vector<int> diverged() const;
 
-  /// One a learner, of the updates since they were last cleared.
+  /// Returns one entry per learner, covering the updates since the last `clear_diagnostics`.
   std::vector<Diagnostics> diagnostics() const;
   void clear_diagnostics();
 
-  /// All that a learner needs to go on to the same bits.
+  /// Returns the state that a learner needs to resume with bit-identical results.
   ArrayFile checkpoint(int learner) const;
-  /// Takes one checkpoint a learner, made under the same settings, or throws an InputError.
+  /// Loads one checkpoint per learner, made under the same settings. Throws InputError if one does not match.
   void restore(const std::function<ArrayFile(int learner)>& checkpoint);
 
-  /// What a copy is for. Each purpose has a stream, so only one copy for each may be in use at a time.
+  /// Each purpose has one CUDA stream, so only one copy per purpose may be in use at a time.
   enum class CopyFor { kSnapshot, kCheckpoint };
-  /// The learners as they stand, which another thread can evaluate and save while these train on. Only a copy
-  /// for checkpoints has replay. Null on the CPU, which has no idle time to gain, with the plain kernels, for
-  /// an environment that does not suit any stream, and where the GPU has no room.
+  /// Returns a copy that another thread can evaluate and save while training continues. Only a copy for
+  /// checkpoints includes replay. Returns null on the CPU, which has no idle time to gain, with the plain
+  /// kernels, if Environment::suits_any_stream is false, or if the GPU lacks the memory.
   std::unique_ptr<const Trainer> copy(CopyFor purpose) const;
 
  private:
   Trainer(const Trainer& source, CopyFor purpose);
 
   void for_each_group(const std::function<void(int)>& work) const;
-  /// The groups' answers, one after another.
+  /// Calls `ask` on every group, and concatenates the results.
   template <class T>
   std::vector<T> collect(const std::function<std::vector<T>(const LearnerGroup&)>& ask) const;
-  /// Replaces each learner's weights with what `change` makes of its policy.
+  /// Replaces each learner's weights with the result of `change` on its current policy.
   void change_weights(const std::function<std::vector<float>(int learner, const Policy&)>& change);
 
   Settings settings_;
@@ -105,7 +101,7 @@ class Trainer {
   std::vector<Placement> placements_;
   std::map<CopyFor, OwnStream> copy_streams_;
   std::vector<std::unique_ptr<LearnerGroup>> groups_;
-  int turns_per_episode_ = 0;  // at most
+  int turns_per_episode_ = 0;  // an upper bound
   int threads_, group_threads_ = 1;
 };
 

@@ -19,7 +19,7 @@ using Names = std::vector<std::string>;
 
 constexpr int kNew = -1;
 
-/// For each of `to`, its place in `from`, or kNew.
+/// Returns the index in `from` of each name in `to`, or kNew if it is not there.
 std::vector<int> places(const Names& from, const Names& to) {
   std::unordered_map<std::string_view, int> known;
   for (int i = 0; i < std::ssize(from); ++i) known.emplace(from[i], i);
@@ -48,10 +48,10 @@ Change compare(const char* kind, const Names& from, const Names& to) {
   return {kind, static_cast<int>(to.size() - added.size()), added, absent(to, from)};
 }
 
-/// Where an output of a layer comes from.
+/// Describes how to build the weights of one output of the new layer.
 struct Origin {
-  std::vector<int> outputs;  ///< those of the trained layer whose mean it takes
-  bool fresh;                ///< whether its fresh weights count too
+  std::vector<int> outputs;  ///< the trained layer's outputs whose weights are averaged
+  bool fresh;                ///< whether the newly initialised weights are added to that mean
 };
 
 std::vector<Origin> one_to_one(const std::vector<int>& places) {
@@ -81,7 +81,7 @@ std::vector<Origin> joint_origins(const std::vector<int>& slot_places, int train
   return origins;
 }
 
-/// A layer's biases follow its weights as one more input.
+/// Copies one layer. `inputs` maps each row of `to` to a row of `from`; the biases are the last row.
 void carry(kernels::Matrix<const float> from, kernels::Matrix<float> to, const std::vector<int>& inputs,
            const std::vector<Origin>& origins) {
   for (int in = 0; in < std::ssize(inputs); ++in) {

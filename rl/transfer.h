@@ -1,4 +1,4 @@
-// Carrying a policy over to other observations and actions, by their names.
+// Transfers a policy to other observations and actions, matched by name. docs/glossary.md defines the terms.
 #pragma once
 
 #include <string>
@@ -8,27 +8,26 @@
 
 namespace acerlab::rl {
 
-/// How one kind of name differs between two spaces. Order does not count.
+/// Describes how one list of names differs between two Spaces, ignoring order.
 struct Change {
   const char* kind;  ///< such as "belief cell"
   int kept = 0;
   std::vector<std::string> added, dropped;
 };
 
-/// For the belief cells, the summary actions and the payload slots.
+/// Returns one Change each for the belief cells, the summary actions and the payload slots.
 std::vector<Change> changes(const Spaces& from, const Spaces& to);
 
-/// Such as `payload slots "pool" and "spa"`. Of many names only the first few are given.
+/// Returns text such as `payload slots "pool" and "spa"`. A long list is abbreviated.
 std::string some_names(const char* kind, const std::vector<std::string>& names);
 
-/// Why a shared network that was trained on `from` cannot run on `to`, or nothing. Only the nodes may differ.
+/// Returns why a shared network trained on `from` cannot run on `to`, or "" if only the nodes differ.
 std::string why_not_shared(const Spaces& from, const Spaces& to);
 
-/// `fresh`, with the weights of `trained` wherever both have the cell, the summary action or the payload
-/// slot. Under the joint head, a payload takes the mean output of those that agree with it on the slots kept;
-/// if it has a new slot, its fresh weights are added to that. An InputError if the hidden layers or the set
-/// of heads differ, or if both have payload heads and they are not of one kind. A shared network goes over
-/// whole.
+/// Returns `fresh` with the weights of `trained` for every cell, summary action and payload slot that both
+/// have. With the joint head, a payload gets the mean weights of the trained payloads that agree with it on
+/// the common slots, plus its fresh weights if it has a new slot. A shared network is copied whole. Throws
+/// InputError if the hidden layers, the sets of heads or the kinds of payload head differ.
 Policy transfer(const Policy& trained, Policy fresh);
 
 }  // namespace acerlab::rl

@@ -1,4 +1,5 @@
-// What an algorithm on the engine is given for an update, and what it gives back.
+// The inputs and outputs of a network-based algorithm's update. docs/acer.md defines the ACER terms, and
+// engine/tensor.h the learner axis.
 #pragma once
 
 #include "engine/acer.h"
@@ -10,27 +11,27 @@ namespace acerlab::rl {
 
 /// The values of an update from which its diagnostics are computed. Each is optional.
 struct Intermediates {
-  Heads heads, average;  ///< with policy logits
-  Tensor q_taken;        ///< what the critic fits to Descent::targets
-  Tensor ratio;          ///< ρ, before it is truncated
+  Heads heads, average;  ///< outputs of the current and the average network
+  Tensor q_taken;        ///< the critic's predictions of Descent::targets
+  Tensor ratio;          ///< importance ratio ρ, before truncation
 };
 
 struct UpdateInputs {
   const ActorCritic& model;
   const Batch& batch;
   Tensor weights;  ///< [learners, 1, size]
-  Tensor average;  ///< a moving average of the actor's part
+  Tensor average;  ///< a moving average of the actor's weights
   Tensor scalars;  ///< AcerScalars [learners, 1, 1]
   const Settings& settings;
   const HyperparameterValues& hyperparameters;
-  Intermediates& intermediates;  ///< for `diagnose`
+  Intermediates& intermediates;  ///< written by `diagnose` (rl/diagnostics.h)
 };
 
-/// Where the optimiser should go, and what was found on the way.
+/// The direction for the optimiser, and by-products of computing it.
 struct Descent {
   Adam::Direction direction;
-  Tensor targets;      ///< the critic's, such as Qret: [learners, rows, 1]
-  Tensor trust_scale;  ///< ACER's s: one a learner, one a row for the `state` region, and absent with none
+  Tensor targets;      ///< the critic's regression targets, [learners, rows, 1]
+  Tensor trust_scale;  ///< ACER's trust-region scale s, per learner or per row; absent without a trust region
 };
 
 }  // namespace acerlab::rl

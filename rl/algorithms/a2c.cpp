@@ -7,7 +7,7 @@
 namespace acerlab::rl {
 namespace {
 
-// On-policy, ρ is 1 and this is plain A2C.
+// On-policy, the importance ratio ρ is 1, and this is plain A2C.
 Descent descent(const UpdateInputs& inputs) {
   const Batch& batch = inputs.batch;
   const Actions actions(inputs.model, batch);
@@ -17,7 +17,7 @@ Descent descent(const UpdateInputs& inputs) {
   const Sum log_pi = actions.log_pi(heads);
   const Product pi = probability(log_pi);
 
-  // These are held constant. With V in place of Q(a_t), Retrace's targets are the λ-returns
+  // The targets are constants. With V in place of Q(a_t), Retrace's targets are the λ-returns
   // R_t = r_t + γ·(V_{t+1} + λ·min(1, ρ_{t+1})·(R_{t+1} − V_{t+1})).
   const Tensor pi_taken = stop_gradient(actions.chance_taken(pi));
   const Tensor rho = actions.ratio(pi_taken, actions.behaviour());

@@ -1,4 +1,4 @@
-// The list of the built-in algorithms. To add one, write its file in this folder and name it here twice.
+// To add a built-in algorithm, write its file in this folder, then declare and list it below.
 #pragma once
 
 #include <vector>

@@ -1,7 +1,7 @@
-// Deep Q-learning with replay and a target network (Weisz 2017, 2.3.3), and its double form.
+// Deep Q-learning with replay and a target network (Weisz 2017, 2.3.3), and double DQN.
 //
-// Q(s, p) = Q_s(s) + Q_p(p) − max Q_p. So the best master action is the best of each head, as acting takes
-// it, and its value is the largest Q_s.
+// An action is a summary action s with a payload p (rl/actions.h), and Q(s, p) = Q_s(s) + Q_p(p) − max Q_p.
+// The best action therefore maximises each head separately, and its value is the largest Q_s.
 #include <cmath>
 
 #include "engine/autodiff.h"
@@ -12,7 +12,7 @@
 namespace acerlab::rl {
 namespace {
 
-/// `rater`'s value of the allowed action that `chooser` likes best; the mean, if several tie.
+/// Returns `rater`'s value of the allowed action that maximises `chooser`, averaged over ties.
 Tensor best_value(const Tensor& chooser, const Tensor& rater, const Tensor& mask) {
   const Tensor allowed = where(mask, stop_gradient(chooser), -INFINITY);
   const Tensor best = equal(allowed, max(allowed, kCols));
@@ -30,7 +30,7 @@ Descent descent(const UpdateInputs& inputs) {
 
   const bool is_double = inputs.hyperparameters.values("q-target").front() == 1;
   const Tensor value = best_value(is_double ? heads.q : target.q, target.q, batch.mask);
-  // A trace that is always cut leaves r_t + γ·V_{t+1}.
+  // With importance ratios of 0, the Retrace target reduces to the one-step target r_t + γ·V_{t+1}.
   const Tensor cut = 0 * value;
   const Tensor targets = retrace(Trace::kImportance, inputs.scalars, batch,
                                  {.value = value, .q_taken = q_taken, .pi_taken = cut, .ratio = cut});

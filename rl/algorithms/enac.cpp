@@ -1,12 +1,12 @@
-// Episodic natural actor-critic (Weisz 2017, Algorithm 8), and the off-policy form that its 5.1.3 asks for.
+// Episodic natural actor-critic (Weisz 2017, Algorithm 8), and the off-policy form proposed in section 5.1.3.
 //
-// With ψ_n = Σ_t ∇log π(a_t) for each of N episodes, the natural gradient is the w that minimises
-// mean (R_n − ψ_n·w − J)² + ridge·|w|². Centring ψ and R removes J. There are far more weights than episodes,
-// so this solves the dual, (ΨΨ' + N·ridge·I)·α = R, and takes w = Ψ'α.
+// With ψ_n = Σ_t ∇log π(a_t) and return R_n for each of N episodes, the natural gradient is the w that
+// minimises mean (R_n − ψ_n·w − J)² + ridge·|w|². Centring ψ and R removes the baseline J. Weights far
+// outnumber episodes, so this solves the dual, (ΨΨ' + N·ridge·I)·α = R, and takes w = Ψ'α.
 //
-// Off-policy, the episodes come from replay, and the mean weighs each by min(c, Π_t ρ_t). Whole episodes are
-// weighed, since only for them is J one constant. Cutting the weights at c and dividing by their sum bounds
-// the variance of those products.
+// Off-policy, the episodes come from replay, each weighted by its truncated importance ratio min(c, Π_t ρ_t).
+// The weights apply to whole episodes, since only then is J one constant. Truncating and normalising them
+// bounds their variance. engine/tensor.h explains the learner and channel axes.
 #include <Eigen/Cholesky>
 
 #include "engine/autodiff.h"
@@ -18,10 +18,10 @@
 namespace acerlab::rl {
 namespace {
 
-/// The episodes of one backward sweep, a channel each. It bounds the memory.
+/// The number of episodes per backward pass, one per channel. It bounds the memory.
 constexpr int kChannelsAtOnce = 16;
 
-/// [episodes, learners, rows, 1]: 1 where the row is one of the episode's, and else 0.
+/// Returns [episodes, learners, rows, 1]: 1 where the row belongs to the episode, and 0 elsewhere.
 Tensor membership(const Batch& batch) {
   const std::vector<Segment> segments = batch.segments.to_host<Segment>();
   const std::vector<int> order = batch.order.to_host<int>();
@@ -39,7 +39,7 @@ Tensor membership(const Batch& batch) {
   return Tensor::from_host(batch.mask.device(), shape, members).with_live(batch.mask.live());
 }
 
-/// α for each learner, [learners, 1, N], from [learners, N, N] and [learners, N, 1].
+/// Returns α, [learners, 1, N], from the Gram matrices [learners, N, N] and the returns [learners, N, 1].
 Tensor solve(const Tensor& gram, const Tensor& returns, const std::vector<double>& ridges) {
   const int n = gram.rows();
   const std::vector<float> grams = gram.to_host();
@@ -53,12 +53,12 @@ Tensor solve(const Tensor& gram, const Tensor& returns, const std::vector<double
   return Tensor::from_host(gram.device(), {gram.learners(), 1, n}, values);
 }
 
-/// The sum of `x` over each episode's turns, [learners, episodes, 1].
+/// Returns the sum of `x` over each episode's turns, [learners, episodes, 1].
 Tensor by_episode(const Tensor& members, const Operand& x) {
   return swap_axes(sum(members * x, kRows), kChannels, kRows);
 }
 
-/// Of each episode, [learners, episodes, 1], with a mean of 1. Those that replay cannot supply yet have none.
+/// Returns the episodes' weights, [learners, episodes, 1], with mean 1. Unfilled batch entries get 0.
 Tensor importance(const UpdateInputs& inputs, const Tensor& members, const Tensor& rho) {
   constexpr float kTiny = 1e-30F, kAbsent = -1e30F;
   const Tensor log_rho = where(inputs.batch.turns.field(&Turn::acted), log(maximum(rho, kTiny)), 0);
@@ -78,7 +78,7 @@ Descent descent(const UpdateInputs& inputs) {
   const Sum log_pi = actions.log_pi(heads);
   const Tensor log_pi_taken = dot(actions.taken(), log_pi);
 
-  // From here on a row is an episode.
+  // From here on, each row is an episode.
   const Tensor members = membership(batch);
   const int episodes = members.channels();
   const Tensor psi = Tensor::empty(weights.device(), weights.shape().with(kRows, episodes));
@@ -110,7 +110,7 @@ void set_defaults(Defaults& own) {
   own.settings.episodes_per_step = 50;
   own.settings.weight_deviation = 0.2F;
   own.learner.adam.learning_rate = 3;
-  own.segment = 1000;  // with no critic to bootstrap from, it needs whole episodes
+  own.segment = 1000;  // eNAC has no critic to bootstrap from, so it needs whole episodes
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
 // Episodic sparse GP-SARSA (Weisz 2017, 2.3.3 and 3.9), which is also the GPTD of Daubigney et al. 2012.
+// rl/actions.h explains summary actions and payloads.
 //
-// By the end of an episode its recursion has done GP regression of each turn's discounted return, with
-// independent noise. The kernel is 0 between summary actions, so each of them has a posterior of its own, and
-// a turn costs the square of one action's dictionary, not of the whole.
+// At the end of an episode, the recursion equals GP regression on each turn's discounted return, with
+// independent noise. The kernel is 0 between summary actions, so each has its own posterior and dictionary of
+// support points, and a turn's cost is quadratic in the size of one dictionary only.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -27,15 +28,15 @@ double squared_length(const Cells& cells) {
   return total;
 }
 
-/// Between two observations.
+/// The covariance function between two observations.
 struct Kernel {
   double self(const Cells& x) const { return scale * scale * (width > 0 ? 1 : squared_length(x)); }
 
   double scale;
-  double width;  ///< of a Gaussian kernel; with 0 it is the linear one
+  double width;  ///< length scale of a Gaussian kernel, or 0 for the linear kernel
 };
 
-/// A row a payload: its bits after one that is always set, at length 1. Their products are the cosines.
+/// Returns one row per payload: a constant 1 and then the payload's bits, normalised to unit length.
 MatrixXd unit_payloads(int slots) {
   MatrixXd units = MatrixXd::Ones(1 << slots, slots + 1);
   for (int payload = 0; payload < units.rows(); ++payload) {
@@ -45,20 +46,20 @@ MatrixXd unit_payloads(int slots) {
   return units;
 }
 
-/// Q of one summary action: mean k'α and variance k(x, x) − k'Ck, where k is the kernel between x and each
-/// point of the dictionary. The kernel is linear in the unit payload u, so k = B·u, and one product with B
-/// serves every payload.
+/// The posterior of one summary action's Q: mean k'α and variance k(x, x) − k'Ck, where k holds the kernel
+/// between x and each dictionary point. The kernel is linear in the payload's unit vector u, so k = B·u for a
+/// matrix B, and one product with B serves every payload.
 class Posterior {
  public:
   Posterior(Kernel kernel, int cells, int slots)
       : kernel_(kernel), units_(unit_payloads(slots)), points_(0, cells), payloads_(0, slots + 1) {}
 
-  /// An entry a payload.
+  /// Returns the mean of Q for each payload.
   VectorXd means(const Cells& x) const { return means_of(between(x)); }
-  /// Independent draws, whose deviations are `boldness` times the posterior's.
+  /// Draws Q independently for each payload, with the standard deviation multiplied by `boldness`.
   VectorXd draw(const Cells& x, double boldness, kernels::Random& random) const {
     const MatrixXd b = between(x);
-    // In a quadratic form, C's lower triangle taken twice stands for both.
+    // C is symmetric, so in a quadratic form twice its lower triangle replaces both triangles.
     MatrixXd cb = c_.triangularView<Eigen::StrictlyLower>() * b;
     cb = 2 * cb + c_.diagonal().asDiagonal() * b;
     const MatrixXd explained = units_ * MatrixXd(b.transpose() * cb);
@@ -70,14 +71,14 @@ class Posterior {
     return draws;
   }
 
-  /// Admits the point if the dictionary has room, and leaves more than `threshold` of its prior variance
-  /// unexplained. Otherwise its projection on the dictionary stands for it.
-  void observe(const Cells& x, Index payload, double value, double noise, double threshold, int room) {
+  /// Adds the point to the dictionary if that is not full and leaves more than `threshold` of the point's
+  /// prior variance unexplained. Otherwise the update uses the point's projection on the dictionary.
+  void observe(const Cells& x, Index payload, double value, double noise, double threshold, int capacity) {
     const VectorXd unit = units_.row(payload);
     VectorXd k = between(x) * unit;
     VectorXd g = factor_.triangularView<Eigen::Lower>().solve(k);
     if (const double unexplained = kernel_.self(x) - g.squaredNorm();
-        unexplained > threshold && size() < room) {
+        unexplained > threshold && size() < capacity) {
       admit(x, unit, g, unexplained);
       k.conservativeResize(size());
       k[size() - 1] = kernel_.self(x);
@@ -93,7 +94,7 @@ class Posterior {
 
   bool finite() const { return alpha_.allFinite(); }
 
-  /// The mean alone, or with `whole` all that learning needs.
+  /// Saves what the mean needs and, if `whole`, also what further learning needs.
   void save(ArrayFile& file, const std::string& prefix, bool whole) const {
     store(file, prefix + "points", points_);
     store(file, prefix + "squared_lengths", squared_lengths_);
@@ -117,7 +118,7 @@ class Posterior {
  private:
   Index size() const { return alpha_.size(); }
 
-  /// B.
+  /// Returns the matrix B of the class comment.
   MatrixXd between(const Cells& x) const {
     VectorXd k = VectorXd::Zero(size());
     for (const auto [index, value] : x) k += double{value} * points_.col(index).cast<double>();
@@ -129,7 +130,7 @@ class Posterior {
 
   VectorXd means_of(const MatrixXd& b) const { return units_ * VectorXd(b.transpose() * alpha_); }
 
-  /// `row` is the point's in the Cholesky factor, but for the diagonal.
+  /// `row` is the point's row of the Cholesky factor, without the diagonal entry.
   void admit(const Cells& x, const VectorXd& unit, const VectorXd& row, double unexplained) {
     const Index last = size();
     points_.conservativeResizeLike(Eigen::MatrixXf::Zero(last + 1, points_.cols()));
@@ -147,16 +148,15 @@ class Posterior {
 
   Kernel kernel_;
   MatrixXd units_;
-  // The dictionary, a row a point.
+  // The dictionary, with one row per point.
   Eigen::MatrixXf points_;
   VectorXd squared_lengths_;
   MatrixXd payloads_;
-  MatrixXd factor_;  // of its Gram matrix; an inverse, kept up to date, would gather rounding errors
+  MatrixXd factor_;  // Cholesky factor of the Gram matrix; an updated inverse would accumulate rounding error
   VectorXd alpha_;
-  MatrixXd c_;  // its lower triangle
+  MatrixXd c_;  // C; only the lower triangle is stored
 };
 
-/// A posterior for each summary action.
 struct Process {
   Process(const Spaces& spaces, Kernel prior) : kernel(prior) {
     const int slots = static_cast<int>(spaces.payload_slots.size());
@@ -165,7 +165,7 @@ struct Process {
       actions.emplace_back(kernel, static_cast<int>(spaces.cells.size()), has_payload ? slots : 0);
   }
 
-  /// `rate` gives a value for each payload of a Posterior.
+  /// Lists the allowed actions with their values. `rate(posterior)` returns one value per payload.
   std::vector<ActionValue> values(const Observed& observed, auto rate) const {
     std::vector<ActionValue> all;
     for (int summary = 0; summary < std::ssize(actions); ++summary) {
@@ -203,7 +203,7 @@ class GpSarsa : public HostLearner {
         noise_(std::pow(hyperparameter(settings, learner, "return-noise"), 2)),
         threshold_(hyperparameter(settings, learner, "dictionary-threshold")),
         boldness_(hyperparameter(settings, learner, "boldness")),
-        room_(static_cast<int>(hyperparameter(settings, learner, "dictionary-size"))) {}
+        capacity_(static_cast<int>(hyperparameter(settings, learner, "dictionary-size"))) {}
 
   Action explore(const Observed& observed, kernels::Random& random) const override {
     return best_of(process_.values(
@@ -220,7 +220,7 @@ class GpSarsa : public HostLearner {
       to_come = step->gain += discount_ * to_come;
     for (const auto& [cells, action, gain] : episode_)
       process_.actions[action.summary].observe(cells, static_cast<Index>(action.payload), gain, noise_,
-                                               threshold_, room_);
+                                               threshold_, capacity_);
     episode_.clear();
   }
 
@@ -233,12 +233,12 @@ class GpSarsa : public HostLearner {
   struct Step {
     Cells cells;
     Action action;
-    double gain;  ///< the reward, and once the episode is over the return
+    double gain;  ///< the reward, replaced by the discounted return when the episode ends
   };
 
   Process process_;
   double discount_, noise_, threshold_, boldness_;
-  int room_;
+  int capacity_;
   std::vector<Step> episode_;
 };
 
@@ -256,7 +256,7 @@ QFunction read_policy(const Spaces& spaces, const ArrayFile& file) {
   return process;
 }
 
-std::vector<Hyperparameter> knobs(Kernel kernel, double threshold, double boldness) {
+std::vector<Hyperparameter> gp_settings(Kernel kernel, double threshold, double boldness) {
   return {
       {"kernel-scale", "The prior's deviation, at an observation of length 1", kernel.scale, 1e-3, 1e3},
       {"kernel-width", "Length scale of a Gaussian kernel; 0 for the linear one", kernel.width},
@@ -284,7 +284,7 @@ Algorithm gp() {
           .host = {start, read_policy},
           .features = {Feature::kDiscount},
           .set_defaults = set_gp_defaults,
-          .knobs = knobs({1, 0}, 0.001, 3)};
+          .knobs = gp_settings({1, 0}, 0.001, 3)};
 }
 
 Algorithm gptd() {
@@ -292,7 +292,7 @@ Algorithm gptd() {
           .host = {start, read_policy},
           .features = {Feature::kDiscount},
           .set_defaults = set_gptd_defaults,
-          .knobs = knobs({4, 1}, 0.1, 1)};
+          .knobs = gp_settings({4, 1}, 0.1, 1)};
 }
 
 }  // namespace acerlab::rl

@@ -1,5 +1,5 @@
-// KTD-Q with bonus-greedy exploration (Daubigney, Geist and Pietquin 2012): a Kalman filter over the
-// parameters of Q, which observes each reward as Q(s, a) − γ·max Q(s', ·).
+// Kalman temporal differences (KTD-Q) with bonus-greedy exploration (Daubigney, Geist and Pietquin 2012): a
+// Kalman filter over the parameters of Q, which observes each reward as Q(s, a) − γ·max Q(s', ·).
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -20,27 +20,27 @@ using Eigen::ArrayXXd;
 using Eigen::Index;
 using Eigen::MatrixXd;
 
-/// A turn costs the square of the parameters.
+/// The cost of a time step is quadratic in the number of parameters.
 constexpr Index kMostParameters = 2048;
 
-/// The paper's two forms of Q.
-/// - With no hidden units, each action has a weight for 1, for each cell named "variable=value", and for
-///   three Gaussians of each other cell.
+/// The paper's two forms of Q. A cell is one entry of the observation.
+/// - With no hidden units, Q is linear. Each action has a bias, a weight for each cell named
+///   "variable=value", and weights for three Gaussian basis functions of every other cell.
 /// - Otherwise the cells and a one-hot action feed a layer of tanh units with no biases. The parameters are
-///   each input's weights in turn, then the output's, then its bias.
+///   each input's weights in turn, then the output's weights, then its bias.
 class Approximator {
  public:
   Approximator(const Spaces& spaces, Index hidden)
       : hidden_(hidden), cells_(std::ssize(spaces.cells)), actions_(std::ssize(spaces.summary_actions)) {
-    for (const std::string& name : spaces.cells) graded_.push_back(name.find('=') == std::string::npos);
-    features_ = 1 + cells_ + (std::ssize(kCentres) - 1) * std::ranges::count(graded_, true);
+    for (const std::string& name : spaces.cells) continuous_.push_back(name.find('=') == std::string::npos);
+    features_ = 1 + cells_ + (std::ssize(kCentres) - 1) * std::ranges::count(continuous_, true);
   }
 
   Index hidden() const { return hidden_; }
   Index size() const { return hidden_ == 0 ? actions_ * features_ : (cells_ + actions_ + 1) * hidden_ + 1; }
 
-  /// Calls `visit(action, images)` for each action that the mask allows, with its Q at each sigma point.
-  /// `state` is an UnscentedFilter's, or just its mean.
+  /// Calls `visit(action, images)` for each allowed action, where `images` holds its Q at each sigma point.
+  /// `state` is UnscentedFilter::state(), or only its first column, the mean.
   void rate(const MatrixXd& state, double spread, const Observed& observed, auto visit) const {
     const auto points = [spread](const MatrixXd& rows) {
       return UnscentedFilter::sigma_points(rows, spread);
@@ -58,7 +58,7 @@ class Approximator {
     const auto unit = [&](Index input) { return state.middleRows(input * hidden_, hidden_); };
     MatrixXd from_cells = MatrixXd::Zero(hidden_, state.cols());
     for (const auto [index, value] : observed.cells) {
-      const Index nonzero = std::min(state.cols(), 1 + (index + 1) * hidden_);  // the factor is triangular
+      const Index nonzero = std::min(state.cols(), 1 + (index + 1) * hidden_);  // `state` is triangular
       from_cells.leftCols(nonzero) += double{value} * unit(index).leftCols(nonzero);
     }
     const ArrayXXd bias = points(state.bottomRows(1));
@@ -88,7 +88,7 @@ class Approximator {
     for (const auto [index, value] : observed.cells) dense[index] = value;
     std::vector phi{1.0};
     for (Index i = 0; i < cells_; ++i) {
-      if (!graded_[i]) {
+      if (!continuous_[i]) {
         phi.push_back(dense[i]);
         continue;
       }
@@ -99,7 +99,7 @@ class Approximator {
   }
 
   Index hidden_, cells_, actions_, features_;
-  std::vector<bool> graded_;
+  std::vector<bool> continuous_;
 };
 
 Approximator checked(const Spaces& spaces, Index hidden) {
@@ -113,7 +113,7 @@ Approximator checked(const Spaces& spaces, Index hidden) {
   return q;
 }
 
-/// Equal hidden units would stay equal, so a network starts at random.
+/// Identical hidden units would stay identical, so a network starts from random weights.
 Eigen::VectorXd first_mean(const Approximator& q, const Settings& settings, std::uint64_t seed) {
   Eigen::VectorXd mean = Eigen::VectorXd::Zero(q.size());
   kernels::Random random(seed, Purpose::kWeights, 0);
@@ -121,7 +121,7 @@ Eigen::VectorXd first_mean(const Approximator& q, const Settings& settings, std:
   return mean;
 }
 
-/// No Q of a return that an environment pays needs such a weight.
+/// No realistic return needs a weight this large, so exceeding it counts as divergence.
 constexpr double kLargestWeight = 1e6;
 
 class Ktd : public HostLearner {
@@ -161,7 +161,7 @@ class Ktd : public HostLearner {
     filter_.correct(images, turn.reward, reward_noise_);
   }
 
-  /// The filter works in doubles, so it can be lost long before any number overflows.
+  /// The filter uses doubles, so it can diverge long before any number overflows.
   bool diverged() const override {
     return !filter_.state().allFinite() || filter_.state().col(0).cwiseAbs().maxCoeff() > largest_weight_;
   }

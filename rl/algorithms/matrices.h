@@ -1,4 +1,4 @@
-// Eigen's matrices in safetensors files.
+// Stores Eigen matrices in safetensors files.
 #pragma once
 
 #include <Eigen/Core>
@@ -9,13 +9,13 @@
 
 namespace acerlab::rl {
 
-/// As it lies in memory, so the file's rows are its columns.
+/// Stores the matrix in Eigen's column-major order, so the file holds its transpose.
 template <class Matrix>
 void store(ArrayFile& file, const std::string& name, const Matrix& matrix) {
   file.set(name, {matrix.cols(), matrix.rows()}, std::vector(matrix.data(), matrix.data() + matrix.size()));
 }
 
-/// An InputError unless it has this shape and is finite.
+/// Throws InputError unless the stored matrix has this shape and is finite.
 template <class Matrix = Eigen::MatrixXd>
 Matrix load(const ArrayFile& file, const std::string& name, Eigen::Index rows, Eigen::Index cols = 1) {
   const std::vector values = file.get<typename Matrix::Scalar>(name, {cols, rows});
@@ -24,7 +24,6 @@ Matrix load(const ArrayFile& file, const std::string& name, Eigen::Index rows, E
   return matrix;
 }
 
-/// The rows of a stored matrix.
 inline Eigen::Index stored_rows(const ArrayFile& file, const std::string& name) {
   if (file.sizes(name).size() != 2) file.fail(name + " is not a matrix");
   return file.sizes(name)[1];
