@@ -1,9 +1,9 @@
-// Policies that do not learn.
+// Dialogue policies that do not learn.
 #pragma once
 
 namespace acerlab::sim {
 
-/// Both take summary actions, whatever the settings.
+/// Both use summary actions (docs/glossary.md) without payloads, whatever the settings say.
 enum class Baseline {
   kHandcrafted,
   kRandom,  ///< uniform over the allowed actions

@@ -1,4 +1,4 @@
-// The simulator's ops. Most do one thing to every dialogue, and `run` is that thing, for both devices.
+// The simulator's ops (argument structs for kernels). `run` processes one dialogue, on the CPU or the GPU.
 #pragma once
 
 #include <new>
@@ -14,7 +14,7 @@ using kernels::Out;
 using kernels::Purpose;
 using kernels::Work;
 
-/// Writes what the policy sees of a dialogue, and what its last turn led to.
+/// Writes a dialogue's observation and action mask, and the outcome of its last turn.
 ACERLAB_HD inline void write_time_step(const Tables& tables, const Dialogue& dialogue, int actions,
                                        const kernels::StepBuffers& to) {
   *to.outcome = dialogue.outcome();
@@ -24,12 +24,12 @@ ACERLAB_HD inline void write_time_step(const Tables& tables, const Dialogue& dia
   } else {
     *to.count = observe(tables, dialogue.belief(), to.cells);
     write_mask(tables, dialogue.belief(), to.mask);
-    // Among several tables, another may have more.
+    // When domains are mixed, another one may have more actions. Mask out the extra ones.
     for (int action = summary_actions(tables); action < actions; ++action) to.mask[action] = 0;
   }
 }
 
-/// The views of an rl::TimeStep.
+/// Kernel views of the tensors of an rl::TimeStep.
 struct TimeStepViews {
   Out<kernels::Cell> cells;
   Out<int> counts;
@@ -42,8 +42,8 @@ struct TimeStepViews {
         {cells.row(learner, row), &counts(learner, row), mask.row(learner, row), &outcome(learner, row)});
   }
 
-  /// Of an op that reads or writes each running dialogue so many times. The rules are branches on small
-  /// integers, so they count no FLOPs.
+  /// Estimates the cost of an op that reads or writes each running dialogue `visits` times. The rules are
+  /// branches on small integers, so only bytes are counted, and no FLOPs.
   Work work(auto& meter, int visits) const {
     return {0, visits * meter.rows_in_use(cells, counts) * sizeof(Dialogue) +
                    meter.sum(cells, counts) * sizeof(kernels::Cell) + meter.bytes(counts, mask, outcome)};
@@ -53,7 +53,7 @@ struct TimeStepViews {
 struct StartDialogues {
   ACERLAB_OP("start_dialogues")
   Out<Dialogue> dialogues;  ///< [learners, episodes, 1]
-  Out<int> places;          ///< of each one's tables in the cycle
+  Out<int> places;          ///< each dialogue's index into `cycle`
   TableCycle cycle;
   In<std::uint64_t> seeds;
   In<int> first;
@@ -90,13 +90,13 @@ struct StepDialogues {
   Work work(auto& meter) const { return next.work(meter, 2); }
 };
 
-/// Plays dialogues from start to end under a policy, in one launch. It is for a GPU alone.
+/// Plays dialogues from start to end under a policy, in one launch. It runs only on a GPU.
 struct PlayDialogues {
   ACERLAB_OP("play_dialogues")
   kernels::Rollout agent;
   TableCycle cycle;
 
-  /// The beliefs are not kept, so the sparse first layer goes uncounted.
+  /// Omits the network's sparse first layer, whose cost depends on observations that are not stored.
   Work work(auto& meter) const {
     const double weights = agent.multiply_adds();
     return {2 * weights * meter.total(agent.scores, &kernels::Tally::turns),
@@ -104,18 +104,18 @@ struct PlayDialogues {
   }
 };
 
-/// Plays dialogues and learns from them, for many steps in one launch. It is for a GPU alone.
+/// Plays dialogues and learns from them, for many steps in one launch. It runs only on a GPU.
 struct TrainOnDialogues {
   ACERLAB_OP("train_on_dialogues")
   kernels::PersistentTraining training;
   TableCycle cycle;
 };
 
-/// Plays evaluation dialogues from start to end under a baseline.
+/// Plays evaluation dialogues from start to end under a handcrafted or random policy.
 struct PlayBaseline {
   ACERLAB_OP("play_baseline")
   Out<Result> dialogues;  ///< [1, dialogues, 1]
-  Out<Dialogue> scratch;  ///< a row each, or one row for all where they are played in turn
+  Out<Dialogue> scratch;  ///< one row per dialogue, or a single shared row if they are played sequentially
   TableCycle cycle;
   Baseline baseline;
   std::uint64_t seed;

@@ -1,4 +1,4 @@
-// How a dialogue went, and the same over many.
+// The result of one dialogue, and totals over many. docs/glossary.md defines act, slot and venue.
 #pragma once
 
 #include <array>
@@ -6,12 +6,12 @@
 
 namespace acerlab::sim {
 
-/// Why a dialogue failed. Where several apply, it is the first of them.
+/// Why a dialogue failed. If several reasons apply, the first one is reported.
 enum class Failure : int {
   kNone,
   kSystemLeft,  ///< the system said bye before the user did
   kTurnLimit,   ///< nobody said bye
-  kRepetition,  ///< the user left after the system had said the same twice running
+  kRepetition,  ///< the user left after the system said the same thing twice in a row
   kWrongVenue,  ///< the user left with every answer, about a venue that does not meet their goal
   kUserGaveUp,  ///< the user left without their answers
 };
@@ -22,11 +22,11 @@ struct Result {
   float reward;
   int turns;
   Failure failure;
-  int informs;       ///< the system's acts that named a venue
-  int slots_stated;  ///< in those, besides the name
+  int informs;       ///< the number of system acts that named a venue
+  int slots_stated;  ///< the number of slots stated in those acts, besides the name
   std::uint32_t fingerprint;
-  int questions;  ///< the slots that the user asked of a venue, each time that they did
-  int answered;   ///< those of them that the next system act stated of it
+  int questions;  ///< the number of times that the user asked for a slot of a venue
+  int answered;   ///< how many of those questions the next system act answered
 
   bool operator==(const Result&) const = default;
 };
@@ -49,12 +49,12 @@ struct Review {
     answered += other.answered;
   }
 
-  /// NaN if there was no inform.
+  /// Returns NaN if the system never named a venue.
   double slots_per_inform() const { return static_cast<double>(slots_stated) / static_cast<double>(informs); }
-  /// NaN if there was no question.
+  /// Returns NaN if no user asked a question.
   double share_answered() const { return static_cast<double>(answered) / static_cast<double>(questions); }
 
-  std::array<std::int64_t, kFailures> dialogues{};  ///< by Failure
+  std::array<std::int64_t, kFailures> dialogues{};  ///< counts, indexed by Failure
   std::int64_t informs = 0, slots_stated = 0, questions = 0, answered = 0;
 };
 

@@ -1,3 +1,4 @@
+// A Frame (frame.h) is a parsed utterance. docs/glossary.md defines act, slot, venue, belief and wish.
 #include "assistant/language/conversation.h"
 
 #include <fmt/format.h>
@@ -20,10 +21,10 @@
 namespace acerlab::assistant {
 namespace {
 
-/// Front ends round their confidences, so their sum may pass 1 by this much.
+/// Speech front ends round their confidences, so the sum may exceed 1 by this much.
 constexpr double kRounding = 0.02;
 
-/// No utterance is nearly so long, and the time to read one grows with the square of its length.
+/// Real input is far below these limits, and parsing time is quadratic in an utterance's length.
 constexpr std::size_t kMostBytes = 2000, kMostEntries = 100;
 
 void limit_size(std::span<const Utterance> list) {
@@ -35,7 +36,7 @@ void limit_size(std::span<const Utterance> list) {
   }
 }
 
-/// What the confidences are to be divided by.
+/// Validates the confidences, and returns the divisor that scales their sum to at most 1.
 double scale_of(std::span<const Utterance> list) {
   double total = 0;
   for (const auto& [text, confidence] : list) {
@@ -50,7 +51,7 @@ double scale_of(std::span<const Utterance> list) {
 
 using Ranked = std::vector<std::pair<Frame, float>>;
 
-/// The likeliest readings, with those that say the same as one.
+/// Merges equivalent frames, and returns the kRanks likeliest in descending order.
 Ranked likeliest(const Ranked& all) {
   Ranked ranked;
   for (const auto& [frame, share] : all) {
@@ -80,8 +81,7 @@ Conversation::Conversation(const Model& model, const Phrasebook& phrasebook)
 Tables Conversation::tables() const {
   Tables tables = model_.tables();
   tables.people = true;
-  // A real user may be misheard even where the simulated ones never were, and may wish for more than single
-  // values.
+  // Size the tracker for noisy input: a real user can be misheard even if the simulated ones never were.
   tables.most_goal_cells = 2 * tables.informable + Belief::kSpareGuesses;
   tables.wish_rows = array_of<Bits>(now_.wishes.rows());
   return tables;
@@ -156,7 +156,7 @@ UserAct Conversation::hear(std::span<const Utterance> list) {
   constexpr double kFloatRounding = 1e-6;
   if (rest > kFloatRounding) heard.push({sim::say(User::kNull), static_cast<float>(rest)});
 
-  // A simulated dialogue ends before this list is full. A longer one forgets its oldest offer.
+  // Only a real dialogue can be long enough to fill this list. Forget the oldest offer when it does.
   if (belief.offered.full()) belief.offered.erase(0);
   track(tables(), said(), heard, belief);
   now_.turns.push_back(turn);
@@ -175,8 +175,7 @@ void Conversation::note_venues(const auto& act) {
 std::vector<kernels::Cell> Conversation::observation() const {
   const Tables own = tables();
   Belief seen = now_.belief;
-  // A full belief has a cell for each value and none for a wish, so the value of a row that meets it stands
-  // in.
+  // The full observation has no entry for a wish, so substitute the value of a row that meets the wish.
   const bool full = !own.compact_belief && !own.per_slot_belief && own.top_goals == 0;
   for (auto& [item, chance] : seen.guesses) {
     if (!full || !is_wish(item.value)) continue;
@@ -232,7 +231,7 @@ int Conversation::matches() const {
 
 void Conversation::say(std::optional<rl::Action> action) {
   const Tables own = tables();
-  // The draws depend only on the turn, so the same input gets the same replies.
+  // Seed by the turn number, so that the same input always gets the same replies.
   Rng rng(0, kernels::Purpose::kEvaluation, now_.turns.size());
   SystemAct act{};
   if (is_asked_to_repeat()) {
@@ -304,7 +303,7 @@ bool Conversation::say_again(const std::string& act) {
 
 void Conversation::replay(std::span<const Turn> turns) {
   const State before = now_;
-  const std::vector<Turn> all(turns.begin(), turns.end());  // they may be its own
+  const std::vector<Turn> all(turns.begin(), turns.end());  // `turns` may alias this object's state
   try {
     restart();
     for (const auto& [heard, action, was_said] : all) {

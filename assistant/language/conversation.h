@@ -1,4 +1,5 @@
-// The system's side of a dialogue with a real user, under the rules of training with people.
+// The system's side of a dialogue with a real user. It follows the same rules as training with the users of
+// sim/rules/people.h. docs/glossary.md defines act, slot, venue, belief, wish and n-best list.
 #pragma once
 
 #include <optional>
@@ -14,80 +15,78 @@
 
 namespace acerlab::assistant {
 
-/// One reading of what the user said.
+/// One recognition hypothesis of what the user said.
 struct Utterance {
-  std::string text;  ///< a dialogue act, or plain words
+  std::string text;  ///< a dialogue act such as `inform(food=thai)`, or plain words
   double confidence = 1;
 };
 
-/// It starts after the system's greeting. Then `hear` and `say` take turns, with no limit on their number.
+/// Starts just after the system's greeting. Call `hear` and `say` alternately, for any number of turns.
 class Conversation {
  public:
-  /// A share of the belief, such as {"goal", "food", "thai", 0.8}, {"requested", "phone", "", 1} or
+  /// One probability of the belief, such as {"goal", "food", "thai", 0.8}, {"requested", "phone", "", 1} or
   /// {"method", "", "byname", 1}.
   struct Share {
     std::string part, slot, value;
     float belief;
   };
 
-  /// One exchange. A conversation is no more than its turns, so they are all that needs saving.
+  /// One exchange. The turns determine a conversation completely, so only they need to be saved.
   struct Turn {
-    std::vector<Utterance> heard;      ///< as acts
-    std::optional<rl::Action> action;  ///< or else the handcrafted policy's
+    std::vector<Utterance> heard;      ///< the n-best list, in dialogue act notation
+    std::optional<rl::Action> action;  ///< nullopt if the handcrafted policy acted
     std::string said;
   };
 
-  /// The model must outlive this. An InputError if the phrasebook does not fit it.
+  /// The model must outlive this object. Throws InputError if the phrasebook does not fit the model.
   explicit Conversation(const Model& model, const Phrasebook& phrasebook = {});
 
-  /// Forgets the dialogue, and greets again.
   void restart();
 
-  /// Tracks an n-best list, and gives the act that was likeliest. The kRanks likeliest entries count, and
-  /// the confidence that they leave goes to `null()`, as does that of an entry that cannot be read. An
-  /// InputError changes nothing: it is thrown if there are entries and none can be read, if the confidences
-  /// are not shares of 1, if the list or an entry is too long, or if the dialogue is over.
+  /// Updates the belief with an n-best list and returns the likeliest act. Only the kRanks likeliest entries
+  /// are used; the remaining confidence, and that of unreadable entries, goes to `null()`. Throws InputError,
+  /// changing nothing, if a non-empty list has no readable entry, if the confidences are negative or sum to
+  /// over 1, if the list or an entry is too long, or if the dialogue is over.
   UserAct hear(std::span<const Utterance> list);
-  /// The entries of that list that were passed over, and the words of the others.
+  /// Returns the unreadable entries of the last n-best list, and the unused phrases of the others.
   const std::vector<std::string>& ignored() const { return now_.ignored; }
 
-  /// What a policy is given. These are as in an rl::TimeStep.
+  /// These return the policy's inputs, in the format of an rl::TimeStep.
   std::vector<kernels::Cell> observation() const;
   std::vector<float> mask() const;
-  /// In the domain's own words, whichever kind of belief the policy sees. Shares of NONE are left out.
+  /// Returns the belief as text, whichever encoding the policy sees. Entries for "not stated" are omitted.
   std::vector<Share> belief() const;
-  /// The accepted values and wishes, dontcare too, and how many rows meet them all.
+  /// These return the user's accepted constraints, including dontcare, and the number of rows that meet them.
   const Items& constraints() const { return now_.belief.accepted; }
   int matches() const;
 
-  /// Takes a policy's action, or with none the handcrafted policy's. It says bye instead once the user has,
-  /// and the same again if they ask for that.
+  /// Carries out `action`, or the handcrafted policy's action if it is nullopt. The system says bye instead
+  /// if the user has, and repeats its last act if the user asked for that.
   void say(std::optional<rl::Action> action);
   void say(rl::Action action) { say(std::optional(action)); }
-  /// The system's last act, the same in English, and what `kind_of` makes of it.
+  /// These return the system's last act: as data, in English, and as its kind (see `kind_of` in sentences.h).
   const SystemAct& said() const { return now_.said; }
   std::string sentence() const;
   std::string kind() const;
-  /// The move that makes that act.
+  /// Returns the kind of summary action that produces the system's last act.
   std::optional<Move> move() const;
-  /// The row that it is about, or kNone.
+  /// Returns the table row that the system's last act describes, or kNone.
   int row() const;
   bool is_asked_to_repeat() const { return now_.belief.discourse[kRepeats] > 0.5F; }
   bool over() const { return said().type == System::kBye; }
 
-  /// As Vocabulary::text, with the wishes written out.
+  /// Formats an act like Vocabulary::text, but with the conditions of each wish written out.
   std::string text(const UserAct& act) const;
   std::string text(const SystemAct& act) const;
-  /// All that must hold for one of their items, and that in words.
+  /// These return the conditions that an act's item stands for, as data and in English.
   std::vector<Condition> conditions(Item item) const { return now_.wishes.conditions(item); }
   std::string in_words(Item item) const { return sentences_.value(item, now_.wishes); }
 
   const std::vector<Turn>& turns() const { return now_.turns; }
-  /// The venues that either side has named in them.
+  /// Returns the venues that the user or the system has named so far.
   const std::set<int>& venues_named() const { return now_.venues; }
-  /// Starts again, and plays the turns. An offer stays as it was made, even where the table has gained a row
-  /// that would be offered instead. An InputError, which changes nothing, if what the system said is no
-  /// longer true.
+  /// Restarts and replays saved turns. A saved offer is kept even if the table has gained a row that would be
+  /// offered instead. Throws InputError, changing nothing, if a saved system act is false for this table.
   void replay(std::span<const Turn> turns);
 
  private:
@@ -101,14 +100,14 @@ class Conversation {
   };
 
   Tables tables() const;
-  /// With what only the dialogue so far can tell, such as what a "yes" answers.
+  /// Resolves the parts of `frame` that depend on the dialogue so far, such as what a "yes" answers.
   Frame in_context(Frame frame, std::vector<std::string>& ignored) const;
   Frame read(const std::string& text, std::vector<std::string>& ignored) const;
-  /// The venue of the last act if the user had named it or heard of it, or else kNone.
+  /// Returns the venue of the system's last act if the user had named it or just been offered it, else kNone.
   int known_venue() const;
   void note_venues(const auto& act);
-  /// Puts that offer, or that question about namesakes, in the place of the last act. False unless it is
-  /// still true.
+  /// Replaces the system's last act with the saved `act`. Returns false unless both are offers or "which
+  /// one?" questions, and the saved one is still true.
   bool say_again(const std::string& act);
 
   const Model& model_;

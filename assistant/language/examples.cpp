@@ -11,7 +11,7 @@
 namespace acerlab::assistant {
 namespace {
 
-/// Training episodes are numbered by an int, so they never come this far.
+/// Training episodes are numbered by an int, so they never reach this number.
 constexpr std::uint32_t kFirstExample = 1U << 31U;
 
 Bits payload_of(const Tables& tables, const SystemAct& act) {
@@ -52,7 +52,7 @@ SystemAct read_system_act(const Model& model, const std::string& text) {
     throw InputError("{:?} must name a value", text);
   if (act.type == System::kOffer && act.value_of(model.tables().name) >= kNone)
     throw InputError("{:?} must name a venue, or have name=none", text);
-  SystemAct known{act.type};  // the tracker takes no item that is not one of the domain's slots
+  SystemAct known{act.type};  // the belief tracker cannot handle pseudo-slots, which are negative
   for (const Item item : act.items) {
     if (item.slot >= 0) known.items.push(item);
   }

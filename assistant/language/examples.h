@@ -1,4 +1,5 @@
-// Dialogues as decisions for a policy to imitate.
+// Turns dialogues into (observation, action) examples for imitation learning. Each system act becomes the
+// action that would produce it. A turn is skipped if the action mask forbids that action.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +12,11 @@
 
 namespace acerlab::assistant {
 
-// A system act becomes the action that would say it. A turn is left out if the masks forbid that action.
-
-/// From dialogues of the handcrafted policy, with users whom a seed meets neither in training nor in tests.
+/// Plays the handcrafted policy, with users that `seed` produces neither in training nor in evaluation.
 std::vector<rl::Example> handcrafted_examples(const Model& model, std::uint64_t seed, int dialogues);
 
-/// From a transcript, the greeting first. Each act that was heard is tracked as certain. An InputError if an
-/// act cannot be read, or names what the domain lacks.
+/// Converts a transcript that starts with the greeting, treating each act heard as certain. Throws InputError
+/// if an act cannot be parsed, or names something that the domain lacks.
 std::vector<rl::Example> transcript_examples(const Model& model,
                                              std::span<const Transcript::Exchange> exchanges);
 

@@ -96,7 +96,7 @@ UserAct plain_act(const Model& model, const Frame& frame) {
   UserAct act{frame.type};
   for (const Condition& condition : frame.conditions) {
     const int slot = condition.slot;
-    // The tracker does not read the cell that a correction starts with.
+    // The first item of `deny(slot=wrong, slot=right)` may echo any table cell, as the tracker ignores it.
     const bool repeats_a_cell = frame.type == User::kDeny && act.items.empty();
     const std::optional<int> value =
         repeats_a_cell ? condition.single().value_or(kNotAvailable) : condition.single();

@@ -1,5 +1,5 @@
-// What a user says, before the tracker takes it in. Unlike a UserAct, it can constrain a slot to a set of
-// values.
+// A frame is a parsed user utterance. Unlike a UserAct (sim/rules/acts.h), which is what the belief tracker
+// takes, it can constrain a slot (a table column) to a set of values.
 #pragma once
 
 #include <array>
@@ -15,51 +15,51 @@
 namespace acerlab::assistant {
 
 enum class Relation { kIs, kIsNot, kBelow, kAtMost, kAbove, kAtLeast };
-/// By Relation, as acts write them.
+/// The operators in dialogue act notation, indexed by Relation.
 inline constexpr std::array<std::string_view, 6> kRelationSigns{"=", "!=", "<", "<=", ">", ">="};
 
 Relation opposite(Relation relation);
 
-/// Such as `area=north|east` or `price<100`. A missing cell meets none.
+/// A constraint such as `area=north|east` or `price<100`. A missing table cell satisfies no condition.
 struct Condition {
   static Condition of(Item item) { return {item.slot, {item.value}}; }
-  /// A number that is one of the slot's values becomes that value.
+  /// Builds a numeric condition. For = and !=, a number that is one of the slot's values is stored as that
+  /// value.
   static Condition on_number(const Vocabulary& vocabulary, int slot, Relation relation, double number);
 
   bool is_bound() const { return relation >= Relation::kBelow; }
-  /// Whether it only says that the slot has this value, which may be kNone or kDontcare too.
+  /// Returns whether the condition is exactly `slot=value`. The value may be kNone or kDontcare.
   bool is(int value) const { return single() == value; }
   std::optional<int> single() const;
-  /// Makes the other's values and numbers alternatives to its own.
+  /// Adds the values and numbers of `other` as alternatives.
   void widen(const Condition& other);
   bool operator==(const Condition&) const = default;
 
-  int slot;                 ///< as in an Item
-  std::vector<int> values;  ///< of which any will do
+  int slot;                 ///< a slot index, or a negative pseudo-slot such as kNotName
+  std::vector<int> values;  ///< alternative values, as indices into the slot's vocabulary
   Relation relation = Relation::kIs;
-  std::vector<double> numbers;  ///< more such, or the one that bounds the slot
+  std::vector<double> numbers;  ///< further alternatives, or the single limit of a comparison
 };
 
-/// A dialogue act whose items are conditions.
 struct Frame {
   User type = User::kNull;
   std::vector<Condition> conditions;
 };
 
-/// Whether a slot's cells hold several values.
+/// Returns whether a slot's table cells are lists of values.
 bool holds_lists(const Model& model, int slot);
 
-/// How a search slot of two values spells yes or no, or kNone if it does not.
+/// Returns the value that means `truth` in a yes/no search slot, or kNone for any other slot.
 int truth_value(const Model& model, int slot, bool truth);
 
-/// The number that text such as "1,200" or "£45" gives, unless it has another unit than the scale's.
+/// Parses text such as "1,200" or "£45". Returns nullopt if it is no number, or its unit is not the scale's.
 std::optional<double> number_in(std::string_view text, const Scale& scale = {});
 
-/// As the items of an act, which `parse_frame` reads back.
+/// Formats conditions in dialogue act notation, which `parse_frame` (notation.h) reads back.
 std::string text_of(const Vocabulary& vocabulary, std::span<const Condition> conditions);
 std::string text_of(const Vocabulary& vocabulary, const Frame& frame);
 
-/// An InputError if the frame has a set of values, or else more than the tracker could take in.
+/// Converts a frame to a UserAct. Throws InputError for a set of values, or anything the tracker cannot take.
 UserAct plain_act(const Model& model, const Frame& frame);
 
 }  // namespace acerlab::assistant

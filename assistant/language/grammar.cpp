@@ -1,3 +1,5 @@
+// A mention (mention.h) is a phrase, and its Cue is its grammatical role. A term (terms.h) is a run of
+// mentions about one slot (table column). A bare term names the slot without a value.
 #include "assistant/language/grammar.h"
 
 #include <algorithm>
@@ -10,7 +12,7 @@
 namespace acerlab::assistant {
 namespace {
 
-/// What the words around a term make of it.
+/// The user's attitude to a term, as given by the words around it.
 enum class Stance { kWants, kRefuses, kIndifferent };
 
 class FrameReader {
@@ -41,11 +43,11 @@ class FrameReader {
     return frame;
   }
 
-  /// The runs of words that have not been read.
+  /// Appends to `ignored` each run of words that the parse did not use.
   void list_ignored(std::vector<std::string>& ignored) const {
     const auto is_lost = [this](int at) {
       if (said_[at].used || said_[at].cue == Cue::kBreak) return false;
-      // A small word may have been meant as the value that it also is.
+      // A function word that is also a table value, such as "IN", may have been meant as that value.
       const bool may_be_value =
           !said_[at].values.empty() && (said_[at].in_capitals || said_[at + 1].cue == Cue::kBreak);
       return may_be_value || (!said_[at].is_filler() && !is_any_of(at, {Cue::kAnd, Cue::kOr}));
@@ -61,13 +63,13 @@ class FrameReader {
   bool is_any_of(int at, std::initializer_list<Cue> cues) const {
     return !said_[at].used && std::ranges::count(cues, said_[at].cue) > 0;
   }
-  /// The next mention in a direction, fillers aside.
+  /// Returns the index of the next mention in the direction `step`, skipping filler words.
   int beyond(int at, int step) const {
     do at += step;
     while (is_any_of(at, {Cue::kFiller, Cue::kLink}));
     return at;
   }
-  /// Whether one of the cues stands between a term and the one before.
+  /// Returns whether one of `cues` occurs between term `i` and the previous term.
   bool joined_by(std::size_t i, std::initializer_list<Cue> cues) const {
     for (int at = terms_[i - 1].last + 1; at < terms_[i].first; ++at) {
       if (std::ranges::count(cues, said_[at].cue) > 0) return true;
@@ -82,12 +84,10 @@ class FrameReader {
     throw InputError("{:?} is not clear; {}", text_, remedy);
   }
 
-  // Negation.
-
   Stance stance_before(std::size_t i) {
     const Term& term = terms_[i];
     const int lead = beyond(term.first, -1);
-    // "No hotel" refuses hotels, unless it corrects another value that the system was confirming.
+    // "No hotel" excludes hotels, unless it corrects a different value that the system was confirming.
     const bool corrects = question_.type == System::kConfirm && !term.is_bare() &&
                           question_.items[0].slot == term.slot() &&
                           !term.conditions[0].is(question_.items[0].value);
@@ -96,7 +96,7 @@ class FrameReader {
       said_[lead].used = true;
       if (said_[lead].cue != Cue::kAny)
         return said_[lead].cue == Cue::kNeedless ? Stance::kIndifferent : Stance::kRefuses;
-      // "Any thai" wants it, and so do "anything with parking" and "any parking?".
+      // "Any thai", "anything with parking" and "any parking?" all ask for the thing named.
       const bool wants_switch =
           is_switch(term.slot()) && (lead < term.first - 1 || said_[term.last].in_question);
       return !term.is_bare() || wants_switch ? Stance::kWants : Stance::kIndifferent;
@@ -105,11 +105,11 @@ class FrameReader {
       refuse("give all the values that will do in one turn");
     if (i == 0 || stances_[i - 1] == Stance::kWants) return Stance::kWants;
 
-    // How far does the word before the last term reach?
+    // Decide whether the previous term's negation or indifference extends to this term.
     const bool same_slot = terms_[i - 1].slot() == term.slot();
     const bool excepts = phrase_of(said_, terms_[i - 1].last + 1, term.first - 1).starts_with("but");
     if (same_slot && excepts && stances_[i - 1] == Stance::kIndifferent)
-      return Stance::kRefuses;  // "any area but north"
+      return Stance::kRefuses;  // as in "any area but north"
     if (joined_by(i, {Cue::kBreak})) {
       const bool goes_on = i + 1 < terms_.size() && terms_[i + 1].slot() == term.slot();
       if (same_slot && (goes_on || said_[terms_[i - 1].first - 1].cue == Cue::kNo))
@@ -124,7 +124,7 @@ class FrameReader {
     return Stance::kWants;
   }
 
-  /// As in "parking is not needed" and "no parking needed".
+  /// Applies words that follow the term, as in "parking is not needed" and "no parking needed".
   Stance stance_after(std::size_t i) {
     const int next = beyond(terms_[i].last, 1);
     if (is_any_of(next, {Cue::kNeeded})) {
@@ -138,9 +138,7 @@ class FrameReader {
     return Stance::kIndifferent;
   }
 
-  // Terms.
-
-  /// As in "is it cheap?" and "does the old mill have wifi?".
+  /// Returns whether the term is in a yes/no question, like "is it cheap?" or "does the old mill have wifi?".
   bool is_checked(const Term& term) {
     int at = term.first;
     while (said_[at - 1].cue != Cue::kBreak && said_[at].cue != Cue::kIsIt) --at;
@@ -150,7 +148,7 @@ class FrameReader {
       return other.slot() == model_.tables().name && !other.is_bare();
     };
     if (said_[at + 1].phrase != "there" || std::ranges::any_of(terms_, is_name)) return true;
-    // "Is there a hostel?" searches. But "is there a spa?" may be about the row on offer, which can have one.
+    // "Is there a hostel?" is a search, but "is there a spa?" may instead ask about the offered row.
     const auto is_amenity = [this](const Term& other) {
       return other.is_bare() || holds_lists(model_, other.slot());
     };
@@ -179,7 +177,8 @@ class FrameReader {
     }
   }
 
-  /// Whether a value is an alternative to the one before. In a list of "and", each item is wanted.
+  /// Returns whether term `i` is an alternative to the previous one. List items joined by "and" are all
+  /// needed.
   bool is_alternative(std::size_t i) const {
     const int slot = terms_[i].slot();
     if (!holds_lists(model_, slot)) {
@@ -204,7 +203,8 @@ class FrameReader {
       refuse("\"or\" can only join values of one slot, and no limits");
   }
 
-  /// A slot's name by itself asks for it, unless any value will do or its values are yes and no.
+  /// Reads a bare term as a request for its slot, unless the user is indifferent or it is a yes/no
+  /// constraint.
   void read_slot(const Term& term, Stance stance) {
     const int slot = term.slot();
     const Mention& word = said_[term.first];
@@ -229,7 +229,7 @@ class FrameReader {
       refuse("name the value that you do not want");
     } else if (std::ranges::count(terms_, slot, &Term::slot) == 1 || !searches) {
       if (truth == kNone) refuse_unknown_value(term);
-      // "Cheap food" asks for no food.
+      // "Cheap food" is not a request for the slot "food".
       (searches && !checks) || std::ranges::count(said_, Cue::kOther, &Mention::cue) > 0 ? pass_over(term)
                                                                                          : ask(slot);
     }
@@ -241,7 +241,7 @@ class FrameReader {
   }
   void pass_over(const Term& term) { said_[term.first].used = false; }
 
-  /// As in "korean food", where no row has it.
+  /// Throws InputError for an unknown value next to a slot's name, such as "korean food" if no row has it.
   void refuse_unknown_value(const Term& term) const {
     const Vocabulary& vocabulary = model_.vocabulary();
     for (const int at : {term.first - 1, beyond(term.last, 1)}) {
@@ -253,7 +253,7 @@ class FrameReader {
     }
   }
 
-  // The words that belong to no term.
+  // Reads the cue words that belong to no term.
 
   void read_loose_cues() {
     const int topic = topic_of(model_.tables(), question_);
@@ -261,7 +261,7 @@ class FrameReader {
     bool negated = false;
     for (int at = 1; at < std::ssize(said_) - 1; ++at) {
       Mention& word = said_[at];
-      // As in "any pool" and "fine dining", but not in "thanks again".
+      // A cue before an unknown word modifies it ("any pool", "fine dining"), except as in "thanks again".
       const bool takes_word =
           said_[at + 1].is_unknown() && !is_any_of(at, {Cue::kThanks, Cue::kBye, Cue::kHello});
       const bool leads = terms_.empty() || at < terms_.front().first;
@@ -310,9 +310,9 @@ class FrameReader {
   const std::string& text_;
   std::vector<Mention> said_;
   std::vector<Term> terms_;
-  std::vector<Stance> stances_;  // by term, from the words before it
+  std::vector<Stance> stances_;  // one per term, from the words before it
   std::vector<Condition> stated_, checked_, asked_;
-  std::vector<Cue> cues_;  // those that speak of the whole utterance
+  std::vector<Cue> cues_;  // the cues that apply to the whole utterance
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// From the mentions of an utterance to a frame. What could mean several things is an InputError that says how
-// to put it, and what means nothing here is passed over.
+// Parses the phrases of an utterance (mention.h) into a frame (frame.h). Ambiguous input throws an InputError
+// that says how to rephrase it, and meaningless words are skipped.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 
 namespace acerlab::assistant {
 
-/// As WordMatcher::read. `text` is the folded utterance.
+/// Implements WordMatcher::read (words.h). `text` is the normalised utterance.
 std::optional<Frame> frame_of(const Model& model, const SystemAct& question, const std::string& text,
                               std::vector<Mention> mentions, std::vector<std::string>& ignored);
 

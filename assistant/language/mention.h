@@ -1,4 +1,4 @@
-// The phrases of an utterance, each with all that it could stand for.
+// A mention is one phrase of an utterance, with all its possible meanings. A slot is a table column.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 
 namespace acerlab::assistant {
 
-/// What the few English words do that are not the domain's. words.cpp lists them.
+/// The roles of the English function words, which do not come from the table. words.cpp lists the words.
 enum class Cue {
   kNone,
   kFiller,
@@ -31,25 +31,25 @@ enum class Cue {
   kNeedless,
   kNeeded,
   kInstead,
-  kHedge,    ///< such as "too", which may turn a value into its opposite
-  kRoughly,  ///< before a number
+  kHedge,    ///< a word such as "too", which may reverse the meaning of a value
+  kRoughly,  ///< a word such as "about" before a number
   kBetween,
   kBelow,
   kAtMost,
   kAbove,
   kAtLeast,
-  kOrLess,  ///< after a number
+  kOrLess,  ///< a phrase such as "or less" after a number
   kOrMore,
-  kBreak,  ///< no word: it stands between clauses, and at both ends
+  kBreak,  ///< not a word: marks clause boundaries and both ends of the utterance
 };
 
 struct Meanings {
   Cue cue = Cue::kNone;
-  int slot = kNoSlot;  ///< the one that it names
+  int slot = kNoSlot;  ///< the slot that the phrase names
   std::vector<Item> values;
-  Bits units = 0;  ///< the slots whose unit or currency it is
+  Bits units = 0;  ///< the slots whose unit or currency the phrase is
   std::optional<double> number;
-  bool resembles = false;  ///< it is only a part of the slot's name
+  bool resembles = false;  ///< whether the phrase matches only part of the slot's name
 };
 
 struct Mention : Meanings {
@@ -60,8 +60,8 @@ struct Mention : Meanings {
 
   std::string phrase;
   bool in_question = false;
-  bool in_capitals = false;  ///< as a code is, in text that is not all so
-  bool used = false;         ///< whether it has been read
+  bool in_capitals = false;  ///< whether it was typed in capitals, like a code, within mixed-case text
+  bool used = false;         ///< whether the parser has consumed it
 };
 
 }  // namespace acerlab::assistant

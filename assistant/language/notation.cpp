@@ -18,8 +18,8 @@ constexpr std::string_view kBlanks = " \t\r\n";
 struct WrittenItem {
   std::string slot;
   Relation relation = Relation::kIs;
-  std::vector<std::string> values;  ///< none for a bare slot
-  bool quoted = false;              ///< the last of them
+  std::vector<std::string> values;  ///< empty if only the slot is written
+  bool quoted = false;              ///< whether the last value was in quotes
 };
 
 struct WrittenAct {
@@ -85,7 +85,7 @@ class Scanner {
     return taken;
   }
 
-  /// What follows a backslash, as fmt's {:?} writes it.
+  /// Decodes the escape sequence after a backslash, as written by fmt's {:?}.
   std::string escaped() {
     const std::string_view kind = take(1);
     const std::size_t digits = kind == "x" ? 2 : kind == "u" ? 4 : kind == "U" ? 8 : 0;
@@ -99,7 +99,7 @@ class Scanner {
     return {bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data())};
   }
 
-  /// Text in quotes, or up to one of `ends`.
+  /// Reads quoted text, or unquoted text up to one of the characters in `ends`.
   std::string word(std::string_view ends) {
     std::string text;
     if (starts("\"") || starts("'")) {
@@ -119,17 +119,17 @@ class Scanner {
   std::string_view whole_, rest_;
 };
 
-/// `what` is such as "slot".
+/// Returns the index of `word`, or throws an InputError that calls it a `what`, such as "slot".
 int number_among(const std::vector<std::string>& words, const std::string& word, std::string_view what) {
   auto found = std::ranges::find(words, word);
   if (found == words.end()) found = std::ranges::find(words, std::optional(word), folded);
-  // PyDial's files, and tables under the first rules, have no fractions.
+  // Domains from PyDial's files, or read without Heuristic::kFractions, store ½ as 1/2.
   if (found == words.end()) found = std::ranges::find(words, wholly_folded(word));
   if (found != words.end()) return static_cast<int>(found - words.begin());
   throw InputError("there is no {} {:?}; try {}", what, word, some_of(words));
 }
 
-/// `word` is one of the alternatives of an item.
+/// Builds the condition for one alternative, such as `a` in `slot=a|b`.
 Condition condition_on(const Vocabulary& vocabulary, int slot, Relation relation, const std::string& word) {
   const std::string& name = vocabulary.slots().words()[slot];
   const Scale* const scale = vocabulary.scale(slot);
@@ -175,7 +175,7 @@ Frame parse_frame(const Model& model, std::string_view text) {
   Frame frame{type == "silence" ? User::kNull
                                 : static_cast<User>(number_among(user_act_names(), type, "act"))};
   for (WrittenItem& written : items) {
-    // To confirm the value of a slot that has no belief is to ask for it, whatever the value.
+    // If users cannot constrain a slot, confirming any value of it is treated as requesting the slot.
     const Lexicon& slots = model.vocabulary().slots();
     if (frame.type == User::kConfirm && slots.has(written.slot) &&
         !model.tables().is_informable(slots.number(written.slot)))

@@ -1,4 +1,4 @@
-// Reading dialogue acts, as Vocabulary::text writes them: `type(slot="value", slot!="value", slot)`.
+// Parses dialogue acts in the notation `type(slot="value", slot!="value", slot)`. See docs/glossary.md.
 #pragma once
 
 #include <optional>
@@ -8,16 +8,16 @@
 
 namespace acerlab::assistant {
 
-// Letter case and blanks do not count. A slot or a value needs quotes only if it holds one of ,()=!<>|".
-// These functions throw an InputError for bad notation, and for a type, slot or value that does not exist.
+// Case and whitespace are ignored. A slot or value needs quotes only if it contains one of ,()=!<>|". The
+// parsers throw InputError for bad syntax, and for an unknown act type, slot or value.
 
-/// It takes `slot=a|b`, `slot!=a` and comparisons such as `slot<=100` too. `silence()` is `null()`.
+/// Also accepts `slot=a|b`, `slot!=a` and comparisons such as `slot<=100`. `silence()` is read as `null()`.
 Frame parse_frame(const Model& model, std::string_view text);
-/// It refuses, too, what the tracker could not take in: too many items, or a value of a slot with no belief.
+/// Also throws if the act has too many items, or gives a value for a slot that users cannot constrain.
 UserAct parse_user_act(const Model& model, std::string_view text);
 SystemAct parse_system_act(const Model& model, std::string_view text);
 
-/// Whether text starts like an act and not like plain words: one word, with a bracket right after it.
+/// Returns whether `text` starts like an act rather than plain words: one word followed directly by "(".
 bool looks_like_act(std::string_view text);
 
 }  // namespace acerlab::assistant

@@ -1,4 +1,4 @@
-// A user's own words for a domain. docs/conversations.md is the manual.
+// User-supplied synonyms and sentence templates for a domain. docs/conversations.md is the manual.
 #pragma once
 
 #include <map>
@@ -8,9 +8,9 @@
 namespace acerlab::assistant {
 
 struct Phrasebook {
-  /// Words that people use, each with the known words that it stands for.
+  /// Maps each synonym to the known words that it stands for.
   std::map<std::string, std::string> synonyms;
-  /// Templates in place of the usual ones, by their key, such as "offer" or for one slot "request.area".
+  /// Templates that override the defaults, keyed like "offer", or like "request.area" for a single column.
   std::map<std::string, std::string> sentences;
 };
 

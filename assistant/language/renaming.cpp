@@ -13,7 +13,7 @@ namespace {
 
 using Names = std::map<std::string, std::string>;
 
-/// The order of the columns does not count.
+/// The checksum does not depend on the order of the columns.
 std::string checksum_of_row(const Spelling& spelling, int row) {
   std::uint32_t sum = 0;
   for (std::size_t column = 0; column < spelling.headers.size(); ++column) {
@@ -27,7 +27,7 @@ int row_named(const Tables& tables, int venue) {
   return find_named(tables, venue, {}, [&](int row) { return tables.venue(row) == venue; });
 }
 
-/// As in "copper lodge (#2)".
+/// Returns whether a name ends like "copper lodge (#2)".
 bool is_numbered(std::string_view name) {
   const std::size_t mark = name.rfind('#');
   return mark != std::string_view::npos &&

@@ -1,5 +1,5 @@
-// Finding the rows of a saved conversation again, in another edition of its table. The name of a row that has
-// namesakes depends on the other rows, so the row is known by its cells.
+// Finds the rows of a saved conversation in an edited version of its table. Rows with the same name get
+// suffixes that depend on the other rows (sim/domains/namesakes.h), so rows are identified by their cells.
 #pragma once
 
 #include <map>
@@ -11,14 +11,14 @@
 
 namespace acerlab::assistant {
 
-/// By a row's name, a checksum of all its cells as the file spells them.
+/// Maps a row's name to a checksum of its raw cells.
 using RowChecksums = std::map<std::string, std::string>;
 
-/// Empty unless the domain is a table.
+/// Returns the checksums of the rows named `venues`, or an empty map unless the domain came from a CSV file.
 RowChecksums checksums_of(const Model& model, const std::set<int>& venues);
 
-/// The turns, with the name that each of those rows has in this model. A row whose cells have changed keeps
-/// its name. Throws InputError if that name is only a number among namesakes, which may now be another row's.
+/// Rewrites `turns` to use the names that `rows` have in `model`. A row whose cells have changed keeps its
+/// name. Throws InputError if that name is numbered, like "copper lodge (#2)", as it may mean another row.
 std::vector<Conversation::Turn> renamed(const Model& model, std::vector<Conversation::Turn> turns,
                                         const RowChecksums& rows);
 

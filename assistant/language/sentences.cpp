@@ -10,13 +10,13 @@
 namespace acerlab::assistant {
 namespace {
 
-/// A question lists the values of a slot that has no more than this.
+/// A question about a column lists its possible values if there are at most this many.
 constexpr int kMostChoices = 6;
 
 struct Template {
   std::string text;
-  std::vector<std::string> placeholders;  ///< besides {noun}, which all have
-  bool by_slot = false;                   ///< whether a slot may have its own
+  std::vector<std::string> placeholders;  ///< besides {noun}, which every template may use
+  bool by_slot = false;                   ///< whether a phrasebook may override it for a single column
 };
 
 const std::map<std::string, Template>& templates() {
@@ -51,7 +51,7 @@ const std::map<std::string, Template>& templates() {
   return all;
 }
 
-/// A value that ends a sentence, such as "Pedlar & Co.", takes no second full stop.
+/// Substitutes the placeholders. A value that ends a sentence, like "Pedlar & Co.", gets no second full stop.
 std::string filled(std::string_view text, const std::vector<std::string>& names,
                    const std::vector<std::string>& values) {
   std::string result;
@@ -126,7 +126,8 @@ std::string Sentences::spelt(Item item, int row) const {
     if (tables.value(other, item.slot) == item.value) row = other;
   }
   if (spelling == nullptr || row == kNone) return words[item.value];
-  // What tells a venue from its namesakes follows their name.
+  // A duplicated name has a suffix, as in "copper lodge (seafront)", that the raw cell lacks. It is added
+  // below.
   const std::string& plain = words[item.slot == tables.name ? tables.common_name[row] : item.value];
   const std::string& cell = spelling->rows[row][spelling->column_of.at(slot_name(item.slot))];
   const bool is_one_line =

@@ -1,3 +1,5 @@
+// A mention (mention.h) is a phrase of the utterance, and its Cue is its grammatical role. A slot is a table
+// column, and the topic is the slot that the system has just asked about.
 #include "assistant/language/terms.h"
 
 #include <algorithm>
@@ -12,19 +14,19 @@
 namespace acerlab::assistant {
 namespace {
 
-/// Numbers with all that belongs to them, as in "price of at most £100" or "3 or 4 stars".
+/// One or more numbers with their modifiers, as in "price of at most £100" or "3 or 4 stars".
 struct Amount {
   int first, last;
-  std::vector<int> numbers;  ///< where they stand
+  std::vector<int> numbers;  ///< the indices of the mentions that are numbers
   Relation relation = Relation::kIs;
-  bool opens_range = false;  ///< "from" or "between" stands before it
+  bool opens_range = false;  ///< whether "from" or "between" precedes it
   bool is_range = false;
   bool is_unclear = false;
-  bool is_named = false;  ///< by a slot or a unit
-  Bits slots = ~Bits{0};  ///< those that it could be of
+  bool is_named = false;  ///< whether a slot's name or a unit accompanies it
+  Bits slots = ~Bits{0};  ///< the slots that it could refer to
 };
 
-/// Unlike "seven", which may as well be a name.
+/// Returns false for a number word such as "seven", which could also be a name.
 bool is_in_digits(const Mention& mention) { return mention.number && number_in(mention.phrase); }
 
 class TermFinder {
@@ -59,7 +61,7 @@ class TermFinder {
   bool is_free(int at, Cue cue) const { return !said_[at].used && said_[at].cue == cue; }
   int free_slot(int at) const { return said_[at].used ? kNoSlot : said_[at].slot; }
   bool is_switch(int slot) const { return truth_value(model_, slot, true) != kNone; }
-  /// The mention before, fillers aside.
+  /// Returns the index of the previous mention, skipping filler words.
   int before(int at) const {
     while (is_free(--at, Cue::kFiller)) {
     }
@@ -79,9 +81,8 @@ class TermFinder {
     throw InputError("{0:?} could be the {1}{2}; if it is, say \"{1} {0}\"", phrase, one, others);
   }
 
-  // Numbers.
-
-  /// The slots that a number could be of. Unless one is named, the number must lie among its own.
+  /// Returns the slots that a number could refer to. Unless `named`, it must be near a slot's range of
+  /// numbers.
   Bits slots_for(const Mention& number, bool named) const {
     Bits slots = 0;
     for (const Item item : number.values) slots |= bit(item.slot);
@@ -96,7 +97,7 @@ class TermFinder {
     return slots;
   }
 
-  /// Whether a slot's numbers are points in time: by its name, or because they are all years.
+  /// Returns whether a slot holds times or dates, judging by its name or by all its numbers being years.
   bool holds_times(int slot) const {
     constexpr double kFirstYear = 1000, kLastYear = 2200;
     const auto is_year = [](double number) {
@@ -107,19 +108,20 @@ class TermFinder {
                              "opens", "closes", "starts", "ends"});
     };
     const Scale* const scale = vocabulary_.scale(slot);
-    return scale != nullptr && (scale->before + scale->after).empty() && !heads_money(slot_name(slot)) &&
+    return scale != nullptr && (scale->before + scale->after).empty() && !is_money_header(slot_name(slot)) &&
            (std::ranges::any_of(words_in(slot_name(slot)), is_about_time) ||
             std::ranges::all_of(scale->numbers | std::views::values, is_year));
   }
 
-  /// The slots that the words of an amount's comparison can be about, as "before" is about times.
+  /// Returns the slots that the amount's comparison words can apply to. For example, "before" implies a time.
   Bits slots_compared_by(const Amount& amount) const {
     Bits slots = ~Bits{0};
     for (int at = amount.first; at <= amount.last; ++at) {
       const bool of_time = is_among(said_[at].phrase, {"before", "after", "or earlier", "or later"});
       for (int slot = 0; slot < tables_.informable; ++slot) {
         const Scale* const scale = vocabulary_.scale(slot);
-        const bool is_money = heads_money(slot_name(slot)) || (scale != nullptr && !scale->before.empty());
+        const bool is_money =
+            is_money_header(slot_name(slot)) || (scale != nullptr && !scale->before.empty());
         if (of_time ? (amount.is_named ? is_money : !holds_times(slot))
                     : said_[at].phrase == "cheaper than" && !is_money && !amount.is_named)
           slots &= ~bit(slot);
@@ -128,7 +130,7 @@ class TermFinder {
     return slots;
   }
 
-  /// Takes in a mention if it names a unit, or a slot that could have the number.
+  /// Extends `amount` over mention `at` if that is a unit or, with `slots_too`, the name of a plausible slot.
   bool take_name(Amount& amount, int at, bool slots_too) const {
     const Mention& next = said_[at];
     const Bits own = slots_too && next.slot != kNoSlot && next.cue == Cue::kNone ? bit(next.slot) : 0;
@@ -156,7 +158,7 @@ class TermFinder {
            (said_[at].units != 0 && said_[at + 1].number);
   }
 
-  /// A comparison before the number, and a slot before that.
+  /// Extends `amount` over a preceding comparison, and over a slot's name before that.
   void extend_left(Amount& amount) const {
     take_name(amount, amount.first - 1, false);
     const int lead = before(amount.first);
@@ -167,21 +169,21 @@ class TermFinder {
       amount.relation = bound_of(word.cue).value_or(Relation::kIs);
       amount.is_unclear = word.cue == Cue::kRoughly;
     }
-    // A slot that follows the number has the better claim, unless another number follows that.
+    // A slot named after the number takes precedence, unless another number follows that name.
     const int after = amount.last + 1;
     const int own = free_slot(after);
     if (own == kNoSlot || !has(slots_for(said_[amount.last], true), own) || starts_amount(after + 1))
       take_name(amount, before(amount.first), true);
   }
 
-  /// At the first comma of "3, 4 or 5".
+  /// Returns whether `at` is a comma in a list of numbers such as "3, 4 or 5".
   bool continues_list(int at) const {
     const int comma = at;
     while (said_[at].cue == Cue::kBreak && at + 2 < std::ssize(said_) && said_[at + 1].number) at += 2;
     return at > comma && said_[at].cue == Cue::kOr && said_[at + 1].number;
   }
 
-  /// As in "50 to 80", "3 or 4" and, after "between", "50 and 80".
+  /// Extends `amount` over another number, as in "50 to 80", "3 or 4" and "between 50 and 80".
   bool take_number(Amount& amount) const {
     const int next = amount.last + 1;
     const Mention& word = said_[next];
@@ -197,7 +199,7 @@ class TermFinder {
     return true;
   }
 
-  /// As in "3 or more".
+  /// Extends `amount` over a trailing comparison, as in "3 or more".
   bool take_bound(Amount& amount) const {
     const Cue cue = said_[amount.last + 1].cue;
     if (!bound_of(cue) || cue == Cue::kBelow || cue == Cue::kAbove || starts_amount(amount.last + 2))
@@ -208,7 +210,8 @@ class TermFinder {
     return true;
   }
 
-  /// As in "16 gb of ram". A name that another amount follows is that one's, unless this one still needs it.
+  /// Extends `amount` over a trailing slot name or unit, as in "16 gb of ram". If another amount follows the
+  /// name, the name is left to that one, unless this amount's slot is still ambiguous.
   bool take_trailing_name(Amount& amount) const {
     const int next = amount.last + (said_[amount.last + 1].phrase == "of" ? 2 : 1);
     if (said_[next].cue == Cue::kBreak || (members(amount.slots) == 1 && starts_amount(next + 1) &&
@@ -221,13 +224,13 @@ class TermFinder {
     while (take_number(amount) || take_bound(amount) || take_trailing_name(amount)) {
     }
     amount.is_unclear |= amount.opens_range && !amount.is_range;
-    // As in "2 people", "100k" and "3 stars or nicer".
+    // An unknown word after the number makes it unclear, as in "2 people", "100k" and "3 stars or nicer".
     const int next = amount.last + 1;
     amount.is_unclear |= said_[next].cue == Cue::kOr ? said_[next + 1].is_unknown()
                                                      : said_[amount.last].number && said_[next].is_unknown();
   }
 
-  /// Whether an amount that names no slot stands clear of anything else that it could count.
+  /// Returns whether an amount that names no slot has no adjacent word that it could be counting.
   bool stands_clear(const Amount& amount) const {
     const Mention& left = said_[before(amount.first)];
     const Mention& right = said_[amount.last + 1];
@@ -240,7 +243,7 @@ class TermFinder {
 
   void read_number(int at) {
     const Mention& number = said_[at];
-    // "One" is mostly no number, and a word such as "seven" may be a value.
+    // "One" is usually a filler word, and a number word such as "seven" may be a table value.
     if (!number.number || (number.is_filler() && !tables_.is_search(free_slot(at + 1)))) return;
     Amount amount{at, at, {at}};
     extend_left(amount);
@@ -253,7 +256,7 @@ class TermFinder {
     Bits slots = amount.slots;
     for (const int place : amount.numbers) slots &= slots_for(said_[place], amount.is_named);
     slots &= slots_compared_by(amount);
-    // In "with a garage under 300000" the slot stands beside a number that is far more like another's.
+    // In "with a garage under 300000", the adjacent slot is implausible and the number fits another, so ask.
     const Bits likelier = slots_for(number, false);
     if (said_[amount.first].slot != kNoSlot && said_[amount.first].units == 0 && amount.last == at &&
         compares && likelier != 0 && (likelier & slots) == 0 && said_[before(amount.first)].cue == Cue::kLink)
@@ -270,7 +273,7 @@ class TermFinder {
 
     const bool alone =
         said_[amount.first - 1].cue == Cue::kBreak && said_[amount.last + 1].cue == Cue::kBreak;
-    if (!amount.is_named && !compares && !(alone && slots != 0)) return;  // it is passed over
+    if (!amount.is_named && !compares && !(alone && slots != 0)) return;  // the number is ignored
     if (slots != 0 && !amount.is_unclear && free_slot(before(amount.first)) == kNoSlot)
       ask_which_slot(slots, amount.first, amount.last);
     refuse_amount(amount);
@@ -312,8 +315,6 @@ class TermFinder {
     return {amount.first, amount.last, {all}};
   }
 
-  // Values.
-
   std::vector<Item> values_of(int at, int slot) const {
     std::vector<Item> items = said_[at].values;
     std::erase_if(items, [slot](Item item) { return item.slot != slot; });
@@ -321,7 +322,7 @@ class TermFinder {
   }
 
   void add_value(std::vector<Item> items, int first, int last) {
-    // Of values that differ only in accents or punctuation, the one that was typed.
+    // Among values that differ only in accents or punctuation, prefer the one that was typed exactly.
     const auto typed = [this](Item item) { return text_.find(spelling(item)) != std::string::npos; };
     if (std::ranges::any_of(items, typed)) std::erase_if(items, std::not_fn(typed));
     Bits slots = 0;
@@ -332,7 +333,8 @@ class TermFinder {
          {Condition::of(std::ranges::max(items, {}, [this](Item one) { return spelling(one).size(); }))}});
   }
 
-  /// A slot such as "to" names only what follows it, and so do "yes" and "no" only follow their slot.
+  /// Reads a value next to its slot's name. The name may come before or after the value, except that it must
+  /// come before if it is a word like "to", or if the value is "yes" or "no".
   void read_value_beside_slot(int at) {
     const Mention& value = said_[at];
     const int left = value.cue == Cue::kNone ? before(at) : at - 1;
@@ -343,7 +345,7 @@ class TermFinder {
         throw InputError("{:?} is not clear; put a comma in it", phrase_of(said_, left, at + 1));
       return add_value(items, left, at);
     }
-    // As in "to anywhere but farrow".
+    // Handle a negation between the slot and its value, as in "to anywhere but farrow".
     if (const int slot = is_free(left, Cue::kNot) ? free_slot(left - 1) : kNoSlot;
         !values_of(at, slot).empty()) {
       said_[left - 1].used = true;
@@ -353,8 +355,8 @@ class TermFinder {
       add_value(after, at, at + 1);
   }
 
-  /// Only a phrase that means nothing else, or a filler said alone, can be a value with no slot beside it or
-  /// in question.
+  /// Reads a value without an adjacent slot name. Unless it answers the system's question, the phrase must
+  /// have no other meaning, or be a filler word that is the whole utterance.
   void read_value(int at) {
     const Mention& value = said_[at];
     const bool alone = said_.size() == 3;
@@ -377,14 +379,14 @@ class TermFinder {
     if (plain || (value.is_filler() && alone)) add_value(value.values, at, at);
   }
 
-  /// The slot "from", where a value stands before "to" and another, as in "ashby to farrow".
+  /// Returns the slot "from" if `at` is the first value of a phrase like "ashby to farrow", or else kNoSlot.
   int origin_at(int at) const {
     const bool leads = said_[at + 1].phrase == "to" && said_[at + 1].used && said_[before(at)].phrase != "to";
     return leads && vocabulary_.slots().has("from") ? vocabulary_.slots().number("from") : kNoSlot;
   }
 
-  /// A slot such as "to" counts only at the end of a question, and a part of a slot's name not before another
-  /// slot.
+  /// Reads a slot's name without a value. A name like "to" counts only at the end of a question, and a
+  /// partial name does not count directly before another slot's name.
   void read_slot(int at) {
     const Mention& slot = said_[at];
     const Mention& next = said_[at + 1];
@@ -397,7 +399,7 @@ class TermFinder {
   const Vocabulary& vocabulary_;
   const Tables& tables_;
   int topic_;
-  bool answers_;  // whether a word such as "no" can be a value of the topic
+  bool answers_;  // whether a cue word such as "no" may be read as a value of the topic
   const std::string& text_;
   std::vector<Mention>& said_;
   std::vector<Term> terms_;

@@ -13,7 +13,7 @@ namespace {
 
 bool is_numeral(char letter) { return letter >= '0' && letter <= '9'; }
 
-/// Thai, Lao, Burmese, Khmer, kana, Han and Hangul, in which no space need end a word.
+/// Returns true for Thai, Lao, Burmese, Khmer, kana, Han and Hangul, where words need not end in a space.
 bool stands_alone(utf8proc_int32_t point) {
   constexpr std::pair<int, int> kBlocks[] = {{0xE00, 0xEFF},   {0x1000, 0x109F}, {0x1780, 0x17FF},
                                              {0x3040, 0x9FFF}, {0xAC00, 0xD7AF}, {0x20000, 0x3FFFF}};
@@ -21,7 +21,7 @@ bool stands_alone(utf8proc_int32_t point) {
                              [=](auto block) { return point >= block.first && point <= block.second; });
 }
 
-/// A letter without its accents. Other marks, such as the vowels of Indian scripts, are part of the spelling.
+/// Strips a letter's accents. Other marks, such as the vowel signs of Indic scripts, are kept.
 utf8proc_int32_t unaccented(utf8proc_int32_t point) {
   constexpr utf8proc_int32_t kDotlessI = 0x131;
   std::array<utf8proc_int32_t, 4> parts{};
@@ -30,7 +30,7 @@ utf8proc_int32_t unaccented(utf8proc_int32_t point) {
   return point == kDotlessI ? 'i' : point;
 }
 
-/// Whether the mark at `at` is part of a number or a time, as in -5, .5, 1,200 and 14:20.
+/// Returns whether the punctuation at `at` is part of a number or a time, as in -5, .5, 1,200 and 14:20.
 bool is_in_number(std::string_view text, std::size_t at) {
   const std::string_view rest = text.substr(at + 1);
   const auto digits = std::ranges::find_if_not(rest, is_numeral) - rest.begin();

@@ -1,4 +1,4 @@
-// Cutting text into the words that are looked up.
+// Splits text into tokens for dictionary lookup.
 #pragma once
 
 #include <span>
@@ -11,15 +11,15 @@ namespace acerlab::assistant {
 
 struct Token {
   std::string text;           ///< without accents and apostrophes
-  bool opens_clause = false;  ///< a comma, a full stop or the like stands before it
+  bool opens_clause = false;  ///< whether a comma, a full stop or similar punctuation precedes it
   bool after_dash = false;
-  bool in_question = false;  ///< its clause ends in a question mark
+  bool in_question = false;  ///< whether its clause ends in a question mark
 };
 
-/// Of folded text. A symbol, such as $, is a word by itself, and so is a number, with its sign and its point.
+/// Expects normalised text. A symbol such as $ is one token, and so is a number with its sign and point.
 std::vector<Token> tokens_of(std::string_view text);
 
-/// Those of a phrase as one text. No space follows a number, unless another does, so that "16 gb" is "16gb".
+/// Joins tokens into a lookup key. Only another number is spaced from a number, so "16 gb" equals "16gb".
 std::string key_of(std::span<const Token> tokens);
 
 }  // namespace acerlab::assistant

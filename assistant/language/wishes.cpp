@@ -29,15 +29,15 @@ bool meets(const Vocabulary& vocabulary, Item cell, const Condition& condition) 
   return named == (condition.relation == kIs);
 }
 
-/// Whether two bounds are the ends of a range.
+/// Returns whether two comparisons are the ends of a non-empty range.
 bool enclose(const Condition& one, const Condition& other) {
   return (one.relation <= kAtMost) != (other.relation <= kAtMost) && compares(one.numbers.front(), other) &&
          compares(other.numbers.front(), one);
 }
 
-/// Adds a condition to those on its slot. The later one wins where they disagree.
+/// Adds `later` to the conditions on its slot (table column). Where they conflict, `later` wins.
 void narrow(const Model& model, Conjunction& all, const Condition& later) {
-  // Beside the values that a cell may have, there is no need to say which it may not.
+  // An exclusion is redundant next to a list of allowed values, unless a cell can match several values.
   const auto is_settled = [&](const Condition& earlier) {
     return earlier.relation == kIs && !has(model.tables().grouped, later.slot);
   };
@@ -81,7 +81,7 @@ Frame normalised(const Model& model, Frame frame) {
       result.type = User::kReqalts;
       continue;
     }
-    // Values of a slot whose cells have only one are alternatives.
+    // If a column has one value per row, several stated values must be alternatives.
     const auto same = std::ranges::find_if(result.conditions, [&](const Condition& other) {
       return tables.is_search(one.slot) && !holds_lists(model, one.slot) && other.slot == one.slot &&
              one.relation == kIs && other.relation == kIs && !one.is(kNone) && !other.is(kNone);
@@ -90,7 +90,7 @@ Frame normalised(const Model& model, Frame frame) {
   }
   if (had_items && result.conditions.empty() && result.type == User::kInform) result.type = User::kNull;
 
-  Frame outline{result.type};  // with one item for all that is wished of a search slot
+  Frame outline{result.type};  // only for validation: has one item per constrained search column
   for (const Condition& one : result.conditions) {
     const Condition any = Condition::of({one.slot, kDontcare});
     if (!tables.is_search(one.slot) || one.is(kNone)) {
@@ -117,7 +117,7 @@ UserAct Wishes::act_of(const Frame& frame, const Belief& belief, const SystemAct
       continue;
     }
     if (has(std::exchange(done, done | bit(slot)), slot)) continue;
-    // After "nothing matches", or in answer to a question on it, a list is stated anew.
+    // If the system asked about this list column or reported no match on it, new items replace the old ones.
     const bool restates =
         holds_lists(*model_, slot) && question.type != System::kOffer && has(question.slots(), slot);
     Conjunction all;

@@ -1,5 +1,6 @@
-// Sets of values, as the tracker takes them: each is one more value of its slot, and stands for the rows that
-// meet it.
+// A wish is a constraint that allows a set of values, such as "north or east". The belief tracker treats it
+// as one more value of its slot (column), which matches a set of rows. A frame (frame.h) is a parsed
+// utterance.
 #pragma once
 
 #include <vector>
@@ -9,26 +10,24 @@
 
 namespace acerlab::assistant {
 
-/// The frame in the one form that `Wishes` takes. A denial becomes `!=`, a refused name asks for another
-/// venue, and what is not available is left out. An InputError if it says what the tracker cannot take in.
+/// Returns the frame in the form that `Wishes` expects: a denial becomes `!=`, a rejected name becomes a
+/// request for alternatives, and "not available" is dropped. Throws InputError if the tracker cannot take it.
 Frame normalised(const Model& model, Frame frame);
 
-/// The wishes of one conversation.
 class Wishes {
  public:
   /// The model must outlive this.
   explicit Wishes(const Model& model) : model_(&model) {}
 
-  /// Of a normalised frame. What it says of a slot takes the place of the accepted value, except that an
-  /// exclusion, the other end of a range, or one more item of a list narrows that. `question` is what the
-  /// user was answering.
+  /// Converts a normalised frame that answers `question` to an act. A condition replaces the slot's accepted
+  /// constraint, except that an exclusion, the other end of a range or another list item narrows it.
   UserAct act_of(const Frame& frame, const Belief& belief, const SystemAct& question);
-  /// Whether it has no room for another n-best list.
+  /// Returns whether the wishes of one more n-best list could exceed the capacity.
   bool full() const { return std::ssize(wishes_) + kMostEvidence > kMostWishes; }
 
-  /// All that must hold for an item, be it a wish or not.
+  /// Returns the conditions that an item stands for, whether it is a wish or a plain value.
   std::vector<Condition> conditions(Item item) const;
-  /// For Tables::wish_rows.
+  /// Returns one bitset of matching rows per wish, in the layout of Tables::wish_rows.
   const std::vector<Bits>& rows() const { return rows_; }
 
  private:

@@ -1,3 +1,4 @@
+// A slot is a table column. A Mention is a phrase of the utterance, and a Cue its role (see mention.h).
 #include "assistant/language/words.h"
 
 #include <fmt/format.h>
@@ -77,8 +78,7 @@ constexpr std::pair<const char*, const char*> kCurrencies[] = {
 
 std::vector<Token> tokens_in(std::string_view phrase) { return tokens_of(folded(phrase).value_or("")); }
 
-/// For each of so many tokens, whether it was typed as two capitals or more, in text that is not all
-/// capitals.
+/// Returns, for each of `count` tokens, whether it is two or more capital letters within mixed-case text.
 std::vector<bool> capitals_in(std::string_view typed, std::size_t count) {
   const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
   const bool has_small =
@@ -89,8 +89,7 @@ std::vector<bool> capitals_in(std::string_view typed, std::size_t count) {
   return found.size() == count ? found : std::vector<bool>(count);
 }
 
-/// A small word that is also a value, as "or" is among states, is that value where it cannot be doing its own
-/// job.
+/// Reads a function word as a table value, like "OR" among US states, where its usual role makes no sense.
 void read_codes(std::vector<Mention>& mentions) {
   for (std::size_t at = 1; at + 1 < mentions.size(); ++at) {
     const Mention &before = mentions[at - 1], &after = mentions[at + 1];
@@ -118,7 +117,7 @@ WordMatcher::WordMatcher(const Model& model, const Phrasebook& phrasebook) : mod
     if (!vocabulary.slots().has(word)) entry(word + " of").cue = Cue::kFiller;
   }
   for (int slot = 0; slot < vocabulary.slots().size(); ++slot) add_slot(slot);
-  // A name may lose its "the", where what is left means nothing else.
+  // A name also matches without its leading "the", unless the remainder is already another value.
   const int name = model.tables().name;
   for (int value = 0; const std::string& word : vocabulary.values(name).words()) {
     const Item item{name, value++};
@@ -157,8 +156,8 @@ void WordMatcher::add_slot(int slot) {
 void WordMatcher::add_unit(int slot) {
   const Scale& scale = *model_.vocabulary().scale(slot);
   const std::string& name = model_.vocabulary().slots().words()[slot];
-  const bool is_bare = (scale.before + scale.after).empty(), any_currency = is_bare && heads_money(name);
-  // A header such as "ram_gb" or "weight (kg)" gives the unit, and the slot goes by the rest of it too.
+  const bool is_bare = (scale.before + scale.after).empty(), any_currency = is_bare && is_money_header(name);
+  // A header such as "ram_gb" or "weight (kg)" gives the unit, and the rest of it also names the slot.
   if (const std::vector<Token> words = tokens_in(name);
       is_bare && words.size() > 1 && is_unit(words.back().text)) {
     entry(words.back().text).units |= bit(slot);
@@ -193,7 +192,7 @@ void WordMatcher::add_synonyms(const Phrasebook& phrasebook) {
 
 const Meanings* WordMatcher::find(const std::string& key) const {
   if (phrases_.contains(key)) return &phrases_.at(key);
-  constexpr std::size_t kShortestStem = 3;  // or "was" would be the plural of a state
+  constexpr std::size_t kShortestStem = 3;  // otherwise "was" would be the plural of the state "wa"
   constexpr std::pair<std::string_view, const char*> kEndings[] = {{"s", ""}, {"es", ""}, {"ies", "y"}};
   const auto is_searched = [this](Item item) { return model_.tables().is_search(item.slot); };
   for (const auto& [plural, singular] : kEndings) {
@@ -215,7 +214,8 @@ int WordMatcher::slot_like(const std::string& word) const {
   for (int slot = 0; word.size() >= kShortestStem && slot < model_.tables().slots; ++slot) {
     for (const Token& token : tokens_in(model_.vocabulary().slots().words()[slot])) {
       const std::string& part = token.text;
-      // What is left must be long enough for a word: "park" is not "parking".
+      // A prefix matches only if the remainder is long enough to be a word, so "park" does not match
+      // "parking".
       const bool starts = part.starts_with(word) && part.size() >= word.size() + kShortestStem;
       if (!starts && part != word && part != word + 's' && word != part + 's') continue;
       if (found != kNoSlot && found != slot) return kNoSlot;
@@ -232,13 +232,13 @@ std::vector<Mention> WordMatcher::mentions(const std::string& text, std::string_
   std::vector<Mention> found{gap};
   for (std::span<const Token> rest = tokens; !rest.empty();) {
     std::size_t length = std::min(most_words_, rest.size());
-    // Only a value or a slot, such as "st. ives", runs over the end of a clause.
+    // Only a value or a slot's name, such as "st. ives", may span punctuation that ends a clause.
     const auto is_known = [&] {
       const std::string key = key_of(rest.first(length));
       const Meanings* const known = find(key);
       const bool spans = std::ranges::any_of(rest.subspan(1, length - 1), &Token::opens_clause);
       if (synonyms_.contains(key) || known == nullptr) return synonyms_.contains(key);
-      // "And under" ends "50 and under", but not "over 50 and under 100".
+      // "And under" is one phrase in "50 and under", but not in "over 50 and under 100".
       const Meanings* const next = length < rest.size() ? find(rest[length].text) : nullptr;
       const bool leads =
           length < rest.size() && !rest[length].opens_clause &&
@@ -258,7 +258,7 @@ std::vector<Mention> WordMatcher::mentions(const std::string& text, std::string_
       found.push_back({{Cue::kLink}, "to"});
     mention.in_capitals = length == 1 && capitals[tokens.size() - rest.size()];
     std::vector parts{mention};
-    // "16 gb" may be one slot's value, and an amount of another.
+    // "16 gb" may be a text value of one slot and a number with a unit for another, so keep both meanings.
     const Meanings* const unit = length == 2 && !mention.values.empty() ? find(rest[1].text) : nullptr;
     if (unit != nullptr && unit->units != 0 && number_in(rest[0].text)) {
       parts = {{{.values = mention.values, .number = number_in(rest[0].text)}, rest[0].text},

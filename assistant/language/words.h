@@ -1,4 +1,4 @@
-// From plain words to a user's act, by looking them up among a domain's values and slot names.
+// Parses plain words into a frame (frame.h) by looking them up among a table's values and slots (columns).
 #pragma once
 
 #include <optional>
@@ -13,16 +13,15 @@
 
 namespace acerlab::assistant {
 
-/// Letter case, accents and punctuation do not count, and scripts without spaces are matched letter by
-/// letter. The longest phrase wins. The few words that are not the domain's, such as "yes" and "bye", are
-/// English.
+/// Matching ignores case, accents and punctuation, and prefers the longest phrase. Scripts without spaces are
+/// matched letter by letter. The few words that do not come from the table, such as "yes", are English.
 class WordMatcher {
  public:
-  /// The model must outlive this. An InputError if a synonym stands for words that are not known.
+  /// The model must outlive this. Throws InputError if a synonym stands for unknown words.
   explicit WordMatcher(const Model& model, const Phrasebook& phrasebook = {});
 
-  /// What `words` say in reply to `question`, or nothing if none of them is known. The phrases that it passes
-  /// over are added to `ignored`. An InputError if the words are not UTF-8, or could mean several things.
+  /// Parses `words` as a reply to `question`, and appends skipped phrases to `ignored`. Returns nullopt if no
+  /// word is known. Throws InputError if the words are not UTF-8, or are ambiguous.
   std::optional<Frame> read(std::string_view words, const SystemAct& question,
                             std::vector<std::string>& ignored) const;
 
@@ -31,13 +30,13 @@ class WordMatcher {
   void add_slot(int slot);
   void add_unit(int slot);
   void add_synonyms(const Phrasebook& phrasebook);
-  /// Those of a phrase, or else of the search value or slot whose English plural it is; or null.
+  /// Returns the meanings of a phrase, or else of its English singular or plural, or else null.
   const Meanings* find(const std::string& key) const;
-  /// The only slot with a word that `word` resembles, as "price" does "pricerange"; or kNoSlot.
+  /// Returns the one slot whose name `word` resembles, as "price" resembles "pricerange", or else kNoSlot.
   int slot_like(const std::string& word) const;
-  /// `typed` is optional: the same text before it was folded.
+  /// Splits normalised `text` into known phrases. `typed`, the optional original text, supplies the capitals.
   std::vector<Mention> mentions(const std::string& text, std::string_view typed = {}) const;
-  /// The only one of the venues that `question` lists whose name has all the words of `text`, or kNone.
+  /// Returns the one name listed by `question` that contains all the words of `text`, or else kNone.
   int chosen_namesake(const std::string& text, const SystemAct& question) const;
 
   const Model& model_;

@@ -1,4 +1,4 @@
-// What a user can decide about how a table is read. The reader guesses the rest.
+// The user's overrides for how a CSV table is read. The reader guesses everything else.
 #pragma once
 
 #include <optional>
@@ -10,35 +10,34 @@
 
 namespace acerlab::assistant {
 
-/// The steps of the reader that can be turned off. Stored runs hold their numbers, so a new one goes last.
+/// The reader's heuristics, which can be disabled. Saved runs store these as integers, so add new ones last.
 enum class Heuristic {
   kFractions,      ///< ½ and 10² keep their values when text is normalised
-  kSummaries,      ///< a row is a summary or a note by its numbers and words too, and not only by its title
-  kMissingValues,  ///< cells such as "NA" or "-" are missing values
-  kLabels,         ///< numbers such as postcodes and versions are labels
+  kSummaries,      ///< summary and note rows are recognised by their contents, not only by their first cell
+  kMissingValues,  ///< cells such as "NA" or "?" are missing values
+  kLabels,         ///< numbers such as postcodes and versions are read as text
   kAnyUnit,        ///< numbers may have any prefix or unit, and not only a few currency signs
-  kRepeatedNames,  ///< a column can name the rows although a few of its cells repeat
-  kExactGoals,     ///< a PyDial domain keeps the benchmark's goals, however few they are
+  kRepeatedNames,  ///< a column can be the name column even if some of its cells repeat
+  kExactGoals,     ///< a domain in PyDial's format only gets goals that match 2 or 3 rows, if it has any
   kLists,          ///< a cell may hold several values
   kNamesakes,      ///< rows that share a name are separate entities
-  kExactNumbers,   ///< a column of many numbers is searched, and its cells keep their values
-  kPeople,         ///< tables meet the simulated people, and not PyDial's users
-  kOddCells,       ///< a few odd cells do not change a column's role, and lists and numbers may be written
-                   ///< unevenly
+  kExactNumbers,   ///< a column of many distinct numbers is searchable, and its cells keep exact values
+  kPeople,         ///< tables default to the simulated users of sim/rules/people.h
+  kOddCells,       ///< a few irregular cells, lists or units do not change how a column is classified
 };
 
-/// Columns are named by their headers.
+/// Columns are identified by their headers.
 struct ColumnChoices {
   bool uses(Heuristic heuristic) const { return !disabled_heuristics.contains(heuristic); }
 
   std::optional<std::string> name;
   std::vector<std::string> search_slots;
-  std::vector<std::string> labels;   ///< columns of text, even if it looks like numbers or gaps
-  std::vector<std::string> numbers;  ///< columns of numbers, even if they look like labels
+  std::vector<std::string> labels;   ///< columns to read as text, even numbers and words like "NA"
+  std::vector<std::string> numbers;  ///< columns to read as numbers, even if they look like labels
   std::vector<std::string> lists;    ///< columns whose cells hold several values
-  std::vector<std::string> missing;  ///< more words for a missing value
+  std::vector<std::string> missing;  ///< extra words that mean a missing value
   std::vector<int> kept_lines, skipped_lines;
-  std::optional<std::string> encoding;  ///< a name that iconv knows; UTF-8 if there is none
+  std::optional<std::string> encoding;  ///< an iconv encoding name; the default is UTF-8
   std::set<Heuristic> disabled_heuristics;
 };
 

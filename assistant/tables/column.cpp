@@ -20,8 +20,8 @@ namespace {
 
 constexpr double kWellFilled = 0.8;
 
-/// As 3.9 and 3.10 are, of which one would lose its zero as a decimal. Either another has its value, or there
-/// are few majors, and all the minors could be counts.
+/// Detects version numbers such as 3.9 and 3.10. Some minor version must be 10 or 20, and either collide with
+/// another as a decimal (3.10 and 3.1), or there are few major versions and all minor ones are under 30.
 bool are_versions(const std::vector<std::string_view>& texts, const Quantities& numbers) {
   constexpr int kMostVersions = 30;
   constexpr std::size_t kMostMajors = 3;
@@ -40,8 +40,8 @@ bool are_versions(const std::vector<std::string_view>& texts, const Quantities& 
          (!tens.empty() && counts && majors.size() <= kMostMajors && numbers.after.empty());
 }
 
-/// "zip code" does, but not "lines of code".
-bool heads_labels(std::string_view header) {
+/// Matches "zip code", but not "lines of code".
+bool is_label_header(std::string_view header) {
   const std::vector<std::string_view> words = words_in(header);
   return !words.empty() && std::ranges::count(words, "of") == 0 &&
          is_among(words.back(), {"version", "ver", "release", "revision", "firmware", "code", "zip",
@@ -52,29 +52,29 @@ bool has_word(std::string_view header, std::initializer_list<std::string_view> w
   return std::ranges::any_of(words_in(header), [&](std::string_view word) { return is_among(word, words); });
 }
 
-/// "hotel name" does, but not "owner name".
-bool heads_names(std::string_view header) {
+/// Matches "hotel name", but not "owner name".
+bool is_name_header(std::string_view header) {
   return (has_word(header, {"name", "names", "title", "nom", "nombre", "nome", "naam"}) ||
           header.ends_with("name")) &&
          !has_word(header, {"owner", "author", "brand", "surname", "contact", "manager", "host", "chef",
                             "street", "city", "town", "file", "filename", "job", "username"});
 }
 
-bool heads_details(std::string_view header) {
+bool is_detail_header(std::string_view header) {
   return has_word(
       header, {"address", "street", "url", "website", "link", "email", "description", "notes", "comment"});
 }
 
-/// Numbers that nobody compares.
-bool heads_identifiers(std::string_view header) {
-  return heads_labels(header) ||
+/// Matches the headers of numbers that users do not compare, such as IDs and phone numbers.
+bool is_id_header(std::string_view header) {
+  return is_label_header(header) ||
          has_word(header, {"id", "phone", "telephone", "tel", "mobile", "fax", "lat", "latitude", "lon",
                            "lng", "longitude", "ref", "serial", "barcode", "ean"}) ||
          header.ends_with("number") || header.ends_with(" no") || header.ends_with(" no.");
 }
 
-/// "long" does beside "lat".
-bool heads_coordinate(std::string_view header, const std::vector<std::string>& all) {
+/// "long" counts as a longitude only if the table also has a latitude column.
+bool is_coordinate_header(std::string_view header, const std::vector<std::string>& all) {
   const auto is_beside = [&](std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(all, [&](const std::string& other) { return has_word(other, words); });
   };
@@ -82,7 +82,7 @@ bool heads_coordinate(std::string_view header, const std::vector<std::string>& a
          has_word(header, {"easting", "northing", "coord", "coordinate", "geolat", "geolong"});
 }
 
-/// Up to three texts, such as `"free", "on request" and 2 more`.
+/// Quotes up to three of the cells at `places`, such as `"free", "on request" and 2 more`.
 std::string some_cells(const std::vector<std::string_view>& texts, const std::vector<std::size_t>& places) {
   constexpr std::size_t kShown = 3;
   std::vector<std::string_view> own;
@@ -110,7 +110,7 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, bool is_searched, c
   if (!holds_labels && choices.uses(Heuristic::kMissingValues)) guess_missing(sheet);
   const bool takes_odd_cells = choices.uses(Heuristic::kOddCells);
   if (takes_odd_cells && holds == Holds::kUnknown) guess_sentinel(sheet);
-  is_coordinate_ = takes_odd_cells && heads_coordinate(header, sheet.header.cells);
+  is_coordinate_ = takes_odd_cells && is_coordinate_header(header, sheet.header.cells);
 
   const bool may_hold_numbers = !holds_labels && holds != Holds::kLists;
   if (may_hold_numbers) quantities = Quantities::read(filled_cells(sheet));
@@ -132,7 +132,7 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, bool is_searched, c
   }
   if (quantities) {
     distinct = quantities->distinct();
-    // Where commas separate cells, they do not mark decimals.
+    // In a comma-separated file, a comma is assumed not to be a decimal separator.
     has_doubtful_mark =
         quantities->doubtful &&
         (sheet.separator != ',' || texts[*quantities->doubtful].find(',') == std::string_view::npos);
@@ -158,7 +158,7 @@ Column::Texts Column::filled_cells(const Sheet& sheet) const {
   return texts;
 }
 
-// Many programs write -1 or -999 for a value that they lack.
+// Many programs write -1 or -999 for a missing value.
 void Column::guess_sentinel(Sheet& sheet) {
   const auto is_sentinel = [](std::string_view cell) {
     return is_among(cell, {"-1", "-1.0", "-1.00", "-99", "-999", "-999.0", "-9999", "-9999.0"});
@@ -169,10 +169,10 @@ void Column::guess_sentinel(Sheet& sheet) {
   const std::string sentinel(*first);
   std::erase(others, sentinel);
   if (std::ranges::any_of(others, [](std::string_view cell) { return cell.starts_with('-'); })) return;
-  // Floors and ratings run through 0 in a few steps, and temperatures may go below it at all.
+  // -1 may be real: in a short scale that includes 0, such as floors, or under a header like "temperature".
   const std::set<std::string_view> values(others.begin(), others.end());
   const bool counts_through_zero =
-      (values.contains("0") || values.contains("0.0")) && std::ssize(values) <= kMostUncut;
+      (values.contains("0") || values.contains("0.0")) && std::ssize(values) <= kMaxUnbinned;
   const bool can_be_negative = has_word(header, {"floor", "level", "storey", "temp", "temperature", "change",
                                                  "delta", "offset", "balance", "sentiment"});
   if (sentinel.starts_with("-1") && Quantities::read(others) && (counts_through_zero || can_be_negative)) {
@@ -192,20 +192,21 @@ void Column::guess_sentinel(Sheet& sheet) {
 
 void Column::read_mixed_numbers(Sheet& sheet, bool chosen) {
   const Texts texts = filled_cells(sheet);
-  const std::optional<MixedQuantities> mixed = MixedQuantities::read(texts, heads_money(header));
+  const std::optional<MixedQuantities> mixed = MixedQuantities::read(texts, is_money_header(header));
   if (!mixed) return;
   const auto& [numbers, odd, adapted] = *mixed;
   const auto is_code = [&](std::size_t place) {
     return texts[place].size() > 1 && texts[place].find_first_not_of("0123456789") == std::string_view::npos;
   };
-  if (!chosen && (numbers.follow_word() || heads_identifiers(header) || heads_names(header) ||
+  if (!chosen && (numbers.follow_word() || is_id_header(header) || is_name_header(header) ||
                   std::ranges::any_of(odd, is_code)))
     return;
-  // Among a few numbers, a word that recurs is a value like them, as "studio" is among counts of bedrooms.
+  // In a column of few distinct numbers, a recurring word is a real value, like "studio" among bedroom
+  // counts.
   constexpr std::size_t kOneIn = 10, kFewestForOne = 5;
   std::set<std::string_view> words;
   for (const std::size_t place : odd) words.insert(texts[place]);
-  const bool has_many = numbers.distinct() > kMostUncut;
+  const bool has_many = numbers.distinct() > kMaxUnbinned;
   const bool are_rare =
       kOneIn * odd.size() <= texts.size() || (odd.size() == 1 && texts.size() >= kFewestForOne);
   if (!chosen && (!are_rare || (!has_many && words.size() < odd.size()))) {
@@ -218,7 +219,7 @@ void Column::read_mixed_numbers(Sheet& sheet, bool chosen) {
 
   quantities = numbers;
   if (!adapted.empty()) {
-    // Where the unit is on the few, they are the odd ones.
+    // The message quotes whichever cells are rarer: those adapted to the column's unit, or the others.
     std::vector<std::size_t> rare;
     for (std::size_t place = 0; place < texts.size(); ++place) {
       const bool is_adapted = std::ranges::binary_search(adapted, place);
@@ -244,7 +245,7 @@ void Column::read_mixed_numbers(Sheet& sheet, bool chosen) {
 
 bool Column::find_lists(const std::set<std::string_view>& cells, const Sheet& sheet, bool chosen,
                         int most_items) {
-  if (!chosen && (heads_details(header) || !look_like_lists(cells))) return false;
+  if (!chosen && (is_detail_header(header) || !look_like_lists(cells))) return false;
   std::set<std::string> found = items_of(cells);
   if (chosen && found.size() > kMostRowSets)
     sheet.refuse(0, fmt::format("the lists under {:?} hold {} different values, and at most {} can be; leave "
@@ -258,8 +259,7 @@ bool Column::find_lists(const std::set<std::string_view>& cells, const Sheet& sh
   return true;
 }
 
-// A column has one way to part its items. So a slash counts only where nothing else does, and "a/c, wifi" has
-// two.
+// A column has one list separator. A slash is tried last, so "a/c, wifi" has two items.
 void Column::find_lists_in_any_form(Sheet& sheet, bool chosen, int most_items) {
   const auto spelt = [&](const Sheet::Row& row) -> const std::string& {
     return sheet.spelt.at(row.line)[index];
@@ -296,11 +296,11 @@ void Column::find_lists_in_any_form(Sheet& sheet, bool chosen, int most_items) {
     find_lists({cells.begin(), cells.end()}, sheet, true, most_items);
 }
 
-// As directors and states do: there are many, they are short, and most rows share theirs with another row.
+// Detects columns such as directors or states: many short values, with most rows sharing theirs with another.
 bool Column::has_recurring_values(const Sheet& sheet) const {
   constexpr std::size_t kLongest = 40;
-  if (with_letters_ < kNearlyAll * filled || distinct > kMostSearchValues || heads_details(header) ||
-      heads_identifiers(header) || has_word(header, {"date", "time", "timestamp", "updated", "created"}))
+  if (with_letters_ < kNearlyAll * filled || distinct > kMostSearchValues || is_detail_header(header) ||
+      is_id_header(header) || has_word(header, {"date", "time", "timestamp", "updated", "created"}))
     return false;
   std::map<std::string_view, int> counts;
   std::size_t letters = 0;
@@ -350,7 +350,7 @@ void Column::guess_labels(const Texts& texts, const Quantities& numbers) {
     assumptions.push_back(fmt::format("{:?} holds {}; if not, give --{}-columns {}", header, what,
                                       labels ? "number" : "label", as_flag()));
   };
-  if (!numbers.before.empty() && !numbers.follow_word()) return;  // money
+  if (!numbers.before.empty() && !numbers.follow_word()) return;  // amounts of money are never labels
   if (are_versions(texts, numbers)) return assume(true, "labels, so that 3.1 and 3.10 would differ");
 
   std::map<double, std::string_view> spellings;
@@ -359,10 +359,10 @@ void Column::guess_labels(const Texts& texts, const Quantities& numbers) {
     const std::string_view first = spellings.try_emplace(numbers.numbers[i], texts[i]).first->second;
     if (first != texts[i]) merged = fmt::format("numbers, so that {} is {}", texts[i], first);
   }
-  // Up to kMostUncut, numbers and labels give the same values, unless some merge.
-  const bool many = std::ssize(spellings) > kMostUncut;
+  // Up to kMaxUnbinned values are not binned, so numbers and labels differ only if two spellings merge.
+  const bool many = std::ssize(spellings) > kMaxUnbinned;
   if (!many && merged.empty()) return;
-  if (numbers.after.empty() && heads_labels(header)) return assume(true, "labels, as its header suggests");
+  if (numbers.after.empty() && is_label_header(header)) return assume(true, "labels, as its header suggests");
   if (numbers.follow_word() && many) {
     const bool labels = std::ssize(spellings) <= few();
     return assume(labels, fmt::format("{}, such as {:?}", labels ? "labels" : "numbers", texts.front()));
@@ -370,7 +370,7 @@ void Column::guess_labels(const Texts& texts, const Quantities& numbers) {
   if (!merged.empty()) assume(false, merged);
 }
 
-// "hotel." is "hotel", where the column has both.
+// Replaces "hotel." with "hotel" if the column has both.
 void Column::merge_full_stops(Sheet& sheet, const Texts& texts) {
   std::unordered_set<std::string> values(texts.size());
   for (const std::string_view text : texts) values.emplace(text);
@@ -414,14 +414,14 @@ bool Column::numbers_the_rows() const {
 }
 
 Column::Merit Column::merit_as_names(const ColumnChoices& choices) const {
-  const bool numbered = quantities && quantities->follow_word();  // as "room 12" is
+  const bool numbered = quantities && quantities->follow_word();  // such as "room 12"
   if ((quantities && !numbered) || 2 * with_letters_ <= filled || filled < kWellFilled * rows)
     return Merit::kNone;
   const bool differ = distinct >= kNearlyAll * filled;
   if (!choices.uses(Heuristic::kRepeatedNames)) return differ ? Merit::kDistinct : Merit::kNone;
-  if (heads_details(header) && !heads_names(header)) return differ ? Merit::kDetail : Merit::kNone;
+  if (is_detail_header(header) && !is_name_header(header)) return differ ? Merit::kDetail : Merit::kNone;
   const bool mostly_differ = 4 * distinct >= 3 * filled;
-  if (heads_names(header) && 2 * distinct > filled)
+  if (is_name_header(header) && 2 * distinct > filled)
     return mostly_differ ? Merit::kHeaded : Merit::kMostlyDistinct;
   if (!differ) return mostly_differ && !numbered ? Merit::kMostlyDistinct : Merit::kNone;
   return numbered && index > 0 ? Merit::kNumbered : Merit::kDistinct;
@@ -433,9 +433,9 @@ std::optional<std::string> Column::unsearchable(const ColumnChoices& choices) co
   if (filled < kWellFilled * rows) return fmt::format("only {}% filled", 100 * filled / rows);
   if (distinct == 1) return "only one value";
   if (items.size() > 1) return std::nullopt;
-  if (quantities && distinct > kMostUncut) {
+  if (quantities && distinct > kMaxUnbinned) {
     const std::map<double, std::string> ranges = quantities->names();
-    if (choices.uses(Heuristic::kExactNumbers) && !heads_identifiers(header) && !is_coordinate_ &&
+    if (choices.uses(Heuristic::kExactNumbers) && !is_id_header(header) && !is_coordinate_ &&
         !quantities->follow_word() && !has_doubtful_mark && ranges.begin()->second != ranges.rbegin()->second)
       return std::nullopt;
     return fmt::format("{} different numbers", fmt::group_digits(distinct));

@@ -1,5 +1,4 @@
-// One column of a table: which of its cells are missing, whether they are numbers, and what roles would suit
-// it.
+// Classifies one column of a CSV table: its missing cells, whether it holds numbers or lists, and its roles.
 #pragma once
 
 #include <optional>
@@ -20,40 +19,40 @@ class Column : public ColumnRole {
  public:
   enum class Holds { kUnknown, kLabels, kNumbers, kLists };
 
-  /// As the names of the rows, from worst to best.
+  /// How well a column would serve as the rows' names, from worst to best.
   enum class Merit { kNone, kNumbered, kDetail, kMostlyDistinct, kDistinct, kHeaded };
 
-  /// Empties its missing values in the sheet. It `is_searched` if --search-slots names it.
+  /// Clears the column's missing values in `sheet`. `is_searched` says whether --search-slots names it.
   Column(Sheet& sheet, std::size_t place, Holds holds, bool is_searched, const ColumnChoices& choices);
 
-  /// From 0 or from 1, in any order.
+  /// Returns whether the column holds the row numbers, from 0 or 1, in any order.
   bool numbers_the_rows() const;
   Merit merit_as_names(const ColumnChoices& choices) const;
-  /// Whether it is full of text, with too many values to search by.
+  /// Returns whether every cell is text and there are too many distinct values to search by.
   bool could_hold_shared_names() const {
     return !quantities && items.empty() && with_letters_ == rows && distinct > few();
   }
   bool has_few_values() const { return distinct <= few() || !items.empty(); }
-  /// Why it is no search slot unless it is chosen. Nothing if it is one.
-  std::optional<std::string> unsearchable(const ColumnChoices& choices = {}) const;
+  /// Returns why the column should not be searchable by default, or nullopt if it should be.
+  std::optional<std::string> unsearchable(const ColumnChoices& choices) const;
 
-  void cast_as(Role part, std::string why) {
+  void set_role(Role part, std::string why) {
     role = part;
     reason = std::move(why);
   }
-  /// Puts back what only looked missing, since an entity may well be called Nan.
+  /// Restores the cells that only looked like missing values, since an entity may well be called Nan.
   void take_as_names(Sheet& sheet);
-  /// Puts back the words among its numbers, which matter only to a search.
+  /// Restores the text cells that were cleared from a numeric column. Only searching needs them cleared.
   void keep_odd_cells(Sheet& sheet);
-  /// The header as a flag's value.
+  /// Returns the header in a form that can be pasted into a shell as the value of a flag.
   std::string as_flag() const;
 
   std::size_t index;
   int rows = 0, filled = 0, distinct = 0;
-  bool holds_labels = false;  ///< even if they look like numbers
+  bool holds_labels = false;  ///< whether the cells are read as text even if they look like numbers
   std::optional<Quantities> quantities;
-  bool has_doubtful_mark = false;  ///< whether a number, such as 1.250, could be read in two ways
-  std::set<std::string> items;     ///< if it holds lists
+  bool has_doubtful_mark = false;  ///< whether a separator, as in 1.250, could mark decimals or thousands
+  std::set<std::string> items;     ///< the distinct list items; empty unless the column holds lists
   std::vector<std::string> assumptions;
 
  private:
@@ -72,8 +71,8 @@ class Column : public ColumnRole {
 
   int with_letters_ = 0;
   bool is_coordinate_ = false, recurs_ = false;
-  using Emptied = std::vector<std::pair<std::size_t, std::string>>;  // the row, and its text
-  Emptied emptied_, odd_;  // as missing values, and as words among numbers
+  using Emptied = std::vector<std::pair<std::size_t, std::string>>;  // (row, original text)
+  Emptied emptied_, odd_;  // the cells cleared as missing values, and those cleared as text among numbers
   std::string odd_assumption_;
 };
 

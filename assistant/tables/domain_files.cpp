@@ -20,7 +20,7 @@ Domain load_domain(const std::string& name_or_path, const ColumnChoices& choices
     throw InputError("{:?} is a workbook; save it as CSV, and give that file", name_or_path);
   if (std::optional<Domain> stored = read_understood(name_or_path, choices)) return std::move(*stored);
   if (is_table(name_or_path)) return read_table(name_or_path, choices).domain;
-  const auto& [name, slots, labels, numbers, lists, missing, kept, skipped, encoding, guesses] = choices;
+  const auto& [name, slots, labels, numbers, lists, missing, kept, skipped, encoding, disabled] = choices;
   if (name || encoding ||
       slots.size() + labels.size() + numbers.size() + missing.size() + kept.size() + skipped.size() +
               lists.size() >

@@ -15,7 +15,7 @@ namespace {
 
 using Row = Sheet::Row;
 
-/// kNameOrSummary is a row such as "Max", which alone is likelier an entity.
+/// kNameOrSummary is a row labelled such as "Max". Unless a similar row follows, it is taken as an entity.
 enum class Kind { kData, kNote, kTotal, kSummary, kNameOrSummary };
 
 bool is_total(std::string_view title) {
@@ -29,7 +29,7 @@ bool is_average(std::string_view title) { return is_among(title, {"average", "me
 
 bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") != std::string_view::npos; }
 
-/// A row as its first cell and the others.
+/// A row split into its first non-missing cell, the label, and its other non-missing cells.
 struct Labelled {
   Labelled(const Row& row, bool (*is_gap)(std::string_view)) {
     std::ranges::copy_if(row.cells, std::back_inserter(rest), std::not_fn(is_gap));
@@ -41,12 +41,12 @@ struct Labelled {
   }
 
   std::string_view label;
-  std::string title;  ///< the label without a remark
+  std::string title;  ///< the label up to any colon or opening parenthesis
   std::vector<std::string_view> rest;
   bool has_gap;
 };
 
-/// Whether in some column its number is the sum of those above.
+/// Returns whether, in some column, the row's number is the sum of the numbers above it.
 bool adds_up(const Row& row, std::span<const Row> above) {
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
     std::vector<std::string_view> texts{row.cells[column]};
@@ -107,7 +107,7 @@ Footnotes find_footnotes(const std::vector<Row>& rows, const ColumnChoices& choi
   if (kind_at(end) == Kind::kNameOrSummary && kind_at(end + 1) != Kind::kNameOrSummary)
     found.doubtful = rows[end++].line;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    // Only a subtotal stands among the data.
+    // Above the trailing notes, only subtotal rows are skipped.
     const auto is_subtotal = [&] {
       return std::ranges::any_of(rows[i].cells, is_total) && kind_at(i) == Kind::kTotal;
     };

@@ -1,4 +1,4 @@
-// The rows of a table that are not data.
+// Finds the notes and totals among the rows below a table's header.
 #pragma once
 
 #include <vector>
@@ -8,11 +8,10 @@
 namespace acerlab::assistant {
 
 struct Footnotes {
-  std::vector<int> lines;  ///< of notes and totals, in rising order
-  int doubtful = 0;        ///< the line of a row that is taken for data, but is named like a total; or 0
+  std::vector<int> lines;  ///< the line numbers of notes and totals, ascending
+  int doubtful = 0;  ///< the line of a row that is kept as data although it is named like a summary, or 0
 };
 
-/// Of the rows below the header.
 Footnotes find_footnotes(const std::vector<Sheet::Row>& rows, const ColumnChoices& choices);
 
 }  // namespace acerlab::assistant

@@ -64,8 +64,7 @@ std::string with_commas(std::string_view spelt, std::string_view separator) {
 }
 
 bool look_like_lists(const std::set<std::string_view>& cells) {
-  std::map<std::string, std::pair<std::size_t, std::size_t>>
-      places;  // where an item first stood, and among how many
+  std::map<std::string, std::pair<std::size_t, std::size_t>> places;  // first position, and list length
   for (const std::string_view cell : cells) {
     const std::vector<std::string> items = items_of(cell);
     for (std::size_t at = 0; at < items.size(); ++at) {

@@ -1,4 +1,4 @@
-// Cells that hold several values, such as "wifi, parking". All text is `folded`.
+// Table cells that hold lists, such as "wifi, parking". Text is normalised by `folded` (sim/domains/text.h).
 #pragma once
 
 #include <set>
@@ -9,18 +9,17 @@
 
 namespace acerlab::assistant {
 
-/// What stands between commas, semicolons and bars. The comma of 1,200 is none of them.
+/// Splits a cell at commas, semicolons and bars, but not at a thousands separator as in 1,200.
 std::vector<std::string> items_of(std::string_view cell);
 std::set<std::string> items_of(const std::set<std::string_view>& cells);
 
-/// A cell, as the file spells it, folded and with commas between its items. Line breaks part them too, and so
-/// does `separator` unless it is empty. The brackets and quotes of a list such as ['wifi', 'pool'] go.
+/// Normalises the raw cell `spelt` and joins its items with commas. Line breaks also separate items, as does
+/// a non-empty `separator`. Removes the brackets and quotes of a list such as ['wifi', 'pool'].
 std::string with_commas(std::string_view spelt, std::string_view separator);
-/// Whether a folded cell is such a list.
 bool is_bracketed_list(std::string_view cell);
 
-/// Whether items recur from cell to cell, and not each in a place of its own, as those of "portland, oregon"
-/// do.
+/// Returns whether some item appears at different positions, or in cells with different numbers of items.
+/// That tells lists from fixed patterns such as "portland, oregon".
 bool look_like_lists(const std::set<std::string_view>& cells);
 
 }  // namespace acerlab::assistant

@@ -11,7 +11,7 @@ bool is_missing(std::string_view cell) {
                          "#num!", "#ref!", "#value!"});
 }
 
-// As R, pandas, SAS, MySQL, newer spreadsheets and people write them.
+// These spellings come from R, pandas, SAS, MySQL, newer spreadsheets and hand-written tables.
 bool looks_missing(std::string_view cell) {
   return is_among(cell, {"na", "nan", "?", "??", "???", "n.a.", "n.a", "<na>", "#na", "-nan", ".", "--",
                          "---", "\\n", "#spill!", "#calc!"});

@@ -1,4 +1,4 @@
-// What stands for a missing value in a table. All text is `folded`.
+// Recognises missing values in a table. All text must be normalised by `folded` (sim/domains/text.h).
 #pragma once
 
 #include <set>
@@ -8,11 +8,11 @@
 
 namespace acerlab::assistant {
 
-/// An empty cell, and words that mean nothing else, such as "n/a".
+/// Returns true for an empty cell, and for text that can only mean a missing value, such as "n/a".
 bool is_missing(std::string_view cell);
-/// Words that usually mean it, such as "na" and "?".
+/// Returns true for text that usually, but not always, means a missing value, such as "na" and "?".
 bool looks_missing(std::string_view cell);
-/// Whether such a word is a code like the `others` of its column, as "na" is among "eu" and "sa".
+/// Returns whether `word` is a real code like the `others` in its column, as "na" is among "eu" and "sa".
 bool is_code_among(std::string_view word, const std::set<std::string_view>& others);
 
 }  // namespace acerlab::assistant

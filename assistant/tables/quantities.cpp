@@ -16,8 +16,8 @@ constexpr std::string_view kDigits = "0123456789";
 
 bool all_digits(std::string_view text) { return text.find_first_not_of(kDigits) == std::string_view::npos; }
 
-/// Digits, perhaps in groups of three or in India's 1,20,000, then perhaps `point` and more digits, then
-/// perhaps e+03.
+/// Parses digits, optionally grouped in threes or Indian style (1,20,000), with an optional fraction after
+/// `point` and an optional exponent such as e+03.
 std::optional<double> unsigned_number(std::string_view text, char point) {
   constexpr std::size_t kExactDigits = 15;
   const std::string_view marks = point == '.' ? ", '" : ". '";
@@ -54,7 +54,7 @@ bool has_currency_sign(std::string_view text) {
   return !text.empty();
 }
 
-/// The rarer codes count as any other word.
+/// Recognises currency signs and common currency codes. Rarer codes are treated as ordinary words.
 bool is_currency(std::string_view text) {
   const std::vector<std::string_view> words = words_in(text);
   return has_currency_sign(text) ||
@@ -70,7 +70,7 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-/// A text, cut around its first number.
+/// A text split into its first number and what precedes and follows it.
 struct Parts {
   Parts(std::string_view text, char point) : negative(text.starts_with('-')) {
     text.remove_prefix(negative ? 1 : 0);
@@ -111,7 +111,7 @@ struct Parts {
     after = text;
   }
 
-  /// Not so in "a1", or in a date or a time.
+  /// Returns false for codes such as "a1", dates and times.
   bool is_quantity() const {
     const bool is_set_off = !words_in(before).empty() && (before.ends_with(' ') || before.ends_with('.'));
     const std::size_t digit = after.find_first_of(kDigits);
@@ -149,8 +149,7 @@ std::optional<Quantities> read_with(char point, const std::vector<std::string_vi
   return result;
 }
 
-/// The commonest text around the numbers. A currency or a unit wins over none, even where few numbers have
-/// it.
+/// Returns the most common prefix and suffix. A known currency or unit wins even if few numbers have it.
 Quantities commonest_form(const std::vector<std::optional<Quantities>>& each) {
   std::map<std::pair<std::string_view, std::string_view>, std::pair<int, const Quantities*>> forms;
   for (const std::optional<Quantities>& one : each) {
@@ -166,15 +165,15 @@ Quantities commonest_form(const std::vector<std::optional<Quantities>>& each) {
   return {.before = best.before, .after = best.after};
 }
 
-/// The number in the column's unit, if it clearly has one.
+/// Converts `one` to the column's unit. Returns nullopt if their units are incompatible.
 std::optional<double> in_unit_of(const Quantities& column, const Quantities& one) {
-  constexpr int kDigitsKept = 12;  // so that 821 m is 0.821 km, with no error of rounding
+  constexpr int kDigitsKept = 12;  // so that 821 m becomes exactly 0.821 km
   const std::string_view before = trimmed(one.before), after = trimmed(one.after);
   const std::string_view own_before = trimmed(column.before), own_after = trimmed(column.after);
   const double number = one.numbers.front();
   const bool is_bare = before.empty() && after.empty();
   if (is_bare ? !column.follow_word() : before == own_before && after == own_after) return number;
-  if (before == own_after && after == own_before) return number;  // 5 € beside €5
+  if (before == own_after && after == own_before) return number;  // "5 €" matches "€5"
   const std::optional<double> factor = before == own_before ? conversion(after, own_after) : std::nullopt;
   if (!factor) return std::nullopt;
   const std::string rounded = fmt::format("{:.{}g}", number * *factor, kDigitsKept);
@@ -250,7 +249,7 @@ std::string Quantities::name(double number) const {
 std::map<double, std::string> Quantities::names() const {
   std::vector<double> sorted = numbers;
   std::ranges::sort(sorted);
-  const bool cut = distinct() > kMostUncut;
+  const bool cut = distinct() > kMaxUnbinned;
   std::map<double, std::string> names;
   int ranges_left = kRanges;
   for (auto first = sorted.begin(); first != sorted.end();) {

@@ -1,4 +1,4 @@
-// Columns of numbers, and the named ranges that make a search slot of one.
+// Parses numeric columns, and bins their numbers into named ranges that users can search by.
 #pragma once
 
 #include <map>
@@ -10,45 +10,43 @@
 
 namespace acerlab::assistant {
 
-/// A search slot of more distinct numbers than this is cut into at most kRanges.
-inline constexpr int kMostUncut = 10;
+/// A searchable column with more distinct numbers than this is binned into at most kRanges ranges.
+inline constexpr int kMaxUnbinned = 10;
 inline constexpr int kRanges = 5;
 
-/// The numbers of a column, which share whatever stands before and after them, such as a currency or a unit.
+/// The numbers of a column, which all have the same prefix and suffix, such as a currency or a unit.
 struct Quantities {
-  /// Nothing unless each text is such a number. Codes, such as 007, are not.
+  /// Returns nullopt unless all texts are numbers with the same prefix and suffix. Codes such as 007 are not.
   static std::optional<Quantities> read(const std::vector<std::string_view>& texts);
 
-  /// Whether the texts have one of six currency signs or none, and no other prefix, fraction or unit with a
-  /// digit.
+  /// Returns whether the prefix is empty or one of six currency signs, and no text has a fraction, Indian
+  /// digit grouping or a digit in its unit.
   bool are_plain(const std::vector<std::string_view>& texts) const;
-  /// Whether `before` is a word that is no currency, and so may be part of a label, as in "bus 45".
+  /// Returns whether the prefix is a word other than a currency, so the cells may be labels, as in "bus 45".
   bool follow_word() const;
-  /// How many of the numbers differ.
   int distinct() const;
-  /// A number in one spelling, with what stands around it.
+  /// Formats a number in its canonical spelling, with the prefix and suffix.
   std::string name(double number) const;
-  /// For each number, itself in one spelling, or past kMostUncut its range, such as "45 to 79". The ranges
-  /// hold about equally many.
+  /// Maps each number to its `name`. If there are over kMaxUnbinned distinct numbers, maps each to its range
+  /// instead, such as "45 to 79". The ranges hold roughly equally many rows.
   std::map<double, std::string> names() const;
 
   std::vector<double> numbers;  ///< one for each text
   std::string before, after;
-  /// The first text, such as 1.250, whose mark could as well be the other kind. It has been read with a
-  /// decimal point.
+  /// The index of the first text, such as 1.250, whose separator could mark either decimals or thousands. It
+  /// is parsed with "." as the decimal point.
   std::optional<std::size_t> doubtful;
-  std::map<double, std::string> fractions;  ///< those that were written with one, such as 1½
+  std::map<double, std::string> fractions;  ///< the spelling of numbers written with a fraction, such as 1½
 };
 
-/// A column that is mostly numbers, though they are not all written alike.
+/// A column that is mostly numbers, possibly in different units.
 struct MixedQuantities {
-  /// Nothing unless at least half of the texts are numbers. In a column of money, "free" is 0.
+  /// Returns nullopt unless at least half of the texts are numbers. In a column of money, "free" is 0.
   static std::optional<MixedQuantities> read(const std::vector<std::string_view>& texts, bool is_money);
 
-  Quantities quantities;         ///< of the texts that are not `odd`, in the commonest unit
-  std::vector<std::size_t> odd;  ///< the places of those that are no number, or one of another kind
-  std::vector<std::size_t>
-      adapted;  ///< those of the numbers that were given the column's unit, or converted to it
+  Quantities quantities;         ///< the numbers of the texts that are not `odd`, in the most common unit
+  std::vector<std::size_t> odd;  ///< the indices of texts that are not numbers, or have an incompatible unit
+  std::vector<std::size_t> adapted;  ///< the indices of numbers given, or converted to, the column's unit
 };
 
 }  // namespace acerlab::assistant

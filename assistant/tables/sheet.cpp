@@ -25,7 +25,7 @@ constexpr std::string_view kSaveAsUtf8 =
     "save the file as \"CSV UTF-8\", or name its encoding, as in --encoding windows-1252 or --encoding "
     "utf-16";
 
-/// libcsv, a line at a time, so that each record knows where it starts.
+/// Feeds libcsv one line at a time, so that each record's starting line number is known.
 class Records {
  public:
   Records(std::string_view text, char separator) : rest_(text) {
@@ -36,7 +36,7 @@ class Records {
   Records& operator=(const Records&) = delete;
   ~Records() { csv_free(&parser_); }
 
-  /// Moves to the next record. False at the end of the text, and at a record that is `misquoted`.
+  /// Advances to the next record. Returns false at the end of the text, or at a record with bad quoting.
   bool next() {
     record_.cells.clear();
     complete_ = false;
@@ -74,7 +74,7 @@ class Records {
     return csv_parse(&parser_, text.data(), text.size(), on_cell, on_record, this);
   }
 
-  /// Strict parsing stops at every stray quote. One in a cell without quotes, as in 15" screen, is just text.
+  /// Strict parsing stops at any stray quote. One in an unquoted cell, as in 15" screen, is kept as text.
   void feed(std::string_view line) {
     for (line.remove_prefix(parse(line)); !line.empty(); line.remove_prefix(parse(line))) {
       misquoted_ = parser_.quoted != 0 || line.front() != '"';
@@ -94,7 +94,7 @@ class Records {
 };
 
 std::string decoded(const Sheet& sheet, std::string bytes, const std::string& encoding) {
-  constexpr std::size_t kMostGrowth = 12;  // one byte of TSCII can stand for four letters
+  constexpr std::size_t kMostGrowth = 12;  // one byte of the Tamil encoding TSCII can become four letters
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1 || encoding.empty())
     sheet.refuse(0,
@@ -122,7 +122,7 @@ std::string read_text(const Sheet& sheet, const std::optional<std::string>& enco
 
   if (text.starts_with("PK\3\4")) sheet.refuse(0, "it is a workbook under another name; save it as CSV");
   if (encoding) text = decoded(sheet, std::move(text), *encoding);
-  // UTF-16 is full of zeros, which UTF-8 would allow.
+  // Zero bytes are valid UTF-8, but they usually mean that the file is UTF-16.
   if (const auto zero = std::ranges::find(text, '\0'); zero != text.end())
     sheet.refuse(1 + static_cast<int>(std::count(text.begin(), zero, '\n')),
                  fmt::format("it holds a zero byte, which UTF-8 text does not; {}", kSaveAsUtf8));
@@ -131,8 +131,8 @@ std::string read_text(const Sheet& sheet, const std::optional<std::string>& enco
   return text;
 }
 
-/// How well a separator splits the first records: how many of them have the commonest number of cells above
-/// one, that number, and the first line that has it.
+/// How well a separator splits the first records. `width` is the most common cell count above one, `records`
+/// is how many records have it, and `line` is where the first of them starts.
 struct Fit {
   int records = 0;
   std::size_t width = 0;
@@ -175,7 +175,6 @@ void limit_rows(const Sheet& sheet, std::size_t spare) {
   sheet.refuse(0, fmt::format("it has over {0} rows; keep at most {0}", fmt::group_digits(kMostRows)));
 }
 
-/// Takes every record that is not blank for a row.
 void read_rows(Sheet& sheet, std::string_view text, bool keeps_fractions) {
   constexpr std::size_t kTitlesAndNotes = 1000;
   Records records(text, sheet.separator);
@@ -200,7 +199,7 @@ void read_rows(Sheet& sheet, std::string_view text, bool keeps_fractions) {
         "a cell opens with a quote but does not close with one; close it, and double any quote inside");
 }
 
-/// Takes out the rows that `unwanted` picks, and notes their lines.
+/// Removes the rows for which `unwanted` is true, and records their line numbers in `sheet.skipped`.
 void skip_rows(Sheet& sheet, const auto& unwanted) {
   for (const Row& row : sheet.rows) {
     if (unwanted(row)) sheet.skipped.push_back(row.line);
@@ -220,7 +219,8 @@ void skip_chosen_rows(Sheet& sheet, const ColumnChoices& choices) {
   skip_rows(sheet, [&](const Row& row) { return std::ranges::count(choices.skipped_lines, row.line) > 0; });
 }
 
-/// A title fills at most half as many cells as the fullest row.
+/// Takes as the header the first row with over half as many filled cells as the fullest. Earlier ones are
+/// titles.
 void find_header(Sheet& sheet) {
   std::vector<Row>& rows = sheet.rows;
   if (rows.empty()) sheet.refuse(0, "it is empty; give it a header, then a row for each entity");
@@ -249,9 +249,9 @@ void skip_footnotes(Sheet& sheet, const ColumnChoices& choices) {
         fmt::format("line {0} is data; if it sums up the others, give --skip-lines {0}", found.doubtful));
 }
 
-/// Separators that end the header or most rows do not count. Any other row with a cell too few or too many
-/// could have lost or split any of them.
-void square_up(Sheet& sheet) {
+/// Drops empty trailing cells that the header or most rows also have. Any other row of the wrong width is an
+/// error, because there is no telling which cell was lost or split.
+void match_header_width(Sheet& sheet) {
   const auto drop_spare_cells = [](Row& row, std::size_t width) {
     while (row.cells.size() > width && row.cells.back().empty()) row.cells.pop_back();
   };
@@ -286,7 +286,7 @@ void check_header(const Sheet& sheet) {
     if (std::ranges::any_of(sheet.rows, [&](const Row& row) { return row.cells[column] == name; }))
       values.push_back(name);
   }
-  // One such column could well be a tick list, with "pool" under "pool".
+  // A header that recurs as a cell is probably data. One such column may be a tick list: "pool" under "pool".
   if (values.size() > 1 && !seen.contains("name"))
     sheet.refuse(
         line, fmt::format("{:?} and {:?} are values, so this is no header; add a line that names the columns",
@@ -307,7 +307,7 @@ Sheet read_sheet(const std::string& path, const ColumnChoices& choices) {
   skip_chosen_rows(sheet, choices);
   find_header(sheet);
   skip_footnotes(sheet, choices);
-  square_up(sheet);
+  match_header_width(sheet);
   check_header(sheet);
   return sheet;
 }

@@ -1,4 +1,4 @@
-// The cells of a CSV file, in whatever way it was saved.
+// Reads the cells of a CSV file, detecting its separator and its header row.
 #pragma once
 
 #include <map>
@@ -13,10 +13,10 @@ namespace acerlab::assistant {
 
 inline constexpr int kMostRows = 50'000;
 
-/// All text but `spelt` is `folded`.
+/// All text except `spelt` is normalised by `folded` (sim/domains/text.h).
 struct Sheet {
   struct Row {
-    int line = 0;  ///< where it starts in the file, from 1
+    int line = 0;  ///< the 1-based line of the file on which the row starts
     std::vector<std::string> cells;
   };
 
@@ -25,15 +25,14 @@ struct Sheet {
 
   std::string path;
   char separator = ',';
-  Row header;                ///< its names differ, but some may be blank
-  std::vector<Row> rows;     ///< 1 to kMostRows, each as wide as the header
+  Row header;                ///< the column names, which are distinct except for blank ones
+  std::vector<Row> rows;     ///< 1 to kMostRows rows, each as wide as the header
   std::vector<int> skipped;  ///< the lines of titles, notes and repeated headers
   std::vector<std::string> assumptions;
-  std::map<int, std::vector<std::string>> spelt;  ///< by line, the cells as the file has them
+  std::map<int, std::vector<std::string>> spelt;  ///< the raw text of the cells, keyed by line number
 };
 
-/// Throws InputError for a file that is not in its encoding, or whose cells could be read in more than one
-/// way.
-Sheet read_sheet(const std::string& path, const ColumnChoices& choices = {});
+/// Throws InputError if the file is not in the expected encoding, or if its layout is ambiguous.
+Sheet read_sheet(const std::string& path, const ColumnChoices& choices);
 
 }  // namespace acerlab::assistant

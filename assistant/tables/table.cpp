@@ -17,7 +17,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// Commas separate the names in a flag, so they do not count in a name; nor do underscores and dashes.
+/// Normalises a column name for lookup, turning underscores, dashes and commas (a flag's separator) to
+/// spaces.
 std::string loosely(std::string_view name) {
   std::string words(name);
   std::ranges::replace_if(
@@ -66,7 +67,7 @@ class TableReader {
     Spelling spelling = take_spelling();
     domain.rows.resize(sheet_.rows.size());
     for (auto& row : domain.rows) row.reserve(columns_.size());
-    // By header, so that the order of the columns does not count.
+    // Sort by header, so that the domain does not depend on the order of the file's columns.
     std::vector<Column*> kept;
     for (Column& column : columns_) {
       if (column.role == Role::kDropped) continue;
@@ -125,14 +126,14 @@ class TableReader {
     return slot;
   }
 
-  /// It names run folders too.
+  /// Returns the domain's name. It is also used in folder names, so it must not contain a slash.
   std::string file_name() const {
     std::string name = folded(std::filesystem::path(sheet_.path).stem().string()).value_or("table");
     std::ranges::replace(name, '/', '-');
     return name;
   }
 
-  /// The first line with that text in the column, or 0.
+  /// Returns the first line number whose cell in `column` equals `text`, or 0.
   int line_of(const Column& column, std::string_view text) const {
     const auto row = std::ranges::find(sheet_.rows, text, [&](const Sheet::Row& each) -> std::string_view {
       return each.cells[column.index];
@@ -153,14 +154,14 @@ class TableReader {
   void drop_columns() {
     for (Column& column : columns_) {
       if (column.filled == 0) {
-        column.cast_as(Role::kDropped, "it is empty");
+        column.set_role(Role::kDropped, "it is empty");
       } else if (column.header == "id") {
-        column.cast_as(Role::kDropped, "it is named id");
+        column.set_role(Role::kDropped, "it is named id");
       } else if (column.numbers_the_rows() && column.header != kNameSlot) {
-        column.cast_as(Role::kDropped, "it only numbers the rows");
+        column.set_role(Role::kDropped, "it only numbers the rows");
       } else if (column.header.empty() && column.index == 0 && column.quantities &&
                  column.distinct == column.rows) {
-        column.cast_as(Role::kDropped, "it is an index without a name");
+        column.set_role(Role::kDropped, "it is an index without a name");
       } else if (column.header.empty()) {
         sheet_.refuse(
             sheet_.header.line,
@@ -214,7 +215,7 @@ class TableReader {
 
   void choose_name(const std::optional<std::string>& chosen) {
     Column& column = chosen ? columns_[place_of(*chosen, "--name-column")] : guess_name();
-    column.cast_as(Role::kName, chosen ? "chosen" : column.reason);
+    column.set_role(Role::kName, chosen ? "chosen" : column.reason);
     column.take_as_names(sheet_);
     if (const int line = line_of(column, ""))
       sheet_.refuse(line,
@@ -225,9 +226,9 @@ class TableReader {
     for (Column& column : columns_) {
       if (column.role != Role::kAsked) continue;
       const std::optional<std::string> objection = column.unsearchable(choices_);
-      column.cast_as(
+      column.set_role(
           objection ? Role::kAsked : Role::kSearch,
-          objection.value_or(column.quantities && column.distinct > kMostUncut ? "well filled with numbers"
+          objection.value_or(column.quantities && column.distinct > kMaxUnbinned ? "well filled with numbers"
                              : column.has_few_values() ? "well filled, with few values"
                                                        : "well filled, with values that recur"));
     }
@@ -247,17 +248,17 @@ class TableReader {
             0, fmt::format("{:?} {}; leave it out of --search-slots", column.header,
                            column.role == Role::kName ? "is the name column" : "has fewer than 2 values"));
       const bool is_text = !column.quantities && column.items.empty();
-      if (is_text && !column.holds_labels && column.distinct > kMostUncut) refuse_stray_words(column);
+      if (is_text && !column.holds_labels && column.distinct > kMaxUnbinned) refuse_stray_words(column);
       if (is_text && column.distinct > kMostSearchValues)
         sheet_.refuse(
             0, fmt::format("{:?} has {} values, and a search slot at most {}; leave it out of --search-slots",
                            column.header, fmt::group_digits(column.distinct),
                            fmt::group_digits(kMostSearchValues)));
-      column.cast_as(Role::kSearch, "chosen");
+      column.set_role(Role::kSearch, "chosen");
     }
   }
 
-  /// A few words among many numbers would make a value of each number, where ranges were meant.
+  /// Throws if a few words in a numeric column would make each number a separate search value, not a range.
   void refuse_stray_words(const Column& column) const {
     std::vector<const Sheet::Row*> strays;
     for (const Sheet::Row& row : sheet_.rows) {
@@ -294,12 +295,12 @@ class TableReader {
     return {column.items.begin(), column.items.end()};
   }
 
-  /// The cells take one spelling for each number. Without Heuristic::kExactNumbers they take that of their
-  /// range.
+  /// Returns a numeric column's search values, and rewrites each cell to its number's canonical spelling. If
+  /// Heuristic::kExactNumbers is disabled, the cells of a binned column become the names of their ranges.
   Words numeric_values(Column& column, const std::string& slot, Domain& domain) {
     const Quantities& quantities = *column.quantities;
     const std::map<double, std::string> names = quantities.names();
-    const bool keeps_numbers = choices_.uses(Heuristic::kExactNumbers) || column.distinct <= kMostUncut;
+    const bool keeps_numbers = choices_.uses(Heuristic::kExactNumbers) || column.distinct <= kMaxUnbinned;
     Scale scale{quantities.before, quantities.after};
     std::size_t next = 0;
     for (Sheet::Row& row : sheet_.rows) {
@@ -323,7 +324,7 @@ class TableReader {
     if (values.size() < 2)
       sheet_.refuse(0,
                     fmt::format("{:?} falls into one range; leave it out of --search-slots", column.header));
-    if (column.distinct > kMostUncut) column.reason += ", and cut into ranges";
+    if (column.distinct > kMaxUnbinned) column.reason += ", and cut into ranges";
     return values;
   }
 

@@ -1,4 +1,4 @@
-// A table is a domain: each row is an entity, and each column has a role. docs/domains.md is the manual.
+// Turns a CSV table into a dialogue domain: rows are entities, and each column gets a role (docs/domains.md).
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace acerlab::assistant {
 
-inline constexpr int kMostTableSlots = 60;  ///< besides the name
+inline constexpr int kMostTableSlots = 60;  ///< the maximum number of columns kept, besides the name
 inline constexpr int kMostSearchValues = 2000;
 
 enum class Role { kName, kSearch, kAsked, kDropped };
@@ -20,7 +20,7 @@ struct ColumnRole {
   std::string reason;
 };
 
-/// A domain, and how it was made out from the file.
+/// A domain, and the decisions that the reader made about its file.
 struct Table {
   Domain domain;
   std::vector<ColumnRole> columns;
@@ -29,13 +29,13 @@ struct Table {
   std::vector<int> skipped_lines;  ///< titles, notes and repeated headers
 };
 
-/// Whether a path ends in .csv, .tsv or .txt, in any case.
+/// Returns whether `path` ends in .csv, .tsv or .txt, ignoring case.
 bool is_table(const std::string& path);
 
-/// Whether it ends as a spreadsheet program's own files do, such as .xlsx.
+/// Returns whether `path` has a spreadsheet program's extension, such as .xlsx.
 bool is_workbook(const std::string& path);
 
-/// Throws InputError for a file that is ambiguous or past a limit, and for choices that do not fit it.
+/// Throws InputError if the file is ambiguous or exceeds a limit, or if `choices` do not fit it.
 Table read_table(const std::string& path, const ColumnChoices& choices = {});
 
 }  // namespace acerlab::assistant

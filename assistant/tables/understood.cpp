@@ -35,9 +35,9 @@ std::string checksum_of(const std::string& bytes) {
   return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-/// All that the domain was made from. Choices that were not made are left out, so that more can be added.
+/// Returns a checksum of the source files, and the choices. Unset ones are omitted, so new ones can be added.
 Stored source_of(const std::string& path, const ColumnChoices& choices) {
-  const auto& [name, slots, labels, numbers, lists, missing, kept, skipped, encoding, guesses] = choices;
+  const auto& [name, slots, labels, numbers, lists, missing, kept, skipped, encoding, disabled] = choices;
   std::string bytes;
   for (const std::string& file : domain_files(path)) bytes += read_whole(file);
   const Stored all{{"name_column", name ? Stored(*name) : Stored()},
@@ -48,7 +48,7 @@ Stored source_of(const std::string& path, const ColumnChoices& choices) {
                    {"missing_values", missing},
                    {"keep_lines", kept},
                    {"skip_lines", skipped},
-                   {"disabled_heuristics", guesses},
+                   {"disabled_heuristics", disabled},
                    {"encoding", encoding ? Stored(*encoding) : Stored()}};
   Stored source{{"crc32", checksum_of(bytes)}};
   for (const auto& [key, value] : all.items()) {

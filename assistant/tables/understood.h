@@ -1,5 +1,5 @@
-// A domain as it was understood, stored beside a run's copy of its file. The run then never guesses again, so
-// later releases are free to guess otherwise. docs/formats.md describes the file.
+// Stores a parsed domain beside a training run's copy of its source file. The run then never parses the file
+// again, so changes to the reader's heuristics cannot affect it. docs/formats.md describes the format.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,11 @@
 
 namespace acerlab::assistant {
 
-/// Stores what `choices` made of the domain's file at `path`.
+/// Stores `domain`, which was parsed from `path` with `choices`.
 void write_understood(const Domain& domain, const std::string& path, const ColumnChoices& choices);
 
-/// Nothing unless a domain is stored beside `path`, and was made from the same bytes under the same choices.
-/// Throws InputError if it is damaged.
+/// Returns nullopt unless a domain is stored beside `path` and was parsed from the same bytes with the same
+/// choices. Throws InputError if the stored file is damaged.
 std::optional<Domain> read_understood(const std::string& path, const ColumnChoices& choices);
 
 }  // namespace acerlab::assistant

@@ -15,7 +15,7 @@ struct Unit {
   double size;
 };
 
-/// Null if there is none. A plural is found too.
+/// Looks up a unit by its singular or plural name. Returns null if it is unknown.
 const Unit* unit_named(std::string_view word) {
   using enum Quantity;
   static constexpr Unit kUnits[] = {{"mm", kLength, 1},
@@ -70,7 +70,7 @@ std::optional<double> conversion(std::string_view from, std::string_view to) {
   return one->size / other->size;
 }
 
-bool heads_money(std::string_view header) {
+bool is_money_header(std::string_view header) {
   return std::ranges::any_of(words_in(header), [](std::string_view word) {
     return is_among(word, {"price", "cost", "fare", "fee", "rent"});
   });

@@ -1,4 +1,4 @@
-// Common units of measure. All text is `folded`.
+// Common units of measure, such as "km" or "gb". Text must be normalised by `folded` (sim/domains/text.h).
 #pragma once
 
 #include <optional>
@@ -7,12 +7,11 @@
 
 namespace acerlab::assistant {
 
-/// Such as "km" or "gb".
 bool is_unit(std::string_view word);
-/// How many of the unit `to` make one `from`. Nothing unless both are units of the same quantity.
+/// Returns the factor that converts `from` to `to`, or nullopt unless both are units of the same quantity.
 std::optional<double> conversion(std::string_view from, std::string_view to);
 
-/// Whether a header, such as "monthly rent", speaks of money.
-bool heads_money(std::string_view header);
+/// Returns whether a column header, such as "monthly rent", refers to money.
+bool is_money_header(std::string_view header);
 
 }  // namespace acerlab::assistant

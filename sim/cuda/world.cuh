@@ -1,4 +1,4 @@
-// A dialogue as the World of kernels/cuda/episode.cuh.
+// Adapts a dialogue to the World interface of kernels/cuda/episode.cuh, whose kernels play whole episodes.
 #pragma once
 
 #include "kernels/cuda/launch.cuh"
@@ -21,7 +21,7 @@ struct DialogueWorld {
 
   TableCycle cycle;
   int actions;
-  Tables tables;  ///< a copy of the dialogue's, since a World lies in shared memory
+  Tables tables;  ///< the current dialogue's tables, copied because a World lives in fast shared memory
 };
 
 }  // namespace acerlab::sim

@@ -1,4 +1,5 @@
-// What dialogues are about: an ontology and a table of entities, as text.
+// A domain as text: the table of entities that dialogues are about, its slots (columns) and their values.
+// docs/glossary.md defines search slot, belief, payload, people and namesakes.
 #pragma once
 
 #include <map>
@@ -8,62 +9,62 @@
 
 namespace acerlab::sim {
 
-/// The slot that identifies an entity.
 inline constexpr const char* kNameSlot = "name";
 
-/// A slot whose value the user can state, and so one that has a belief.
+/// A slot whose value the user can state, so that the system tracks probabilities for its values.
 struct Informable {
   std::string slot;
   std::vector<std::string> values;
 };
 
-/// How a policy sees what the user wants of a slot: a cell a value, or only the largest few probabilities.
-/// A situated belief is the compact one, and where the dialogue stands. The next two kinds show only the goal
-/// as a whole, and then the actions name no slot either. A per-slot belief gives every slot the same cells,
-/// as the shared network needs.
+/// How the observation encodes what the user wants. kFull has one probability per value, and kCompact only
+/// each slot's largest few. kSituated adds discrete dialogue state to kCompact. kSlotFree and kEnriched show
+/// only the likeliest joint goals, and their actions name no slot. kPerSlot gives every slot the same
+/// features, which the network that shares weights across slots requires.
 enum class BeliefKind { kFull, kCompact, kSituated, kSlotFree, kEnriched, kPerSlot };
 
-/// The two populations of simulated users.
+/// The two kinds of simulated user: those of sim/rules/user.h and those of sim/rules/people.h.
 enum class Users { kPyDial, kPeople };
 
-/// By a cell's text, the values that it counts as.
+/// Maps the text of a table cell to the search values that it matches.
 using CountsAs = std::map<std::string, std::vector<std::string>>;
 
-/// The numbers of a search slot.
+/// The parsed numbers of a numeric search slot.
 struct Scale {
-  std::string before, after;              ///< a currency or a unit
-  std::map<std::string, double> numbers;  ///< by a cell's text
+  std::string before, after;              ///< the text around each number, such as a currency or a unit
+  std::map<std::string, double> numbers;  ///< keyed by the text of the table cell
 };
 
-/// A table's header and cells as its file has them, with the columns that the domain drops.
+/// A table's header and cells exactly as written in its file, including the columns that the domain drops.
 struct Spelling {
   std::vector<std::string> headers;
   std::vector<std::vector<std::string>> rows;
   std::map<std::string, std::size_t> column_of;  ///< by slot
 };
 
-/// All text but `spelling` is `folded`.
+/// All text except `spelling` is normalised by `folded` (text.h).
 struct Domain {
   std::string name;
   std::string noun;                       ///< what one entity is, such as "restaurant"
   std::vector<std::string> requestable;   ///< every slot, in the order of the payload's bits
   std::vector<Informable> informable;     ///< in the order of the belief; `name` is one of them
-  std::vector<std::string> search_slots;  ///< what goals constrain; the earlier wins a tie in belief
+  std::vector<std::string> search_slots;  ///< the slots that goals constrain; earlier ones win ties
   /// [entity][requestable slot]. A value that is not available is empty.
   std::vector<std::vector<std::string>> rows;
-  BeliefKind belief = BeliefKind::kFull;  ///< unless the settings say otherwise
-  /// Whether goals may match more rows than the benchmark's rule allows, even where that rule gives some.
+  BeliefKind belief = BeliefKind::kFull;  ///< the default, which Settings can override
+  /// Whether goals may match more than 3 rows when the stricter goals reach few rows (sim/model/goal_list.h).
   bool widens_goals = true;
-  std::vector<std::string> assumptions;  ///< the guesses that could be wrong, each with how to overrule it
-  /// By slot, the cells that are not just one value. A list counts as its items and a number as its range. A
-  /// name that tells namesakes apart is a value itself, and counts as the name that they share.
+  std::vector<std::string> assumptions;  ///< the table reader's guesses, each with how to override it
+  /// Per slot, the table cells that match other values: a list matches its items, and a number its range. A
+  /// disambiguated name, such as "copper lodge (seafront)", is a value itself and also matches the shared
+  /// name.
   std::map<std::string, CountsAs> counts_as;
   std::map<std::string, Scale> scales;       ///< by slot
-  std::shared_ptr<const Spelling> spelling;  ///< null unless it is a table
-  Users users = Users::kPyDial;              ///< unless the settings say otherwise
+  std::shared_ptr<const Spelling> spelling;  ///< null unless the domain was read from a CSV file
+  Users users = Users::kPyDial;              ///< the default, which Settings can override
 };
 
-/// Throws InputError unless the slots, their values and the rows agree.
+/// Throws InputError unless the slots, their values and the rows are consistent.
 void validate(const Domain& domain);
 
 }  // namespace acerlab::sim

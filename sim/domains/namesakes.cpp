@@ -16,7 +16,7 @@ std::size_t distinct(const Words& words) {
   return std::set<std::string_view>(words.begin(), words.end()).size();
 }
 
-/// A number, a yes or one end of a journey says little without its column.
+/// Describes a cell. A number, a "yes" or a from/to value means little alone, so it gets its column's name.
 std::string detail(const std::string& slot, const std::string& cell) {
   constexpr std::size_t kLongest = 40;
   if (cell.empty()) return "no " + slot;
@@ -25,8 +25,8 @@ std::string detail(const std::string& slot, const std::string& cell) {
   return letters > 3 && slot != "from" && slot != "to" ? cell : slot + ' ' + cell;
 }
 
-/// For each of the rows, what goes in its brackets: up to `most` cells of those columns. Of equally good ones
-/// the shorter wins.
+/// Returns the suffix for each row's name: up to `most` cells, chosen greedily from the columns `slots` to
+/// tell the rows apart. Shorter text wins a tie.
 Words details_of(const Domain& domain, const std::vector<std::size_t>& rows, const Words& slots, int most) {
   Words details(rows.size());
   for (int round = 0; round < most; ++round) {
@@ -51,7 +51,7 @@ Words details_of(const Domain& domain, const std::vector<std::size_t>& rows, con
   return details;
 }
 
-/// People know a row by its plain search values sooner than by its price or its phone.
+/// Tries search columns without lists or ranges first, since users know a row by those rather than its phone.
 Words details_of(const Domain& domain, const std::vector<std::size_t>& rows) {
   Words plain = domain.search_slots;
   std::erase_if(plain, [&](const std::string& slot) { return domain.counts_as.contains(slot); });

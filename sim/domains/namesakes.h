@@ -1,13 +1,13 @@
-// Rows that share a name.
+// Namesakes are rows of a domain's table that share a name.
 #pragma once
 
 #include "sim/domains/domain.h"
 
 namespace acerlab::sim {
 
-/// Makes a venue of each such row, named as in "copper lodge (seafront)" after the few cells that best
-/// tell them apart, and numbered if those do not. The shared name stays a value, which they all count as.
-/// False if there are none.
+/// Gives each namesake a unique name, such as "copper lodge (seafront)", from the few cells that best tell
+/// them apart, plus a number if needed. The shared name still matches all of them. Returns false if all names
+/// were already unique.
 bool tell_namesakes_apart(Domain& domain);
 
 }  // namespace acerlab::sim

@@ -16,7 +16,7 @@
 namespace acerlab::sim {
 namespace {
 
-using Json = nlohmann::ordered_json;  // the belief follows the order of the file
+using Json = nlohmann::ordered_json;  // the file's key order decides the layout of the observation
 
 [[noreturn]] void refuse(const std::string& path, std::string_view cause) {
   throw InputError("{:?}: {}", path, cause);
@@ -85,7 +85,6 @@ class Rules {
   Json json_;
 };
 
-/// All of one table, a row at a time.
 class SqlTable {
  public:
   SqlTable(std::string path, const std::string& name) : path_(std::move(path)), name_(name) {

@@ -66,7 +66,7 @@ class TableMaker {
 
   int between(int low, int high) { return low + random_.below(high - low + 1); }
 
-  /// All differ, and each has three syllables, so none is "name" or another word with a meaning here.
+  /// Returns distinct three-syllable words, so none can be "name" or another reserved word.
   std::vector<std::string> words(int count) {
     constexpr std::string_view kConsonants = "bdgklmnprstv", kVowels = "aeiou";
     std::vector<std::string> found;
@@ -80,7 +80,7 @@ class TableMaker {
     return found;
   }
 
-  /// Rank k has the weight 1 / (k + 1).
+  /// Samples k in [0, count) with weight 1 / (k + 1).
   int zipf(int count) {
     while (true) {
       if (const int rank = random_.below(count); random_.below(rank + 1) == 0) return rank;
@@ -106,7 +106,8 @@ class TableMaker {
 }  // namespace
 
 Domain random_table(std::uint64_t seed, int number, bool with_people) {
-  constexpr int kEnvironments = 6;  // which the tables take in turn, so that each meets both kinds of user
+  // Tables cycle through the benchmark's six settings, so switching users every six gives each setting both.
+  constexpr int kEnvironments = 6;
   TableMaker maker(seed, number);
   Domain domain = maker.make();
   if (with_people && number / kEnvironments % 2 == 1) maker.adapt_to_people(domain);

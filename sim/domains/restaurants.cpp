@@ -12,14 +12,14 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// A few values are common and most are rare, as in a real town. A number is how many venues have the value.
+// Each entry is value:number of restaurants. A few values are common and most are rare, as in a real town.
 constexpr const char* kAreas = "old town:64, harbour:14, university:12, hillside:11, riverside:9";
 constexpr const char* kPrices = "cheap:24, moderate:33, expensive:53";
 constexpr const char* kFoods =
     "italian:20, japanese:16, mexican:14, seafood:11, greek:6, vegan:5, thai:5, georgian:4, peruvian:4, "
     "french:3, turkish:3, ethiopian:2, korean:2, nepalese:2, polish:2, burmese:2, tapas:2, armenian:1, "
     "filipino:1, icelandic:1, senegalese:1, tibetan:1, uzbek:1, yemeni:1";
-// Users and recognition errors also come up with food that nobody serves.
+// Simulated users and recognition errors can also name food that no restaurant serves.
 constexpr const char* kUnservedFoods =
     "albanian, algerian, alsatian, andalusian, argentinian, azerbaijani, bagels, baltic, bavarian, bengali, "
     "bhutanese, bolivian, bosnian, breton, bulgarian, burgers, cajun, cambodian, chilean, colombian, creole, "
@@ -49,7 +49,7 @@ Words split(const char* list) {
   return words;
 }
 
-/// Declares a search slot, and gives its column: each value as often as its number says, in random order.
+/// Adds a searchable column to `domain`, and returns its cells: each "value:count" entry expanded, shuffled.
 Words search_column(Domain& domain, const char* slot, const Words& counted, kernels::Random& random) {
   Words values;
   Words column;

@@ -1,4 +1,4 @@
-// The built-in domain.
+// The built-in dialogue domain. docs/glossary.md defines slot, payload and belief.
 #pragma once
 
 #include <string_view>
@@ -9,8 +9,8 @@ namespace acerlab::sim {
 
 inline constexpr std::string_view kRestaurants = "restaurants";
 
-/// 110 invented venues in an invented town, with the benchmark's sizes: 3 search slots, 8 payload slots and
-/// 268 belief cells.
+/// Returns 110 invented restaurants, with the sizes of PyDial's benchmark: 3 search slots, 8 payload slots
+/// and a belief of 268 numbers.
 Domain restaurants();
 
 }  // namespace acerlab::sim

@@ -1,4 +1,4 @@
-// The one form in which a domain holds text, so that what reads alike compares equal.
+// Text normalisation ("folding"), so that strings that look alike compare equal. Domains store folded text.
 #pragma once
 
 #include <algorithm>
@@ -9,25 +9,24 @@
 
 namespace acerlab::sim {
 
-/// Case-folded and in Unicode's form NFKC, with plain dashes and apostrophes, single spaces between words,
-/// and no control or invisible characters. Fractions, and the power in 10², stay as they are, since NFKC
-/// would make another number of them. Nothing if the text is not UTF-8.
+/// Returns the text case-folded and in Unicode NFKC, with ASCII dashes and apostrophes, single spaces, and no
+/// control or invisible characters. Fractions such as ½ and powers such as 10² are kept, since NFKC would
+/// change their value. Returns nullopt if the text is not UTF-8.
 std::optional<std::string> folded(std::string_view text);
-/// The same without that exception.
+/// Works like `folded`, but normalises fractions and powers too.
 std::optional<std::string> wholly_folded(std::string_view text);
 
-/// The character that UTF-8 text starts with, and its bytes.
+/// One decoded UTF-8 code point, and its length in bytes.
 struct Character {
   static Character first_of(std::string_view text);
 
-  /// Such as ½.
   bool is_fraction() const {
     return (point >= 0xBC && point <= 0xBE) || (point >= 0x2150 && point <= 0x215E);
   }
-  /// Unicode's general category, such as "Sc" for a currency sign.
+  /// Returns the Unicode general category, such as "Sc" for a currency sign.
   std::string_view category() const;
 
-  int point = -1;  ///< stays so if the text is empty or not UTF-8
+  int point = -1;  ///< the code point, or -1 if the text is empty or not UTF-8
   std::size_t size = 0;
 };
 
@@ -35,7 +34,7 @@ inline bool is_among(std::string_view word, std::initializer_list<std::string_vi
   return std::ranges::find(words, word) != words.end();
 }
 
-/// The runs of letters in folded text.
+/// Returns the runs of letters in folded text.
 std::vector<std::string_view> words_in(std::string_view text);
 
 }  // namespace acerlab::sim

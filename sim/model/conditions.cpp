@@ -14,7 +14,7 @@
 namespace acerlab::sim {
 namespace {
 
-/// Weights by rank, and the moments of each rank's score and of the remainder's.
+/// Statistics of n-best lists: weights of lengths and true ranks, and the moments of each rank's confidence.
 struct ErrorStatistics {
   std::array<double, kRanks> length_if_right, length_if_wrong, rank_if_wrong;
   std::array<double, kRanks + 1> mean, variance, mean_if_demoted, variance_if_demoted;
@@ -74,7 +74,7 @@ std::vector<Range> habits(bool friendly) {
   return of;
 }
 
-/// Choice i has the value i.
+/// Returns the categorical distribution that draws i with probability proportional to `weights[i]`.
 Lottery lottery(std::span<const double> weights) {
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   Lottery result;
@@ -86,7 +86,7 @@ Lottery lottery(std::span<const double> weights) {
   return result;
 }
 
-/// Newton's method on the distribution function, which closes in from 0 without overshooting.
+/// Inverts the standard normal CDF by Newton's method, which converges from 0 without overshooting.
 double normal_quantile(double share) {
   constexpr int kSteps = 16;
   double z = 0;
@@ -114,7 +114,7 @@ NoiseTable noise_table(double error_rate, const ErrorStatistics& statistics) {
   return noise;
 }
 
-/// Between the starts of two words.
+/// Returns the edit distance between the first 48 bytes of two words.
 int levenshtein(std::string_view from, std::string_view to) {
   constexpr std::size_t kLetters = 48;
   from = from.substr(0, kLetters);
@@ -147,24 +147,24 @@ Conditions conditions_of(const Settings& settings) {
 }
 
 std::vector<Lottery> neighbours(const std::vector<std::string>& words) {
-  constexpr double kFloor = 0.15;  // added to each neighbour's share, before they are scaled to 1 again
+  constexpr double kFloor = 0.15;  // added to each neighbour's probability before renormalising
   std::vector<int> tie_order(words.size());
   std::iota(tie_order.begin(), tie_order.end(), 0);
-  // Ties decide whether `affirm` can be heard as `negate`, which is worth half a point of reward. Under this
-  // shuffle it can, as under most, and as in the dialogues recorded in PyDial.
+  // Tie-breaking decides whether `affirm` can be misheard as `negate`, which is worth half a point of reward.
+  // With this seed it can, as with most seeds and as in dialogues recorded from the PyDial toolkit.
   kernels::Random random(2, kernels::Purpose::kTables, 1);
   tie_order = shuffled(tie_order, random);
 
   constexpr int kMostComparedInFull = 300;
   const int count = static_cast<int>(words.size());
   const int reach = count <= kMostComparedInFull ? count : Lottery::kChoices;
-  std::vector<int> places(count);  // in the tie order, sorted by their words
+  std::vector<int> places(count);  // indices into `tie_order`, sorted by word
   std::iota(places.begin(), places.end(), 0);
   const auto word_at = [&](int place) -> const std::string& { return words[tie_order[place]]; };
   std::ranges::sort(places, {}, word_at);
 
   std::vector<Lottery> result(count);
-  std::vector<std::pair<int, int>> nearest;  // distance, and place in the tie order
+  std::vector<std::pair<int, int>> nearest;  // edit distance, and index into `tie_order`
   for (int own = 0; own < count; ++own) {
     nearest.clear();
     for (int other = std::max(own - reach, 0); other < std::min(own + reach + 1, count); ++other) {

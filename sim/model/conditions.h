@@ -1,4 +1,4 @@
-// The benchmark's six environments (Casanueva et al. 2017): their users, their noise and their masks.
+// The user behaviour, error model and action masking of the six benchmark settings (Casanueva et al. 2017).
 #pragma once
 
 #include <optional>
@@ -12,15 +12,15 @@ namespace acerlab::sim {
 
 struct Conditions {
   bool masks;
-  std::vector<Range> habits;  ///< by Habit
+  std::vector<Range> habits;  ///< the range of each user behaviour's probability, indexed by Habit
   std::optional<NoiseTable> noise;
 };
 
 /// Throws InputError for a setting out of range.
 Conditions conditions_of(const Settings& settings);
 
-/// For each word, the six others that it can be misheard as: the nearest in spelling, and the nearer the
-/// likelier. A choice's value is the other word's index. In a long list, only those that are close in
+/// Returns, for each word, a distribution over the indices of up to six words that it can be misheard as: the
+/// nearest by edit distance, with nearer ones likelier. In a long list, only words that are close in
 /// alphabetical order are compared.
 std::vector<Lottery> neighbours(const std::vector<std::string>& words);
 

@@ -1,3 +1,4 @@
+// A slot is a column of the domain's table. goal_list.h describes which goals are listed.
 #include "sim/model/goal_list.h"
 
 #include <algorithm>
@@ -14,10 +15,10 @@ namespace {
 
 constexpr std::size_t kFewestMatches = 2;
 constexpr std::size_t kMostMatches = 3;
-/// Rows times sets of slots. It bounds the time that listing takes, and the length of the list.
+/// The limit on rows times slot combinations, which bounds the running time and the length of the list.
 constexpr int kMostVisits = 1 << 21;
 
-/// Every subset of `slots` that has `size` members.
+/// Adds to `subsets` the union of `chosen` with each subset of `slots` that has `size` members.
 void add_subsets(Bits slots, int size, Bits chosen, std::set<Bits>& subsets) {
   if (size == 0) subsets.insert(chosen);
   while (size > 0 && slots != 0) {
@@ -26,7 +27,8 @@ void add_subsets(Bits slots, int size, Bits chosen, std::set<Bits>& subsets) {
   }
 }
 
-/// Deals the search slots into hands of three, again and again, so that all are about equally common.
+/// Samples `count` triples by repeatedly shuffling and splitting the search slots, so all are about as
+/// common.
 std::set<Bits> sample_slot_sets(const Tables& tables, std::size_t count) {
   kernels::Random random(3, kernels::Purpose::kTables, 0);
   std::vector<int> slots;
@@ -43,7 +45,7 @@ std::set<Bits> sample_slot_sets(const Tables& tables, std::size_t count) {
   }
 }
 
-/// Splits the rows by one slot after another, so it only meets values that occur together.
+/// Enumerates goals by partitioning the rows one slot at a time, so it only visits values that co-occur.
 class Search {
  public:
   Search(const Tables& tables, const std::set<Bits>& slot_sets, bool widened)
@@ -100,7 +102,7 @@ class Search {
     }
   }
 
-  /// A row with a list comes once for each of its values.
+  /// Returns (value, row) pairs. A row whose cell is a list appears once per item.
   std::vector<Entry> values_in(std::span<const Entry> rows, int slot) const {
     std::vector<Entry> entries;
     entries.reserve(rows.size());
@@ -123,7 +125,7 @@ class Search {
 
   const Tables& tables_;
   bool widened_;
-  std::unordered_map<Bits, Bits> next_slots_;  // from the first slots of a set to those that can follow
+  std::unordered_map<Bits, Bits> next_slots_;  // maps a combination's prefix to the slots that can follow
   std::vector<GoalTable> goals_;
   std::vector<double> weights_;
   std::vector<bool> reached_;

@@ -104,7 +104,7 @@ void Model::lay_out_slots(const Domain& domain) {
   std::ranges::sort(
       alphabetical_, {}, [&names](int slot) -> const auto& { return names.words()[slot]; });
   if (!tables_.per_slot_belief) return;
-  // A slot is a node, and the nodes that have actions come first.
+  // The shared network (docs/shared-network.md) needs the search slots, which have actions, to come first.
   std::erase_if(stated_, [this](int slot) { return tables_.is_search(slot); });
   stated_.insert(stated_.begin(), alphabetical_.begin(), alphabetical_.end());
 }
@@ -166,7 +166,7 @@ void Model::find_neighbours() {
         if (choice.value == slots_[slot].values) choice.value = kDontcare;
       }
     }
-    by_cell.emplace(by_cell.end() - 1);  // NONE has a cell, but nobody says it
+    by_cell.emplace(by_cell.end() - 1);  // "unstated" (kNone) has an index, but is never spoken
     value_neighbours_.insert(value_neighbours_.end(), by_cell.begin(), by_cell.end());
   }
 }

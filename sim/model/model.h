@@ -1,4 +1,4 @@
-// A domain under one environment, compiled into the tables that the rules run on.
+// A domain and its simulation settings, compiled into the Tables that the dialogue rules run on.
 #pragma once
 
 #include <map>
@@ -12,10 +12,9 @@
 
 namespace acerlab::sim {
 
-/// Tables whose arrays lie in one device's memory.
 class DeviceTables {
  public:
-  /// For an op. A step being recorded keeps the arrays alive.
+  /// Returns the tables to pass to a kernel. An active Recording (engine/recording.h) keeps the arrays alive.
   const Tables& lend() const;
 
  private:
@@ -26,7 +25,7 @@ class DeviceTables {
 
 class Model {
  public:
-  /// Throws InputError, as Simulator's constructor does.
+  /// Throws InputError for an invalid domain or setting, or if no user could have a goal in the domain.
   Model(const Domain& domain, const Settings& settings);
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
@@ -34,9 +33,9 @@ class Model {
   const Vocabulary& vocabulary() const { return vocabulary_; }
   const rl::Spaces& spaces() const { return spaces_; }
   const GoalList& goal_list() const { return goals_; }
-  /// These point into the model itself.
+  /// Returns the host tables, whose arrays point into this model.
   const Tables& tables() const { return tables_; }
-  /// Each device gets one copy, which all callers share.
+  /// Returns the tables in `device`'s memory. The copy is made once per device and shared by all callers.
   DeviceTables copy_to(Device device) const;
 
  private:
@@ -44,7 +43,7 @@ class Model {
   void index_rows(const Domain& domain);
   void measure_variety();
   void find_neighbours();
-  /// `place` is given each array, and says where the tables are to find it.
+  /// Sets each array pointer of `tables` to what `place` returns for the corresponding host array.
   template <class Place>
   void point(Tables& tables, Place place) const;
 

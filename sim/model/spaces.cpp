@@ -22,7 +22,7 @@ void add(Names& names, const std::string& prefix, const Names& endings) {
   for (const std::string& ending : endings) names.push_back(prefix + ending);
 }
 
-// These are in the order in which `observe` writes the cells.
+// These functions list names in the order in which `observe` (sim/rules/observation.h) writes the values.
 
 void add_manner(Names& names) {
   add(names, "method.", method_names());

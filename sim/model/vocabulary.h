@@ -1,4 +1,4 @@
-// The numbers that the rules use for a domain's slots and values, and the way back to text.
+// Maps a domain's slots and values to integers, and dialogue acts back to text. See docs/glossary.md.
 #pragma once
 
 #include <functional>
@@ -11,15 +11,15 @@
 
 namespace acerlab::sim {
 
-/// The names of the user's act types, by their number.
+/// Returns the names of the user's act types, indexed by the enum User.
 const std::vector<std::string>& user_act_names();
-/// Those of the system's. All three kinds of inform go by the name of the first.
+/// Returns the names of the system's act types up to kOffer. kNoMatch and kNoMore share its name, "inform".
 const std::vector<std::string>& system_act_names();
 
-/// A hint such as "east, west or north", which of many words gives the first few.
+/// Formats words for an error message, such as "east, west or north". A long list is truncated.
 std::string some_of(const std::vector<std::string>& words);
 
-/// Words, numbered in the order in which they were first added.
+/// A set of words, numbered in insertion order.
 class Lexicon {
  public:
   int add(const std::string& word);
@@ -39,25 +39,25 @@ class Vocabulary {
   explicit Vocabulary(const Domain& domain);
 
   const std::string& noun() const { return noun_; }
-  /// What acts write before the noun: "type", or "_type" if the domain has a slot of that name.
+  /// Returns the key in `type=restaurant`: "type", or "_type" if the domain has a slot of that name.
   const std::string& noun_slot() const { return noun_slot_; }
-  /// The informable slots in the order of the belief, then the others.
+  /// Returns all slots. Those whose values users can state come first, in the order of Domain::informable.
   const Lexicon& slots() const { return slots_; }
-  /// The ontology's values, and then any other cells of its column.
+  /// Returns the values that users can state for `slot`, followed by any other text in its column.
   const Lexicon& values(int slot) const { return values_[slot]; }
-  /// The ontology's values alone.
+  /// Returns only the values that users can state for `slot`.
   std::vector<std::string> choices(int slot) const;
-  /// The values that a cell counts as, as in Domain::counts_as; or else itself.
+  /// Returns the values that a table cell matches (Domain::counts_as), which by default is just itself.
   std::vector<int> counts_as(Item cell) const;
-  /// Null unless it is a search slot of numbers.
+  /// Returns null unless `slot` is a numeric search slot.
   const Scale* scale(int slot) const { return scales_.contains(slot) ? &scales_.at(slot) : nullptr; }
-  /// Null unless the domain is a table.
+  /// Returns null unless the domain was read from a CSV file.
   const Spelling* spelling() const { return spelling_.get(); }
 
-  /// Such as `inform(food="thai", area="dontcare")`. Only its Conversation knows what a wish holds.
+  /// Formats an act, such as `inform(food="thai")`. A set of values (a wish) prints as "several values".
   std::string text(const UserAct& act) const;
   std::string text(const SystemAct& act) const;
-  /// With what `write` makes of each item.
+  /// Uses `write` to format each item.
   std::string text(const SystemAct& act, const std::function<std::string(Item)>& write) const;
   std::string text(const Goal& goal) const;
   std::string text(Item item) const;
@@ -68,7 +68,7 @@ class Vocabulary {
   std::string noun_, noun_slot_ = "type";
   Lexicon slots_;
   std::vector<Lexicon> values_;
-  std::vector<int> choices_;  // how many, for each slot
+  std::vector<int> choices_;  // per slot, the number of values that users can state
   std::map<int, CountsAs> counts_as_;
   std::map<int, Scale> scales_;
   std::shared_ptr<const Spelling> spelling_;

@@ -1,4 +1,4 @@
-// The summary actions, and which of them the masks allow.
+// The summary actions, the choices that a policy makes, and their masks. docs/glossary.md defines the terms.
 #pragma once
 
 #include <optional>
@@ -7,9 +7,9 @@
 
 namespace acerlab::sim {
 
-/// Each search slot has the first three, in alphabetical order of the slots. The rest follow once, or
-/// under a per-slot belief come first.
-/// Under a slot-free belief every move is there once, and `doubtful_slot` picks its slot.
+/// The kinds of summary action. Request, confirm and select exist once per search slot, in alphabetical order
+/// of the slots. The other moves exist once and come last, or first with a per-slot belief (per_slot.h). With
+/// a slot-free belief (slot_free.h), every move exists once and `doubtful_slot` picks its slot.
 enum class Move : int {
   kRequest,
   kConfirm,
@@ -26,7 +26,7 @@ inline constexpr int kOtherMoves = static_cast<int>(Move::kBye) + 1 - kMovesOnSl
 
 struct SummaryAction {
   Move move;
-  int slot;  ///< kNoSlot for the moves that have none, or leave it open
+  int slot;  ///< kNoSlot if the move takes no slot, or if `doubtful_slot` is to pick it
 };
 
 ACERLAB_HD inline int summary_actions(const Tables& tables) {
@@ -45,8 +45,8 @@ ACERLAB_HD inline bool is_inform(Move move) {
   return move >= Move::kInform && move <= Move::kInformAlternatives;
 }
 
-/// The move that would say an act. An act does not show which inform made it, but the user's way of searching
-/// does.
+/// Returns the move that would produce `act`, or nullopt for the greeting. All inform moves produce the same
+/// act types, so they are told apart by how the user is searching (`belief.mode`).
 inline std::optional<Move> move_of(const Tables& tables, const Belief& belief, const SystemAct& act) {
   if (asks_which(act, tables.name)) return Move::kInformByname;
   switch (act.type) {
@@ -63,7 +63,7 @@ inline std::optional<Move> move_of(const Tables& tables, const Belief& belief, c
   return belief.name_is_likely ? Move::kInformByname : Move::kInformRequested;
 }
 
-/// With this many accepted values the system may offer a venue without narrowing the search further.
+/// Once this many search slots have a known value, the system may offer a venue without asking further.
 inline constexpr int kEnoughAccepted = 4;
 
 ACERLAB_HD inline bool makes_sense(const Belief& belief, SummaryAction action) {
@@ -84,17 +84,17 @@ ACERLAB_HD inline bool makes_sense(const Belief& belief, SummaryAction action) {
   return false;
 }
 
-/// The search slot that a slot-free move is about: of those where it makes sense, or else of all, the one
-/// whose likeliest value is least likely. For `select` it is the one whose two likeliest are closest.
-ACERLAB_CALLED inline int doubtful_slot(const Tables& tables, const Belief& belief, Move move) {
-  constexpr float kSenseless = 2;  // more than any belief
+/// Picks the search slot for a move that names none: the slot whose likeliest value is least likely, or for
+/// `select` the one whose top two values are closest. Slots where `makes_sense` allows the move come first.
+ACERLAB_NOINLINE inline int doubtful_slot(const Tables& tables, const Belief& belief, Move move) {
+  constexpr float kMaskedCost = 2;  // larger than any probability
   int chosen = tables.alphabetical[0];
-  float least = 2 * kSenseless;
+  float least = 2 * kMaskedCost;
   for (int i = 0; i < tables.search_slots; ++i) {
     const int slot = tables.alphabetical[i];
-    const Leaders leaders = belief.leaders(slot);
+    const TopTwo leaders = belief.leaders(slot);
     const float certainty = leaders.first.belief - (move == Move::kSelect ? leaders.second.belief : 0) +
-                            (makes_sense(belief, {move, slot}) ? 0 : kSenseless);
+                            (makes_sense(belief, {move, slot}) ? 0 : kMaskedCost);
     if (certainty >= least) continue;
     least = certainty;
     chosen = slot;

@@ -1,4 +1,5 @@
-// Dialogue acts, as small integers.
+// Dialogue acts: utterances as data, such as `inform(food=thai)`, with slots and values encoded as integers.
+// A slot is a column of the domain's table, and a venue is a row. See docs/glossary.md.
 #pragma once
 
 #include "sim/rules/list.h"
@@ -8,19 +9,18 @@ namespace acerlab::sim {
 inline constexpr int kMaxSlots = kBitsInWord;
 inline constexpr int kMaxTurns = 25;
 
-// A domain's slots count from 0, the informable ones first. These three stand in an item's `slot` besides.
+// Slots are numbered from 0, starting with those that users can state. Item::slot may also be one of these.
 inline constexpr int kNoSlot = -1;    ///< as in `inform(=dontcare)`
 inline constexpr int kTypeSlot = -2;  ///< `type=restaurant`
 inline constexpr int kNotName = -3;   ///< `name!=`, followed by a venue
 
-// A slot's values count from 0. These come after any of them, in the order of the belief's cells.
+// A slot's values are numbered from 0. The special values sort after them, as they do in the observation.
 inline constexpr int kMaxValues = 1 << 22;
 inline constexpr int kNone = kMaxValues;
 inline constexpr int kDontcare = kMaxValues + 1;
 inline constexpr int kNotAvailable = kMaxValues + 2;
 
-/// The last numbers before those stand for wishes: sets of values, such as "north or east", which real users
-/// state.
+/// The highest value numbers are reserved for wishes: sets of values from real users, like "north or east".
 inline constexpr int kMostWishes = 1 << 12;
 inline constexpr int kFirstWish = kMaxValues - kMostWishes;
 ACERLAB_HD constexpr bool is_wish(int value) { return value >= kFirstWish && value < kMaxValues; }
@@ -40,13 +40,13 @@ struct Act {
   Type type;
   List<Item, Capacity> items;
 
-  /// The order of the items does not count.
+  /// Ignores the order of the items.
   ACERLAB_HD bool operator==(const Act& other) const {
     return type == other.type && items.size() == other.items.size() && has_items_of(other);
   }
 
-  /// For acts with equally many items.
-  ACERLAB_CALLED bool has_items_of(const Act& other) const {
+  /// Returns whether both acts hold the same items in any order. They must have equally many items.
+  ACERLAB_NOINLINE bool has_items_of(const Act& other) const {
     for (int i = 0; i < items.size(); ++i) {
       if (items[i] == other.items[i]) continue;
       if (!other.items.contains(items[i]) || !items.contains(other.items[i])) return false;
@@ -54,7 +54,7 @@ struct Act {
     return true;
   }
 
-  /// The value of the first item on a slot, or kNone.
+  /// Returns the value of the first item with this slot, or kNone.
   ACERLAB_HD int value_of(int slot) const {
     for (const Item item : items) {
       if (item.slot == slot) return item.value;
@@ -62,7 +62,7 @@ struct Act {
     return kNone;
   }
 
-  /// The domain's slots that the items mention.
+  /// Returns the set of slots that the items mention, without the negative pseudo-slots.
   ACERLAB_HD Bits slots() const {
     Bits mentioned = 0;
     for (const Item item : items) mentioned |= item.slot >= 0 ? bit(item.slot) : 0;
@@ -88,7 +88,7 @@ enum class User : int {
 };
 inline constexpr int kUserActTypes = static_cast<int>(User::kNull) + 1;
 
-inline constexpr int kUserItems = 8;  ///< the most that a user says in one breath
+inline constexpr int kUserItems = 8;  ///< the maximum number of items in one user act
 using UserAct = Act<User, kUserItems>;
 
 template <class... Item>
@@ -106,19 +106,19 @@ enum class System : int {
   kReqmore,
   kBye,
   kOffer,    ///< an inform that names a venue
-  kNoMatch,  ///< an inform with `name=none`, which is not among the items
-  kNoMore,   ///< the same, with a kNotName item for each venue that does match
+  kNoMatch,  ///< an inform with `name=none`, which is implied and not stored as an item
+  kNoMore,   ///< "no other venue": `name=none`, plus a kNotName item per venue that does match
 };
 inline constexpr int kSystemActTypes = static_cast<int>(System::kNoMore) + 1;
 
 using SystemAct = Act<System, kMaxSlots>;
 
-/// Whether it asks which of several venues with one name the user means.
+/// Returns whether `act` asks which of several venues with the same name the user means.
 ACERLAB_HD inline bool asks_which(const SystemAct& act, int name_slot) {
   return act.type == System::kSelect && act.items[0].slot == name_slot;
 }
 
-/// What the system hears of one utterance: up to five acts and the rest of the confidence, under `null()`.
+/// One entry of an n-best list. A list has up to kRanks acts, plus `null()` with the remaining confidence.
 struct Hypothesis {
   UserAct act;
   float confidence;

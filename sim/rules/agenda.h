@@ -1,11 +1,11 @@
-// The stack of things that a user has yet to say.
+// The stack of dialogue acts (acts.h) that a simulated user has yet to say.
 #pragma once
 
 #include "sim/rules/acts.h"
 
 namespace acerlab::sim {
 
-/// `bye()` lies at the bottom until it is said.
+/// The bottom entry is always `bye()`, until it is popped.
 class Agenda {
  public:
   ACERLAB_HD Agenda() { acts_.push(say(User::kBye)); }
@@ -16,8 +16,8 @@ class Agenda {
   ACERLAB_HD UserAct* begin() { return acts_.begin(); }
   ACERLAB_HD UserAct* end() { return acts_.end(); }
 
-  /// A user who has too much in mind forgets the oldest.
-  ACERLAB_CALLED void push(const UserAct& act) {
+  /// If the stack is full, drops the oldest act above `bye()`.
+  ACERLAB_NOINLINE void push(const UserAct& act) {
     if (acts_.full()) acts_.erase(1);
     acts_.push(act);
   }
@@ -27,13 +27,13 @@ class Agenda {
     acts_.push(say(User::kBye));
   }
 
-  /// Moves the items of the top act into `act`.
+  /// Pops the top act and appends its items to `act`.
   ACERLAB_HD void merge_top_into(UserAct& act) {
     for (const Item item : top().items) act.items.push(item);
     acts_.pop();
   }
 
-  /// Brings the topmost inform that mentions a slot to the top. False if there is none.
+  /// Moves the topmost inform act that mentions `slot` to the top. Returns false if there is none.
   ACERLAB_HD bool lift_inform(int slot) {
     for (int i = acts_.size() - 1; i > 0; --i) {
       if (acts_[i].type != User::kInform || acts_[i].value_of(slot) == kNone) continue;
@@ -50,7 +50,7 @@ class Agenda {
         [slot](const UserAct& act) { return act.type == User::kInform && act.value_of(slot) != kNone; });
   }
 
-  /// Drops the informs, confirms and affirms that share a slot with what has just been said.
+  /// Drops the inform, confirm and affirm acts that share a slot with `said`.
   ACERLAB_HD void drop_covered_by(const UserAct& said) {
     if (said.items.empty()) return;
     acts_.erase_if([&said](const UserAct& act) {

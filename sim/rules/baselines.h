@@ -1,11 +1,11 @@
-// The two policies that do not learn.
+// The two policies that do not learn: handcrafted and random. docs/glossary.md defines the terms.
 #pragma once
 
 #include "sim/rules/system_acts.h"
 
 namespace acerlab::sim {
 
-/// The benchmark's handcrafted policy. It ignores the masks, and the first rule that yields an act wins.
+/// The rule-based policy of the PyDial benchmark. It ignores action masks; the first matching rule wins.
 ACERLAB_HD inline void act_handcrafted(const Tables& tables, const Belief& belief, Composer& system) {
   constexpr float kSure = 0.8F;
   constexpr float kWorthChecking = 0.3F;
@@ -31,7 +31,7 @@ ACERLAB_HD inline void act_handcrafted(const Tables& tables, const Belief& belie
 
   int unsure = kNoSlot;
   for (int i = 0; i < tables.search_slots; ++i) {
-    const Leaders slot = belief.leaders(tables.alphabetical[i]);
+    const TopTwo slot = belief.leaders(tables.alphabetical[i]);
     const float best = slot.first.belief;
     if (best >= kSure) continue;
     if (best > kWorthChecking)
@@ -47,7 +47,6 @@ ACERLAB_HD inline void act_handcrafted(const Tables& tables, const Belief& belie
   unsure != kNoSlot ? system.request(unsure) : system.say(System::kReqmore);
 }
 
-/// A uniform summary action among those allowed.
 ACERLAB_HD inline int any_allowed_action(const Tables& tables, const Belief& belief, Rng& rng) {
   List<int, kMovesOnSlot * kMaxSlots + kOtherMoves> choices;
   for_each_action(tables, belief, [&](int index, bool allowed) {

@@ -1,4 +1,6 @@
-// What the system believes and remembers.
+// The belief state: the system's probabilities for what the user wants, and its memory of the dialogue. A
+// cell is one number of the observation made from it. For a slot (a table column), NONE means that the user
+// has stated nothing, and dontcare that any value will do. docs/glossary.md defines the other terms.
 #pragma once
 
 #include "sim/rules/database.h"
@@ -8,15 +10,14 @@ namespace acerlab::sim {
 /// How the user is searching, in the order of the belief's cells.
 enum Method : int { kNoMethod, kByConstraints, kByName, kFinished, kByAlternatives, kRestart, kMethods };
 
-/// The user's last act as a move in the conversation, in the order of the belief's cells. Bye has no cell.
+/// The conversational function of the user's last act, in the order of the cells. kSaysBye has no cell.
 enum Discourse : int { kAcks, kGreets, kNoDiscourse, kRepeats, kIsSilent, kThanks, kSaysBye, kDiscourses };
 inline constexpr int kDiscourseCells = kSaysBye;
 
-/// A belief that decays below this becomes 0. That keeps it clear of denormals, which devices treat
-/// differently.
+/// Probabilities below this are flushed to 0, which avoids denormals: devices treat those differently.
 inline constexpr float kNegligible = 0x1p-100F;
 
-/// Probabilities by index, all 0 at first.
+/// A fixed-size array of probabilities, initially zero.
 template <int Size>
 struct Chances {
   float of[Size]{};
@@ -24,7 +25,7 @@ struct Chances {
   ACERLAB_HD float& operator[](int index) { return of[index]; }
   ACERLAB_HD float operator[](int index) const { return of[index]; }
 
-  /// Keeps the first `ranks` the largest that it has been given, in falling order.
+  /// Inserts `chance` so that the first `ranks` entries are the largest seen so far, in descending order.
   ACERLAB_HD void rank(float chance, int ranks = Size) {
     for (int i = 0; i < ranks; ++i) {
       const float held = of[i];
@@ -34,73 +35,72 @@ struct Chances {
   }
 };
 
-/// The belief that the user wants a value, dontcare, or has said nothing of the slot (kNone).
+/// The probability that the user wants `item.value`, which may be kDontcare or kNone.
 struct Guess {
   Item item;
   float belief;
 };
 
-/// A slot's two likeliest entries other than NONE. Where there are fewer, the first values stand in at belief
-/// 0.
-struct Leaders {
+/// A slot's two likeliest guesses other than NONE. Missing ones are placeholders with probability 0.
+struct TopTwo {
   Guess first, second;
   float none;
 };
 
-/// The most values that one n-best list can state: each hypothesis its own items, and one that it affirms.
+/// The maximum number of values in an n-best list: each hypothesis has its items and may affirm one more.
 inline constexpr int kMostEvidence = kRanks * (kUserItems + 1);
 
-/// What the system has said and been asked so far. It is kept only for a per-slot belief.
+/// What the system has said and been asked so far. It is updated only for the observation of per_slot.h.
 struct History {
   int turns = 0;
-  int repeats = 0;        ///< the acts that were the same as the one before
-  bool repeated = false;  ///< whether the last was
-  int venue = kNone;      ///< the last that was offered
-  Bits told = 0;          ///< the slots that have been stated of it
+  int repeats = 0;        ///< how many system acts were identical to the one before
+  bool repeated = false;  ///< whether the last system act was such a repeat
+  int venue = kNone;      ///< the last venue offered
+  Bits told = 0;          ///< the slots that the system has stated about that venue
   SystemAct said{System::kBye};
   List<float, kMaxSlots> most_requested;
   List<int, kMaxSlots> times_asked;
 };
 
 struct Belief {
-  /// Under noise, the tracker keeps two guesses an informable slot and this many more.
+  /// With recognition errors, the tracker keeps two guesses per slot that users can state, plus this many.
   static constexpr int kSpareGuesses = 24;
 
   ACERLAB_HD static int most_guesses(const Tables& tables) {
-    const int room = 2 * tables.informable + kSpareGuesses;
-    return room < tables.goal_cells ? room : tables.goal_cells;
+    const int capacity = 2 * tables.informable + kSpareGuesses;
+    return capacity < tables.goal_cells ? capacity : tables.goal_cells;
   }
 
   Chances<kMethods> method;
   Chances<kDiscourses> discourse;
   System last_act = System::kHello;
-  int last_asked = kNoSlot;  ///< the slot of that act, if it was a request, a confirm or a select
-  User heard_first = User::kNull, heard_second = User::kNull;  ///< the types that led the last n-best list
+  int last_asked = kNoSlot;  ///< the slot of the last system act, if it was a request, confirm or select
+  User heard_first = User::kNull, heard_second = User::kNull;  ///< top two types in the last n-best list
 
-  // The tracker derives these each turn.
+  // The tracker (tracker.h) derives the fields of this group each turn.
   Method mode = kByConstraints;
   Bits wanted = 0;              ///< the slots that the user has probably asked for
-  Bits one_value = 0;           ///< the slots with a value, or dontcare, above zero
-  Bits two_values = 0;          ///< and those with a second
-  bool name_is_likely = false;  ///< a name beats NONE
-  Matches matches;              ///< of all the accepted values
+  Bits one_value = 0;           ///< the slots where a value, or dontcare, has nonzero probability
+  Bits two_values = 0;          ///< the slots where at least two values have nonzero probability
+  bool name_is_likely = false;  ///< whether some venue name is likelier than NONE
+  Matches matches;              ///< the result of querying the table with `accepted`
 
-  bool alternatives_asked = false;  ///< since the last `inform_alternatives`
+  bool alternatives_asked = false;  ///< whether a request for another venue is still unanswered
   int last_offered = kNone;
-  List<int, kMaxTurns> offered;  ///< the venues since the last `name=none`
+  List<int, kMaxTurns> offered;  ///< the venues offered since the system last reported no match
 
-  Items accepted;  ///< the search slots whose value counts as known, the likeliest first
+  Items accepted;  ///< the search constraints that are likely enough to count as known, likeliest first
   List<float, kMaxSlots> requested;
-  List<Guess, 2 * kMaxSlots + kSpareGuesses + kMostEvidence>
-      guesses;  ///< all that are not zero, in the order of their cells
+  /// The guesses with nonzero probability, sorted by slot and then by value.
+  List<Guess, 2 * kMaxSlots + kSpareGuesses + kMostEvidence> guesses;
   History history;
 
   ACERLAB_HD bool polite() const { return discourse[kThanks] > 0.5F || discourse[kAcks] > 0.5F; }
 
-  /// The leaders of the slot whose guesses start at `next`, which moves on to the next slot's.
-  ACERLAB_HD Leaders scan_slot(int& next) const {
+  /// Returns the top two of the slot whose guesses start at index `next`, and advances `next` past them.
+  ACERLAB_HD TopTwo scan_slot(int& next) const {
     const int slot = guesses[next].item.slot;
-    Leaders leaders{{{slot, kNone}, 0}, {{slot, kNone}, 0}, 0};
+    TopTwo leaders{{{slot, kNone}, 0}, {{slot, kNone}, 0}, 0};
     for (; next < guesses.size() && guesses[next].item.slot == slot; ++next) {
       const Guess guess = guesses[next];
       if (guess.item.value == kNone) {
@@ -117,24 +117,24 @@ struct Belief {
     return leaders;
   }
 
-  /// Of an informable slot.
+  /// Returns the index in `guesses` of a slot's first guess. The slot must be one that users can state.
   ACERLAB_HD int first_guess(int slot) const {
     int next = slot;  // every earlier slot has a guess
     while (guesses[next].item.slot != slot) ++next;
     return next;
   }
 
-  ACERLAB_CALLED Leaders leaders(int slot) const {
+  ACERLAB_NOINLINE TopTwo leaders(int slot) const {
     int next = first_guess(slot);
     return scan_slot(next);
   }
 };
 
-/// A compact belief gives a slot its largest few probabilities of values, then those of NONE and dontcare.
+/// A compact belief shows only a slot's three largest value probabilities, then those of NONE and dontcare.
 inline constexpr int kCompactValues = 3;
 inline constexpr int kCompactCells = kCompactValues + 2;
 
-/// The compact cells of the slot whose guesses start at `next`, which moves on to the next slot's.
+/// Returns the compact cells of the slot whose guesses start at index `next`, and advances `next` past them.
 ACERLAB_HD inline Chances<kCompactCells> compact_slot(const Belief& belief, int& next) {
   Chances<kCompactCells> cells;
   const int slot = belief.guesses[next].item.slot;

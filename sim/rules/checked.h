@@ -1,4 +1,4 @@
-// The rules index their tables and lists without checks, except in the sanitizer build.
+// Array access for the dialogue rules: bounds-checked in the sanitizer build, and a raw pointer otherwise.
 #pragma once
 
 #include <cstdint>

@@ -1,11 +1,12 @@
-// Queries on the table of entities. A constraint whose value is dontcare holds for every row.
+// Queries on the domain's table. A row is a venue and a column is a slot (docs/glossary.md). A constraint
+// whose value is dontcare matches every row.
 #pragma once
 
 #include "sim/rules/tables.h"
 
 namespace acerlab::sim {
 
-/// Constraints on search slots, held elsewhere.
+/// A non-owning range of constraints on search slots.
 struct Query {
   const Item* first;
   const Item* last;
@@ -22,7 +23,7 @@ ACERLAB_HD inline bool satisfies(const Tables& tables, int row, Query query) {
   return matches;
 }
 
-/// The matches among the 64 rows of a word. Where values share their sets of rows, there may be others too.
+/// Returns the matches among 64 rows as a bitset. It may have false positives if `tables.shared_row_sets`.
 ACERLAB_HD inline Bits candidates(const Tables& tables, Query query, int word) {
   Bits rows = first_bits(tables.rows - word * kBitsInWord);
   for (const Item item : query) {
@@ -32,7 +33,7 @@ ACERLAB_HD inline Bits candidates(const Tables& tables, Query query, int word) {
   return rows;
 }
 
-/// The first matching row for which `wanted` is true, or kNone. `wanted` sees the matches in table order.
+/// Calls `wanted` on the matching rows in table order. Returns the first that it accepts, or kNone.
 template <class Predicate>
 ACERLAB_HD int find_match(const Tables& tables, Query query, Predicate wanted) {
   for (int word = 0; word < tables.row_words; ++word) {
@@ -44,7 +45,7 @@ ACERLAB_HD int find_match(const Tables& tables, Query query, Predicate wanted) {
   return kNone;
 }
 
-/// The same, except that a query that constrains nothing starts at a random row.
+/// Works like `find_match`, except that an unconstrained query starts at a random row.
 template <class Predicate>
 ACERLAB_HD int pick_match(const Tables& tables, Query query, Rng& rng, Predicate wanted) {
   for (const Item item : query) {
@@ -57,7 +58,7 @@ ACERLAB_HD int pick_match(const Tables& tables, Query query, Rng& rng, Predicate
   return kNone;
 }
 
-/// The first matching row of a venue, or of those that share a name, for which `wanted` is true; or kNone.
+/// Works like `find_match` on the rows called `name`, which is a venue or a name that several venues share.
 template <class Predicate>
 ACERLAB_HD int find_named(const Tables& tables, int name, Query query, Predicate wanted) {
   if (name >= kNone) return kNone;
@@ -68,19 +69,18 @@ ACERLAB_HD int find_named(const Tables& tables, int name, Query query, Predicate
   return kNone;
 }
 
-/// A venue's first row that matches, or kNone. So it is for the venue kNone.
-ACERLAB_CALLED inline int row_of(const Tables& tables, int venue, Query query = {}) {
+/// Returns the venue's first row that matches `query`, or kNone if there is none or `venue` is kNone.
+ACERLAB_NOINLINE inline int row_of(const Tables& tables, int venue, Query query = {}) {
   return find_named(tables, venue, query, [](int /*row*/) { return true; });
 }
 
-/// What a query finds.
 struct Matches {
   static constexpr int kMany = 5;
-  int count = 0;               ///< up to kMany
-  bool discriminable = false;  ///< they differ on a search slot that the query leaves open
+  int count = 0;               ///< the number of matching rows, capped at kMany
+  bool discriminable = false;  ///< whether the matching rows differ on an unconstrained search slot
 };
 
-ACERLAB_CALLED inline Matches survey(const Tables& tables, Query query) {
+ACERLAB_NOINLINE inline Matches survey(const Tables& tables, Query query) {
   Bits open = tables.searchable;
   for (const Item item : query) open &= ~bit(item.slot);
   Matches matches;

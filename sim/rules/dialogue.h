@@ -1,4 +1,5 @@
-// One dialogue, turn by turn: the user, the error model and the tracker in a loop around a policy.
+// One simulated dialogue: the user, the error model and the belief tracker in a loop around a policy.
+// docs/glossary.md defines act, slot, venue, belief and n-best list.
 #pragma once
 
 #include "kernels/episode.h"
@@ -14,12 +15,12 @@ namespace acerlab::sim {
 inline constexpr float kTurnReward = -1;
 inline constexpr float kSuccessReward = 20;
 
-/// Plain data, of one size for every domain. The tables that it started with go with it to every call.
+/// Plain data with the same size for every domain. Every call must pass the tables given to the constructor.
 class Dialogue {
  public:
   static constexpr const char* kTypeName = "dialogue";
 
-  /// Draws a user, who answers the system's greeting. Every later draw comes from `rng` too.
+  /// Samples a user, who answers the system's greeting. All later randomness comes from a copy of `rng`.
   ACERLAB_HD Dialogue(const Tables& tables, const Rng& rng) : rng_(rng) {
     draw_user(tables, rng_, user_);
     start_tracking(tables, belief_);
@@ -34,32 +35,31 @@ class Dialogue {
   ACERLAB_HD const Goal& goal() const { return user_.goal; }
   ACERLAB_HD const Belief& belief() const { return belief_; }
   ACERLAB_HD const SystemAct& system_act() const { return said_[turns_ % 2]; }
-  /// The reply to `system_act()`, and the first entry of its n-best list. `null()` for silence, and after the
-  /// end.
+  /// These return the user's reply to `system_act()` and the top entry of its n-best list. Both are `null()`
+  /// for silence and after the end.
   ACERLAB_HD const UserAct& user_act() const { return user_act_; }
   ACERLAB_HD const UserAct& heard_first() const { return heard_first_; }
-  /// Depends on how many draws the dialogue has made, and so tells apart nearly any two that went
-  /// differently.
+  /// Returns a hash of the RNG position, which distinguishes almost any two dialogues that went differently.
   ACERLAB_HD std::uint32_t fingerprint() const { return Rng(rng_).bits(); }
 
-  /// What the last turn led to. The limit on turns is a rule of the task, so nothing follows it either.
+  /// Returns the last turn's reward and status. The turn limit is part of the task: terminal, not truncation.
   ACERLAB_HD kernels::Outcome outcome() const {
     const float reward = turns_ == 0 ? 0 : kTurnReward - charge_ + (success_ ? kSuccessReward : 0);
     return {reward, over_ ? kernels::Status::kTerminal : kernels::Status::kRunning, success_};
   }
 
-  /// Of a dialogue that is over, whose outcomes added up to `reward`.
+  /// Summarises a finished dialogue, whose rewards sum to `reward`.
   ACERLAB_HD Result result(float reward) const {
     return {reward, turns_, failure(), informs_, slots_stated_, fingerprint(), questions_, answered_};
   }
 
-  /// Plays a turn of a dialogue that is not over.
+  /// Plays one turn. The dialogue must not be over.
   ACERLAB_HD void take(const Tables& tables, kernels::Action action) {
     compose(tables, belief_, rng_, action, next_act());
     finish_turn(tables);
   }
 
-  /// The random baseline draws from `choices`, so that it meets the users that any other policy would.
+  /// The random baseline uses the separate RNG `choices`, so that it meets the same users as other policies.
   ACERLAB_HD void take(const Tables& tables, Baseline baseline, Rng& choices) {
     if (baseline == Baseline::kRandom) {
       const SummaryAction action = summary_action(tables, any_allowed_action(tables, belief_, choices));
@@ -85,7 +85,7 @@ class Dialogue {
     return user_.goal.unfilled() == 0 ? Failure::kWrongVenue : Failure::kUserGaveUp;
   }
 
-  ACERLAB_CALLED void finish_turn(const Tables& tables) {
+  ACERLAB_NOINLINE void finish_turn(const Tables& tables) {
     SystemAct& act = said_[turns_ % 2];
     answer_bye(belief_, act);
     count_answers(tables);
@@ -105,8 +105,8 @@ class Dialogue {
     success_ = is_met(tables, user_.goal);
   }
 
-  /// A question is a slot that the user asks, or asks to confirm, of a venue. One whose name was ambiguous
-  /// counts when it is asked again, if the system asks which.
+  /// Counts each slot that the user requests or asks to confirm about a venue, and whether it was answered.
+  /// If the name was ambiguous and the system asks which venue, the question counts only when it is repeated.
   ACERLAB_HD void count_answers(const Tables& tables) {
     const int venue = user_.goal.venue;
     if (venue == kNone || (user_act_.type != User::kRequest && user_act_.type != User::kConfirm)) return;
@@ -118,7 +118,7 @@ class Dialogue {
       answered_ += members(asked & act.slots());
   }
 
-  /// The slots of an offer that the user has neither brought up nor has a constraint on.
+  /// Returns the slots stated in an offer that the user has neither mentioned nor constrained.
   ACERLAB_HD Bits volunteered(const Tables& tables) const {
     if (system_act().type != System::kOffer) return 0;
     Bits welcome = brought_up_ | bit(tables.name);
@@ -134,7 +134,7 @@ class Dialogue {
     brought_up_ |= user_act_.slots();
   }
 
-  ACERLAB_CALLED void system_listens(const Tables& tables) {
+  ACERLAB_NOINLINE void system_listens(const Tables& tables) {
     const NBest heard = hear(tables, user_act_, rng_);
     heard_first_ = heard[0].act;
     track(tables, system_act(), heard, belief_);
@@ -143,16 +143,16 @@ class Dialogue {
   bool over_ = false;
   bool success_ = false;
   bool user_left_ = false;
-  bool repeated_ = false;  // the act that the user last replied to
+  bool repeated_ = false;  // whether the system act that the user last replied to was a repeat
   int turns_ = 0;
   int informs_ = 0, slots_stated_ = 0;
   int questions_ = 0, answered_ = 0;
-  float charge_ = 0;  // the slot cost of the last turn
+  float charge_ = 0;  // the last turn's penalty for volunteered slots
   Bits brought_up_ = 0;
   Rng rng_;
   UserAct user_act_;
   UserAct heard_first_;
-  SystemAct said_[2];  // the last two, by the parity of their turns
+  SystemAct said_[2];  // the last two system acts, indexed by turn parity
   UserState user_;
   PersonState person_;
   Belief belief_;

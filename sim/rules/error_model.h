@@ -1,11 +1,11 @@
-// The noisy channel between the user and the system: an act goes in, an n-best list comes out.
+// Simulates recognition errors: turns the user's true act (acts.h) into an n-best list with confidences.
 #pragma once
 
 #include "sim/rules/tables.h"
 
 namespace acerlab::sim {
 
-/// An item on a slot with one of its values or dontcare; bare if the slot is not informable.
+/// Returns `slot` with a random value or dontcare, or with no value if users cannot state one for it.
 ACERLAB_HD inline Item with_any_value(const Tables& tables, int slot, Rng& rng) {
   if (!tables.is_informable(slot)) return {slot, kNone};
   const int values = tables.slot[slot].values;
@@ -26,8 +26,8 @@ ACERLAB_HD inline UserAct confuse_type(const Tables& tables, User meant, Rng& rn
   }
 }
 
-/// Mishears the type, the slots or one value. The result can equal the act, as a missing value is heard as it
-/// is.
+/// Corrupts the act's type, its slots or one value. The result can equal `meant` if the chosen item has no
+/// value to corrupt.
 ACERLAB_HD inline UserAct confuse(const Tables& tables, const UserAct& meant, Rng& rng) {
   constexpr float kTypeShare = 0.2F;
   constexpr float kSlotsShare = 0.3F;
@@ -49,8 +49,8 @@ ACERLAB_HD inline UserAct confuse(const Tables& tables, const UserAct& meant, Rn
   return heard;
 }
 
-/// A confusion that is new to the list, and is neither the truth nor a bye. There always is one, since a type
-/// has six neighbours and a list five ranks.
+/// Samples a corrupted act that is not in `list`, not `meant` and not a bye. The loop terminates because each
+/// act type can be confused with six others, and a list has only five ranks.
 ACERLAB_HD inline UserAct new_confusion(const Tables& tables, const UserAct& meant, const NBest& list,
                                         Rng& rng) {
   while (true) {
@@ -61,12 +61,13 @@ ACERLAB_HD inline UserAct new_confusion(const Tables& tables, const UserAct& mea
   }
 }
 
-/// Gives each rank a score, and `null()` those of the ranks that the list does not reach.
+/// Samples a confidence for each rank, and gives those of unused ranks to `null()`. `demoted` means that the
+/// true act is in the list but not first.
 ACERLAB_HD inline void score_ranks(const NoiseTable& noise, bool demoted, Rng& rng, NBest& list) {
   constexpr float kLowest = 0.01F;
   constexpr float kHighest = 0.99F;
   const auto& normals = demoted ? noise.score_if_demoted : noise.score;
-  Bits draws = rng.bits();  // ten bits for each of the six scores
+  Bits draws = rng.bits();  // ten random bits for each of the six scores
   draws |= Bits{rng.bits()} << 32U;
   float total = 0;
   float rest = 0;
@@ -98,7 +99,7 @@ ACERLAB_HD inline NBest hear(const Tables& tables, const UserAct& meant, Rng& rn
   const int true_rank = wrong ? noise.rank_if_wrong.draw(rng) : 0;
   for (int rank = 0; rank < length; ++rank)
     list.push({rank == true_rank ? meant : new_confusion(tables, meant, list, rng), 0});
-  // A list that lacks the truth is scored like one that leads with it, so the worst errors look confident.
+  // A list without the true act is scored like a correct one, so the worst errors look confident.
   score_ranks(noise, wrong && true_rank < length, rng, list);
   return list;
 }

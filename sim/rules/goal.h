@@ -1,4 +1,4 @@
-// What a user wants, and the judge of whether they got it.
+// A simulated user's goal, and the test of whether it was met. docs/glossary.md defines slot and venue.
 #pragma once
 
 #include "sim/rules/database.h"
@@ -6,15 +6,15 @@
 namespace acerlab::sim {
 
 struct Goal {
-  Items constraints;     ///< on search slots, in the order in which the user thinks of them
+  Items constraints;     ///< the wanted values of search slots, in the order the user thinks of them
   int accepted = kNone;  ///< the venue that the user has settled on
-  int rejected = kNone;  ///< the one that they turned down
-  Bits requests = 0;     ///< the slots that they want to be told, `name` among them
-  Bits filled = 0;       ///< those that they have been told
-  int venue = kNone;     ///< what they were told for `name`
-  List<Item, GoalTable::kConstraints + kMaxTurns> history;  ///< every real value that a slot has had
+  int rejected = kNone;  ///< the venue that the user turned down
+  Bits requests = 0;     ///< the slots that the user wants to be told, always including `name`
+  Bits filled = 0;       ///< the slots that the user has been told
+  int venue = kNone;     ///< the venue name that the user was told
+  List<Item, GoalTable::kConstraints + kMaxTurns> history;  ///< all constraints ever held, except dontcare
 
-  /// The constraint on a slot: a value, kDontcare, or kNone if the slot is outside the goal.
+  /// Returns the constraint on a slot: a value, kDontcare, or kNone if the goal does not include the slot.
   ACERLAB_HD int wants(int slot) const {
     for (const Item item : constraints) {
       if (item.slot == slot) return item.value;
@@ -43,7 +43,7 @@ struct Goal {
   }
   ACERLAB_HD void drop_name_constraints() { accepted = rejected = kNone; }
 
-  /// Calls `visit` with every constraint, those on the name too.
+  /// Calls `visit` with every constraint, including the accepted and rejected venues.
   template <class Visit>
   ACERLAB_HD void for_each_constraint(const Tables& tables, Visit visit) const {
     for (const Item item : constraints) visit(item);
@@ -52,7 +52,7 @@ struct Goal {
   }
 };
 
-/// Fills a goal that is still empty.
+/// Samples the constraints and requests of `goal`, which must be empty.
 ACERLAB_HD inline void draw_goal(const Tables& tables, Rng& rng, Goal& goal) {
   const std::uint32_t ticket = rng.bits();
   int low = 0;
@@ -69,7 +69,7 @@ ACERLAB_HD inline void draw_goal(const Tables& tables, Rng& rng, Goal& goal) {
     goal.constrain(drawn[next]);
   }
 
-  // The pool holds `name`, so a draw can add nothing.
+  // The pool includes `name`, which is always requested, so a draw may add nothing.
   Bits pool = first_bits(tables.slots) & ~tables.searchable;
   goal.requests = bit(tables.name);
   for (int draws = rng.below(3); draws > 0 && pool != 0; --draws) {
@@ -79,7 +79,7 @@ ACERLAB_HD inline void draw_goal(const Tables& tables, Rng& rng, Goal& goal) {
   }
 }
 
-/// A value that a slot has not had yet, or kDontcare if it has had them all.
+/// Samples a value that the user has not yet wanted for `slot`. Returns kDontcare if none is left.
 ACERLAB_HD inline int fresh_value(const Tables& tables, const Goal& goal, int slot, Rng& rng) {
   const int values = tables.slot[slot].values;
   int had = 0;
@@ -90,7 +90,7 @@ ACERLAB_HD inline int fresh_value(const Tables& tables, const Goal& goal, int sl
   }
 }
 
-/// The judge: the user has every answer, about a venue that meets the goal as it now stands.
+/// Returns whether the user has every answer, about a venue that meets their current constraints.
 ACERLAB_HD inline bool is_met(const Tables& tables, const Goal& goal) {
   return goal.unfilled() == 0 && goal.allows(goal.venue) &&
          row_of(tables, goal.venue, all_of(goal.constraints)) != kNone;

@@ -1,4 +1,4 @@
-// The two containers of a dialogue's state: a short list in place, and a set of slots in one word.
+// The two containers of a dialogue's state: a fixed-capacity inline list, and a 64-bit set.
 #pragma once
 
 #include <cstdint>
@@ -8,11 +8,11 @@
 
 namespace acerlab::sim {
 
-/// Up to `Capacity` elements. Those past `size` are never read or written, so room to spare costs no time.
+/// Holds up to `Capacity` elements. Those past `size()` are never touched, so spare capacity costs no time.
 template <class T, int Capacity>
 class List {
  public:
-  // With `= default`, `List{}` would fill the spare room with zeros.
+  // With `= default`, `List{}` would zero the unused elements.
   ACERLAB_HD List() {}
 
   ACERLAB_HD int size() const { return size_; }
@@ -42,7 +42,7 @@ class List {
     return false;
   }
 
-  /// A full list stays as it is.
+  /// Does nothing if the list is full.
   ACERLAB_HD void push(const T& element) {
     if (!full()) elements_[size_++] = element;
   }
@@ -79,16 +79,15 @@ class List {
   T elements_[Capacity];
 };
 
-/// Bit i stands for slot i, or for row i of 64.
+/// A set of slots (columns of the domain's table), or of 64 consecutive rows.
 using Bits = std::uint64_t;
 inline constexpr int kBitsInWord = 64;
 
 ACERLAB_HD constexpr Bits bit(int index) { return Bits{1} << static_cast<unsigned>(index); }
 ACERLAB_HD constexpr bool has(Bits set, int index) { return (set & bit(index)) != 0; }
-/// Bits 0 to `count` - 1.
 ACERLAB_HD constexpr Bits first_bits(int count) { return count >= kBitsInWord ? ~Bits{0} : bit(count) - 1; }
 
-/// Removes the lowest member of a set that is not empty, and gives it.
+/// Removes and returns the lowest member. The set must not be empty.
 ACERLAB_HD inline int pop_lowest(Bits& set) {
 #ifdef __CUDA_ARCH__
   const int lowest = __ffsll(static_cast<long long>(set)) - 1;
@@ -99,14 +98,14 @@ ACERLAB_HD inline int pop_lowest(Bits& set) {
   return lowest;
 }
 
-/// For the few members of a set of slots, this beats the library call that is x86-64's baseline popcount.
+/// Counts the members of a sparse set. This loop beats popcount, which is a library call on baseline x86-64.
 ACERLAB_HD inline int members(Bits set) {
   int count = 0;
   for (; set != 0; set &= set - 1) ++count;
   return count;
 }
 
-/// The same for a set of rows, which may have many.
+/// Counts the members of a set that may be dense, such as a set of rows.
 ACERLAB_HD inline int rows_in(Bits set) {
 #ifdef __CUDA_ARCH__
   return __popcll(set);
@@ -115,13 +114,13 @@ ACERLAB_HD inline int rows_in(Bits set) {
 #endif
 }
 
-/// A uniform member of a set that is not empty.
-ACERLAB_CALLED inline int any_member(Bits set, Rng& rng) {
+/// Returns a uniformly random member. The set must not be empty.
+ACERLAB_NOINLINE inline int any_member(Bits set, Rng& rng) {
   for (int skipped = rng.below(members(set)); skipped > 0; --skipped) set &= set - 1;
   return pop_lowest(set);
 }
 
-/// A uniform subset of at most `most` members.
+/// Removes uniformly random members until at most `most` remain.
 ACERLAB_HD inline Bits at_most(int most, Bits set, Rng& rng) {
   for (int count = members(set); count > most; --count) set ^= bit(any_member(set, rng));
   return set;

@@ -1,4 +1,4 @@
-// The belief as the sparse vector that a policy sees.
+// Encodes the belief state (belief.h) as the sparse vector that a policy sees. Each entry is called a cell.
 #pragma once
 
 #include <algorithm>
@@ -8,13 +8,13 @@
 
 namespace acerlab::sim {
 
-inline constexpr int kQueries = 5;  ///< with the likeliest accepted value, the likeliest two, and so on
+inline constexpr int kQueries = 5;  ///< table queries: by the likeliest constraint, the likeliest two, ...
 
-/// A situated belief has five groups of cells of which at most one is set, and four flags.
+/// `observe_situation` writes five one-hot groups and four flags.
 inline constexpr int kMostSituationCells = 5 + 4;
 
-/// The most cells that `observe` writes. No act is evidence of a restart or of silence, and without noise the
-/// user has one method and one discourse act at a time.
+/// Returns an upper bound on the cells that `observe` writes. The cells for "restart" and "silence" are never
+/// set. Without recognition errors, the user has one search method and one discourse act at a time.
 inline int most_cells(const Tables& tables) {
   if (tables.top_goals > 0) return 2 * tables.top_goals;
   if (tables.per_slot_belief) return most_per_slot_cells(tables);
@@ -28,7 +28,7 @@ inline int most_cells(const Tables& tables) {
   return goals + methods + discourses + tables.slots + 1 + 2 * kQueries + situation;
 }
 
-/// Writes the cells that are not zero, with rising indices, and gives their number.
+/// Writes the nonzero cells in ascending order of index, and returns how many there are.
 ACERLAB_HD inline int observe(const Tables& tables, const Belief& belief, kernels::Cell* cells) {
   if (tables.top_goals > 0) return observe_slot_free(tables, belief, cells);
   if (tables.per_slot_belief) return observe_per_slot(tables, belief, cells);

@@ -1,28 +1,28 @@
-// A simulated user who behaves more like a person than PyDial's does. docs/simulator.md lists the ways.
+// "People": simulated users who act more like real ones than those of user.h. docs/simulator.md#people lists
+// their behaviours, and docs/glossary.md defines act, slot, venue and goal.
 #pragma once
 
 #include "sim/rules/user.h"
 
 namespace acerlab::sim {
 
-/// What a person keeps in mind besides a UserState.
 struct PersonState {
-  Bits voiced = 0;  ///< the constraints that they have stated, and trust the system to keep
-  Bits asking = 0;  ///< what they have just asked about the goal's venue
-  int whims = 2;    ///< how many more times they may change their mind
+  Bits voiced = 0;       ///< the slots whose constraints the user has stated and expects to be remembered
+  Bits asking = 0;       ///< the slots that the user has just asked about the goal's venue
+  int changes_left = 2;  ///< how many more times the user may change their mind
   bool has_searched = false;
   bool has_thanked = false;
 };
 
-/// One turn of a person.
+/// Computes a person's reply to one system act.
 class Person {
  public:
   ACERLAB_HD Person(const Tables& tables, Rng& rng, UserState& user, PersonState& mind,
                     const SystemAct& heard)
       : tables_(tables), rng_(rng), user_(user), goal_(user.goal), mind_(mind), heard_(heard) {}
 
-  /// `repeated`: the system said the same the turn before.
-  ACERLAB_CALLED UserAct reply(bool repeated) {
+  /// `repeated` says whether the system's act is identical to its previous one.
+  ACERLAB_NOINLINE UserAct reply(bool repeated) {
     if (repeated && --user_.patience == 0) return say(User::kBye);
     if (heard_.type == System::kHello) return rng_.chance(kOpensByName) ? name_a_row() : start_search();
     if (mind_.asking != 0 && asks_which(heard_, tables_.name)) return ask(mind_.asking, goal_.venue);
@@ -44,40 +44,38 @@ class Person {
 
  private:
   static constexpr float kOpensByName = 0.25F;
-  static constexpr float kOnlyNames = 0.2F;       // and asks nothing yet
-  static constexpr float kAsksForAnother = 0.3F;  // to start a search after naming a row
-  static constexpr float kWantsAnyValue = 0.2F;   // whether a row has it with the others or not
-  static constexpr float kAsksAhead = 0.1F;       // before there is a venue to ask about
+  static constexpr float kOnlyNames = 0.2F;       // names a venue without asking anything about it
+  static constexpr float kAsksForAnother = 0.3F;  // starts a search with `reqalts` after having named a venue
+  static constexpr float kWantsAnyValue = 0.2F;   // wants a random value, so that no row may match the goal
+  static constexpr float kAsksAhead = 0.1F;       // asks a question before any venue has been offered
   static constexpr float kAsksTogether = 0.6F;
-  static constexpr float kWavers = 0.05F;  // when asked what they want
+  static constexpr float kWavers = 0.05F;  // changes their mind when asked what they want
   static constexpr float kIsSilent = 0.02F;
   static constexpr float kHasAfterthought = 0.3F;
   static constexpr float kLeavesIfIgnored = 0.3F;
   static constexpr int kMostQuestions = 3;
 
   ACERLAB_HD bool does(Habit habit) { return rng_.chance(user_.chance_of(tables_, habit)); }
-  ACERLAB_HD bool has_whim(bool drawn) { return drawn && mind_.whims-- > 0; }
+  ACERLAB_HD bool may_change(bool drawn) { return drawn && mind_.changes_left-- > 0; }
   ACERLAB_HD Bits askable() const { return first_bits(tables_.slots) & ~bit(tables_.name); }
 
   ACERLAB_HD Item wish(int slot) const {
     return {slot, goal_.wants(slot) == kNone ? kDontcare : goal_.wants(slot)};
   }
-  /// The slots of which they want a value.
+  /// Returns the slots that the goal constrains to a value other than dontcare.
   ACERLAB_HD Bits constrained() const {
     Bits slots = 0;
     for (const Item item : goal_.constraints) slots |= item.value != kDontcare ? bit(item.slot) : 0;
     return slots;
   }
 
-  // Saying what they want.
-
-  ACERLAB_CALLED void draw_questions(int fewest) {
+  ACERLAB_NOINLINE void draw_questions(int fewest) {
     goal_.requests = bit(tables_.name);
     for (int count = fewest + rng_.below(kMostQuestions + 1 - fewest); count > 0; --count)
       goal_.requests |= bit(any_member(askable(), rng_));
   }
 
-  ACERLAB_CALLED UserAct start_search() {
+  ACERLAB_NOINLINE UserAct start_search() {
     const bool follows_name = goal_.accepted != kNone;
     if (follows_name) {
       goal_ = {};
@@ -97,8 +95,8 @@ class Person {
     return act;
   }
 
-  /// Their wish for a slot, and perhaps others that they have not voiced.
-  ACERLAB_CALLED UserAct tell(User type, int slot) {
+  /// States the constraint on `slot`, and possibly other constraints that have not been stated yet.
+  ACERLAB_NOINLINE UserAct tell(User type, int slot) {
     UserAct act = say(type, wish(slot));
     for (mind_.voiced |= bit(slot); (constrained() & ~mind_.voiced) != 0 && does(kMerge);) {
       act.items.push(wish(any_member(constrained() & ~mind_.voiced, rng_)));
@@ -107,14 +105,14 @@ class Person {
     return act;
   }
 
-  /// To a system that has lost the thread.
-  ACERLAB_CALLED UserAct restate() {
+  /// Repeats part of the goal, in reply to a system act that did not advance the search.
+  ACERLAB_NOINLINE UserAct restate() {
     return goal_.rejected != kNone ? say(User::kReqalts) : say(User::kInform, goal_.constraints.any(rng_));
   }
 
   ACERLAB_HD UserAct answer(Item question) {
     if (rng_.chance(kIsSilent)) return say(User::kNull);
-    if (has_whim(rng_.chance(kWavers)))
+    if (may_change(rng_.chance(kWavers)))
       return rng_.below(2) == 0 ? name_a_row() : change_mind(goal_.constraints.any(rng_).slot);
     if (heard_.type != System::kConfirm) return tell(User::kInform, question.slot);
     if (question != wish(question.slot)) return tell(User::kNegate, question.slot);
@@ -122,35 +120,33 @@ class Person {
     return say(User::kAffirm);
   }
 
-  ACERLAB_CALLED UserAct change_mind(int slot) {
+  ACERLAB_NOINLINE UserAct change_mind(int slot) {
     const bool relaxes = goal_.wants(slot) < kNone && does(kRelax);
     goal_.constrain({slot, relaxes ? kDontcare : fresh_value(tables_, goal_, slot, rng_)});
     goal_.drop_name_constraints();
     return correct(slot);
   }
 
-  ACERLAB_CALLED UserAct correct(int slot) {
+  ACERLAB_NOINLINE UserAct correct(int slot) {
     goal_.forget_answers();
     mind_.asking = 0;
     return tell(heard_.type != System::kConfirm && does(kFixNegate) ? User::kNegate : User::kInform, slot);
   }
 
-  // Weighing what the system found.
-
   ACERLAB_HD UserAct weigh_offer(int venue) {
     if (venue == goal_.rejected) return say(User::kReqalts);
     goal_.forget_answers();
-    if (has_whim(does(kReject))) {
+    if (may_change(does(kReject))) {
       goal_.rejected = venue;
       return say(User::kReqalts);
     }
-    if (has_whim(does(kChange))) return change_mind(goal_.constraints.any(rng_).slot);
+    if (may_change(does(kChange))) return change_mind(goal_.constraints.any(rng_).slot);
     if (does(kDoubt)) mind_.voiced &= ~bit(goal_.constraints.any(rng_).slot);
     goal_.venue = venue;
     return weigh_facts();
   }
 
-  ACERLAB_CALLED UserAct weigh_facts() {
+  ACERLAB_NOINLINE UserAct weigh_facts() {
     const Bits stated = heard_.slots();
     goal_.filled |= stated;
     for (Bits left = stated & constrained(); left != 0;) {
@@ -161,7 +157,7 @@ class Person {
     return mind_.asking != 0 ? ask_again(kNone) : follow_up();
   }
 
-  /// The system has nothing, or nothing more.
+  /// Replies when the system reports no match, or no further match.
   ACERLAB_HD UserAct weigh_refusal() {
     const Bits stated = heard_.slots() & tables_.searchable;
     for (const Item item : heard_.items) {
@@ -175,10 +171,8 @@ class Person {
     return follow_up(goal_.venue);
   }
 
-  // Asking.
-
-  /// `name` is how they refer to the venue, or kNone for "it".
-  ACERLAB_CALLED UserAct ask(Bits slots, int name) {
+  /// Asks about `slots` of the goal's venue. `name` is what the user calls it, or kNone for "it".
+  ACERLAB_NOINLINE UserAct ask(Bits slots, int name) {
     goal_.requests |= mind_.asking = slots;
     goal_.filled &= ~slots;
     if (slots == bit(tables_.name)) return say(User::kInform, Item{tables_.name, name});
@@ -196,8 +190,9 @@ class Person {
     return rng_.chance(kLeavesIfIgnored) ? say(User::kBye) : ask(mind_.asking, name);
   }
 
-  /// They do not know that a name is shared, unless the dialogue has shown them.
-  ACERLAB_CALLED UserAct name_a_row() {
+  /// Asks about a random row. If rows share its name, uses that ambiguous name until the user could know
+  /// better.
+  ACERLAB_NOINLINE UserAct name_a_row() {
     const int row = rng_.below(tables_.rows);
     const int before = row_of(tables_, goal_.accepted);
     const bool knows =
@@ -210,8 +205,8 @@ class Person {
                knows ? goal_.venue : tables_.common_name[row]);
   }
 
-  /// What a person who has a venue says next. They must `name` it if the system has last spoken of another.
-  ACERLAB_CALLED UserAct follow_up(int name = kNone) {
+  /// Returns the next act of a user who has a venue. They name it if the system last spoke of another one.
+  ACERLAB_NOINLINE UserAct follow_up(int name = kNone) {
     const bool on_offer = heard_.type == System::kOffer && heard_.value_of(tables_.name) == goal_.venue;
     if (name == kNone && on_offer && does(kAddName)) name = tables_.common_name[row_of(tables_, goal_.venue)];
     if (heard_.type == System::kOffer && !on_offer) name = goal_.venue;
@@ -219,7 +214,7 @@ class Person {
     const Bits unchecked = constrained() & ~mind_.voiced & ~goal_.filled;
     if (const Bits open = unchecked != 0 ? unchecked : goal_.unfilled(); open != 0)
       return ask(at_most(rng_.chance(kAsksTogether) ? kMostQuestions : 1, open, rng_), name);
-    if (has_whim(rng_.chance(kHasAfterthought))) {
+    if (may_change(rng_.chance(kHasAfterthought))) {
       if (rng_.below(2) == 0) return ask(bit(any_member(askable(), rng_)), name);
       return mind_.has_searched || rng_.below(2) == 0 ? name_a_row() : start_search();
     }

@@ -1,6 +1,6 @@
-// The per-slot belief: cells for the dialogue, and then the same cells for each slot but the name. None
-// depends on what a slot or a value is called, or on where its column stands. sim/model/spaces.cpp names
-// them.
+// The per-slot observation: cells (numbers) for the whole dialogue, then the same group of cells for each
+// slot except the name. No cell depends on the names of slots or values, or on the column order.
+// sim/model/spaces.cpp names the cells, and belief.h describes the state that they are computed from.
 #pragma once
 
 #include <algorithm>
@@ -11,16 +11,16 @@
 namespace acerlab::sim {
 
 inline constexpr int kSlotCells = 24;
-/// The leading ones of them, which are all that a slot has unless it is informable.
+/// A slot that users can ask about but not constrain uses only this many of its kSlotCells.
 inline constexpr int kAskedCells = 7;
 
 inline int most_per_slot_cells(const Tables& tables) {
-  constexpr int kMostOfDialogue = 36;  // all its cells but 34: five groups set only one each
+  constexpr int kMostOfDialogue = 36;  // 70 dialogue cells, of which 34 are the zeros of five one-hot groups
   return kMostOfDialogue + kAskedCells * (tables.slots - 1) +
          (kSlotCells - kAskedCells) * (tables.informable - 1);
 }
 
-/// A count as a cell: it rises from 0 towards 1, and is ½ at `middle`. Devices round a logarithm differently.
+/// Maps a count into [0, 1), reaching ½ at `middle`. A logarithm would round differently across devices.
 ACERLAB_HD inline float saturating(int count, int middle) {
   return static_cast<float>(count) / static_cast<float>(count + middle);
 }
@@ -40,7 +40,7 @@ class PerSlotObserver {
     observe_manner(belief_, cells);
     observe_situation(tables_, belief_, cells);
     observe_matches(belief_.matches, cells);
-    const Leaders name = belief_.leaders(tables_.name);
+    const TopTwo name = belief_.leaders(tables_.name);
     cells.next(name.first.belief);
     cells.next(name.none);
     cells.next(belief_.requested[tables_.name]);
@@ -54,7 +54,7 @@ class PerSlotObserver {
     cells.flag(belief_.accepted.size() >= kEnoughAccepted);
     cells.next(saturating(tables_.search_slots - belief_.accepted.size(), 3));
 
-    // The global actions are scored from these cells alone, so they get the extremes of the slots'.
+    // Actions that take no slot are scored from the dialogue's cells alone, so add maxima over the slots.
     float doubt = 0, requested = 0, missed = 0;
     int values = 0;
     for (const Item item : belief_.accepted) {
@@ -113,7 +113,7 @@ class PerSlotObserver {
     cells.next(saturating(tables_.slot[slot].values, 8));
   }
 
-  /// The belief that the user wants a value which the row on offer lacks.
+  /// Returns the probability that the user wants a value of `slot` that the offered row does not have.
   ACERLAB_HD float missed_by_offer(int slot) const {
     if (offered_ == kNone) return 0;
     float total = 0;
@@ -122,7 +122,7 @@ class PerSlotObserver {
     return total;
   }
 
-  /// Of the matches, which an answer about this slot could prefer to the row that `inform` would offer.
+  /// Returns the fraction of matching rows that differ in `slot` from the row that would be offered next.
   ACERLAB_HD float share_unlike_next_offer(int slot) const {
     if (matches_ < 2) return 0;
     const Item own{slot, tables_.first_value(next_offer_, slot)};
@@ -141,13 +141,14 @@ class PerSlotObserver {
   const Tables& tables_;
   const Belief& belief_;
   Query query_;
-  int offered_;     // the row on offer, or kNone
-  int next_offer_;  // that if it matches, and else the first that does, or kNone
+  int offered_;     // the row last offered, or kNone
+  int next_offer_;  // `offered_` if it matches the query, otherwise the first matching row, or kNone
   int matches_ = 0;
 };
 
-/// As `observe`.
-ACERLAB_CALLED inline int observe_per_slot(const Tables& tables, const Belief& belief, kernels::Cell* cells) {
+/// Writes the nonzero cells in ascending order of index, and returns how many there are.
+ACERLAB_NOINLINE inline int observe_per_slot(const Tables& tables, const Belief& belief,
+                                             kernels::Cell* cells) {
   const PerSlotObserver observer(tables, belief);
   CellWriter out{cells};
   observer.dialogue(out);

@@ -1,4 +1,5 @@
-// A state that names no slot and no value, after Daubigney, Geist and Pietquin (2012).
+// The slot-free observation, which identifies no slot or value (Daubigney, Geist and Pietquin 2012). belief.h
+// describes the state that it is computed from, and explains cell, NONE and accepted values.
 #pragma once
 
 #include "kernels/view.h"
@@ -6,16 +7,16 @@
 
 namespace acerlab::sim {
 
-/// Rounding can take a sum of probabilities just past 1.
+/// Clamps to 1, because rounding can take a sum of probabilities just past it.
 ACERLAB_HD inline float as_cell(float probability) { return probability > 1 ? 1 : probability; }
 
-/// How far the search has come. Where several apply, it is the first of them.
+/// The progress of the search. If several apply, the first one is used.
 enum GoalStatus : int {
   kOffered,     ///< the last venue offered has the accepted values
   kUnstated,    ///< no value is accepted
-  kUnmatched,   ///< no row has them
+  kUnmatched,   ///< no row has the accepted values
   kSettled,     ///< no further question would narrow the matches
-  kFewMatches,  ///< one would, and there are fewer than Matches::kMany
+  kFewMatches,  ///< a question would narrow the matches, and there are fewer than Matches::kMany
   kManyMatches,
   kGoalStatuses,
 };
@@ -30,8 +31,8 @@ ACERLAB_HD inline GoalStatus goal_status(const Tables& tables, const Belief& bel
 
 inline constexpr int kMostTopGoals = 3;
 
-/// The probabilities of the likeliest whole goals, which give each search slot a value, dontcare or NONE. The
-/// slots are independent, so each of the likeliest extends one of the likeliest over the earlier slots.
+/// Returns the probabilities of the likeliest joint goals, which assign each search slot a value, dontcare or
+/// NONE. Slots are independent, so a beam search over the slots is exact.
 ACERLAB_HD inline Chances<kMostTopGoals> top_goals(const Tables& tables, const Belief& belief) {
   Chances<kMostTopGoals> top{{1}};
   for (int next = 0; next < belief.guesses.size();) {
@@ -45,9 +46,10 @@ ACERLAB_HD inline Chances<kMostTopGoals> top_goals(const Tables& tables, const B
   return top;
 }
 
-/// As `observe`: the top goals, the status and the type of the best act heard, or of the best two.
-ACERLAB_CALLED inline int observe_slot_free(const Tables& tables, const Belief& belief,
-                                            kernels::Cell* cells) {
+/// Writes the top goals' probabilities, the goal status, and the act type of the best one or two recognition
+/// hypotheses. Returns the number of cells written.
+ACERLAB_NOINLINE inline int observe_slot_free(const Tables& tables, const Belief& belief,
+                                              kernels::Cell* cells) {
   int count = 0;
   const Chances<kMostTopGoals> top = top_goals(tables, belief);
   for (int rank = 0; rank < kMostTopGoals; ++rank) {

@@ -1,4 +1,4 @@
-// From what the system decides to what it says.
+// Expands a policy's summary action into the system's full dialogue act. docs/glossary.md defines the terms.
 #pragma once
 
 #include "kernels/episode.h"
@@ -6,13 +6,13 @@
 
 namespace acerlab::sim {
 
-/// Composes one system act, into an act that starts out empty.
+/// Builds one system act in `act`, which must be empty.
 class Composer {
  public:
   ACERLAB_HD Composer(const Tables& tables, const Belief& belief, Rng& rng, SystemAct& act)
       : tables_(tables), belief_(belief), rng_(rng), act_(act) {}
 
-  /// With `payload`, an offer states its venue's name and exactly the payload's slots.
+  /// If `payload` is given, an offer states the venue's name and exactly the slots whose bits are set in it.
   ACERLAB_HD void take(SummaryAction action, const Bits* payload = nullptr) {
     payload_ = payload;
     switch (action.move) {
@@ -37,11 +37,11 @@ class Composer {
   }
 
   ACERLAB_HD void request(int slot) { say(System::kRequest, Item{slot, kNone}); }
-  ACERLAB_HD void confirm(const Leaders& slot) { say(System::kConfirm, slot.first.item); }
-  ACERLAB_HD void select(const Leaders& slot) { say(System::kSelect, slot.first.item, slot.second.item); }
+  ACERLAB_HD void confirm(const TopTwo& slot) { say(System::kConfirm, slot.first.item); }
+  ACERLAB_HD void select(const TopTwo& slot) { say(System::kSelect, slot.first.item, slot.second.item); }
 
-  /// Offers a row that matches the accepted values; for kNone, the first.
-  ACERLAB_CALLED void offer(int row = kNone) {
+  /// Offers `row`. If that is kNone, picks a row that matches the user's accepted constraints.
+  ACERLAB_NOINLINE void offer(int row = kNone) {
     if (belief_.matches.count == 0) return no_match();
     if (row == kNone) row = pick_match(tables_, all_of(belief_.accepted), rng_, [](int) { return true; });
     if (payload_ != nullptr) return describe(row, payload_slots());
@@ -53,15 +53,15 @@ class Composer {
     describe(row, available);
   }
 
-  ACERLAB_CALLED void offer_alternative() {
+  ACERLAB_NOINLINE void offer_alternative() {
     const int row = pick_match(tables_, all_of(belief_.accepted), rng_,
                                [this](int match) { return !belief_.offered.contains(tables_.venue(match)); });
     if (row == kNone && belief_.matches.count != 0) return no_more();
     offer(row);
   }
 
-  /// Tells what the user asked about a venue; for kNone or kDontcare, about any.
-  ACERLAB_CALLED void answer(int venue) {
+  /// States the slots that the user asked about `venue`. If that is kNone or kDontcare, any venue is used.
+  ACERLAB_NOINLINE void answer(int venue) {
     if (tables_.people) return answer_person(venue);
     const int row = venue < kNone ? row_of(tables_, venue) : rng_.below(tables_.rows);
     if (row == kNone) return say(System::kNoMatch, Item{tables_.name, venue});
@@ -69,7 +69,7 @@ class Composer {
   }
 
  private:
-  /// What a summary action states, besides the name.
+  /// The maximum number of slots, besides the name, that an act states when there is no payload.
   static constexpr int kMostSlots = 5;
 
   static constexpr int kMostNamesakes = 6;
@@ -80,8 +80,8 @@ class Composer {
     return at_most(kMostSlots, belief_.wanted & ~bit(tables_.name), rng_);
   }
 
-  /// A person hears of a venue that breaks their constraints only while they are asking about it, and is then
-  /// told which it breaks.
+  /// Answers a user of people.h, or a real one. A venue that violates their constraints is described only
+  /// while they are asking about it by name, and the answer then includes the violated slots.
   ACERLAB_HD void answer_person(int name) {
     const Query accepted = all_of(belief_.accepted);
     const bool fits = row_of(tables_, name, accepted) != kNone;
@@ -115,7 +115,7 @@ class Composer {
     return slots;
   }
 
-  ACERLAB_CALLED void describe(int row, Bits slots) {
+  ACERLAB_NOINLINE void describe(int row, Bits slots) {
     say(System::kOffer);
     for (Bits left = slots | bit(tables_.name); left != 0;) {
       const int slot = pop_lowest(left);
@@ -130,7 +130,7 @@ class Composer {
     }
   }
 
-  /// Every match has been offered, so they fit in the act.
+  /// Lists every matching venue. All of them have been offered in this dialogue, so they fit in the act.
   ACERLAB_HD void no_more() {
     say(System::kNoMore);
     find_match(tables_, all_of(belief_.accepted), [this](int row) {
@@ -151,7 +151,7 @@ class Composer {
   const Bits* payload_ = nullptr;
 };
 
-/// Composes a summary action into an act that starts out empty, and notes it in the belief.
+/// Builds the act for `action` in `act`, which must be empty. Offering an alternative clears that request.
 ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Rng& rng, SummaryAction action,
                                const Bits* payload, SystemAct& act) {
   if (action.move < Move::kInform && action.slot == kNoSlot)
@@ -160,8 +160,8 @@ ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Rng& rng, S
   if (action.move == Move::kInformAlternatives) belief.alternatives_asked = false;
 }
 
-/// The payload counts if the tables have master actions. The action need not be an allowed one, but an index
-/// that names none says bye.
+/// Uses the action's payload only if `tables.master_actions` is set. Masked actions are carried out too, and
+/// an out-of-range index produces bye.
 ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Rng& rng, kernels::Action action,
                                SystemAct& act) {
   const bool known = action.summary >= 0 && action.summary < summary_actions(tables);
@@ -170,7 +170,7 @@ ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Rng& rng, k
   compose(tables, belief, rng, summary, tables.master_actions ? &action.payload : nullptr, act);
 }
 
-/// A user who has surely said bye is told bye, whatever the policy chose.
+/// Replaces the policy's act with bye if the user has very probably said bye.
 ACERLAB_HD inline void answer_bye(const Belief& belief, SystemAct& act) {
   constexpr float kSurelyBye = 0.8F;
   if (belief.discourse[kSaysBye] <= kSurelyBye) return;

@@ -1,4 +1,6 @@
-// A domain and an environment as the rules see them: numbers, and flat arrays in one device's memory.
+// A domain and its simulation settings, compiled into integers and flat arrays in one device's memory.
+// docs/glossary.md defines slot, venue, belief, wish, payload and namesakes. An informable slot is one whose
+// value users can state. A row set is a bitset with one bit per row of the domain's table.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +9,12 @@
 
 namespace acerlab::sim {
 
-/// Picks among up to 6 choices, in proportion to their weights.
+/// A categorical distribution over at most 6 values.
 struct Lottery {
   static constexpr int kChoices = 6;
   struct Choice {
     int value;
-    float up_to;  ///< the chance of this choice or an earlier one; 1 for the last
+    float up_to;  ///< the cumulative probability; 1 for the last choice
   };
   List<Choice, kChoices> choices;
 
@@ -24,50 +26,50 @@ struct Lottery {
   }
 };
 
-/// A search slot has a set of rows for each value, up to this many. Past that, values share them.
+/// A search slot has one row set per value, up to this many. Further values share the sets, modulo this.
 inline constexpr int kMostRowSets = 128;
 
 struct SlotTable {
-  int values;          ///< in the ontology; 0 unless the slot is informable
-  int first_cell;      ///< of its belief: the values, NONE, dontcare
-  int first_set;       ///< of `Tables::row_sets`, for a search slot
-  int tie_rank;        ///< of a search slot: the lower wins a tie in belief
-  float accept_above;  ///< the belief past which its likeliest value counts as known
-  float variety;       ///< of a search slot: the chance that two rows differ in it
+  int values;          ///< the number of values that users can state; 0 unless the slot is informable
+  int first_cell;      ///< where its belief entries start: one per value, then "unstated" and dontcare
+  int first_set;       ///< search slots only: the index of its first set in `Tables::row_sets`
+  int tie_rank;        ///< search slots only: the lower rank comes first among equally likely constraints
+  float accept_above;  ///< the probability above which its likeliest value counts as known
+  float variety;       ///< search slots only: the probability that two random rows differ in it
 };
 
-/// Constraints that a goal can start with.
+/// One possible initial set of constraints for a user's goal.
 struct GoalTable {
   static constexpr int kConstraints = 3;
   List<Item, kConstraints> constraints;
-  std::uint32_t up_to;  ///< the chance of this goal or an earlier one, in units of 2^-32, less one unit
+  std::uint32_t up_to;  ///< the cumulative probability times 2^32, minus 1
 };
 
-/// The ways in which users differ. Each is a probability, drawn for each dialogue.
+/// Behaviours of a simulated user. Each has a probability, which is sampled anew for each dialogue.
 enum Habit : int {
-  kMerge,         ///< adds the next pending inform to an utterance
-  kAffirmMerge,   ///< adds it to an affirm
+  kMerge,         ///< adds the next pending inform (a stated constraint) to an utterance
+  kAffirmMerge,   ///< adds the next pending inform to an affirm
   kGreet,         ///< answers hello with hello
   kRelax,         ///< changes a constraint to dontcare rather than to another value
   kAnnounce,      ///< says that the goal has changed
   kReject,        ///< turns down the first offer
   kChange,        ///< changes the goal at the first offer
   kDoubt,         ///< asks to confirm a constraint that an inform left out
-  kOverrule,      ///< asks that instead of correcting an error
+  kOverrule,      ///< asks to confirm a left-out constraint instead of correcting an error
   kFixNegate,     ///< corrects with negate
   kFixDeny,       ///< corrects with deny
   kToConfirm,     ///< turns pending informs into confirms
   kThank,         ///< says thankyou
   kAck,           ///< says ack
-  kPending,       ///< says what is left on the agenda before asking
+  kPending,       ///< says any pending acts before asking questions
   kAskMore,       ///< adds a slot to a request
   kAddName,       ///< names the venue in a request
   kBareDontcare,  ///< leaves the slot out of a dontcare answer
   kDodgeToGoal,   ///< answers a question outside the goal with a constraint
-  kDodgeBare,     ///< or with a slotless dontcare
-  kNoMore,        ///< answers reqmore with negate
-  kYesMore,       ///< with affirm
-  kMoreAffirm,    ///< with affirm and a pending inform
+  kDodgeBare,     ///< answers a question outside the goal with a dontcare that names no slot
+  kNoMore,        ///< answers reqmore ("anything else?") with negate
+  kYesMore,       ///< answers reqmore with affirm
+  kMoreAffirm,    ///< answers reqmore with affirm and a pending inform
   kHabits,
 };
 
@@ -79,34 +81,33 @@ struct Normal {
   float mean, deviation;
 };
 
-/// The error model's numbers. Arrays are indexed by rank.
+/// The parameters of error_model.h. The scores are indexed by rank in the n-best list.
 struct NoiseTable {
   static constexpr int kQuantiles = 1024;
 
   float error_rate;
   Lottery length_if_right, length_if_wrong, rank_if_wrong;
   List<Normal, kRanks + 1> score, score_if_demoted;
-  List<float, kQuantiles> standard_normal;  ///< equally likely points
+  List<float, kQuantiles> standard_normal;  ///< quantiles at evenly spaced probabilities
 };
 
 struct Tables {
   static constexpr const char* kTypeName = "tables";
-  int slots;       ///< all that can be asked about
-  int informable;  ///< how many of them, from slot 0 on, have a belief
+  int slots;       ///< the total number of slots
+  int informable;  ///< the number of informable slots, which are numbered first
   int search_slots;
-  int name;         ///< the name slot
-  Bits searchable;  ///< the search slots
-  Bits grouped;     ///< those of them whose cells count as other values: a list as its items, a number as its
-                    ///< range
+  int name;         ///< the index of the name slot
+  Bits searchable;  ///< the set of search slots
+  Bits grouped;     ///< the search slots that hold lists (matched by item) or numbers (matched by range)
   int rows;
-  int row_words;  ///< in a set of rows
+  int row_words;  ///< 64-bit words per row set
   int goals;
-  int goal_cells;       ///< the cells of all informable slots; the rest of the belief follows them
-  int most_goal_cells;  ///< how many of them the tracker keeps above zero
-  int top_goals;        ///< how many a slot-free belief shows; 0 if beliefs and actions name their slots
+  int goal_cells;       ///< belief entries of all informable slots, which start the full observation
+  int most_goal_cells;  ///< the maximum number of those entries that the tracker keeps nonzero
+  int top_goals;        ///< joint goals in the observation of slot_free.h; 0 if that is not used
   bool masks, master_actions, compact_belief, situated_belief, per_slot_belief;
-  bool people;  ///< whether the users are those of people.h, and the system keeps to its rules for people
-  bool shared_row_sets;  ///< whether a search slot has more values than sets
+  bool people;  ///< whether users are those of people.h, which also enables the system's rules for them
+  bool shared_row_sets;  ///< whether some search slot has more than kMostRowSets values
   float slot_cost;
 
   Array<SlotTable> slot;
@@ -115,15 +116,14 @@ struct Tables {
   Array<int> stated;        ///< [slots − 1]: all but the name, in the order of the payload's bits
   Array<int> values;        ///< [rows, slots]
   Array<Bits> row_sets;     ///< [sets of search slots, row_words]: the rows that hold a value
-  Array<Bits> wish_rows;    ///< [wishes, row_words]; only a Conversation has any
-  Array<int> first_row;     ///< [names], or kNone for one that the table lacks
-  Array<int> next_row;      ///< [rows]: the next with the same common name, or kNone
-  Array<int> common_name;   ///< [rows]: the name that it shares with its namesakes, or else its venue
+  Array<Bits> wish_rows;    ///< [wishes, row_words]; empty except in a conversation with a real user
+  Array<int> first_row;     ///< [names]: the first row with that name, or kNone
+  Array<int> next_row;      ///< [rows]: the next row with the same `common_name`, or kNone
+  Array<int> common_name;   ///< [rows]: the name shared with its namesakes, or else its own name
   Array<GoalTable> goal;
   Array<Range> habits;
 
-  const NoiseTable*
-      noise;  ///< null when the system hears exactly what is said; the next three are then empty
+  const NoiseTable* noise;  ///< null if there are no recognition errors; the next three are then empty
   Array<Lottery> type_neighbours;
   Array<Lottery> slot_neighbours;
   Array<Lottery> value_neighbours;  ///< [goal_cells]
@@ -136,26 +136,25 @@ struct Tables {
   }
   ACERLAB_HD int venue(int row) const { return value(row, name); }
 
-  /// Where the set that has the rows with a value starts in `row_sets`.
+  /// Returns the offset in `row_sets` of the set of rows that have the item's value.
   ACERLAB_HD std::int64_t row_set(Item item) const {
     check_index(item.value, slot[item.slot].values);
     return static_cast<std::int64_t>(slot[item.slot].first_set + item.value % kMostRowSets) * row_words;
   }
 
-  /// Those of the 64 rows of a word that have a value or meet a wish. Where values share sets, there are
-  /// others too.
+  /// Returns one word of the row set of a value or wish. It has false positives where values share a set.
   ACERLAB_HD Bits rows_with(Item item, int word) const {
     if (!is_wish(item.value)) return row_sets[row_set(item) + word];
     return wish_rows[static_cast<std::int64_t>(item.value - kFirstWish) * row_words + word];
   }
 
-  /// Whether a row has a value, or meets a wish.
   ACERLAB_HD bool holds(int row, Item item) const {
     if (!is_wish(item.value) && !has(grouped, item.slot)) return value(row, item.slot) == item.value;
     return has(rows_with(item, row / kBitsInWord), row % kBitsInWord);
   }
 
-  /// The first value that a row's cell counts as, or kNotAvailable.
+  /// Returns the first search value that a row matches in slot `s` (a list matches several), or
+  /// kNotAvailable.
   ACERLAB_HD int first_value(int row, int s) const {
     int found = value(row, s);
     if (found == kNotAvailable || !has(grouped, s)) return found;
@@ -163,12 +162,12 @@ struct Tables {
     return found;
   }
 
-  /// Whether a name is that of several venues.
+  /// Returns whether several venues share the name `said`.
   ACERLAB_HD bool is_ambiguous(int said) const {
     return said < kNone && first_row[said] != kNone && venue(first_row[said]) != said;
   }
 
-  /// The belief cell of a value, of NONE or of dontcare.
+  /// Returns the index in the full observation of a value, of kNone or of kDontcare.
   ACERLAB_HD int cell(Item item) const {
     const SlotTable& table = slot[item.slot];
     if (item.value != kNone && item.value != kDontcare) check_index(item.value, table.values);
@@ -176,7 +175,7 @@ struct Tables {
   }
 };
 
-/// The tables that dialogues take in turn.
+/// Several domains' tables, which are assigned to dialogues round-robin.
 struct TableCycle {
   Array<Tables> all;
   int count;

@@ -1,4 +1,5 @@
-// The focus tracker: new evidence takes its share of the belief, and the old keeps the rest.
+// The "focus" belief tracker: each turn, new evidence takes its share of a slot's probability, and the old
+// belief keeps the rest. belief.h describes the state, and docs/glossary.md defines the terms.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,7 @@ namespace acerlab::sim {
 
 ACERLAB_HD inline float unless_negligible(float belief) { return belief < kNegligible ? 0 : belief; }
 
-/// Fills a belief that is still empty: the user has said nothing.
+/// Initialises an empty belief to "the user has said nothing".
 ACERLAB_HD inline void start_tracking(const Tables& tables, Belief& belief) {
   belief.method[kNoMethod] = 1;
   for (int slot = 0; slot < tables.informable; ++slot) belief.guesses.push({{slot, kNone}, 1});
@@ -20,9 +21,9 @@ ACERLAB_HD inline void start_tracking(const Tables& tables, Belief& belief) {
   }
 }
 
-/// What one hypothesis says.
+/// The evidence in one entry of an n-best list.
 struct Reading {
-  List<Item, kUserItems + 1> stated;  ///< one value a slot
+  List<Item, kUserItems + 1> stated;  ///< at most one value per slot
   List<int, kUserItems> asked;
   Method method = kNoMethod;
 
@@ -36,7 +37,7 @@ struct Reading {
   }
 };
 
-/// Whether a denial puts another value of the same slot in the place of the first.
+/// Returns whether a denial is a correction, `deny(slot=wrong, slot=right)`.
 ACERLAB_HD inline bool corrects(const Tables& tables, const UserAct& denial) {
   const auto& items = denial.items;
   const auto real = [&](int i) { return tables.is_informable(items[i].slot) && items[i].value < kNone; };
@@ -57,10 +58,10 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
   };
 
   if (act.type == User::kAffirm && question.type == System::kConfirm) {
-    // The confirmed value counts towards the method only where the affirm is all that was said.
+    // The confirmed value is evidence of the search method only if the affirm has no items of its own.
     act.items.empty() ? state(question.items[0]) : reading.state(question.items[0]);
   }
-  // A person's "no" takes back what was being confirmed.
+  // For the users of people.h, "no" retracts the value that was being confirmed.
   if (tables.people && act.type == User::kNegate && question.type == System::kConfirm)
     reading.state({question.items[0].slot, kNone});
   if (act.type == User::kDeny) {
@@ -89,10 +90,10 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
   return reading;
 }
 
-/// Puts a venue in the place of an ambiguous name, if the values stated with it leave the one on offer, or
-/// only one. Values that answer "which one?" go with the name in question.
-ACERLAB_CALLED inline void resolve_name(const Tables& tables, const SystemAct& question, const Belief& belief,
-                                        Reading& reading) {
+/// Replaces an ambiguous name with a venue, if the values stated with it fit the last venue offered or only
+/// one venue. Values given in answer to "which one?" apply to the name that the system asked about.
+ACERLAB_NOINLINE inline void resolve_name(const Tables& tables, const SystemAct& question,
+                                          const Belief& belief, Reading& reading) {
   const bool answers = asks_which(question, tables.name) && reading.method == kByConstraints;
   int name = answers ? tables.common_name[row_of(tables, question.items[0].value)] : kNone;
   Items values;
@@ -110,7 +111,7 @@ ACERLAB_CALLED inline void resolve_name(const Tables& tables, const SystemAct& q
   });
   if (answers && fits > 0) reading.method = kByName;
   if (offered == kNone && fits != 1) return;
-  reading.stated.clear();  // the values only said which
+  reading.stated.clear();  // the values only identified the venue, and are not constraints
   reading.state({tables.name, venue});
 }
 
@@ -125,8 +126,8 @@ ACERLAB_HD inline Discourse discourse_of(User type) {
   }
 }
 
-/// Makes room by moving the faintest value's belief to its slot's NONE, or to its leader where NONE is 0.
-ACERLAB_HD inline void forget_faintest(Belief& belief) {
+/// Drops the least likely guess. Its probability goes to the slot's kNone guess, or else to its likeliest.
+ACERLAB_HD inline void drop_least_likely(Belief& belief) {
   auto& guesses = belief.guesses;
   int faintest = -1;
   for (int i = 0; i < guesses.size(); ++i) {
@@ -144,7 +145,7 @@ ACERLAB_HD inline void forget_faintest(Belief& belief) {
   heir->belief += forgotten.belief;
 }
 
-/// b(v) <- e(v) + (1 - e) b(v), where e(v) is the evidence for a value and e that for any value of its slot.
+/// Sets b(v) <- e(v) + (1 - e) b(v), where e(v) is the evidence for value v and e is the total for its slot.
 ACERLAB_HD inline void focus(const Tables& tables, const Guess* first, const Guess* last, Belief& belief) {
   auto& guesses = belief.guesses;
   for (Guess& guess : guesses) {
@@ -168,11 +169,10 @@ ACERLAB_HD inline void focus(const Tables& tables, const Guess* first, const Gue
       guesses.insert(at, *evidence);
     }
   }
-  while (guesses.size() > tables.most_goal_cells) forget_faintest(belief);
+  while (guesses.size() > tables.most_goal_cells) drop_least_likely(belief);
 }
 
-/// The belief in no method is never scaled by the evidence, only by the total, so it fades as the turns go
-/// by.
+/// Updates the belief in how the user is searching. kNoMethod is only renormalised, so it decays over time.
 ACERLAB_HD inline void update_method(const Chances<kMethods>& evidence, Belief& belief) {
   float total = belief.method[kNoMethod];
   for (int method = kByConstraints; method < kMethods; ++method) {
@@ -188,7 +188,7 @@ ACERLAB_HD inline void update_method(const Chances<kMethods>& evidence, Belief& 
   belief.mode = likeliest == kFinished && belief.method[kFinished] <= 0.5F ? kByConstraints : likeliest;
 }
 
-/// Works out what the masks and the system's acts need from the guesses.
+/// Derives from the guesses the fields that the action masks and the system's acts depend on.
 ACERLAB_HD inline void summarise(const Tables& tables, Belief& belief) {
   List<float, kMaxSlots> confidence;
   belief.accepted.clear();
@@ -225,13 +225,13 @@ ACERLAB_HD inline void remember(const Tables& tables, const SystemAct& said, Bel
     if (item.slot != tables.name || tables.people) belief.requested[item.slot] = 0;
   }
   if (!tables.people) return;
-  // A person's next question is about this venue, whichever they named before.
+  // Reset the name slot: the user's next question is about this venue, whichever one they named before.
   const Guess nobody{{tables.name, kNone}, 1};
   focus(tables, &nobody, &nobody + 1, belief);
   belief.name_is_likely = false;
 }
 
-ACERLAB_CALLED inline void extend_history(const SystemAct& said, Belief& belief) {
+ACERLAB_NOINLINE inline void extend_history(const SystemAct& said, Belief& belief) {
   History& history = belief.history;
   ++history.turns;
   history.repeated = said == history.said;
@@ -245,7 +245,7 @@ ACERLAB_CALLED inline void extend_history(const SystemAct& said, Belief& belief)
     history.most_requested[slot] = std::max(history.most_requested[slot], belief.requested[slot]);
 }
 
-/// Takes in one exchange: what the system said, and what it heard in reply.
+/// Updates the belief with one exchange: the system's act, and the n-best list of the user's reply.
 ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const NBest& heard,
                              Belief& belief) {
   remember(tables, said, belief);

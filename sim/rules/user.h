@@ -1,4 +1,6 @@
-// PyDial's simulated user: a goal, an agenda, and how each system act changes them.
+// The agenda-based simulated user of the PyDial toolkit: a goal, a stack of pending acts, and their updates.
+// docs/glossary.md defines act, slot and venue. A Habit (tables.h) is a behaviour with a per-user
+// probability.
 #pragma once
 
 #include "sim/rules/agenda.h"
@@ -16,12 +18,13 @@ struct UserState {
   Goal goal;
   int patience = 0;  ///< how many more times the system may repeat itself
   int initial_patience = 0;
-  bool had_offer = false;  ///< the one chance to turn an offer down is spent
-  List<std::uint32_t, kernels::ceil_div(kHabits, 4)> traits;  ///< a byte a habit: where it lies in its range
+  bool had_offer = false;  ///< set at the first offer, the only one that the user may turn down
+  /// One random byte per habit, which places the habit's probability within its range.
+  List<std::uint32_t, kernels::ceil_div(kHabits, 4)> traits;
   Agenda agenda;
 };
 
-/// Fills a user who is still empty. The goal comes first, so every environment has the same goals.
+/// Samples into an empty `user`. The goal is drawn first, so a seed gives the same goal under all settings.
 ACERLAB_HD inline void draw_user(const Tables& tables, Rng& rng, UserState& user) {
   draw_goal(tables, rng, user.goal);
   user.patience = user.initial_patience = 4 + rng.below(2);
@@ -31,14 +34,14 @@ ACERLAB_HD inline void draw_user(const Tables& tables, Rng& rng, UserState& user
   user.agenda.push(say(User::kInform, Item{kTypeSlot, 0}));
 }
 
-/// One turn of a user.
+/// Computes the user's reply to one system act.
 class Reaction {
  public:
   ACERLAB_HD Reaction(const Tables& tables, Rng& rng, UserState& user, const SystemAct& heard)
       : tables_(tables), rng_(rng), user_(user), goal_(user.goal), agenda_(user.agenda), heard_(heard) {}
 
-  /// `repeated`: the system said the same the turn before.
-  ACERLAB_CALLED UserAct reply(bool repeated) {
+  /// `repeated` says whether the system's act is identical to its previous one.
+  ACERLAB_NOINLINE UserAct reply(bool repeated) {
     if (repeated && --user_.patience == 0) {
       agenda_.give_up();
       return speak();
@@ -63,7 +66,7 @@ class Reaction {
   ACERLAB_HD float chance_of(Habit habit) const { return user_.chance_of(tables_, habit); }
   ACERLAB_HD bool does(Habit habit) { return rng_.chance(chance_of(habit)); }
 
-  /// One draw between two habits.
+  /// Picks one of two mutually exclusive habits, or neither, with a single random draw.
   ACERLAB_HD Choice choose(Habit first, Habit second) {
     const float draw = rng_.uniform();
     if (draw < chance_of(first)) return Choice::kFirst;
@@ -78,14 +81,12 @@ class Reaction {
   ACERLAB_HD Item venue_item() const { return {tables_.name, goal_.venue}; }
   ACERLAB_HD static Item bare(int slot) { return {slot, kNone}; }
 
-  // Questions.
-
   ACERLAB_HD void greet() {
     if (does(kGreet)) push(User::kHello);
   }
 
-  /// A slot outside the goal joins it as dontcare.
-  ACERLAB_CALLED void state_wish(int slot) {
+  /// Queues an inform of the constraint on `slot`. A slot that the goal lacks is first added as dontcare.
+  ACERLAB_NOINLINE void state_wish(int slot) {
     if (goal_.wants(slot) == kNone) goal_.constrain({slot, kDontcare});
     push(User::kInform, Item{slot, goal_.wants(slot)});
   }
@@ -133,9 +134,7 @@ class Reaction {
     }
   }
 
-  // Checking what the system said against the goal.
-
-  /// Whether the system said that value, or offered a cell that counts as it.
+  /// Returns whether the system stated the wanted value, or offered a row whose list or number matches it.
   ACERLAB_HD bool states(Item wanted) const {
     if (heard_.type != System::kOffer || !has(tables_.grouped, wanted.slot))
       return heard_.items.contains(wanted);
@@ -143,8 +142,8 @@ class Reaction {
            tables_.holds(row_of(tables_, heard_.value_of(tables_.name)), wanted);
   }
 
-  /// A uniform constraint among those that are `eligible`, or an item with the value kNone.
-  /// A rejection comes out as `name=`, as it does in PyDial.
+  /// Returns a uniformly random `eligible` constraint, or an item with the value kNone if there is none. A
+  /// rejected venue is returned as `name=` rather than `name!=`, as in PyDial.
   template <class Predicate>
   ACERLAB_HD Item any_constraint(Predicate eligible) {
     int count = 0;
@@ -157,11 +156,12 @@ class Reaction {
     return {chosen.slot == kNotName ? tables_.name : chosen.slot, chosen.value};
   }
 
-  /// Asks to confirm a constraint that the system left out. False if it left none out.
-  ACERLAB_CALLED bool ask_about_unstated() {
+  /// Queues a confirm of a constraint that the system did not mention. Returns false if none is queued.
+  ACERLAB_NOINLINE bool ask_about_unstated() {
     if (heard_.type == System::kNoMatch || heard_.type == System::kNoMore) return false;
     const int named = heard_.value_of(tables_.name);
-    // A name covers one constraint: the accepted venue if it is that, else the rejected one if it is not.
+    // A stated name satisfies one name constraint at most: the accepted venue, or else "not the rejected
+    // one".
     const bool covers_rejection = named != kNone && named != goal_.accepted && named != goal_.rejected;
     const Item unstated = any_constraint([&](Item item) {
       if (item.slot == kNotName) return !covers_rejection;
@@ -171,8 +171,8 @@ class Reaction {
     return unstated.value != kNone;
   }
 
-  /// Whether the user takes issue with a confirm or an inform. If so, the agenda holds the objection.
-  ACERLAB_CALLED bool objects() {
+  /// Returns whether the user objects to the system's confirm or inform, and if so queues the objection.
+  ACERLAB_NOINLINE bool objects() {
     const bool offer = heard_.type == System::kOffer;
     if (!offer && heard_.type != System::kConfirm && goal_.accepted != kNone) goal_.rejected = kNone;
     const Bits mentioned = heard_.slots();
@@ -194,7 +194,7 @@ class Reaction {
       if (offer && !doubted && does(kDoubt)) doubted = ask_about_unstated();
     }
     if (doubted) {
-      // All that the system said becomes a request, which has to be answered again if it is ever forgotten.
+      // Every stated slot becomes a request, so it must be answered again if the user later discards answers.
       goal_.requests |= mentioned;
       goal_.filled |= mentioned;
       goal_.venue = heard_.value_of(tables_.name);
@@ -202,8 +202,8 @@ class Reaction {
     return doubted;
   }
 
-  /// Always objects.
-  ACERLAB_CALLED bool correct(Item said, int wanted) {
+  /// Queues a correction, or gives up; that gets likelier as patience runs out. Always returns true.
+  ACERLAB_NOINLINE bool correct(Item said, int wanted) {
     const float worn = 1 - static_cast<float>(user_.patience) / static_cast<float>(user_.initial_patience);
     if (rng_.chance(worn * worn)) {
       agenda_.give_up();
@@ -223,8 +223,6 @@ class Reaction {
     }
     return true;
   }
-
-  // Informs.
 
   ACERLAB_HD void weigh_inform() {
     const int offered = heard_.type == System::kOffer ? heard_.value_of(tables_.name) : kNone;
@@ -250,7 +248,7 @@ class Reaction {
     follow_up();
   }
 
-  ACERLAB_CALLED void change_goal(int offered) {
+  ACERLAB_NOINLINE void change_goal(int offered) {
     Bits candidates = 0;
     for (const Item item : heard_.items) {
       if (tables_.is_search(item.slot) && item.value != kDontcare) candidates |= bit(item.slot);
@@ -271,7 +269,7 @@ class Reaction {
     }
   }
 
-  /// After "there are no more": takes one of the venues, and stops minding what the system did not mention.
+  /// Replies to "there are no more": takes a listed venue, and drops constraints that were not mentioned.
   ACERLAB_HD void settle_for_listed_venue() {
     Bits listed = 0;
     Bits allowed = 0;
@@ -291,7 +289,7 @@ class Reaction {
     }
   }
 
-  /// What a user who has a venue says next.
+  /// Queues the next act of a user who has accepted a venue.
   ACERLAB_HD void follow_up() {
     if (does(kToConfirm)) {
       for (UserAct& act : agenda_) {
@@ -311,9 +309,7 @@ class Reaction {
     agenda_.push(request);
   }
 
-  // Speaking.
-
-  ACERLAB_CALLED UserAct speak() {
+  ACERLAB_NOINLINE UserAct speak() {
     UserAct act = agenda_.pop();
     if (act.value_of(kNotName) != kNone) return say(User::kReqalts);
     const bool informs = act.type == User::kInform || act.type == User::kAffirm || act.type == User::kNegate;
