@@ -63,7 +63,7 @@ Measurement measure_update(const bench::Setup& setup, double seconds, bool alone
   if (flags.contains("save-result")) result.write(flags.at("save-result").text());
   if (seconds == 0) return measured;
 
-  const bench::SecondOpinion opinion(device, workload);
+  const bench::ReferenceResult opinion(device, workload);
   const double error = opinion.confirm(workload, result);
   if (alone)
     console().announce("Checked", fmt::format("the gradient is within {:.1e} of {}", error, opinion.source));
@@ -164,7 +164,7 @@ Report benchmark(const Settings& flags) {
       any_of(bench::shape_settings()) || any_of({"workload", "learners", "save-result", "save-workload"});
 
   const Device device = setup.hardware.device;
-  Report report = lab::during("the benchmark", device, [&] {
+  Report report = lab::with_fault_context("the benchmark", device, [&] {
     return flags.contains("train")     ? training(setup, baseline)
            : flags.contains("scaling") ? scaling(setup)
            : one_case                  ? one_update(setup, baseline)

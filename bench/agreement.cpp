@@ -54,7 +54,7 @@ std::vector<Error> errors(const Workload& workload, const ArrayFile& expected, c
   return found;
 }
 
-SecondOpinion::SecondOpinion(Device device, const Workload& workload) {
+ReferenceResult::ReferenceResult(Device device, const Workload& workload) {
   const bool composed = !device.is_cuda() && workload.settings.algorithm == "acer";
   Workload other = workload;
   other.settings.algorithm = composed ? "acer-composed" : "acer";
@@ -63,7 +63,7 @@ SecondOpinion::SecondOpinion(Device device, const Workload& workload) {
   result = UpdateLoop(Device::cpu(), other).result();
 }
 
-double SecondOpinion::confirm(const Workload& workload, const ArrayFile& actual) const {
+double ReferenceResult::confirm(const Workload& workload, const ArrayFile& actual) const {
   const std::vector<Error> found = errors(workload, result, actual);
   if (const auto off = std::ranges::find_if_not(found, &Error::allowed); off != found.end())
     throw std::runtime_error(

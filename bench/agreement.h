@@ -21,8 +21,8 @@ std::vector<Error> errors(const Workload& workload, const ArrayFile& expected, c
 
 /// A reference result from the implementation that shares the least code with the one under test. A GPU is
 /// checked against the CPU. On the CPU, the fused update and the one composed of basic ops check each other.
-struct SecondOpinion {
-  SecondOpinion(Device device, const Workload& workload);
+struct ReferenceResult {
+  ReferenceResult(Device device, const Workload& workload);
 
   /// Returns the gradient's error. Throws std::runtime_error if any group exceeds its tolerance.
   double confirm(const Workload& workload, const ArrayFile& actual) const;

@@ -144,7 +144,7 @@ void add_episodes(Device device) {
   };
   add(device, "replay/draw_and_gather", [device]() -> Launches {
     const World world(device);
-    const Workload workload = Workload::from(own_workload(world.simulator, {}));
+    const Workload workload = Workload::from(builtin_workload(world.simulator, {}));
     rl::Replay replay(workload.spaces, world.model.space(), workload.settings, world.seed);
     replay.assign(0, workload.episodes);
     return [replay] { replay.sample(); };

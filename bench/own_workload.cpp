@@ -130,7 +130,7 @@ void avoid_kinks(int depth, ArrayFile& file) {
 
 }  // namespace
 
-ArrayFile own_workload(const sim::Simulator& simulator, const rl::Settings& settings) {
+ArrayFile builtin_workload(const sim::Simulator& simulator, const rl::Settings& settings) {
   const rl::Architecture& architecture = settings.architecture;
   if (const auto slots = std::ssize(simulator.spaces().payload_slots); slots > kernels::kMaxExactSlots)
     throw InputError("a workload has at most {} payload slots, and this domain has {}; give --train",

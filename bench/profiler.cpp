@@ -145,9 +145,9 @@ ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
   const Roofline roofline = Roofline::measure(device);
   ProfileReport report = report_peaks(roofline, device);
   for (const auto& [name, title, repeatable] : targets) {
-    const Profile found = lab::during("the profile of " + name, device, [&, &repeatable = repeatable] {
-      return Profile::take(repeatable, roofline, seconds);
-    });
+    const Profile found = lab::with_fault_context(
+        "the profile of " + name, device,
+        [&, &repeatable = repeatable] { return Profile::take(repeatable, roofline, seconds); });
     const std::string caption = fmt::format("{}, on {}", title, device.hardware());
     const std::string stem = std::filesystem::path(folder.text()) / name;
     write(stem + "-trace.json", chrome_trace(found, caption));

@@ -63,7 +63,7 @@ ArrayFile Setup::workload_file() const {
   if (!has_workloads())
     throw InputError("--preset and --network shared are timed only in training; give --train");
   return flags.contains("workload") ? ArrayFile::read(flags.at("workload").text())
-                                    : own_workload(simulator, config.training);
+                                    : builtin_workload(simulator, config.training);
 }
 
 Workload Setup::workload(const ArrayFile& file) const {

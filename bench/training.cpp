@@ -122,7 +122,7 @@ std::vector<Ratio> tenfold_costs(Training training, double seconds) {
   const auto update_time = [&](int dialogues) {
     rl::Settings settings = training.settings;
     settings.batch_episodes = dialogues;
-    Workload workload = Workload::from(own_workload(*training.simulator, settings));
+    Workload workload = Workload::from(builtin_workload(*training.simulator, settings));
     workload.run_as(settings);
     return 1e6 * training.learners /
            Updates(training.device, workload, training.learners, 1).time(seconds).median;

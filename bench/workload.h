@@ -33,6 +33,6 @@ struct Workload {
 
 /// Generates a workload from a fixed seed. Its observations and masks come from `settings.batch_episodes`
 /// dialogues of the rule-based policy. Its actions and its `settings.architecture` network are random.
-ArrayFile own_workload(const sim::Simulator& simulator, const rl::Settings& settings);
+ArrayFile builtin_workload(const sim::Simulator& simulator, const rl::Settings& settings);
 
 }  // namespace acerlab::bench

@@ -59,12 +59,13 @@ if(ACERLAB_WERROR)
   string(APPEND CMAKE_CUDA_FLAGS " -Werror=all-warnings -Xcompiler=-Werror")
 endif()
 if(ACERLAB_SANITIZE)
+  set(ACERLAB_SANITIZED ON)  # for generator expressions, which a comma would split
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${ACERLAB_SANITIZE} -fno-sanitize-recover=all -DACERLAB_CHECKED")
 endif()
 
 # Options for compiling .cu files as C++ for the CUDA emulator (tests/emulator). A misaligned load faults on a GPU, so
 # alignment is checked in every build. Strict aliasing is off because vector loads pun types, as nvcc allows.
-set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:$<IF:$<BOOL:${ACERLAB_SANITIZE}>,-O1,-O2>>
+set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:$<IF:$<BOOL:${ACERLAB_SANITIZED}>,-O1,-O2>>
   -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing -ffp-contract=off
   -Wno-unknown-pragmas)
 # The race-checking (`checked`) programs link ThreadSanitizer's instrumentation to tests/emulator/hooks.cpp. Loops must

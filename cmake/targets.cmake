@@ -7,7 +7,7 @@
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files compiled as one, with CMAKE_UNITY_BUILD; 0 for all")
 
 # -O1 halves the compile time of the high-level libraries, which spend their run time in the lower ones anyway.
-set(ACERLAB_LIGHT_OPTIMISATION $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${ACERLAB_SANITIZE}>>>:-O1>)
+set(ACERLAB_LIGHT_OPTIMISATION $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${ACERLAB_SANITIZED}>>>:-O1>)
 
 # Adds an object library to every program that links `target` and whose ACERLAB_RUNTIME is `runtime`.
 function(acerlab_runtime_objects target runtime objects)

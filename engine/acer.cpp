@@ -1,7 +1,5 @@
 #include "engine/acer.h"
 
-#include <fmt/core.h>
-
 #include "engine/ops.h"
 #include "engine/recording.h"
 #include "engine/views.h"

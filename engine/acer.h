@@ -2,8 +2,6 @@
 // track them: `acer_cotangents` is itself the derivative of the losses, and starts the backward pass.
 #pragma once
 
-#include <vector>
-
 #include "engine/turns.h"
 #include "kernels/acer.h"
 

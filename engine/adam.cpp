@@ -75,8 +75,8 @@ NamedTensors Adam::state() const {
   NamedTensors state{{"weights", weights_},
                      {"adam.first_moment", first_moment_},
                      {"adam.second_moment", second_moment_},
-                     {"adam.first_mass", pieces_.field(&AdamPiece::first_mass)},
-                     {"adam.second_mass", pieces_.field(&AdamPiece::second_mass)},
+                     {"adam.first_mass", pieces_.field(&AdamPiece::first_correction)},
+                     {"adam.second_mass", pieces_.field(&AdamPiece::second_correction)},
                      {"adam.steps", pieces_.field(&AdamPiece::steps)},
                      {"adam.diverged", pieces_.field(&AdamPiece::diverged)}};
   if (average_) state.emplace_back("average", average_);

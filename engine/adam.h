@@ -1,7 +1,6 @@
 // The Adam optimiser. Each of the `learners` is an independent model with its own weights and settings.
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "engine/tensor.h"

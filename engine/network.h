@@ -12,7 +12,7 @@
 namespace acerlab {
 
 /// Returns `head`, wrapped to accept a sparse cotangent (one kernels::Cell per row) as fused heads do.
-Tensor taking_cells(const Tensor& head);
+Tensor with_sparse_cotangent(const Tensor& head);
 
 /// The weight gradients that ACER's trust region needs (docs/acer.md).
 struct TrustGradients {

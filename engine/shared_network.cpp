@@ -77,7 +77,7 @@ SharedNetwork::Outputs SharedNetwork::operator()(const Network::Inputs& inputs) 
   const SparseRows& x = inputs.x;
   if (slices_for(net_, x, 1) == 0) {
     Outputs outputs = composed(inputs);
-    if (outputs.heads.q) outputs.heads.q = taking_cells(outputs.heads.q);
+    if (outputs.heads.q) outputs.heads.q = with_sparse_cotangent(outputs.heads.q);
     return outputs;
   }
 
@@ -138,7 +138,7 @@ Heads SharedNetwork::compose(const Tensor& x, const Tensor& narrow, const Tensor
     const Tensor out = node_head_(weights, relu(mix_(weights, concat({relu(node_(weights, x_n)), g}))));
     const Tensor present = cols(x_n, 0, 1);
     const Tensor stating = SharedTopology::kPriorLogit * (2 * cols(x_n, 1, 1) - 1) +
-                           SharedTopology::kDeparture * cols(out, net_.payload_logit(), 1);
+                           SharedTopology::kPayloadLogitScale * cols(out, net_.payload_logit(), 1);
     payload_logits.push_back(where(present, stating, SharedTopology::kAbsent));
     payload_qs.push_back(where(present, cols(out, net_.payload_q(), 1), 0));
     if (node >= net_.acting_nodes) continue;

@@ -16,9 +16,9 @@ struct AdamScalars {
 struct AdamPiece {
   static constexpr const char* kTypeName = "adam piece";
   static constexpr int kSize = 256;
-  float first_mass, second_mass;  ///< the bias corrections 1 − β₁ᵗ and 1 − β₂ᵗ
-  float steps;                    ///< the step count t, which saturates at 2²⁴
-  int diverged;                   ///< set to 1 once a weight or a moment has become infinite or NaN
+  float first_correction, second_correction;  ///< the bias corrections 1 − β₁ᵗ and 1 − β₂ᵗ
+  float steps;                                ///< the step count t, which saturates at 2²⁴
+  int diverged;  ///< set to 1 once a weight or a moment has become infinite or NaN
 };
 
 /// Takes one Adam step on gradient + scale·correction. Each vector is [learners, 1, size] (see view.h).

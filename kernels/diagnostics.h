@@ -8,8 +8,8 @@ namespace acerlab::kernels {
 /// The columns of AddDiagnostics::sums. A statistic that does not apply to the algorithm becomes NaN.
 enum DiagnosticSum : int {
   kUpdates,
-  kTrustSteps,  ///< how often the trust region was checked
-  kTrustBites,  ///< how often it changed the gradient
+  kTrustChecks,  ///< how often the trust region was checked
+  kTrustActive,  ///< how often it changed the gradient
   // The remaining columns cover only the sampled updates (see kSampleEvery).
   kSampledUpdates,
   kSquaredNorms,  ///< of the gradient passed to the optimiser

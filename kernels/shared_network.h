@@ -37,9 +37,10 @@ struct NodeShape {
 struct SharedTopology : NodeShape {
   /// The logit of every output of an absent node, low enough never to be sampled. Its Q outputs are 0.
   static constexpr float kAbsent = -30;
-  /// A node's payload logit is ±kPriorLogit, by its second input, plus kDeparture times the head's output. So
-  /// a new policy picks the default payload, and departs from it no faster than the critic can learn.
-  static constexpr float kPriorLogit = 3.5F, kDeparture = 0.1F;
+  /// A node's payload logit is ±kPriorLogit, by its second input, plus kPayloadLogitScale times the head's
+  /// output. So a new policy picks the default payload, and departs from it no faster than the critic can
+  /// learn.
+  static constexpr float kPriorLogit = 3.5F, kPayloadLogitScale = 0.1F;
 
   Layer global, node, mix, global_head, node_head;
   /// Bit a is set if global action a has a centred Q: Σ_n (½ − π_n)·Q_n is added to it, where π_n is the

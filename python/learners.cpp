@@ -40,8 +40,11 @@ class Update {
   Tensor reward() const { return batch_.turns.field(&Turn::reward) * hyperparameters_["reward-scale"]; }
   Tensor log_pi_taken() { return dot(taken(), log_pi()); }
   Tensor q_taken() { return dot(taken(), q()); }
-  Tensor ratio() { return actions_.ratio(actions_.chance_taken(pi()), actions_.behaviour()); }
-  Tensor value() { return has_value_head() ? actions_.taught(heads_.q) : dot(actions_.marginals(pi()), q()); }
+  Tensor ratio() { return actions_.ratio(actions_.probability_taken(pi()), actions_.behaviour()); }
+  Tensor value() {
+    return has_value_head() ? actions_.without_bootstrap_gradient(heads_.q)
+                            : dot(actions_.marginals(pi()), q());
+  }
   Tensor entropy() { return -dot(actions_.marginals(pi()), log_pi()); }
   Tensor divergence() {
     const rl::Sum &average = average_log_pi(), &current = log_pi();
@@ -75,7 +78,8 @@ class Update {
   Tensor retrace(const Tensor& value, const Tensor& q_taken, const Tensor& ratio) {
     intermediates_.q_taken = q_taken;
     intermediates_.ratio = ratio;
-    const Tensor pi_taken = settings_.trace == rl::Trace::kTreeBackup ? actions_.chance_taken(pi()) : ratio;
+    const Tensor pi_taken =
+        settings_.trace == rl::Trace::kTreeBackup ? actions_.probability_taken(pi()) : ratio;
     targets_ = acerlab::retrace(settings_.trace, scalars_, batch_, {value, q_taken, pi_taken, ratio});
     return targets_;
   }

@@ -58,7 +58,7 @@ Descent composed_descent(const UpdateInputs& inputs) {
 
   // No gradient flows through the values in this block.
   const Tensor value = stop_gradient(dot(under_pi, q));
-  const Tensor pi_taken = stop_gradient(actions.chance_taken(pi));
+  const Tensor pi_taken = stop_gradient(actions.probability_taken(pi));
   const Tensor rho = actions.ratio(pi_taken, mu);
   const Tensor q_ret = retrace(settings.trace, scalars, batch,
                                {.value = value, .q_taken = q_taken, .pi_taken = pi_taken, .ratio = rho});

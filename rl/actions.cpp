@@ -21,17 +21,20 @@ Actions::Actions(const ActorCritic& model, const Batch& batch)
       summary_(batch.turns.field(&Turn::summary)),
       payload_(batch.turns.field(&Turn::payload)) {}
 
-Sum Actions::q(const Heads& heads) const { return {taught(heads.q), per_payload(heads.payload_q)}; }
+Sum Actions::q(const Heads& heads) const {
+  return {without_bootstrap_gradient(heads.q), per_payload(heads.payload_q)};
+}
 
 Sum Actions::log_pi(const Heads& heads) const {
-  return {log_softmax(taught(heads.policy), batch_.mask), log_softmax(per_payload(heads.payload_policy))};
+  return {log_softmax(without_bootstrap_gradient(heads.policy), batch_.mask),
+          log_softmax(per_payload(heads.payload_policy))};
 }
 
 Marginals Actions::marginals(const Product& pi) const {
   return {pi.summary, sum(pi.summary * space_.has_payload, kCols) * pi.payload};
 }
 
-Tensor Actions::taught(const Tensor& head) const {
+Tensor Actions::without_bootstrap_gradient(const Tensor& head) const {
   return where(batch_.turns.field(&Turn::acted), head, stop_gradient(head));
 }
 
@@ -39,7 +42,7 @@ Marginals Actions::taken() const {
   return marginals({one_hot(summary_, space_.summaries()), one_hot(payload_, space_.payloads())});
 }
 
-Tensor Actions::chance_taken(const Product& pi) const {
+Tensor Actions::probability_taken(const Product& pi) const {
   return gather(pi.summary, summary_) *
          where(gather(space_.has_payload, summary_), gather(pi.payload, payload_), 1);
 }
@@ -63,7 +66,7 @@ Actions::Behaviour Actions::behaviour() const {
 }
 
 Tensor Actions::ratio(const Tensor& pi_taken, const Behaviour& mu) const {
-  return pi_taken / (chance_taken(mu.explore) + chance_taken(mu.exploit));
+  return pi_taken / (probability_taken(mu.explore) + probability_taken(mu.exploit));
 }
 
 Tensor Actions::each_payload(float value) const {
@@ -74,7 +77,7 @@ Tensor Actions::each_payload(float value) const {
 // Σ_i (bit_i − ½)·output_i. That defines Q_p, and its softmax sets bit i with probability sigmoid(output_i).
 Tensor Actions::per_payload(const Tensor& head) const {
   if (!head) return each_payload(0);
-  Tensor outputs = taught(widen_rows(head, batch_.mask.live()));
+  Tensor outputs = without_bootstrap_gradient(widen_rows(head, batch_.mask.live()));
   if (space_.head == PayloadHead::kJoint) return outputs;
   std::vector<float> bits;
   for (int slot = 0; slot < space_.slots; ++slot) {

@@ -50,12 +50,12 @@ class Actions {
   Tensor entropy(const Product& pi, const Sum& log_pi) const { return -sum(dot(marginals(pi), log_pi)); }
   /// Stops the gradient in the extra row that ends a truncated episode and only supplies a bootstrap value.
   /// Losses then need not mask that row, though their values include it. `q` and `log_pi` call this.
-  Tensor taught(const Tensor& head) const;
+  Tensor without_bootstrap_gradient(const Tensor& head) const;
 
   /// Returns one-hot weights on the action taken.
   Marginals taken() const;
   /// Returns the probability of the action taken.
-  Tensor chance_taken(const Product& pi) const;
+  Tensor probability_taken(const Product& pi) const;
 
   /// The behaviour policy μ is the sum of both. `explore` ignores the mask, since π is 0 on masked actions.
   struct Behaviour {

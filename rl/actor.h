@@ -1,7 +1,6 @@
 // Plays episodes with a policy. docs/glossary.md explains learners, recordings and tuned kernels.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 

@@ -41,7 +41,7 @@ std::vector<Diagnostics> DiagnosticSums::means() const {
     const double turns = total[kSampledTurns];
     const double updates = total[kSampledUpdates] / AddDiagnostics::kShares;
     found.push_back({total[kSquaredErrors] / turns, total[kEntropies] / turns, total[kDivergences] / turns,
-                     total[kTruncatedRatios] / turns, total[kTrustBites] / total[kTrustSteps],
+                     total[kTruncatedRatios] / turns, total[kTrustActive] / total[kTrustChecks],
                      std::sqrt(total[kSquaredNorms] / updates)});
     for (double& mean : found.back()) mean = std::isfinite(mean) ? static_cast<float>(mean) : NAN;
   }

@@ -29,7 +29,7 @@ Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation,
 
 }  // namespace
 
-Settings in_effect(Settings settings) {
+Settings effective_settings(Settings settings) {
   const OnEngine& rule = algorithm_named(settings.algorithm).engine;
   settings.architecture.heads = rule.heads;
   if (rule.uses_host) settings.recorded = false;
@@ -43,7 +43,7 @@ Settings in_effect(Settings settings) {
 
 Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
                  const std::vector<LearnerSettings>& learners)
-    : settings_(in_effect(settings)),
+    : settings_(effective_settings(settings)),
       rule_(algorithm_named(settings.algorithm).engine),
       model_(device, spaces, settings_.architecture, rule_.visits_payloads),
       scalars_(per_learner(device, of_each(learners, &LearnerSettings::acer))),

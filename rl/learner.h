@@ -10,7 +10,7 @@ namespace acerlab::rl {
 
 /// Returns `settings` adjusted to the algorithm: its heads and, if it is on-policy, a replay buffer that
 /// holds only one step's episodes.
-Settings in_effect(Settings settings);
+Settings effective_settings(Settings settings);
 
 class Learner {
  public:

@@ -16,7 +16,7 @@ std::vector<Exploration> explorations(const Settings& settings,
 Population::Population(Device device, const Environment& environment, const Settings& settings,
                        const std::vector<LearnerSettings>& learners, int others)
     : environment_(environment),
-      settings_(in_effect(settings)),
+      settings_(effective_settings(settings)),
       others_(others),
       seeds_(per_learner(device, of_each(learners, &LearnerSettings::seed))),
       exploration_(per_learner(device, explorations(settings, learners))),

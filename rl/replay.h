@@ -68,8 +68,8 @@ class Replay {
   /// Returns a copy on another stream of the same GPU. Without `episodes`, only the counters are copied.
   Replay copied_to(Device device, bool episodes) const;
 
-  /// Returns one learner's episodes in slot order. Episode n is in slot n modulo the capacity.
-  std::vector<HostEpisode> episodes(int learner) const;
+  /// Returns all the episodes that one learner holds, by slot. Episode n lies in slot n modulo the capacity.
+  std::vector<HostEpisode> episodes(int learner) const { return episodes(learner, 0, held(learner)); }
   /// Returns the episodes in a range of slots, so that the whole buffer need not be in host memory at once.
   std::vector<HostEpisode> episodes(int learner, int first_slot, int count) const;
   /// Replaces a learner's episodes, numbering them from `first`. Earlier numbers count as committed but have

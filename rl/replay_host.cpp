@@ -74,8 +74,6 @@ int Replay::held(int learner) const {
   return std::min(rows_of(committed_, learner).to_host<int>()[0], slots_.rows());
 }
 
-std::vector<HostEpisode> Replay::episodes(int learner) const { return episodes(learner, 0, held(learner)); }
-
 std::vector<HostEpisode> Replay::episodes(int learner, int first_slot, int count) const {
   std::vector<HostEpisode> result;
   if (count == 0) return result;

@@ -82,7 +82,7 @@ Tables Conversation::tables() const {
   Tables tables = model_.tables();
   tables.people = true;
   // Size the tracker for noisy input: a real user can be misheard even if the simulated ones never were.
-  tables.most_goal_cells = 2 * tables.informable + Belief::kSpareGuesses;
+  tables.max_goal_cells = 2 * tables.informable + Belief::kSpareGuesses;
   tables.wish_rows = array_of<Bits>(now_.wishes.rows());
   return tables;
 }

@@ -3,7 +3,6 @@
 #include "assistant/language/grammar.h"
 
 #include <algorithm>
-#include <array>
 
 #include "assistant/language/terms.h"
 #include "engine/error.h"

@@ -1,7 +1,6 @@
 // Parses dialogue acts in the notation `type(slot="value", slot!="value", slot)`. See docs/glossary.md.
 #pragma once
 
-#include <optional>
 #include <string_view>
 
 #include "assistant/language/frame.h"

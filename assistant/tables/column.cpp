@@ -108,7 +108,7 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, bool is_searched, c
     if (is_missing(cell) || (!holds_labels && also_missing.contains(cell))) cell.clear();
   }
   if (!holds_labels && choices.uses(Heuristic::kMissingValues)) guess_missing(sheet);
-  const bool takes_odd_cells = choices.uses(Heuristic::kOddCells);
+  const bool takes_odd_cells = choices.uses(Heuristic::kIrregularCells);
   if (takes_odd_cells && holds == Holds::kUnknown) guess_sentinel(sheet);
   is_coordinate_ = takes_odd_cells && is_coordinate_header(header, sheet.header.cells);
 

@@ -194,7 +194,7 @@ class TableReader {
       if (competitor != columns_.end())
         sheet_.assumptions.push_back(fmt::format("{:?} names the rows; if {:?} should, give --name-column {}",
                                                  best.header, competitor->header, competitor->as_flag()));
-      if (competitor == columns_.end() && choices_.uses(Heuristic::kOddCells) &&
+      if (competitor == columns_.end() && choices_.uses(Heuristic::kIrregularCells) &&
           merit(best) != Column::Merit::kHeaded)
         assume_names(best);
       return best;

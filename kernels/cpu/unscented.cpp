@@ -65,7 +65,7 @@ namespace acerlab::kernels {
 HWY_EXPORT(tanh_layer);
 HWY_EXPORT(downdate);
 
-void cpu::add_images(const TanhLayer& layer, double* images) {
+void cpu::add_sigma_point_values(const TanhLayer& layer, double* images) {
   HWY_DYNAMIC_DISPATCH(tanh_layer)(layer, images);
 }
 

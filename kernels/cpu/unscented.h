@@ -15,7 +15,7 @@ struct TanhLayer {
 
 /// Adds to `images` the layer's value at each sigma point, in this order: the mean, the mean plus `spread`
 /// times each offset, and the mean minus `spread` times each offset.
-void add_images(const TanhLayer& layer, double* images);
+void add_sigma_point_values(const TanhLayer& layer, double* images);
 
 /// Simultaneously sets column ← keep·column − shed·sum and sum ← sum + weight·column.
 void downdate_column(int size, double keep, double shed, double weight, double* column, double* sum);

@@ -8,7 +8,6 @@
 #include <map>
 #include <mutex>
 #include <stdexcept>
-#include <string>
 
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/runtime.h"

@@ -17,7 +17,7 @@ Availability probe() {
 std::string unsupported_reason(int /*device*/) { absent(); }
 bool is_compiled_by_driver(int /*device*/) { absent(); }
 std::string uuid(int /*device*/) { absent(); }
-std::unique_lock<std::recursive_mutex> hold(Stream /*stream*/) { absent(); }
+std::unique_lock<std::recursive_mutex> lock_stream(Stream /*stream*/) { absent(); }
 std::string device_name(int /*device*/) { absent(); }
 std::size_t l2_bytes(int /*device*/) { absent(); }
 std::size_t free_bytes(int /*device*/) { absent(); }

@@ -42,7 +42,7 @@ std::shared_ptr<void> lease_stream(int device, Priority priority);
 
 /// Locks the stream, so that no other thread's work lands inside a graph capture or between an op's launches.
 /// The functions below take this lock themselves.
-std::unique_lock<std::recursive_mutex> hold(Stream stream);
+std::unique_lock<std::recursive_mutex> lock_stream(Stream stream);
 
 /// Allocates uninitialised memory, aligned to 256 bytes. This and `release` are stream-ordered, not blocking.
 void* allocate(Stream stream, std::size_t bytes);

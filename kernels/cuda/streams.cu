@@ -83,7 +83,7 @@ std::shared_ptr<void> lease_stream(int device, Priority priority) {
           }};
 }
 
-std::unique_lock<std::recursive_mutex> hold(Stream stream) {
+std::unique_lock<std::recursive_mutex> lock_stream(Stream stream) {
   Streams& streams = Streams::all();
   std::unique_lock lock(streams.mutex);
   std::recursive_mutex& own = streams.holds[stream.handle];
@@ -102,7 +102,7 @@ std::size_t free_bytes(int device) {
 
 void* allocate(Stream stream, std::size_t bytes) {
   cudaMemPool_t pool = pool_of(stream.device);
-  const auto held = hold(stream);
+  const auto held = lock_stream(stream);
   void* memory = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, native(stream));
   if (status != cudaSuccess) check(status, fmt::format("allocating {} bytes", bytes).c_str());
@@ -111,7 +111,7 @@ void* allocate(Stream stream, std::size_t bytes) {
 
 // Errors are ignored, for the same reason as in `end_lease`.
 void release(Stream stream, void* memory) noexcept {
-  const auto held = hold(stream);
+  const auto held = lock_stream(stream);
   if (cudaSetDevice(stream.device) == cudaSuccess) cudaFreeAsync(memory, native(stream));
 }
 

@@ -9,13 +9,13 @@ inline constexpr float kEpsilon = 1e-8F;
 /// The coefficients of one step, shared by all the weights of a piece.
 struct PieceStep {
   ACERLAB_LANES PieceStep(const AdamStep& op, int learner, int index) : piece(op.pieces(learner, index)) {
-    piece.first_mass += kFirstRate * (1 - piece.first_mass);
-    piece.second_mass += kSecondRate * (1 - piece.second_mass);
+    piece.first_correction += kFirstRate * (1 - piece.first_correction);
+    piece.second_correction += kSecondRate * (1 - piece.second_correction);
     piece.steps += 1;
     const auto steady = static_cast<float>(op.scalars(learner).steady_steps);
     const float fall = steady > 0 && piece.steps > steady ? steady / piece.steps : 1;
-    rate = fall * op.scalars(learner).learning_rate / piece.first_mass;
-    unbias = 1 / piece.second_mass;
+    rate = fall * op.scalars(learner).learning_rate / piece.first_correction;
+    unbias = 1 / piece.second_correction;
     follow = 1 - op.scalars(learner).average_decay;
   }
 

@@ -107,8 +107,8 @@ ACERLAB_LANES bool count_update(const AddDiagnostics& op, int learner, int share
   if (!leads()) return sampled;
   sums[kUpdates] += 1;
   for (int row = share; row < op.trust_scale.live_rows(learner); row += AddDiagnostics::kShares) {
-    sums[kTrustSteps] += 1;
-    sums[kTrustBites] += op.trust_scale(learner, row) > 0 ? 1 : 0;
+    sums[kTrustChecks] += 1;
+    sums[kTrustActive] += op.trust_scale(learner, row) > 0 ? 1 : 0;
   }
   if (sampled) {
     sums[kSampledUpdates] += 1;

@@ -20,9 +20,9 @@ struct NodePayload {
 
 /// `present` and `expected` are a node's first two inputs; `departure` and `q` are its two payload outputs.
 ACERLAB_LANES NodePayload<Floats> payload_of(Floats present, Floats expected, Floats departure, Floats q) {
-  const Floats logit =
-      select(present == 0, SharedTopology::kAbsent,
-             SharedTopology::kPriorLogit * (2 * expected - 1) + SharedTopology::kDeparture * departure);
+  const Floats logit = select(
+      present == 0, SharedTopology::kAbsent,
+      SharedTopology::kPriorLogit * (2 * expected - 1) + SharedTopology::kPayloadLogitScale * departure);
   return {logit, select(present == 0, 0, q), 0.5F - sigmoid(logit)};
 }
 
@@ -103,7 +103,7 @@ class SharedHeads {
       const float own_q = payload_q(node) + centre * row_.payload(node).off_centre;
       float* const own = row_.node_cotangent(node);
       if (!row_.is_present(node)) return;
-      own[net_.payload_logit()] += SharedTopology::kDeparture * payload_policy(node);
+      own[net_.payload_logit()] += SharedTopology::kPayloadLogitScale * payload_policy(node);
       own[net_.payload_q()] += own_q;
       if (node >= net_.acting_nodes) return;
       for (int action = 0, col = first_action(node); action < net_.node_actions; ++action, ++col) {

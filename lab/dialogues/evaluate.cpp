@@ -40,7 +40,8 @@ void play_logged(const Evaluation& test, const Settings& given, const Callbacks&
   callbacks.announce("Task", test.task->description());
   callbacks.announce("Device", test.hardware.text() + '\n');
   test.hardware.warn_of_driver_compile(callbacks);
-  during("the evaluation", test.hardware.device, [&] { play(transcripts ? &*transcripts : nullptr); });
+  with_fault_context("the evaluation", test.hardware.device,
+                     [&] { play(transcripts ? &*transcripts : nullptr); });
   if (transcripts) transcripts->close();
 }
 

@@ -23,10 +23,10 @@ void Checkpoints::settle() const {
     const fs::path next = successor(path);
     if (all_written && exists(next)) {
       fs::rename(next, path);
-      sync_name(path);
+      sync_directory(path);
     }
     fs::remove(next);
-    fs::remove(draft_of(next));
+    fs::remove(temporary_path(next));
   }
 }
 

@@ -29,7 +29,7 @@ double multiply_adds(const rl::Spaces& spaces, const rl::Settings& settings) {
 ExpectedTime expected_training_time(const Config& config, int seeds, const rl::Environment& environment) {
   if (rl::algorithm_named(config.training.algorithm).runs_on_host()) return {};
   const rl::Spaces& spaces = environment.spaces();
-  const rl::Settings settings = rl::in_effect(config.training);
+  const rl::Settings settings = rl::effective_settings(config.training);
   const double turns = spaces.segment > 0 ? spaces.segment : kTypicalTurns;
   const double trained = config.steps ? *config.steps / turns : config.episodes;
   const double steps = trained / settings.episodes_per_step;

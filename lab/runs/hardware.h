@@ -53,7 +53,7 @@ struct Hardware {
 
 /// Returns `work()`. A CUDA fault inside it is rethrown through `explain`.
 template <class Work>
-auto during(const std::string& step, Device device, const Work& work) {
+auto with_fault_context(const std::string& step, Device device, const Work& work) {
   try {
     return work();
   } catch (const kernels::cuda::Fault& fault) {

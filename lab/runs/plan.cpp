@@ -108,7 +108,7 @@ std::vector<std::string> describe_start(const SeedGroup& seeds) {
 
 RunPlan::RunPlan(const Settings& asked, const std::function<Settings(const Settings&)>& defaults)
     : given(asked) {
-  if (asked.contains("config")) add_weaker(given, read_config(asked.at("config").text()));
+  if (asked.contains("config")) merge_defaults(given, read_config(asked.at("config").text()));
   if (asked.contains("resume")) {
     resumed = RunFolder::reopen(asked.at("resume").text());
     config = resumed_config(*resumed, given);

@@ -32,6 +32,6 @@ struct RunPlan {
 };
 
 /// Trains the plan's seeds on the task. It is defined in runner.cpp.
-Run carry_out(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks);
+Run execute_plan(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks);
 
 }  // namespace acerlab::lab

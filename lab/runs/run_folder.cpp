@@ -90,7 +90,7 @@ RunFolder RunFolder::create(const fs::path& path, const Config& config) {
   require_untrained(path);
   folder.write_metrics({});
   folder.fill(config);
-  sync_name(fs::canonical(path));
+  sync_directory(fs::canonical(path));
   return folder;
 }
 

@@ -66,8 +66,9 @@ class Runner {
         hardware_(choose_hardware(plan, task.environment())) {
     plan.require_policies(task.environment().spaces());
     hardware_.warn_of_driver_compile(callbacks);
-    const int most = during("setting up the learners", hardware_.device,
-                            [&] { return most_at_once(seeds_, hardware_.device, task.environment()); });
+    const int most = with_fault_context("setting up the learners", hardware_.device, [&] {
+      return max_seeds_in_memory(seeds_, hardware_.device, task.environment());
+    });
     for (const SeedGroup& equals : unfinished(seeds_))
       std::ranges::move(split(equals, most), std::back_inserter(queue_));
     if (std::ssize(seeds_) > most)
@@ -171,7 +172,7 @@ class Runner {
   void train(SeedGroup population) {
     if (population.front().played() > plan_.stop) return;
     check_gpu(population.size());
-    const auto trainer = during("setting up the learners", hardware_.device, [&] {
+    const auto trainer = with_fault_context("setting up the learners", hardware_.device, [&] {
       return std::make_unique<rl::Trainer>(hardware_.device, task_.environment(), config_.training,
                                            learner_settings(population), hardware_.threads,
                                            /*known_to_fit=*/true);
@@ -179,8 +180,8 @@ class Runner {
     begin(population.front().checkpoint ? std::vector<std::string>() : warm_start(config_, task_, *trainer),
           trainer->is_persistent());
     for (SeedRun& seed : population) seed.folder = folder().of_seed(seed.config.seed);
-    TrainingLoop loop = during("reading the checkpoints", hardware_.device,
-                               [&] { return TrainingLoop(population, *trainer, hardware_); });
+    TrainingLoop loop = with_fault_context("reading the checkpoints", hardware_.device,
+                                           [&] { return TrainingLoop(population, *trainer, hardware_); });
     try {
       follow(loop);
       for (const Curve& curve : loop.curves()) {
@@ -267,7 +268,7 @@ class Runner {
 
 }  // namespace
 
-Run carry_out(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks) {
+Run execute_plan(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks) {
   Run run = Runner(plan, *task, callbacks).run();
   run.task = task;
   return run;

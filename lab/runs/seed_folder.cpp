@@ -149,7 +149,7 @@ std::optional<TrainingRecord> SeedFolder::read_result() const {
   throw InputError("{} is damaged; restore it, or delete it to train that seed again", result().string());
 }
 
-void SeedFolder::offer_result(const TrainingRecord& result) const {
+void SeedFolder::save_result_if_longer(const TrainingRecord& result) const {
   const std::optional<TrainingRecord> before = read_result();
   if (before && before->played >= result.played) return;
   if (before) migration::before_replacing_result(this->result(), before->settings);
@@ -172,7 +172,7 @@ std::optional<TrainingRecord> SeedFolder::policy_record() const {
 
 bool SeedFolder::has_intact_policy() const { return intact_metadata(policy()).has_value(); }
 
-void SeedFolder::offer_policy(const rl::Policy& policy, const TrainingRecord& record) const {
+void SeedFolder::save_policy_if_newer(const rl::Policy& policy, const TrainingRecord& record) const {
   const std::optional<TrainingRecord> finished = read_result();
   if (finished && (!record.is_final() || record.played <= finished->played)) return;
   if (const std::optional<TrainingRecord> before = policy_record()) {
@@ -184,12 +184,13 @@ void SeedFolder::offer_policy(const rl::Policy& policy, const TrainingRecord& re
     return;
   }
   ArrayFile file = policy.file();
-  describe(file, record.played, of_weights(record.settings));
+  describe(file, record.played, without_evaluation_settings(record.settings));
   file.seal();
   file.write(this->policy());
 }
 
-void SeedFolder::offer_best(const rl::Policy& policy, const TrainingRecord& record, bool regular) const {
+void SeedFolder::save_best_if_better(const rl::Policy& policy, const TrainingRecord& record,
+                                     bool regular) const {
   const std::vector<Snapshot>& snapshots = record.curve.snapshots;
   const double reward = snapshots.back().score.reward;
   const auto number = [](const auto& metadata, const char* key) {
@@ -214,7 +215,7 @@ void SeedFolder::offer_best(const rl::Policy& policy, const TrainingRecord& reco
   if (is_comparable && !regular && number(*before, kPlayed) < record.played)
     write_whole(regular_best(), read_whole(best()));
   ArrayFile file = policy.file();
-  describe(file, record.played, of_any_length(of_weights(record.settings)));
+  describe(file, record.played, without_length(without_evaluation_settings(record.settings)));
   file.metadata[kReward] = fmt::format("{}", reward);
   file.seal();
   file.write(best());

@@ -56,12 +56,12 @@ class SeedFolder {
 
   bool has_intact_policy() const;
 
-  void offer_policy(const rl::Policy& policy, const TrainingRecord& record) const;
+  void save_policy_if_newer(const rl::Policy& policy, const TrainingRecord& record) const;
   /// Saves the policy if the record's last snapshot has the highest reward so far. `regular` is false for a
   /// final snapshot off the evaluation schedule, which a longer run would not take. The previous best is then
   /// backed up, and restored if the run is extended.
-  void offer_best(const rl::Policy& policy, const TrainingRecord& record, bool regular) const;
-  void offer_result(const TrainingRecord& result) const;
+  void save_best_if_better(const rl::Policy& policy, const TrainingRecord& record, bool regular) const;
+  void save_result_if_longer(const TrainingRecord& result) const;
 
   /// Returns the training time spent on the seed so far, or 0 if it is unknown.
   double seconds() const;

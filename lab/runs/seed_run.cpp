@@ -51,7 +51,7 @@ void look_up(SeedGroup& seeds) {
   for (SeedRun& seed : seeds) seed.look_up();
 }
 
-int most_at_once(const SeedGroup& seeds, Device device, const rl::Environment& environment) {
+int max_seeds_in_memory(const SeedGroup& seeds, Device device, const rl::Environment& environment) {
   if (seeds.size() == 1) return 1;
   const std::string& algorithm = seeds.front().config.training.algorithm;
   if (rl::algorithm_named(algorithm).runs_on_host()) {

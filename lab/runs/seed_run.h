@@ -54,7 +54,7 @@ std::vector<rl::LearnerSettings> learner_settings(const SeedGroup& seeds);
 void look_up(SeedGroup& seeds);
 
 /// Returns how many of the seeds fit in the device's memory at once.
-int most_at_once(const SeedGroup& seeds, Device device, const rl::Environment& environment);
+int max_seeds_in_memory(const SeedGroup& seeds, Device device, const rl::Environment& environment);
 
 /// Splits the seeds into the fewest groups of at most `most` seeds. The sizes differ by at most 1.
 std::vector<SeedGroup> split(const SeedGroup& seeds, int most);

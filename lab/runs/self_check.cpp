@@ -120,7 +120,7 @@ GpuLost::GpuLost(const std::string& hardware, const std::string& cause)
 void check_training(Device device, const rl::Environment& environment, rl::Settings settings, RunSize size) {
   // Keep the run's batch capacity, because it selects the kernels. For an on-policy algorithm, the batch is
   // the episodes of one training step.
-  settings = rl::in_effect(settings);
+  settings = rl::effective_settings(settings);
   settings.batch_episodes = std::min(settings.batch_episodes, settings.replay_episodes);
   settings.episodes_per_step =
       std::max(settings.episodes_per_step, std::min(kLeastEpisodesPerStep, settings.batch_episodes));

@@ -11,7 +11,7 @@ namespace acerlab::lab {
 
 Options training_options() {
   return Options{
-             {"config", "FILE.toml", "A file of settings. Those given here beat it, and it beats the preset"},
+             {"config", "FILE.toml", "A file of settings. Flags override it, and it overrides the preset"},
              {"out", "DIR", "A new or empty folder for the run", Type::kText, "runs/DOMAIN-envN-K"},
              {"stop-after", "N", "Checkpoint after N of the planned dialogues or steps, and stop",
               Type::kInteger},
@@ -23,7 +23,7 @@ Options training_options() {
 Run train(const Settings& settings, const Callbacks& callbacks) {
   const RunPlan plan(checked(settings, training_options(), "train"), table_defaults);
   require_kind(kDialogueTask, plan.given);
-  return carry_out(plan, std::make_shared<const DialogueTask>(plan.config), callbacks);
+  return execute_plan(plan, std::make_shared<const DialogueTask>(plan.config), callbacks);
 }
 
 Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Maker make,
@@ -43,7 +43,7 @@ Run train(const Settings& settings, const rl::HostEnvironment& environment, cons
   });
   std::ranges::copy(describe_probe(probe_steps), std::back_inserter(plan.notes));
   require_kind(kGymnasiumTask, plan.given);
-  Run run = carry_out(plan, std::make_shared<const GymnasiumTask>(environment, plan.config), callbacks);
+  Run run = execute_plan(plan, std::make_shared<const GymnasiumTask>(environment, plan.config), callbacks);
   run.probe_steps = probe_steps;
   return run;
 }

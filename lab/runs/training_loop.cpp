@@ -80,10 +80,11 @@ void TrainingLoop::train(int stop, std::optional<double> interval, const Hooks& 
     const Stopwatch pace;
     // A CUDA fault surfaces on every stream, so the error message must mention any background job.
     const bool alone = !snapshot.valid() && !checkpoints.valid();
-    during(fmt::format("training on {}s {} to {}{}", schedule().unit(), played + 1, played + count,
-                       alone ? "" : ", or the snapshot beside it"),
-           hardware_.device,
-           [&] { schedule().steps ? trainer_.train_to_steps(played + count) : trainer_.train(count); });
+    with_fault_context(fmt::format("training on {}s {} to {}{}", schedule().unit(), played + 1,
+                                   played + count, alone ? "" : ", or the snapshot beside it"),
+                       hardware_.device, [&] {
+                         schedule().steps ? trainer_.train_to_steps(played + count) : trainer_.train(count);
+                       });
     played_ = played += count;
     // Early steps are faster because their batches are small, so the stride at most doubles each time.
     stride = static_cast<int>(
@@ -125,7 +126,7 @@ void TrainingLoop::finish(Keep keep) const {
     begin_checkpoints(played(), {}).get();
   }
   kernels::cpu::parallel_for(static_cast<int>(seeds_.size()), hardware_.threads, [&](int i) {
-    seeds_[i].folder.offer_result({fingerprints_[i], curves_[i], curves_[i].played()});
+    seeds_[i].folder.save_result_if_longer({fingerprints_[i], curves_[i], curves_[i].played()});
     if (keep == Keep::kResult) std::filesystem::remove(seeds_[i].folder.checkpoint());
   });
 }
@@ -142,14 +143,14 @@ int TrainingLoop::whole_steps(int played) const {
 
 template <class Read>
 auto TrainingLoop::read_learners(rl::Trainer::CopyFor purpose, const std::string& step, Read read) const {
-  auto copy = during(step, hardware_.device, [&] { return trainer_.copy(purpose); });
+  auto copy = with_fault_context(step, hardware_.device, [&] { return trainer_.copy(purpose); });
   const bool copied = copy != nullptr;
-  std::future job =
-      std::async(copied ? std::launch::async : std::launch::deferred,
-                 [this, step, read, copy = std::move(copy)]() mutable {
-                   const auto own = std::move(copy);  // frees the copy as soon as the job ends
-                   return during(step, hardware_.device, [&] { return read(own ? *own : trainer_); });
-                 });
+  std::future job = std::async(copied ? std::launch::async : std::launch::deferred,
+                               [this, step, read, copy = std::move(copy)]() mutable {
+                                 const auto own = std::move(copy);  // frees the copy as soon as the job ends
+                                 return with_fault_context(step, hardware_.device,
+                                                           [&] { return read(own ? *own : trainer_); });
+                               });
   if (!copied) job.wait();
   return job;
 }
@@ -173,8 +174,8 @@ std::shared_future<TrainingLoop::Evaluated> TrainingLoop::begin_snapshot(int pla
     std::future written = std::async(std::launch::async, [&] {
       kernels::cpu::parallel_for(static_cast<int>(policies.size()), hardware_.threads, [&](int learner) {
         if (!found.curves[learner].diverged)
-          seeds_[learner].folder.offer_policy(policies[learner],
-                                              {.settings = fingerprints_[learner], .played = played});
+          seeds_[learner].folder.save_policy_if_newer(policies[learner],
+                                                      {.settings = fingerprints_[learner], .played = played});
       });
     });
     Scores all;
@@ -188,7 +189,7 @@ std::shared_future<TrainingLoop::Evaluated> TrainingLoop::begin_snapshot(int pla
     }
     kernels::cpu::parallel_for(static_cast<int>(all.size()), hardware_.threads, [&](int i) {
       if (!found.curves[i].diverged)
-        seeds_[i].folder.offer_best(
+        seeds_[i].folder.save_best_if_better(
             policies[i], {fingerprints_[i], {.snapshots = found.curves[i].snapshots}, played}, is_regular);
     });
     return found;

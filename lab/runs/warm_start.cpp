@@ -80,7 +80,7 @@ Settings warm_defaults(const Settings& given) {
   if (saved_settings.contains("gymnasium") && !given.contains("observation-shift") &&
       !given.contains("observation-scale")) {
     defaults.merge(only(saved_settings, options_named({"observation-shift", "observation-scale"})));
-    defaults.try_emplace("observation-scale", 1);
+    if (policy.architecture.network == rl::NetworkKind::kFlat) defaults.try_emplace("observation-scale", 1);
   }
   const Config saved{.training = {.architecture = policy.architecture}};
   for (const char* const name : {"network", "hidden", "payload-head"}) {

@@ -1,7 +1,5 @@
 #include "lab/settings/config.h"
 
-#include <algorithm>
-
 #include "lab/settings/presets.h"
 #include "rl/algorithm.h"
 
@@ -121,7 +119,7 @@ std::vector<std::string> overruled_in_preset(const Config& config, const Setting
   const Config preset =
       configure({{"preset", setting("preset").get(config)}, {"algo", config.training.algorithm}});
   Settings varied;
-  for (const char* const name : {"thesis", "tuned", "general"})
+  for (const std::string name : {"thesis", "tuned", "general", config.preset.c_str()})
     varied.merge(Settings(preset_named(name).values));
   std::vector<std::string> names;
   for (const auto& [name, value] : varied) {

@@ -33,7 +33,7 @@ Fingerprint fingerprint(const Config& config) {
   return found;
 }
 
-Fingerprint of_weights(Fingerprint settings) {
+Fingerprint without_evaluation_settings(Fingerprint settings) {
   for (const Setting& setting : all_settings()) {
     if (setting.effect != Setting::Effect::kLearning) settings.erase(setting.name);
   }
@@ -42,7 +42,7 @@ Fingerprint of_weights(Fingerprint settings) {
   return settings;
 }
 
-Fingerprint of_any_length(Fingerprint settings) {
+Fingerprint without_length(Fingerprint settings) {
   if (settings.contains(kEpsilonEpisodes)) settings[kEpsilonEpisodes] = in_effect(settings, kEpsilonEpisodes);
   std::erase_if(settings, [](const auto& entry) { return is_length(entry.first); });
   return settings;

@@ -18,10 +18,10 @@ inline constexpr const char* kGymnasiumArguments = "gymnasium-arguments";
 /// Returns the fingerprint of a single-seed config.
 Fingerprint fingerprint(const Config& config);
 /// Omits the entries that only affect evaluation, and those that identify the input files.
-Fingerprint of_weights(Fingerprint settings);
+Fingerprint without_evaluation_settings(Fingerprint settings);
 
 /// Omits the run's length, after making explicit the length of the epsilon decay, which defaults to it.
-Fingerprint of_any_length(Fingerprint settings);
+Fingerprint without_length(Fingerprint settings);
 
 /// Returns the run's planned length in episodes or steps, or 0 if the fingerprint does not record it.
 int planned_length(const Fingerprint& settings);

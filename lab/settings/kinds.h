@@ -107,8 +107,8 @@ void set_each_seed(Config& config, const Value& value, const auto& set) {
   for (std::size_t i = 0; i < std::max(seeds, items.size()); ++i)
     set(config.per_seed[i % seeds], items[i % items.size()]);
   if (items.size() == 1 || items.size() == seeds) return;
-  throw InputError("{0} has {1} values for {2}; give one value, one a seed, or --seeds {1}", value.origin,
-                   items.size(), counted(seeds, "seed"));
+  throw InputError("{0} has {1} values for {2}; give one value, one for each seed, or --seeds {1}",
+                   value.origin, items.size(), counted(seeds, "seed"));
 }
 
 /// Returns the list of `get(seed)` over the seeds, or a single value if they are all equal.

@@ -70,7 +70,7 @@ Settings checked(const Settings& given, const Options& options, const std::strin
   return found;
 }
 
-void add_weaker(Settings& given, Settings weaker) {
+void merge_defaults(Settings& given, Settings weaker) {
   if (given.contains("steps")) weaker.erase("dialogues");
   if (given.contains("dialogues")) weaker.erase("steps");
   given.merge(weaker);

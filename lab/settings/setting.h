@@ -75,7 +75,7 @@ Settings only(Settings given, const Options& options);
 Settings checked(const Settings& given, const Options& options, const std::string& function);
 
 /// Adds the entries of `weaker` that `given` lacks. Budgets in episodes and in steps count as the same entry.
-void add_weaker(Settings& given, Settings weaker);
+void merge_defaults(Settings& given, Settings weaker);
 
 const TaskKind& kind_of(const Settings& given);
 /// Throws InputError if any of the settings belongs to another kind of task.

@@ -224,7 +224,7 @@ std::vector<Setting> declare_settings() {
       number({"steps", "N", "Environment steps of each seed, in place of those"}, kRunLength, FIELD(steps)),
       number<std::int64_t>({"seed", "S", "The first seed"}, kSeeds, FIELD(seed)),
       seeds({"seeds", "K", "Train the seeds S to S + K - 1"}),
-      number({"eval-every", "N", "Dialogues between snapshots; with --steps, steps"}, kRunLength, FIELD(eval_every))
+      number({"eval-every", "N", "Dialogues between snapshots; with --steps, steps, and by default a twentieth of them"}, kRunLength, FIELD(eval_every))
           .decides(kScores),
       number({"eval-dialogues", "N", "Test dialogues of each snapshot"}, kTestEpisodes, FIELD(eval_episodes))
           .also("eval-episodes").decides(kScores)});
@@ -301,7 +301,7 @@ std::vector<Setting> declare_settings() {
              FIELD(training.episodes_per_step)).also("segments-per-step").needs(kNetwork),
       number({"updates", "N", "Updates after the dialogues of a step"}, {1, 1000},
              FIELD(training.updates_per_step)).needs(kReplay)});
-  const char* const scalars = "Scalars (one value, or a list with one a seed)";
+  const char* const scalars = "Scalars (one value, or a list with one for each seed)";
   add(scalars, kAll, common_settings());
   add(scalars, kAll, {
       per_seed<int>({"steady-updates", "N", "Updates after which the step size falls as 1/t; 0 for never"},

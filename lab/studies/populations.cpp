@@ -146,8 +146,8 @@ std::vector<double> train_queue(const Workers& workers, const Study& study,
       for (std::size_t i = 0; i < queue.size() && go_on(); ++i) {
         if (for_gpu(workers, queue[i]) != devices[worker].is_cuda() || taken[i].exchange(true)) continue;
         const Stopwatch stopwatch;
-        const int most = most_at_once(queue[i], devices[worker],
-                                      study.variants[queue[i].front().variant].task->environment());
+        const int most = max_seeds_in_memory(queue[i], devices[worker],
+                                             study.variants[queue[i].front().variant].task->environment());
         for (const SeedGroup& seeds : split(queue[i], most)) {
           if (go_on()) train_population(workers, study, seeds, devices[worker], progress, go_on);
         }

@@ -123,7 +123,7 @@ Ranks::Ranks(const std::string& job) {
   if (!launched() || launched_count() == 1) return;
   if (!from_environment({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMIX_RANK"})) refuse_unconnected_tasks();
   if (!is_first_use()) {
-    stranded_ = true;
+    mpi_already_used_ = true;
     own_ = from_environment({"PMIX_RANK"}).value_or(0);
     return;
   }

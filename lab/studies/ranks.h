@@ -25,7 +25,7 @@ class Ranks {
   static bool launched();
   /// Returns true if an earlier command of this launch has already used MPI, which can start only once. Rank
   /// 0 then works alone, and the others have nothing to do.
-  bool stranded() const { return stranded_; }
+  bool mpi_already_used() const { return mpi_already_used_; }
 
   /// This process's index among the `count` processes that share a resource.
   struct Share {
@@ -42,7 +42,7 @@ class Ranks {
  private:
   struct Communicators;
   std::unique_ptr<Communicators> mpi_;  // null if MPI is not in use
-  bool stranded_ = false;
+  bool mpi_already_used_ = false;
   int own_ = 0, count_ = 1;
 };
 

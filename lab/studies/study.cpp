@@ -181,7 +181,7 @@ struct TaskLoader {
 
 /// Merges a draft's settings: `given` overrides the draft's own, which override the file's top level.
 Settings settings_of(const Draft& draft, const Section& top, Settings given) {
-  for (const Settings* const weaker : {&draft.settings, &top.own.settings}) add_weaker(given, *weaker);
+  for (const Settings* const weaker : {&draft.settings, &top.own.settings}) merge_defaults(given, *weaker);
   if (const Settings hardware = only(given, hardware_options()); !hardware.empty()) {
     const auto& [name, value] = *hardware.begin();
     throw InputError("{} is no part of a study; give --{} to sweep", value.origin, name);

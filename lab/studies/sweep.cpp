@@ -21,7 +21,7 @@ Options study_settings() {
   for (const Setting& setting : all_settings()) {
     if (std::ranges::count(hardware_options(), setting.name, &Option::name) > 0) continue;
     options.push_back({setting.name, setting.placeholder, setting.help, setting.type, "", setting.takes_list,
-                       "Settings, which beat the file's", setting.alias});
+                       "Settings, which override the file's", setting.alias});
   }
   return options;
 }
@@ -65,7 +65,7 @@ Hardware take_hardware(Workers& workers, const Settings& given, const Shares& sh
 }
 
 void note_launcher(const Ranks& ranks, const Callbacks& callbacks) {
-  if (ranks.stranded())
+  if (ranks.mpi_already_used())
     callbacks.announce(
         "Note",
         "MPI starts only once in a launcher's step, so one rank trains this study; give each sweep its "
@@ -176,7 +176,7 @@ std::optional<Sweep> sweep(const std::filesystem::path& file, const Settings& se
                            const Callbacks& callbacks, const Environments& environments) {
   const Settings given = checked(settings, sweep_options(), "sweep");
   const Ranks ranks(folder_for(file, given));
-  if (ranks.stranded() && !ranks.is_first()) return {};
+  if (ranks.mpi_already_used() && !ranks.is_first()) return {};
   try {
     return sweep_on(ranks, file, given, callbacks, environments);
   } catch (const std::exception&) {

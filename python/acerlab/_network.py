@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from acerlab._policy import Policy, load
 from acerlab._settings import PathLike
 
-# These must equal kAbsent, kPriorLogit and kDeparture in kernels/shared_network.h, which explains them.
-ABSENT, PRIOR_LOGIT, DEPARTURE = -30.0, 3.5, 0.1
+# These must equal kAbsent, kPriorLogit and kPayloadLogitScale in kernels/shared_network.h, which explains them.
+ABSENT, PRIOR_LOGIT, PAYLOAD_LOGIT_SCALE = -30.0, 3.5, 0.1
 
 
 class Nodes(NamedTuple):

@@ -7,7 +7,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from acerlab import _core
-from acerlab._network import ABSENT, DEPARTURE, PRIOR_LOGIT, Network, Nodes
+from acerlab._network import ABSENT, PAYLOAD_LOGIT_SCALE, PRIOR_LOGIT, Network, Nodes
 
 OPSET = 13
 
@@ -68,7 +68,7 @@ def shared_scores(graph: Graph, shape: Nodes) -> tuple[str, str]:
         prior = graph.node(
             "Add", graph.scaled(graph.part(x, 1, 1), 2 * PRIOR_LOGIT), graph.constant(-PRIOR_LOGIT, np.float32)
         )
-        stating = graph.node("Add", prior, graph.scaled(stating, DEPARTURE))
+        stating = graph.node("Add", prior, graph.scaled(stating, PAYLOAD_LOGIT_SCALE))
 
     def of_nodes(values: str, count: int, width: int) -> str:
         present = graph.node("Cast", graph.part(x, 0, 1), to=TensorProto.BOOL)

@@ -21,6 +21,7 @@ from acerlab._run import DIAGNOSTICS, METRICS, by_name
 from acerlab._settings import PathLike, whole_number
 
 SAMPLE_DIALOGUES = 2
+STUDY_FORMAT = "acerlab study 1"
 
 Scores = dict[str, NDArray[np.float64]]
 """Maps "success" (in percent), "reward" and "turns" to arrays whose last axis is the seed."""
@@ -113,7 +114,13 @@ def read(*folders: PathLike, dialogues: int = 1000) -> list[Study]:
     for folder in map(Path, folders):
         if (folder / "study.json").exists():
             with _reading(folder / "study.json"):
-                manifest = _versioned(folder / "study.json", "acerlab study 1")
+                manifest = json.loads((folder / "study.json").read_bytes())
+                found = manifest["format"]
+            if found != STUDY_FORMAT:
+                raise ValueError(
+                    f"{folder}/study.json has the format {found!r}, not {STUDY_FORMAT!r}; use the acerlab that wrote it"
+                )
+            with _reading(folder / "study.json"):
                 variants = {entry["name"]: folder / entry["folder"] for entry in manifest["variants"]}
                 plans.append((folder.resolve().name, manifest["title"], variants, manifest["test_error_rates"]))
         elif (folder / "config.toml").exists():
@@ -130,25 +137,12 @@ def read(*folders: PathLike, dialogues: int = 1000) -> list[Study]:
     ]
 
 
-class _OtherFormat(ValueError):
-    pass
-
-
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except _OtherFormat:
-        raise
     except (OSError, LookupError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is missing or damaged ({error}); restore it") from error
-
-
-def _versioned(path: Path, wanted: str) -> dict[str, Any]:
-    tree: dict[str, Any] = json.loads(path.read_bytes())
-    if tree["format"] != wanted:
-        raise _OtherFormat(f"{path} has the format {tree['format']!r}, not {wanted!r}; use the acerlab that wrote it")
-    return tree
 
 
 def _scores(rows: NDArray[np.float64]) -> Scores:

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from acerlab import _policy
-from acerlab._network import ABSENT, DEPARTURE, PRIOR_LOGIT, Network, Nodes
+from acerlab._network import ABSENT, PAYLOAD_LOGIT_SCALE, PRIOR_LOGIT, Network, Nodes
 from acerlab._settings import PathLike
 
 __all__ = ["PolicyNetwork", "load"]
@@ -73,7 +73,7 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
         u = torch.relu(self.mix(torch.cat([h, g.unsqueeze(-2).expand(*h.shape[:-1], -1)], -1)))
         logits, q, value = self.global_head(g).split(shape.global_actions, -1)
         node_logits, node_q = self.node_head(u).chunk(2, -1)
-        stating = PRIOR_LOGIT * (2 * x[..., 1:2] - 1) + DEPARTURE * node_logits[..., -1:]
+        stating = PRIOR_LOGIT * (2 * x[..., 1:2] - 1) + PAYLOAD_LOGIT_SCALE * node_logits[..., -1:]
         node_logits = torch.cat([node_logits[..., :-1], stating], -1)
         absent = x[..., :1] == 0
         node_logits, node_q = node_logits.masked_fill(absent, ABSENT), node_q.masked_fill(absent, 0)

@@ -13,13 +13,13 @@ Descent descent(const UpdateInputs& inputs) {
   const Actions actions(inputs.model, batch);
   const Tensor weights = variable(inputs.weights);
   const Heads heads = inputs.model({batch.observation, batch.payload_rows, weights}).heads;
-  const Tensor value = actions.taught(heads.q);
+  const Tensor value = actions.without_bootstrap_gradient(heads.q);
   const Sum log_pi = actions.log_pi(heads);
   const Product pi = probability(log_pi);
 
   // The targets are constants. With V in place of Q(a_t), Retrace's targets are the λ-returns
   // R_t = r_t + γ·(V_{t+1} + λ·min(1, ρ_{t+1})·(R_{t+1} − V_{t+1})).
-  const Tensor pi_taken = stop_gradient(actions.chance_taken(pi));
+  const Tensor pi_taken = stop_gradient(actions.probability_taken(pi));
   const Tensor rho = actions.ratio(pi_taken, actions.behaviour());
   const Tensor weight = minimum(inputs.hyperparameters["truncation"], rho);
   const Tensor returns = retrace(Trace::kRetrace, inputs.scalars, batch,

@@ -93,7 +93,7 @@ Descent descent(const UpdateInputs& inputs) {
   Tensor weight, root;
   if (kOffPolicy) {
     const Tensor rho =
-        actions.ratio(stop_gradient(actions.chance_taken(probability(log_pi))), actions.behaviour());
+        actions.ratio(stop_gradient(actions.probability_taken(probability(log_pi))), actions.behaviour());
     weight = importance(inputs, members, rho);
     root = exp(0.5F * log(weight));
   }

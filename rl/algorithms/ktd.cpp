@@ -64,13 +64,13 @@ class Approximator {
     const ArrayXXd bias = points(state.bottomRows(1));
     each_action([&](int action) {
       ArrayXXd images = bias;
-      kernels::cpu::add_images({.units = static_cast<int>(hidden_),
-                                .offsets = static_cast<int>(state.cols() - 1),
-                                .spread = spread,
-                                .from_cells = transposed(from_cells),
-                                .from_action = transposed(unit(cells_ + action)),
-                                .output = transposed(unit(cells_ + actions_))},
-                               images.data());
+      kernels::cpu::add_sigma_point_values({.units = static_cast<int>(hidden_),
+                                            .offsets = static_cast<int>(state.cols() - 1),
+                                            .spread = spread,
+                                            .from_cells = transposed(from_cells),
+                                            .from_action = transposed(unit(cells_ + action)),
+                                            .output = transposed(unit(cells_ + actions_))},
+                                           images.data());
       return images;
     });
   }

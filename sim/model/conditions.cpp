@@ -75,9 +75,9 @@ std::vector<Range> habits(bool friendly) {
 }
 
 /// Returns the categorical distribution that draws i with probability proportional to `weights[i]`.
-Lottery lottery(std::span<const double> weights) {
+Categorical lottery(std::span<const double> weights) {
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  Lottery result;
+  Categorical result;
   double so_far = 0;
   for (const double weight : weights) {
     so_far += weight;
@@ -146,7 +146,7 @@ Conditions conditions_of(const Settings& settings) {
   return conditions;
 }
 
-std::vector<Lottery> neighbours(const std::vector<std::string>& words) {
+std::vector<Categorical> neighbours(const std::vector<std::string>& words) {
   constexpr double kFloor = 0.15;  // added to each neighbour's probability before renormalising
   std::vector<int> tie_order(words.size());
   std::iota(tie_order.begin(), tie_order.end(), 0);
@@ -157,13 +157,13 @@ std::vector<Lottery> neighbours(const std::vector<std::string>& words) {
 
   constexpr int kMostComparedInFull = 300;
   const int count = static_cast<int>(words.size());
-  const int reach = count <= kMostComparedInFull ? count : Lottery::kChoices;
+  const int reach = count <= kMostComparedInFull ? count : Categorical::kChoices;
   std::vector<int> places(count);  // indices into `tie_order`, sorted by word
   std::iota(places.begin(), places.end(), 0);
   const auto word_at = [&](int place) -> const std::string& { return words[tie_order[place]]; };
   std::ranges::sort(places, {}, word_at);
 
-  std::vector<Lottery> result(count);
+  std::vector<Categorical> result(count);
   std::vector<std::pair<int, int>> nearest;  // edit distance, and index into `tie_order`
   for (int own = 0; own < count; ++own) {
     nearest.clear();
@@ -172,14 +172,15 @@ std::vector<Lottery> neighbours(const std::vector<std::string>& words) {
       nearest.emplace_back(std::max(levenshtein(word_at(places[own]), word_at(places[other])), 1),
                            places[other]);
     }
-    std::vector<double> weights(std::min<std::size_t>(nearest.size(), Lottery::kChoices));
+    std::vector<double> weights(std::min<std::size_t>(nearest.size(), Categorical::kChoices));
     std::ranges::partial_sort(nearest, nearest.begin() + std::ssize(weights));
     for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = 1.0 / nearest[i].first;
     const double closeness = std::accumulate(weights.begin(), weights.end(), 0.0);
     for (double& weight : weights) weight = weight / closeness + kFloor;
 
-    Lottery& confusions = result[tie_order[places[own]]] = lottery(weights);
-    for (Lottery::Choice& choice : confusions.choices) choice.value = tie_order[nearest[choice.value].second];
+    Categorical& confusions = result[tie_order[places[own]]] = lottery(weights);
+    for (Categorical::Choice& choice : confusions.choices)
+      choice.value = tie_order[nearest[choice.value].second];
   }
   return result;
 }

@@ -22,6 +22,6 @@ Conditions conditions_of(const Settings& settings);
 /// Returns, for each word, a distribution over the indices of up to six words that it can be misheard as: the
 /// nearest by edit distance, with nearer ones likelier. In a long list, only words that are close in
 /// alphabetical order are compared.
-std::vector<Lottery> neighbours(const std::vector<std::string>& words);
+std::vector<Categorical> neighbours(const std::vector<std::string>& words);
 
 }  // namespace acerlab::sim

@@ -90,7 +90,7 @@ void Model::lay_out_slots(const Domain& domain) {
                     .accept_above = 1 / (static_cast<float>(values) - 0.1F)};
     tables_.goal_cells += values + 2;
   }
-  tables_.most_goal_cells = conditions_.noise ? Belief::most_guesses(tables_) : tables_.informable;
+  tables_.max_goal_cells = conditions_.noise ? Belief::most_guesses(tables_) : tables_.informable;
 
   for (const std::string& name : domain.requestable) requestable_.push_back(names.number(name));
   std::ranges::remove_copy(requestable_, std::back_inserter(stated_), tables_.name);
@@ -160,9 +160,9 @@ void Model::find_neighbours() {
   for (int slot = 0; slot < tables_.informable; ++slot) {
     std::vector<std::string> words = vocabulary_.choices(slot);
     words.emplace_back("dontcare");
-    std::vector<Lottery> by_cell = neighbours(words);
-    for (Lottery& lottery : by_cell) {
-      for (Lottery::Choice& choice : lottery.choices) {
+    std::vector<Categorical> by_cell = neighbours(words);
+    for (Categorical& lottery : by_cell) {
+      for (Categorical::Choice& choice : lottery.choices) {
         if (choice.value == slots_[slot].values) choice.value = kDontcare;
       }
     }

@@ -56,7 +56,7 @@ class Model {
   std::vector<int> alphabetical_, requestable_, stated_, values_, first_row_, next_row_, common_name_;
   std::vector<Bits> row_sets_;
   GoalList goals_;
-  std::vector<Lottery> type_neighbours_, slot_neighbours_, value_neighbours_;
+  std::vector<Categorical> type_neighbours_, slot_neighbours_, value_neighbours_;
 
   mutable std::mutex copying_;
   mutable std::map<int, DeviceTables> copies_;  // by the index of the device

@@ -21,9 +21,8 @@ inline int most_cells(const Tables& tables) {
   const bool noisy = tables.noise != nullptr;
   const int methods = noisy ? kMethods - 1 : 2;
   const int discourses = noisy ? kDiscourseCells - 1 : 1;
-  const int goals = tables.compact_belief
-                        ? std::min(tables.most_goal_cells, kCompactCells * tables.informable)
-                        : tables.most_goal_cells;
+  const int goals = tables.compact_belief ? std::min(tables.max_goal_cells, kCompactCells * tables.informable)
+                                          : tables.max_goal_cells;
   const int situation = tables.situated_belief ? kMostSituationCells : 0;
   return goals + methods + discourses + tables.slots + 1 + 2 * kQueries + situation;
 }

@@ -10,7 +10,7 @@
 namespace acerlab::sim {
 
 /// A categorical distribution over at most 6 values.
-struct Lottery {
+struct Categorical {
   static constexpr int kChoices = 6;
   struct Choice {
     int value;
@@ -86,7 +86,7 @@ struct NoiseTable {
   static constexpr int kQuantiles = 1024;
 
   float error_rate;
-  Lottery length_if_right, length_if_wrong, rank_if_wrong;
+  Categorical length_if_right, length_if_wrong, rank_if_wrong;
   List<Normal, kRanks + 1> score, score_if_demoted;
   List<float, kQuantiles> standard_normal;  ///< quantiles at evenly spaced probabilities
 };
@@ -102,9 +102,9 @@ struct Tables {
   int rows;
   int row_words;  ///< 64-bit words per row set
   int goals;
-  int goal_cells;       ///< belief entries of all informable slots, which start the full observation
-  int most_goal_cells;  ///< the maximum number of those entries that the tracker keeps nonzero
-  int top_goals;        ///< joint goals in the observation of slot_free.h; 0 if that is not used
+  int goal_cells;      ///< belief entries of all informable slots, which start the full observation
+  int max_goal_cells;  ///< the maximum number of those entries that the tracker keeps nonzero
+  int top_goals;       ///< joint goals in the observation of slot_free.h; 0 if that is not used
   bool masks, master_actions, compact_belief, situated_belief, per_slot_belief;
   bool people;  ///< whether users are those of people.h, which also enables the system's rules for them
   bool shared_row_sets;  ///< whether some search slot has more than kMostRowSets values
@@ -124,9 +124,9 @@ struct Tables {
   Array<Range> habits;
 
   const NoiseTable* noise;  ///< null if there are no recognition errors; the next three are then empty
-  Array<Lottery> type_neighbours;
-  Array<Lottery> slot_neighbours;
-  Array<Lottery> value_neighbours;  ///< [goal_cells]
+  Array<Categorical> type_neighbours;
+  Array<Categorical> slot_neighbours;
+  Array<Categorical> value_neighbours;  ///< [goal_cells]
 
   ACERLAB_HD bool is_search(int s) const { return s >= 0 && has(searchable, s); }
   ACERLAB_HD bool is_informable(int s) const { return s >= 0 && s < informable; }

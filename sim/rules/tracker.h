@@ -169,7 +169,7 @@ ACERLAB_HD inline void focus(const Tables& tables, const Guess* first, const Gue
       guesses.insert(at, *evidence);
     }
   }
-  while (guesses.size() > tables.most_goal_cells) drop_least_likely(belief);
+  while (guesses.size() > tables.max_goal_cells) drop_least_likely(belief);
 }
 
 /// Updates the belief in how the user is searching. kNoMethod is only renormalised, so it decays over time.

@@ -55,12 +55,13 @@ TEST_F(Program, ASeedsFolderTakesNothingLesserFromAnyCaller) {
   const lab::SeedFolder folder("run/seed-0");
   const Files before = files("run");
   const auto offer = [&](int played, int planned, const char* discount = "0.99") {
-    folder.offer_policy(fresh, {.settings = {{"dialogues", std::to_string(planned)}, {"discount", discount}},
-                                .played = played});
+    folder.save_policy_if_newer(
+        fresh,
+        {.settings = {{"dialogues", std::to_string(planned)}, {"discount", discount}}, .played = played});
   };
   for (const int played : {0, 10, 11}) offer(played, 12);
   offer(10, 10);
-  folder.offer_result({.curve = {.snapshots = {{4, {}}}}, .played = 4});
+  folder.save_result_if_longer({.curve = {.snapshots = {{4, {}}}}, .played = 4});
   EXPECT_TRUE(files("run") == before);
   fs::remove(folder.result());
   offer(9, 9);

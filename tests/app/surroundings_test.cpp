@@ -48,7 +48,7 @@ TEST_F(Program, AFileIsSyncedAndThenItsName) {
   synced = &paths;
   write_whole("file", "text");
   synced = nullptr;
-  EXPECT_EQ(paths, (std::vector{draft_of(fs::current_path() / "file"), fs::current_path()}));
+  EXPECT_EQ(paths, (std::vector{temporary_path(fs::current_path() / "file"), fs::current_path()}));
 }
 
 TEST_F(Program, AFileSystemWithoutLocksGetsAWarning) {

@@ -169,7 +169,7 @@ TEST_F(TableFiles, ANumericColumnIsCutIntoRanges) {
   expect_refusal(
       [&] {
         read(replaced(text, "$190", "ask"),
-             {.search_slots = {"price"}, .disabled_heuristics = {Heuristic::kOddCells}});
+             {.search_slots = {"price"}, .disabled_heuristics = {Heuristic::kIrregularCells}});
       },
       {"line 3", "\"ask\"", "no number"});
 }
@@ -204,7 +204,7 @@ TEST_F(TableFiles, GoalsMatchAsManyRowsAsTheirRuleSays) {
     const Model model(
         read(invented_table(rows, values),
              {.disabled_heuristics = {Heuristic::kLists, Heuristic::kNamesakes, Heuristic::kExactNumbers,
-                                      Heuristic::kPeople, Heuristic::kOddCells}})
+                                      Heuristic::kPeople, Heuristic::kIrregularCells}})
             .domain,
         {});
     const Tables& tables = model.tables();
@@ -225,9 +225,9 @@ TEST_F(TableFiles, GoalsMatchAsManyRowsAsTheirRuleSays) {
 TEST(Confusions, AWordOfALongListIsMisheardAsOneLikeIt) {
   Words words;
   for (int i = 0; i < 1000; ++i) words.push_back(fmt::format("{:03}", i * 7 % 1000));
-  const std::vector<Lottery> lotteries = neighbours(words);
+  const std::vector<Categorical> lotteries = neighbours(words);
   for (std::size_t i = 0; i < words.size(); ++i) {
-    ASSERT_EQ(lotteries.at(i).choices.size(), Lottery::kChoices);
+    ASSERT_EQ(lotteries.at(i).choices.size(), Categorical::kChoices);
     const std::string& likeliest = words.at(lotteries[i].choices[0].value);
     EXPECT_TRUE(likeliest != words[i] && likeliest.starts_with(words[i].substr(0, 2))) << words[i];
   }

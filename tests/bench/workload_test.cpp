@@ -100,19 +100,19 @@ TEST_P(Workloads, AResetUndoesUpdatesWithOrWithoutARecording) {
   }
 }
 
-TEST(SecondOpinion, ComesFromTheOtherUpdate) {
+TEST(ReferenceResult, ComesFromTheOtherUpdate) {
   Workload workload = Workload::from(read_case("summary-parameter"));
   const ArrayFile fused = bench::UpdateLoop(Device::cpu(), workload).result();
-  const double error = bench::SecondOpinion(Device::cpu(), workload).confirm(workload, fused);
+  const double error = bench::ReferenceResult(Device::cpu(), workload).confirm(workload, fused);
   EXPECT_GT(error, 0);
   EXPECT_LT(error, 1e-5);
   workload.settings.algorithm = "acer-composed";
-  EXPECT_EQ(bench::SecondOpinion(Device::cpu(), workload).confirm(workload, fused), 0);
+  EXPECT_EQ(bench::ReferenceResult(Device::cpu(), workload).confirm(workload, fused), 0);
 }
 
-TEST(SecondOpinion, RefusesAFaultInAnyGroup) {
+TEST(ReferenceResult, RefusesAFaultInAnyGroup) {
   const Workload workload = Workload::from(read_case("master-parameter"));
-  const bench::SecondOpinion opinion(Device::cpu(), workload);
+  const bench::ReferenceResult opinion(Device::cpu(), workload);
   const auto verdict = [&](const std::function<void(ArrayFile&)>& spoil) {
     ArrayFile result = read_case("master-parameter.result");
     spoil(result);
@@ -180,7 +180,8 @@ TEST(WorkloadFile, DamageIsAnInputErrorThatNamesTheFileAndTheFault) {
 TEST(OwnWorkload, HoldsTheHandcraftedDialoguesAndEngagesTheTrustRegion) {
   constexpr int kDialogues = 64;
   const sim::Simulator simulator(sim::restaurants(), {});
-  const Workload workload = Workload::from(bench::own_workload(simulator, {.batch_episodes = kDialogues}));
+  const Workload workload =
+      Workload::from(bench::builtin_workload(simulator, {.batch_episodes = kDialogues}));
   double reward = 0;
   for (const rl::HostEpisode& episode : workload.episodes) {
     for (const rl::HostTurn& turn : episode) reward += turn.turn.reward;
@@ -191,7 +192,7 @@ TEST(OwnWorkload, HoldsTheHandcraftedDialoguesAndEngagesTheTrustRegion) {
   EXPECT_EQ(workload.settings.acting, rl::Acting::kGreedy);
 
   const ArrayFile result = bench::UpdateLoop(Device::cpu(), workload).result();
-  EXPECT_LT(bench::SecondOpinion(Device::cpu(), workload).confirm(workload, result), 1e-5);
+  EXPECT_LT(bench::ReferenceResult(Device::cpu(), workload).confirm(workload, result), 1e-5);
   EXPECT_GT(result.get("trust_scale", {1})[0], 0);
 }
 

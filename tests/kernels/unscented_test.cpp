@@ -24,13 +24,13 @@ TEST_P(UnscentedLoops, ATanhLayerEqualsItsSigmaPointsSpelledOut) {
     const std::vector cells = noise<double>(kSize, width, 0);
     for (int units = 1; units <= kLongest; ++units) {
       std::vector<double> images(1 + 2 * kOffsets, 1), expected = images;
-      kernels::cpu::add_images({units,
-                                kOffsets,
-                                spread,
-                                {cells.data(), kStride},
-                                {action.data(), kStride},
-                                {output.data(), kStride}},
-                               images.data());
+      kernels::cpu::add_sigma_point_values({units,
+                                            kOffsets,
+                                            spread,
+                                            {cells.data(), kStride},
+                                            {action.data(), kStride},
+                                            {output.data(), kStride}},
+                                           images.data());
       for (int point = 0; point <= 2 * kOffsets; ++point) {
         const int row = point > kOffsets ? point - kOffsets : point;
         const double scale = point == 0 ? 0 : point > kOffsets ? -spread : spread;

@@ -40,7 +40,7 @@ class GpuRun : public BackendTest {
                              {"hidden", 4},
                              {"batch-dialogues", 1},
                              {"no-graph", true}});
-    return lab::carry_out(plan, std::make_shared<const WithOwnEnvironment>(plan.config, environment), {});
+    return lab::execute_plan(plan, std::make_shared<const WithOwnEnvironment>(plan.config, environment), {});
   }
 };
 INSTANTIATE_TEST_SUITE_P(, GpuRun, ::testing::ValuesIn(backends()), ::testing::PrintToStringParamName());

@@ -165,7 +165,7 @@ TEST_F(Rules, TheChannelErrsAtItsRateAndNeverInventsAByeOrADuplicate) {
 }
 
 TEST(Confusions, NeighboursAreTheNearestInSpelling) {
-  const Lottery of_tea = neighbours({"tea", "pea", "teal.", "coffee pot"}).front();
+  const Categorical of_tea = neighbours({"tea", "pea", "teal.", "coffee pot"}).front();
   int i = 0;
   // Distances 1, 2 and 9 have the shares 18/29, 9/29 and 2/29.
   for (const double up_to : {18 / 29.0 + 0.15, 27 / 29.0 + 0.3, 1.45}) {
@@ -273,7 +273,7 @@ TEST_F(Tracking, ActsAndMasksFollowASearch) {
 
 TEST_F(Tracking, PastItsLimitTheTrackerForgetsTheFaintestValue) {
   Tables small = tables;
-  small.most_goal_cells = tables.informable + 2;
+  small.max_goal_cells = tables.informable + 2;
   NBest heard;
   heard.push({parse_user_act(model, "inform(food=tea)"), 0.6F});
   heard.push({parse_user_act(model, "inform(food=pie)"), 0.1F});

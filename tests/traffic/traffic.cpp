@@ -68,8 +68,9 @@ void count(std::span<char*> words) {
   const bool plain = !words.empty() && words.back() == std::string("plain");
   const Device device = Device::cuda().with_kernels(plain ? Kernels::kPlain : Kernels::kTuned);
   const sim::Simulator simulator(sim::restaurants(), {});
-  const auto workload = bench::Workload::from(
-      words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front()) : bench::own_workload(simulator, {}));
+  const auto workload =
+      bench::Workload::from(words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front())
+                                                           : bench::builtin_workload(simulator, {}));
   // Training splits the learners (independent models) into equal groups, so measure one and scale up.
   const std::vector<rl::Placement> groups = rl::place_learners(device, kLearners, true);
   const bench::UpdateLoop loop(device, workload, groups.front().size);
