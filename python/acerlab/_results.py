@@ -184,7 +184,7 @@ def _variant(name: str, folder: Path, config: dict[str, Any], planned: list[int]
         # When a run is extended, the shorter run's result.json remains until the seed finishes, so check its length.
         path = folder / f"seed-{seed}" / "result.json"
         match _core.read_result(path.parent):
-            case has_diverged, played, rows if has_diverged or played >= config.get("steps", config.get("dialogues")):
+            case has_diverged, played, rows if has_diverged or played >= (config.get("steps") or config["dialogues"]):
                 results[seed], snapshots[seed] = has_diverged, rows
         if not results.get(seed) and (path := path.with_name("time.json")).exists():
             with _reading(path):
@@ -198,9 +198,9 @@ def _variant(name: str, folder: Path, config: dict[str, Any], planned: list[int]
     seeds = [seed for seed in living if len(snapshots[seed]) == longest > 0]
     episodes, steps, *metrics = np.array([snapshots[seed] for seed in seeds]).reshape(len(seeds), longest, 5).T
     count = max(len(seeds), 1)
-    played = (episodes.sum(1) // count).astype(np.int64), steps.sum(1) / count
+    means = (episodes.sum(1) // count).astype(np.int64), steps.sum(1) / count
     finished = len(results) == len(planned)
-    variant = Variant(name, config, seeds, diverged, finished, *played, _scores(np.array(metrics)), seconds, hardware)
+    variant = Variant(name, config, seeds, diverged, finished, *means, _scores(np.array(metrics)), seconds, hardware)
     variant.lagging = [seed for seed in living if seeds and seed not in seeds]
     variant.diagnostics = _diagnostics(folder / "diagnostics.csv", episodes, seeds)
     return variant

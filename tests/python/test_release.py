@@ -1,7 +1,7 @@
 """What the releases wrote and offered.
 
-Of tests/release/files, commit 8335ebf wrote `general`, `shared`, `tables`, `gymnasium`, `learner`, `lakes`, `lodges` and
-conversation.json, and ba48156 the rest. The scores are those that each commit gave.
+Of tests/release/files, commit 8335ebf wrote `general`, `shared`, `tables`, `gymnasium`, `learner`, `lakes`, `lodges`
+and conversation.json, and ba48156 the rest. The scores are those that each commit gave.
 """
 
 import inspect
