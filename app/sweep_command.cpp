@@ -24,8 +24,11 @@ Report sweep(const Settings& flags) {
       } else {
         scores.push_back({curve.seed, curve.snapshots.back().score});
       }
+      const double steps = curve.snapshots.empty() ? NAN : curve.snapshots.back().counters.steps;
       seeds.emplace_back(to_json(curve.diverged ? lab::mean({}) : scores.back().score))
-          .update({{"seed", curve.seed}, {"diverged", curve.diverged}});
+          .update({{"seed", curve.seed},
+                   {"diverged", curve.diverged},
+                   {"steps", std::isnan(steps) ? Json() : Json(static_cast<std::int64_t>(steps))}});
     }
     rows.push_back({variant.name, mean(scores),
                     diverged.empty() ? "" : fmt::format("diverged: seed {}", fmt::join(diverged, ", "))});

@@ -67,14 +67,16 @@ void require_whole_paths(const Dependences& of_seed, const Tensor& target) {
       "values that were assigned to a tensor, and no gradient flows through an assignment; use the values "
       "themselves, or assign stop_gradient(values) to hold them constant",
       "a result that was overwritten in place; compute a new tensor in place of that write",
+      "a result of a recorded step; take the gradient inside that step, or give stop_gradient(result)",
       "a network's input, which no gradient reaches; give stop_gradient(x), or build the layers from matrix "
       "products"};
   for (const Dependence& own :
        is_variable(target) ? dependences_of(target) : target.origin().node->dependences) {
     if (own.cut != Cut::kNone) continue;
     for (const auto& [variable, version, cut, cut_at] : of_seed) {
-      if (cut == Cut::kNone || variable != own.variable || version != own.version ||
-          cut_at < target.origin().node->order)
+      // A replay reads the variable anew, so its results never count as coming from an older version.
+      const bool is_older = version != own.version && cut != Cut::kReplayed;
+      if (cut == Cut::kNone || variable != own.variable || is_older || cut_at < target.origin().node->order)
         continue;
       Check("backward", target)
           .fail(fmt::format("the loss depends on a target through {}", kCauses.at(static_cast<int>(cut))));
@@ -230,7 +232,10 @@ Dependences dependences_of(const Tensor& tensor) {
   if (node != nullptr && !is_variable(tensor) && !is_stale(tensor)) return node->dependences;
   Dependences all = storage.assigned;
   if (is_variable(tensor)) merge(all, {{node->variable, storage.version()}});
-  if (is_stale(tensor)) merge(all, cut_off(node->dependences, Cut::kOverwritten, storage.version()));
+  if (is_stale(tensor)) {
+    const Cut cut = storage.written > node->order ? Cut::kOverwritten : Cut::kReplayed;
+    merge(all, cut_off(node->dependences, cut, storage.version()));
+  }
   return all;
 }
 

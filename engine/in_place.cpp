@@ -26,7 +26,7 @@ bool may_overlap(const Tensor& a, const Tensor& b) {
 
 void assign(const Tensor& to, const Operand& from) {
   const Tensor& values = from.tensor;
-  Dependences paths = is_variable(values) ? Dependences() : dependences_of(values);
+  Dependences paths = dependences_of(values);
   std::erase_if(paths, [](const Dependence& path) { return path.cut == Cut::kGradient; });
 
   if (from.is_number) {

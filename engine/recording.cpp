@@ -78,6 +78,10 @@ bool Recording::has_dropped_an_input() const {
   return std::ranges::any_of(inputs_, [](const auto& storage) { return storage.expired(); });
 }
 
+bool Recording::has_input(const Storage& storage) const {
+  return std::ranges::any_of(inputs_, [&](const auto& input) { return input.lock().get() == &storage; });
+}
+
 void Recording::keep(const Memory& memory, const std::shared_ptr<Storage>& storage) {
   arena_->keep(memory);
   if (storage->recording == last_replay_) return;

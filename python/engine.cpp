@@ -107,6 +107,7 @@ void bind_engine(nb::module_& module) {
              new (self) Recording(device_numbered(gpu), step);
            })
       .def_prop_ro("has_dropped_an_input", &Recording::has_dropped_an_input)
+      .def("has_input", [](const Recording& self, const Tensor& x) { return self.has_input(x.storage()); })
       .def("replay", &Recording::replay, nb::call_guard<nb::gil_scoped_release>());
 }
 

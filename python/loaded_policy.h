@@ -19,10 +19,10 @@ class LoadedPolicy {
   LoadedPolicy(const std::filesystem::path& run, const lab::Settings& settings)
       : run_(is_directory(run) ? absolute(run) : run),
         saved_(lab::RunFolder::open(run), settings),
-        policy_(
-            only(settings, lab::dialogue_options()).empty()
-                ? saved_.policy
-                : saved_.laid_out(lab::DialogueTask::of_run(saved_.settings, settings).simulator.spaces())),
+        policy_(only(settings, lab::dialogue_options()).empty()
+                    ? saved_.policy
+                    : saved_.laid_out(lab::DialogueTask::of_run(saved_.settings, settings, saved_.domains)
+                                          .simulator.spaces())),
         domains_(lab::configure(only(settings, lab::options_named({"domain"}))).domains),
         agent_(policy_),
         numbering_(spaces()) {}

@@ -105,8 +105,8 @@ inline rl::HostEnvironment environment_of(nb::handle source) {
       width == 0 ? rl::HostEnvironment(spaces, [source] { return std::make_unique<PythonWorld>(source); })
                  : rl::HostEnvironment(
                        spaces, [source] { return std::make_unique<PythonVectorWorld>(source); }, width);
-  environment.lows = nb::cast<std::vector<float>>(source.attr("lows"));
-  environment.highs = nb::cast<std::vector<float>>(source.attr("highs"));
+  environment.lows = nb::cast<std::vector<double>>(source.attr("lows"));
+  environment.highs = nb::cast<std::vector<double>>(source.attr("highs"));
   environment.arguments = nb::cast<std::string>(source.attr("arguments"));
   return environment;
 }

@@ -66,7 +66,7 @@ class HostEnvironment : public Environment {
   std::unique_ptr<Episodes> open(Device device, int learners, int episodes) const override;
 
   /// Optional lower and upper bounds on each cell's raw value, which may be infinite.
-  std::vector<float> lows, highs;
+  std::vector<double> lows, highs;
   /// Optional settings that distinguish this environment from others of its name, as "KEY=VALUE; KEY=VALUE".
   std::string arguments;
 

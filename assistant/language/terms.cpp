@@ -29,6 +29,13 @@ struct Amount {
 /// Returns false for a number word such as "seven", which could also be a name.
 bool is_in_digits(const Mention& mention) { return mention.number && number_in(mention.phrase); }
 
+bool is_time_header(const std::string& header) {
+  return std::ranges::any_of(words_in(header), [](std::string_view word) {
+    return is_among(word, {"year", "date", "time", "hour", "departs", "departure", "arrives", "arrival",
+                           "opens", "closes", "starts", "ends"});
+  });
+}
+
 class TermFinder {
  public:
   TermFinder(const Model& model, const SystemAct& question, const std::string& text,
@@ -103,14 +110,20 @@ class TermFinder {
     const auto is_year = [](double number) {
       return number >= kFirstYear && number <= kLastYear && number == std::floor(number);
     };
-    const auto is_about_time = [](std::string_view word) {
-      return is_among(word, {"year", "date", "time", "hour", "departs", "departure", "arrives", "arrival",
-                             "opens", "closes", "starts", "ends"});
-    };
     const Scale* const scale = vocabulary_.scale(slot);
     return scale != nullptr && (scale->before + scale->after).empty() && !is_money_header(slot_name(slot)) &&
-           (std::ranges::any_of(words_in(slot_name(slot)), is_about_time) ||
+           (is_time_header(slot_name(slot)) ||
             std::ranges::all_of(scale->numbers | std::views::values, is_year));
+  }
+
+  /// Returns whether a range such as "between 9 and 11" could be hours, for another slot than `likeliest`.
+  bool may_be_hours(const Amount& amount, Bits likeliest) const {
+    const auto is_hour = [this](int place) { return said_[place].number <= 24; };
+    if (!amount.is_range || !std::ranges::all_of(amount.numbers, is_hour)) return false;
+    for (int slot = 0; const std::string& name : vocabulary_.slots().words()) {
+      if (bit(slot++) != likeliest && is_time_header(name)) return true;
+    }
+    return false;
   }
 
   /// Returns the slots that the amount's comparison words can apply to. For example, "before" implies a time.
@@ -268,7 +281,8 @@ class TermFinder {
     const bool answers = topic_ != kNoSlot && slots == bit(topic_);
     const bool is_sure =
         !amount.is_unclear && members(slots) == 1 &&
-        (amount.is_named || (stands_clear(amount) && (compares || answers || slots == bit(tables_.name))));
+        (amount.is_named || (stands_clear(amount) && ((compares && !may_be_hours(amount, slots)) || answers ||
+                                                      slots == bit(tables_.name))));
     if (is_sure) return add(term_of(amount, pop_lowest(slots)));
 
     const bool alone =

@@ -198,8 +198,9 @@ void Column::read_mixed_numbers(Sheet& sheet, bool chosen) {
   const auto is_code = [&](std::size_t place) {
     return texts[place].size() > 1 && texts[place].find_first_not_of("0123456789") == std::string_view::npos;
   };
+  // Several numbers with leading zeros make a column of codes, but a single one is an odd cell.
   if (!chosen && (numbers.follow_word() || is_id_header(header) || is_name_header(header) ||
-                  std::ranges::any_of(odd, is_code)))
+                  std::ranges::count_if(odd, is_code) > 1))
     return;
   // In a column of few distinct numbers, a recurring word is a real value, like "studio" among bedroom
   // counts.
@@ -269,9 +270,9 @@ void Column::find_lists_in_any_form(Sheet& sheet, bool chosen, int most_items) {
       return !row.cells[index].empty() && spelt(row).find_first_of(marks) != std::string::npos;
     });
   };
-  const bool is_bracketed = filled > 0 && std::ranges::all_of(filled_cells(sheet), is_bracketed_list);
+  const bool is_bracketed = 2 * std::ranges::count_if(filled_cells(sheet), is_bracketed_list) > filled;
   const bool needs_commas = is_bracketed || any_has("\n\r"), has_plain_lists = needs_commas || any_has(",;|");
-  for (const std::string_view separator : {"", " / ", "•", "·", " + ", "/"}) {
+  for (const std::string_view separator : {"", " / ", "•", "·", " + ", " & ", "/"}) {
     const auto has_it = [&](const Sheet::Row& row) {
       return !row.cells[index].empty() && spelt(row).find(separator) != std::string::npos;
     };

@@ -28,11 +28,13 @@ Settings with_domain(Settings given, const std::filesystem::path& run) {
 }
 
 /// Builds the task of a conversation, which uses one table and the first of the run's `env` settings.
-DialogueTask task_of(Settings saved, const Settings& given) {
+DialogueTask task_of(const std::optional<SavedPolicy>& policy, const Settings& given) {
+  Settings saved = policy ? policy->settings : Settings{};
   if (!given.contains("domain") && configure(only(saved, options_named({"domain"}))).has_several_tables())
     throw InputError("this policy was trained on several tables; give the one to talk about as --domain");
   if (saved.contains("env")) saved["env"] = saved["env"].items().front();
-  DialogueTask task = DialogueTask::of_run(saved, given);
+  DialogueTask task =
+      DialogueTask::of_run(saved, given, policy ? policy->domains : std::vector<sim::Domain>());
   // PyDial's domains, and tables read without Heuristic::kNamesakes, treat rows with the same name as one.
   // Separate those rows, unless the policy's observation has an entry per name and so would change.
   sim::Domain& domain = task.domains.front();
@@ -92,7 +94,7 @@ Chat::Chat(const SavedPolicy& policy, const Settings& settings)
 }
 
 Chat::Chat(const Settings& given, const std::optional<SavedPolicy>& policy)
-    : task_(task_of(policy ? policy->settings : Settings{}, given)),
+    : task_(task_of(policy, given)),
       conversation_(conversation_of(task_, given)),
       explains_(is_on(given, "explain")) {
   if (!policy && given.contains("seed"))

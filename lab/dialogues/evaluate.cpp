@@ -19,12 +19,13 @@ void stop_if_asked(const Callbacks& callbacks) {
 }
 
 /// Returns an Evaluation with its task, hardware, dialogue count and user seeds set, but no results yet.
-Evaluation prepare(const Settings& saved, const Settings& given, std::vector<std::uint64_t> seeds) {
+Evaluation prepare(const Settings& saved, const Settings& given, std::vector<std::uint64_t> seeds,
+                   const std::vector<sim::Domain>& domains = {}) {
   Settings hardware = only(given, hardware_options());
   if (saved.contains("algo")) hardware["algo"] = saved.at("algo");  // some algorithms run only on the CPU
   for (std::uint64_t& seed : seeds) seed = number_or<std::int64_t>(given, "seed", kSeeds, seed);
   const int dialogues = number_or(given, "dialogues", kTestEpisodes, kDefaultDialogues);
-  return {.task = std::make_shared<const DialogueTask>(DialogueTask::of_run(saved, given)),
+  return {.task = std::make_shared<const DialogueTask>(DialogueTask::of_run(saved, given, domains)),
           .hardware = Hardware::choose(configure(hardware), 0,
                                        expected_testing_time(static_cast<int>(seeds.size()), dialogues)),
           .dialogues = dialogues,
@@ -167,7 +168,7 @@ Evaluation evaluate_policies(const std::vector<SavedPolicy>& policies, const Set
     throw InputError("a policy that has been loaded has no other snapshots; give best when you load it");
   std::vector<std::uint64_t> seeds;
   for (const SavedPolicy& policy : policies) seeds.push_back(policy.seed);
-  const Evaluation test = prepare(policies.at(0).settings, given, seeds);
+  const Evaluation test = prepare(policies.at(0).settings, given, seeds, policies.front().domains);
   std::vector<rl::Policy> laid_out;
   for (const SavedPolicy& policy : policies)
     laid_out.push_back(policy.laid_out(test.task->simulator.spaces()));

@@ -18,7 +18,8 @@ bool is_first_release_checkpoint(const ArrayFile& file) { return !file.metadata.
 }  // namespace
 
 Settings upgraded_settings(Settings saved, const std::filesystem::path& file) {
-  if (saved.erase("format") > 0) return saved;
+  const auto format = saved.extract("format");
+  if (format && format.mapped().text() != "1") return saved;
   if (saved.contains("domain") && !assistant::domain_files(saved.at("domain").text()).empty())
     saved.try_emplace("domain-rules", Value(1).from(file));
   if (saved.contains("trace")) saved.try_emplace("target-bounds", Value("off").from(file));
@@ -26,6 +27,11 @@ Settings upgraded_settings(Settings saved, const std::filesystem::path& file) {
   if (saved.contains("gymnasium") && !(saved.contains("network") && saved.at("network").text() == "shared"))
     saved.try_emplace("observation-scale", Value(1.0).from(file));
   return saved;
+}
+
+Settings upgraded_config(const std::filesystem::path& file) {
+  const Settings given = read_config(file);
+  return read_whole(file).starts_with("# To run this again") ? upgraded_settings(given, file) : given;
 }
 
 Settings changed_defaults(const Settings& saved) {

@@ -15,6 +15,8 @@ namespace acerlab::lab::migration {
 
 /// Adds the settings that an old config.toml lacks, with values that reproduce the old behaviour.
 Settings upgraded_settings(Settings saved, const std::filesystem::path& file);
+/// Reads a file of settings, and upgrades it if a run wrote it. A user's own file takes today's defaults.
+Settings upgraded_config(const std::filesystem::path& file);
 /// Returns the saved settings whose defaults have since changed, so that a resumed sweep can keep them.
 Settings changed_defaults(const Settings& saved);
 

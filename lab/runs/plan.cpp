@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/error.h"
+#include "lab/migration/migration.h"
 #include "lab/runs/training_loop.h"
 #include "lab/runs/warm_start.h"
 #include "lab/tasks/domain_files.h"
@@ -108,7 +109,7 @@ std::vector<std::string> describe_start(const SeedGroup& seeds) {
 
 RunPlan::RunPlan(const Settings& asked, const std::function<Settings(const Settings&)>& defaults)
     : given(asked) {
-  if (asked.contains("config")) merge_defaults(given, read_config(asked.at("config").text()));
+  if (asked.contains("config")) merge_defaults(given, migration::upgraded_config(asked.at("config").text()));
   if (asked.contains("resume")) {
     resumed = RunFolder::reopen(asked.at("resume").text());
     config = resumed_config(*resumed, given);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "lab/tasks/dialogues.h"
+
 namespace acerlab::lab {
 namespace {
 
@@ -88,6 +90,7 @@ SavedPolicy::SavedPolicy(const RunFolder& run, const Settings& given)
       path(run.policy(seed, is_on(given, "best"))),
       policy(rl::Policy::read(path)),
       settings(run.settings()),
+      domains(saved_domains(settings)),
       reward_scale(reward_scale_of(settings, seed)) {}
 
 }  // namespace acerlab::lab

@@ -8,6 +8,7 @@
 
 #include "lab/runs/run_folder.h"
 #include "rl/policy.h"
+#include "sim/domains/domain.h"
 
 namespace acerlab::lab {
 
@@ -42,7 +43,8 @@ struct SavedPolicy {
   std::filesystem::path path;  ///< the file that it was read from
   rl::Policy policy;
   Settings settings;
-  float reward_scale;  ///< the ratio of the policy's Q-values to unscaled returns
+  std::vector<sim::Domain> domains;  ///< the run's tables, if its task has any
+  float reward_scale;                ///< the ratio of the policy's Q-values to unscaled returns
 };
 
 }  // namespace acerlab::lab

@@ -58,7 +58,10 @@ int planned_length(const Fingerprint& settings) {
 
 std::string difference(const Fingerprint& before, const Fingerprint& now, Growth growth) {
   const auto shown = [](const std::string& text) { return text.empty() ? "unset" : text; };
-  for (const auto& [name, text] : before) {
+  // Report the length first, since the defaults of other settings follow from it.
+  std::vector<std::pair<std::string, std::string>> entries(before.begin(), before.end());
+  std::ranges::stable_partition(entries, [](const auto& entry) { return is_length(entry.first); });
+  for (const auto& [name, text] : entries) {
     if (!now.contains(name) || in_effect(now, name) == in_effect(before, name)) continue;
     if (is_length(name) && growth == Growth::kAllowed && !text.empty() && !now.at(name).empty()) continue;
     if (name == kGymnasiumArguments && (text.empty() || now.at(name).empty())) continue;

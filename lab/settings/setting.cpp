@@ -71,8 +71,12 @@ Settings checked(const Settings& given, const Options& options, const std::strin
 }
 
 void merge_defaults(Settings& given, Settings weaker) {
-  if (given.contains("steps")) weaker.erase("dialogues");
-  if (given.contains("dialogues")) weaker.erase("steps");
+  const bool changes_unit = given.contains("steps") ? weaker.contains("dialogues")
+                                                    : given.contains("dialogues") && weaker.contains("steps");
+  if (changes_unit) {
+    for (const char* const name : {"steps", "dialogues", "eval-every", "epsilon-dialogues"})
+      weaker.erase(name);
+  }
   given.merge(weaker);
 }
 

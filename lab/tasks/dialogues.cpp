@@ -30,12 +30,13 @@ Config task_config(const Settings& given, const Settings& saved) {
 }
 
 /// Keeps the search slots that a flat network was trained with when it is given a new version of its table.
-void keep_search_slots(Config& config, const Config& before) {
+void keep_search_slots(Config& config, const Config& before, const std::vector<sim::Domain>& own) {
   const std::string& table = config.domains.front();
   if (config.has_several_tables() || !assistant::is_table(table) || !config.columns.search_slots.empty())
     return;
   const sim::Domain domain = load_domain(config, table);
-  const std::vector<std::string> slots = load_domain(before, before.domains.front()).search_slots;
+  const std::vector<std::string> slots =
+      own.empty() ? load_domain(before, before.domains.front()).search_slots : own.front().search_slots;
   const auto is_column = [&](const std::string& slot) {
     return std::ranges::count(domain.requestable, slot) > 0;
   };
@@ -143,17 +144,31 @@ Settings inherited_task(const Settings& given, Settings saved) {
   return only(saved, dialogue_options());
 }
 
-DialogueTask::DialogueTask(const Config& config)
+std::vector<sim::Domain> saved_domains(const Settings& saved) {
+  try {
+    return domains_of(task_config({}, saved));
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+DialogueTask::DialogueTask(const Config& config) : DialogueTask(config, domains_of(config)) {}
+
+DialogueTask::DialogueTask(const Config& config, std::vector<sim::Domain> loaded)
     : settings(in_env(config.task, config.envs.front())),
       envs(config.envs),
-      domains(domains_of(config)),
+      domains(std::move(loaded)),
       simulator(simulator_of(config, domains)) {}
 
-DialogueTask DialogueTask::of_run(const Settings& saved, const Settings& given) {
+DialogueTask DialogueTask::of_run(const Settings& saved, const Settings& given,
+                                  const std::vector<sim::Domain>& own) {
   Config config = task_config(given, saved);
+  const Options reading = column_options() + options_named({"domain", "domain-rules", "encoding",
+                                                            "keep-lines", "skip-lines", "table-seed"});
+  if (!own.empty() && only(given, reading).empty()) return {config, own};
   if ((given.contains("domain") || given.contains("domain-rules")) && saved.contains("domain") &&
       !is_shared(saved))
-    keep_search_slots(config, task_config({}, saved));
+    keep_search_slots(config, task_config({}, saved), own);
   return DialogueTask(config);
 }
 

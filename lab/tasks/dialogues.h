@@ -19,12 +19,17 @@ Settings inherited_task(const Settings& given, Settings saved);
 /// Returns none for other domains, which keep the PyDial benchmark's defaults.
 Settings table_defaults(const Settings& given);
 
+/// Reads a saved run's domains. Returns none if they cannot be read, since a policy can act without them.
+std::vector<sim::Domain> saved_domains(const Settings& saved);
+
 struct DialogueTask : Task {
   /// Successive dialogues cycle through the config's domains and envs.
   explicit DialogueTask(const Config& config);
+  DialogueTask(const Config& config, std::vector<sim::Domain> loaded);
   /// Builds a saved run's task, with `given` overriding its settings. For a flat network, a new table keeps
-  /// the run's search slots if it has those columns.
-  static DialogueTask of_run(const Settings& saved, const Settings& given);
+  /// the run's search slots if it has those columns. `own` is the result of an earlier `saved_domains`.
+  static DialogueTask of_run(const Settings& saved, const Settings& given,
+                             const std::vector<sim::Domain>& own = {});
 
   const TaskKind& kind() const override { return kDialogueTask; }
   const rl::Environment& environment() const override { return simulator; }

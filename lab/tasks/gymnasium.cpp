@@ -69,9 +69,7 @@ GymnasiumTask::Defaults GymnasiumTask::defaults(const rl::HostEnvironment& envir
   Settings own = only(given, options_named({"algo", "preset", "seeds", "discount", "reward-scale"}));
   own.insert(defaults.begin(), defaults.end());
   const Config config = configure(own);
-  constexpr int kBudgetPerProbe = 10;
-  Probe probe(environment, config.per_seed.front().learner.acer.discount,
-              kernels::ceil_div(number_or(given, "steps", kCount, 1 << 30), kBudgetPerProbe));
+  Probe probe(environment, config.per_seed.front().learner.acer.discount);
   if (config.preset == "gymnasium" && !given.contains("reward-scale"))
     defaults["reward-scale"] = probe.reward_scale();
   if (!given.contains("observation-shift") && !given.contains("observation-scale")) {

@@ -11,7 +11,7 @@
 namespace acerlab::lab {
 namespace {
 
-constexpr int kLongestEpisode = 500;
+constexpr int kSteps = 4000, kLongestEpisode = 500;
 
 template <class T>
 Tensor one(T value) {
@@ -46,7 +46,7 @@ void Probe::play() {
   const int rows = std::max(environment_.width(), 1);
   const auto episodes = environment_.open(Device::cpu(), 1, rows);
   kernels::Random random(0, rl::Purpose::kBaseline, 0);
-  for (int first = 0; steps_ < most_steps_; first += rows) play_episodes(*episodes, first, random);
+  for (int first = 0; steps_ < kSteps; first += rows) play_episodes(*episodes, first, random);
 }
 
 void Probe::play_episodes(rl::Episodes& episodes, int first, kernels::Random& random) {
@@ -57,7 +57,7 @@ void Probe::play_episodes(rl::Episodes& episodes, int first, kernels::Random& ra
   const int rows = now.mask.rows();
   std::vector<std::vector<float>> rewards(rows);
   std::vector<bool> running(rows, true);
-  for (std::size_t turn = 0; turn < longest && steps_ < most_steps_ && std::ranges::count(running, true) > 0;
+  for (std::size_t turn = 0; turn < longest && steps_ < kSteps && std::ranges::count(running, true) > 0;
        ++turn) {
     note_observations(now.observation);
     const std::vector<float> masks = now.mask.to_host();
@@ -104,7 +104,8 @@ Probe::Scaling Probe::observation_scaling() {
   constexpr double kLargestTrusted = 1 << 16;  // the largest bound trusted for a cell only ever seen as 0
   // A range this narrow relative to its magnitude contains only a few dozen float32 values.
   constexpr double kNarrowest = 0x1p-18;
-  const std::vector<float>&lows = environment_.lows, &highs = environment_.highs;
+  const std::vector<double>& lows = environment_.lows;
+  const std::vector<double>& highs = environment_.highs;
   if (lows.empty()) return {};
   std::vector<float> shifts(lows.size()), scales(lows.size(), 1);
   std::map<std::pair<float, float>, std::vector<std::size_t>> large;  // cells grouped by bounds
@@ -121,7 +122,7 @@ Probe::Scaling Probe::observation_scaling() {
     } else if (reach < kSmall) {
       scales[cell] = static_cast<float>(reach);
     } else if (reach > 1) {
-      large[{lows[cell], highs[cell]}].push_back(cell);
+      large[{static_cast<float>(low), static_cast<float>(high)}].push_back(cell);
     }
   }
   for (const auto& [bounds, cells] : large) {

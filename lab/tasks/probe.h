@@ -1,7 +1,6 @@
 // Plays random actions in an environment before training, to measure the scale of rewards and observations.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "rl/host_environment.h"
@@ -11,10 +10,10 @@ namespace acerlab::lab {
 /// The probe plays lazily, only when a result cannot be derived from the environment's declared bounds.
 class Probe {
  public:
-  /// The probe takes min(4,000, `most_steps`) steps, rounded up to whole steps of a vector environment. The
-  /// environment must outlive it.
-  Probe(const rl::HostEnvironment& environment, double discount, int most_steps)
-      : environment_(environment), discount_(discount), most_steps_(std::min(most_steps, 4000)) {}
+  /// The probe takes 4,000 steps, rounded up to whole steps of a vector environment. The environment must
+  /// outlive it.
+  Probe(const rl::HostEnvironment& environment, double discount)
+      : environment_(environment), discount_(discount) {}
 
   /// Returns the power of two that brings the largest discounted return closest to 4.
   double reward_scale();
@@ -36,7 +35,7 @@ class Probe {
 
   const rl::HostEnvironment& environment_;
   double discount_;
-  int most_steps_, steps_ = 0, episodes_ended_ = 0;
+  int steps_ = 0, episodes_ended_ = 0;
   double largest_return_ = 0;
   std::vector<float> largest_cells_;  // the largest magnitude seen of each observation entry
 };

@@ -1,5 +1,6 @@
 """Adapts a Gymnasium environment for python/worlds.h. _spaces.py explains cells, summary actions and payloads."""
 
+import inspect
 import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -72,14 +73,29 @@ def horizon_of(env: Env | VectorEnv) -> int:
     return int(limit) if limit and limit > 0 else DEFAULT_HORIZON
 
 
-def _renumbering(env: Env | VectorEnv) -> str | None:
-    """Returns the name of a wrapper that remaps actions, unless an outer wrapper may have remapped the masks too."""
-    for layer in (layer for each in (env, *rows_of(env)) for layer in layers_of(each)):
-        is_users = not type(layer).__module__.startswith("gymnasium.")
-        if hasattr(layer, "action_masks") or (is_users and "step" in vars(type(layer))):
+def _sets_masks(layer: Any) -> bool:
+    """Returns whether the layer has `action_masks()`, or a method that names the info key "action_mask"."""
+    methods = [method for kind in type(layer).__mro__ for method in vars(kind).values() if inspect.isfunction(method)]
+    constants = [constant for method in methods for constant in method.__code__.co_consts]
+    is_standard = type(layer).__module__.startswith("gymnasium.")
+    return hasattr(layer, "action_masks") or (
+        not is_standard and any("action_mask" in repr(constant) for constant in constants)
+    )
+
+
+def _why_masks_fail(env: Env | VectorEnv) -> str | None:
+    """Explains why a wrapper would send the environment a forbidden action, or returns None if none would."""
+    layers = [layer for each in (env, *rows_of(env)) for layer in layers_of(each)]
+    if any(isinstance(layer, StickyAction) and layer.repeat_action_probability > 0 for layer in layers):
+        return "StickyAction repeats an action that the next mask may forbid; leave out the wrapper or the masks"
+    for layer in layers:
+        if _sets_masks(layer):
             return None
         if isinstance(layer, gymnasium.ActionWrapper | VectorActionWrapper) and not isinstance(layer, StickyAction):
-            return type(layer).__name__
+            return (
+                f"{type(layer).__name__} changes the actions, and the mask is of those beneath it; "
+                "give a wrapper outside it an action_masks() for the new actions"
+            )
     return None
 
 
@@ -96,18 +112,15 @@ class _Copy:
         self.actions = _actions_of(actions)
         self.observations = _observations_of(observations)
         self._masks = _own_masks(env)
-        self._renumbering = cache(partial(_renumbering, env))
+        self._why_masks_fail = cache(partial(_why_masks_fail, env))
 
     def _checked(self, mask: Any) -> NDArray[np.bool_]:
         if mask is None:
             return NO_MASK
         if self.actions.shape:
             raise ValueError("an action of several parts takes no mask; leave it out")
-        if wrapper := self._renumbering():
-            raise ValueError(
-                f"{wrapper} changes the actions, and the mask is of those beneath it; "
-                "give a wrapper outside it an action_masks() for the new actions"
-            )
+        if cause := self._why_masks_fail():
+            raise ValueError(cause)
         return _arrays.bools("the mask", mask).ravel()
 
 

@@ -4,6 +4,7 @@ Every tensor is [learners, rows, columns]. The first axis holds independent mode
 mixes them. An axis of size 1 is broadcast to match the other operands. docs/tensor.md is the guide.
 """
 
+import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from acerlab import _arrays, _core
+from acerlab._captured import captured_by
 from acerlab._core import (
     Tensor,
     concat,
@@ -136,13 +138,29 @@ def clip(x: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
     return minimum(maximum(x, low), high)
 
 
+def _tensors_in(value: object, depth: int, path: tuple[object, ...] = ()) -> dict[tuple[object, ...], Tensor]:
+    """Returns the tensors within `depth` items or attributes of `value`, by the path that leads to each."""
+    if isinstance(value, Tensor):
+        return {path: value}
+    if depth == 0 or inspect.ismodule(value):
+        return {}
+    if isinstance(value, list | tuple):
+        value = dict(enumerate(value))
+    parts = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    return {at: x for key, part in parts.items() for at, x in _tensors_in(part, depth - 1, (*path, key)).items()}
+
+
 def record(step: Callable[[], object], device: str = "cpu") -> Callable[[], None]:
     """Traces `step` once without running its ops, and returns a function that replays them without Python.
 
     On a GPU a replay is one CUDA graph launch. Python numbers are frozen, so `assign` changing values to tensors.
     """
+    before = _tensors_in(captured_by(step), 3)
     recording = _core.Recording(_gpu(device), step)
-    if recording.has_dropped_an_input:
+    after = _tensors_in(captured_by(step), 3)
+    replaced = [recording.has_input(x) for at, x in before.items() if after.get(at, x) is not x]
+    del before
+    if recording.has_dropped_an_input or any(replaced):
         raise ValueError(
             "the step replaces a tensor that it reads, as x = x + 1 does, and a replay would read the old one again; "
             "write in place, as x += 1 and x.assign(x + 1) do"

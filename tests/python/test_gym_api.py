@@ -188,6 +188,15 @@ def test_a_vector_environment_scores_as_its_rows_do():
 ONE = Strict()
 
 
+class Watched(gymnasium.Wrapper):
+    def __init__(self, env, extra=0):
+        super().__init__(env)
+        self.bonus = extra
+
+    def step(self, action):
+        return self.env.step(action)
+
+
 @pytest.mark.parametrize(
     ("environment", "words"),
     [
@@ -199,6 +208,9 @@ ONE = Strict()
         (rows(lambda: wrappers.NormalizeReward(Strict())), "still gathering statistics"),
         (lambda: vector.NormalizeObservation(rows(Strict)), "still gathering statistics"),
         (lambda: wrappers.TransformAction(Strict(), lambda action: 3 - action, None), "the mask is of those beneath"),
+        (lambda: Watched(wrappers.TransformAction(Strict(), lambda action: 3 - action, None)), "those beneath"),
+        (lambda: wrappers.StickyAction(Strict(), 0.25), "the next mask may forbid"),
+        (lambda: wrappers.TransformObservation(Strict(), np.negative, Box(1e9, 1e9 + 9, (2,), float)), "hardly tell"),
         (lambda: SyncVectorEnv([Strict, partial(Strict, "method")]), "only some rows"),
     ],
 )
@@ -358,6 +370,15 @@ def with_gravity(gravity):
         (lambda limit: gymnasium.make("CartPole-v1", max_episode_steps=limit), 9, 8, "max_episode_steps=9"),
         (lambda high: wrappers.ClipReward(Strict(), 0, high), 1, 0.5, "ClipReward.max_reward=1"),
         (lambda side: rows(partial(Spot, high=side)), 1, 2, "high=1, not high=2"),
+        (
+            lambda func: wrappers.TransformReward(Strict(), func),
+            lambda x: x + 1,
+            lambda x: x - 1,
+            "TransformReward.func",
+        ),
+        (lambda scale: wrappers.TransformReward(Strict(), lambda pay: pay * scale), 1, 2, "TransformReward.func"),
+        (lambda by: wrappers.TransformReward(Strict(), partial(np.multiply, by)), 1, 2, "TransformReward.func"),
+        (lambda extra: Watched(Strict(), extra), 1, 2, "Watched.bonus=1, not Watched.bonus=2"),
         (with_gravity, 9.8, 20.0, "gravity=9.8, not gravity=20.0"),
     ],
 )

@@ -77,6 +77,11 @@ def test_a_gymnasium_run_scores_as_it_did_and_resumes_with_raw_observations():
     assert np.isnan(acerlab.train("Acrobot-v1", resume="gymnasium", progress=False).steps).all()  # never counted
 
 
+def test_an_old_runs_config_trains_as_that_run_did():
+    run = acerlab.train(config="finished/config.toml", stop_after=0, progress=False)
+    assert tomllib.loads((run.path / "config.toml").read_text("utf-8"))["domain_rules"] == 1
+
+
 def test_a_saved_conversation_goes_on_as_it_did():
     conversation = acerlab.Conversation("shared")
     replies = conversation.restore(Path("conversation.json").read_text()), conversation.step("anything else?")

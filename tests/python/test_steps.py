@@ -33,7 +33,7 @@ def counting(calls):
 def test_the_count_is_that_of_the_environments_own_steps():
     calls = []
     run = acerlab.train(counting(calls), steps=3000, eval_every=1000, eval_episodes=1, progress=False)
-    assert run.steps[-1] in calls and run.probe_steps == 300
+    assert run.steps[-1] in calls and run.probe_steps == 4000
     assert [0 <= steps - due < 10 for steps, due in zip(run.steps, (1000, 2000, 3000), strict=True)] == [True] * 3
 
 
@@ -91,7 +91,8 @@ def test_a_run_has_one_budget():
     run = acerlab.train(**QUICK, dialogues=2)
     with pytest.raises(ValueError, match="counts dialogues; give its length in those"):
         acerlab.train(resume=run, steps=100)
-    assert acerlab.train(config=run.path / "config.toml", steps=50, progress=False).steps[-1] >= 50
+    again = acerlab.train(config=run.path / "config.toml", steps=400, progress=False)
+    assert again.steps[-1] >= 400 and len(again.steps) == 20
 
 
 def test_a_config_of_a_later_format_is_refused():

@@ -47,7 +47,7 @@ def amenities(row):
 @pytest.mark.parametrize(
     "spell",
     [
-        *(mark.join for mark in ["\n", "\r\n", " / ", "/", " • ", ", "]),
+        *(mark.join for mark in ["\n", "\r\n", " / ", "/", " • ", " & ", ", "]),
         repr,
         json.dumps,
         lambda all: "- " + "\n- ".join(all),
@@ -55,6 +55,10 @@ def amenities(row):
 )
 def test_lists_are_read_however_they_are_written(spell):
     assert reply(table(80, extras=lambda row: spell(amenities(row))), "with wifi").matches == 60
+
+
+def test_one_bare_cell_leaves_bracketed_lists_as_lists():
+    assert reply(table(80, extras=but("wifi", lambda row: repr(amenities(row)))), "with wifi").matches == 61
 
 
 def test_a_small_tables_lists_are_lists_once_they_are_searched():
@@ -66,6 +70,7 @@ def test_a_small_tables_lists_are_lists_once_they_are_searched():
     ("cell", "named", "under_20"),
     [
         (but("on request", lambda row: 10 + row), "on request", 9),
+        (but("070", lambda row: 10 + row), "070", 9),
         (but("Free", lambda row: 10 + row), "free", 10),
         (but("£17", lambda row: 10 + row), "£17", 10),
         (but("€17", lambda row: f"£{10 + row}"), "€17", 9),
@@ -164,6 +169,14 @@ def test_a_run_keeps_its_domain_as_it_was_understood():
     assert "tavern" not in acerlab.Conversation(run, domain="table.csv").restart().text
 
 
+def test_a_loaded_policy_keeps_its_table():
+    run = acerlab.train(domain=table(), dialogues=2, progress=False)
+    policy = acerlab.load(run)
+    before = acerlab.evaluate(policy, dialogues=20), acerlab.Conversation(policy).step("north")
+    shutil.rmtree(run.path)
+    assert (acerlab.evaluate(policy, dialogues=20), acerlab.Conversation(policy).step("north")) == before
+
+
 def heard(domain, *turns):
     conversation = acerlab.Conversation("handcrafted", domain=domain)
     try:
@@ -242,3 +255,9 @@ def test_a_saved_conversation_keeps_its_row_among_numbered_namesakes():
     Path("edited.csv").write_text("\n".join(lines).replace(f",{offer.row['id']}\n", ",other\n"))
     with pytest.raises(ValueError, match="has changed"):
         acerlab.Conversation("handcrafted", domain="edited.csv").restore(conversation.save())
+
+
+def test_a_range_that_could_be_hours_does_not_land_on_a_price():
+    trains = table(departs=lambda row: f"{6 + row // 6:02}:{row % 6}0", fare=lambda row: 5 + row / 4)
+    assert "could be the fare" in heard(trains, "between 9 and 11")
+    assert heard(trains, "fare between 9 and 11").startswith("inform(fare")

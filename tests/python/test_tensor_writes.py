@@ -1,6 +1,7 @@
 """In-place writes, shared memory and replays: each gives the right values and gradients, or a refusal."""
 
 import operator
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -149,9 +150,12 @@ def test_a_path_with_no_derivative_is_refused_unless_it_is_held_constant(path, w
     assert slope(other * term, other) == values(term)
 
 
-def test_a_copy_of_a_variable_and_values_of_older_weights_are_constants():
+def test_a_stopped_copy_of_a_variable_and_values_of_older_weights_are_constants():
     w, target, average = variable(3), t.asarray(0), t.asarray(0)
     target.assign(w)
+    with pytest.raises(ValueError, match="no gradient flows through an assignment"):
+        slope(w * target, w)
+    target.assign(t.stop_gradient(w))
     assert slope(w * target, w) == [3]
     average.assign(w * w)
     w -= 1
@@ -186,6 +190,27 @@ def test_an_adam_that_a_step_makes_is_new_in_each_replay():
     replay()
     replay()
     assert float(out) == pytest.approx(1.5)
+
+
+def test_a_step_may_not_rebind_a_tensor_that_is_still_held_elsewhere():
+    first = x = t.asarray(0)
+    holder = SimpleNamespace(x=first)
+
+    def step():
+        nonlocal x
+        x = x + 1
+
+    for rebinding in (step, lambda: setattr(holder, "x", holder.x + 1)):
+        with pytest.raises(ValueError, match="replaces a tensor that it reads"):
+            t.record(rebinding)
+    t.record(lambda: setattr(holder, "x", first + 1))  # a result may replace what the step does not read
+
+
+def test_a_gradient_does_not_take_a_replayed_result_for_a_constant():
+    w, made = variable(3), []
+    t.record(lambda: (made.append(w * w), w.assign(10)))()
+    with pytest.raises(ValueError, match="a result of a recorded step"):
+        slope(made[0], w)
 
 
 def test_what_a_replay_could_not_repeat_is_refused():

@@ -1,5 +1,6 @@
 // Computes every layer's weight gradient xᵀ·dy, a sum over the batch's rows, in one launch on tensor cores.
-// network.cuh defines the terms, and kernels/acer.h the three channels and the gradients g and k.
+// A level is one trunk layer, or all the heads together. network.cuh defines the other terms, and
+// kernels/acer.h the three channels and the gradients g and k.
 #include "kernels/acer.h"
 #include "kernels/cuda/tensor/network.cuh"
 #include "kernels/probe.h"
