@@ -168,7 +168,9 @@ char find_separator(const Sheet& sheet, std::string_view text) {
   return fits[0].separator;
 }
 
-std::ptrdiff_t filled(const Row& row) { return std::ssize(row.cells) - std::ranges::count(row.cells, ""); }
+std::ptrdiff_t filled_count(const Row& row) {
+  return std::ssize(row.cells) - std::ranges::count(row.cells, "");
+}
 
 void limit_rows(const Sheet& sheet, std::size_t spare) {
   if (sheet.rows.size() <= kMostRows + spare) return;
@@ -186,7 +188,7 @@ void read_rows(Sheet& sheet, std::string_view text, bool keeps_fractions) {
       if (!clean) sheet.refuse(row.line, fmt::format("the text is not UTF-8; {}", kSaveAsUtf8));
       cell = std::move(*clean);
     }
-    if (filled(row) > 0) {
+    if (filled_count(row) > 0) {
       sheet.rows.push_back(row);
     } else {
       sheet.spelt.erase(row.line);
@@ -224,11 +226,12 @@ void skip_chosen_rows(Sheet& sheet, const ColumnChoices& choices) {
 void find_header(Sheet& sheet) {
   std::vector<Row>& rows = sheet.rows;
   if (rows.empty()) sheet.refuse(0, "it is empty; give it a header, then a row for each entity");
-  const std::ptrdiff_t most = filled(*std::ranges::max_element(rows, {}, filled));
+  const std::ptrdiff_t most = filled_count(*std::ranges::max_element(rows, {}, filled_count));
   if (most < 2)
     sheet.refuse(rows[0].line,
                  "there is only one column; separate the cells with commas, semicolons or tabs");
-  const auto header = std::ranges::find_if(rows, [most](const Row& row) { return 2 * filled(row) > most; });
+  const auto header =
+      std::ranges::find_if(rows, [most](const Row& row) { return 2 * filled_count(row) > most; });
   sheet.header = *header;
   rows.erase(header);
   skip_rows(sheet,

@@ -11,7 +11,7 @@
 namespace acerlab::lab {
 namespace {
 
-constexpr int kSteps = 4000, kLongestEpisode = 500;
+constexpr int kProbeSteps = 4000, kLongestEpisode = 500;
 
 template <class T>
 Tensor one(T value) {
@@ -46,7 +46,7 @@ void Probe::play() {
   const int rows = std::max(environment_.width(), 1);
   const auto episodes = environment_.open(Device::cpu(), 1, rows);
   kernels::Random random(0, rl::Purpose::kBaseline, 0);
-  for (int first = 0; steps_ < kSteps; first += rows) play_episodes(*episodes, first, random);
+  for (int first = 0; steps_ < kProbeSteps; first += rows) play_episodes(*episodes, first, random);
 }
 
 void Probe::play_episodes(rl::Episodes& episodes, int first, kernels::Random& random) {
@@ -57,7 +57,7 @@ void Probe::play_episodes(rl::Episodes& episodes, int first, kernels::Random& ra
   const int rows = now.mask.rows();
   std::vector<std::vector<float>> rewards(rows);
   std::vector<bool> running(rows, true);
-  for (std::size_t turn = 0; turn < longest && steps_ < kSteps && std::ranges::count(running, true) > 0;
+  for (std::size_t turn = 0; turn < longest && steps_ < kProbeSteps && std::ranges::count(running, true) > 0;
        ++turn) {
     note_observations(now.observation);
     const std::vector<float> masks = now.mask.to_host();
