@@ -38,7 +38,7 @@ Settings changed_defaults(const Settings& saved) {
   if (!saved.contains("gymnasium") || saved.contains(kGymnasiumArguments))
     return only(saved, options_named({"domain-rules"}));
   return only(saved, options_named({"reward-scale", "steady-updates", "batch-dialogues", "replay-dialogues",
-                                    "observation-scale", "target-bounds"}));
+                                    "observation-scale", "target-bounds", "hidden", "critic-weight"}));
 }
 
 std::set<assistant::Heuristic> heuristics_disabled_by(int domain_rules) {

@@ -24,10 +24,11 @@ const std::vector<Preset>& presets() {
         {"epsilon-start", 0.02},    {"epsilon-end", 0.01},    {"epsilon-dialogues", 2000}}},
       {"gymnasium", true,
        {{"dialogues", 40'000},   {"eval-every", 1000},       {"segment-steps", 10},
-        {"hidden", {32, 32}},    {"weight-deviation", 0.2},  {"acting", "sampled"},
+        {"hidden", {64, 64}},    {"weight-deviation", 0.2},  {"acting", "sampled"},
         {"trust-region", "off"}, {"batch-dialogues", 32},    {"replay-dialogues", 10'000},
         {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 10'000},
-        {"epsilon-start", 0.3},  {"epsilon-dialogues", 2000}, {"target-bounds", "on"}}}};
+        {"epsilon-start", 0.3},  {"epsilon-dialogues", 2000}, {"target-bounds", "on"},
+        {"critic-weight", 4}}}};
   // clang-format on
   return all;
 }
