@@ -49,7 +49,7 @@ def test_an_installed_package_trains_outside_its_source(way: str, tmp_path: Path
     (information,) = folder.parent.glob("acerlab-*.dist-info")
     assert "# acerlab" in (information / "METADATA").read_text("utf-8")
     licences = {path.stem for path in (information / "licenses/third-party").iterdir()}
-    assert len(licences) == 12 and {"libhwy", "libcsv", "nanobind"} <= licences
+    assert len(licences) == 13 and {"libhwy", "libcsv", "libtbb", "nanobind"} <= licences
     for binary in [folder / "bin/acerlab", *folder.glob("_core.*.so")]:
         libraries = dict(re.findall(r"(\S+)\.so\S* => (\S+)", run("ldd", binary)))
         outside = {name for name, path in libraries.items() if not Path(path).is_relative_to(venv)}

@@ -65,7 +65,7 @@ def test_the_examples_gradient_is_pytorchs(actions):
         tensors = {name: getattr(batch, name) for name in ("observation", "mask", "action", "mu", "reward")}
         tensors["average_log_pi"] = batch.average_log_pi
         tensors["next"] = (batch.retrace(numbers, zero, zero) - batch.reward) / batch.discount + 0.5  # its row, from 1
-        turns = int(float(zero.live))
+        turns = t.to_numpy(zero).shape[1]
         got.update({name: torch.from_dlpack(x)[0, :turns].double() for name, x in tensors.items()})
         got.update(weights=t.asarray(batch.weights), gradient=t.gradients(loss, [batch.weights])[0])
         return loss
