@@ -45,6 +45,8 @@ std::string review_text(const sim::Review& review) {
 
 }  // namespace
 
+Json steps_json(double steps) { return std::isnan(steps) ? Json() : Json(static_cast<std::int64_t>(steps)); }
+
 Json to_json(const lab::Score& score) {
   return {{"success", score.success}, {"reward", score.reward}, {"turns", score.turns}};
 }

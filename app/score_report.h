@@ -13,6 +13,9 @@ Json to_json(const lab::Score& score);
 /// Returns the mean scores, the `handcrafted_*` scores, and a `seeds` array with one object per seed.
 Json to_json(const lab::Scores& scores, const lab::Score& handcrafted);
 
+/// Returns a count of environment steps as an integer, or null if it is unknown (NaN).
+Json steps_json(double steps);
+
 struct ScoreRow {
   std::string label;
   lab::Score score;

@@ -26,9 +26,7 @@ Report sweep(const Settings& flags) {
       }
       const double steps = curve.snapshots.empty() ? NAN : curve.snapshots.back().counters.steps;
       seeds.emplace_back(to_json(curve.diverged ? lab::mean({}) : scores.back().score))
-          .update({{"seed", curve.seed},
-                   {"diverged", curve.diverged},
-                   {"steps", std::isnan(steps) ? Json() : Json(static_cast<std::int64_t>(steps))}});
+          .update({{"seed", curve.seed}, {"diverged", curve.diverged}, {"steps", steps_json(steps)}});
     }
     rows.push_back({variant.name, mean(scores),
                     diverged.empty() ? "" : fmt::format("diverged: seed {}", fmt::join(diverged, ", "))});

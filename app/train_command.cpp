@@ -46,7 +46,7 @@ Report train(const Settings& flags) {
   report.json.update({{"dialogues", !config.steps         ? run.played
                                     : run.details.empty() ? 0
                                                           : lab::mean_episodes(run.details.rbegin()->second)},
-                      {"steps", std::isnan(run.steps) ? Json() : Json(static_cast<std::int64_t>(run.steps))},
+                      {"steps", steps_json(run.steps)},
                       {"complete", run.complete},
                       {"out", run.folder.string()},
                       {"device", device.name()}});

@@ -50,10 +50,9 @@ void Progress::line(std::string_view text) const { callbacks_.log(fmt::format("{
 
 void Progress::snapshot(const SeedSnapshots& snapshots, const TaskKind& kind) const {
   const Score score = mean(scores_in(snapshots));
-  const double steps = mean_steps(snapshots);
   line(fmt::format("{:9}   {:>10}   {}   {:7.1f}{}", mean_episodes(snapshots),
-                   std::isnan(steps) ? "" : fmt::format("{:.0f}", steps), score_columns(score, kind),
-                   stopwatch_.seconds(), success_remark(score, kind)));
+                   steps_text(mean_steps(snapshots)), score_columns(score, kind), stopwatch_.seconds(),
+                   success_remark(score, kind)));
 }
 
 std::string Progress::time_left(double done) const {

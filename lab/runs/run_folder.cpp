@@ -37,8 +37,7 @@ bool is_general(const fs::path& path) { return path == kGeneralPolicy && !is_dir
 std::string metrics_row(std::uint64_t seed, const Snapshot& snapshot) {
   const auto& [episodes, steps] = snapshot.counters;
   const auto& [success, reward, turns] = snapshot.score;
-  return fmt::format("{},{},{},{},{},{}\n", episodes, seed, success, reward, turns,
-                     std::isnan(steps) ? "" : fmt::format("{:.0f}", steps));
+  return fmt::format("{},{},{},{},{},{}\n", episodes, seed, success, reward, turns, steps_text(steps));
 }
 
 std::string diagnostics_row(std::uint64_t seed, const Snapshot& snapshot) {

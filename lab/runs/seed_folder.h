@@ -34,7 +34,7 @@ struct TrainingRecord {
   int played = 0;
 };
 
-/// The `offer_` methods never replace a policy or a result with one that had less training. A finished seed
+/// The `save_` methods never replace a policy or a result with one that had less training. A finished seed
 /// keeps both until it finishes a longer run.
 class SeedFolder {
  public:

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -60,6 +61,8 @@ std::string alternatives(const std::vector<std::string>& names) {
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
 }
+
+std::string steps_text(double steps) { return std::isnan(steps) ? "" : fmt::format("{:.0f}", steps); }
 
 std::string valid_utf8(const std::string& bytes) {
   return nlohmann::json::parse(json_text(nlohmann::json(bytes)));

@@ -20,6 +20,9 @@ std::string alternatives(const std::vector<std::string>& names);
 /// Formats a count with its noun, such as "1 seed" or "4,000 steps".
 std::string counted(std::size_t count, std::string_view noun);
 
+/// Formats a count of environment steps, or returns "" if it is unknown (NaN).
+std::string steps_text(double steps);
+
 /// Replaces invalid UTF-8, which a file name may contain, with U+FFFD.
 std::string valid_utf8(const std::string& bytes);
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from acerlab._captured import captured_by
-from acerlab._copies import Env, VectorEnv, layers_of, rows_of
+from acerlab._copies import Env, VectorEnv, is_standard, layers_of, rows_of
 
 LONGEST_VALUE = 40
 # These wrappers only observe or check an environment, so their presence does not change the task.
@@ -26,7 +26,16 @@ OBSERVERS = {
     "RecordVideo",
     "RenderCollection",
 }
-IGNORED_ARGUMENTS = {"env", "render_mode", "closed", "copy", "vectorization_mode", "vector_kwargs", "wrappers"}
+IGNORED_ARGUMENTS = {
+    "env",
+    "env_fns",
+    "render_mode",
+    "closed",
+    "copy",
+    "vectorization_mode",
+    "vector_kwargs",
+    "wrappers",
+}
 Scalar = bool | int | float | str | enum.Enum | np.generic | None
 
 
@@ -72,7 +81,7 @@ def _settings_of(function: object) -> dict[str, object]:
 def _values_of(layer: Any, is_core: bool) -> dict[str, object]:
     """Returns the constructor arguments that `layer` kept and, unless it is a standard wrapper, its public scalars."""
     own = vars(layer)
-    is_open = is_core or not type(layer).__module__.startswith("gymnasium.")
+    is_open = is_core or not is_standard(layer)
     values = {name: value for name, value in own.items() if is_open and name[0] != "_" and isinstance(value, Scalar)}
     for name in inspect.signature(type(layer).__init__).parameters:
         if (kept := name if name in own else f"_{name}") in own:
@@ -89,7 +98,7 @@ def _items(env: Env | VectorEnv) -> Iterator[str]:
         if layer is not core:
             yield kind
         for name, value in _values_of(layer, layer is core).items():
-            if name not in IGNORED_ARGUMENTS and name != "env_fns" and (text := _text(value)) is not None:
+            if name not in IGNORED_ARGUMENTS and (text := _text(value)) is not None:
                 text = text if len(text) <= LONGEST_VALUE else f"#{zlib.crc32(text.encode(errors='replace')):08x}"
                 yield f"{name}={text}" if layer is core else f"{kind}.{name}={text}"
     for row in rows_of(env):

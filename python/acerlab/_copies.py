@@ -23,6 +23,11 @@ def layers_of(env: Env | VectorEnv) -> list[Any]:
     return layers
 
 
+def is_standard(layer: object) -> bool:
+    """Returns whether a wrapper or environment is one of Gymnasium's own."""
+    return type(layer).__module__.startswith("gymnasium.")
+
+
 def rows_of(env: Env | VectorEnv) -> Iterator[Env]:
     """Yields the sub-environments of a vector environment. For those in other processes it builds local stand-ins."""
     inner = env.unwrapped

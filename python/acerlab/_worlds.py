@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from acerlab import _arrays
 from acerlab._arguments import arguments_of
-from acerlab._copies import Env, Environment, VectorEnv, layers_of, made, require_independent, rows_of
+from acerlab._copies import Env, Environment, VectorEnv, is_standard, layers_of, made, require_independent, rows_of
 from acerlab._spaces import Actions, Observations
 
 # The observation, the action mask (empty if there is none), the reward, terminated, truncated and success.
@@ -77,9 +77,8 @@ def _sets_masks(layer: Any) -> bool:
     """Returns whether the layer has `action_masks()`, or a method that names the info key "action_mask"."""
     methods = [method for kind in type(layer).__mro__ for method in vars(kind).values() if inspect.isfunction(method)]
     constants = [constant for method in methods for constant in method.__code__.co_consts]
-    is_standard = type(layer).__module__.startswith("gymnasium.")
     return hasattr(layer, "action_masks") or (
-        not is_standard and any("action_mask" in repr(constant) for constant in constants)
+        not is_standard(layer) and any("action_mask" in repr(constant) for constant in constants)
     )
 
 
