@@ -8,6 +8,7 @@
 #include "bench/saved_state.h"
 #include "bench/updates.h"
 #include "rl/population.h"
+#include "rl/trainer.h"
 
 namespace acerlab::bench {
 namespace {
@@ -35,7 +36,7 @@ struct Counter : kernels::Observer {
 };
 
 std::map<std::string, Work> count_work(const RepeatableStep& target) {
-  target.reset();
+  if (target.reset) target.reset();
   Counter counter;
   const kernels::Observer::Scope scope(&counter);
   for (int i = 0; i < target.steps; ++i) kernels::probed("step", target.step);
@@ -165,22 +166,35 @@ RepeatableStep RepeatableStep::training_step(const Training& training, int warm_
   return {training.device, steps, [start] { start.restore(); }, [population] { population->step(); }};
 }
 
+RepeatableStep RepeatableStep::any_training_step(Device device, const rl::Environment& environment,
+                                                 const rl::Settings& settings,
+                                                 const rl::LearnerSettings& learner, int warm_up, int steps) {
+  const auto trainer = std::make_shared<rl::Trainer>(device, environment, settings, std::vector{learner}, 1);
+  trainer->train(kernels::round_up(warm_up, settings.episodes_per_step));
+  return {device, steps, {}, [trainer, episodes = settings.episodes_per_step] { trainer->train(episodes); }};
+}
+
+RepeatableStep RepeatableStep::replay(const Recording& recording, int steps) {
+  return {recording.device(), steps, recording.save_state(), [&recording] { recording.replay(); }};
+}
+
 Profile Profile::take(const RepeatableStep& target, const Roofline& roofline, double seconds) {
   constexpr std::size_t kLeastPasses = 3, kMostPasses = 101;
   RowBuilder builder{roofline, count_work(target), target.steps};
   std::vector<std::vector<Span>> passes;
   std::vector<double> plain;
   const auto both_passes = [&] {
-    target.reset();
+    if (target.reset) target.reset();
     passes.push_back(timeline(target.device, target.steps, target.step));
-    target.reset();
+    if (target.reset) target.reset();
     target.device.synchronize();
     plain.push_back(seconds_of([&] {
       for (int i = 0; i < target.steps; ++i) target.step();
       target.device.synchronize();
     }));
   };
-  for (double spent = 0; passes.size() < kLeastPasses || (spent < seconds && passes.size() < kMostPasses);)
+  for (double spent = seconds_of(both_passes);
+       target.reset && (passes.size() < kLeastPasses || (spent < seconds && passes.size() < kMostPasses));)
     spent += seconds_of(both_passes);
   std::vector<Span> spans = median_pass(std::move(passes));
   builder.add(tree_of(spans));

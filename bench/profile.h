@@ -8,16 +8,24 @@
 #include "bench/roofline.h"
 #include "bench/training.h"
 #include "bench/workload.h"
+#include "engine/recording.h"
 #include "engine/timeline.h"
 
 namespace acerlab::bench {
 
 /// Work that can be repeated exactly. One pass calls `reset`, and then calls `step` `steps` times.
+/// Work that cannot be repeated has no `reset`, and is then timed in a single pass.
 struct RepeatableStep {
   /// Makes each step draw a batch and update the weights. The workload must outlive the result.
   static RepeatableStep update(Device device, const Workload& workload, int learners, int steps);
   /// Makes each step play episodes and update all learners together, after `warm_up` dialogues of training.
   static RepeatableStep training_step(const Training& training, int warm_up, int steps);
+  /// Does the same for one learner on any environment, with any algorithm, but cannot be repeated.
+  static RepeatableStep any_training_step(Device device, const rl::Environment& environment,
+                                          const rl::Settings& settings, const rl::LearnerSettings& learner,
+                                          int warm_up, int steps);
+  /// Makes each step one replay. The recording must outlive the result, and `reset` undoes its writes.
+  static RepeatableStep replay(const Recording& recording, int steps);
 
   Device device;
   int steps;

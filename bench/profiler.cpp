@@ -9,6 +9,8 @@
 #include "bench/setup.h"
 #include "bench/updates.h"
 #include "lab/runs/progress.h"
+#include "lab/tasks/gymnasium.h"
+#include "rl/algorithm.h"
 
 namespace acerlab::bench {
 
@@ -41,13 +43,17 @@ std::string use_text(const kernels::KernelUse& use) {
 }
 
 std::string kernel_table(const Profile& profile, bool on_gpu) {
-  std::string text =
-      fmt::format("{:26}{:>7}{:>10}{:>8}{:>9}{:>9}{:>9}{:>7} {:6}{}\n", "", "calls", "us", "share", "FLOPs",
-                  "bytes", "FLOP/s", "roof", "", on_gpu ? "          grid  regs  shared  occup" : "");
+  const auto indented = [](const Profile::Row& row) {
+    return std::string(2 * static_cast<std::size_t>(row.depth), ' ') + row.name;
+  };
+  std::size_t width = 0;
+  for (const Profile::Row& row : profile.rows) width = std::max(width, indented(row).size());
+  std::string text = fmt::format("{:{}}{:>7}{:>10}{:>8}{:>9}{:>9}{:>9}{:>7} {:6}{}\n", "", width, "calls",
+                                 "us", "share", "FLOPs", "bytes", "FLOP/s", "roof", "",
+                                 on_gpu ? "          grid  regs  shared  occup" : "");
   for (const Profile::Row& row : profile.rows) {
     std::string line = fmt::format(
-        "{:26}{:>7}{:10.1f}{:7.1f}%{:>9}{:>9}{:>9}{:>7} {:6}",
-        std::string(2 * static_cast<std::size_t>(row.depth), ' ') + row.name,
+        "{:{}}{:>7}{:10.1f}{:7.1f}%{:>9}{:>9}{:>9}{:>7} {:6}", indented(row), width,
         row.is_op ? fmt::format("{:.3g}", row.calls) : "", row.seconds * kMicroseconds,
         100 * row.seconds / profile.rows[0].seconds, with_prefix(row.work.flops), with_prefix(row.work.bytes),
         with_prefix(row.work.flops / row.seconds),
@@ -105,41 +111,26 @@ struct Target {
   RepeatableStep repeatable;
 };
 
-}  // namespace
+/// The flags that say how to profile, rather than what.
+struct Procedure {
+  explicit Procedure(const Settings& flags)
+      : steps(number_or(flags, "steps", {1, 1000}, Updates::kRound)),
+        warm_up(number_or(flags, "warm-up", {0, 1e6}, kWarmUp)),
+        seconds(number_or(flags, "seconds", {0, 86400}, kProfileSeconds)),
+        folder(flags.contains("out") ? flags.at("out") : lab::Value(kFolder).from("--out")) {}
 
-ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
-  refuse_together(flags, "workload", {"warm-up"});
-  Setup setup(flags);
-  const Device device = setup.hardware.device;
-  // A CPU thread trains one learner (one seed) at a time, so a single learner is representative.
-  setup.hardware.threads = 1;
-  if (!device.is_cuda()) setup.learners = 1;
-  const int steps = number_or(flags, "steps", {1, 1000}, Updates::kRound);
-  const int warm_up = number_or(flags, "warm-up", {0, 1e6}, kWarmUp);
-  const double seconds = number_or(flags, "seconds", {0, 86400}, kProfileSeconds);
-  const lab::Value folder = flags.contains("out") ? flags.at("out") : lab::Value(kFolder).from("--out");
+  ProfileReport run(const std::vector<Target>& targets) const;
 
-  std::optional<Workload> workload;
-  std::vector<Target> targets;
-  if (!flags.contains("train") && setup.has_workloads()) {
-    workload = setup.workload(setup.workload_file());
-    targets.push_back({"update",
-                       fmt::format("An update: {}, {}", setup.describe(workload->spaces, workload->settings),
-                                   counted(workload->turns(), "turn")),
-                       RepeatableStep::update(device, *workload, setup.learners, steps)});
-  }
-  if (!flags.contains("workload")) {
-    targets.push_back({"training",
-                       fmt::format("A training step: {}, after {}",
-                                   setup.describe(setup.simulator.spaces(), setup.config.training),
-                                   counted(warm_up, "dialogue")),
-                       RepeatableStep::training_step(setup.training(), warm_up, steps)});
-  }
+  int steps, warm_up;
+  double seconds;
+  lab::Value folder;
+};
+
+ProfileReport Procedure::run(const std::vector<Target>& targets) const {
   std::error_code error;
   std::filesystem::create_directories(folder.text(), error);
   if (error) folder.refuse("a folder that can be made");
-  setup.announce_device(callbacks);
-
+  const Device device = targets.front().repeatable.device;
   const lab::Stopwatch stopwatch;
   const double cpu_before = cpu_seconds();
   const Roofline roofline = Roofline::measure(device);
@@ -161,6 +152,70 @@ ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
   const double share = std::min((cpu_seconds() - cpu_before) / stopwatch.seconds(), 1.0);
   report.text += '\n' + describe_cpu_share(share);
   report.json["cpu_share"] = share;
+  return report;
+}
+
+}  // namespace
+
+ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
+  refuse_together(flags, "workload", {"warm-up"});
+  const Procedure procedure(flags);
+  Setup setup(flags, Setup::Algorithms::kAny);
+  const Device device = setup.hardware.device;
+  // A CPU thread trains one learner (one seed) at a time, so a single learner is representative.
+  setup.hardware.threads = 1;
+  if (!device.is_cuda()) setup.learners = 1;
+
+  std::optional<Workload> workload;
+  std::vector<Target> targets;
+  if (!flags.contains("train") && setup.has_workloads()) {
+    workload = setup.workload(setup.workload_file());
+    targets.push_back({"update",
+                       fmt::format("An update: {}, {}", setup.describe(workload->spaces, workload->settings),
+                                   counted(workload->turns(), "turn")),
+                       RepeatableStep::update(device, *workload, setup.learners, procedure.steps)});
+  }
+  if (!flags.contains("workload")) {
+    const rl::Settings& settings = setup.config.training;
+    const bool on_host = rl::algorithm_named(settings.algorithm).runs_on_host();
+    targets.push_back(
+        {"training",
+         fmt::format("A training step: {}, after {}",
+                     on_host ? settings.algorithm : setup.describe(setup.simulator.spaces(), settings),
+                     counted(procedure.warm_up, "dialogue")),
+         on_host ? RepeatableStep::any_training_step(device, setup.simulator, settings,
+                                                     setup.config.learner_settings().front(),
+                                                     procedure.warm_up, procedure.steps)
+                 : RepeatableStep::training_step(setup.training(), procedure.warm_up, procedure.steps)});
+  }
+  setup.announce_device(callbacks);
+  return procedure.run(targets);
+}
+
+ProfileReport profile(const Settings& flags, const rl::HostEnvironment& environment,
+                      const lab::Callbacks& callbacks) {
+  refuse_together(flags, "gymnasium", {"workload", "learners"});
+  const Procedure procedure(flags);
+  Settings given = flags;
+  given.erase("steps");  // here it counts the profile's steps, not the environment's
+  given.merge(lab::GymnasiumTask::defaults(environment, given).settings);
+  const lab::Config config = lab::configure(given);
+  const lab::GymnasiumTask task(environment, config);
+  const lab::Hardware hardware = lab::Hardware::choose(config);
+  callbacks.announce("Device", hardware.text());
+  return procedure.run(
+      {{"training",
+        fmt::format("A training step on {}, after {}", task.name(), counted(procedure.warm_up, "segment")),
+        RepeatableStep::any_training_step(hardware.device, task.environment(), config.training,
+                                          config.learner_settings().front(), procedure.warm_up,
+                                          procedure.steps)}});
+}
+
+ProfileReport profile(const Settings& flags, const Recording& recording) {
+  const Procedure procedure(flags);
+  const RepeatableStep replay = RepeatableStep::replay(recording, procedure.steps);
+  ProfileReport report = procedure.run({{"recording", "A recorded step", replay}});
+  replay.reset();
   return report;
 }
 

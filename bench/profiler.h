@@ -4,8 +4,10 @@
 #include <string>
 
 #include "engine/json.h"
+#include "engine/recording.h"
 #include "lab/runs/callbacks.h"
 #include "lab/settings/setting.h"
+#include "rl/host_environment.h"
 
 namespace acerlab::bench {
 
@@ -19,5 +21,11 @@ lab::Options profile_options();
 
 /// Profiles an update, a training step or both, and writes a trace and a roofline picture of each.
 ProfileReport profile(const lab::Settings& flags, const lab::Callbacks& callbacks);
+/// Profiles a training step on an environment, which the setting `gymnasium` names.
+ProfileReport profile(const lab::Settings& flags, const rl::HostEnvironment& environment,
+                      const lab::Callbacks& callbacks);
+/// Profiles a recorded step, and then restores all that it overwrites. It reads the flags `out`, `steps` and
+/// `seconds`.
+ProfileReport profile(const lab::Settings& flags, const Recording& recording);
 
 }  // namespace acerlab::bench

@@ -14,11 +14,12 @@ using lab::Type;
 
 namespace {
 
-const Settings& without_conflicts(const Settings& flags) {
+const Settings& without_conflicts(const Settings& flags, Setup::Algorithms allowed) {
   refuse_together(flags, "workload", shape_settings());
   refuse_together(flags, "workload", {"train", "preset", "dialogues", "dialogues-per-step"});
   if (flags.contains("algo") && !flags.contains("train")) flags.at("algo").choice({"acer", "acer-composed"});
-  if (rl::algorithm_named(configure(flags).training.algorithm).runs_on_host())
+  if (allowed == Setup::Algorithms::kOnEngine &&
+      rl::algorithm_named(configure(flags).training.algorithm).runs_on_host())
     flags.at("algo").refuse("an algorithm on the engine, such as acer or dqn");
   return flags;  // NOLINT(bugprone-return-const-ref-from-parameter): only used in a member initialiser
 }
@@ -39,9 +40,8 @@ Options setup_options() {
   };
   return Options{{"workload", "FILE", "A network and a batch, as safetensors, in place of acerlab's own"},
                  {"learners", "L", "Learners side by side", Type::kInteger, "1"},
-                 {"algo", "NAME", "acer or acer-composed; with --train, any on the engine", Type::kText,
-                  "acer"}} +
-         under("Options", {"no-graph"}) + under("Without --workload", shape_settings()) +
+                 {"algo", "NAME", "acer or acer-composed; with --train, others too", Type::kText, "acer"}} +
+         under("Options", {"no-graph", "no-fusion"}) + under("Without --workload", shape_settings()) +
          under("For training", {"preset", "dialogues", "dialogues-per-step"}) + lab::hardware_options();
 }
 
@@ -52,8 +52,8 @@ void refuse_together(const Settings& flags, const std::string& name, const std::
   }
 }
 
-Setup::Setup(const Settings& flags)
-    : flags(without_conflicts(flags)),
+Setup::Setup(const Settings& flags, Algorithms allowed)
+    : flags(without_conflicts(flags, allowed)),
       config(configure(flags)),
       learners(number_or(flags, "learners", lab::kLearnerCounts, 1)),
       hardware(lab::Hardware::choose(config)),

@@ -22,7 +22,8 @@ void refuse_together(const lab::Settings& flags, const std::string& name,
                      const std::vector<std::string>& others);
 
 struct Setup {
-  explicit Setup(const lab::Settings& flags);
+  enum class Algorithms { kOnEngine, kAny };
+  explicit Setup(const lab::Settings& flags, Algorithms allowed = Algorithms::kOnEngine);
 
   /// A workload holds a plain MLP and its own hyperparameters, so other networks and presets cannot use one.
   bool has_workloads() const {

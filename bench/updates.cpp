@@ -24,7 +24,9 @@ UpdateLoop::UpdateLoop(Device device, const Workload& workload, int learners)
   set_each_learner(learner_.average(), workload.average);
   for (int learner = 0; learner < learners; ++learner) replay_.assign(learner, workload.episodes);
   start_.add(learner_.optimiser().state());
-  if (workload.settings.recorded) recording_.emplace(device, [this] { launch_update(); });
+  if (workload.settings.recorded)
+    recording_.emplace(
+        device, [this] { launch_update(); }, workload.settings.fused ? Fusion::kOn : Fusion::kOff);
 }
 
 ArrayFile UpdateLoop::result(int learner) const {

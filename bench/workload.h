@@ -26,6 +26,7 @@ struct Workload {
   void run_as(const rl::Settings& other) {
     settings.algorithm = other.algorithm;
     settings.recorded = other.recorded;
+    settings.fused = other.fused;
   }
 
   int turns() const;

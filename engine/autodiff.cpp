@@ -7,8 +7,9 @@
 #include <ranges>
 #include <utility>
 
-#include "engine/layout.h"
+#include "engine/call_site.h"
 #include "engine/ops.h"
+#include "engine/recording.h"
 #include "engine/views.h"
 
 namespace acerlab {
@@ -20,6 +21,16 @@ struct Node {
     Layout layout;
   };
 
+  /// How an op is differentiated. A window has no `derivative`, since the sweep places its cotangent itself.
+  struct Rule {
+    explicit operator bool() const { return derivative || window; }
+
+    const char* op = nullptr;
+    Derivative derivative;
+    Window window;
+    bool is_general = false;  ///< whether it has derivatives of any order
+  };
+
   explicit Node(std::size_t output_count) : outputs(output_count) {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
@@ -28,19 +39,20 @@ struct Node {
   const Moment order = next_moment();  ///< creation time, later than that of every input
   const std::size_t outputs;
   std::vector<Input> inputs;
-  Derivative derivative;
+  Rule rule;
+  CallSite site;
   Dependences dependences;
   Moment variable = 0;  ///< the `order` of the variable that this node is or views, or 0
 };
 
 // Frees the ancestors iteratively, since recursive destructors would overflow the stack on a deep graph.
 Node::~Node() {
-  derivative = nullptr;
+  rule = {};
   while (!inputs.empty()) {
     const std::shared_ptr<Node> parent = std::move(inputs.back().origin.node);
     inputs.pop_back();
     if (parent.use_count() != 1) continue;
-    parent->derivative = nullptr;
+    parent->rule = {};
     std::ranges::move(std::exchange(parent->inputs, {}), std::back_inserter(inputs));
   }
 }
@@ -55,21 +67,19 @@ bool is_stale(const Tensor& tensor) {
 }
 
 bool is_differentiable(const Tensor& tensor) {
-  return is_variable(tensor) || (in_graph(tensor) && tensor.origin().node->derivative && !is_stale(tensor));
+  return is_variable(tensor) || (in_graph(tensor) && tensor.origin().node->rule && !is_stale(tensor));
 }
 
 /// Throws if the seed depends on the target along a path that has no derivative.
 void require_whole_paths(const Dependences& of_seed, const Tensor& target) {
   constexpr std::array kCauses{
       "",
-      "an earlier gradient, and there are no second derivatives; give stop_gradient(gradient) to hold it "
-      "constant",
+      "an earlier gradient; take that one with create_graph (in C++, Gradient::kDifferentiable) to "
+      "differentiate it, or give stop_gradient(gradient) to hold it constant",
       "values that were assigned to a tensor, and no gradient flows through an assignment; use the values "
       "themselves, or assign stop_gradient(values) to hold them constant",
       "a result that was overwritten in place; compute a new tensor in place of that write",
-      "a result of a recorded step; take the gradient inside that step, or give stop_gradient(result)",
-      "a network's input, which no gradient reaches; give stop_gradient(x), or build the layers from matrix "
-      "products"};
+      "a result of a recorded step; take the gradient inside that step, or give stop_gradient(result)"};
   for (const Dependence& own :
        is_variable(target) ? dependences_of(target) : target.origin().node->dependences) {
     if (own.cut != Cut::kNone) continue;
@@ -103,45 +113,53 @@ void check_cotangent(const char* name, const Tensor& cotangent, const Layout& of
   const Shape shape = one_cell ? of.shape.with(kCols, 1) : of.shape.with(kChannels, cotangent.channels());
   if (cotangent.shape() != shape)
     check.fail(fmt::format("{} has shape {}, not {}", name, cotangent.shape().text(), shape.text()));
-  if (!cotangent.live().aliases(of.live))
+  if (!are_the_same_counts(cotangent.live(), of.live))
     check.fail(fmt::format("{} has other live counts than its tensor, of shape {}", name, of.shape.text()));
 }
 
-/// Returns a copy of `rest` whose leading channels are replaced by `head`.
-Tensor join_channels(const Tensor& head, const Tensor& rest) {
-  Tensor both = Layout::of(rest).empty();
-  const auto tail = [&](const Tensor& x) { return slice(x, kChannels, head.channels(), rest.channels()); };
-  copy_into(slice(both, kChannels, 0, head.channels()), head);
-  copy_into(tail(both), tail(rest));
-  return both;
-}
+/// The sum of the cotangents that have reached one tensor. It is never changed in place, since several
+/// tensors may share one cotangent.
+class Total {
+ public:
+  bool is_empty() const { return !whole_ && pieces_.empty(); }
 
-/// Adds `term` to `total`, never in place, since several tensors may share one cotangent.
-void accumulate(Tensor& total, Tensor term) {
-  if (!total) {
-    total = stop_gradient(term);
-    return;
+  void add(Piece term, const Layout& layout) {
+    if (!term.window && (!whole_ || whole_.channels() == term.values.channels())) {
+      whole_ = whole_ ? whole_ + term.values : term.values;
+      return;
+    }
+    layout_ = layout;
+    pieces_.push_back(std::move(term));
   }
-  if (total.channels() < term.channels()) std::swap(total, term);
-  const Tensor shared = slice(total, kChannels, 0, term.channels()) + term;
-  total = term.channels() == total.channels() ? shared : join_channels(shared, total);
-}
+
+  const Tensor& value() {
+    if (pieces_.empty()) return whole_;
+    if (whole_) pieces_.insert(pieces_.begin(), {{}, whole_});
+    return whole_ = assemble(layout_, std::exchange(pieces_, {}));
+  }
+
+ private:
+  Tensor whole_;
+  std::vector<Piece> pieces_;
+  Layout layout_;
+};
 
 /// One backward pass. It keeps its state outside the nodes, and frees each cotangent once it is used.
 class Sweep {
  public:
   /// Finds the nodes that lie between the seeds and the targets.
-  Sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
-    std::vector<const Node*> pending;
+  Sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets, Gradient kind)
+      : creates_graph_(kind == Gradient::kDifferentiable) {
+    std::vector<std::shared_ptr<Node>> pending;
     pending.reserve(seeds.size() + targets.size());
-    for (const Seed& seed : seeds) pending.push_back(seed.of.origin().node.get());
-    for (const Tensor& target : targets) pending.push_back(target.origin().node.get());
+    for (const Seed& seed : seeds) pending.push_back(seed.of.origin().node);
+    for (const Tensor& target : targets) pending.push_back(target.origin().node);
     while (!pending.empty()) {
-      const Node* node = pending.back();
+      const std::shared_ptr<Node> node = std::move(pending.back());
       pending.pop_back();
       if (node == nullptr || visits_.contains(node->order)) continue;
-      visits_[node->order] = {node, std::vector<Tensor>(node->outputs), std::vector<bool>(node->outputs)};
-      for (const Node::Input& input : node->inputs) pending.push_back(input.origin.node.get());
+      visits_[node->order] = {node, std::vector<Total>(node->outputs), std::vector<bool>(node->outputs)};
+      for (const Node::Input& input : node->inputs) pending.push_back(input.origin.node);
     }
     for (const Tensor& target : targets) visit(target.origin()).is_target[target.origin().output] = true;
     for (auto& [order, visit] : visits_)
@@ -152,20 +170,23 @@ class Sweep {
   bool wants(const Origin& origin) {
     return origin.node && (visit(origin).reaches_target || visit(origin).is_target[origin.output]);
   }
-  Tensor& cotangent(const Origin& origin) { return visit(origin).cotangents[origin.output]; }
+  Total& total(const Origin& origin) { return visit(origin).totals[origin.output]; }
+  void add(const Origin& origin, const Layout& layout, Piece term) {
+    if (!creates_graph_) term.values = stop_gradient(term.values);
+    total(origin).add(std::move(term), layout);
+  }
 
   void run() {
     for (auto next = visits_.rbegin(); next != visits_.rend(); ++next) {
       Visit& visit = next->second;
-      if (visit.reaches_target && std::ranges::any_of(visit.cotangents, &Tensor::operator bool))
-        pull_back(visit);
+      if (visit.reaches_target && !std::ranges::all_of(visit.totals, &Total::is_empty)) pull_back(visit);
     }
   }
 
  private:
   struct Visit {
-    const Node* node = nullptr;
-    std::vector<Tensor> cotangents;  // one per output
+    std::shared_ptr<Node> node;
+    std::vector<Total> totals;  // one per output
     std::vector<bool> is_target;
     bool reaches_target = false;  // whether a target is among the node's ancestors
   };
@@ -173,14 +194,25 @@ class Sweep {
   Visit& visit(const Origin& origin) { return visits_.at(origin.node->order); }
 
   void pull_back(Visit& visit) {
-    const std::vector<Node::Input>& inputs = visit.node->inputs;
-    Pullback pull;
-    for (std::size_t i = 0; Tensor & cotangent : visit.cotangents)
-      pull.cotangents.push_back(visit.is_target[i++] ? cotangent : std::exchange(cotangent, {}));
+    const Node& node = *visit.node;
+    const std::vector<Node::Input>& inputs = node.inputs;
+    const Scope site(node.site);
+    if (creates_graph_ && !node.rule.is_general)
+      Check("backward", Device::cpu())
+          .fail(fmt::format("{} has no second derivative; build it from general ops, or hold it constant "
+                            "with stop_gradient",
+                            node.rule.op));
+    Pullback pull{.node = visit.node};
+    for (std::size_t i = 0; Total & total : visit.totals) {
+      pull.cotangents.push_back(total.value());
+      if (!visit.is_target[i++]) total = {};
+    }
     for (const Node::Input& input : inputs) pull.wanted.push_back(wants(input.origin));
+    if (node.rule.window)
+      return add(inputs.front().origin, inputs.front().layout, {node.rule.window, pull.cotangent()});
 
-    const DerivativeScope scope(visit.node->order);
-    std::vector<Tensor> shares = visit.node->derivative(pull);
+    const DerivativeScope scope(node.order, creates_graph_);
+    std::vector<Tensor> shares = node.rule.derivative(pull);
     pull.cotangents.clear();
     if (shares.size() != inputs.size())
       Check("backward", Device::cpu())
@@ -188,26 +220,74 @@ class Sweep {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (!pull.wanted[i]) continue;
       check_cotangent("a derivative's cotangent", shares[i], inputs[i].layout);
-      accumulate(cotangent(inputs[i].origin), std::move(shares[i]));
+      add(inputs[i].origin, inputs[i].layout, {{}, std::move(shares[i])});
     }
   }
 
+  bool creates_graph_;
   std::map<Moment, Visit> visits_;  // keyed by Node::order
 };
 
 /// Returns the cotangent of each target, or an absent tensor if no seed depends on it.
-std::vector<Tensor> sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
-  Sweep sweep(seeds, targets);
+std::vector<Tensor> sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets, Gradient kind) {
+  Sweep sweep(seeds, targets, kind);
   for (const auto& [of, given] : seeds) {
     if (!is_differentiable(of) || !sweep.wants(of.origin())) continue;
     // Copy a seed that was written in place, or it would be mistaken for an overwritten forward value.
-    const Tensor cotangent = stop_gradient(given);
-    accumulate(sweep.cotangent(of.origin()), cotangent.storage().written > 0 ? copy(cotangent) : cotangent);
+    sweep.add(of.origin(), Layout::of(of), {{}, given.storage().written > 0 ? copy(given) : given});
   }
   sweep.run();
   std::vector<Tensor> found;
-  for (const Tensor& target : targets) found.push_back(stop_gradient(sweep.cotangent(target.origin())));
+  for (const Tensor& target : targets) found.push_back(sweep.total(target.origin()).value());
   return found;
+}
+
+/// A derivative holds the values that it needs, which would make them results of a recorded step and keep
+/// them from being fused away. A replay overwrites them anyway, so the node forgets its derivative when the
+/// step ends.
+void forget_when_recorded(const std::shared_ptr<Node>& node) {
+  Recording* const recording = Recording::current();
+  if (recording == nullptr || node->variable > 0) return;
+  recording->when_recorded([weak = std::weak_ptr(node)] {
+    const std::shared_ptr<Node> own = weak.lock();
+    if (!own) return;
+    own->dependences = cut_off(own->dependences, Cut::kReplayed, next_moment());
+    own->rule = {};
+    own->inputs.clear();
+  });
+}
+
+std::vector<Tensor> attach_rule(std::vector<Tensor> outputs, const std::vector<Tensor>& inputs,
+                                Node::Rule rule) {
+  if (DerivativeScope::hides_ops()) return outputs;
+  const bool is_view = inputs.size() == 1 && outputs.front().shares_storage(inputs.front());
+  if (is_view) inputs.front().storage().is_shared = true;
+  if (std::ranges::all_of(inputs, [](const Tensor& input) { return dependences_of(input).empty(); })) {
+    if (is_view && inputs.front().origin().is_stopped)
+      std::ranges::transform(outputs, outputs.begin(), stop_gradient);
+    return outputs;
+  }
+
+  for (const Tensor& input : inputs) {
+    if (input) input.notice_outside_writes();
+  }
+  const auto node = std::make_shared<Node>(outputs.size());
+  for (const Tensor& input : inputs) merge(node->dependences, dependences_of(input));
+  if (is_view && is_variable(inputs.front())) node->variable = inputs.front().origin().node->variable;
+  // Without a differentiable input, the node only carries `dependences` and keeps no memory alive.
+  if (std::ranges::any_of(inputs, is_differentiable)) {
+    for (const Tensor& input : inputs)
+      node->inputs.push_back({is_differentiable(input) ? input.origin() : Origin(), Layout::of(input)});
+    node->rule = std::move(rule);
+    node->site = CallSite::current();
+    forget_when_recorded(node);
+  }
+  for (int i = 0; Tensor & output : outputs) {
+    if (node->rule) check_one_channel("attach", output);
+    if (output) output = output.with_origin({node, i});
+    ++i;
+  }
+  return outputs;
 }
 
 }  // namespace
@@ -239,15 +319,8 @@ Dependences dependences_of(const Tensor& tensor) {
   return all;
 }
 
-Tensor with_cut_path(const Tensor& output, const Tensor& input, Cut cut) {
-  const Dependences paths = cut_off(dependences_of(input), cut, next_moment());
-  if (paths.empty()) return output;
-  return attach({output}, {output, with_dependences(input, paths)}, [](const Pullback& pull) {
-    return std::vector{pull.cotangents[0], Tensor()};
-  })[0];
-}
-
-std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
+std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets,
+                             Gradient kind) {
   int channels = 1;
   Dependences paths;
   for (const auto& [of, cotangent] : seeds) {
@@ -256,8 +329,11 @@ std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<T
     channels = std::max(channels, cotangent.channels());
     merge(paths, dependences_of(of));
   }
+  if (kind == Gradient::kDifferentiable && channels > 1)
+    Check("backward", Device::cpu())
+        .fail(fmt::format("a differentiable gradient has 1 channel, not {}", channels));
   for (const Tensor& target : targets) {
-    if (is_variable(target) || (in_graph(target) && target.origin().node->derivative)) continue;
+    if (is_variable(target) || (in_graph(target) && target.origin().node->rule)) continue;
     Check("backward", target)
         .fail(fmt::format("a target of shape {} is a constant; compute from variable(it)",
                           target.shape().text()));
@@ -265,8 +341,10 @@ std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<T
 
   for (const Tensor& target : targets) require_whole_paths(paths, target);
 
-  std::vector<Tensor> results = sweep(seeds, targets);
+  std::vector<Tensor> results = sweep(seeds, targets, kind);
   paths = cut_off(paths, Cut::kGradient, next_moment());
+  std::vector<Tensor> given = targets;
+  for (const auto& [of, cotangent] : seeds) given.insert(given.end(), {of, cotangent});
   for (auto target = targets.begin(); Tensor & result : results) {
     const Layout layout = Layout::of(*target++).with(kChannels, channels);
     if (!result || result.channels() < channels) {
@@ -275,61 +353,57 @@ std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<T
     } else if (!result.is_sole_owner() || !result.is_contiguous()) {
       result = copy(result);
     }
-    result = with_dependences(result, paths);
+    if (kind == Gradient::kConstant) result = with_dependences(result, paths);
   }
+  label("backward", given, results);
   return results;
 }
 
-std::vector<Tensor> gradients(const std::vector<Tensor>& losses, const std::vector<Tensor>& targets) {
+std::vector<Tensor> gradients(const std::vector<Tensor>& losses, const std::vector<Tensor>& targets,
+                              Gradient kind) {
   std::vector<Seed> seeds;
   for (const Tensor& loss : losses) {
-    Check("gradients", loss).is("a loss", loss, {loss.learners(), 1, 1});
+    const Check check = Check("gradients", loss).holds("a loss", loss);
+    if (const Shape wanted{loss.learners(), 1, 1}; loss.shape().with_rank(3) != wanted)
+      check.fail(fmt::format("a loss has shape {}, not {}", loss.shape().text(), wanted.text()));
     const int channels = static_cast<int>(seeds.size()) + 1;
     std::vector<float> last_only(channels);
     last_only.back() = 1;
     const Tensor unit = Tensor::from_host(loss.device(), {channels, 1, 1, 1}, last_only);
     seeds.push_back({loss, repeat_to(unit, Layout::of(loss))});
   }
-  return backward(seeds, targets);
+  return backward(seeds, targets, kind);
 }
 
 std::vector<Tensor> attach(std::vector<Tensor> outputs, const std::vector<Tensor>& inputs,
-                           Derivative derivative) {
-  if (DerivativeScope::is_open()) return outputs;
-  const bool is_view = inputs.size() == 1 && outputs.front().shares_storage(inputs.front());
-  if (is_view) inputs.front().storage().is_shared = true;
-  if (std::ranges::all_of(inputs, [](const Tensor& input) { return dependences_of(input).empty(); })) {
-    if (is_view && inputs.front().origin().is_stopped)
-      std::ranges::transform(outputs, outputs.begin(), stop_gradient);
-    return outputs;
-  }
-
-  for (const Tensor& input : inputs) {
-    if (input) input.notice_outside_writes();
-  }
-  const auto node = std::make_shared<Node>(outputs.size());
-  for (const Tensor& input : inputs) merge(node->dependences, dependences_of(input));
-  // Without a differentiable input, the node only carries `dependences` and keeps no memory alive.
-  const bool has_derivative = std::ranges::any_of(inputs, is_differentiable);
-  if (has_derivative) {
-    for (const Tensor& input : inputs)
-      node->inputs.push_back({is_differentiable(input) ? input.origin() : Origin(), Layout::of(input)});
-    node->derivative = std::move(derivative);
-  }
-  if (is_view && is_variable(inputs.front())) node->variable = inputs.front().origin().node->variable;
-  for (int i = 0; Tensor & output : outputs) {
-    if (has_derivative) check_one_channel("attach", output);
-    if (output) output = output.with_origin({node, i});
-    ++i;
-  }
-  return outputs;
+                           Derivative derivative, const char* op) {
+  return attach_rule(std::move(outputs), inputs, {op, std::move(derivative)});
 }
 
 Tensor attach_unary(const Tensor& output, const Tensor& input,
-                    std::function<Tensor(const Tensor&)> derivative) {
-  return attach({output}, {input}, [derivative = std::move(derivative)](const Pullback& pull) {
-    return std::vector{derivative(pull.cotangents[0])};
-  })[0];
+                    std::function<Tensor(const Tensor&)> derivative, const char* op) {
+  const auto of_input = [derivative = std::move(derivative)](const Pullback& pull) {
+    return std::vector{derivative(pull.cotangent())};
+  };
+  return attach({output}, {input}, of_input, op)[0];
+}
+
+Tensor attach_general(const char* op, const Tensor& output, const std::vector<Tensor>& inputs,
+                      std::function<Tensor(const Pullback&, int input)> derivative) {
+  Derivative of_all = [derivative = std::move(derivative)](const Pullback& pull) {
+    std::vector<Tensor> shares;
+    for (int input = 0; const bool is_wanted : pull.wanted) {
+      shares.push_back(is_wanted ? derivative(pull, input) : Tensor());
+      ++input;
+    }
+    return shares;
+  };
+  return attach_rule({output}, inputs, {.op = op, .derivative = std::move(of_all), .is_general = true})[0];
+}
+
+Tensor attach_window(const Tensor& x, Window window) {
+  const Tensor part = window(x).with_origin({});
+  return attach_rule({part}, {x}, {.op = "slice", .window = std::move(window), .is_general = true})[0];
 }
 
 }  // namespace acerlab

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/tensor.h"
+#include "engine/windows.h"
 
 namespace acerlab {
 
@@ -21,14 +22,20 @@ struct Seed {
   Tensor cotangent;
 };
 
+/// Whether a gradient can be differentiated in its turn. Such a gradient has one channel, and keeps alive all
+/// that it was computed from.
+enum class Gradient { kConstant, kDifferentiable };
+
 /// Backpropagates the seeds to each of `targets`, which may be leaves or interior nodes. Each result owns its
 /// memory, has as many channels as the widest seed, and is zero where nothing depends on the target. Throws
 /// TensorError if a derivative needs a value that has been overwritten, or if a seed depends on a target
-/// along a path that has no derivative, such as through an earlier gradient.
-std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets);
+/// along a path that has no derivative, such as through a constant gradient.
+std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets,
+                             Gradient kind = Gradient::kConstant);
 
-/// Channel i of each result is the gradient of losses[i], which must have shape [learners, 1, 1].
-std::vector<Tensor> gradients(const std::vector<Tensor>& losses, const std::vector<Tensor>& targets);
+/// Channel i of each result is the gradient of losses[i], which must have one entry for each learner.
+std::vector<Tensor> gradients(const std::vector<Tensor>& losses, const std::vector<Tensor>& targets,
+                              Gradient kind = Gradient::kConstant);
 
 /// Returns the variables that the tensor's current values depend on.
 Dependences dependences_of(const Tensor& tensor);
@@ -37,24 +44,34 @@ bool is_variable(const Tensor& tensor);
 
 // The rest of this file is for implementing ops.
 
-/// Returns `output`, marked as depending on `input` along a path that has no derivative.
-Tensor with_cut_path(const Tensor& output, const Tensor& input, Cut cut);
-
 struct Pullback {
+  const Tensor& cotangent() const { return cotangents.front(); }
+  /// Returns the op's first output, as it was before `attach`, linked to the op so that it has a derivative.
+  Tensor linked(const Tensor& output) const { return output.with_origin({node}); }
+
   std::vector<Tensor> cotangents;  ///< one per output; absent if unused, but at least one is present
   std::vector<bool> wanted;        ///< one per input: whether its cotangent is needed
+  std::shared_ptr<Node> node;
 };
 
 /// Returns a cotangent for each wanted input; the others are ignored. It may capture the op's inputs and
-/// its outputs as they were before `attach`. What it computes is not differentiated again.
+/// its outputs as they were before `attach`.
 using Derivative = std::function<std::vector<Tensor>(const Pullback&)>;
 
 /// Adds a graph node that computes `outputs` from `inputs`, and returns the outputs linked to it. They must
-/// have one channel each. If no input is in the graph, they are returned unchanged.
+/// have one channel each. If no input is in the graph, they are returned unchanged. The op has no second
+/// derivative, and a backward pass that needs one refuses it by the name `op`.
 std::vector<Tensor> attach(std::vector<Tensor> outputs, const std::vector<Tensor>& inputs,
-                           Derivative derivative);
+                           Derivative derivative, const char* op = "a hand-written op");
 /// Calls `attach` for an op with one input and one output.
 Tensor attach_unary(const Tensor& output, const Tensor& input,
-                    std::function<Tensor(const Tensor&)> derivative);
+                    std::function<Tensor(const Tensor&)> derivative, const char* op = "a hand-written op");
+
+/// Attaches an op that has derivatives of any order. `derivative` returns the cotangent of one input. It must
+/// use only differentiable ops, on the inputs as they were given and on `Pullback::linked(output)`.
+Tensor attach_general(const char* op, const Tensor& output, const std::vector<Tensor>& inputs,
+                      std::function<Tensor(const Pullback&, int input)> derivative);
+/// Returns a window of x that has derivatives of any order.
+Tensor attach_window(const Tensor& x, Window window);
 
 }  // namespace acerlab

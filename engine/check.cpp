@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/call_site.h"
 #include "engine/error.h"
 
 namespace acerlab {
@@ -20,8 +21,10 @@ const Check& Check::holds(std::string_view name, const Tensor& tensor, DType typ
 }
 
 const Check& Check::laid_out(std::string_view name, const Tensor& tensor, const Shape& shape) const {
-  if (tensor.shape() != shape)
+  if (tensor.shape() != shape || shape.rank() > 3)
     fail(fmt::format("{} has shape {}, not {}", name, tensor.shape().text(), shape.text()));
+  if (tensor.live() && tensor.ragged_axis() != kRows)
+    fail(fmt::format("{} is ragged along another axis than its rows", name));
   if (tensor.cols() > 1 && tensor.strides()[kCols] != 1)
     fail(fmt::format("{} has a column stride of {}, not 1", name, tensor.strides()[kCols]));
   return *this;
@@ -34,6 +37,9 @@ const Check& Check::is(std::string_view name, const SparseRows& matrix, const Sh
       .is<int>(name, matrix.counts, shape.with(kCols, 1));
 }
 
-void Check::fail(std::string_view message) const { throw TensorError(fmt::format("{}: {}", op_, message)); }
+void Check::fail(std::string_view message) const {
+  const std::string line = CallSite::current().line;
+  throw TensorError(fmt::format("{}: {}{}", op_, message, line.empty() ? "" : " (at " + line + ')'));
+}
 
 }  // namespace acerlab

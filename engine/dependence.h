@@ -11,7 +11,7 @@ namespace acerlab {
 using Moment = std::uint64_t;
 
 /// The reason why no gradient can flow along a path, or kNone if one can.
-enum class Cut { kNone, kGradient, kAssigned, kOverwritten, kReplayed, kNetworkInput };
+enum class Cut { kNone, kGradient, kAssigned, kOverwritten, kReplayed };
 
 /// Summarises all paths from one variable to a value that have the same `cut`.
 struct Dependence {

@@ -1,63 +1,100 @@
 // Implements the copying and elementwise ops of engine/ops.h.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <climits>
 #include <cmath>
 
 #include "engine/autodiff.h"
 #include "engine/layout.h"
-#include "engine/ops.h"
+#include "engine/primitives.h"
 #include "engine/recording.h"
-#include "kernels/general.h"
+#include "kernels/copy.h"
 
 namespace acerlab {
 namespace {
 
-using kernels::Function;
+bool holds_integers(const Tensor& x) { return x.type() == DType::of<int>(); }
+bool is_integer(const Operand& x) { return x.is_number ? x.is_whole : holds_integers(x.tensor); }
+bool holds_words(const Tensor& x) { return holds_integers(x) || x.type() == DType::of<float>(); }
 
-/// Launches an elementwise function of up to three operands, outside the autodiff graph.
-Tensor map(const char* op, Function function, std::initializer_list<Operand> operands) {
-  constexpr std::array kNames{"the first operand", "the second operand", "the third operand"};
-  const auto* first = std::ranges::find(operands, false, &Operand::is_number);
-  if (first == operands.end())
+/// What an elementwise op does if its operands are all integers.
+enum class Integers { kConvert, kKeep, kCompare };
+
+/// Launches an elementwise function outside the autodiff graph. Only `where` has a condition.
+Tensor map(const char* op, Function function, Integers integers, std::vector<Operand> operands,
+           const Tensor& condition = {}) {
+  const auto first = std::ranges::find(operands, false, &Operand::is_number);
+  if (!condition && first == operands.end())
     Check(op, Device::cpu()).fail("every operand is a number, and one must be a tensor");
-  const Check check(op, first->tensor);
-
-  kernels::Map kernel{function};
-  Layout layout = Layout::of(first->tensor);
-  for (int i = 0; const Operand& operand : operands) {
-    if (!operand.is_number)
-      layout = broadcast(check.holds(kNames[i], operand.tensor), layout, Layout::of(operand.tensor));
-    kernel.arguments[i++] = {operand.tensor.in(), operand.number};
+  Layout layout = Layout::of(condition ? condition : first->tensor);
+  const Check check(op, layout.device);
+  // Two numbers that a condition chooses between give f32, as a mask's factors should.
+  const bool on_integers =
+      integers != Integers::kConvert && first != operands.end() && std::ranges::all_of(operands, is_integer);
+  for (Operand& operand : operands) {
+    if (operand.is_number) {
+      operand.is_whole = on_integers;
+      if (on_integers && (operand.number < INT_MIN || operand.number > INT_MAX))
+        check.fail(fmt::format("{} does not fit in the i32 of the other operand", operand.number));
+      continue;
+    }
+    if (!on_integers && holds_integers(operand.tensor)) operand.tensor = to_float(operand.tensor);
+    check.holds(&operand == operands.data() ? "the first operand" : "the second operand", operand.tensor,
+                on_integers ? DType::of<int>() : DType::of<float>());
+    layout = broadcast(check, layout, Layout::of(operand.tensor));
   }
-  Tensor out = layout.empty();
-  kernel.out = out.out();
-  launch(out.device(), kernel);
-  return out;
+  const Tensor out =
+      layout.empty(on_integers && integers == Integers::kKeep ? DType::of<int>() : DType::of<float>());
+  if (condition) return compute(function, {condition, operands[0], operands[1]}, out);
+  return operands.size() == 1 ? compute(function, {operands[0]}, out)
+                              : compute(function, {operands[0], operands[1]}, out);
 }
 
-/// Maps the output's gradient to an operand's gradient, before it is summed over the broadcast axes.
-using Partial = std::function<Tensor(const Tensor& cotangent)>;
+/// Maps the output's gradient to an operand's, before it is summed over the broadcast axes.
+using Partial = std::function<Tensor(const Pullback&)>;
 
-Tensor attach_binary(const Tensor& out, const Operand& a, const Operand& b, Partial by_a, Partial by_b) {
+Tensor attach_binary(const char* op, const Tensor& out, const Operand& a, const Operand& b, Partial by_a,
+                     Partial by_b) {
   const std::array layouts{Layout::of(a.tensor), Layout::of(b.tensor)};
   const std::array partials{std::move(by_a), std::move(by_b)};
-  return attach({out}, {a.tensor, b.tensor}, [=](const Pullback& pull) {
-    std::vector<Tensor> shares(partials.size());
-    for (std::size_t i = 0; i < shares.size(); ++i) {
-      if (pull.wanted[i]) shares[i] = sum_to(partials[i](pull.cotangents[0]), layouts[i]);
-    }
-    return shares;
-  })[0];
+  return attach_general(op, out, {a.tensor, b.tensor},
+                        [=](const Pullback& pull, int i) { return sum_to(partials[i](pull), layouts[i]); });
 }
 
-Tensor unchanged(const Tensor& g) { return g; }
-Tensor negated(const Tensor& g) { return -g; }
+Tensor unchanged(const Pullback& pull) { return pull.cotangent(); }
+Tensor negated(const Pullback& pull) { return -pull.cotangent(); }
 
 /// Attaches the derivative of an output that equals `yes` where the condition holds and `no` elsewhere.
-Tensor attach_choice(const Tensor& out, const std::function<Tensor()>& condition, const Operand& yes,
-                     const Operand& no) {
+Tensor attach_choice(const char* op, const Tensor& out, const std::function<Tensor()>& condition,
+                     const Operand& yes, const Operand& no) {
   return attach_binary(
-      out, yes, no, [=](const Tensor& g) { return where(condition(), g, 0); },
-      [=](const Tensor& g) { return where(condition(), 0, g); });
+      op, out, yes, no, [=](const Pullback& pull) { return where(condition(), pull.cotangent(), 0); },
+      [=](const Pullback& pull) { return where(condition(), 0, pull.cotangent()); });
+}
+
+/// Applies a function whose derivative needs only the output's gradient and the output.
+Tensor by_output(const char* op, Function function, const Tensor& x,
+                 Tensor (*derivative)(const Tensor& g, const Tensor& y)) {
+  const Tensor y = map(op, function, Integers::kConvert, {x});
+  return attach_general(
+      op, y, {x}, [=](const Pullback& pull, int) { return derivative(pull.cotangent(), pull.linked(y)); });
+}
+
+Tensor attach_by_input(const char* op, const Tensor& y, const Tensor& x,
+                       Tensor (*derivative)(const Tensor& g, const Tensor& x)) {
+  return attach_general(op, y, {x},
+                        [=](const Pullback& pull, int) { return derivative(pull.cotangent(), x); });
+}
+
+Tensor compare(const char* op, Function function, const Operand& a, const Operand& b) {
+  return map(op, function, Integers::kCompare, {a, b});
+}
+
+Tensor divide_integers(const char* op, Function function, const Operand& a, const Operand& b) {
+  if (!is_integer(a) || !is_integer(b))
+    Check(op, Device::cpu()).fail("it takes i32 tensors and whole numbers, not f32");
+  return map(op, function, Integers::kKeep, {a, b});
 }
 
 }  // namespace
@@ -67,13 +104,15 @@ void copy_into(const Tensor& to, const Tensor& from) {
   check.holds("the destination", to, to.type()).holds("the source", from, to.type());
   check_repeats(check, Layout::of(from), to.shape());
   to.prepare_write("copy_into");
+  if (holds_words(to) && (!to.live() || !from.live() || are_the_same_counts(to.live(), from.live())))
+    return run_primitive(Function::kIdentity, {from}, to, to.live() ? to.live() : from.live());
   launch(to.device(), kernels::Copy{from.untyped(), to.untyped(), static_cast<int>(to.type().size)});
 }
 
 void fill(const Tensor& tensor, float value) {
   Check("fill", tensor).holds("the destination", tensor);
   tensor.prepare_write("fill");
-  launch(tensor.device(), kernels::Map{Function::kIdentity, {{{{}, value}}}, tensor.out()});
+  compute(Function::kIdentity, {value}, tensor);
 }
 
 Tensor zeros(Device device, const Shape& shape) { return Layout{device, shape, {}}.zeros(); }
@@ -82,7 +121,7 @@ Tensor copy(const Tensor& x) {
   Check("copy", x).holds("x", x, x.type());
   const Tensor result = Layout::of(x).empty(x.type());
   copy_into(result, x);
-  return attach_unary(result, x, unchanged);
+  return attach_general("copy", result, {x}, [](const Pullback& pull, int) { return pull.cotangent(); });
 }
 
 Tensor contiguous(const Tensor& x) {
@@ -90,99 +129,155 @@ Tensor contiguous(const Tensor& x) {
   return x.is_contiguous() ? x : copy(x);
 }
 
+Tensor arange(Device device, int count) {
+  return compute(Function::kPosition, {}, Tensor::empty<int>(device, {count}));
+}
+
+Tensor to_float(const Tensor& x) {
+  if (holds_integers(x) || x.type() == DType::of<std::uint64_t>())
+    return compute(Function::kToFloat, {x}, Layout::of(x).empty());
+  Check("to_float", x).holds("x", x);
+  return x;
+}
+
+Tensor to_integer(const Tensor& x) {
+  if (holds_integers(x)) return x;
+  Check("to_integer", x).holds("x", x);
+  return compute(Function::kToInteger, {x}, Layout::of(x).empty(DType::of<int>()));
+}
+
 Tensor operator+(const Operand& a, const Operand& b) {
-  return attach_binary(map("add", Function::kAdd, {a, b}), a, b, unchanged, unchanged);
+  return attach_binary("add", map("add", Function::kAdd, Integers::kKeep, {a, b}), a, b, unchanged,
+                       unchanged);
 }
 
 Tensor operator-(const Operand& a, const Operand& b) {
-  return attach_binary(map("subtract", Function::kSubtract, {a, b}), a, b, unchanged, negated);
+  return attach_binary("subtract", map("subtract", Function::kSubtract, Integers::kKeep, {a, b}), a, b,
+                       unchanged, negated);
 }
 
 Tensor operator*(const Operand& a, const Operand& b) {
   return attach_binary(
-      map("multiply", Function::kMultiply, {a, b}), a, b, [b](const Tensor& g) { return g * b; },
-      [a](const Tensor& g) { return g * a; });
+      "multiply", map("multiply", Function::kMultiply, Integers::kKeep, {a, b}), a, b,
+      [b](const Pullback& pull) { return pull.cotangent() * b; },
+      [a](const Pullback& pull) { return pull.cotangent() * a; });
 }
 
 Tensor operator/(const Operand& a, const Operand& b) {
-  const Tensor y = map("divide", Function::kDivide, {a, b});
+  const Tensor y = map("divide", Function::kDivide, Integers::kConvert, {a, b});
   return attach_binary(
-      y, a, b, [b](const Tensor& g) { return g / b; }, [b, y](const Tensor& g) { return g * (-y / b); });
+      "divide", y, a, b, [b](const Pullback& pull) { return pull.cotangent() / b; },
+      [b, y](const Pullback& pull) { return pull.cotangent() * (-pull.linked(y) / b); });
 }
 
-Tensor operator-(const Tensor& x) { return attach_unary(map("negate", Function::kNegate, {x}), x, negated); }
+Tensor floor_divide(const Operand& a, const Operand& b) {
+  return divide_integers("floor_divide", Function::kDivide, a, b);
+}
+Tensor remainder(const Operand& a, const Operand& b) {
+  return divide_integers("remainder", Function::kRemainder, a, b);
+}
+
+Tensor operator-(const Tensor& x) {
+  if (holds_integers(x)) return 0 - x;
+  return attach_general("negate", map("negate", Function::kNegate, Integers::kConvert, {x}), {x},
+                        [](const Pullback& pull, int) { return -pull.cotangent(); });
+}
+
+Tensor abs(const Tensor& x) {
+  if (holds_integers(x)) return maximum(x, -x);
+  return attach_by_input(
+      "abs", map("abs", Function::kAbs, Integers::kConvert, {x}), x,
+      [](const Tensor& g, const Tensor& input) { return g * ((input > 0) - (input < 0)); });
+}
 
 Tensor minimum(const Operand& a, const Operand& b) {
   return attach_choice(
-      map("minimum", Function::kMinimum, {a, b}), [=] { return a <= b; }, a, b);
+      "minimum", map("minimum", Function::kMinimum, Integers::kKeep, {a, b}), [=] { return a <= b; }, a, b);
 }
 
 Tensor maximum(const Operand& a, const Operand& b) {
   return attach_choice(
-      map("maximum", Function::kMaximum, {a, b}), [=] { return a >= b; }, a, b);
+      "maximum", map("maximum", Function::kMaximum, Integers::kKeep, {a, b}), [=] { return a >= b; }, a, b);
 }
 
-Tensor operator<(const Operand& a, const Operand& b) { return map("less", Function::kLess, {a, b}); }
+Tensor operator<(const Operand& a, const Operand& b) { return compare("less", Function::kLess, a, b); }
 Tensor operator<=(const Operand& a, const Operand& b) {
-  return map("at_most", Function::kLessOrEqual, {a, b});
+  return compare("at_most", Function::kLessOrEqual, a, b);
 }
-Tensor operator>(const Operand& a, const Operand& b) { return map("greater", Function::kGreater, {a, b}); }
+Tensor operator>(const Operand& a, const Operand& b) { return compare("greater", Function::kGreater, a, b); }
 Tensor operator>=(const Operand& a, const Operand& b) {
-  return map("at_least", Function::kGreaterOrEqual, {a, b});
+  return compare("at_least", Function::kGreaterOrEqual, a, b);
 }
-Tensor equal(const Operand& a, const Operand& b) { return map("equal", Function::kEqual, {a, b}); }
+Tensor equal(const Operand& a, const Operand& b) { return compare("equal", Function::kEqual, a, b); }
 
 Tensor where(const Tensor& condition, const Operand& yes, const Operand& no) {
+  Check("where", condition)
+      .holds("the condition", condition, holds_integers(condition) ? DType::of<int>() : DType::of<float>());
+  const Tensor flags = stop_gradient(to_float(condition));
   return attach_choice(
-      map("where", Function::kWhere, {condition, yes, no}),
-      [constant = stop_gradient(condition)] { return constant; }, yes, no);
+      "where", map("where", Function::kWhere, Integers::kKeep, {yes, no}, flags),
+      [flags] { return Tensor(flags); }, yes, no);
 }
 
 Tensor relu(const Tensor& x) {
-  const Tensor y = map("relu", Function::kRelu, {x});
-  return attach_unary(y, x, [y](const Tensor& g) { return where(y, g, 0); });
+  return by_output("relu", Function::kRelu, x,
+                   [](const Tensor& g, const Tensor& y) { return where(y, g, 0); });
 }
 
 Tensor tanh(const Tensor& x) {
-  const Tensor y = map("tanh", Function::kTanh, {x});
-  return attach_unary(y, x, [y](const Tensor& g) { return g * (1 - y * y); });
+  return by_output("tanh", Function::kTanh, x,
+                   [](const Tensor& g, const Tensor& y) { return g * (1 - y * y); });
 }
 
 Tensor sigmoid(const Tensor& x) {
-  const Tensor y = map("sigmoid", Function::kSigmoid, {x});
-  return attach_unary(y, x, [y](const Tensor& g) { return g * (y * (1 - y)); });
+  return by_output("sigmoid", Function::kSigmoid, x,
+                   [](const Tensor& g, const Tensor& y) { return g * (y * (1 - y)); });
 }
 
 Tensor exp(const Tensor& x) {
-  const Tensor y = map("exp", Function::kExp, {x});
-  return attach_unary(y, x, [y](const Tensor& g) { return g * y; });
+  return by_output("exp", Function::kExp, x, [](const Tensor& g, const Tensor& y) { return g * y; });
+}
+
+Tensor sqrt(const Tensor& x) {
+  return by_output("sqrt", Function::kSqrt, x,
+                   [](const Tensor& g, const Tensor& y) { return g * (0.5 / y); });
 }
 
 Tensor log(const Tensor& x) {
-  return attach_unary(map("log", Function::kLog, {x}), x, [x](const Tensor& g) { return g / x; });
+  return attach_by_input("log", map("log", Function::kLog, Integers::kConvert, {x}), x,
+                         [](const Tensor& g, const Tensor& input) { return g / input; });
 }
 
 Tensor square(const Tensor& x) {
-  return attach_unary(map("square", Function::kMultiply, {x, x}), x,
-                      [x](const Tensor& g) { return g * (2 * x); });
+  return attach_by_input("square", map("square", Function::kMultiply, Integers::kConvert, {x, x}), x,
+                         [](const Tensor& g, const Tensor& input) { return g * (2 * input); });
 }
 
 Tensor pow(const Operand& x, const Operand& exponent) {
-  // The most common exponents use vectorised kernels, which round exactly as std::pow does.
-  if (exponent.is_number && exponent.number == 1) return copy(x.tensor);
-  if (exponent.is_number && exponent.number == 2) return square(x.tensor);
-  const bool is_root = exponent.is_number && exponent.number == 0.5F;
-  const Tensor y = is_root ? map("pow", Function::kSqrt, {x}) : map("pow", Function::kPower, {x, exponent});
-  const auto by_x = [=](const Tensor& g) {
+  // The CPU has no vectorised pow, so the most common exponents are composed of other ops.
+  if (exponent.is_number && !x.is_number) {
+    if (exponent.number == 1) return copy(to_float(x.tensor));
+    if (exponent.number == 2) return square(x.tensor);
+    if (exponent.number == 3) return square(x.tensor) * x;
+    if (exponent.number == -1) return 1 / x.tensor;
+    if (exponent.number == 0.5) return sqrt(x.tensor);
+    if (exponent.number == -0.5) return 1 / sqrt(x.tensor);
+  }
+  const Tensor y = map("pow", Function::kPower, Integers::kConvert, {x, exponent});
+  const auto by_x = [=](const Pullback& pull) {
+    const Tensor& g = pull.cotangent();
     if (exponent.is_number)
       return g * (exponent.number == 0 ? Operand(0) : exponent.number * pow(x, exponent.number - 1));
-    return g * where(exponent.tensor, exponent * pow(x, exponent - 1), 0);
+    // 0 to the power of −1 would make the product NaN.
+    const Tensor is_zero = equal(x, 0) * equal(exponent, 0);
+    return g * (exponent * pow(x, where(is_zero, 1, exponent - 1.0)));
   };
-  const auto by_exponent = [=](const Tensor& g) {
-    if (x.is_number) return g * (x.number == 0 ? Operand(0) : y * std::log(x.number));
-    return g * where(x.tensor, y * log(x.tensor), 0);
+  const auto by_exponent = [=](const Pullback& pull) {
+    const Tensor& g = pull.cotangent();
+    if (x.is_number) return g * (x.number == 0 ? Operand(0) : pull.linked(y) * std::log(x.number));
+    return g * where(x.tensor, pull.linked(y) * log(where(x.tensor, x, 1)), 0);
   };
-  return attach_binary(y, x, exponent, by_x, by_exponent);
+  return attach_binary("pow", y, x, exponent, by_x, by_exponent);
 }
 
 }  // namespace acerlab

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <climits>
+#include <cmath>
+
 #include "engine/autodiff.h"
 #include "engine/layout.h"
 #include "engine/recording.h"
@@ -16,12 +19,6 @@ bool can_move(const Tensor& x) {
          x.storage().recording == (recording != nullptr ? recording->last_replay() : nullptr);
 }
 
-bool may_overlap(const Tensor& a, const Tensor& b) {
-  const std::span first = a.bytes(), second = b.bytes();
-  return std::less()(first.data(), second.data() + second.size()) &&
-         std::less()(second.data(), first.data() + first.size());
-}
-
 }  // namespace
 
 void assign(const Tensor& to, const Operand& from) {
@@ -29,15 +26,23 @@ void assign(const Tensor& to, const Operand& from) {
   Dependences paths = dependences_of(values);
   std::erase_if(paths, [](const Dependence& path) { return path.cut == Cut::kGradient; });
 
-  if (from.is_number) {
-    fill(to, from.number);
-  } else if (values.live() && !values.live().aliases(to.live())) {
+  const bool to_integers = to.type() == DType::of<int>();
+  if (from.is_number && !to_integers) {
+    fill(to, static_cast<float>(from.number));
+  } else if (from.is_number) {
+    if (!from.is_whole || std::abs(from.number) > INT_MAX)
+      Check("assign", to).fail(fmt::format("the destination holds i32, and {} is not one", from.number));
+    copy_into(to, Tensor::filled(to.device(), {1}, static_cast<int>(from.number)));
+  } else if (!to_integers && values.type() == DType::of<int>()) {
+    return assign(to, to_float(values));
+  } else if (values.live() && !are_the_same_counts(values.live(), to.live())) {
     Check("assign", to).fail("the values have rows that vary in number, and the destination does not");
   } else {
-    copy_into(to, may_overlap(to, values) ? copy(stop_gradient(values)) : values);
+    copy_into(to, may_overlap(to.region(), values.region()) ? copy(stop_gradient(values)) : values);
   }
   Storage& storage = to.storage();
-  if (to.is_contiguous() && to.bytes().size() == storage.bytes.size()) storage.assigned.clear();
+  if (to.is_contiguous() && to.shape().elements() * to.type().size == storage.buffer->bytes)
+    storage.assigned.clear();
   merge(storage.assigned, cut_off(paths, Cut::kAssigned, next_moment()));
 }
 
@@ -56,7 +61,8 @@ Tensor update(const Tensor& x, Tensor (*op)(const Operand&, const Operand&), con
                           result.shape().text(), x.shape().text()));
   assign(x, result);
   if (is_constant) return x;
-  return attach_unary(x.with_origin({}), result, [](const Tensor& cotangent) { return cotangent; });
+  return attach_general("update", x.with_origin({}), {result},
+                        [](const Pullback& pull, int) { return pull.cotangent(); });
 }
 
 }  // namespace acerlab

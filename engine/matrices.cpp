@@ -1,79 +1,129 @@
 // Implements the matrix ops of engine/ops.h. engine/tensor.h explains live rows.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "engine/autodiff.h"
 #include "engine/layout.h"
 #include "engine/ops.h"
 #include "engine/recording.h"
 #include "engine/views.h"
 #include "kernels/cuda/runtime.h"
-#include "kernels/general.h"
-#include "kernels/matmul.h"
 
 namespace acerlab {
 namespace {
 
-struct Factor {
-  Tensor matrix;
-  bool transposed = false;
+constexpr std::array kBatchAxes{kInnerAxes[0], kInnerAxes[1], kInnerAxes[2]};
 
-  /// Returns the size along kRows or kCols, after any transposition.
-  int size(Axis axis) const { return (axis == kRows) != transposed ? matrix.rows() : matrix.cols(); }
-};
+/// Returns the axes of x that take part in broadcasting.
+Layout batch_of(const Tensor& x) { return Layout::of(x).with(kRows, 1).with(kCols, 1); }
 
-bool is_row_major(const Tensor& x) {
-  return (x.cols() == 1 || x.strides()[kCols] == 1) && (x.rows() == 1 || x.strides()[kRows] >= x.cols());
+bool has_batch(const Shape& shape) {
+  return std::ranges::any_of(kBatchAxes, [&](Axis axis) { return shape[axis] > 1; });
 }
 
-/// Returns an equivalent row-major factor, as the kernel needs. A transposed view is not copied.
-Factor row_major(const Factor& factor) {
-  const Tensor matrix = stop_gradient(factor.matrix);
-  if (is_row_major(matrix)) return {matrix, factor.transposed};
-  if (!matrix.live() && is_row_major(transpose(matrix))) return {transpose(matrix), !factor.transposed};
-  return {contiguous(matrix), factor.transposed};
+/// cuBLAS is faster on large matrices, though it cannot skip dead rows or absorb an addition.
+bool suits_blas(const Tensor& a, const Tensor& b) {
+  constexpr int kSmallestSide = 256;
+  return a.device().is_cuda() && !has_batch(a.shape()) && !has_batch(b.shape()) &&
+         std::min({a.rows(), a.cols(), b.cols()}) >= kSmallestSide;
 }
 
-/// Only `a` may have live row counts, unless it is transposed, in which case `b` must have the same counts.
-Tensor product(const Check& check, Factor a, Factor b) {
-  const Device device = a.matrix.device();
-  const auto batch = [](const Tensor& x) { return Layout::of(x).with(kRows, 1).with(kCols, 1); };
-  Layout layout =
-      a.transposed ? batch(a.matrix).with(kRows, a.size(kRows)) : Layout::of(a.matrix).with(kCols, 1);
-  layout = broadcast(check, layout, batch(b.matrix).with(kCols, b.size(kCols)));
-  if (device.is_cuda()) kernels::cuda::load_blas(device.stream());
-  if (device.is_cuda() && a.transposed) {
-    // cuBLAS reads all rows, so zero the dead ones. Rows that reductions skip already have a zero gradient.
-    for (Tensor* const matrix : {&a.matrix, &b.matrix})
-      *matrix =
-          widen_rows(matrix->with_live(matrix->live() ? matrix->live().reducing_only({}) : Tensor()), {});
+/// Returns the factor with its dead entries along `depth` zeroed, and with strides that cuBLAS accepts.
+Tensor for_blas(const Tensor& factor, Axis depth) {
+  const Tensor x = Layout::of(factor).is_ragged_along(depth) ? widen_rows(factor, {}) : factor;
+  const auto is_packed = [&](Axis inner, Axis outer) {
+    return x.strides()[inner] == 1 && x.strides()[outer] >= x.shape()[inner];
+  };
+  return is_packed(kCols, kRows) || is_packed(kRows, kCols) ? x : copy(x);
+}
+
+/// Returns whether the sum of a·b over the batch axes is one product whose depth runs through the batch.
+bool can_sum_batch(const Tensor& a, const Tensor& b) {
+  const auto* const outermost =
+      std::ranges::find_if(kBatchAxes, [&](Axis axis) { return a.shape()[axis] > 1; });
+  const auto is_ragged_inside = [&](const Tensor& x) { return x.live() && x.ragged_axis() != *outermost; };
+  return outermost != kBatchAxes.end() && !is_ragged_inside(a) && !is_ragged_inside(b) &&
+         std::ranges::all_of(kBatchAxes, [&](Axis axis) { return a.shape()[axis] == b.shape()[axis]; });
+}
+
+Tensor product_summed_to(const Tensor& a, const Tensor& b, const Layout& layout);
+
+/// Both factors may be ragged only along the same axis of the product, with the same counts.
+Tensor product(Tensor a, Tensor b, bool sums_batch) {
+  if (Layout::of(b).is_ragged_along(kCols)) return transpose(product(transpose(b), transpose(a), sums_batch));
+  const Check check("matmul", a);
+  const bool uses_blas = suits_blas(a, b);
+  if (uses_blas) {
+    kernels::cuda::load_blas(a.device().stream());
+    // Dead entries may hold NaN, so both factors need zeros there.
+    const Tensor counts = Layout::of(a).is_ragged_along(kCols)   ? a.live()
+                          : Layout::of(b).is_ragged_along(kRows) ? b.live()
+                                                                 : Tensor();
+    a = for_blas(counts ? narrow_rows(a, counts.counting(kCols)) : a, kCols);
+    b = for_blas(counts ? narrow_rows(b, counts.counting(kRows)) : b, kRows);
   }
-  a = row_major(a);
-  b = row_major(b);
-  Tensor out = layout.empty();
-  launch(device, kernels::Matmul{a.matrix.in(), b.matrix.in(), a.transposed, b.transposed, out.out()});
-  return out;
+  Layout layout = broadcast(check, Layout::of(a).with(kCols, 1), batch_of(b).with(kCols, b.cols()));
+  if (sums_batch) {
+    a = transpose(contiguous(transpose(a)));
+    b = contiguous(b);
+    for (const Axis axis : kBatchAxes) layout = layout.with(axis, 1);
+  }
+  const Tensor out = layout.empty();
+  const Tensor live = a.live()                               ? a.live()
+                      : Layout::of(b).is_ragged_along(kRows) ? b.live().counting(kCols)
+                                                             : b.live();
+  launch(out.device(), graph::Node{.kind = graph::Kind::kProduct,
+                                   .inputs = {operand_of(a), operand_of(b), {}},
+                                   .outputs = {operand_of(out)},
+                                   .live = operand_of(live),
+                                   .ragged = live.counted_axis(),
+                                   .uses_blas = uses_blas});
+  return attach_general("matmul", out, {a, b}, [a, b](const Pullback& pull, int input) {
+    return input == 0 ? product_summed_to(pull.cotangent(), transpose(b), Layout::of(a))
+                      : product_summed_to(transpose(a), pull.cotangent(), Layout::of(b));
+  });
+}
+
+Tensor product_summed_to(const Tensor& a, const Tensor& b, const Layout& layout) {
+  return sum_to(product(a, b, !has_batch(layout.shape) && can_sum_batch(a, b)), layout);
 }
 
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
+  if (a.type() == DType::of<int>() || b.type() == DType::of<int>()) return matmul(to_float(a), to_float(b));
   const Check check = Check("matmul", a).holds("a", a).holds("b", b);
-  if (a.cols() != b.rows())
-    check.fail(fmt::format("a has {} columns, but b has {} rows", a.cols(), b.rows()));
-  if (b.live()) return matmul(a, widen_rows(b, {}));
-  return attach({product(check, {a}, {b})}, {a, b}, [=](const Pullback& pull) {
-    const Factor g{pull.cotangents[0]};
-    return std::vector{pull.wanted[0] ? sum_to(product(check, g, {b, true}), Layout::of(a)) : Tensor(),
-                       pull.wanted[1] ? sum_to(product(check, {a, true}, g), Layout::of(b)) : Tensor()};
-  })[0];
+  const auto refuse = [&](const std::string& reason) {
+    check.fail(
+        fmt::format("shapes {} and {} do not multiply: {}", a.shape().text(), b.shape().text(), reason));
+  };
+  if (a.cols() != b.rows()) refuse(fmt::format("a has {} columns, but b has {} rows", a.cols(), b.rows()));
+  for (const Axis axis : {kLearners, kBatchAxes[0], kBatchAxes[1], kBatchAxes[2]}) {
+    if (a.shape()[axis] != b.shape()[axis] && std::min(a.shape()[axis], b.shape()[axis]) > 1)
+      refuse("their leading axes do not broadcast");
+  }
+  const bool a_is_short = Layout::of(a).is_ragged_along(kCols),
+             b_is_short = Layout::of(b).is_ragged_along(kRows);
+  if (a.live() && b.live() && !(a_is_short && b_is_short && a.live().aliases(b.live()))) {
+    if (a_is_short) return matmul(widen_rows(a, {}), b);
+    if (b_is_short) return matmul(a, widen_rows(b, {}));
+    if (a.ragged_axis() >= kRows || b.ragged_axis() >= kRows)
+      refuse("the result would have live counts along two axes");
+  }
+  if ((a.live() && a.learners() < b.learners()) || (b.live() && b.learners() < a.learners()))
+    refuse("rows that have live counts cannot repeat");
+  return product(a_is_short ? without_skipped_rows(a) : a, b_is_short ? without_skipped_rows(b) : b, false);
 }
 
 Tensor to_dense(const SparseRows& matrix) {
   const Layout layout = Layout::of(matrix.cells).with(kCols, matrix.cols);
   Check("to_dense", matrix.cells).is("the matrix", matrix, layout.shape);
   Tensor out = layout.empty();
-  launch(out.device(),
-         kernels::ToDense{matrix.cells.in<kernels::Cell>(), matrix.counts.in<int>(), out.out()});
+  launch(out.device(), graph::Node{.kind = graph::Kind::kToDense,
+                                   .inputs = {operand_of(matrix.cells), operand_of(matrix.counts)},
+                                   .outputs = {operand_of(out)},
+                                   .live = operand_of(out.live())});
   return out;
 }
 

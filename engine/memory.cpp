@@ -43,16 +43,17 @@ struct Arena::Loan {
   void operator()(std::byte* /*unused*/) {
     if (const auto arena = lender.lock()) {
       const std::lock_guard lock(arena->mutex_);
-      arena->free_.emplace(bytes, block);
+      arena->free_.emplace(std::pair(bytes, next_moment()), block);
     }
     block.reset();
   }
 };
 
-Memory Arena::borrow(std::size_t bytes) {
+Memory Arena::borrow(std::size_t bytes, Moment needed_from) {
   const std::lock_guard lock(mutex_);
-  auto spare = free_.extract(bytes);
-  const Memory block = spare ? std::move(spare.mapped()) : allocate(device_, bytes);
+  const auto oldest = free_.lower_bound({bytes, 0});
+  const bool fits = oldest != free_.end() && oldest->first < std::pair(bytes, needed_from);
+  const Memory block = fits ? std::move(free_.extract(oldest).mapped()) : allocate(device_, bytes);
   return {block.get(), Loan{weak_from_this(), bytes, block}};
 }
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/device.h"
+#include "engine/storage.h"
 
 namespace acerlab {
 
@@ -22,14 +23,16 @@ std::size_t bytes_allocated();
 /// For tests: sets every bit of later allocations (NaN as a float), which exposes uninitialised reads.
 void poison_new_memory();
 
-/// Owns all the memory that a recording's launches point to. Launches run in order, so a temporary that is
-/// freed during recording can be reused by a later one, which keeps the step small and in cache.
+/// Owns the memory that a recording's hand-written ops point to, and its inputs. Those ops need addresses
+/// while the step is recorded, before its memory can be planned, so a block is simply reused once it has been
+/// freed.
 class Arena : public std::enable_shared_from_this<Arena> {
  public:
   explicit Arena(Device device) : device_(device) {}
 
-  /// Returns a block that goes back to this arena when its last reference is dropped.
-  Memory borrow(std::size_t bytes);
+  /// Returns a block that goes back to this arena when its last reference is dropped. It has been free
+  /// since before the time `needed_from`.
+  Memory borrow(std::size_t bytes, Moment needed_from);
   /// Keeps a block alive, unless it is borrowed from here.
   void keep(const Memory& memory);
 
@@ -38,7 +41,7 @@ class Arena : public std::enable_shared_from_this<Arena> {
 
   Device device_;
   std::mutex mutex_;  // guards free_, since a garbage collector may free a tensor on any thread
-  std::multimap<std::size_t, Memory> free_;
+  std::map<std::pair<std::size_t, Moment>, Memory> free_;  // by size, and then by the time of its return
   std::set<Memory, std::owner_less<>> kept_;
 };
 

@@ -71,7 +71,8 @@ class Network {
   /// Runs the backward pass for the trust region, given one cotangent per head.
   static TrustGradients trust_gradients(const Saved& saved, const std::vector<Tensor>& cotangents);
 
-  /// Returns the heads for a dense, non-differentiable input. An input with one learner is broadcast.
+  /// Returns the heads for a dense input. An input with one learner is broadcast. One that has a gradient, or
+  /// more than three axes, takes the general ops, which have derivatives of any order.
   std::vector<Tensor> on_dense(const Tensor& weights, const Tensor& x) const;
 
   /// Returns the layer description for the fused kernels, or nothing if there are too many layers.

@@ -11,7 +11,6 @@
 #include "engine/error.h"
 #include "engine/layout.h"
 #include "engine/ops.h"
-#include "engine/views.h"
 
 namespace acerlab {
 namespace {
@@ -33,17 +32,14 @@ std::span<const Layer> leading(const char* op, std::span<const Layer> layers, st
 /// Returns the flat index of the weight from `in` to `out`. The biases are stored as one extra input row.
 std::size_t position(const Layer& layer, int in, int out) { return layer.offset + in * layer.stride() + out; }
 
-/// Returns non-differentiable views of each layer's weights and biases, alternating.
-std::vector<Tensor> pieces(std::span<const Layer> layers, const Tensor& flat) {
-  std::vector<Tensor> views;
-  for (const Layer& layer : layers) {
-    const Tensor::Strides strides{flat.strides()[kChannels], flat.strides()[kLearners], layer.stride(), 1};
-    const Tensor both =
-        flat.strided(flat.shape().with(kRows, layer.in + 1).with(kCols, layer.out), strides, layer.offset);
-    views.push_back(slice(both, kRows, 0, layer.in));
-    views.push_back(slice(both, kRows, layer.in, layer.in + 1));
-  }
-  return views;
+/// Returns the window of flat weights that holds `count` of a layer's rows. The last row is its biases.
+Window rows_of(const Layer& layer, int first, int count) {
+  return [=](const Tensor& flat) {
+    Strides strides = flat.strides();
+    strides[kRows] = layer.stride() * strides[kCols];
+    return flat.strided(flat.shape().with(kRows, count).with(kCols, layer.out), strides,
+                        static_cast<std::int64_t>(position(layer, first, 0)) * strides[kCols]);
+  };
 }
 
 }  // namespace
@@ -93,20 +89,10 @@ Tensor Parameters::initial(Device device, const std::vector<std::uint64_t>& seed
 
 Weights Parameters::unpack(const Tensor& flat) const {
   Check("unpack", flat).is("the flat weight", flat, flat.shape().with(kRows, 1));
-  const std::span<const Layer> found = leading("unpack", layers_, flat.cols());
-  const std::vector<Layer> layers(found.begin(), found.end());
-  const auto repack = [layers, layout = Layout::of(flat)](const Pullback& pull) {
-    const int channels = std::ranges::max(pull.cotangents, {}, &Tensor::channels).channels();
-    const Tensor gradient = layout.with(kChannels, channels).zeros();
-    for (std::size_t i = 0; const Tensor& piece : pieces(layers, gradient)) {
-      const Tensor& cotangent = pull.cotangents[i++];
-      if (cotangent) copy_into(slice(piece, kChannels, 0, cotangent.channels()), cotangent);
-    }
-    return std::vector{gradient};
-  };
-  const std::vector<Tensor> views = attach(pieces(layers, flat), {flat}, repack);
   Weights weights;
-  for (std::size_t i = 0; i < views.size(); i += 2) weights.push_back({views[i], views[i + 1]});
+  for (const Layer& layer : leading("unpack", layers_, flat.cols()))
+    weights.push_back(
+        {attach_window(flat, rows_of(layer, 0, layer.in)), attach_window(flat, rows_of(layer, layer.in, 1))});
   return weights;
 }
 

@@ -108,9 +108,12 @@ SharedNetwork::Outputs SharedNetwork::operator()(const Network::Inputs& inputs) 
     own.push_back(each ? slice(each, kChannels, 0, 1) : each);
     average.push_back(each.channels() == 2 ? slice(each, kChannels, 1, 2) : Tensor());
   }
-  own = attach(own, {inputs.weights}, [net = net_, x, weights, kept](const Pullback& pull) {
-    return std::vector{pull_back_shared(net, x, weights, kept, pull.cotangents)};
-  });
+  own = attach(
+      own, {inputs.weights},
+      [net = net_, x, weights, kept](const Pullback& pull) {
+        return std::vector{pull_back_shared(net, x, weights, kept, pull.cotangents)};
+      },
+      "the fused shared network");
   return {{own[0], own[1], own[2], own[3]}, {average[0], average[1], average[2], average[3]}};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <tuple>
 
 #include "engine/error.h"
 
@@ -9,12 +10,18 @@ namespace acerlab {
 namespace {
 
 thread_local Moment forward_moment = 0;
+thread_local bool are_ops_hidden = false;
 
 }  // namespace
 
 Moment next_moment() {
   static std::atomic<Moment> clock = 0;
   return ++clock;
+}
+
+void Storage::own(std::shared_ptr<std::byte> block) {
+  memory = std::move(block);
+  buffer->address = memory.get();
 }
 
 Moment Storage::version() const {
@@ -37,9 +44,12 @@ void Storage::notice_outside_writes(std::span<const std::byte> part) {
   if (!check(part) && !exported.empty()) check(exported);
 }
 
-DerivativeScope::DerivativeScope(Moment forward) : outer_(std::exchange(forward_moment, forward)) {}
+DerivativeScope::DerivativeScope(Moment forward, bool creates_graph)
+    : outer_(std::exchange(forward_moment, forward), std::exchange(are_ops_hidden, !creates_graph)) {}
 
-DerivativeScope::~DerivativeScope() { forward_moment = outer_; }
+DerivativeScope::~DerivativeScope() { std::tie(forward_moment, are_ops_hidden) = outer_; }
+
+bool DerivativeScope::hides_ops() { return are_ops_hidden; }
 
 bool DerivativeScope::is_open() { return forward_moment > 0; }
 

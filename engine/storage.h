@@ -1,5 +1,5 @@
-// The write history of a block of memory, shared by all tensors that view it. It lets autodiff detect an
-// overwritten value, and a read detect that a recorded step (engine/recording.h) has not run yet.
+// A block of memory and its write history, shared by all tensors that view it. The history lets autodiff
+// detect an overwritten value, and a read detect that a recorded step (engine/recording.h) has not run yet.
 #pragma once
 
 #include <atomic>
@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "engine/dependence.h"
+#include "engine/region.h"
 
 namespace acerlab {
 
@@ -23,8 +24,11 @@ struct Storage {
   /// The origin of the initial values.
   enum class Source { kOp, kHost, kOtherLibrary };
 
-  Storage(Source from, std::span<std::byte> memory, LastReplay made_in)
-      : source(from), bytes(memory), recording(std::move(made_in)) {}
+  Storage(Source from, std::shared_ptr<Buffer> place, LastReplay made_in)
+      : source(from), buffer(std::move(place)), recording(std::move(made_in)) {}
+
+  /// Gives the buffer its memory.
+  void own(std::shared_ptr<std::byte> block);
 
   /// Returns the time of the last in-place write or replay that computed this memory, or 0 if there was none.
   Moment version() const;
@@ -35,8 +39,9 @@ struct Storage {
   void notice_outside_writes(std::span<const std::byte> part);
 
   const Source source;
-  const std::span<std::byte> bytes;
-  const LastReplay recording;  ///< of the recorded step that allocated this memory, or null
+  const std::shared_ptr<Buffer> buffer;
+  std::shared_ptr<std::byte> memory;  ///< null for a temporary of a step that is being recorded
+  const LastReplay recording;         ///< of the recorded step that allocated this memory, or null
   const Moment made = next_moment();
 
   std::atomic<Moment> written = 0;
@@ -53,17 +58,19 @@ struct Storage {
 /// Marks the thread as computing the derivative of the op that ran at time `forward`.
 class DerivativeScope {
  public:
-  explicit DerivativeScope(Moment forward);
+  DerivativeScope(Moment forward, bool creates_graph);
   DerivativeScope(const DerivativeScope&) = delete;
   DerivativeScope& operator=(const DerivativeScope&) = delete;
   ~DerivativeScope();
 
   static bool is_open();
+  /// Returns whether ops should stay out of the autodiff graph, as those of a first derivative do by default.
+  static bool hides_ops();
   /// Returns whether `storage` has been overwritten since the op being differentiated ran.
   static bool was_overwritten(const Storage& storage);
 
  private:
-  Moment outer_;
+  std::pair<Moment, bool> outer_;
 };
 
 }  // namespace acerlab

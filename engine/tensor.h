@@ -1,7 +1,7 @@
-// A handle on a strided array in a device's memory. Copies of a handle share the array. The axes are
-// [channels, learners, rows, columns]: channels stack the gradients of several losses, and learners are
-// independent models that train side by side. Each learner's leading rows are "live" (in use) and the rest
-// are "dead" spare capacity. A recorded step is a replayable list of launches (engine/recording.h).
+// A handle on a strided array in a device's memory. Copies of a handle share the array. engine/shape.h
+// explains its axes. One of them, by default the rows, may be ragged: each learner's leading rows are "live"
+// (in use), and the rest are "dead" spare capacity. A recorded step is a replayable graph of ops
+// (engine/recording.h).
 #pragma once
 
 #include <array>
@@ -31,12 +31,10 @@ struct Origin {
 
 class Tensor {
  public:
-  using Strides = std::array<std::int64_t, 4>;
-
   /// Creates an absent tensor, for optional arguments.
   Tensor() = default;
 
-  /// Allocates uninitialised memory, from the recording's arena if a step is being recorded.
+  /// Allocates uninitialised memory. In a step that is being recorded, that waits until an address is needed.
   template <class T = float>
   static Tensor empty(Device device, const Shape& shape) {
     return empty(device, shape, DType::of<T>());
@@ -64,9 +62,15 @@ class Tensor {
   /// Returns all elements, row-major, including dead rows. Waits for the device, so it cannot be recorded.
   template <class T = float>
   std::vector<T> to_host() const {
-    std::vector<T> values(shape_.elements());
+    std::vector<T> values(shape().elements());
     read(DType::of<T>(), std::as_writable_bytes(std::span(values)));
     return values;
+  }
+  /// Does what `to_host` does, for any element type.
+  std::vector<std::byte> to_bytes() const {
+    std::vector<std::byte> bytes(shape().elements() * type().size);
+    read(type(), bytes);
+    return bytes;
   }
   /// Overwrites every element from row-major host data. Waits for the device, so it cannot be recorded.
   template <class T>
@@ -77,24 +81,32 @@ class Tensor {
   /// Waits for both streams. The copy of an absent tensor is absent.
   Tensor copied_to(Device device) const;
 
-  explicit operator bool() const { return data_ != nullptr; }
+  explicit operator bool() const { return storage_ != nullptr; }
   Device device() const { return device_; }
-  DType type() const { return type_; }
-  const Shape& shape() const { return shape_; }
-  const Strides& strides() const { return strides_; }
-  int channels() const { return shape_[kChannels]; }
-  int learners() const { return shape_[kLearners]; }
-  int rows() const { return shape_[kRows]; }
-  int cols() const { return shape_[kCols]; }
-  bool is_contiguous() const;
-  /// Returns whether both tensors start at the same address.
-  bool aliases(const Tensor& other) const { return data_ == other.data_; }
+  const Region& region() const { return region_; }
+  DType type() const { return region_.type; }
+  const Shape& shape() const { return region_.shape; }
+  const Strides& strides() const { return region_.strides; }
+  int channels() const { return shape()[kChannels]; }
+  int learners() const { return shape()[kLearners]; }
+  int rows() const { return shape()[kRows]; }
+  int cols() const { return shape()[kCols]; }
+  bool is_contiguous() const { return region_.is_contiguous(); }
+  /// Returns whether both tensors start at the same element of the same storage, or are both absent.
+  bool aliases(const Tensor& other) const {
+    return storage_ == other.storage_ && region_.offset == other.region_.offset;
+  }
 
   /// Returns the live row counts, i32 [learners, 1, 1], or an absent tensor if all rows are live. Ops read
   /// the counts on the device when they run, so one recorded step serves any batch size up to `rows()`.
   Tensor live() const { return live_ ? *live_ : Tensor(); }
   /// Returns a non-differentiable view with different live row counts.
   Tensor with_live(const Tensor& counts) const;
+  /// Returns the axis that the live counts apply to. It means nothing if there are none.
+  Axis ragged_axis() const { return live_ ? live_->counted_ : kRows; }
+  /// Call these two on a tensor of live counts. They return and set the axis that it counts.
+  Axis counted_axis() const { return counted_; }
+  Tensor counting(Axis axis) const;
   /// Call this on a tensor of live counts. It returns counts under which reductions over rows skip the rows
   /// where `flags`, f32 [learners, rows, 1], is 0. Other ops still compute every live row.
   Tensor reducing_only(const Tensor& flags) const;
@@ -115,7 +127,8 @@ class Tensor {
     return field(DType::of<Struct>(), DType::of<T>(), offset);
   }
 
-  /// Returns the view that kernels take, empty for an absent tensor. A recording keeps the memory alive.
+  /// Returns the view that hand-written kernels take, empty for an absent tensor. A recording keeps the
+  /// memory alive, and takes the view to be an argument of the next op that is launched.
   template <class T = float>
   kernels::In<T> in() const {
     return view<const T>(DType::of<T>());
@@ -125,7 +138,10 @@ class Tensor {
     return view<T>(DType::of<T>());
   }
   /// Returns a view for a kernel that accepts any element type. The strides count elements, not bytes.
-  kernels::Out<std::byte> untyped() const { return view<std::byte>(type_); }
+  kernels::Out<std::byte> untyped() const { return view<std::byte>(type()); }
+  /// Returns the region for a node of the graph to use. Throws TensorError if its values are not the right
+  /// ones.
+  const Region& use() const;
 
   const Origin& origin() const { return origin_; }
   Tensor with_origin(Origin origin) const;
@@ -133,7 +149,7 @@ class Tensor {
   Storage& storage() const { return *storage_; }
   bool shares_storage(const Tensor& other) const { return storage_ && storage_ == other.storage_; }
   bool is_sole_owner() const { return storage_.use_count() == 1; }
-  /// Returns the memory from the first element to the last, including any gaps.
+  /// Returns the memory from the lowest element to the highest, including any gaps.
   std::span<std::byte> bytes() const;
   /// An op must call this before it overwrites an argument, so that autodiff and recordings see the write.
   /// Throws TensorError if several elements share one address, as in a broadcast view.
@@ -148,31 +164,21 @@ class Tensor {
   void read(DType type, std::span<std::byte> bytes) const;
   void write(DType type, std::span<const std::byte> bytes) const;
   Tensor field(DType whole, DType part, std::ptrdiff_t offset) const;
-  std::byte* lend(DType type) const;
+  /// Gives the tensor memory if it has none, for a hand-written op to read or write.
+  void lend(DType type, bool is_written) const;
 
   template <class T>
   kernels::View<T> view(DType type) const {
     if (!*this) return {};
-    const auto stride = [this](Axis axis) { return shape_[axis] == 1 ? 0 : strides_[axis]; };
-    return {reinterpret_cast<T*>(lend(type)),
-            channels(),
-            learners(),
-            rows(),
-            cols(),
-            stride(kChannels),
-            stride(kLearners),
-            stride(kRows),
-            stride(kCols),
-            live_ ? reinterpret_cast<const int*>(live_->lend(DType::of<int>())) : nullptr};
+    lend(type, !std::is_const_v<T>);
+    return region_.view<T>(live_ ? live_->in<int>().data : nullptr);
   }
 
-  std::shared_ptr<std::byte> data_;  // points at the first element, and owns the whole allocation
+  Region region_;
   std::shared_ptr<Storage> storage_;
   Device device_;
-  DType type_;
-  Shape shape_;
-  Strides strides_{};
   std::shared_ptr<const Tensor> live_, reduced_;
+  Axis counted_ = kRows;
   Origin origin_;
 };
 

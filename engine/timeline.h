@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "engine/device.h"
@@ -10,7 +11,7 @@
 namespace acerlab {
 
 struct Span {
-  const char* name;
+  std::string name;
   int depth;  ///< nesting depth; 0 for a whole step
   bool is_op;
   double begin, end;  ///< in seconds

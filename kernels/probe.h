@@ -37,7 +37,7 @@ class Observer {
   static Observer* current() { return current_; }
 
   virtual ~Observer() = default;
-  /// `name` must be a string literal. If the span is an op, `op` is its struct, valid until the span ends.
+  /// If the span is an op, `op` is its struct. Both arguments are valid until the span ends.
   virtual void begin(const char* name, const void* op) = 0;
   virtual void end() = 0;
   /// Called when the innermost span has queued a CUDA kernel.

@@ -32,7 +32,8 @@ struct Product {
     const auto at = [=](Matrix<const float> optional) {
       return optional ? optional.from(row, col) : optional;
     };
-    return {count, width, depth, a.from(row), b.from(0, col), out.from(row, col), at(start), relu, at(gate)};
+    return {count,     width, depth,    a.from(row), b.from(0, col), out.from(row, col),
+            at(start), relu,  at(gate), at(addend)};
   }
 
   int rows, cols, depth;
@@ -41,6 +42,9 @@ struct Product {
   Matrix<const float> start;  ///< optional: a bias with row stride 0, or `out` itself to accumulate
   bool relu = false;
   Matrix<const float> gate;  ///< optional: `out` is zeroed where gate ≤ 0, for ReLU's backward pass
+  /// Optional. Unlike `start`, it is added last, so it rounds as a separate addition would. It precedes
+  /// `relu`.
+  Matrix<const float> addend;
 };
 
 /// A sparse matrix. Row r has counts[r] non-zero entries, listed in row r of `cells`.
@@ -57,7 +61,7 @@ struct SparseProduct {
   Matrix<float> out;
   Matrix<const float> start;
   bool relu = false;
-  Matrix<const float> gate;
+  Matrix<const float> gate, addend;
 };
 
 }  // namespace acerlab::kernels

@@ -23,6 +23,7 @@ enum class Purpose : std::uint32_t {
   kTables,        ///< what an environment shuffles once, when it loads
   kPayloads,      ///< the actions that ACER's bias correction samples
   kRandomTables,  ///< the random databases that an environment generates
+  kTensors,       ///< the general ops `uniform` and `normal`, which keep their stream in the higher bytes
 };
 
 /// One Philox4x32-10 stream (Salmon et al. 2011). It uses only integer arithmetic and exact scalings, so

@@ -1,4 +1,4 @@
-// Binds the functions and classes of acerlab.tensor other than Tensor itself.
+// Binds the classes of acerlab.tensor other than Tensor itself, and autodiff.
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
@@ -7,18 +7,36 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <filesystem>
+
 #include "engine/adam.h"
 #include "engine/autodiff.h"
+#include "engine/graph/print.h"
 #include "engine/network.h"
 #include "engine/recording.h"
 #include "engine/views.h"
 #include "python/bindings.h"
-#include "python/operand.h"
 #include "python/retrace.h"
 #include "python/writes.h"
 
 namespace acerlab::python {
 namespace {
+
+/// Returns the innermost line of Python that is outside this package, such as "model.py:12".
+std::string users_line() {
+  if (Py_IsInitialized() == 0 || PyGILState_Check() == 0) return {};
+  for (nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+       frame && !frame.is_none(); frame = frame.attr("f_back")) {
+    const nb::str module(frame.attr("f_globals").attr("get")("__name__"));
+    if (std::string_view(module.c_str()).starts_with("acerlab.")) continue;
+    // A file's name need not be valid UTF-8.
+    const auto path =
+        nb::cast<nb::bytes>(frame.attr("f_code").attr("co_filename").attr("encode")("utf-8", "replace"));
+    return fmt::format("{}:{}", std::filesystem::path(path.c_str()).filename().string(),
+                       nb::cast<int>(frame.attr("f_lineno")));
+  }
+  return {};
+}
 
 void bind_network(nb::module_& module) {
   nb::class_<Network>(module, "Network")
@@ -69,11 +87,8 @@ void bind_adam(nb::module_& module) {
 }  // namespace
 
 void bind_engine(nb::module_& module) {
-  using namespace nb::literals;
-  using Unary = Tensor (*)(const Tensor&);
-  const std::initializer_list<std::pair<const char*, Unary>> unary{
-      {"relu", relu}, {"tanh", tanh}, {"sigmoid", sigmoid}, {"exp", exp}, {"log", log}, {"square", square}};
-  for (const auto& [name, op] : unary) module.def(name, op);
+  CallSite::find_lines_with(users_line);
+  bind_ops(module);
   module
       .def(
           "variable", [](const Tensor& x) { return variable(view_of(x)); },
@@ -81,31 +96,29 @@ void bind_engine(nb::module_& module) {
       .def(
           "stop_gradient", [](const Tensor& x) { return stop_gradient(view_of(x)); },
           "Returns a view of the same memory, through which no gradient flows.")
-      .def("minimum", minimum)
-      .def("maximum", maximum)
-      .def("where", where, "condition"_a, "yes"_a, "no"_a,
-           "Returns `yes` where the condition is not 0, and `no` elsewhere.")
-      .def("gather", gather, "x"_a, "indices"_a,
-           "Selects columns in each row by int32 indices. An index out of range gives NaN.")
-      .def("one_hot", one_hot, "indices"_a, "width"_a,
-           "Returns rows that are 1 at their int32 index, and 0 elsewhere.")
-      .def("concat", concat, "parts"_a, "Concatenates the parts along their columns.")
-      .def(
-          "log_softmax",
-          [](const Tensor& logits, const std::optional<Tensor>& mask) {
-            return log_softmax(logits, mask.value_or(Tensor()));
-          },
-          "logits"_a, "mask"_a = nb::none())
       .def("gradients",
-           [](const Tensor& loss, const std::vector<Tensor>& targets) { return gradients({loss}, targets); })
+           [](const Tensor& loss, const std::vector<Tensor>& targets, bool creates_graph) {
+             return gradients({loss}, targets,
+                              creates_graph ? Gradient::kDifferentiable : Gradient::kConstant);
+           })
       .def("retrace", retrace_rollouts);
   bind_network(module);
   bind_adam(module);
+  struct Named {
+    std::optional<Scope> scope;
+  };
+  nb::class_<Named>(module, "Scope")
+      .def("__init__",
+           [](Named* self, const std::string& name) { new (self) Named{std::make_optional<Scope>(name)}; })
+      .def("close", [](Named& self) { self.scope.reset(); });
   nb::class_<Recording>(module, "Recording")
       .def("__init__",
-           [](Recording* self, int gpu, const std::function<void()>& step) {
-             new (self) Recording(device_numbered(gpu), step);
+           [](Recording* self, int gpu, const std::function<void()>& step, bool fuses) {
+             new (self) Recording(device_numbered(gpu), step, fuses ? Fusion::kOn : Fusion::kOff);
            })
+      .def_prop_ro("launches", &Recording::launches)
+      .def("as_text", [](const Recording& self) { return graph::as_text(self.graph()); })
+      .def("as_dot", [](const Recording& self) { return graph::as_dot(self.graph()); })
       .def_prop_ro("has_dropped_an_input", &Recording::has_dropped_an_input)
       .def("has_input", [](const Recording& self, const Tensor& x) { return self.has_input(x.storage()); })
       .def("replay", &Recording::replay, nb::call_guard<nb::gil_scoped_release>());

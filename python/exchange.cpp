@@ -2,6 +2,7 @@
 // counts is a training batch, in which each learner (independent model) uses only its first rows.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
@@ -38,23 +39,27 @@ Tensor borrow(const nb::ndarray<nb::ro>& array) {
   if (!is_float && array.dtype() != nb::dtype<int>()) throw nb::type_error(kTypes);
   if (!on_gpu && array.device_type() != nb::device::cpu::value)
     throw InputError("the array is neither on the CPU nor on a CUDA GPU; move it to one");
-  if (array.ndim() > kShownAxes.size())
-    throw InputError("the array has {} axes, and a tensor has learners, rows and columns", array.ndim());
+  if (array.ndim() > kMostAxes)
+    throw InputError("the array has {} axes, and a tensor has at most {}", array.ndim(), kMostAxes);
   if (array.size() == 0 || array.size() > std::numeric_limits<int>::max())
     throw InputError("a tensor cannot have {} elements", array.size());
-  Shape shape;
-  Tensor::Strides strides{};
-  for (std::size_t i = 0; i < array.ndim(); ++i) {
-    const Axis axis = kAxes.at(kAxes.size() - array.ndim() + i);
-    shape = shape.with(axis, static_cast<int>(array.shape(i)));
-    strides.at(axis) = array.shape(i) > 1 ? array.stride(i) : 0;
-    if (strides.at(axis) < 0) throw InputError("the array runs backwards in memory; copy it with asarray");
-  }
+  const int axes = static_cast<int>(array.ndim());
+  std::vector<int> sizes(std::max(3 - axes, 0), 1);
+  sizes.insert(sizes.end(), array.shape_ptr(), array.shape_ptr() + axes);
+  Region region{.type = is_float ? DType::of<float>() : DType::of<int>(), .shape = Shape::of(sizes)};
+  for (int i = 0; i < axes; ++i)
+    region.strides.at(region.shape.axis(i - axes)) = array.shape(i) > 1 ? array.stride(i) : 0;
+
+  // The storage runs from the array's lowest element to its highest.
+  const auto [begin, end] = region.extent();
+  const std::int64_t word = sizeof(float), words = (end - begin) / word;
+  if (words > std::numeric_limits<int>::max())
+    throw InputError("the array's elements span {} places in memory; copy it with asarray", words);
   const Device device = device_numbered(on_gpu ? array.device_id() : -1);
   auto* const data = static_cast<std::byte*>(const_cast<void*>(array.data()));
-  return Tensor::over(device, shape, is_float ? DType::of<float>() : DType::of<int>(),
-                      Memory(data, Borrowed{array, device}))
-      .strided(shape, strides);
+  return Tensor::over(device, {static_cast<int>(words)}, region.type,
+                      Memory(data + begin, Borrowed{array, device}))
+      .strided(region.shape, region.strides, -begin / word);
 }
 
 /// Copies a read-only array instead of sharing it, since tensors can be written to.
@@ -84,41 +89,53 @@ void require_values(const Tensor& x) {
 }
 
 /// Copies to the host only the rows that a reduction would include, zero-padding the shorter learners.
-Tensor turns_on_host(const Tensor& x) {
+template <class T>
+Tensor turns_on_host(const Tensor& batch) {
+  const Axis ragged = batch.ragged_axis(), outermost = batch.shape().axis(1);
+  const Tensor x = swap_axes(stop_gradient(batch), ragged, outermost);
+  const std::size_t rows = x.shape()[outermost], width = x.shape().elements() / x.learners() / rows;
   const std::vector<int> counts = x.live().to_host<int>();
-  const std::vector<float> values = x.to_host();
+  const std::vector<T> values = x.to_host<T>();
   const std::vector<float> flags = x.reduced_rows() ? x.reduced_rows().to_host() : std::vector<float>();
-  std::vector<std::vector<float>> own(counts.size());
+  std::vector<std::vector<T>> own(counts.size());
   for (int learner = 0; learner < x.learners(); ++learner) {
-    for (std::size_t row = learner * x.rows(), end = row + counts[learner]; row < end; ++row) {
+    for (std::size_t row = learner * rows, end = row + counts[learner]; row < end; ++row) {
       if (flags.empty() || flags[row] != 0)
-        std::copy_n(&values[row * x.cols()], x.cols(), std::back_inserter(own[learner]));
+        std::copy_n(&values[row * width], width, std::back_inserter(own[learner]));
     }
   }
-  const std::size_t size = std::ranges::max(own, {}, &std::vector<float>::size).size();
-  std::vector<float> all;
-  for (std::vector<float>& one : own) {
+  const std::size_t size = std::ranges::max(own, {}, &std::vector<T>::size).size();
+  std::vector<T> all;
+  for (std::vector<T>& one : own) {
     one.resize(size);
     all.insert(all.end(), one.begin(), one.end());
   }
-  return Tensor::from_host(Device::cpu(), x.shape().with(kRows, static_cast<int>(size / x.cols())), all);
+  const Shape shape = x.shape().with(outermost, static_cast<int>(size / width));
+  return swap_axes(Tensor::from_host(Device::cpu(), shape, all), ragged, outermost);
 }
 
-Tensor on_host(const Tensor& x) {
+/// Returns a row-major copy of x on a device, without a batch's dead and skipped rows.
+template <class T>
+Tensor copy_on(Device device, const Tensor& x) {
+  const Tensor turns = x.live() ? turns_on_host<T>(x) : x;
+  return Tensor::from_host(device, turns.shape(), turns.to_host<T>());
+}
+
+Tensor copy_on(Device device, const Tensor& x) {
   require_values(x);
-  if (x.type() == DType::of<int>()) return Tensor::from_host(Device::cpu(), x.shape(), x.to_host<int>());
-  return x.live() ? turns_on_host(x) : Tensor::from_host(Device::cpu(), x.shape(), x.to_host());
+  return x.type() == DType::of<int>() ? copy_on<int>(device, x) : copy_on<float>(device, x);
 }
 
-float only_number(const Tensor& x) {
+double only_number(const Tensor& x) {
   require_values(x);
   if (x.shape().elements() != 1)
     throw InputError("a tensor of shape {} is not one number; take a part, or use to_numpy",
                      x.shape().text());
-  return x.type() == DType::of<int>() ? static_cast<float>(x.to_host<int>().front()) : x.to_host().front();
+  return x.type() == DType::of<int>() ? x.to_host<int>().front() : double{x.to_host().front()};
 }
 
-/// Exports a tensor once the device has finished with it. Batches and read-only tensors are always copied.
+/// Exports a tensor once the device has finished with it. Batches, and read-only or reversed tensors, are
+/// copied.
 nb::ndarray<nb::array_api> lend(Tensor x, std::optional<bool> copies) {
   require_values(x);
   x = stop_gradient(x);
@@ -126,9 +143,13 @@ nb::ndarray<nb::array_api> lend(Tensor x, std::optional<bool> copies) {
     if (copies == false) throw nb::buffer_error("a read-only tensor cannot be shared; allow a copy");
     copies = true;
   }
+  // PyTorch ends the process if it is given a negative stride.
+  if (std::ranges::any_of(kAxes, [&](Axis axis) { return x.region().stride(axis) < 0; })) {
+    if (copies == false) throw nb::buffer_error("a reversed tensor cannot be shared; allow a copy");
+    copies = true;
+  }
   if (x.live()) {
-    const Tensor turns = on_host(x);
-    x = Tensor::from_host(x.device(), turns.shape(), turns.to_host());
+    x = copy_on(x.device(), x);
   } else if (copies == true) {
     x = copy(x);
   }
@@ -137,14 +158,18 @@ nb::ndarray<nb::array_api> lend(Tensor x, std::optional<bool> copies) {
   x.storage().exported = x.bytes();
   x.notice_outside_writes();
 
-  std::array<std::size_t, 3> shape{};
-  std::ranges::transform(kShownAxes, shape.begin(), [&](Axis axis) { return x.shape()[axis]; });
+  std::vector<std::size_t> shape;
+  std::vector<std::int64_t> strides;
+  for (int number = 0; number < x.shape().rank(); ++number) {
+    shape.push_back(x.shape()[x.shape().axis(number)]);
+    strides.push_back(std::abs(x.strides()[x.shape().axis(number)]));
+  }
   const nb::capsule owner(new Tensor(x), [](void* held) noexcept { delete static_cast<Tensor*>(held); });
-  return {x.untyped().data,
+  return {x.region().address(),
           shape.size(),
           shape.data(),
           owner,
-          &x.strides()[kLearners],
+          strides.data(),
           x.type() == DType::of<int>() ? nb::dtype<int>() : nb::dtype<float>(),
           x.device().is_cuda() ? nb::device::cuda::value : nb::device::cpu::value,
           std::max(0, x.device().index())};
@@ -157,15 +182,15 @@ nb::object as_array(const Tensor& x, nb::handle type, std::optional<bool> copies
   if (shares && (x.device().is_cuda() || x.live() || x.storage().is_read_only))
     throw InputError("NumPy cannot share the memory of a read-only tensor, or of one on a GPU; allow a copy");
   const nb::module_ numpy = nb::module_::import_("numpy");
-  const nb::object array = numpy.attr("from_dlpack")(shares ? x : on_host(x));
+  const nb::object array = numpy.attr("from_dlpack")(shares ? x : copy_on(Device::cpu(), x));
   return shares ? numpy.attr("array")(array, type, "copy"_a = false) : numpy.attr("asarray")(array, type);
 }
 
 nb::str text_of(const Tensor& x) {
   const LastReplay& made_in = x.storage().recording;
   const bool has_values = Recording::current() == nullptr && (!made_in || *made_in > 0);
-  return nb::str("Tensor({} x {} x {} on {}:\n{})")
-      .format(x.learners(), x.rows(), x.cols(), x.device().name(),
+  return nb::str("Tensor({} on {}:\n{})")
+      .format(fmt::to_string(fmt::join(x.shape().sizes(), " x ")), x.device().name(),
               has_values ? as_array(x, nb::none(), {}) : nb::str("being recorded"));
 }
 
@@ -175,6 +200,7 @@ void bind_exchange(nb::module_& module, nb::class_<Tensor>& tensor) {
   using namespace nb::literals;
   tensor.def("__array__", as_array, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__float__", only_number)
+      .def("__int__", [](const Tensor& x) { return nb::int_(nb::float_(only_number(x))); })
       .def("__bool__", [](const Tensor& x) { return only_number(x) != 0; })
       .def("__repr__", text_of)
       .def(

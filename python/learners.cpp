@@ -3,6 +3,7 @@
 #include <nanobind/stl/pair.h>
 
 #include "engine/autodiff.h"
+#include "engine/recording.h"
 #include "python/bindings.h"
 #include "python/callbacks.h"
 #include "python/writes.h"
@@ -35,6 +36,9 @@ class Update {
   Tensor observation() const { return to_dense(batch_.observation); }
   Tensor hyperparameter(const std::string& name) const { return hyperparameters_[name]; }
   std::vector<double> values(const std::string& name) const { return hyperparameters_.values(name); }
+
+  Tensor seeds() const { return batch_.key.seeds; }
+  Tensor batch_number() const { return batch_.key.batch_number; }
 
   // These have one column. They are computed from the two factors, without enumerating all their pairs.
   Tensor reward() const { return batch_.turns.field(&Turn::reward) * hyperparameters_["reward-scale"]; }
@@ -81,6 +85,7 @@ class Update {
     const Tensor pi_taken =
         settings_.trace == rl::Trace::kTreeBackup ? actions_.probability_taken(pi()) : ratio;
     targets_ = acerlab::retrace(settings_.trace, scalars_, batch_, {value, q_taken, pi_taken, ratio});
+    label("batch.retrace", {value, q_taken, ratio}, {targets_});
     return targets_;
   }
 
@@ -192,6 +197,8 @@ void add_learner(const std::string& name, const std::string& like,
 void bind_learners(nb::module_& module) {
   nb::class_<Update>(module, "Update")
       .def("weights", &Update::weights)
+      .def("seeds", &Update::seeds)
+      .def("batch_number", &Update::batch_number)
       .def("observation", &Update::observation)
       .def("reward", &Update::reward)
       .def("log_pi_taken", &Update::log_pi_taken)
@@ -211,7 +218,9 @@ void bind_learners(nb::module_& module) {
       .def("retrace", &Update::retrace)
       .def("hyperparameter", &Update::hyperparameter)
       .def("values", &Update::values);
-  module.def("add_learner", add_learner);
+  module.def("add_learner", add_learner).def("label", [](const std::string& name, const Tensor& x) {
+    label(name, {}, {x});
+  });
 }
 
 }  // namespace acerlab::python

@@ -287,12 +287,26 @@ void bind_dialogues(nb::module_& module) {
 }
 
 void bind_profile(nb::module_& module) {
-  const auto profile = [](const Settings& settings, nb::handle monitor) {
-    const auto [text, json] = monitored(
-        monitor, [&](const lab::Callbacks& callbacks) { return bench::profile(settings, callbacks); });
-    return std::tuple(text, json.dump());
+  const auto as_tuple = [](const bench::ProfileReport& report) {
+    return std::tuple(report.text, json_text(report.json));
   };
-  module.def("profile_options", bench::profile_options).def("profile", profile);
+  module.def("profile_options", bench::profile_options);
+  module.def("profile", [=](const Settings& settings, nb::handle monitor) {
+    return as_tuple(monitored(
+        monitor, [&](const lab::Callbacks& callbacks) { return bench::profile(settings, callbacks); }));
+  });
+  module.def("profile_on", [=](const Settings& settings, nb::handle monitor, nb::handle source) {
+    const rl::HostEnvironment environment = environment_of(source);
+    return as_tuple(monitored(monitor, [&](const lab::Callbacks& callbacks) {
+      return bench::profile(settings, environment, callbacks);
+    }));
+  });
+  module.def(
+      "profile_recording",
+      [=](const Settings& settings, const Recording& recording) {
+        return as_tuple(bench::profile(settings, recording));
+      },
+      WithoutGil());
 }
 
 }  // namespace

@@ -19,10 +19,12 @@ struct nanobind::detail::type_caster<acerlab::Operand> {
   }
 
   bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
-    if (acerlab::Tensor tensor; try_cast(source, tensor)) {
+    if (acerlab::Tensor tensor; try_cast(source, tensor, false)) {
       value = std::move(tensor);
       return true;
     }
+    std::int64_t whole = 0;
+    value.is_whole = PyIndex_Check(source.ptr()) != 0 && try_cast(source, whole, true);
     return try_cast(source, value.number);
   }
   explicit operator const Value&() const { return value; }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/recording.h"
 #include "rl/mismatch.h"
 
 namespace acerlab::rl {
@@ -140,9 +141,18 @@ Tensor ActorCritic::actor_part(const Tensor& flat) const {
 }
 
 ActorCritic::Pass ActorCritic::forward(const Network::Inputs& inputs) const {
-  if (shared() != nullptr) return {name((*shared())(inputs))};
-  const auto [outputs, saved] = network().forward(inputs);
-  return {name(outputs), saved};
+  Pass pass;
+  if (shared() != nullptr) {
+    pass.outputs = name((*shared())(inputs));
+  } else {
+    const auto [outputs, saved] = network().forward(inputs);
+    pass = {name(outputs), saved};
+  }
+  const auto& [now, average] = pass.outputs;
+  label("heads", {inputs.weights, inputs.average, inputs.x.cells, inputs.narrow},
+        {now.policy, now.q, now.payload_policy, now.payload_q, average.policy, average.q,
+         average.payload_policy, average.payload_q});
+  return pass;
 }
 
 ActorCritic::Outputs ActorCritic::name(const Network::Outputs& outputs) const {

@@ -34,6 +34,7 @@ void add_algorithm(Algorithm algorithm) {
   if (earlier != all.end() && earlier->stand_in.empty()) refuse("there is one of that name already");
   if (algorithm.runs_on_host() ? algorithm.host.read_policy == nullptr : algorithm.engine.descent == nullptr)
     refuse("give it engine.descent, or host.start and host.read_policy");
+  algorithm.is_built_in = false;
   (earlier != all.end() ? *earlier : all.emplace_back()) = std::move(algorithm);
   ++added;
 }

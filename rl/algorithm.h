@@ -58,6 +58,7 @@ struct Algorithm {
   /// Optional, for a user-defined algorithm: a built-in one with the same heads. Programs that lack this
   /// algorithm load its files as that one's. If set, a later `add_algorithm` may replace this entry.
   std::string stand_in;
+  bool is_built_in = true;  ///< `add_algorithm` clears this
 };
 
 /// Returns the built-in algorithms, followed by those that the program has added.

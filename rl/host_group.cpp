@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/probe.h"
 #include "rl/algorithm.h"
 
 namespace acerlab::rl {
@@ -69,9 +70,11 @@ class HostGroup : public LearnerGroup {
   void train(int episodes) override {
     const auto explore = [this](const Observed& observed, int turn) {
       kernels::Random random(own_.seed, Purpose::kExploration, played_, turn);
+      const kernels::Probe probe("choose");
       return learner_->explore(observed, random);
     };
     const auto learn = [this](Experience turn) {
+      const kernels::Probe probe("learn");
       turn.reward *= own_.acer.reward_scale;
       learner_->learn(turn);
       ++steps_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/error.h"
+#include "engine/recording.h"
 #include "engine/views.h"
 
 namespace acerlab::rl {
@@ -81,7 +82,9 @@ const std::vector<double>& HyperparameterValues::values(const std::string& name)
 Tensor HyperparameterValues::operator[](const std::string& name) const {
   values(name);  // checks the name
   const auto column = static_cast<int>(std::distance(values_.begin(), values_.find(name)));
-  return slice(table_, kCols, column, column + 1);
+  Tensor own = slice(table_, kCols, column, column + 1);
+  label(name, {}, {own});
+  return own;
 }
 
 }  // namespace acerlab::rl

@@ -39,10 +39,13 @@ Population::Population(const Population& source, Device device, bool episodes)
 void Population::record() {
   recorded_moves_ = replay_.moves();
   recording_.reset();  // free the old recording first, since it keeps the old replay buffer alive
-  recording_.emplace(device(), [this] {
-    if (environment_.recordable()) launch_play();
-    launch_updates();
-  });
+  recording_.emplace(
+      device(),
+      [this] {
+        if (environment_.recordable()) launch_play();
+        launch_updates();
+      },
+      settings_.fused ? Fusion::kOn : Fusion::kOff);
 }
 
 int Population::reserve_steps(int wanted) {

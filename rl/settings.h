@@ -57,6 +57,7 @@ struct Settings {
   int episodes_per_step = 1;
   int updates_per_step = 1;
   bool recorded = true;    ///< whether to record a step once and replay it (engine/recording.h)
+  bool fused = true;       ///< whether that recording merges ops into fewer launches
   bool persistent = true;  ///< whether to use the persistent GPU kernel (docs/kernels.md) where possible
 };
 

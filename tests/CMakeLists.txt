@@ -5,11 +5,11 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 # Tests spend their time in the libraries, and compile faster unoptimised.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
-set_source_files_properties(engine/reference.cpp kernels/problems.cpp kernels/reference.cpp
+set_source_files_properties(engine/reference.cpp engine/random_graph.cpp kernels/problems.cpp kernels/reference.cpp
   kernels/turn_reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # The sanitizers would spend most of their time on these two, which are not what is tested.
 set_property(SOURCE kernels/reference.cpp kernels/turn_reference.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
-set_source_files_properties(kernels/cpu_test.cpp kernels/pick.cpp engine/softplus/softplus.cpp
+set_source_files_properties(kernels/cpu_test.cpp kernels/pick.cpp engine/random_graph.cpp engine/softplus/softplus.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(support)
 add_library(acerlab_test_main STATIC main.cpp)

@@ -40,6 +40,9 @@ struct DensePanel {
 #pragma GCC unroll 8
       for (int i = 0; i < kTileRows; ++i) sums[i].add(a[i * product.a.row_stride], strip);
     }
+    if (product.addend)
+      for_each_row(product.addend, [&](int i, const float* from)
+                                       HWY_ATTR { sums[i].add(1, Strip<kVectors>::load(from, tail)); });
     if (product.relu) for_each_row(product.out, [&](int i, float* /*to*/) HWY_ATTR { sums[i].rectify(); });
     if (product.gate) {
       for_each_row(product.gate, [&](int i, const float* gate) HWY_ATTR {
@@ -82,6 +85,7 @@ struct SparsePanel {
       for (int i = 0, count = *product.a.counts.at(source); i < count; ++i)
         sums.add(cells[i].value,
                  Strip<kVectors>::load(held(b + cells[i].index * product.b.row_stride), tail));
+      if (product.addend) sums.add(1, Strip<kVectors>::load(product.addend.at(row) + col, tail));
       sums.finish(product, row, col, tail);
     }
   }
@@ -143,7 +147,7 @@ void multiply_packed(const Product& whole) {
           part.a = a;
           part.b = {panels.data() + at * depth, kPanel};
           if (step > 0) part.start = part.out.read();
-          if (!last) part.gate = {};
+          if (!last) part.gate = part.addend = {};
           part.relu = part.relu && last;
           multiply_dense(part);
         }
@@ -198,6 +202,11 @@ void cpu::multiply_deep(const Product& product) {
         entry = static_cast<float>(*sum++ += entry);
     }
   }
+  // A product of no depth applies the addend and the ReLU.
+  Product ending = product;
+  ending.depth = 0;
+  ending.start = product.out.read();
+  if (product.addend || product.relu) multiply(ending);
 }
 
 void cpu::multiply(const SparseProduct& product, const int* picked) {

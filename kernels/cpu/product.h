@@ -12,7 +12,7 @@ int lanes();
 
 /// A large product is cache-blocked and split among `own_threads()`. Neither changes any bit of the result.
 void multiply(const Product& product);
-/// Multiplies at any depth, without support for `start`, `relu` or `gate`. A deep product is summed in blocks
+/// Multiplies at any depth, without support for `start` or `gate`. A deep product is summed in blocks
 /// that are accumulated in double precision, so that its error does not grow with the depth.
 void multiply_deep(const Product& product);
 /// Computes row i of the result from row `picked[i]` of the sparse operand.

@@ -1,4 +1,4 @@
-// The general matrix product, by cuBLAS. Linking that library would cost every start of the program 110 ms
+// Large matrix products, by cuBLAS. Linking that library would cost every start of the program 110 ms
 // and 215 MB, so it is opened on first use.
 #include <cublas_v2.h>
 #include <dlfcn.h>
@@ -77,36 +77,37 @@ class Blas {
   std::map<void*, cublasHandle_t> handles_;
 };
 
-cublasOperation_t operation(bool transpose) { return transpose ? CUBLAS_OP_T : CUBLAS_OP_N; }
+/// cuBLAS is column-major, so a row-major matrix is its own transpose there, and needs no further one.
+struct Stored {
+  Stored(const Matrix<float>& matrix, int rows, int cols)
+      : operation(matrix.col_stride == 1 ? CUBLAS_OP_N : CUBLAS_OP_T),
+        // An axis of size 1 may have stride 0, which cuBLAS refuses.
+        leading(operation == CUBLAS_OP_N ? std::max(static_cast<int>(matrix.row_stride), cols)
+                                         : std::max(static_cast<int>(matrix.col_stride), rows)) {}
 
-/// A view of one row has stride 0, which cuBLAS refuses.
-template <class T>
-int leading_dimension(const View<T>& view) {
-  return std::max(static_cast<int>(view.row_stride), view.cols);
-}
+  cublasOperation_t operation;
+  int leading;
+};
 
 }  // namespace
 
 void cuda::load_blas(Stream stream) { Blas::instance().handle(stream); }
 
-// cuBLAS is column-major, so it sees each matrix transposed, and computes out' = op(b)' · op(a)'. Each call
-// batches over one axis of the views (kernels/view.h): learners, or channels if there is only one learner.
-void Matmul::on_cuda(Stream stream) const {
-  const bool one_learner = out.learners == 1;
-  const auto batch_stride = [&](const auto& view) {
-    return one_learner ? view.channel_stride : view.learner_stride;
-  };
-  const int batches = one_learner ? out.channels : out.learners;
-  const int calls = one_learner ? 1 : out.channels;
-  const int depth = transpose_a ? a.rows : a.cols;
+// cuBLAS computes out' = b' · a'. Each call batches over one axis: the learners, or the channels if there is
+// only one learner.
+void Matmul::on_blas(Stream stream) const {
+  const BatchedProduct& all = products.front();
+  const int axis = all.batches[1] == 1 ? 0 : 1;
+  const Stored a(all.a.first, all.rows, all.depth), b(all.b.first, all.depth, all.cols);
+  const Stored out(all.out.first, all.rows, all.cols);
   const float one = 1;
   const float zero = 0;
-  for (int channel = 0; channel < calls; ++channel) {
-    Blas::instance().gemm(stream, operation(transpose_b), operation(transpose_a), out.cols, out.rows, depth,
-                          &one,                                                                //
-                          b.row(0, 0, channel), leading_dimension(b), batch_stride(b),         //
-                          a.row(0, 0, channel), leading_dimension(a), batch_stride(a), &zero,  //
-                          out.row(0, 0, channel), leading_dimension(out), batch_stride(out), batches);
+  for (int channel = 0; channel < (axis == 0 ? 1 : all.batches[0]); ++channel) {
+    const auto data = [&](const BatchedProduct::Operand& x) { return x.first.data + channel * x.strides[0]; };
+    Blas::instance().gemm(stream, b.operation, a.operation, all.cols, all.rows, all.depth, &one,  //
+                          data(all.b), b.leading, all.b.strides[axis],                            //
+                          data(all.a), a.leading, all.a.strides[axis], &zero,                     //
+                          data(all.out), out.leading, all.out.strides[axis], all.batches[axis]);
   }
 }
 

@@ -66,6 +66,7 @@ class Runner {
         hardware_(choose_hardware(plan, task.environment())) {
     plan.require_policies(task.environment().spaces());
     hardware_.warn_of_driver_compile(callbacks);
+    require_the_same_loss();
     const int most = with_fault_context("setting up the learners", hardware_.device, [&] {
       return max_seeds_in_memory(seeds_, hardware_.device, task.environment());
     });
@@ -130,6 +131,16 @@ class Runner {
         fmt::join(seeds, ", "), on_host ? "grew without bound" : "stopped being finite",
         RunFolder(shown_folder()).policy(seeds.front()).string(),
         on_host ? "try settings nearer the algorithm's defaults" : "lower --learning-rate or --reward-scale");
+  }
+
+  /// The plan cannot check this, since a loss's graph depends on the task.
+  void require_the_same_loss() {
+    Config hashed = config_;
+    hash_losses(hashed, task_.environment().spaces(), hardware_.device);
+    for (std::size_t i = 0; i < seeds_.size(); ++i) {
+      seeds_[i].config.per_seed.front().loss_hash = hashed.per_seed[i].loss_hash;
+      if (hashed.per_seed[i].loss_hash) seeds_[i].require_consistent();
+    }
   }
 
   /// Checks the GPU against the CPU whenever the number of learners changes, since that selects the kernels.

@@ -5,6 +5,7 @@
 #include "engine/error.h"
 #include "lab/runs/run_folder.h"
 #include "rl/algorithm.h"
+#include "rl/loss_hash.h"
 #include "rl/trainer.h"
 
 namespace acerlab::lab {
@@ -44,6 +45,21 @@ std::vector<rl::LearnerSettings> learner_settings(const SeedGroup& seeds) {
   std::vector<rl::LearnerSettings> all;
   for (const SeedRun& seed : seeds) all.push_back(seed.config.learner_settings().front());
   return all;
+}
+
+void hash_losses(Config& config, const rl::Spaces& spaces, Device device) {
+  const rl::Algorithm& algorithm = rl::algorithm_named(config.training.algorithm);
+  if (algorithm.is_built_in || algorithm.runs_on_host()) return;
+  std::map<std::map<std::string, double>, std::uint64_t> known;
+  try {
+    for (Config::Seed& seed : config.per_seed) {
+      const auto& knobs = seed.learner.knobs;
+      if (!known.contains(knobs)) known[knobs] = rl::loss_hash(device, spaces, config.training, knobs);
+      seed.loss_hash = known[knobs];
+    }
+  } catch (const std::exception&) {
+    if (config.training.recorded && !algorithm.engine.uses_host) throw;
+  }
 }
 
 void look_up(SeedGroup& seeds) {

@@ -50,6 +50,10 @@ class Checkpoints {
 
 std::vector<rl::LearnerSettings> learner_settings(const SeedGroup& seeds);
 
+/// If a program added the config's algorithm, gives each seed the hash of its loss, so that an edit is
+/// noticed. A loss that reads the values of tensors cannot be recorded, and so gets none.
+void hash_losses(Config& config, const rl::Spaces& spaces, Device device);
+
 /// Recovers from any interrupted checkpoint write, and then calls `look_up` on each seed.
 void look_up(SeedGroup& seeds);
 

@@ -50,7 +50,7 @@ void adapt_to_step_budget(Config& config, int steps, const Settings& given, cons
 
 std::vector<rl::LearnerSettings> Config::learner_settings() const {
   std::vector<rl::LearnerSettings> all;
-  for (auto [learner, epsilon_episodes] : per_seed) {
+  for (auto [learner, epsilon_episodes, loss_hash] : per_seed) {
     learner.seed = seed + all.size();
     learner.exploration.episodes = epsilon_episodes.value_or(episodes);
     all.push_back(learner);

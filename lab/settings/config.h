@@ -24,7 +24,8 @@ struct Config {
   /// The hyperparameters that may differ between the seeds of a run.
   struct Seed {
     rl::LearnerSettings learner;
-    std::optional<int> epsilon_episodes;  ///< the length of the epsilon decay; by default the whole run
+    std::optional<int> epsilon_episodes;     ///< the length of the epsilon decay; by default the whole run
+    std::optional<std::uint64_t> loss_hash;  ///< not a setting: `hash_losses` (lab/runs/seed_run.h) finds it
   };
 
   /// Optional imitation learning before training, from the rule-based policy or from a file of transcripts.

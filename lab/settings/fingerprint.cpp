@@ -30,6 +30,7 @@ Fingerprint fingerprint(const Config& config) {
     if ((setting.effect == kLearning || setting.effect == kScores) && setting.applies(config))
       found[setting.name] = setting.get(config).text();
   }
+  if (const auto& hash = config.per_seed.front().loss_hash) found[kLoss] = fmt::format("{:016x}", *hash);
   return found;
 }
 
@@ -61,12 +62,16 @@ std::string difference(const Fingerprint& before, const Fingerprint& now, Growth
   // Report the length first, since the defaults of other settings follow from it.
   std::vector<std::pair<std::string, std::string>> entries(before.begin(), before.end());
   std::ranges::stable_partition(entries, [](const auto& entry) { return is_length(entry.first); });
+  // Report the loss last, since a change of settings can change its graph too.
+  std::ranges::stable_partition(entries, [](const auto& entry) { return entry.first != kLoss; });
   for (const auto& [name, text] : entries) {
     if (!now.contains(name) || in_effect(now, name) == in_effect(before, name)) continue;
     if (is_length(name) && growth == Growth::kAllowed && !text.empty() && !now.at(name).empty()) continue;
     if (name == kGymnasiumArguments && (text.empty() || now.at(name).empty())) continue;
     if (name == kGymnasiumArguments)
       return "an environment with " + difference_of_arguments(text, now.at(name));
+    if (name == kLoss)
+      return fmt::format("another loss, before the function of {} was edited", now.at("algo"));
     if (name == kInputFiles) return "other contents in the files that it started from";
     return fmt::format("--{} {}, not {}", name, shown(in_effect(before, name)), shown(in_effect(now, name)));
   }

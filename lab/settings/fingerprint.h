@@ -12,6 +12,8 @@ struct Config;
 using Fingerprint = std::map<std::string, std::string>;
 /// The key under which `fingerprint_with_files` (lab/runs/run_folder.h) adds a checksum of the input files.
 inline constexpr const char* kInputFiles = "files";
+/// The key of the hash of a user-defined loss. It is compared only if both fingerprints have it.
+inline constexpr const char* kLoss = "loss";
 /// This setting is compared only if both fingerprints have it, so a user can delete it to accept a change.
 inline constexpr const char* kGymnasiumArguments = "gymnasium-arguments";
 

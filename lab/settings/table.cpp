@@ -126,11 +126,12 @@ std::string read_device(const Value& value) {
   return name;
 }
 
-Declared no_graph(Option option) {
+/// Declares a switch that turns a setting off.
+Declared disabling(Option option, bool rl::Settings::*enabled) {
   return custom(
       std::move(option), Type::kSwitch, "",
-      [](Config& config, const Value& value) { config.training.recorded = !value.is_on(); },
-      [](const Config& config) { return !config.training.recorded; });
+      [enabled](Config& config, const Value& value) { config.training.*enabled = !value.is_on(); },
+      [enabled](const Config& config) { return !(config.training.*enabled); });
 }
 
 /// Declares a hyperparameter that is specific to some algorithms, each of which has its own default.
@@ -315,7 +316,10 @@ std::vector<Setting> declare_settings() {
       choice<kernels::Kernels>({"kernels", "NAME", "A GPU's kernels: tuned, or plain for the simple ones"},
                                {"tuned", "plain"}, FIELD(kernels)).decides(kSpeed),
       number({"threads", "T", "CPU threads; one a core if not given"}, {1, 4096}, FIELD(threads)).decides(kSpeed),
-      no_graph({"no-graph", "", "Launch each op of a step, in place of replaying a recording"}).decides(kSpeed)});
+      disabling({"no-graph", "", "Launch each op of a step, in place of replaying a recording"},
+                &rl::Settings::recorded).decides(kSpeed),
+      disabling({"no-fusion", "", "Give each op of a recording its own launch"},
+                &rl::Settings::fused).decides(kSpeed)});
   // clang-format on
   return all;
 }

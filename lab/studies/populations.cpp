@@ -22,6 +22,7 @@ namespace {
 Fingerprint shape_of(const Config& config) {
   Fingerprint shape = fingerprint_with_files(config);
   shape.erase("seed");
+  shape.erase(kLoss);
   const std::vector<rl::Hyperparameter>& own = rl::algorithm_named(config.training.algorithm).knobs;
   for (const Setting& setting : all_settings()) {
     // Algorithm-specific hyperparameters must match, since an algorithm may read one value for all seeds.
@@ -208,8 +209,8 @@ ExpectedTime expected_time(const Study& study, const std::vector<SeedGroup>& pop
   return total;
 }
 
-void try_learners(const Study& study) {
-  for (const Variant& variant : study.variants) {
+void try_learners(Study& study) {
+  for (Variant& variant : study.variants) {
     try {
       Config trial = variant.config;
       trial.pretraining.episodes = std::min(trial.pretraining.episodes, 1);
@@ -217,6 +218,7 @@ void try_learners(const Study& study) {
       rl::Trainer trainer(Device::cpu(), variant.task->environment(), trial.training,
                           {trial.learner_settings().front()}, 1);
       warm_start(trial, *variant.task, trainer);
+      hash_losses(variant.config, variant.task->environment().spaces(), Device::cpu());
     } catch (const InputError& error) {
       throw InputError("in the variant '{}': {}", variant.name, message_of(error));
     }

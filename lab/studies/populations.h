@@ -18,7 +18,7 @@ namespace acerlab::lab {
 std::vector<SeedGroup> populations_of(const Study& study, const std::filesystem::path& folder, int most);
 
 /// Builds each variant's learner once, so that bad input is reported before anything is written.
-void try_learners(const Study& study);
+void try_learners(Study& study);
 
 /// Estimates the training time of the populations whose algorithms can run on a GPU.
 ExpectedTime expected_time(const Study& study, const std::vector<SeedGroup>& populations);

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar, cast, overload
 
 from acerlab import _core
 from acerlab._core import Tensor
+from acerlab._random import Random
 
 
 def _computed(help_text: str) -> Tensor:
@@ -27,6 +28,8 @@ def _computed(help_text: str) -> Tensor:
                 method = getattr(batch._update, self.name, None)
                 batch._computed[self.name] = method() if method else batch._update.hyperparameter(_dashed(self.name))
                 batch._computed[self.name]._make_read_only()
+                # The loss's hash sees only this name, so a release may change how the attribute is computed.
+                _core.label(f"batch.{self.name}", batch._computed[self.name])
             return batch._computed[self.name]
 
         def __set__(self, batch: "Batch", value: object) -> None:
@@ -73,6 +76,8 @@ class Batch:
     def __init__(self, update: _core.Update) -> None:
         self._update = update
         self._computed: dict[str, Tensor] = {}
+        self.random = Random._addressed(update.seeds(), update.batch_number())
+        """Random numbers that follow from each learner's seed, and are new in every update."""
 
     def retrace(self, value: Tensor, q_taken: Tensor, ratio: Tensor | float) -> Tensor:
         """Returns Retrace targets, without gradient, using the run's discount, lambda and trace.
@@ -81,8 +86,8 @@ class Batch:
         TD targets. The run's diagnostics take the critic's loss and the share of truncated ratios from the last call.
         """
         for name, column in {"value": value, "q_taken": q_taken, "ratio": ratio}.items():
-            if isinstance(column, Tensor) and column.shape[2] != 1:
-                raise ValueError(f"{name} has {column.shape[2]} columns; give one")
+            if isinstance(column, Tensor) and column.shape[2:] != (1,):
+                raise ValueError(f"{name} has the shape {column.shape}, with {column.shape[-1]} columns; give one")
         if not isinstance(ratio, Tensor) or not ratio.is_batch:
             ratio = _core.where(self.reward, ratio, ratio)  # broadcasts the ratio to every turn
         return self._update.retrace(value, q_taken, ratio)
@@ -106,7 +111,7 @@ def _keywords_of(loss: Loss) -> dict[str, float]:
         raise TypeError(f"{loss.__name__} must take a Batch")
     options = _core.training_options() + _core.sweep_options()
     taken = {name for option in options for name in (option.name, option.alias)} - own_keywords
-    taken |= {"environment", "callback", "progress", "tensorboard", "stand-in", "format"}
+    taken |= {"environment", "callback", "progress", "tensorboard", "stand-in", "format", "loss"}
     for parameter in parameters[1:]:
         name, default = parameter.name, parameter.default
         if isinstance(default, bool) or not isinstance(default, int | float) or not math.fabs(default) <= 1e30:
@@ -159,7 +164,7 @@ def loss_of(name: str, update: _core.Update) -> Tensor:
     loss = function(Batch(update), **given)
     if not isinstance(loss, Tensor):
         raise TypeError(f"{function.__name__} returned {type(loss).__name__}; return a Tensor, the loss")
-    if loss.shape[1:] != (1, 1):
+    if math.prod(loss.shape[1:]) != 1:
         raise ValueError(f"{function.__name__} returned the shape {loss.shape}; sum it to one number a learner")
     if not loss.depends_on_variables:
         raise ValueError(f"{function.__name__} returned a constant; build the loss from log_pi, q or value")

@@ -18,20 +18,20 @@ if TYPE_CHECKING:
 FROM_ENVIRONMENT = ("gymnasium", "gymnasium-arguments")
 
 
-def _keywords(options: list[_core.Option], gymnasium: bool) -> dict[str, Keyword]:
+def keywords_for(options: list[_core.Option], gymnasium: bool) -> dict[str, Keyword]:
     """Returns the accepted keywords. For a Gymnasium environment they include aliases, such as `segments`."""
     keywords = keywords_of(option for option in options if option.name not in FROM_ENVIRONMENT)
     aliased = [option for option in options if option.alias and gymnasium]
     return keywords | {option.alias.replace("-", "_"): keywords[option.name.replace("-", "_")] for option in aliased}
 
 
-def _source(environment: "Environment") -> "Source":
+def source_of(environment: "Environment") -> "Source":
     from acerlab._worlds import Source
 
     return Source(environment)
 
 
-def _naming(source: "Source") -> Values:
+def naming(source: "Source") -> Values:
     return {"gymnasium": _core.Value("the environment", [source.name])}
 
 
@@ -64,7 +64,7 @@ def train(
     """
     if isinstance(name := settings.get("env"), str) and not name.isdigit():
         raise TypeError(f"env numbers a dialogue environment; a Gymnasium id comes first, as in train({name!r})")
-    values = values_of("train", settings, _keywords(_core.training_options(), environment is not None))
+    values = values_of("train", settings, keywords_for(_core.training_options(), environment is not None))
     if callback is not None and not callable(callback):
         raise TypeError(f"the callback cannot be {callback!r}; give a function of a Snapshot")
     with ExitStack() as stack:
@@ -80,10 +80,8 @@ def train(
             )
         monitor = Monitor(progress, callbacks, waits_for_snapshots=callback is not None)
         with monitor.watching():
-            source = None if environment is None else _source(environment)
-            found = (
-                _core.train_on(values | _naming(source), monitor, source) if source else _core.train(values, monitor)
-            )
+            source = None if environment is None else source_of(environment)
+            found = _core.train_on(values | naming(source), monitor, source) if source else _core.train(values, monitor)
 
     run = Run._of(found)
     if monitor.error is None:
@@ -108,14 +106,14 @@ def sweep(
     Returns:
         The study's folder; under MPI, None on every rank but the first.
     """
-    values = values_of("sweep", settings, _keywords(_core.sweep_options(), gymnasium=True))
-    own = None if environment is None else _source(environment)
-    source_named = cache(lambda name: own or _source(name))  # the cache keeps each Source alive while C++ uses it
+    values = values_of("sweep", settings, keywords_for(_core.sweep_options(), gymnasium=True))
+    own = None if environment is None else source_of(environment)
+    source_named = cache(lambda name: own or source_of(name))  # the cache keeps each Source alive while C++ uses it
     monitor = Monitor(progress, [], waits_for_snapshots=False)
     try:
         with monitor.watching():
             return _core.sweep(
-                path_text("the study", study), values | (_naming(own) if own else {}), monitor, source_named
+                path_text("the study", study), values | (naming(own) if own else {}), monitor, source_named
             )
     except RuntimeError as stopped:
         raise monitor.error or stopped from None

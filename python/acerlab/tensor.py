@@ -1,38 +1,46 @@
 """The tensor engine: tensors, ops, autodiff, a fused MLP, Retrace, Adam, and custom learners built from them.
 
-Every tensor is [learners, rows, columns]. The first axis holds independent models that train side by side, and no op
-mixes them. An axis of size 1 is broadcast to match the other operands. docs/tensor.md is the guide.
+A tensor has up to 6 axes, and usually three: [learners, rows, columns]. The first holds independent models that train
+side by side, and no op mixes them. The others broadcast as in NumPy. docs/tensor.md is the guide.
 """
 
-import inspect
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from acerlab import _arrays, _core
-from acerlab._captured import captured_by
+from acerlab._arrays import gpu_of, place_of
 from acerlab._core import (
     Tensor,
+    abs,
+    broadcast_to,
     concat,
     exp,
     gather,
+    linear_scan,
     log,
     log_softmax,
     maximum,
     minimum,
     one_hot,
     relu,
+    scatter_add,
     sigmoid,
+    softmax,
+    sqrt,
     square,
     stop_gradient,
     tanh,
+    to_float,
+    to_integer,
     variable,
     where,
 )
 from acerlab._learners import Batch, learner
+from acerlab._random import Random
+from acerlab._recording import Recording, record, scope
 from acerlab._retrace import retrace_tensors as retrace
 from acerlab._settings import LAST_SEED, whole_number
 
@@ -40,8 +48,14 @@ __all__ = [
     "Adam",
     "Batch",
     "Network",
+    "Random",
+    "Recording",
     "Tensor",
+    "abs",
+    "arange",
+    "argmax",
     "asarray",
+    "broadcast_to",
     "clip",
     "concat",
     "exp",
@@ -49,39 +63,45 @@ __all__ = [
     "gather",
     "gradients",
     "learner",
+    "linear_scan",
     "log",
     "log_softmax",
+    "logsumexp",
     "maximum",
     "minimum",
     "one_hot",
     "record",
     "relu",
     "retrace",
+    "scatter_add",
+    "scope",
     "sigmoid",
+    "softmax",
+    "sqrt",
     "square",
+    "stack",
     "stop_gradient",
     "synchronize",
     "tanh",
+    "to_float",
+    "to_integer",
     "to_numpy",
+    "unfold",
     "variable",
     "where",
 ]
+
+argmax = Tensor.argmax
+logsumexp = Tensor.logsumexp
 
 _DLPACK_CUDA = 2
 _WIDEST = 1 << 16
 
 
-def _gpu(device: str) -> int:
-    """Returns the GPU's index, or -1 for the CPU."""
-    if not (found := re.fullmatch(r"cpu|cuda(?::([0-9]{1,4}))?", device)):
-        raise ValueError(f"the device cannot be {device!r}; give cpu, cuda or cuda:N")
-    return -1 if device == "cpu" else int(found[1] or 0)
-
-
 def from_dlpack(array: Any) -> Tensor:
     """Returns a tensor that shares the memory of a float32 or int32 NumPy, PyTorch or JAX array, on its device.
 
-    The array's axes become the tensor's last axes, and a read-only array is copied. To convert back, pass the tensor to
+    An array of under three axes gains leading ones, and a read-only one is copied. To convert back, pass the tensor to
     the other library's `from_dlpack`.
     """
     if not hasattr(array, "__dlpack__"):
@@ -100,7 +120,7 @@ def synchronize(device: str | Tensor = "cuda") -> None:
     GPU ops are asynchronous, but ordered with CUDA's default stream. Call this only before you read a clock, or before
     another stream reads a shared array that an op has written since it was shared.
     """
-    _core.synchronize(_gpu(device.device if isinstance(device, Tensor) else device))
+    _core.synchronize(gpu_of(device.device if isinstance(device, Tensor) else device))
 
 
 def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices: bool = False) -> Tensor:
@@ -109,7 +129,7 @@ def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices
     `device` is "cpu", "cuda", "cuda:N" or a tensor. Inside a learner's loss pass a tensor, such as `batch.weights`.
     """
     given = to_numpy(values) if isinstance(values, Tensor) else values
-    place = device if isinstance(device, Tensor) else _gpu(device)
+    place = place_of(device)
     if indices:
         return _core.upload(np.asarray(_arrays.integers("indices", given).clip(-1, 2**31 - 1), np.int32), place)
     return _core.upload(_arrays.floats("a tensor", given), place)
@@ -120,52 +140,45 @@ def to_numpy(x: Tensor) -> np.ndarray[Any, Any]:
     return np.asarray(x)
 
 
-def gradients(loss: Tensor, targets: Sequence[Tensor]) -> list[Tensor]:
+def gradients(loss: Tensor, targets: Sequence[Tensor], *, create_graph: bool = False) -> list[Tensor]:
     """Returns the gradient of `loss`, which is one number per learner, with respect to each target.
+
+    With `create_graph`, the gradients can be differentiated in their turn.
 
     Raises:
         ValueError: The gradient would be wrong. It needs a value that has been overwritten, or the loss depends on a
-            target through an earlier gradient, an `assign` or a `Network`'s input.
+            target through an `assign`, or through an earlier gradient that was taken without `create_graph`.
     """
     if isinstance(targets, Tensor):
         raise TypeError("the targets are a tensor; give a list of them")
     if not loss.depends_on_variables:
         raise ValueError("the loss is a constant; build it from a `variable`")
-    return _core.gradients(loss, targets)
+    return _core.gradients(loss, targets, create_graph)
 
 
 def clip(x: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
     return minimum(maximum(x, low), high)
 
 
-def _tensors_in(value: object, depth: int, path: tuple[object, ...] = ()) -> dict[tuple[object, ...], Tensor]:
-    """Returns the tensors within `depth` items or attributes of `value`, by the path that leads to each."""
-    if isinstance(value, Tensor):
-        return {path: value}
-    if depth == 0 or inspect.ismodule(value):
-        return {}
-    if isinstance(value, list | tuple):
-        value = dict(enumerate(value))
-    parts = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-    return {at: x for key, part in parts.items() for at, x in _tensors_in(part, depth - 1, (*path, key)).items()}
+def arange(count: int, device: str | Tensor = "cpu") -> Tensor:
+    """Returns the int32 numbers from 0 to `count` - 1, with the shape [1, 1, count]."""
+    return _core.arange(count, asarray(0, device))
 
 
-def record(step: Callable[[], object], device: str = "cpu") -> Callable[[], None]:
-    """Traces `step` once without running its ops, and returns a function that replays them without Python.
+def stack(parts: Sequence[Tensor], axis: int) -> Tensor:
+    """Joins the parts along a new axis, which is numbered as in the result."""
+    whole = (slice(None),)
+    key = (*whole * axis, None) if axis >= 0 else (..., None, *whole * (-1 - axis))
+    return concat([part[key] for part in parts], axis)
 
-    On a GPU a replay is one CUDA graph launch. Python numbers are frozen, so `assign` changing values to tensors.
+
+def unfold(x: Tensor, window: Sequence[int], step: int | Sequence[int] = 1) -> Tensor:
+    """Slides a window over the axes before the last, and puts what it covers in the last.
+
+    A window of (3, 3) turns images [learners, batch, 10, 10, 4] into [learners, batch, 8, 8, 36]. Multiplying that by
+    a matrix convolves them. The matrix's rows run over the window's rows, then its columns, then the features.
     """
-    before = _tensors_in(captured_by(step), 3)
-    recording = _core.Recording(_gpu(device), step)
-    after = _tensors_in(captured_by(step), 3)
-    replaced = [recording.has_input(x) for at, x in before.items() if after.get(at, x) is not x]
-    del before
-    if recording.has_dropped_an_input or any(replaced):
-        raise ValueError(
-            "the step replaces a tensor that it reads, as x = x + 1 does, and a replay would read the old one again; "
-            "write in place, as x += 1 and x.assign(x + 1) do"
-        )
-    return recording.replay
+    return _core.unfold(x, window, [step] * len(window) if isinstance(step, int) else step)
 
 
 class Network:
@@ -190,14 +203,14 @@ class Network:
     def initial(self, seeds: Sequence[int] = (0,), deviation: float = 0.1, device: str = "cpu") -> Tensor:
         """Returns flat weights, [learners, 1, size], one learner per seed: normal weights and zero biases."""
         checked = [whole_number("a seed", seed, 0, LAST_SEED) for seed in seeds]
-        return self._network.initial(checked, deviation, _gpu(device))
+        return self._network.initial(checked, deviation, gpu_of(device))
 
     def layers(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
         """Splits flat weights or gradients into views of each layer's [learners, in, out] and bias, heads last."""
         return self._network.layers(weights)
 
     def __call__(self, weights: Tensor, x: Tensor) -> dict[str, Tensor]:
-        """Returns each head's outputs for the rows of `x`. They are differentiable in `weights` but not in `x`."""
+        """Returns each head's outputs for the rows of `x`. It takes the general ops if `x` has a gradient."""
         return dict(zip(self._names, self._network(weights, x), strict=False))
 
 

@@ -127,7 +127,7 @@ std::vector<OpCase> row_cases() {
 std::vector<OpCase> reduction_cases() {
   struct Reduction {
     std::string name;
-    Tensor (*along)(const Tensor&, Axis);
+    Tensor (*along)(const Tensor&, const Axes&);
     Tensor (*whole)(const Tensor&);
     double (*summary)(Entries);
   };
@@ -219,9 +219,9 @@ Tensor upload_as(Device device, const Array& array, Storage storage) {
   const std::int64_t rows = shape[kRows];
   const std::int64_t cols = shape[kCols];
   const std::int64_t matrix = storage == Storage::kSpaced ? rows * (2 * cols + 1) : rows * cols;
-  Tensor::Strides strides{matrix * shape[kLearners], matrix, cols, 1};
-  if (storage == Storage::kSpaced) strides = {strides[kChannels], matrix, 2 * cols + 1, 2};
-  if (storage == Storage::kColumnMajor) strides = {strides[kChannels], matrix, 1, rows};
+  Strides strides{matrix * shape[kLearners], matrix};
+  strides[kRows] = storage == Storage::kSpaced ? 2 * cols + 1 : storage == Storage::kColumnMajor ? 1 : cols;
+  strides[kCols] = storage == Storage::kSpaced ? 2 : storage == Storage::kColumnMajor ? rows : 1;
   Tensor tensor = Tensor::empty<T>(device, {shape[kChannels], shape[kLearners], 1, static_cast<int>(matrix)})
                       .strided(shape, strides);
   std::vector<T> values;

@@ -205,7 +205,7 @@ TEST_P(Ops, ErrorsNameTheOpAndBothValues) {
   const Tensor integers = Tensor::filled(device(), {2, 3}, 0);
   const auto narrowed = [&] { return narrow_rows(x, Tensor::filled(device(), {1, 1}, 1)); };
   EXPECT_TRUE(refuses([&] { x + y; }, {"add", "[2, 3]", "[2, 4]"}));
-  EXPECT_TRUE(refuses([&] { x / integers; }, {"divide", "i32", "f32"}));
+  EXPECT_TRUE(refuses([&] { remainder(x, integers); }, {"remainder", "i32", "f32"}));
   EXPECT_TRUE(refuses([&] { x - Tensor(); }, {"subtract", "absent"}));
   EXPECT_TRUE(refuses([&] { acerlab::minimum(1, 2); }, {"minimum", "tensor"}));
   EXPECT_TRUE(refuses([&] { maximum(narrowed(), narrowed()); }, {"maximum", "live counts"}));
@@ -224,7 +224,7 @@ TEST_P(Ops, ErrorsNameTheOpAndBothValues) {
   EXPECT_TRUE(refuses([&] { slice(x, kCols, 1, 4); }, {"slice", "[1, 4)", "[2, 3]"}));
   EXPECT_TRUE(refuses([&] { reshape(x, {4, 2}); }, {"reshape", "[2, 3]", "[4, 2]"}));
   EXPECT_TRUE(refuses([&] { broadcast_to(x, {2, 6}); }, {"broadcast_to", "[2, 3]", "[2, 6]"}));
-  EXPECT_TRUE(refuses([&] { transpose(narrowed()); }, {"transpose", "live counts"}));
+  EXPECT_TRUE(refuses([&] { reshape(narrowed(), {3, 2}); }, {"reshape", "live counts", "[3, 2]"}));
   if (device().is_cuda()) {
     EXPECT_TRUE(refuses([&] { x + zeros(Device::cpu(), {2, 3}); }, {"add", "cpu", "cuda:0"}));
   }

@@ -11,7 +11,7 @@ void for_each_index(const Shape& shape, const std::function<void(At)>& visit) {
   const int rows = shape[kRows];
   const int learners = shape[kLearners];
   for (int i = 0, count = static_cast<int>(shape.elements()); i < count; ++i) {
-    visit({{i / cols / rows / learners, i / cols / rows % learners, i / cols % rows, i % cols}});
+    visit({{i / cols / rows / learners, i / cols / rows % learners, 0, 0, 0, i / cols % rows, i % cols}});
   }
 }
 

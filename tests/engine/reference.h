@@ -11,7 +11,7 @@ namespace acerlab::test {
 
 /// An index along each axis.
 struct At {
-  std::array<int, 4> index{};
+  std::array<int, kAxes.size()> index{};
 
   int operator[](Axis axis) const { return index[axis]; }
   At with(Axis axis, int i) const {

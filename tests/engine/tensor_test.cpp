@@ -98,12 +98,16 @@ TEST_P(Recordings, RefuseWhatNeedsTheHost) {
 
 TEST(Arena, LendsABlockAgainOnlyOnceItIsBack) {
   auto arena = std::make_shared<Arena>(Device::cpu());
-  Memory first = arena->borrow(64);
+  const auto borrow = [&] { return arena->borrow(64, next_moment()); };
+  Memory first = borrow();
   const std::byte* address = first.get();
-  const Memory second = arena->borrow(64);
+  const Memory second = borrow();
   EXPECT_NE(second.get(), address);
+  const Moment while_in_use = next_moment();
   first.reset();
-  EXPECT_EQ(arena->borrow(64).get(), address);
+  const Memory needed_earlier = arena->borrow(64, while_in_use);
+  EXPECT_NE(needed_earlier.get(), address);
+  EXPECT_EQ(borrow().get(), address);
 
   const Memory foreign = allocate(Device::cpu(), 64);
   arena->keep(foreign);

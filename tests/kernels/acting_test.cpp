@@ -69,7 +69,7 @@ TurnProblem repeated(Device device, const TurnCase& of, int rows) {
   problem.average = {};
   for (Tensor* tensor : {&problem.turns.mask, &problem.turns.turns, &problem.heads.policy, &problem.heads.q,
                          &problem.heads.payload_policy, &problem.heads.payload_q, &problem.targets}) {
-    if (*tensor) *tensor = tensor->strided({rows, tensor->cols()}, {0, 0, 0, 1});
+    if (*tensor) *tensor = tensor->strided({rows, tensor->cols()}, {0, 0, 0, 0, 0, 0, 1});
   }
   return problem;
 }

@@ -255,7 +255,7 @@ RetraceProblem make_problem(Device device, const RetraceCase& of) {
       });
   const int most = std::ranges::max(counts);
   batch.segments = Tensor::from_host(device, {learners, room, 1}, segments)
-                       .strided({learners, most, 1}, {0, room, 1, 1})
+                       .strided({learners, most, 1}, Shape{learners, room, 1}.packed_strides())
                        .with_live(make.each_learner(counts));
   if (of.shuffled) batch.order = Tensor::from_host(device, {learners, room, 1}, order);
   return {make.scalars(),

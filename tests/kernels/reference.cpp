@@ -13,7 +13,7 @@ int live_rows(const Tensor& tensor, int learner) {
 
 Rows rows_of(const Tensor& tensor, int learner, int channel) {
   if (!tensor || channel >= tensor.channels() || live_rows(tensor, learner) == 0) return {};
-  const Tensor::Strides& strides = tensor.strides();
+  const Strides& strides = tensor.strides();
   const std::vector<float> values = tensor
                                         .strided({live_rows(tensor, learner), tensor.cols()}, strides,
                                                  channel * strides[kChannels] + learner * strides[kLearners])

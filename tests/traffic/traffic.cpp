@@ -1,6 +1,6 @@
 // Counts the bytes that each kernel of an update moves through a GPU's memory.
 //
-//   traffic [WORKLOAD.safetensors] [plain]
+//   traffic [WORKLOAD.safetensors] [plain | composed]
 //
 // Each 32-byte sector counts once per launch if it is written, and once if it is read before being written.
 // This assumes that L2 holds everything that a kernel reuses, and nothing that an earlier kernel left there.
@@ -66,11 +66,13 @@ class Table : public kernels::Observer {
 
 void count(std::span<char*> words) {
   const bool plain = !words.empty() && words.back() == std::string("plain");
+  const bool composed = !words.empty() && words.back() == std::string("composed");
   const Device device = Device::cuda().with_kernels(plain ? Kernels::kPlain : Kernels::kTuned);
   const sim::Simulator simulator(sim::restaurants(), {});
-  const auto workload =
-      bench::Workload::from(words.size() > (plain ? 1 : 0) ? ArrayFile::read(words.front())
-                                                           : bench::builtin_workload(simulator, {}));
+  auto workload = bench::Workload::from(words.size() > (plain || composed ? 1 : 0)
+                                            ? ArrayFile::read(words.front())
+                                            : bench::builtin_workload(simulator, {}));
+  if (composed) workload.settings.algorithm = "acer-composed";
   // Training splits the learners (independent models) into equal groups, so measure one and scale up.
   const std::vector<rl::Placement> groups = rl::place_learners(device, kLearners, true);
   const bench::UpdateLoop loop(device, workload, groups.front().size);

@@ -1,0 +1,270 @@
+#include "engine/graph/lower.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "engine/error.h"
+#include "engine/graph/print.h"
+#include "engine/graph/tiling.h"
+#include "engine/memory.h"
+#include "engine/run_op.h"
+#include "kernels/copy.h"
+#include "kernels/matmul.h"
+
+namespace acerlab::graph {
+namespace {
+
+using kernels::BatchedProduct;
+using kernels::Instruction;
+
+const int* counts_of(const Node& node) {
+  return node.live ? reinterpret_cast<const int*>(node.live.address()) : nullptr;
+}
+
+/// Returns the operand with the strides of `axes`, which are the axes that the instruction loops over.
+Instruction::Operand lower_operand(const Launch& launch, const Node& node, const Operand& operand,
+                                   std::span<const Axis> axes) {
+  const bool is_wide = operand.type.size > sizeof(float);
+  const auto stride = [&](Axis axis) { return operand.stride(axis) * (is_wide ? 2 : 1); };
+  // A gather steps along the depth of its source only by the indices.
+  const bool is_indexed = node.function == Function::kGather && &operand == &node.inputs.front();
+  Instruction::Operand lowered{.is_wide = is_wide,
+                               .constant = operand.constant,
+                               .channel_stride = stride(kChannels),
+                               .learner_stride = stride(kLearners)};
+  if (has_depth(node.function) && (is_indexed || node.function != Function::kGather))
+    lowered.depth_stride = stride(node.axis);
+  for (std::size_t i = 0; i < axes.size(); ++i)
+    lowered.strides[i] = is_indexed && axes[i] == node.axis ? 0 : stride(axes[i]);
+
+  if (const auto tile = launch.scratch.find(operand.buffer.get()); tile != launch.scratch.end()) {
+    const RowLayout layout = RowLayout::of(node, operand).value();
+    const std::int64_t channel = layout.width * launch.tile_rows;
+    lowered.is_scratch = true;
+    lowered.offset = tile->second + layout.first_channel * channel + layout.offset_in_row;
+    lowered.channel_stride = layout.channel_step * channel;
+    lowered.learner_stride = 0;
+    return lowered;
+  }
+  if (operand) lowered.data = reinterpret_cast<float*>(operand.address());
+  lowered.row_stride = lowered.strides[0];
+  return lowered;
+}
+
+/// Merges neighbouring axes along which every operand steps evenly, so that narrow rows fill the vectors.
+void merge_axes(Instruction& op) {
+  int last = 0;
+  for (int axis = 1; axis < op.rank; ++axis) {
+    const bool is_seamless = std::ranges::all_of(op.operands, [&](const Instruction::Operand& operand) {
+      return operand.strides[last] == operand.strides[axis] * op.sizes[axis];
+    });
+    const int size = op.sizes[axis] * (is_seamless ? op.sizes[last] : 1);
+    if (!is_seamless) ++last;
+    op.sizes[last] = size;
+    for (Instruction::Operand& operand : op.operands) operand.strides[last] = operand.strides[axis];
+  }
+  op.rank = last + 1;
+}
+
+Instruction lower_instruction(const Launch& launch, const Node& node) {
+  const auto [space, tiled, learners, rows] = Tiling::of(node);
+  if (space.elements() / learners / space[kChannels] > INT_MAX)
+    throw TensorError(
+        fmt::format("{}: the shape {} has over 2^31 entries for each learner", name_of(node), space.text()));
+  const Function function = node.function;
+  const Operand &a = node.inputs.front(), &out = node.outputs.front();
+  Instruction op{.function = function,
+                 .on_integers = a.type == DType::of<int>() && function != Function::kIdentity,
+                 .channels = space[kChannels],
+                 .learners = learners,
+                 .rows = rows,
+                 .sizes = {1},
+                 .argument = function == Function::kGather    ? a.shape[node.axis]
+                             : function == Function::kScatter ? out.shape[node.axis]
+                                                              : node.stream,
+                 .live = counts_of(node),
+                 .is_depth_ragged = node.is_depth_ragged()};
+  if (has_depth(function) && function != Function::kGather)
+    op.depth = std::max(a.shape[node.axis], node.inputs[1].shape[node.axis]);
+
+  std::array<Axis, Instruction::kAxes> axes{tiled};
+  for (const Axis axis : kInnerAxes) {
+    if (axis == tiled || space[axis] == 1) continue;
+    axes[op.rank] = axis;
+    op.sizes[op.rank++] = space[axis];
+  }
+  const auto lowered = [&](const Operand& operand) {
+    return lower_operand(launch, node, operand, std::span(axes).first(op.rank));
+  };
+  op.operands[0] = lowered(out);
+  std::ranges::transform(node.inputs, op.operands.begin() + 1, lowered);
+  if (node.outputs.size() > 1) op.operands.back() = lowered(node.outputs.back());
+  merge_axes(op);
+  return op;
+}
+
+BatchedProduct::Operand lower_factor(const Region& x) {
+  if (!x) return {};
+  BatchedProduct::Operand lowered{
+      {reinterpret_cast<float*>(x.address()), x.stride(kRows), x.shape[kCols] == 1 ? 1 : x.strides[kCols]}};
+  for (int axis = 0; axis < BatchedProduct::kBatchAxes; ++axis) lowered.strides[axis] = x.stride(kAxes[axis]);
+  return lowered;
+}
+
+/// Merges batch axes into the depth where the result is summed over them, and into the rows where the second
+/// factor is the same along them. Both make one large product of many small ones.
+void merge_batches(BatchedProduct& op, const Shape& second_factor) {
+  for (int axis = BatchedProduct::kBatchAxes - 1; axis > kLearners; --axis) {
+    const int size = std::max(op.batches[axis], second_factor[kAxes[axis]]);
+    if (size == 1) continue;
+    const bool is_summed = op.batches[axis] == 1;
+    int& merged = is_summed ? op.depth : op.rows;
+    if (is_summed && op.depth == 1) {
+      op.a.first.col_stride = op.a.strides[axis];
+      op.b.first.row_stride = op.b.strides[axis];
+    }
+    if (!is_summed) {
+      const std::array along_rows{&op.a, &op.addend, &op.out};
+      const auto is_seamless = [&](const auto* x) {
+        return op.rows == 1 || x->strides[axis] == x->first.row_stride * op.rows;
+      };
+      if (op.cells || op.ragged == BatchedProduct::kRowAxis || op.b.strides[axis] != 0 ||
+          !std::ranges::all_of(along_rows, is_seamless))
+        return;
+      for (auto* const x : along_rows) x->first.row_stride = x->strides[axis] / op.rows;
+    }
+    if (op.ragged == axis) {
+      op.ragged = is_summed ? BatchedProduct::kDepthAxis : BatchedProduct::kRowAxis;
+      op.entries_per_count = merged;
+    }
+    merged *= size;
+    op.batches[axis] = 1;
+  }
+}
+
+BatchedProduct lower_product(const Node& node) {
+  static_assert(BatchedProduct::kRowAxis == kRows && BatchedProduct::kDepthAxis == kCols);
+  const Operand &a = node.inputs[0], &b = node.inputs[1], &out = node.outputs.front();
+  BatchedProduct op{.rows = out.shape[kRows],
+                    .cols = out.shape[kCols],
+                    .depth = b.shape[kRows],
+                    .b = lower_factor(b),
+                    .addend = lower_factor(node.inputs[2]),
+                    .out = lower_factor(out),
+                    .relu = node.relu,
+                    .live = counts_of(node),
+                    .ragged = node.live ? node.ragged : -1};
+  for (int axis = 0; axis < BatchedProduct::kBatchAxes; ++axis) op.batches[axis] = out.shape[kAxes[axis]];
+  if (node.sparse == Node::Sparse::kNo) {
+    op.a = lower_factor(a);
+  } else {
+    op.cells = a.view<const kernels::Cell>();
+    op.counts = node.inputs.back().view<const int>();
+    op.are_cells_transposed = node.sparse == Node::Sparse::kTransposed;
+  }
+  merge_batches(op, b.shape);
+  return op;
+}
+
+/// The work of one node. The first part grows with the live share of its ragged axis.
+struct Cost {
+  kernels::In<int> ragged;
+  kernels::Work scaled, fixed;
+};
+
+/// A launch counts each array once however many of its nodes touch it, and does not count its scratch.
+std::vector<Cost> costs_of(const Launch& launch) {
+  std::vector<Cost> costs;
+  std::vector<Region> counted;
+  for (const Node& node : launch.nodes) {
+    const Shape &a = node.inputs.front().shape, &out = node.outputs.front().shape;
+    const auto is_ragged = [&](const Operand& x) {
+      const bool is_second_factor = node.kind == Kind::kProduct && &x == &node.inputs[1];
+      if (node.kind == Kind::kProduct && node.ragged == kCols)
+        return is_second_factor || &x == &node.inputs.front();
+      return x.stride(node.ragged) != 0 && !(is_second_factor && node.ragged == kRows);
+    };
+    const int capacity = node.kind == Kind::kProduct && node.ragged == kCols
+                             ? node.inputs[1].shape[kRows]
+                             : std::max(a[node.ragged], out[node.ragged]);
+    Cost& cost =
+        costs.emplace_back(Cost{{.learners = out[kLearners], .rows = capacity, .live = counts_of(node)}});
+    if (node.kind == Kind::kProduct) {
+      const BatchedProduct op = lower_product(node);
+      cost.scaled.flops = 2.0 * op.batch_size() * out[kLearners] * op.rows * op.cols * op.depth;
+    } else if (node.function != Function::kIdentity) {
+      cost.scaled.flops = static_cast<double>((is_reduction(node.function) ? a : out).elements());
+    }
+    Node::for_each_access(node, [&](const Operand& x, bool /*is_written*/) {
+      if (&x == &node.live || launch.scratch.contains(x.buffer.get()) || std::ranges::count(counted, x) > 0)
+        return;
+      counted.push_back(x);
+      auto bytes = static_cast<double>(x.type.size);
+      for (const Axis axis : kAxes) bytes *= x.stride(axis) != 0 ? x.shape[axis] : 1;
+      (is_ragged(x) ? cost.scaled : cost.fixed).bytes += bytes;
+    });
+  }
+  return costs;
+}
+
+/// An op with the costs of its nodes, from which the profiler gets its work.
+template <class Op>
+struct Metered : Op {
+  kernels::Work work(auto& meter) const {
+    kernels::Work total;
+    for (const auto& [ragged, scaled, fixed] : costs) {
+      const double share = meter.rows(ragged) / ragged.learners / ragged.rows;
+      total += {share * scaled.flops, share * scaled.bytes + fixed.bytes};
+    }
+    return total;
+  }
+
+  std::vector<Cost> costs;
+};
+
+/// Returns a function that runs `op` on `items`, and owns them. `list` is the member of `op` that takes them.
+template <class Op, class Item>
+std::function<void()> runner(const Launch& launch, Device device, std::string title, Op op,
+                             std::span<const Item> Op::*list, std::vector<Item> items) {
+  const auto owned = std::make_shared<const std::vector<Item>>(std::move(items));
+  op.*list = *owned;
+  Memory copy;
+  if (device.is_cuda() && owned->size() > 1) {
+    copy = allocate(device, owned->size() * sizeof(Item));
+    kernels::cuda::upload(device.stream(), copy.get(), owned->data(), owned->size() * sizeof(Item));
+    op.on_device = reinterpret_cast<const Item*>(copy.get());
+  }
+  return [device, metered = Metered<Op>{op, costs_of(launch)}, title = std::move(title), owned, copy] {
+    run_op(device, metered, title.c_str());
+  };
+}
+
+}  // namespace
+
+std::function<void()> lower(const Launch& launch, Device device, std::string title, float* scratch) {
+  const Node& first = launch.first();
+  if (first.kind == Kind::kKernel)
+    return [kernel = first.kernel, title = std::move(title)] { kernel(title.c_str()); };
+  if (first.kind == Kind::kToDense) {
+    const kernels::ToDense op{first.inputs[0].view<const kernels::Cell>(counts_of(first)),
+                              first.inputs[1].view<const int>(),
+                              first.outputs.front().view<float>(counts_of(first))};
+    return [device, op, title = std::move(title)] { run_op(device, op, title.c_str()); };
+  }
+  if (first.kind == Kind::kProduct) {
+    std::vector<BatchedProduct> products;
+    for (const Node& node : launch.nodes) products.push_back(lower_product(node));
+    return runner(launch, device, std::move(title), kernels::Matmul{.uses_blas = first.uses_blas},
+                  &kernels::Matmul::products, std::move(products));
+  }
+  std::vector<Instruction> instructions;
+  for (const Node& node : launch.nodes) instructions.push_back(lower_instruction(launch, node));
+  const kernels::Program program{
+      .tile_rows = launch.tile_rows, .scratch_floats = launch.scratch_floats, .scratch = scratch};
+  return runner(launch, device, std::move(title), program, &kernels::Program::instructions,
+                std::move(instructions));
+}
+
+}  // namespace acerlab::graph

@@ -1,0 +1,129 @@
+// Implements `plan_memory` of passes.h.
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "engine/graph/passes.h"
+#include "engine/graph/tiling.h"
+
+namespace acerlab::graph {
+namespace {
+
+/// A buffer that is needed from one step to another, both included.
+struct Lifetime {
+  Buffer* buffer;
+  std::size_t first, last;
+  std::int64_t size = 0, offset = 0;
+};
+
+/// Collects lifetimes in the order of their first steps.
+struct Lifetimes {
+  void note(const Region& region, std::size_t step) {
+    const auto [entry, is_new] = indices.try_emplace(region.buffer.get(), all.size());
+    if (is_new) all.push_back({region.buffer.get(), step, step});
+    all[entry->second].last = step;
+  }
+  const Lifetime& of(const Region& region) const { return all[indices.at(region.buffer.get())]; }
+
+  std::vector<Lifetime> all;
+  std::map<const Buffer*, std::size_t> indices;
+};
+
+/// Gives each lifetime the lowest offset that is free when it begins, which is also the likeliest to be in
+/// the cache. Returns the size that they need together.
+std::int64_t pack(std::vector<Lifetime>& lifetimes) {
+  std::map<std::int64_t, const Lifetime*> in_use;  // by offset
+  std::int64_t total = 0;
+  for (Lifetime& next : lifetimes) {
+    std::erase_if(in_use, [&](const auto& entry) { return entry.second->last < next.first; });
+    next.offset = 0;
+    for (const auto& [offset, other] : in_use) {
+      if (offset >= next.offset + next.size) break;
+      next.offset = offset + other->size;
+    }
+    in_use[next.offset] = &next;
+    total = std::max(total, next.offset + next.size);
+  }
+  return total;
+}
+
+std::int64_t rounded_up(std::int64_t size, std::int64_t unit) { return (size + unit - 1) / unit * unit; }
+
+/// Returns the temporaries that only this launch touches, and only row by row. Their sizes are floats per
+/// row.
+std::vector<Lifetime> tile_temporaries(const Launch& launch, const Lifetimes& in_graph) {
+  Lifetimes in_launch;
+  std::map<const Buffer*, std::int64_t> sizes;
+  for (std::size_t step = 0; step < launch.nodes.size(); ++step) {
+    const Node& node = launch.nodes[step];
+    Node::for_each_access(node, [&](const Operand& operand, bool /*is_written*/) {
+      if (!is_temporary(operand) || in_graph.of(operand).first != in_graph.of(operand).last) return;
+      in_launch.note(operand, step);
+      const std::optional<RowLayout> layout = RowLayout::of(node, operand);
+      const std::int64_t size = layout ? layout->width * operand.buffer->shape[kChannels] : 0;
+      std::int64_t& known = sizes.try_emplace(operand.buffer.get(), size).first->second;
+      known = std::min(known, size);
+    });
+  }
+  for (Lifetime& lifetime : in_launch.all) lifetime.size = sizes[lifetime.buffer];
+  std::erase_if(in_launch.all, [](const Lifetime& lifetime) { return lifetime.size == 0; });
+  return in_launch.all;
+}
+
+void plan_tiles(Launch& launch, std::vector<Lifetime> temporaries, Device device) {
+  constexpr int kAlignment = 16;
+  // A GPU's budget leaves room for several blocks on a multiprocessor, and its limit needs no opting in.
+  const std::int64_t budget = device.is_cuda() ? 6 << 10
+                              : getenv("TB")   ? atoi(getenv("TB"))
+                                               : 6 << 10,
+                     limit = device.is_cuda() ? 10 << 10 : 1 << 24;
+  const int fewest_rows = device.is_cuda() ? 1 : getenv("TR") ? atoi(getenv("TR")) : 4;
+  std::int64_t per_row = pack(temporaries);
+  for (; per_row > limit; per_row = pack(temporaries))
+    temporaries.erase(std::ranges::max_element(temporaries, {}, &Lifetime::size));
+
+  const Tiling tiling = Tiling::of(launch.first());
+  for (const Node& node : launch.nodes)
+    per_row = std::max(per_row, 2 * node.outputs.front().shape.elements() / tiling.learners / tiling.rows);
+  const std::int64_t fitting =
+      std::max(budget / per_row, std::clamp<std::int64_t>(limit / per_row, 1, fewest_rows));
+  launch.tile_rows = static_cast<int>(std::min<std::int64_t>(
+      fitting < kAlignment ? fitting : fitting / kAlignment * kAlignment, tiling.rows));
+
+  for (Lifetime& lifetime : temporaries)
+    lifetime.size = device.is_cuda() ? lifetime.size * launch.tile_rows
+                                     : rounded_up(lifetime.size * launch.tile_rows, kAlignment);
+  launch.scratch_floats = static_cast<int>(pack(temporaries));
+  for (const Lifetime& lifetime : temporaries)
+    launch.scratch[lifetime.buffer] = static_cast<int>(lifetime.offset);
+}
+
+}  // namespace
+
+Workspace plan_memory(std::vector<Launch>& launches, Device device) {
+  constexpr std::int64_t kAlignment = 256;
+  Lifetimes lifetimes;
+  for (std::size_t step = 0; step < launches.size(); ++step) {
+    for (const Node& node : launches[step].nodes) {
+      Node::for_each_access(node, [&](const Region& region, bool /*is_written*/) {
+        if (is_temporary(region)) lifetimes.note(region, step);
+      });
+    }
+  }
+  std::int64_t scratch = 0;
+  for (Launch& launch : launches) {
+    if (launch.is_fused) plan_tiles(launch, tile_temporaries(launch, lifetimes), device);
+    if (!device.is_cuda()) scratch = std::max<std::int64_t>(scratch, launch.scratch_floats * sizeof(float));
+  }
+
+  std::erase_if(lifetimes.all,
+                [&](const Lifetime& one) { return launches[one.first].scratch.contains(one.buffer); });
+  for (Lifetime& one : lifetimes.all)
+    one.size = rounded_up(static_cast<std::int64_t>(one.buffer->bytes), kAlignment);
+  const std::int64_t bytes = pack(lifetimes.all);
+  const Memory memory = allocate(device, bytes + scratch);
+  for (const Lifetime& one : lifetimes.all) one.buffer->address = memory.get() + one.offset;
+  return {memory, reinterpret_cast<float*>(memory.get() + bytes)};
+}
+
+}  // namespace acerlab::graph

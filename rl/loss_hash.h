@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "engine/device.h"
+#include "rl/environment.h"
+#include "rl/settings.h"
+
+namespace acerlab::rl {
+
+/// Records one update of an algorithm on the engine, and returns the hash of the graph that gives its
+/// direction (engine/graph/hash.h). `knobs` are the values of the algorithm's own hyperparameters, on which
+/// its code may branch. Throws what the algorithm throws, as it does if it needs the values of tensors.
+std::uint64_t loss_hash(Device device, const Spaces& spaces, Settings settings,
+                        const std::map<std::string, double>& knobs);
+
+}  // namespace acerlab::rl
