@@ -4,7 +4,7 @@
 #   make build        build/acerlab, and build/acerlab-emulated, whose GPU is an emulator
 #   make test         the C++ and Python tests, ruff and mypy
 #   make sanitize     the tests of the ops, rl and lab under ASan and UBSan, and the threaded ones under TSan
-#   make test-long    the tests that need PyTorch or Stable-Baselines3, and the three ways to install with pip
+#   make test-long    many more random graphs, the tests that need PyTorch or Stable-Baselines3, and installs with pip
 #   make bench        time the update beside PyTorch's and JAX's; pass workload files or flags as ARGS
 #   make reproduce    run every study of experiments/, and draw its report; DOMAINS=FOLDER takes PyDial's domains
 #   make fuzz         libFuzzer on each parser, for FUZZ_SECONDS each
@@ -48,6 +48,7 @@ train: $(if $(filter file,$(origin PRESET)),build/build.ninja,configure)
 	build/acerlab train $(ARGS)
 
 test: packages mpi $(VENV)/installed
+	@cmake/install-packages graphviz
 	@cmake --preset $(PRESET) $(WITH_PYTHON) >/dev/null
 	@$(BUILD) $(PRESET)
 	ctest --preset $(PRESET) --parallel $(JOBS)
@@ -67,7 +68,8 @@ test-long: packages $(VENV)/installed
 	@echo "Installing PyTorch, which takes some gigabytes, into $(VENV)"
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement tests/python/long/requirements.txt
 	@cmake --preset $(PRESET) $(WITH_PYTHON) >/dev/null
-	@$(BUILD) $(PRESET) --target acerlab acerlab_python
+	@$(BUILD) $(PRESET) --target acerlab acerlab_python engine_tests
+	ACERLAB_RANDOM_GRAPHS=5000 build/engine_tests --gtest_brief=1 --gtest_filter='Graphs.Fused*/cpu*'
 	$(VENV)/bin/pytest -rP tests/python/long
 
 $(VENV)/installed: .ci/requirements.txt

@@ -138,6 +138,10 @@ struct RowBuilder {
   }
 };
 
+std::vector<graph::Launch> graph_of(const std::optional<Recording>& recording) {
+  return recording ? recording->graph() : std::vector<graph::Launch>();
+}
+
 }  // namespace
 
 Work work_in(const std::function<void()>& step) {
@@ -149,7 +153,7 @@ Work work_in(const std::function<void()>& step) {
 
 RepeatableStep RepeatableStep::update(Device device, const Workload& workload, int learners, int steps) {
   const auto loop = std::make_shared<UpdateLoop>(device, workload, learners);
-  return {device, steps, [loop] { loop->reset(); }, [loop] { loop->update(); }};
+  return {device, steps, [loop] { loop->reset(); }, [loop] { loop->update(); }, graph_of(loop->recording())};
 }
 
 RepeatableStep RepeatableStep::training_step(const Training& training, int warm_up, int steps) {
@@ -163,19 +167,27 @@ RepeatableStep RepeatableStep::training_step(const Training& training, int warm_
   SavedState start;
   start.add(population->learner().optimiser().state());
   start.add(population->replay().counters());
-  return {training.device, steps, [start] { start.restore(); }, [population] { population->step(); }};
+  return {training.device, steps, [start] { start.restore(); }, [population] { population->step(); },
+          graph_of(population->recording())};
 }
 
 RepeatableStep RepeatableStep::any_training_step(Device device, const rl::Environment& environment,
                                                  const rl::Settings& settings,
                                                  const rl::LearnerSettings& learner, int warm_up, int steps) {
+  if (!rl::algorithm_named(settings.algorithm).runs_on_host()) {
+    const auto population =
+        std::make_shared<rl::Population>(device, environment, settings, std::vector{learner});
+    population->train(warm_up);
+    return {device, steps, {}, [population] { population->step(); }, graph_of(population->recording())};
+  }
   const auto trainer = std::make_shared<rl::Trainer>(device, environment, settings, std::vector{learner}, 1);
   trainer->train(kernels::round_up(warm_up, settings.episodes_per_step));
   return {device, steps, {}, [trainer, episodes = settings.episodes_per_step] { trainer->train(episodes); }};
 }
 
 RepeatableStep RepeatableStep::replay(const Recording& recording, int steps) {
-  return {recording.device(), steps, recording.save_state(), [&recording] { recording.replay(); }};
+  return {recording.device(), steps, recording.save_state(), [&recording] { recording.replay(); },
+          recording.graph()};
 }
 
 Profile Profile::take(const RepeatableStep& target, const Roofline& roofline, double seconds) {

@@ -30,6 +30,7 @@ struct RepeatableStep {
   Device device;
   int steps;
   std::function<void()> reset, step;
+  std::vector<graph::Launch> graph;  ///< of the part of the step that is recorded, if any
 };
 
 /// Returns the FLOPs and bytes of all the ops in one call of `step`.

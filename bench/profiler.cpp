@@ -8,6 +8,7 @@
 #include "bench/profile.h"
 #include "bench/setup.h"
 #include "bench/updates.h"
+#include "engine/graph/print.h"
 #include "lab/runs/progress.h"
 #include "lab/tasks/gymnasium.h"
 #include "rl/algorithm.h"
@@ -119,17 +120,20 @@ struct Procedure {
         seconds(number_or(flags, "seconds", {0, 86400}, kProfileSeconds)),
         folder(flags.contains("out") ? flags.at("out") : lab::Value(kFolder).from("--out")) {}
 
-  ProfileReport run(const std::vector<Target>& targets) const;
+  /// Calls `announce` once the last input has been checked.
+  ProfileReport run(const std::vector<Target>& targets, const std::function<void()>& announce) const;
 
   int steps, warm_up;
   double seconds;
   lab::Value folder;
 };
 
-ProfileReport Procedure::run(const std::vector<Target>& targets) const {
+ProfileReport Procedure::run(const std::vector<Target>& targets,
+                             const std::function<void()>& announce) const {
   std::error_code error;
   std::filesystem::create_directories(folder.text(), error);
   if (error) folder.refuse("a folder that can be made");
+  announce();
   const Device device = targets.front().repeatable.device;
   const lab::Stopwatch stopwatch;
   const double cpu_before = cpu_seconds();
@@ -145,6 +149,11 @@ ProfileReport Procedure::run(const std::vector<Target>& targets) const {
     write(stem + "-roofline.svg", roofline_picture(found, roofline, caption));
     report.text += fmt::format("\n{}\n{}Wrote {}-trace.json, for Perfetto, and {}-roofline.svg\n", title,
                                kernel_table(found, device.is_cuda()), stem, stem);
+    if (!repeatable.graph.empty()) {
+      write(stem + "-graph.txt", graph::as_text(repeatable.graph));
+      write(stem + "-graph.dot", graph::as_dot(repeatable.graph));
+      report.text += fmt::format("Wrote its graph to {0}-graph.txt and, for Graphviz, {0}-graph.dot\n", stem);
+    }
     for (const Profile::Row& row : found.rows) report.json[name].push_back(row_json(row));
     report.json[name + "_plain_seconds"] = found.plain_seconds;
   }
@@ -188,8 +197,7 @@ ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
                                                      procedure.warm_up, procedure.steps)
                  : RepeatableStep::training_step(setup.training(), procedure.warm_up, procedure.steps)});
   }
-  setup.announce_device(callbacks);
-  return procedure.run(targets);
+  return procedure.run(targets, [&] { setup.announce_device(callbacks); });
 }
 
 ProfileReport profile(const Settings& flags, const rl::HostEnvironment& environment,
@@ -202,19 +210,19 @@ ProfileReport profile(const Settings& flags, const rl::HostEnvironment& environm
   const lab::Config config = lab::configure(given);
   const lab::GymnasiumTask task(environment, config);
   const lab::Hardware hardware = lab::Hardware::choose(config);
-  callbacks.announce("Device", hardware.text());
   return procedure.run(
       {{"training",
         fmt::format("A training step on {}, after {}", task.name(), counted(procedure.warm_up, "segment")),
         RepeatableStep::any_training_step(hardware.device, task.environment(), config.training,
                                           config.learner_settings().front(), procedure.warm_up,
-                                          procedure.steps)}});
+                                          procedure.steps)}},
+      [&] { callbacks.announce("Device", hardware.text()); });
 }
 
 ProfileReport profile(const Settings& flags, const Recording& recording) {
   const Procedure procedure(flags);
   const RepeatableStep replay = RepeatableStep::replay(recording, procedure.steps);
-  ProfileReport report = procedure.run({{"recording", "A recorded step", replay}});
+  ProfileReport report = procedure.run({{"recording", "A recorded step", replay}}, [] {});
   replay.reset();
   return report;
 }

@@ -22,6 +22,7 @@ class UpdateLoop {
 
   /// Updates every learner once. On a GPU it returns without waiting.
   void update() const { recording_ ? recording_->replay() : launch_update(); }
+  const std::optional<Recording>& recording() const { return recording_; }
   /// Restores the workload's weights and resets Adam's state.
   void reset() const { start_.restore(); }
 

@@ -211,7 +211,7 @@ class Sweep {
     if (node.rule.window)
       return add(inputs.front().origin, inputs.front().layout, {node.rule.window, pull.cotangent()});
 
-    const DerivativeScope scope(node.order, creates_graph_);
+    const DerivativeScope scope({node.order, !creates_graph_, node.rule.is_general});
     std::vector<Tensor> shares = node.rule.derivative(pull);
     pull.cotangents.clear();
     if (shares.size() != inputs.size())
@@ -259,7 +259,7 @@ void forget_when_recorded(const std::shared_ptr<Node>& node) {
 
 std::vector<Tensor> attach_rule(std::vector<Tensor> outputs, const std::vector<Tensor>& inputs,
                                 Node::Rule rule) {
-  if (DerivativeScope::hides_ops()) return outputs;
+  if (DerivativeScope::current().hides_ops) return outputs;
   const bool is_view = inputs.size() == 1 && outputs.front().shares_storage(inputs.front());
   if (is_view) inputs.front().storage().is_shared = true;
   if (std::ranges::all_of(inputs, [](const Tensor& input) { return dependences_of(input).empty(); })) {

@@ -21,6 +21,26 @@ bool holds_words(const Tensor& x) { return holds_integers(x) || x.type() == DTyp
 /// What an elementwise op does if its operands are all integers.
 enum class Integers { kConvert, kKeep, kCompare };
 
+/// Computes repeated entries only once, and returns a view that repeats them. The gradient of a sum has many.
+Tensor map_distinct(Function function, std::vector<Operand> operands, const Layout& layout, DType type) {
+  Layout distinct = layout;
+  for (const Axis axis : kInnerAxes) {
+    if (std::ranges::any_of(operands,
+                            [axis](const Operand& x) { return x.tensor.region().stride(axis) != 0; }))
+      continue;
+    distinct = distinct.with(axis, 1);
+  }
+  for (Operand& x : operands) {
+    Shape shape = x.tensor.shape();
+    for (const Axis axis : kInnerAxes) shape = shape.with(axis, std::min(shape[axis], distinct.shape[axis]));
+    if (!x.is_number) x.tensor = x.tensor.strided(shape, x.tensor.strides());
+  }
+  const Tensor out = compute(function, operands, distinct.empty(type));
+  Strides strides{};
+  for (const Axis axis : kAxes) strides[axis] = out.region().stride(axis);
+  return out.strided(layout.shape, strides).with_live(layout.live);
+}
+
 /// Launches an elementwise function outside the autodiff graph. Only `where` has a condition.
 Tensor map(const char* op, Function function, Integers integers, std::vector<Operand> operands,
            const Tensor& condition = {}) {
@@ -44,11 +64,10 @@ Tensor map(const char* op, Function function, Integers integers, std::vector<Ope
                 on_integers ? DType::of<int>() : DType::of<float>());
     layout = broadcast(check, layout, Layout::of(operand.tensor));
   }
-  const Tensor out =
-      layout.empty(on_integers && integers == Integers::kKeep ? DType::of<int>() : DType::of<float>());
-  if (condition) return compute(function, {condition, operands[0], operands[1]}, out);
-  return operands.size() == 1 ? compute(function, {operands[0]}, out)
-                              : compute(function, {operands[0], operands[1]}, out);
+  if (condition) operands.insert(operands.begin(), condition);
+  const DType type = on_integers && integers == Integers::kKeep ? DType::of<int>() : DType::of<float>();
+  return DerivativeScope::current().is_general ? map_distinct(function, operands, layout, type)
+                                               : compute(function, operands, layout.empty(type));
 }
 
 /// Maps the output's gradient to an operand's, before it is summed over the broadcast axes.
@@ -63,7 +82,6 @@ Tensor attach_binary(const char* op, const Tensor& out, const Operand& a, const 
 }
 
 Tensor unchanged(const Pullback& pull) { return pull.cotangent(); }
-Tensor negated(const Pullback& pull) { return -pull.cotangent(); }
 
 /// Attaches the derivative of an output that equals `yes` where the condition holds and `no` elsewhere.
 Tensor attach_choice(const char* op, const Tensor& out, const std::function<Tensor()>& condition,
@@ -151,9 +169,11 @@ Tensor operator+(const Operand& a, const Operand& b) {
                        unchanged);
 }
 
+// The derivatives of a difference and a quotient sum first, which leaves less to do if b was broadcast.
 Tensor operator-(const Operand& a, const Operand& b) {
-  return attach_binary("subtract", map("subtract", Function::kSubtract, Integers::kKeep, {a, b}), a, b,
-                       unchanged, negated);
+  return attach_binary(
+      "subtract", map("subtract", Function::kSubtract, Integers::kKeep, {a, b}), a, b, unchanged,
+      [of_b = Layout::of(b.tensor)](const Pullback& pull) { return -sum_to(pull.cotangent(), of_b); });
 }
 
 Tensor operator*(const Operand& a, const Operand& b) {
@@ -166,8 +186,17 @@ Tensor operator*(const Operand& a, const Operand& b) {
 Tensor operator/(const Operand& a, const Operand& b) {
   const Tensor y = map("divide", Function::kDivide, Integers::kConvert, {a, b});
   return attach_binary(
-      "divide", y, a, b, [b](const Pullback& pull) { return pull.cotangent() / b; },
-      [b, y](const Pullback& pull) { return pull.cotangent() * (-pull.linked(y) / b); });
+      "divide", y, a, b,
+      [b](const Pullback& pull) {
+        const Tensor& g = pull.cotangent();
+        // Division is slow, so a divisor that is broadcast is inverted first.
+        return !b.is_number && b.tensor.shape().elements() < g.shape().elements() / g.channels()
+                   ? g * (1 / b.tensor)
+                   : g / b;
+      },
+      [b, y](const Pullback& pull) {
+        return -sum_to(pull.cotangent() * pull.linked(y), Layout::of(b.tensor)) / b;
+      });
 }
 
 Tensor floor_divide(const Operand& a, const Operand& b) {
@@ -250,7 +279,7 @@ Tensor log(const Tensor& x) {
 
 Tensor square(const Tensor& x) {
   return attach_by_input("square", map("square", Function::kMultiply, Integers::kConvert, {x, x}), x,
-                         [](const Tensor& g, const Tensor& input) { return g * (2 * input); });
+                         [](const Tensor& g, const Tensor& input) { return (2 * g) * input; });
 }
 
 Tensor pow(const Operand& x, const Operand& exponent) {

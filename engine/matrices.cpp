@@ -5,7 +5,7 @@
 
 #include "engine/autodiff.h"
 #include "engine/layout.h"
-#include "engine/ops.h"
+#include "engine/primitives.h"
 #include "engine/recording.h"
 #include "engine/views.h"
 #include "kernels/cuda/runtime.h"
@@ -36,6 +36,19 @@ Tensor for_blas(const Tensor& factor, Axis depth) {
     return x.strides()[inner] == 1 && x.strides()[outer] >= x.shape()[inner];
   };
   return is_packed(kCols, kRows) || is_packed(kRows, kCols) ? x : copy(x);
+}
+
+/// Returns whether b is small enough to stay in the nearest cache. The product is then an instruction, which
+/// fuses with its neighbours. The CPU's kernel needs rows and columns as its two innermost axes.
+bool suits_instruction(const Tensor& a, const Tensor& b, const Layout& result) {
+  constexpr int kMostEntries = 2048;
+  const auto is_outermost = [&](Axis ragged) {
+    return std::ranges::none_of(kBatchAxes,
+                                [&](Axis axis) { return axis < ragged && result.shape[axis] > 1; });
+  };
+  return std::int64_t{b.rows()} * b.cols() <= kMostEntries && a.rows() > 1 && b.cols() > 1 &&
+         (result.live ? is_outermost(result.live.counted_axis()) : !a.live()) &&
+         !Layout::of(b).is_ragged_along(kRows);
 }
 
 /// Returns whether the sum of a·b over the batch axes is one product whose depth runs through the batch.
@@ -70,15 +83,20 @@ Tensor product(Tensor a, Tensor b, bool sums_batch) {
     for (const Axis axis : kBatchAxes) layout = layout.with(axis, 1);
   }
   const Tensor out = layout.empty();
-  const Tensor live = a.live()                               ? a.live()
-                      : Layout::of(b).is_ragged_along(kRows) ? b.live().counting(kCols)
-                                                             : b.live();
-  launch(out.device(), graph::Node{.kind = graph::Kind::kProduct,
-                                   .inputs = {operand_of(a), operand_of(b), {}},
-                                   .outputs = {operand_of(out)},
-                                   .live = operand_of(live),
-                                   .ragged = live.counted_axis(),
-                                   .uses_blas = uses_blas});
+  if (!sums_batch && suits_instruction(a, b, layout)) {
+    // A transposed matrix that the whole batch shares is copied once, rather than once for each tile.
+    compute(Function::kProduct, {a, has_batch(b.shape()) || b.strides()[kCols] == 1 ? b : copy(b)}, out);
+  } else {
+    const Tensor live = a.live()                               ? a.live()
+                        : Layout::of(b).is_ragged_along(kRows) ? b.live().counting(kCols)
+                                                               : b.live();
+    launch(out.device(), graph::Node{.kind = graph::Kind::kProduct,
+                                     .inputs = {operand_of(a), operand_of(b), {}},
+                                     .outputs = {operand_of(out)},
+                                     .live = operand_of(live),
+                                     .ragged = live.counted_axis(),
+                                     .uses_blas = uses_blas});
+  }
   return attach_general("matmul", out, {a, b}, [a, b](const Pullback& pull, int input) {
     return input == 0 ? product_summed_to(pull.cotangent(), transpose(b), Layout::of(a))
                       : product_summed_to(transpose(a), pull.cotangent(), Layout::of(b));

@@ -6,7 +6,7 @@
 
 namespace acerlab {
 
-void run_primitive(const Primitive& primitive, std::initializer_list<Operand> inputs, const Tensor& out,
+void run_primitive(const Primitive& primitive, const std::vector<Operand>& inputs, const Tensor& out,
                    const Tensor& live, const Tensor& workspace) {
   graph::Node node{.outputs = {operand_of(out)},
                    .live = operand_of(live),

@@ -2,7 +2,7 @@
 // built from them add both.
 #pragma once
 
-#include <initializer_list>
+#include <vector>
 
 #include "engine/ops.h"
 #include "kernels/program.h"
@@ -23,11 +23,11 @@ struct Primitive {
 
 /// Computes `out` from inputs that broadcast. `live` limits the outputs, or else the depth that is reduced or
 /// scattered. A whole number is passed as an i32. Only a scatter takes a `workspace`.
-void run_primitive(const Primitive& primitive, std::initializer_list<Operand> inputs, const Tensor& out,
+void run_primitive(const Primitive& primitive, const std::vector<Operand>& inputs, const Tensor& out,
                    const Tensor& live, const Tensor& workspace = {});
 
 /// Does the same for the live entries of `out`, and returns it.
-inline Tensor compute(const Primitive& primitive, std::initializer_list<Operand> inputs, const Tensor& out) {
+inline Tensor compute(const Primitive& primitive, const std::vector<Operand>& inputs, const Tensor& out) {
   run_primitive(primitive, inputs, out, out.live());
   return out;
 }

@@ -112,13 +112,11 @@ void Recording::run_in_phases() const {
 std::function<void()> Recording::save_state() const {
   std::vector<kernels::Copy> restores;
   std::vector<Memory> held;
-  for (const std::weak_ptr<Storage>& written : written_) {
-    const auto storage = written.lock();
-    if (!storage) continue;
-    const Memory copy = allocate(device_, storage->buffer->bytes);
-    launch(device_, copy_of_bytes(storage->memory, copy, storage->buffer->bytes));
-    restores.push_back(copy_of_bytes(copy, storage->memory, storage->buffer->bytes));
-    held.insert(held.end(), {copy, storage->memory});
+  for (const auto& [memory, bytes] : state_) {
+    const Memory copy = allocate(device_, bytes);
+    launch(device_, copy_of_bytes(memory, copy, bytes));
+    restores.push_back(copy_of_bytes(copy, memory, bytes));
+    held.insert(held.end(), {copy, memory});
   }
   return [device = device_, restores, held] {
     for (const kernels::Copy& restore : restores) launch(device, restore);
@@ -177,7 +175,10 @@ void Recording::lend(const Tensor& tensor, bool is_written) {
   (is_written ? next_kernel_.outputs : next_kernel_.inputs).push_back({tensor.region()});
 }
 
-void Recording::note_write(const std::shared_ptr<Storage>& storage) { written_.insert(storage); }
+void Recording::note_write(const std::shared_ptr<Storage>& storage) {
+  if (written_.insert(storage).second && storage->recording != last_replay_)
+    state_.emplace_back(storage->memory, storage->buffer->bytes);
+}
 
 void Recording::restore_in_each_replay(const Memory& memory, std::size_t bytes) {
   const Memory saved = allocate(device_, bytes);

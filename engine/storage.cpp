@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <string_view>
-#include <tuple>
 
 #include "engine/error.h"
 
 namespace acerlab {
 namespace {
 
-thread_local Moment forward_moment = 0;
-thread_local bool are_ops_hidden = false;
+thread_local DerivativeScope::State derivative;
 
 }  // namespace
 
@@ -44,17 +42,16 @@ void Storage::notice_outside_writes(std::span<const std::byte> part) {
   if (!check(part) && !exported.empty()) check(exported);
 }
 
-DerivativeScope::DerivativeScope(Moment forward, bool creates_graph)
-    : outer_(std::exchange(forward_moment, forward), std::exchange(are_ops_hidden, !creates_graph)) {}
+DerivativeScope::DerivativeScope(State state) : outer_(std::exchange(derivative, state)) {}
 
-DerivativeScope::~DerivativeScope() { std::tie(forward_moment, are_ops_hidden) = outer_; }
+DerivativeScope::~DerivativeScope() { derivative = outer_; }
 
-bool DerivativeScope::hides_ops() { return are_ops_hidden; }
+const DerivativeScope::State& DerivativeScope::current() { return derivative; }
 
-bool DerivativeScope::is_open() { return forward_moment > 0; }
+bool DerivativeScope::is_open() { return derivative.forward > 0; }
 
 bool DerivativeScope::was_overwritten(const Storage& storage) {
-  return storage.made < forward_moment && storage.version() > forward_moment;
+  return storage.made < derivative.forward && storage.version() > derivative.forward;
 }
 
 }  // namespace acerlab

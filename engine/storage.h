@@ -58,19 +58,24 @@ struct Storage {
 /// Marks the thread as computing the derivative of the op that ran at time `forward`.
 class DerivativeScope {
  public:
-  DerivativeScope(Moment forward, bool creates_graph);
+  struct State {
+    Moment forward = 0;
+    bool hides_ops = false;   ///< whether its ops stay out of the autodiff graph, as they do by default
+    bool is_general = false;  ///< whether it is made of general ops alone, which take any strides
+  };
+
+  explicit DerivativeScope(State state);
   DerivativeScope(const DerivativeScope&) = delete;
   DerivativeScope& operator=(const DerivativeScope&) = delete;
   ~DerivativeScope();
 
   static bool is_open();
-  /// Returns whether ops should stay out of the autodiff graph, as those of a first derivative do by default.
-  static bool hides_ops();
+  static const State& current();
   /// Returns whether `storage` has been overwritten since the op being differentiated ran.
   static bool was_overwritten(const Storage& storage);
 
  private:
-  std::pair<Moment, bool> outer_;
+  State outer_;
 };
 
 }  // namespace acerlab

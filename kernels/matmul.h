@@ -58,7 +58,7 @@ struct BatchedProduct {
   /// Only the CPU takes a sparse matrix in place of `a`, or in place of its transpose.
   In<Cell> cells;
   In<int> counts;
-  bool are_cells_transposed = false;
+  Out<Cell> transposed_cells;  ///< for the transpose: a workspace of [rows, over `depth`]
 };
 
 /// Computes products that are independent of each other in one launch.

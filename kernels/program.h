@@ -43,6 +43,7 @@ enum class Function : int {
   kSum,      ///< sums a, and skips the entries where b is 0
   kMax,      ///< the same for the maximum
   kScan,     ///< out[i] = a[i]·out[i − 1] + b[i], from 0
+  kProduct,  ///< sums a·b, which multiplies two small matrices
   kGather,   ///< a[b], or NaN if b is out of range
   kScatter,  ///< out[b[i]] += a[i], with c as the zeroed workspace of a compensated sum
   // These are elementwise again, and have no vector form.

@@ -42,8 +42,8 @@ class Update {
 
   // These have one column. They are computed from the two factors, without enumerating all their pairs.
   Tensor reward() const { return batch_.turns.field(&Turn::reward) * hyperparameters_["reward-scale"]; }
-  Tensor log_pi_taken() { return dot(taken(), log_pi()); }
-  Tensor q_taken() { return dot(taken(), q()); }
+  Tensor log_pi_taken() { return actions_.value_taken(log_pi()); }
+  Tensor q_taken() { return actions_.value_taken(q()); }
   Tensor ratio() { return actions_.ratio(actions_.probability_taken(pi()), actions_.behaviour()); }
   Tensor value() {
     return has_value_head() ? actions_.without_bootstrap_gradient(heads_.q)
@@ -74,8 +74,12 @@ class Update {
     const auto [explore, exploit] = actions_.behaviour();
     const Tensor explored = explore.summary * batch_.mask;
     return side_by_side(explored + exploit.summary, [&, &exploit = exploit](int s) {
-      return exploit.along(s) +
-             slice(explored, kCols, s, s + 1) / static_cast<float>(model_.space().payloads());
+      const Tensor by_chance =
+          slice(explored, kCols, s, s + 1) / static_cast<float>(model_.space().payloads());
+      // A greedy payload is one-hot, so it takes one op instead of two.
+      if (!batch_.mu_payload)
+        return where(exploit.payload, slice(exploit.summary, kCols, s, s + 1) + by_chance, by_chance);
+      return exploit.along(s) + by_chance;
     });
   }
 
@@ -112,7 +116,6 @@ class Update {
 
   bool has_value_head() const { return settings_.architecture.heads == rl::HeadSet::kPolicyAndValue; }
 
-  const rl::Marginals& taken() { return taken_.summary ? taken_ : taken_ = actions_.taken(); }
   const rl::Sum& log_pi() {
     require(!model_.acts_on_q(), "a policy head");
     return log_pi_.summary ? log_pi_ : log_pi_ = actions_.log_pi(heads_);
@@ -158,7 +161,6 @@ class Update {
   Tensor scalars_, average_weights_, weights_;
   Heads heads_;
   // These are computed on first use.
-  rl::Marginals taken_;
   rl::Sum log_pi_, q_, average_log_pi_;
   rl::Product pi_;
 

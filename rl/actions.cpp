@@ -42,6 +42,11 @@ Marginals Actions::taken() const {
   return marginals({one_hot(summary_, space_.summaries()), one_hot(payload_, space_.payloads())});
 }
 
+Tensor Actions::value_taken(const Sum& f) const {
+  return gather(f.summary, summary_) +
+         where(gather(space_.has_payload, summary_), gather(f.payload, payload_), 0);
+}
+
 Tensor Actions::probability_taken(const Product& pi) const {
   return gather(pi.summary, summary_) *
          where(gather(space_.has_payload, summary_), gather(pi.payload, payload_), 1);

@@ -54,6 +54,8 @@ class Actions {
 
   /// Returns one-hot weights on the action taken.
   Marginals taken() const;
+  /// Returns `dot(taken(), f)`, without building the weights.
+  Tensor value_taken(const Sum& f) const;
   /// Returns the probability of the action taken.
   Tensor probability_taken(const Product& pi) const;
 

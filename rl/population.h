@@ -31,6 +31,7 @@ class Population final : public LearnerGroup {
   const Settings& settings() const { return settings_; }
   const Learner& learner() const { return learner_; }
   const Replay& replay() const { return replay_; }
+  const std::optional<Recording>& recording() const { return recording_; }
   /// Returns u64 [learners, 1, 1]. Each step rereads the seeds, like all other per-learner values.
   const Tensor& seeds() const { return seeds_; }
 

@@ -1,9 +1,8 @@
-// Implements `fuse` of passes.h. It works back from the last node, and runs each one as late as it can. A
-// value is then computed beside its first reader, and often never leaves its tile.
+// Implements `fuse` of passes.h.
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <ranges>
+#include <set>
 
 #include "engine/graph/passes.h"
 #include "engine/graph/tiling.h"
@@ -48,7 +47,9 @@ struct SideBySide {
   static bool is_row_local(const Node& /*node*/, const Operand& /*operand*/) { return false; }
 };
 
-/// Merges the launches of one segment, which it is given from the last to the first.
+/// Adds lone nodes, one by one, to the first launch that can take them. A conflict between two accesses is
+/// the same in both directions of time, so given the nodes in reverse, it runs each as late as possible
+/// instead.
 template <class Rule>
 class Scheduler {
  public:
@@ -62,35 +63,20 @@ class Scheduler {
       });
     }
     std::size_t place = 0;
-    for (const Access& access : own) place = std::max(place, latest_place(access));
-    while (place < reversed_.size() && !rule_.can_share(launch, reversed_[place])) ++place;
+    for (const Access& access : own) place = std::max(place, first_place(access));
+    while (place < launches_.size() && !rule_.can_share(launch, launches_[place])) ++place;
     for (Access& access : own) {
       access.place = place;
       Accesses& all = accesses_[key_of(access.region)];
       (access.is_written ? all.writes : all.reads).push_back(std::move(access));
     }
 
-    if (place == reversed_.size()) {
-      std::ranges::reverse(launch.nodes);
-      return reversed_.push_back(std::move(launch));
-    }
-    reversed_[place].nodes.push_back(std::move(launch.nodes.front()));
-    reversed_[place].is_fused = Rule::kIsFused;
+    if (place == launches_.size()) return launches_.push_back(std::move(launch));
+    launches_[place].nodes.push_back(std::move(launch.nodes.front()));
+    launches_[place].is_fused = Rule::kIsFused;
   }
 
-  /// Appends the merged launches, from the last to the first, and starts a new segment.
-  void flush(std::vector<Launch>& all) {
-    for (Launch& launch : reversed_) {
-      std::ranges::reverse(launch.nodes);
-      all.push_back(std::move(launch));
-    }
-    reversed_.clear();
-    accesses_.clear();
-  }
-
-  bool continues_with(const Launch& launch) const {
-    return reversed_.empty() || are_in_one_segment(reversed_.back().first(), launch.first());
-  }
+  std::vector<Launch> take() { return std::move(launches_); }
 
  private:
   struct Access {
@@ -107,48 +93,85 @@ class Scheduler {
     return is_temporary(region) ? region.buffer.get() : nullptr;
   }
 
-  /// Returns the index of the latest launch in which the access may happen.
-  std::size_t latest_place(const Access& access) {
+  /// Returns the index of the first launch in which the access may happen.
+  std::size_t first_place(const Access& access) {
     std::size_t place = 0;
-    const auto precede = [&](const std::vector<Access>& all) {
-      for (const Access& later : all) {
+    const auto follow = [&](const std::vector<Access>& all) {
+      for (const Access& other : all) {
         const bool can_share =
-            access.is_row_local && later.is_row_local && access.region.buffer == later.region.buffer;
-        const std::size_t bound = later.place + (can_share ? 0 : 1);
-        if (bound > place && may_overlap(access.region, later.region)) place = bound;
+            access.is_row_local && other.is_row_local && access.region.buffer == other.region.buffer;
+        const std::size_t bound = other.place + (can_share ? 0 : 1);
+        if (bound > place && may_overlap(access.region, other.region)) place = bound;
       }
     };
-    const Accesses& later = accesses_[key_of(access.region)];
-    precede(later.writes);
-    if (access.is_written) precede(later.reads);
+    const Accesses& other = accesses_[key_of(access.region)];
+    follow(other.writes);
+    if (access.is_written) follow(other.reads);
     return place;
   }
 
   Rule rule_;
-  std::vector<Launch> reversed_;  // their nodes are in reverse order too
+  std::vector<Launch> launches_;
   std::map<const Buffer*, Accesses> accesses_;
 };
 
 template <class Rule>
-void merge(std::vector<Launch>& launches, Rule rule) {
+std::vector<Launch> scheduled_early(std::vector<Launch> launches, Rule rule) {
   Scheduler<Rule> scheduler(rule);
-  std::vector<Launch> merged;
-  for (Launch& launch : launches | std::views::reverse) {
-    if (!scheduler.continues_with(launch)) scheduler.flush(merged);
-    scheduler.add(std::move(launch));
+  for (Launch& launch : launches) scheduler.add(std::move(launch));
+  return scheduler.take();
+}
+
+std::vector<Launch> reversed(std::vector<Launch> launches) {
+  std::ranges::reverse(launches);
+  for (Launch& launch : launches) std::ranges::reverse(launch.nodes);
+  return launches;
+}
+
+template <class Rule>
+std::vector<Launch> scheduled_late(std::vector<Launch> launches, Rule rule) {
+  return reversed(scheduled_early(reversed(std::move(launches)), rule));
+}
+
+/// Estimates the bytes that pass through memory from one of the launches to another.
+std::size_t traffic(const std::vector<Launch>& launches) {
+  std::map<const Buffer*, std::set<const Launch*>> users;
+  for (const Launch& launch : launches) {
+    for (const Node& node : launch.nodes)
+      Node::for_each_access(node, [&](const Region& region, bool /*is_written*/) {
+        users[region.buffer.get()].insert(&launch);
+      });
   }
-  scheduler.flush(merged);
-  std::ranges::reverse(merged);
-  launches = std::move(merged);
+  std::size_t bytes = 0;
+  for (const auto& [buffer, own] : users) bytes += own.size() > 1 ? own.size() * buffer->bytes : 0;
+  return bytes;
+}
+
+// A late schedule computes a value beside its first reader, and an early one consumes it beside its producer.
+// Which of them stores less depends on the graph.
+std::vector<Launch> fuse_segment(std::vector<Launch> segment, Device device) {
+  // One block of a GPU runs a whole tile, so a very wide row is better spread over a grid of its own.
+  constexpr std::int64_t kWidestOnGpu = 8192;
+  const ByTiles rule{device.is_cuda() ? kWidestOnGpu : INT64_MAX};
+  std::vector<Launch> early = scheduled_early(segment, rule), late = scheduled_late(std::move(segment), rule);
+  std::vector<Launch> best = std::move(traffic(early) < traffic(late) ? early : late);
+  return device.is_cuda() ? scheduled_late(std::move(best), SideBySide()) : best;
 }
 
 }  // namespace
 
 void fuse(std::vector<Launch>& launches, Device device) {
-  // One block of a GPU runs a whole tile, so a very wide row is better spread over a grid of its own.
-  constexpr std::int64_t kWidestOnGpu = 8192;
-  merge(launches, ByTiles{device.is_cuda() ? kWidestOnGpu : INT64_MAX});
-  if (device.is_cuda()) merge(launches, SideBySide());
+  const auto is_boundary = [](const Launch& a, const Launch& b) {
+    return !are_in_one_segment(a.first(), b.first());
+  };
+  std::vector<Launch> fused;
+  for (auto begin = launches.begin(), end = begin; begin != launches.end(); begin = end) {
+    end = std::adjacent_find(begin, launches.end(), is_boundary);
+    if (end != launches.end()) ++end;
+    std::ranges::move(fuse_segment({std::move_iterator(begin), std::move_iterator(end)}, device),
+                      std::back_inserter(fused));
+  }
+  launches = std::move(fused);
 }
 
 }  // namespace acerlab::graph

@@ -28,24 +28,22 @@ Instruction::Operand lower_operand(const Launch& launch, const Node& node, const
                                    std::span<const Axis> axes) {
   const bool is_wide = operand.type.size > sizeof(float);
   const auto stride = [&](Axis axis) { return operand.stride(axis) * (is_wide ? 2 : 1); };
-  // A gather steps along the depth of its source only by the indices.
-  const bool is_indexed = node.function == Function::kGather && &operand == &node.inputs.front();
+  const std::optional<Axis> depth = node.depth_of(operand);
   Instruction::Operand lowered{.is_wide = is_wide,
                                .constant = operand.constant,
                                .channel_stride = stride(kChannels),
                                .learner_stride = stride(kLearners)};
-  if (has_depth(node.function) && (is_indexed || node.function != Function::kGather))
-    lowered.depth_stride = stride(node.axis);
-  for (std::size_t i = 0; i < axes.size(); ++i)
-    lowered.strides[i] = is_indexed && axes[i] == node.axis ? 0 : stride(axes[i]);
+  if (depth) lowered.depth_stride = stride(*depth);
+  for (std::size_t i = 0; i < axes.size(); ++i) lowered.strides[i] = axes[i] == depth ? 0 : stride(axes[i]);
 
   if (const auto tile = launch.scratch.find(operand.buffer.get()); tile != launch.scratch.end()) {
     const RowLayout layout = RowLayout::of(node, operand).value();
-    const std::int64_t channel = layout.width * launch.tile_rows;
+    const std::int64_t channel = layout.width_in_tile() * launch.tile_rows;
     lowered.is_scratch = true;
     lowered.offset = tile->second + layout.first_channel * channel + layout.offset_in_row;
     lowered.channel_stride = layout.channel_step * channel;
     lowered.learner_stride = 0;
+    lowered.strides[0] = layout.width_in_tile();
     return lowered;
   }
   if (operand) lowered.data = reinterpret_cast<float*>(operand.address());
@@ -57,9 +55,12 @@ Instruction::Operand lower_operand(const Launch& launch, const Node& node, const
 void merge_axes(Instruction& op) {
   int last = 0;
   for (int axis = 1; axis < op.rank; ++axis) {
-    const bool is_seamless = std::ranges::all_of(op.operands, [&](const Instruction::Operand& operand) {
-      return operand.strides[last] == operand.strides[axis] * op.sizes[axis];
-    });
+    // A product's columns stay an axis of their own, even if both its factors are broadcast.
+    const bool is_columns = op.function == Function::kProduct && axis + 1 == op.rank;
+    const bool is_seamless =
+        !is_columns && std::ranges::all_of(op.operands, [&](const Instruction::Operand& operand) {
+          return operand.strides[last] == operand.strides[axis] * op.sizes[axis];
+        });
     const int size = op.sizes[axis] * (is_seamless ? op.sizes[last] : 1);
     if (!is_seamless) ++last;
     op.sizes[last] = size;
@@ -86,8 +87,10 @@ Instruction lower_instruction(const Launch& launch, const Node& node) {
                                                               : node.stream,
                  .live = counts_of(node),
                  .is_depth_ragged = node.is_depth_ragged()};
-  if (has_depth(function) && function != Function::kGather)
-    op.depth = std::max(a.shape[node.axis], node.inputs[1].shape[node.axis]);
+  for (const Operand& input : node.inputs) {
+    if (const std::optional<Axis> depth = node.depth_of(input); depth && function != Function::kGather)
+      op.depth = std::max(op.depth, input.shape[*depth]);
+  }
 
   std::array<Axis, Instruction::kAxes> axes{tiled};
   for (const Axis axis : kInnerAxes) {
@@ -157,12 +160,12 @@ BatchedProduct lower_product(const Node& node) {
                     .live = counts_of(node),
                     .ragged = node.live ? node.ragged : -1};
   for (int axis = 0; axis < BatchedProduct::kBatchAxes; ++axis) op.batches[axis] = out.shape[kAxes[axis]];
-  if (node.sparse == Node::Sparse::kNo) {
+  if (!node.is_sparse) {
     op.a = lower_factor(a);
   } else {
     op.cells = a.view<const kernels::Cell>();
     op.counts = node.inputs.back().view<const int>();
-    op.are_cells_transposed = node.sparse == Node::Sparse::kTransposed;
+    if (node.outputs.size() > 1) op.transposed_cells = node.outputs.back().view<kernels::Cell>();
   }
   merge_batches(op, b.shape);
   return op;
@@ -181,7 +184,8 @@ std::vector<Cost> costs_of(const Launch& launch) {
   for (const Node& node : launch.nodes) {
     const Shape &a = node.inputs.front().shape, &out = node.outputs.front().shape;
     const auto is_ragged = [&](const Operand& x) {
-      const bool is_second_factor = node.kind == Kind::kProduct && &x == &node.inputs[1];
+      const bool is_second_factor =
+          (node.kind == Kind::kProduct || node.function == Function::kProduct) && &x == &node.inputs[1];
       if (node.kind == Kind::kProduct && node.ragged == kCols)
         return is_second_factor || &x == &node.inputs.front();
       return x.stride(node.ragged) != 0 && !(is_second_factor && node.ragged == kRows);
@@ -194,11 +198,15 @@ std::vector<Cost> costs_of(const Launch& launch) {
     if (node.kind == Kind::kProduct) {
       const BatchedProduct op = lower_product(node);
       cost.scaled.flops = 2.0 * op.batch_size() * out[kLearners] * op.rows * op.cols * op.depth;
+    } else if (node.function == Function::kProduct) {
+      cost.scaled.flops = 2.0 * static_cast<double>(out.elements()) * a[kCols];
     } else if (node.function != Function::kIdentity) {
       cost.scaled.flops = static_cast<double>((is_reduction(node.function) ? a : out).elements());
     }
     Node::for_each_access(node, [&](const Operand& x, bool /*is_written*/) {
-      if (&x == &node.live || launch.scratch.contains(x.buffer.get()) || std::ranges::count(counted, x) > 0)
+      const bool is_workspace = node.outputs.size() > 1 && &x == &node.outputs.back();
+      if (is_workspace || &x == &node.live || launch.scratch.contains(x.buffer.get()) ||
+          std::ranges::count(counted, x) > 0)
         return;
       counted.push_back(x);
       auto bytes = static_cast<double>(x.type.size);

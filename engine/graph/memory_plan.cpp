@@ -14,6 +14,7 @@ struct Lifetime {
   Buffer* buffer;
   std::size_t first, last;
   std::int64_t size = 0, offset = 0;
+  const Buffer* replaces = nullptr;  ///< optional: a buffer that its first step may overwrite as it reads it
 };
 
 /// Collects lifetimes in the order of their first steps.
@@ -36,9 +37,11 @@ std::int64_t pack(std::vector<Lifetime>& lifetimes) {
   std::int64_t total = 0;
   for (Lifetime& next : lifetimes) {
     std::erase_if(in_use, [&](const auto& entry) { return entry.second->last < next.first; });
-    next.offset = 0;
+    const auto replaced =
+        std::ranges::find(in_use, next.replaces, [](const auto& entry) { return entry.second->buffer; });
+    next.offset = replaced != in_use.end() ? replaced->first : 0;
     for (const auto& [offset, other] : in_use) {
-      if (offset >= next.offset + next.size) break;
+      if (replaced != in_use.end() || offset >= next.offset + next.size) break;
       next.offset = offset + other->size;
     }
     in_use[next.offset] = &next;
@@ -48,6 +51,26 @@ std::int64_t pack(std::vector<Lifetime>& lifetimes) {
 }
 
 std::int64_t rounded_up(std::int64_t size, std::int64_t unit) { return (size + unit - 1) / unit * unit; }
+
+/// Returns an input that an elementwise node reads for the last time, and entry for entry as it writes.
+const Buffer* overwritable_input(const Node& node, std::size_t step, const Lifetimes& lifetimes) {
+  const Region& out = node.outputs.front();
+  const auto is_alike = [&](Region input) {
+    const bool has_its_size = input.buffer->shape == out.buffer->shape;
+    input.buffer = out.buffer;
+    return has_its_size && input == out;
+  };
+  for (const Operand& input : node.inputs) {
+    if (!is_elementwise_on_vectors(node.function) || !lifetimes.indices.contains(input.buffer.get()) ||
+        lifetimes.of(input).last != step)
+      continue;
+    if (std::ranges::all_of(node.inputs, [&](const Operand& other) {
+          return other.buffer != input.buffer || is_alike(other);
+        }))
+      return input.buffer.get();
+  }
+  return nullptr;
+}
 
 /// Returns the temporaries that only this launch touches, and only row by row. Their sizes are floats per
 /// row.
@@ -60,24 +83,29 @@ std::vector<Lifetime> tile_temporaries(const Launch& launch, const Lifetimes& in
       if (!is_temporary(operand) || in_graph.of(operand).first != in_graph.of(operand).last) return;
       in_launch.note(operand, step);
       const std::optional<RowLayout> layout = RowLayout::of(node, operand);
-      const std::int64_t size = layout ? layout->width * operand.buffer->shape[kChannels] : 0;
+      const std::int64_t size = layout ? layout->width_in_tile() * operand.buffer->shape[kChannels] : 0;
       std::int64_t& known = sizes.try_emplace(operand.buffer.get(), size).first->second;
       known = std::min(known, size);
     });
   }
-  for (Lifetime& lifetime : in_launch.all) lifetime.size = sizes[lifetime.buffer];
+  for (Lifetime& lifetime : in_launch.all) {
+    lifetime.size = sizes[lifetime.buffer];
+    const Node& writer = launch.nodes[lifetime.first];
+    if (writer.outputs.front().buffer.get() == lifetime.buffer)
+      lifetime.replaces = overwritable_input(writer, lifetime.first, in_launch);
+  }
   std::erase_if(in_launch.all, [](const Lifetime& lifetime) { return lifetime.size == 0; });
   return in_launch.all;
 }
 
 void plan_tiles(Launch& launch, std::vector<Lifetime> temporaries, Device device) {
   constexpr int kAlignment = 16;
-  // A GPU's budget leaves room for several blocks on a multiprocessor, and its limit needs no opting in.
-  const std::int64_t budget = device.is_cuda() ? 6 << 10
-                              : getenv("TB")   ? atoi(getenv("TB"))
-                                               : 6 << 10,
-                     limit = device.is_cuda() ? 10 << 10 : 1 << 24;
-  const int fewest_rows = device.is_cuda() ? 1 : getenv("TR") ? atoi(getenv("TR")) : 4;
+  // These count floats. The budget is half of a CPU's nearest cache, and leaves room for several blocks on a
+  // GPU's multiprocessor. The limit is shared memory that every GPU grants without being asked.
+  constexpr std::int64_t kBudget = 6 << 10;
+  const std::int64_t limit = device.is_cuda() ? 10 << 10 : 1 << 17;
+  // The CPU would rather spill into its second cache than decode each instruction for only a few rows.
+  const int fewest_rows = device.is_cuda() ? 1 : 16;
   std::int64_t per_row = pack(temporaries);
   for (; per_row > limit; per_row = pack(temporaries))
     temporaries.erase(std::ranges::max_element(temporaries, {}, &Lifetime::size));
@@ -86,7 +114,7 @@ void plan_tiles(Launch& launch, std::vector<Lifetime> temporaries, Device device
   for (const Node& node : launch.nodes)
     per_row = std::max(per_row, 2 * node.outputs.front().shape.elements() / tiling.learners / tiling.rows);
   const std::int64_t fitting =
-      std::max(budget / per_row, std::clamp<std::int64_t>(limit / per_row, 1, fewest_rows));
+      std::max(kBudget / per_row, std::clamp<std::int64_t>(limit / per_row, 1, fewest_rows));
   launch.tile_rows = static_cast<int>(std::min<std::int64_t>(
       fitting < kAlignment ? fitting : fitting / kAlignment * kAlignment, tiling.rows));
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,15 @@ struct Node {
     return live && ragged == axis && (is_reduction(function) || function == Function::kScatter);
   }
 
+  /// Returns the axis of one of an instruction's operands that is its depth, if it has one.
+  std::optional<Axis> depth_of(const Operand& operand) const {
+    const bool is_first = &operand == &inputs.front();
+    if (function == Function::kProduct)
+      return is_first ? std::optional(kCols) : &operand == &inputs[1] ? std::optional(kRows) : std::nullopt;
+    return has_depth(function) && (is_first || function != Function::kGather) ? std::optional(axis)
+                                                                              : std::nullopt;
+  }
+
   /// Calls `visit(region, is_written)` for each array that the node touches. `Self` may be const.
   template <class Self, class Visit>
   static void for_each_access(Self& node, Visit visit) {
@@ -54,8 +64,9 @@ struct Node {
   }
 
   Kind kind = Kind::kInstruction;
-  std::vector<Operand> inputs, outputs;  ///< axes of size 1 broadcast
-  Operand live;                          ///< optional: the live counts along `ragged`
+  std::vector<Operand> inputs,
+      outputs;   ///< they broadcast; only a kernel has a second output that is not a workspace
+  Operand live;  ///< optional: the live counts along `ragged`
   Axis ragged = kRows;
 
   // These describe an instruction.
@@ -66,8 +77,9 @@ struct Node {
   // These describe a product. For one, a `ragged` of kCols stands for its depth.
   bool relu = false;
   bool uses_blas = false;
-  /// The CPU can take a sparse first factor. Its cells then replace that input, and its counts come last.
-  enum class Sparse { kNo, kRows, kTransposed } sparse = Sparse::kNo;
+  /// The CPU can take a sparse first factor. Its cells then replace that input, and its counts come last. If
+  /// the node has a workspace, the factor is the transpose of that matrix.
+  bool is_sparse = false;
 
   std::string name;                              ///< of a kernel or a label
   std::function<void(const char* name)> kernel;  ///< runs it, and gives profilers that name

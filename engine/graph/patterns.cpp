@@ -17,13 +17,35 @@ Region transposed(Region x) {
   return x;
 }
 
+/// Returns the consumer's output in the shape that the producer wrote, if the consumer copies that result
+/// after a reshape.
+std::optional<Operand> before_reshape(const Node& producer, const Node& consumer) {
+  const Region &written = producer.outputs.front(), &read = consumer.inputs.front();
+  Operand to = consumer.outputs.front();
+  Region each_learner = to;
+  each_learner.shape = to.shape.with(kChannels, 1).with(kLearners, 1);
+  if (consumer.function != Function::kIdentity || consumer.live || !written.is_contiguous() ||
+      !read.is_contiguous() || !each_learner.is_contiguous() || written.offset != read.offset ||
+      written.shape.elements() != read.shape.elements() || written.shape[kChannels] != to.shape[kChannels] ||
+      written.shape[kLearners] != to.shape[kLearners])
+    return {};
+  to.shape = written.shape;
+  for (const Axis axis : kInnerAxes) to.strides[axis] = written.strides[axis];
+  return to;
+}
+
 /// Returns one node that does the work of both, if there is one. `consumer` reads the result of `producer` as
 /// its input number `input`.
 std::optional<Node> combine(Node producer, const Node& consumer, std::size_t input) {
-  const Operand& out = consumer.outputs.front();
+  const std::optional<Operand> target = producer.outputs.front() == consumer.inputs[input]
+                                            ? consumer.outputs.front()
+                                            : before_reshape(producer, consumer);
+  if (!target) return {};
+  const Operand& out = *target;
   const int cols = out.shape[kCols];
   const bool is_product = producer.kind == Kind::kProduct;
-  if (producer.uses_blas || producer.kind == Kind::kToDense || (is_product && !has_packed_cols(out, cols)))
+  if (producer.uses_blas || producer.kind == Kind::kToDense ||
+      ((is_product || producer.function == Function::kProduct) && !has_packed_cols(out, cols)))
     return {};
   if (is_product && !producer.relu && consumer.function == Function::kRelu) {
     producer.relu = true;
@@ -56,8 +78,7 @@ class Matcher {
     for (std::size_t i = 0; i < consumer.inputs.size(); ++i) {
       const Operand& input = consumer.inputs[i];
       Node* const producer = producer_of(input, at);
-      if (producer == nullptr || uses_[input.buffer.get()].reads != 1 || producer->outputs.size() != 1 ||
-          producer->outputs.front() != input ||
+      if (producer == nullptr || uses_[input.buffer.get()].reads != 1 ||
           input.shape.elements() != consumer.outputs.front().shape.elements() ||
           !have_the_same_live_outputs(*producer, consumer) ||
           !std::all_of(producer + 1, &consumer + 1,
@@ -89,7 +110,14 @@ class Matcher {
         !has_packed_cols(product.inputs[1], product.inputs[1].shape[kCols]) ||
         expansion->live != product.live)
       return;
-    product.sparse = is_transposed ? Node::Sparse::kTransposed : Node::Sparse::kRows;
+    product.is_sparse = true;
+    if (is_transposed) {
+      // An odd number of cells spreads the rows over the cache's sets.
+      const Shape shape{a.shape[kRows], (a.shape[kCols] + 1) | 1};
+      const DType type = DType::of<kernels::Cell>();
+      product.outputs.push_back({{std::make_shared<Buffer>(Buffer{shape, shape.elements() * type.size}), 0,
+                                  type, shape, shape.packed_strides()}});
+    }
     product.inputs.front() = expansion->inputs[0];
     product.inputs.push_back(expansion->inputs[1]);
   }

@@ -11,17 +11,18 @@ namespace acerlab::graph {
 namespace {
 
 constexpr std::array kFunctionNames{
-    "copy",     "negate",     "relu",   "tanh",        "sigmoid",  "exp",         "log",
-    "sqrt",     "abs",        "add",    "subtract",    "multiply", "divide",      "pow",
-    "minimum",  "maximum",    "less",   "at_most",     "greater",  "at_least",    "equal",
-    "where",    "sum",        "max",    "linear_scan", "gather",   "scatter_add", "remainder",
-    "to_float", "to_integer", "arange", "uniform",     "normal"};
+    "copy",      "negate",   "relu",       "tanh",        "sigmoid",  "exp",      "log",
+    "sqrt",      "abs",      "add",        "subtract",    "multiply", "divide",   "pow",
+    "minimum",   "maximum",  "less",       "at_most",     "greater",  "at_least", "equal",
+    "where",     "sum",      "max",        "linear_scan", "matmul",   "gather",   "scatter_add",
+    "remainder", "to_float", "to_integer", "arange",      "uniform",  "normal"};
 static_assert(kFunctionNames.size() == static_cast<int>(Function::kNormal) + 1);
 
 /// Returns the shapes that set the node's cost.
 std::string shapes_of(const Node& node) {
   const std::string out = node.outputs.front().shape.text();
-  if (node.kind == Kind::kProduct) return node.inputs[0].shape.text() + " @ " + node.inputs[1].shape.text();
+  if (node.kind == Kind::kProduct || node.function == Function::kProduct)
+    return node.inputs[0].shape.text() + " @ " + node.inputs[1].shape.text();
   return is_reduction(node.function) ? node.inputs.front().shape.text() + " to " + out : out;
 }
 
@@ -74,8 +75,8 @@ std::string name_of(const Node& node) {
   switch (node.kind) {
     case Kind::kInstruction: return kFunctionNames.at(static_cast<int>(node.function));
     case Kind::kProduct:
-      return fmt::format("{}matmul{}{}", node.sparse != Node::Sparse::kNo ? "sparse " : "",
-                         node.inputs[2] ? "+add" : "", node.relu ? "+relu" : "");
+      return fmt::format("{}matmul{}{}", node.is_sparse ? "sparse " : "", node.inputs[2] ? "+add" : "",
+                         node.relu ? "+relu" : "");
     case Kind::kToDense: return "to_dense";
     default: return node.name;
   }

@@ -25,6 +25,13 @@ bool compute_the_same(const Node& a, const Node& b) {
          std::ranges::equal(a.inputs, b.inputs, are_equal);
 }
 
+/// Returns whether a result should stay available past the end of its segment. It must then be stored, which
+/// costs more than most functions do. Its input must be a temporary, which no kernel can write.
+bool is_worth_keeping(const Node& earlier, const Node& next) {
+  return earlier.function >= Function::kTanh && earlier.function <= Function::kLog &&
+         is_temporary(earlier.inputs.front()) && earlier.needless == next.needless;
+}
+
 }  // namespace
 
 void remove_dead_code(std::vector<Node>& nodes) {
@@ -60,7 +67,9 @@ void remove_common_subexpressions(std::vector<Node>& nodes) {
       if (const auto found = replacements.find(region.buffer.get()); found != replacements.end())
         region.buffer = found->second;
     });
-    if (!kept.empty() && !are_in_one_segment(kept.back(), node)) available.clear();
+    if (!kept.empty() && !are_in_one_segment(kept.back(), node))
+      std::erase_if(available,
+                    [&](const auto& entry) { return !is_worth_keeping(kept[entry.second], node); });
 
     if (node.outputs.size() == 1 && is_temporary(node.outputs.front()) &&
         writers[node.outputs.front().buffer.get()] == 1) {

@@ -17,9 +17,7 @@ Tiling Tiling::of(const Node& instruction) {
 std::optional<RowLayout> RowLayout::of(const Node& instruction, const Operand& operand) {
   constexpr std::int64_t kWord = sizeof(float);
   const auto [space, tiled, learners, rows] = Tiling::of(instruction);
-  const bool is_indexed_by_row = instruction.function == Function::kGather && instruction.axis == tiled &&
-                                 &operand == &instruction.inputs.front();
-  if (&operand == &instruction.live || (is_indexed_by_row && rows > 1)) return {};
+  if (&operand == &instruction.live || (instruction.depth_of(operand) == tiled && rows > 1)) return {};
 
   const Buffer& buffer = *operand.buffer;
   const std::int64_t channel = static_cast<std::int64_t>(buffer.bytes) / kWord / buffer.shape[kChannels];

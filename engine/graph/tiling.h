@@ -24,6 +24,9 @@ struct RowLayout {
   /// Returns nothing unless row i of the instruction touches only row i of the operand's buffer, for each i.
   static std::optional<RowLayout> of(const Node& instruction, const Operand& operand);
 
+  /// A tile pads wide rows to whole cache lines. Narrow ones stay packed, so that they can share a vector.
+  std::int64_t width_in_tile() const { return width < 64 ? width : (width + 15) / 16 * 16; }
+
   std::int64_t width;
   std::int64_t first_channel, channel_step, offset_in_row;
 };

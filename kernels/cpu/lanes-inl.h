@@ -71,24 +71,42 @@ HWY_INLINE Floats sqrt(Floats x) { return hn::Sqrt(x.raw); }
 /// Propagates NaN, so that a fault stays visible.
 HWY_INLINE Floats relu(Floats x) { return select(x < 0, 0, x); }
 
-// Highway's exp and log are valid only on limited ranges, so these wrappers add IEEE's edge cases.
-HWY_INLINE Floats exp(Floats x) {
-  constexpr float kOverflow = 88.72283F;
-  return select(x <= kOverflow, hn::Exp(FloatTag(), max(x, -110).raw), x * HUGE_VALF);
-}
-/// Computes exp(x) for x ≤ 0 in half the instructions of `exp`. It is within 2 ulp, and 0 for x below −87.
+/// Splits exp(x) into 2^n and the rest, which is within 2 ulp. `rounded` has n + `bias` in its lowest bits.
+struct Exponential {
+  HWY_INLINE Exponential(Floats x, float bias) {
+    constexpr float kLog2E = 1.44269504F, kLn2High = 0.693359375F, kLn2Low = -2.12194440e-4F;
+    const float rounder = 0x1.8p23F + bias;
+    const auto fma = [](Floats a, Floats b, Floats c)
+                         HWY_ATTR { return Floats(hn::MulAdd(a.raw, b.raw, c.raw)); };
+    rounded = fma(x, kLog2E, rounder);
+    const Floats n = rounded - rounder;
+    const Floats r = fma(n, -kLn2Low, fma(n, -kLn2High, x)), r2 = r * r;
+    const Floats tail =
+        fma(fma(fma(r, 1.F / 5040, 1.F / 720), r2, fma(r, 1.F / 120, 1.F / 24)), r2, fma(r, 1.F / 6, 0.5F));
+    rest = fma(tail, r2, r) + 1;
+  }
+  /// Returns the lowest bits of `rounded` as the exponent field of a float.
+  HWY_INLINE hn::Vec<IntTag> exponent() const {
+    return hn::ShiftLeft<23>(hn::BitCast(IntTag(), rounded.raw));
+  }
+
+  Floats rounded, rest;
+};
+
+/// Computes exp(x) for x ≤ 0, and gives 0 for x below −87.
 HWY_INLINE Floats exp_below_zero(Floats x) {
-  constexpr float kLog2E = 1.44269504F, kLn2High = 0.693359375F, kLn2Low = -2.12194440e-4F;
-  constexpr float kRounder = 0x1.8p23F + 127;  // adding it leaves the biased exponent in the lowest bits
-  const auto fma = [](Floats a, Floats b, Floats c)
-                       HWY_ATTR { return Floats(hn::MulAdd(a.raw, b.raw, c.raw)); };
-  const Floats rounded = fma(x, kLog2E, kRounder), n = rounded - kRounder;
-  const Floats r = fma(n, -kLn2Low, fma(n, -kLn2High, x)), r2 = r * r;
-  const Floats tail =
-      fma(fma(fma(r, 1.F / 5040, 1.F / 720), r2, fma(r, 1.F / 120, 1.F / 24)), r2, fma(r, 1.F / 6, 0.5F));
-  const Floats scale = hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(IntTag(), rounded.raw)));
-  return select(x < -87, 0, (fma(tail, r2, r) + 1) * scale);
+  const Exponential parts(x, 127);
+  return select(x < -87, 0, parts.rest * Floats(hn::BitCast(FloatTag(), parts.exponent())));
 }
+/// Results below the smallest normal number are 0, as they are anyway while denormals are flushed.
+HWY_INLINE Floats exp(Floats x) {
+  constexpr float kOverflow = 88.72283F, kUnderflow = -87.3365F;
+  const Exponential parts(x, 0);
+  const Floats scaled =
+      hn::BitCast(FloatTag(), hn::Add(hn::BitCast(IntTag(), parts.rest.raw), parts.exponent()));
+  return select(x < kUnderflow, 0, select(x <= kOverflow, scaled, x * HUGE_VALF));
+}
+// Highway's log is valid only on a limited range, so this adds IEEE's edge cases.
 HWY_INLINE Floats log(Floats x) {
   const Floats edge = select(x == 0, -HUGE_VALF, select(x < 0, NAN, x));
   return select(x > 0 && x < HUGE_VALF, hn::Log(FloatTag(), x.raw), edge);
@@ -163,7 +181,10 @@ class Chunk {
 #endif
   }
   HWY_INLINE void store(float* row, Floats values) const {
-    if (whole()) return hn::StoreU(values.raw, FloatTag(), row + start_);
+    whole() ? hn::StoreU(values.raw, FloatTag(), row + start_) : store_part(row, values);
+  }
+  /// Stores a chunk that is known to reach past the end of the row.
+  HWY_INLINE void store_part(float* row, Floats values) const {
 #if HWY_TARGET == HWY_AVX2  // store in pieces: AMD's masked store takes about twenty cycles
     float* const to = row + start_;
     const int left = count();

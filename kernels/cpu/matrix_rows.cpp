@@ -22,6 +22,46 @@ void add_lists(int rows, int cols, const int* firsts, const int* nexts, int end,
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+/// Returns a vector whose groups of four lanes are loaded from `stride` apart.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_fours(Tag tag, const float* from, std::int64_t stride) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_fours(half, from + hn::MaxLanes(half) / 4 * stride, stride),
+                       load_fours(half, from, stride));
+  }
+}
+
+/// Copies whole vectors of columns of a column-major matrix, from `col` on, and returns the column at which
+/// it stopped. Each group of four lanes transposes its own 4 × 4 block.
+template <class Tag>
+HWY_INLINE int transpose_columns(Tag tag, int col, int rows, int cols, Matrix<const float> from,
+                                 Matrix<float> to) {
+  constexpr int kWidth = hn::MaxLanes(Tag());
+  for (; col + kWidth <= cols; col += kWidth) {
+    int row = 0;
+    for (; row + 4 <= rows; row += 4) {
+      const auto load = [&](int i)
+                            HWY_ATTR { return load_fours(tag, from.at(row, col + i), 4 * from.col_stride); };
+      const auto a = load(0), b = load(1), c = load(2), d = load(3);
+      const auto ac_low = hn::InterleaveLower(tag, a, c), ac_high = hn::InterleaveUpper(tag, a, c);
+      const auto bd_low = hn::InterleaveLower(tag, b, d), bd_high = hn::InterleaveUpper(tag, b, d);
+      hn::StoreU(hn::InterleaveLower(tag, ac_low, bd_low), tag, to.at(row) + col);
+      hn::StoreU(hn::InterleaveUpper(tag, ac_low, bd_low), tag, to.at(row + 1) + col);
+      hn::StoreU(hn::InterleaveLower(tag, ac_high, bd_high), tag, to.at(row + 2) + col);
+      hn::StoreU(hn::InterleaveUpper(tag, ac_high, bd_high), tag, to.at(row + 3) + col);
+    }
+    for (; row < rows; ++row) {
+      for (int i = col; i < col + kWidth; ++i) to.at(row)[i] = *from.at(row, i);
+    }
+  }
+  return col;
+}
+#endif
+
 void copy_matrix(int rows, int cols, Matrix<const float> from, Matrix<float> to) {
   if (from.col_stride == 1) {
     for (int row = 0; row < rows; ++row) {
@@ -29,25 +69,15 @@ void copy_matrix(int rows, int cols, Matrix<const float> from, Matrix<float> to)
     }
     return;
   }
-  // A transposed source is read four columns at a time and transposed in 4 × 4 blocks.
-  for (int first = 0; first < cols; first += 4) {
-    int row = 0;
+  int col = 0;
 #if HWY_TARGET != HWY_SCALAR
-    const hn::Full128<float> four;
-    for (; from.row_stride == 1 && first + 4 <= cols && row + 4 <= rows; row += 4) {
-      const auto a = hn::LoadU(four, from.at(row, first)), b = hn::LoadU(four, from.at(row, first + 1));
-      const auto c = hn::LoadU(four, from.at(row, first + 2)), d = hn::LoadU(four, from.at(row, first + 3));
-      const auto ac_low = hn::InterleaveLower(four, a, c), ac_high = hn::InterleaveUpper(four, a, c);
-      const auto bd_low = hn::InterleaveLower(four, b, d), bd_high = hn::InterleaveUpper(four, b, d);
-      hn::StoreU(hn::InterleaveLower(four, ac_low, bd_low), four, to.at(row) + first);
-      hn::StoreU(hn::InterleaveUpper(four, ac_low, bd_low), four, to.at(row + 1) + first);
-      hn::StoreU(hn::InterleaveLower(four, ac_high, bd_high), four, to.at(row + 2) + first);
-      hn::StoreU(hn::InterleaveUpper(four, ac_high, bd_high), four, to.at(row + 3) + first);
-    }
+  if (from.row_stride == 1) {
+    col = transpose_columns(FloatTag(), col, rows, cols, from, to);
+    col = transpose_columns(hn::Full128<float>(), col, rows, cols, from, to);
+  }
 #endif
-    for (; row < rows; ++row) {
-      for (int col = first; col < std::min(first + 4, cols); ++col) to.at(row)[col] = *from.at(row, col);
-    }
+  for (; col < cols; ++col) {
+    for (int row = 0; row < rows; ++row) to.at(row)[col] = *from.at(row, col);
   }
 }
 

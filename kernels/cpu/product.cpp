@@ -63,6 +63,8 @@ struct DensePanel {
       return;
     }
     for (int row = 0; row < product.rows; row += kRows) {
+      if (kVectors > 1 && product.rows - row <= 2)
+        return tile<2>(product, product.rows - 2, row + 2 - product.rows, col, tail);
       const int first = std::min(row, product.rows - kRows);  // the last tile overlaps the one before
       if (tail_cols >= kLanes) {
         tile<kRows>(product, first, row - first, col, Whole());
@@ -80,7 +82,7 @@ struct SparsePanel {
     const float* const b = held(product.b.data + col);
     for (int row = 0; row < product.rows; ++row) {
       auto sums = Strip<kVectors>::begin(product, row, col, tail);
-      const int source = picked[row];
+      const int source = picked != nullptr ? picked[row] : row;
       const Cell* cells = product.a.cells.at(source);
       for (int i = 0, count = *product.a.counts.at(source); i < count; ++i)
         sums.add(cells[i].value,
@@ -169,7 +171,7 @@ HWY_EXPORT(vector_lanes);
 int cpu::lanes() { return HWY_DYNAMIC_DISPATCH(vector_lanes)(); }
 
 void cpu::multiply(const Product& product) {
-  constexpr double kFitsCache = 60000;       // entries of b
+  constexpr double kFitsCache = 1 << 16;     // entries of b
   constexpr double kWorthAThread = 1 << 23;  // multiply-adds
   constexpr int kWorthPacking = 12;          // rows
   const double size = static_cast<double>(product.depth) * product.cols;

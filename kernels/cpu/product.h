@@ -15,7 +15,7 @@ void multiply(const Product& product);
 /// Multiplies at any depth, without support for `start` or `gate`. A deep product is summed in blocks
 /// that are accumulated in double precision, so that its error does not grow with the depth.
 void multiply_deep(const Product& product);
-/// Computes row i of the result from row `picked[i]` of the sparse operand.
+/// Computes row i of the result from row `picked[i]` of the sparse operand, or from row i if that is null.
 void multiply(const SparseProduct& product, const int* picked);
 
 }  // namespace acerlab::kernels::cpu

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/cpu/product.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/program.cpp"
 #include <hwy/foreach_target.h>
@@ -48,25 +50,34 @@ constexpr int inputs_of(Function function) {
 /// row.
 template <Function kFunction, int kVectors>
 void map_rows(const Plane& plane, const Place& place) {
-  const int rows = plane.rows, whole = plane.cols / kLanes * kLanes;
-  const bool has_tail = whole < plane.cols;
-  const Chunk tail(whole, plane.cols);
+  const int rows = plane.rows, cols = plane.cols;
   const auto [out_step, a_step, b_step, c_step] = plane.row_strides;
   float* out = &place.at(0);
   const float *a = &place.at(1), *b = &place.at(2), *c = &place.at(3);
+  // A store that straddles two cache lines is slow, so a wide row starts with a partial vector.
+  const bool is_worth_aligning = cols >= 8 * kLanes && out_step % kLanes == 0;
+  const int begin = is_worth_aligning
+                        ? static_cast<int>(-reinterpret_cast<std::uintptr_t>(out) / sizeof(float) % kLanes)
+                        : 0;
+  const int end = cols - (cols - begin) % kLanes;
+  const Chunk head(0, begin), tail(end, cols);
   for (int row = 0; row < rows; ++row, out += out_step, a += a_step, b += b_step, c += c_step) {
     const Floats first_a = *a, first_b = *b, first_c = *c;
     const auto result = [&](auto read) HWY_ATTR {
       return evaluate(kFunction, (kVectors & 1) != 0 ? read(a) : first_a,
                       (kVectors & 2) != 0 ? read(b) : first_b, (kVectors & 4) != 0 ? read(c) : first_c);
     };
+    const auto map_part = [&](const Chunk& at) HWY_ATTR {
+      at.store_part(out, result([&](const float* from) HWY_ATTR { return at.load_part(from); }));
+    };
+    if (begin > 0) map_part(head);
 #pragma GCC unroll 2
-    for (int col = 0; col < whole; col += kLanes) {
+    for (int col = begin; col < end; col += kLanes) {
       const auto read = [col](const float* from)
                             HWY_ATTR { return Floats(hn::LoadU(FloatTag(), from + col)); };
       hn::StoreU(result(read).raw, FloatTag(), out + col);
     }
-    if (has_tail) tail.store(out, result([&](const float* from) HWY_ATTR { return tail.load_part(from); }));
+    if (end < cols) map_part(tail);
   }
 }
 
@@ -114,10 +125,18 @@ void reduce_short(const Plane& plane, const Place& place) {
     float* out = plane.row(place, 0, row);
     const float* x = plane.row(place, 1, row);
     for (int col = 0; col < cols; ++col, out += out_step, x += step) {
+      // The hardware's maximum is quick but drops NaN, so that is looked for separately.
       Floats total = neutral(kReduction);
-      for (int i = 0; i < whole; i += kLanes) total = fold(kReduction, total, hn::LoadU(FloatTag(), x + i));
-      if (has_tail) total = select(tail.inside(), fold(kReduction, total, tail.load_part(x)), total);
-      *out = fold_lanes<kReduction>(total);
+      Flags are_numbers = is_number(total);
+      const auto add = [&](Floats term) HWY_ATTR {
+        total = kReduction == Function::kSum ? total + term : max(total, term);
+        are_numbers = are_numbers && is_number(term);
+      };
+      for (int i = 0; i < whole; i += kLanes) add(hn::LoadU(FloatTag(), x + i));
+      if (has_tail) add(select(tail.inside(), tail.load_part(x), neutral(kReduction)));
+      *out = kReduction == Function::kSum               ? sum(total)
+             : hn::AllTrue(FloatTag(), are_numbers.raw) ? largest(total)
+                                                        : NAN;
     }
   }
 }
@@ -207,6 +226,17 @@ void scan(const Plane& plane, const Place& place) {
   }
 }
 
+/// The plane's rows are those of a, and its columns those of b.
+void multiply(const Plane& plane, const Place& place) {
+  const std::int64_t a_step = plane.op.operands[1].depth_stride, b_step = plane.op.operands[2].depth_stride;
+  cpu::multiply(Product{plane.rows,
+                        plane.cols,
+                        plane.depth,
+                        {&place.at(1), plane.row_strides[1], a_step},
+                        {&place.at(2), b_step, plane.col_strides[2]},
+                        {&place.at(0), plane.row_strides[0]}});
+}
+
 /// The template argument lets the compiler drop the switch from the loop of the most common function.
 template <bool kIsGather>
 void run_entries(const Plane& plane, const Place& first) {
@@ -226,6 +256,7 @@ PlaneKernel kernel_for(const Plane& plane) {
   const Instruction& op = plane.op;
   if (runs_by_entry(op)) return op.function == Function::kGather ? run_entries<true> : run_entries<false>;
   if (op.function == Function::kScan) return scan;
+  if (op.function == Function::kProduct) return multiply;
   if (op.function == Function::kSum) return reduction_kernel<Function::kSum>(op);
   if (op.function == Function::kMax) return reduction_kernel<Function::kMax>(op);
   const auto [out, a, b, c] = plane.col_strides;

@@ -54,6 +54,13 @@ __device__ __forceinline__ void scan(const Instruction& op, const Place& place, 
   for (int i = 0; i < depth; ++i) at(0, i) = state = i == 0 ? at(2, i) : at(1, i) * state + at(2, i);
 }
 
+__device__ __forceinline__ float dot(const Instruction& op, const Place& place, int depth) {
+  const std::int64_t a_step = op.operands[1].depth_stride, b_step = op.operands[2].depth_stride;
+  float total = 0;
+  for (int i = 0; i < depth; ++i) total += place.at(1, i * a_step) * place.at(2, i * b_step);
+  return total;
+}
+
 /// Shares the tile's entries among `threads` threads, of which the caller is number `thread`.
 __device__ __forceinline__ void run(const Instruction& op, const Tile& tile, unsigned thread,
                                     unsigned threads) {
@@ -73,6 +80,8 @@ __device__ __forceinline__ void run(const Instruction& op, const Tile& tile, uns
         run_entry(op.function, op, place, depth);
       } else if (op.function == Function::kScan) {
         scan(op, place, depth);
+      } else if (op.function == Function::kProduct) {
+        place.at(0) = dot(op, place, depth);
       } else {
         place.at(0) = evaluate(op.function, place.at(1), place.at(2), place.at(3));
       }

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from acerlab._copies import Environment
 
 
-def profile(target: "Recording | Environment | None" = None, /, **flags: Setting) -> dict[str, Any]:
+def profile(target: "Recording[Any] | Environment | None" = None, /, **flags: Setting) -> dict[str, Any]:
     """Profiles a step, prints the table, and returns what `acerlab profile --json` would print.
 
     Args:

@@ -3,23 +3,30 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from typing import Generic, TypeVar
 
 from acerlab import _core
 from acerlab._arrays import gpu_of
 from acerlab._captured import captured_by
 from acerlab._core import Tensor
 
+Result = TypeVar("Result")
 
-class Recording:
-    """A recorded step. Call it to replay the step, print it to see its graph, or give it to `acerlab.profile`."""
 
-    __slots__ = ("_recording",)
+class Recording(Generic[Result]):
+    """A recorded step. Call it to replay the step, print it to see its graph, or give it to `acerlab.profile`.
 
-    def __init__(self, recording: _core.Recording) -> None:
-        self._recording = recording
+    A call returns what the step returned. Those are the same tensors each time, with the latest replay's values.
+    """
 
-    def __call__(self) -> None:
+    __slots__ = ("_recording", "_result")
+
+    def __init__(self, recording: _core.Recording, result: Result) -> None:
+        self._recording, self._result = recording, result
+
+    def __call__(self) -> Result:
         self._recording.replay()
+        return self._result
 
     def __str__(self) -> str:
         return self._recording.as_text()
@@ -46,14 +53,16 @@ def _tensors_in(value: object, depth: int, path: tuple[object, ...] = ()) -> dic
     return {at: x for key, part in parts.items() for at, x in _tensors_in(part, depth - 1, (*path, key)).items()}
 
 
-def record(step: Callable[[], object], device: str = "cpu", *, fuse: bool = True) -> Recording:
+def record(step: Callable[[], Result], device: str = "cpu", *, fuse: bool = True) -> Recording[Result]:
     """Traces `step` once without running its ops, and returns a function that replays them without Python.
 
     On a GPU a replay is one CUDA graph launch. Python numbers are frozen, so `assign` changing values to tensors.
+    An op whose result is neither returned, stored nor assigned is left out.
     With `fuse=False` each op keeps a launch of its own, which gives the same bits.
     """
     before = _tensors_in(captured_by(step), 3)
-    recording = _core.Recording(gpu_of(device), step, fuse)
+    results: list[Result] = []
+    recording = _core.Recording(gpu_of(device), lambda: results.append(step()), fuse)
     after = _tensors_in(captured_by(step), 3)
     replaced = [recording.has_input(x) for at, x in before.items() if after.get(at, x) is not x]
     del before
@@ -62,7 +71,7 @@ def record(step: Callable[[], object], device: str = "cpu", *, fuse: bool = True
             "the step replaces a tensor that it reads, as x = x + 1 does, and a replay would read the old one again; "
             "write in place, as x += 1 and x.assign(x + 1) do"
         )
-    return Recording(recording)
+    return Recording(recording, results[0])
 
 
 @contextmanager

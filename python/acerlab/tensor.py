@@ -130,9 +130,12 @@ def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices
     """
     given = to_numpy(values) if isinstance(values, Tensor) else values
     place = place_of(device)
-    if indices:
-        return _core.upload(np.asarray(_arrays.integers("indices", given).clip(-1, 2**31 - 1), np.int32), place)
-    return _core.upload(_arrays.floats("a tensor", given), place)
+    if not indices:
+        return _core.upload(_arrays.floats("a tensor", given), place)
+    numbers = _arrays.integers("indices", given)
+    if (numbers != numbers.astype(np.int32)).any():
+        raise ValueError("an index does not fit in int32")
+    return _core.upload(numbers.astype(np.int32), place)
 
 
 def to_numpy(x: Tensor) -> np.ndarray[Any, Any]:
@@ -178,7 +181,7 @@ def unfold(x: Tensor, window: Sequence[int], step: int | Sequence[int] = 1) -> T
     A window of (3, 3) turns images [learners, batch, 10, 10, 4] into [learners, batch, 8, 8, 36]. Multiplying that by
     a matrix convolves them. The matrix's rows run over the window's rows, then its columns, then the features.
     """
-    return _core.unfold(x, window, [step] * len(window) if isinstance(step, int) else step)
+    return _core.unfold(x, window, np.broadcast_to(step, len(window)).tolist())
 
 
 class Network:

@@ -80,7 +80,10 @@ TEST_P(Profiler, SpansNestAndFollowOneAnother) {
   const Profile profile =
       Profile::take(bench::RepeatableStep::update(device(), workload, 1, 1), kRoofline, 0);
   expect_every_op_counted(profile);
-  EXPECT_GT(row_of(profile, "step/update/matmul").calls, 5);
+  for (const char* const kind : {" @ [", " ops, up to ["})
+    EXPECT_TRUE(std::ranges::any_of(profile.rows, [&](const Profile::Row& row) {
+      return row.name.find(kind) != std::string::npos;
+    })) << kind;
 
   std::vector<Span> open;
   for (const Span& span : profile.spans) {
@@ -93,6 +96,15 @@ TEST_P(Profiler, SpansNestAndFollowOneAnother) {
         << span.name;
     open.push_back(span);
   }
+}
+
+TEST_P(Profiler, TheComposedUpdateTakesFewLaunches) {
+  Workload workload = Workload::from(ArrayFile::read("tests/bench/cases/master-parameter.safetensors"));
+  workload.settings.algorithm = "acer-composed";
+  const auto launches = [&] { return bench::RepeatableStep::update(device(), workload, 2, 1).graph.size(); };
+  EXPECT_LE(launches(), 60);
+  workload.settings.fused = false;
+  EXPECT_GT(launches(), 200);
 }
 
 TEST_P(Profiler, EachPassOfTrainingDoesTheSameWork) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "engine/autodiff.h"
 #include "engine/graph/print.h"
@@ -30,7 +31,8 @@ std::vector<Tensor> replayed(Device device, int seed, Fusion fusion, std::size_t
 }
 
 TEST_P(Graphs, FusedUnfusedAndFloat64AgreeOnValuesAndTwoDerivatives) {
-  const int graphs = getenv("GRAPHS") ? atoi(getenv("GRAPHS")) : device().is_cuda() ? 96 : 300;
+  const char* const asked = std::getenv("ACERLAB_RANDOM_GRAPHS");
+  const int graphs = asked != nullptr ? std::stoi(asked) : device().is_cuda() ? 96 : 300;
   std::set<std::string> ops;
   std::set<int> ranks;
   int compared = 0, ragged = 0;
@@ -89,7 +91,7 @@ TEST_P(Graphs, DeadCodeAndRepeatedWorkAreRemoved) {
 }
 
 TEST_P(Graphs, NoPassReadsAValueFromAcrossAWriteToIt) {
-  const Tensor x = Tensor::filled(device(), {2, 2}, 1.0F), w = Tensor::filled(device(), {2, 2}, 1.0F);
+  const Tensor x = Tensor::filled(device(), {1, 2}, 1.0F), w = Tensor::filled(device(), {2, 2}, 1.0F);
   Tensor y;
   const Recording step(device(), [&] {
     const Tensor before = 3 * x, product = matmul(x, w);
@@ -117,7 +119,8 @@ TEST_P(Graphs, TwoHandlesOnBorrowedMemoryKeepTheirOrder) {
 }
 
 TEST_P(Graphs, ALayerIsOneLaunchEvenIfItsLossIsKept) {
-  const Tensor x = ramp(device(), {4, 3}), w = variable(ramp(device(), {3, 5})), bias = ramp(device(), {5});
+  const Tensor x = ramp(device(), {4, 500}), w = variable(ramp(device(), {500, 5})),
+               bias = ramp(device(), {5});
   Tensor loss;
   const Recording step(device(), [&] { loss = sum(relu(matmul(x, w) + bias), kCols); });
   EXPECT_EQ(names_in(step), (std::vector<std::string>{"matmul+add+relu", "sum"}));
@@ -136,6 +139,12 @@ TEST_P(Graphs, LargeAndDeepProductsHaveTheirGradients) {
     step.replay();
     EXPECT_TRUE(near(slope, std::vector<double>(slope.shape().elements(), (rows - 1) * width + 1), 0));
   }
+}
+
+TEST_P(Graphs, ABatchOfBroadcastMatricesMultipliesEachPair) {
+  const Tensor x =
+      broadcast_to(reshape(1.0 + arange(device(), 2), Shape::of({1, 2, 1, 1})), Shape::of({1, 2, 2, 2}));
+  EXPECT_TRUE(near(matmul(x, x), {2, 2, 2, 2, 8, 8, 8, 8}, 0));
 }
 
 TEST(Graph, TemporariesShareMemory) {

@@ -429,7 +429,8 @@ std::map<std::string, Builder::Op> Builder::reducing_ops() {
        }},
       {"layer",
        [](Builder& self, V x) -> Value {
-         const int width = 1 + self.below(20);
+         // A wide layer takes the product kernel, and a narrow one is an instruction.
+         const int width = self.below(2) == 0 ? 1 + self.below(20) : 1 + 2048 / x.model.shape[kCols];
          const Value y = self.product(x, self.leaf({self.learners_, x.model.shape[kCols], width}));
          if (!y.tensor) return {};
          const Value bias = self.leaf({self.learners_, 1, width});

@@ -95,7 +95,7 @@ def test_it_is_traced_once_and_has_populations_and_resuming():
 
     settings = SHORT | {"algo": "counted", "pull": 2, "seeds": 2, "truncation": [1, 5]}
     whole = acerlab.train(**settings, threads=2)
-    assert set(calls) == {2} and len(calls) <= 3  # once a learner, and once to see what memory it takes
+    assert set(calls) == {2} and len(calls) <= 4  # once a learner, once for its memory and once for its hash
     part = acerlab.train(**settings, stop_after=10, no_graph=True)
     acerlab.train(resume=part, progress=False)
     assert files(part.path / "seed-1") == files(whole.path / "seed-1")
@@ -119,7 +119,8 @@ def test_it_has_sweeps_and_the_profiler(capsys):
     assert len({path.read_bytes() for path in folder.rglob("policy.safetensors")}) == 2
     found = acerlab.profile(algo="anchored-acer", actions="summary", hidden=8, warm_up=5, steps=1, seconds=0)
     assert "step/update/retrace" in [row["path"] for row in found["training"]]
-    assert "log_softmax" in capsys.readouterr().out
+    assert " ops, up to [" in capsys.readouterr().out
+    assert "# anchored_acer.py:" in Path("runs/profile/training-graph.txt").read_text("utf-8")
 
 
 def test_a_whole_keyword_arrives_as_an_int_in_the_profiler_too():
@@ -160,7 +161,7 @@ def test_q_learning_learns_and_a_second_definition_replaces_the_first():
         (lambda batch: batch.value.sum() > 0 or 1, ValueError, "no_graph=True"),
         (lambda batch: batch.value[:, :3].sum(), IndexError, "cannot be cut"),
         (lambda batch: batch.average_q.sum(), ValueError, "lacks an average of Q"),
-        (lambda batch: (batch.value.mT + 1).sum(), TypeError, "TransposedBatch"),
+        (lambda batch: (batch.value @ batch.value.mT).sum(), ValueError, "live counts along two axes"),
         (lambda batch: (batch.value * OWN.weights).sum(), ValueError, "would never be trained"),
         (lambda batch: OWN.step(t.asarray(1)), ValueError, "no checkpoint would hold it"),
         (lambda batch: OWN.weights.assign(1), ValueError, "no checkpoint would hold it"),

@@ -127,18 +127,12 @@ def overwritten(w):
     return y.sum()
 
 
-def through_a_network(w):
-    network = t.Network(1, [4], {"y": 1})
-    return network(network.initial(), w)["y"]
-
-
 @pytest.mark.parametrize(
     ("path", "words"),
     [
-        (lambda w: t.gradients(w**3, [w])[0] ** 2, "no second derivatives"),
+        (lambda w: t.gradients(w**3, [w])[0] ** 2, "take that one with create_graph"),
         (assigned, "through an assignment"),
         (overwritten, "overwritten in place"),
-        (through_a_network, "a network's input"),
     ],
 )
 def test_a_path_with_no_derivative_is_refused_unless_it_is_held_constant(path, words):

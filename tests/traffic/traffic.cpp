@@ -51,13 +51,15 @@ class Table : public kernels::Observer {
       return megabytes_ *
              static_cast<double>(std::ranges::count_if(uses, [use](int seen) { return (seen & use) != 0; }));
     };
-    fmt::print("{:20}{:10.0f}{:10.0f}{:10.0f}\n", name_, moved(kRead), moved(kWritten),
-               moved(kRead) + moved(kWritten));
+    fmt::print("{:10.0f}{:10.0f}{:10.0f}  {}\n", moved(kRead), moved(kWritten),
+               moved(kRead) + moved(kWritten), name_);
+    ++launches;
     total += moved(kRead) + moved(kWritten);
     std::ranges::fill(uses, 0);
   }
 
   double total = 0;
+  int launches = 0;
 
  private:
   double megabytes_;
@@ -81,12 +83,12 @@ void count(std::span<char*> words) {
   first_byte = reinterpret_cast<std::uintptr_t>(memory.base());
   uses.resize(memory.used() / kSector);
   emulator::on_access = note;
-  fmt::print("{:20}{:>10}{:>10}{:>10}\n", "MB", "read", "written", "both");
+  fmt::print("{:>10}{:>10}{:>10}\n", "MB read", "written", "both");
   Table table(static_cast<double>(groups.size()));
   const kernels::Observer::Scope scope(&table);
   loop.update();
-  fmt::print("An update of {} learners with {} turns each moves {:.0f} MB.\n", kLearners, workload.turns(),
-             table.total);
+  fmt::print("An update of {} learners with {} turns each moves {:.0f} MB in {} launches.\n", kLearners,
+             workload.turns(), table.total, table.launches);
 }
 
 }  // namespace

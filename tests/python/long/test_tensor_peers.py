@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from anchored_acer import anchored_acer
+from op_cases import CASES, SHAPE, results_of
 
 import acerlab
 from acerlab import tensor as t
@@ -19,6 +20,40 @@ def test_dlpack_goes_to_and_from_both():
     assert jax.dlpack.from_dlpack(t.from_dlpack(jnp.arange(3.0)) * 2).tolist() == [[[0, 2, 4]]]
     with pytest.raises(ValueError, match="read-only"):
         t.from_dlpack(jnp.arange(3.0)).assign(0)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_op_has_pytorchs_values_and_two_derivatives(name):
+    ours, theirs = CASES[name]
+    a, b, *directions = np.float32(np.random.default_rng(3).normal(size=(4, *SHAPE)))
+
+    def weights(shape):
+        return np.random.default_rng(4).normal(size=shape).reshape(shape[0], *[1] * (3 - len(shape)), *shape[1:])
+
+    inputs = [torch.tensor(x, dtype=torch.float64, requires_grad=True) for x in (a, b)]
+    out = theirs(torch, *inputs)
+    loss = (out * torch.tensor(weights(out.shape)).reshape(out.shape)).sum()
+    first = torch.autograd.grad(loss, inputs, create_graph=True)
+    along = sum(
+        (gradient * torch.tensor(direction)).sum() for gradient, direction in zip(first, directions, strict=True)
+    )
+    wanted = [out, *first, *torch.autograd.grad(along, inputs, materialize_grads=True)]
+
+    def step():
+        return results_of(ours, a, b, weights, directions)
+
+    for values, slopes, bends in (step(), t.record(step)()):
+        for found, expected in zip([values, *slopes, *bends], wanted, strict=True):
+            tolerance = 1e-5 * (1 + expected.abs().max().item())
+            np.testing.assert_allclose(t.to_numpy(found), expected.detach(), 1e-4, tolerance, equal_nan=False)
+
+
+def test_unfold_and_matmul_are_pytorchs_convolution():
+    images, filters = torch.randn(5, 4, 10, 9), torch.randn(7, 4, 3, 2)
+    patches = t.unfold(t.from_dlpack(images.permute(0, 2, 3, 1)[None]), (3, 2), 2)
+    ours = torch.from_dlpack(patches @ t.from_dlpack(filters.permute(2, 3, 1, 0).reshape(-1, 7)))
+    wanted = torch.nn.functional.conv2d(images, filters, stride=2)
+    np.testing.assert_allclose(ours[0].permute(0, 3, 1, 2), wanted, 1e-4, 1e-4, equal_nan=False)
 
 
 def pytorchs_loss(layers, got, master):
