@@ -46,7 +46,7 @@ def default_peers(device: str, learners: int) -> list[str]:
 def compare(path: Path, args: argparse.Namespace) -> None:
     flags = ["--device", args.device, "--learners", str(args.learners), "--seconds", str(args.seconds)]
     commands: dict[str, list[str | Path]] = {
-        "acerlab": [args.acerlab, "bench", "--workload", path, "--threads", "1", "--json"]
+        "acerlab": [args.acerlab, "bench", "--workload", path, "--algo", args.algo, "--threads", "1", "--json"]
     }
     for name in args.peer or default_peers(args.device, args.learners):
         commands[name] = [sys.executable, Path(__file__).with_name("peers.py"), path, "--peer", name]
@@ -68,6 +68,7 @@ def main() -> None:
     parser.add_argument("acerlab", type=Path)
     parser.add_argument("workloads", type=Path, nargs="*")
     parser.add_argument("--peer", nargs="+", help="as for peers.py; all that suit the device if not given")
+    parser.add_argument("--algo", choices=["acer", "acer-composed"], default="acer")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--learners", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=3)
