@@ -67,7 +67,10 @@ Tensor retrace(Trace trace, const Tensor& scalars, const Batch& batch, const Ret
                                  batch.turns.field(&Turn::acted).in(), inputs.value.in(), inputs.q_taken.in(),
                                  inputs.pi_taken.in(), inputs.ratio.in(), targets.out()});
   label("retrace " + std::to_string(static_cast<int>(trace)),
-        {inputs.value, inputs.q_taken, inputs.pi_taken, inputs.ratio}, {targets});
+        {inputs.value, inputs.q_taken, inputs.pi_taken, inputs.ratio, scalars.field(&AcerScalars::discount),
+         scalars.field(&AcerScalars::trace_lambda), batch.segments, batch.turns.field(&Turn::reward),
+         batch.turns.field(&Turn::acted)},
+        {targets});
   const Tensor& bounds = batch.return_bounds;
   return bounds ? minimum(maximum(targets, slice(bounds, kCols, 0, 1)), slice(bounds, kCols, 1, 2)) : targets;
 }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/call_site.h"
+#include "engine/graph/hash.h"
 #include "engine/ops.h"
 #include "engine/recording.h"
 #include "engine/views.h"
@@ -176,6 +177,23 @@ class Sweep {
     total(origin).add(std::move(term), layout);
   }
 
+  /// Returns a hash of the ops that lead from the targets to the seeds. It tells apart targets that have
+  /// equal values.
+  std::uint64_t route(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets) {
+    std::map<Moment, graph::Digest> routes;
+    for (std::uint64_t number = 0; const Tensor& target : targets)
+      routes[target.origin().node->order].add(number++);
+    const auto add = [&](graph::Digest& digest, const Origin& from) {
+      digest.add(wants(from) ? routes[from.node->order].value : 0);
+    };
+    for (const auto& [order, visit] : visits_) {
+      for (const Node::Input& input : visit.node->inputs) add(routes[order], input.origin);
+    }
+    graph::Digest all;
+    for (const Seed& seed : seeds) add(all, seed.of.origin());
+    return all.value;
+  }
+
   void run() {
     for (auto next = visits_.rbegin(); next != visits_.rend(); ++next) {
       Visit& visit = next->second;
@@ -229,8 +247,8 @@ class Sweep {
 };
 
 /// Returns the cotangent of each target, or an absent tensor if no seed depends on it.
-std::vector<Tensor> sweep(const std::vector<Seed>& seeds, const std::vector<Tensor>& targets, Gradient kind) {
-  Sweep sweep(seeds, targets, kind);
+std::vector<Tensor> cotangents_of(const std::vector<Tensor>& targets, const std::vector<Seed>& seeds,
+                                  Sweep& sweep) {
   for (const auto& [of, given] : seeds) {
     if (!is_differentiable(of) || !sweep.wants(of.origin())) continue;
     // Copy a seed that was written in place, or it would be mistaken for an overwritten forward value.
@@ -341,21 +359,39 @@ std::vector<Tensor> backward(const std::vector<Seed>& seeds, const std::vector<T
 
   for (const Tensor& target : targets) require_whole_paths(paths, target);
 
-  std::vector<Tensor> results = sweep(seeds, targets, kind);
+  // If the target is the only variable, the hash needs no route, and so does not depend on the ops inside a
+  // model.
+  const bool is_plain = paths.size() == 1 && targets.size() == 1 &&
+                        targets.front().origin().node->order == paths.front().variable;
+  std::vector<Tensor> results;
+  std::string name = "backward";
+  {
+    Sweep sweep(seeds, targets, kind);
+    results = cotangents_of(targets, seeds, sweep);
+    if (!is_plain && Recording::current() != nullptr) name += std::to_string(sweep.route(seeds, targets));
+  }
   paths = cut_off(paths, Cut::kGradient, next_moment());
   std::vector<Tensor> given = targets;
   for (const auto& [of, cotangent] : seeds) given.insert(given.end(), {of, cotangent});
   for (auto target = targets.begin(); Tensor & result : results) {
-    const Layout layout = Layout::of(*target++).with(kChannels, channels);
+    const Tensor& own = *target++;
+    const Layout layout = Layout::of(own).with(kChannels, channels);
     if (!result || result.channels() < channels) {
       const Tensor found = std::exchange(result, layout.zeros());
       if (found) copy_into(slice(result, kChannels, 0, found.channels()), found);
     } else if (!result.is_sole_owner() || !result.is_contiguous()) {
       result = copy(result);
     }
-    if (kind == Gradient::kConstant) result = with_dependences(result, paths);
+    if (kind == Gradient::kConstant) {
+      result = with_dependences(result, paths);
+    } else if (dependences_of(result).empty()) {
+      // The gradient of a linear function is constant, and its own gradient is zero.
+      result = attach_general("gradient", result, {own}, [layout](const Pullback& pull, int) {
+        return layout.with(kChannels, pull.cotangent().channels()).zeros();
+      });
+    }
   }
-  label("backward", given, results);
+  label(name, given, results);
   return results;
 }
 

@@ -14,9 +14,8 @@
 namespace acerlab {
 namespace {
 
-bool holds_integers(const Tensor& x) { return x.type() == DType::of<int>(); }
-bool is_integer(const Operand& x) { return x.is_number ? x.is_whole : holds_integers(x.tensor); }
-bool holds_words(const Tensor& x) { return holds_integers(x) || x.type() == DType::of<float>(); }
+bool is_integer(const Operand& x) { return x.is_number ? x.is_whole : x.tensor.holds_integers(); }
+bool holds_words(const Tensor& x) { return x.holds_integers() || x.type() == DType::of<float>(); }
 
 /// What an elementwise op does if its operands are all integers.
 enum class Integers { kConvert, kKeep, kCompare };
@@ -59,7 +58,7 @@ Tensor map(const char* op, Function function, Integers integers, std::vector<Ope
         check.fail(fmt::format("{} does not fit in the i32 of the other operand", operand.number));
       continue;
     }
-    if (!on_integers && holds_integers(operand.tensor)) operand.tensor = to_float(operand.tensor);
+    if (!on_integers && operand.tensor.holds_integers()) operand.tensor = to_float(operand.tensor);
     check.holds(&operand == operands.data() ? "the first operand" : "the second operand", operand.tensor,
                 on_integers ? DType::of<int>() : DType::of<float>());
     layout = broadcast(check, layout, Layout::of(operand.tensor));
@@ -148,18 +147,19 @@ Tensor contiguous(const Tensor& x) {
 }
 
 Tensor arange(Device device, int count) {
+  if (count < 1) Check("arange", device).fail(fmt::format("the count must be at least 1, not {}", count));
   return compute(Function::kPosition, {}, Tensor::empty<int>(device, {count}));
 }
 
 Tensor to_float(const Tensor& x) {
-  if (holds_integers(x) || x.type() == DType::of<std::uint64_t>())
+  if (x.holds_integers() || x.type() == DType::of<std::uint64_t>())
     return compute(Function::kToFloat, {x}, Layout::of(x).empty());
   Check("to_float", x).holds("x", x);
   return x;
 }
 
 Tensor to_integer(const Tensor& x) {
-  if (holds_integers(x)) return x;
+  if (x.holds_integers()) return x;
   Check("to_integer", x).holds("x", x);
   return compute(Function::kToInteger, {x}, Layout::of(x).empty(DType::of<int>()));
 }
@@ -207,13 +207,13 @@ Tensor remainder(const Operand& a, const Operand& b) {
 }
 
 Tensor operator-(const Tensor& x) {
-  if (holds_integers(x)) return 0 - x;
+  if (x.holds_integers()) return 0 - x;
   return attach_general("negate", map("negate", Function::kNegate, Integers::kConvert, {x}), {x},
                         [](const Pullback& pull, int) { return -pull.cotangent(); });
 }
 
 Tensor abs(const Tensor& x) {
-  if (holds_integers(x)) return maximum(x, -x);
+  if (x.holds_integers()) return maximum(x, -x);
   return attach_by_input(
       "abs", map("abs", Function::kAbs, Integers::kConvert, {x}), x,
       [](const Tensor& g, const Tensor& input) { return g * ((input > 0) - (input < 0)); });
@@ -241,7 +241,7 @@ Tensor equal(const Operand& a, const Operand& b) { return compare("equal", Funct
 
 Tensor where(const Tensor& condition, const Operand& yes, const Operand& no) {
   Check("where", condition)
-      .holds("the condition", condition, holds_integers(condition) ? DType::of<int>() : DType::of<float>());
+      .holds("the condition", condition, condition.holds_integers() ? DType::of<int>() : DType::of<float>());
   const Tensor flags = stop_gradient(to_float(condition));
   return attach_choice(
       "where", map("where", Function::kWhere, Integers::kKeep, {yes, no}, flags),

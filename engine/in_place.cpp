@@ -26,14 +26,14 @@ void assign(const Tensor& to, const Operand& from) {
   Dependences paths = dependences_of(values);
   std::erase_if(paths, [](const Dependence& path) { return path.cut == Cut::kGradient; });
 
-  const bool to_integers = to.type() == DType::of<int>();
+  const bool to_integers = to.holds_integers();
   if (from.is_number && !to_integers) {
     fill(to, static_cast<float>(from.number));
   } else if (from.is_number) {
     if (!from.is_whole || std::abs(from.number) > INT_MAX)
       Check("assign", to).fail(fmt::format("the destination holds i32, and {} is not one", from.number));
     copy_into(to, Tensor::filled(to.device(), {1}, static_cast<int>(from.number)));
-  } else if (!to_integers && values.type() == DType::of<int>()) {
+  } else if (!to_integers && values.holds_integers()) {
     return assign(to, to_float(values));
   } else if (values.live() && !are_the_same_counts(values.live(), to.live())) {
     Check("assign", to).fail("the values have rows that vary in number, and the destination does not");
@@ -47,14 +47,20 @@ void assign(const Tensor& to, const Operand& from) {
 }
 
 Tensor update(const Tensor& x, Tensor (*op)(const Operand&, const Operand&), const Operand& operand) {
-  if (can_move(x)) return op(x, operand);
+  const auto of_its_type = [&](Tensor result) {
+    if (result.type() != x.type())
+      Check("update", x)
+          .fail("the result holds f32, so it cannot be written in place to i32; make a new tensor of it");
+    return result;
+  };
+  if (can_move(x)) return of_its_type(op(x, operand));
   // The op's derivative may need the values that are about to be overwritten.
   const bool is_constant =
       is_variable(x) || (dependences_of(x).empty() && dependences_of(operand.tensor).empty());
   const auto saved = [&](const Tensor& input) {
     return !is_constant && input.shares_storage(x) ? copy(input) : input;
   };
-  const Tensor result = op(saved(x), operand.is_number ? operand : saved(operand.tensor));
+  const Tensor result = of_its_type(op(saved(x), operand.is_number ? operand : saved(operand.tensor)));
   if (result.shape() != x.shape())
     Check("update", x)
         .fail(fmt::format("a result of shape {} cannot be written in place to {}; make a new tensor of it",

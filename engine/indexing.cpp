@@ -5,13 +5,12 @@
 
 #include "engine/autodiff.h"
 #include "engine/primitives.h"
+#include "engine/recording.h"
 #include "engine/views.h"
 #include "engine/windows.h"
 
 namespace acerlab {
 namespace {
-
-bool holds_integers(const Tensor& x) { return x.type() == DType::of<int>(); }
 
 void check_indices(const Check& check, const Tensor& indices) {
   check.holds("the index", indices,
@@ -63,7 +62,7 @@ Window at_position(const std::vector<Slide>& slides, int position) {
 }  // namespace
 
 Tensor gather(const Tensor& x, const Tensor& indices, Axis axis) {
-  const Check check = Check("gather", x).holds("x", x, holds_integers(x) ? x.type() : DType::of<float>());
+  const Check check = Check("gather", x).holds("x", x, x.holds_integers() ? x.type() : DType::of<float>());
   check_indices(check, indices);
   const Layout input = Layout::of(x);
   check_not_ragged(check, input, axis);
@@ -79,6 +78,7 @@ Tensor scatter_add(const Operand& values, const Tensor& indices, int size, Axis 
   const Check check("scatter_add", indices);
   check_indices(check, indices);
   check_axis(check, indices.shape(), axis);
+  if (size < 1) check.fail(fmt::format("the size must be at least 1, not {}", size));
   Layout source = Layout::of(indices);
   Operand terms = values.number;
   if (!values.is_number) {
@@ -92,6 +92,8 @@ Tensor scatter_add(const Operand& values, const Tensor& indices, int size, Axis 
   const Tensor out = result.zeros();
   run_primitive({Function::kScatter, axis}, {terms, indices}, out, source.live,
                 source.shape[axis] > kLongestPlainSum ? result.zeros() : Tensor());
+  label(fmt::format("scatter_add {} {} {}", values.number, size, static_cast<int>(axis)),
+        {values.tensor, indices}, {out});
   return attach_general("scatter_add", out, {terms.tensor},
                         [=, input = Layout::of(terms.tensor)](const Pullback& pull, int) {
                           return sum_to(repeat_to(gather(pull.cotangent(), indices, axis), source), input);
@@ -100,16 +102,17 @@ Tensor scatter_add(const Operand& values, const Tensor& indices, int size, Axis 
 
 Tensor one_hot(const Tensor& indices, int width) {
   check_indices(Check("one_hot", indices), indices);
+  if (width < 1) Check("one_hot", indices).fail(fmt::format("the width must be at least 1, not {}", width));
   return scatter_add(1, indices, width);
 }
 
 Tensor concat(const std::vector<Tensor>& parts, Axis axis) {
   if (parts.empty()) Check("concat", Device::cpu()).fail("it needs at least 1 part, not 0");
   const Check check("concat", parts[0]);
-  const bool keeps_integers = std::ranges::all_of(parts, holds_integers);
+  const bool keeps_integers = std::ranges::all_of(parts, &Tensor::holds_integers);
   Layout across = Layout::of(parts[0]).with(axis, 1);
   for (const Tensor& part : parts) {
-    check.holds("a part", part, holds_integers(part) ? part.type() : DType::of<float>());
+    check.holds("a part", part, part.holds_integers() ? part.type() : DType::of<float>());
     check_not_ragged(check, Layout::of(part), axis);
     across = broadcast(check, across, Layout::of(part).with(axis, 1));
   }
@@ -125,7 +128,7 @@ Tensor concat(const std::vector<Tensor>& parts, Axis axis) {
 }
 
 Tensor linear_scan(const Tensor& a, const Tensor& b, Axis axis) {
-  if (holds_integers(a) || holds_integers(b)) return linear_scan(to_float(a), to_float(b), axis);
+  if (a.holds_integers() || b.holds_integers()) return linear_scan(to_float(a), to_float(b), axis);
   const Check check = Check("linear_scan", a).holds("a", a).holds("b", b);
   const Layout both = broadcast(check, Layout::of(a), Layout::of(b));
   check_not_ragged(check, both, axis);
@@ -139,7 +142,7 @@ Tensor linear_scan(const Tensor& a, const Tensor& b, Axis axis) {
 }
 
 Tensor unfold(const Tensor& x, const std::vector<int>& window, const std::vector<int>& steps) {
-  if (holds_integers(x)) return unfold(to_float(x), window, steps);
+  if (x.holds_integers()) return unfold(to_float(x), window, steps);
   const Check check = Check("unfold", x).holds("x", x);
   const auto refuse = [&] {
     check.fail(fmt::format(

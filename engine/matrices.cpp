@@ -110,7 +110,7 @@ Tensor product_summed_to(const Tensor& a, const Tensor& b, const Layout& layout)
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
-  if (a.type() == DType::of<int>() || b.type() == DType::of<int>()) return matmul(to_float(a), to_float(b));
+  if (a.holds_integers() || b.holds_integers()) return matmul(to_float(a), to_float(b));
   const Check check = Check("matmul", a).holds("a", a).holds("b", b);
   const auto refuse = [&](const std::string& reason) {
     check.fail(
@@ -131,7 +131,10 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   }
   if ((a.live() && a.learners() < b.learners()) || (b.live() && b.learners() < a.learners()))
     refuse("rows that have live counts cannot repeat");
-  return product(a_is_short ? without_skipped_rows(a) : a, b_is_short ? without_skipped_rows(b) : b, false);
+  Tensor result =
+      product(a_is_short ? without_skipped_rows(a) : a, b_is_short ? without_skipped_rows(b) : b, false);
+  label("matmul", {a, b}, {result});  // which kernel it takes is no part of a loss
+  return result;
 }
 
 Tensor to_dense(const SparseRows& matrix) {

@@ -10,8 +10,7 @@ namespace {
 Tensor draw(const char* op, Function function, const Tensor& like, const RandomAddress& address) {
   const auto& [seeds, counter, stream] = address;
   const Check check = Check(op, like).holds("the tensor whose shape to take", like, like.type());
-  check
-      .holds("the seeds", seeds, seeds.type() == DType::of<int>() ? seeds.type() : DType::of<std::uint64_t>())
+  check.holds("the seeds", seeds, seeds.holds_integers() ? seeds.type() : DType::of<std::uint64_t>())
       .holds<int>("the counter", counter);
   const Layout layout =
       broadcast(check, Layout::of(like), {like.device(), Shape::of({seeds.learners()}), {}});

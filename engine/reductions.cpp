@@ -23,8 +23,7 @@ Tensor reduce(Function reduction, const Tensor& x, Axis axis) {
 /// Returns those of the axes that hold more than one entry or are ragged, in the order in which to reduce
 /// them.
 std::vector<Axis> checked_axes(const char* op, const Tensor& x, const Axes& axes) {
-  const Check check =
-      Check(op, x).holds("x", x, x.type() == DType::of<int>() ? x.type() : DType::of<float>());
+  const Check check = Check(op, x).holds("x", x, x.holds_integers() ? x.type() : DType::of<float>());
   for (const Axis axis : axes.all) {
     if (axis == kChannels || axis == kLearners)
       check.fail(fmt::format("it runs over rows, columns and the axes between, not the {} of {}",
@@ -113,7 +112,7 @@ Tensor max(const Tensor& x, const Axes& axes) {
 Tensor min(const Tensor& x, const Axes& axes) {
   checked_axes("min", x, axes);
   // The lowest integer has no negative, but subtracting from −1 reverses the order of them all.
-  return x.type() == DType::of<int>() ? -1 - max(-1 - x, axes) : -max(-x, axes);
+  return x.holds_integers() ? -1 - max(-1 - x, axes) : -max(-x, axes);
 }
 
 Tensor logsumexp(const Tensor& x, const Axes& axes) {

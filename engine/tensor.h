@@ -85,6 +85,7 @@ class Tensor {
   Device device() const { return device_; }
   const Region& region() const { return region_; }
   DType type() const { return region_.type; }
+  bool holds_integers() const { return type() == DType::of<int>(); }
   const Shape& shape() const { return region_.shape; }
   const Strides& strides() const { return region_.strides; }
   int channels() const { return shape()[kChannels]; }

@@ -37,7 +37,7 @@ Tensor move_axes(const Tensor& x, const std::array<Axis, kAxes.size()>& sources)
     strides[axis] = x.strides()[sources[axis]];
     targets[sources[axis]] = axis;
   }
-  const Tensor moved = x.strided(shape, strides);
+  Tensor moved = x.strided(shape, strides);
   if (sources[kChannels] != kChannels || sources[kLearners] != kLearners) return moved;
   return attach_general("permute", moved.with_live(x.live().counting(targets[x.ragged_axis()])), {x},
                         [targets, before = Layout::of(x)](const Pullback& pull, int) {

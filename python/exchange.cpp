@@ -123,7 +123,7 @@ Tensor copy_on(Device device, const Tensor& x) {
 
 Tensor copy_on(Device device, const Tensor& x) {
   require_values(x);
-  return x.type() == DType::of<int>() ? copy_on<int>(device, x) : copy_on<float>(device, x);
+  return x.holds_integers() ? copy_on<int>(device, x) : copy_on<float>(device, x);
 }
 
 double only_number(const Tensor& x) {
@@ -131,7 +131,7 @@ double only_number(const Tensor& x) {
   if (x.shape().elements() != 1)
     throw InputError("a tensor of shape {} is not one number; take a part, or use to_numpy",
                      x.shape().text());
-  return x.type() == DType::of<int>() ? x.to_host<int>().front() : double{x.to_host().front()};
+  return x.holds_integers() ? x.to_host<int>().front() : double{x.to_host().front()};
 }
 
 /// Exports a tensor once the device has finished with it. Batches, and read-only or reversed tensors, are
@@ -170,7 +170,7 @@ nb::ndarray<nb::array_api> lend(Tensor x, std::optional<bool> copies) {
           shape.data(),
           owner,
           strides.data(),
-          x.type() == DType::of<int>() ? nb::dtype<int>() : nb::dtype<float>(),
+          x.holds_integers() ? nb::dtype<int>() : nb::dtype<float>(),
           x.device().is_cuda() ? nb::device::cuda::value : nb::device::cpu::value,
           std::max(0, x.device().index())};
 }

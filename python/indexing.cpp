@@ -4,7 +4,6 @@
 
 #include <numeric>
 
-#include "engine/error.h"
 #include "engine/layout.h"
 #include "engine/views.h"
 #include "python/bindings.h"
@@ -77,8 +76,9 @@ Tensor reshaped(const Tensor& x, const nb::args& given) {
     *std::ranges::find(sizes, -1) = static_cast<int>(elements / -product());
   if (sizes.empty() || sizes[0] != x.learners() || std::ranges::min(sizes) < 1 || product() != elements) {
     const std::vector<int> own = x.shape().sizes();
-    throw InputError("a learner's {} entries cannot be reshaped to {}",
-                     fmt::join(own.begin() + 1, own.end(), " by "), asked);
+    Check("reshape", x)
+        .fail(fmt::format("a learner's {} entries cannot be reshaped to {}",
+                          fmt::join(own.begin() + 1, own.end(), " by "), asked));
   }
   return reshape(x, Shape::of(sizes));
 }
@@ -103,7 +103,7 @@ Tensor part_of(Tensor x, const nb::object& key) {
 }
 
 void bind_views(nb::class_<Tensor>& tensor) {
-  tensor.def("__getitem__", part_of)
+  tensor.def("__getitem__", part_of, nb::arg().none())
       .def("reshape", reshaped,
            "Returns the entries in another shape, as a view if their order in memory allows it.")
       .def(

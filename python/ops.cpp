@@ -45,8 +45,7 @@ void bind_ops(nb::module_& module) {
           "to_float", [](const Tensor& x) { return x.type() == DType::of<float>() ? copy(x) : to_float(x); },
           "Returns a float32 copy.")
       .def(
-          "to_integer",
-          [](const Tensor& x) { return x.type() == DType::of<int>() ? copy(x) : to_integer(x); },
+          "to_integer", [](const Tensor& x) { return x.holds_integers() ? copy(x) : to_integer(x); },
           "Returns an int32 copy, rounded towards zero.")
       .def(
           "broadcast_to",
@@ -70,7 +69,8 @@ void bind_ops(nb::module_& module) {
           "values"_a, "indices"_a, "size"_a, "axis"_a = -1,
           "Returns `size` sums along an axis. Sum j adds the values whose int32 index is j, in their order.")
       .def("one_hot", one_hot, "indices"_a, "width"_a,
-           "Returns rows that are 1 at their int32 index, and 0 elsewhere.")
+           "Turns a column of int32 indices into rows that are 1 at their index. A row of several indices "
+           "counts them.")
       .def(
           "concat",
           [](const std::vector<Tensor>& parts, int axis) {

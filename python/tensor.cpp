@@ -50,7 +50,7 @@ std::optional<Operand> to_operand(const Tensor& x, nb::handle given) {
   const bool is_array =
       nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given) ||
       (!nb::isinstance<Tensor>(given) && nb::hasattr(given, "ndim") && nb::cast<int>(given.attr("ndim")) > 0);
-  if (is_array) return nb::cast<Tensor>(nb::module_::import_("acerlab.tensor").attr("asarray")(given, x));
+  if (is_array) return nb::cast<Tensor>(nb::module_::import_("acerlab.tensor").attr("_operand")(given, x));
   if (nb::detail::type_caster<Operand> caster; caster.from_python(given, 0, nullptr)) return caster.value;
   return std::nullopt;
 }
@@ -123,14 +123,15 @@ void bind_tensor(nb::module_& module) {
           },
           "axis"_a = -1, nb::kw_only(), "keepdims"_a = true,
           "Returns the int32 index of the first largest entry along an axis.")
+      .def("_with_rank", [](const Tensor& x, int rank) { return reshape(x, x.shape().with_rank(rank)); })
       .def("_make_read_only", [](const Tensor& x) { x.storage().is_read_only = true; })
       .def_prop_ro("shape", [](const Tensor& x) { return nb::tuple(nb::cast(x.shape().sizes())); })
       .def_prop_ro("ndim", [](const Tensor& x) { return x.shape().rank(); })
-      .def_prop_ro("dtype",
-                   [](const Tensor& x) {
-                     return nb::module_::import_("numpy").attr("dtype")(
-                         x.type() == DType::of<int>() ? "int32" : "float32");
-                   })
+      .def_prop_ro(
+          "dtype",
+          [](const Tensor& x) {
+            return nb::module_::import_("numpy").attr("dtype")(x.holds_integers() ? "int32" : "float32");
+          })
       .def_prop_ro("device", [](const Tensor& x) { return x.device().name(); })
       .def_prop_ro("is_batch", [](const Tensor& x) { return static_cast<bool>(x.live()); })
       .def_prop_ro("depends_on_variables", [](const Tensor& x) { return !dependences_of(x).empty(); });

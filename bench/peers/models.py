@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before XLA counts the cores
 os.environ["JAX_PLATFORMS"] = "cpu"
 import jax
 import jax.numpy as jnp
@@ -203,9 +202,8 @@ def compare(name: str, *, profile: bool) -> None:
 
     own, *theirs = np.transpose([list(map(microseconds, steps)) for _ in range(ROUNDS)])
     best = min(theirs, key=median)
-    print(
-        f"| {name} | {median(own):.0f} | {median(best):.0f} | {median(best / own):.2f} | {losses[0]:.4f} | {losses[1]:.4f} |"
-    )
+    speeds = f"{median(own):.0f} | {median(best):.0f} | {median(best / own):.2f}"
+    print(f"| {name} | {speeds} | {losses[0]:.4f} | {losses[1]:.4f} |")
 
 
 if __name__ == "__main__":
@@ -215,6 +213,7 @@ if __name__ == "__main__":
     args = parser.parse_args()
     if unknown := set(args.models) - set(MODELS):
         parser.error(f"there is no model {unknown.pop()}")
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # XLA counts the cores at its first op
     print("| Model | acerlab, µs a step | `jax.jit` | Ratio | acerlab's loss | JAX's |\n|---|---|---|---|---|---|")
     for name in args.models or MODELS:
         compare(name, profile=args.profile)

@@ -3,28 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <span>
 
 #include "engine/graph/print.h"
 
 namespace acerlab::graph {
 namespace {
-
-/// The 64-bit FNV-1a hash. Unlike std::hash, it is the same with every compiler.
-struct Digest {
-  Digest& add(std::span<const std::byte> bytes) {
-    for (const std::byte byte : bytes) value = (value ^ static_cast<std::uint64_t>(byte)) * 0x100000001b3U;
-    return *this;
-  }
-  Digest& add(std::uint64_t number) { return add(std::as_bytes(std::span(&number, 1))); }
-  Digest& add(std::string_view text) { return add(text.size()).add(std::as_bytes(std::span(text))); }
-  Digest& add(const Shape& shape) {
-    for (const Axis axis : kAxes) add(shape[axis]);
-    return *this;
-  }
-
-  std::uint64_t value = 0xcbf29ce484222325U;
-};
 
 class Hasher {
  public:

@@ -8,6 +8,7 @@
 #include "engine/error.h"
 #include "engine/graph/print.h"
 #include "engine/graph/tiling.h"
+#include "engine/graph/work.h"
 #include "engine/memory.h"
 #include "engine/run_op.h"
 #include "kernels/copy.h"
@@ -18,10 +19,6 @@ namespace {
 
 using kernels::BatchedProduct;
 using kernels::Instruction;
-
-const int* counts_of(const Node& node) {
-  return node.live ? reinterpret_cast<const int*>(node.live.address()) : nullptr;
-}
 
 /// Returns the operand with the strides of `axes`, which are the axes that the instruction loops over.
 Instruction::Operand lower_operand(const Launch& launch, const Node& node, const Operand& operand,
@@ -85,7 +82,7 @@ Instruction lower_instruction(const Launch& launch, const Node& node) {
                  .argument = function == Function::kGather    ? a.shape[node.axis]
                              : function == Function::kScatter ? out.shape[node.axis]
                                                               : node.stream,
-                 .live = counts_of(node),
+                 .live = node.live_counts(),
                  .is_depth_ragged = node.is_depth_ragged()};
   for (const Operand& input : node.inputs) {
     if (const std::optional<Axis> depth = node.depth_of(input); depth && function != Function::kGather)
@@ -157,7 +154,7 @@ BatchedProduct lower_product(const Node& node) {
                     .addend = lower_factor(node.inputs[2]),
                     .out = lower_factor(out),
                     .relu = node.relu,
-                    .live = counts_of(node),
+                    .live = node.live_counts(),
                     .ragged = node.live ? node.ragged : -1};
   for (int axis = 0; axis < BatchedProduct::kBatchAxes; ++axis) op.batches[axis] = out.shape[kAxes[axis]];
   if (!node.is_sparse) {
@@ -171,65 +168,12 @@ BatchedProduct lower_product(const Node& node) {
   return op;
 }
 
-/// The work of one node. The first part grows with the live share of its ragged axis.
-struct Cost {
-  kernels::In<int> ragged;
-  kernels::Work scaled, fixed;
-};
-
-/// A launch counts each array once however many of its nodes touch it, and does not count its scratch.
-std::vector<Cost> costs_of(const Launch& launch) {
-  std::vector<Cost> costs;
-  std::vector<Region> counted;
-  for (const Node& node : launch.nodes) {
-    const Shape &a = node.inputs.front().shape, &out = node.outputs.front().shape;
-    const auto is_ragged = [&](const Operand& x) {
-      const bool is_second_factor =
-          (node.kind == Kind::kProduct || node.function == Function::kProduct) && &x == &node.inputs[1];
-      if (node.kind == Kind::kProduct && node.ragged == kCols)
-        return is_second_factor || &x == &node.inputs.front();
-      return x.stride(node.ragged) != 0 && !(is_second_factor && node.ragged == kRows);
-    };
-    const int capacity = node.kind == Kind::kProduct && node.ragged == kCols
-                             ? node.inputs[1].shape[kRows]
-                             : std::max(a[node.ragged], out[node.ragged]);
-    Cost& cost =
-        costs.emplace_back(Cost{{.learners = out[kLearners], .rows = capacity, .live = counts_of(node)}});
-    if (node.kind == Kind::kProduct) {
-      const BatchedProduct op = lower_product(node);
-      cost.scaled.flops = 2.0 * op.batch_size() * out[kLearners] * op.rows * op.cols * op.depth;
-    } else if (node.function == Function::kProduct) {
-      cost.scaled.flops = 2.0 * static_cast<double>(out.elements()) * a[kCols];
-    } else if (node.function != Function::kIdentity) {
-      cost.scaled.flops = static_cast<double>((is_reduction(node.function) ? a : out).elements());
-    }
-    Node::for_each_access(node, [&](const Operand& x, bool /*is_written*/) {
-      const bool is_workspace = node.outputs.size() > 1 && &x == &node.outputs.back();
-      if (is_workspace || &x == &node.live || launch.scratch.contains(x.buffer.get()) ||
-          std::ranges::count(counted, x) > 0)
-        return;
-      counted.push_back(x);
-      auto bytes = static_cast<double>(x.type.size);
-      for (const Axis axis : kAxes) bytes *= x.stride(axis) != 0 ? x.shape[axis] : 1;
-      (is_ragged(x) ? cost.scaled : cost.fixed).bytes += bytes;
-    });
-  }
-  return costs;
-}
-
-/// An op with the costs of its nodes, from which the profiler gets its work.
+/// An op that reports the work of its nodes to the profiler.
 template <class Op>
 struct Metered : Op {
-  kernels::Work work(auto& meter) const {
-    kernels::Work total;
-    for (const auto& [ragged, scaled, fixed] : costs) {
-      const double share = meter.rows(ragged) / ragged.learners / ragged.rows;
-      total += {share * scaled.flops, share * scaled.bytes + fixed.bytes};
-    }
-    return total;
-  }
+  kernels::Work work(const WorkMeter& meter) const { return work_of(*launch, meter); }
 
-  std::vector<Cost> costs;
+  const Launch* launch;
 };
 
 /// Returns a function that runs `op` on `items`, and owns them. `list` is the member of `op` that takes them.
@@ -244,7 +188,7 @@ std::function<void()> runner(const Launch& launch, Device device, std::string ti
     kernels::cuda::upload(device.stream(), copy.get(), owned->data(), owned->size() * sizeof(Item));
     op.on_device = reinterpret_cast<const Item*>(copy.get());
   }
-  return [device, metered = Metered<Op>{op, costs_of(launch)}, title = std::move(title), owned, copy] {
+  return [device, metered = Metered<Op>{op, &launch}, title = std::move(title), owned, copy] {
     run_op(device, metered, title.c_str());
   };
 }
@@ -256,9 +200,9 @@ std::function<void()> lower(const Launch& launch, Device device, std::string tit
   if (first.kind == Kind::kKernel)
     return [kernel = first.kernel, title = std::move(title)] { kernel(title.c_str()); };
   if (first.kind == Kind::kToDense) {
-    const kernels::ToDense op{first.inputs[0].view<const kernels::Cell>(counts_of(first)),
+    const kernels::ToDense op{first.inputs[0].view<const kernels::Cell>(first.live_counts()),
                               first.inputs[1].view<const int>(),
-                              first.outputs.front().view<float>(counts_of(first))};
+                              first.outputs.front().view<float>(first.live_counts())};
     return [device, op, title = std::move(title)] { run_op(device, op, title.c_str()); };
   }
   if (first.kind == Kind::kProduct) {

@@ -9,8 +9,8 @@
 
 namespace acerlab::graph {
 
-/// Returns a function that runs the launch, whose memory must have been planned. Profilers see it under
-/// `title`. The CPU keeps the tiles of a fused launch in `scratch`.
+/// Returns a function that runs the launch, which must outlive it and have its memory planned. Profilers see
+/// it under `title`. The CPU keeps the tiles of a fused launch in `scratch`.
 std::function<void()> lower(const Launch& launch, Device device, std::string title, float* scratch);
 
 }  // namespace acerlab::graph

@@ -42,6 +42,8 @@ struct Node {
     return live && ragged == axis && (is_reduction(function) || function == Function::kScatter);
   }
 
+  const int* live_counts() const { return live ? reinterpret_cast<const int*>(live.address()) : nullptr; }
+
   /// Returns the axis of one of an instruction's operands that is its depth, if it has one.
   std::optional<Axis> depth_of(const Operand& operand) const {
     const bool is_first = &operand == &inputs.front();

@@ -164,6 +164,30 @@ void reduce_along(const Plane& plane, const Place& place) {
   }
 }
 
+/// The rows of one block of a reduction, without those that are skipped.
+struct Terms {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): only the first `count` rows are read
+  HWY_INLINE Terms(const float* x, std::int64_t stride, const float* flags, std::int64_t flag_stride,
+                   int size) {
+    for (int i = 0; i < size; ++i) {
+      if (flags[i * flag_stride] != 0) rows[count++] = x + i * stride;
+    }
+  }
+
+  HWY_INLINE Floats folded(Function reduction, const Chunk& at, std::int64_t col_stride) const {
+    Floats block = neutral(reduction);
+    if (col_stride == 1) {
+      for (int i = 0; i < count; ++i) block = fold(reduction, block, at.load_part(rows[i]));
+    } else {
+      for (int i = 0; i < count; ++i) block = fold(reduction, block, load(at, rows[i], col_stride));
+    }
+    return block;
+  }
+
+  std::array<const float*, kBlockTerms> rows;
+  int count = 0;
+};
+
 /// Reduces with a lane for each output. It takes a few terms of many columns at a time, so that wide rows
 /// stream through the cache.
 template <Function kReduction>
@@ -180,20 +204,9 @@ void reduce_across(const Plane& plane, const Place& place) {
       const auto index = [col](const Chunk& at) { return (at.first() - col) / kLanes; };
       for (const Chunk at : part) blocks[index(at)] = {neutral(kReduction), 0};
       for (int first = 0; first < plane.depth; first += kBlockTerms) {
-        std::array<const float*, kBlockTerms> terms;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-        int count = 0;
-        for (int i = first; i < std::min(first + kBlockTerms, plane.depth); ++i) {
-          if (flags[i * flag_stride] != 0) terms[count++] = x + i * stride;
-        }
-        for (const Chunk at : part) {
-          Floats block = neutral(kReduction);
-          if (step == 1) {
-            for (int i = 0; i < count; ++i) block = fold(kReduction, block, at.load_part(terms[i]));
-          } else {
-            for (int i = 0; i < count; ++i) block = fold(kReduction, block, load(at, terms[i], step));
-          }
-          blocks[index(at)].add(kReduction, block);
-        }
+        const Terms terms(x + first * stride, stride, flags + first * flag_stride, flag_stride,
+                          std::min(kBlockTerms, plane.depth - first));
+        for (const Chunk at : part) blocks[index(at)].add(kReduction, terms.folded(kReduction, at, step));
       }
       for (const Chunk at : part)
         store(at, plane.row(place, 0, row), plane.col_strides[0], blocks[index(at)].total);

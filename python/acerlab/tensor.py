@@ -104,6 +104,8 @@ def from_dlpack(array: Any) -> Tensor:
     An array of under three axes gains leading ones, and a read-only one is copied. To convert back, pass the tensor to
     the other library's `from_dlpack`.
     """
+    if isinstance(array, Tensor) and array.ndim < 3:
+        return from_dlpack(array._with_rank(3))._with_rank(array.ndim)
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"a {type(array).__name__} has no __dlpack__; copy it with asarray")
     kind, number = array.__dlpack_device__()
@@ -128,14 +130,28 @@ def asarray(values: ArrayLike | Tensor, device: str | Tensor = "cpu", *, indices
 
     `device` is "cpu", "cuda", "cuda:N" or a tensor. Inside a learner's loss pass a tensor, such as `batch.weights`.
     """
-    given = to_numpy(values) if isinstance(values, Tensor) else values
+    if isinstance(values, Tensor):
+        return _with_learners(to_numpy(values), device, indices=indices)
     place = place_of(device)
     if not indices:
-        return _core.upload(_arrays.floats("a tensor", given), place)
-    numbers = _arrays.integers("indices", given)
+        return _core.upload(_arrays.floats("a tensor", values), place)
+    numbers = _arrays.integers("indices", values)
     if (numbers != numbers.astype(np.int32)).any():
         raise ValueError("an index does not fit in int32")
     return _core.upload(numbers.astype(np.int32), place)
+
+
+def _with_learners(array: np.ndarray[Any, Any], device: str | Tensor, *, indices: bool = False) -> Tensor:
+    """Copies an array whose first axis holds the learners, however few axes it has."""
+    padded = np.expand_dims(array, tuple(range(1, 4 - array.ndim)))
+    return asarray(padded, device, indices=indices)._with_rank(array.ndim)
+
+
+def _operand(values: ArrayLike, x: Tensor) -> Tensor:
+    """Copies an array that meets `x` in an operator, with its axes aligned as NumPy aligns them. C++ calls this."""
+    array = np.asarray(values)
+    are_integers = x.dtype == np.int32 and array.dtype.kind in "iu"
+    return _with_learners(np.expand_dims(array, tuple(range(x.ndim - array.ndim))), x, indices=are_integers)
 
 
 def to_numpy(x: Tensor) -> np.ndarray[Any, Any]:

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "bench/updates.h"
+#include "engine/ops.h"
+#include "engine/views.h"
 #include "kernels/peaks.h"
 #include "rl/population.h"
 #include "sim/domains/restaurants.h"
@@ -96,6 +98,20 @@ TEST_P(Profiler, SpansNestAndFollowOneAnother) {
         << span.name;
     open.push_back(span);
   }
+}
+
+TEST_P(Profiler, AGraphCountsItsLiveRowsAndNotWhatStaysInATile) {
+  const Tensor x = zeros(device(), {100, 300}).with_live(Tensor::filled(device(), {1}, 10)),
+               w = zeros(device(), {300, 20});
+  Tensor y;
+  const Recording chain(device(), [&] { y = exp(x) * x + 1; });
+  const Recording products(device(), [&] { y = matmul(transpose(x), matmul(x, w)); });
+  const bench::Work of_chain = bench::work_in([&] { chain.replay(); }),
+                    of_products = bench::work_in([&] { products.replay(); });
+  EXPECT_DOUBLE_EQ(of_chain.flops, 3 * 10 * 300);
+  EXPECT_DOUBLE_EQ(of_chain.bytes, 2 * 4 * 10 * 300);
+  EXPECT_DOUBLE_EQ(of_products.flops, 2 * 2 * 10 * 300 * 20);
+  EXPECT_DOUBLE_EQ(of_products.bytes, 2 * 4 * (10 * 300 + 300 * 20 + 10 * 20));
 }
 
 TEST_P(Profiler, TheComposedUpdateTakesFewLaunches) {

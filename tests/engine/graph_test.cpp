@@ -118,7 +118,7 @@ TEST_P(Graphs, TwoHandlesOnBorrowedMemoryKeepTheirOrder) {
   EXPECT_EQ(y.to_host(), transpose(values).to_host());
 }
 
-TEST_P(Graphs, ALayerIsOneLaunchEvenIfItsLossIsKept) {
+TEST_P(Graphs, ALayerIsOneLaunchEvenIfItsResultHasAGradient) {
   const Tensor x = ramp(device(), {4, 500}), w = variable(ramp(device(), {500, 5})),
                bias = ramp(device(), {5});
   Tensor loss;

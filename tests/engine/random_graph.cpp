@@ -117,7 +117,7 @@ class Builder {
   using Summary = std::function<Dual(const std::vector<Dual>&)>;
 
   int below(int count) { return random_.below(count); }
-  double real() { return static_cast<float>(3 * random_.uniform() - 1.5F); }
+  double real() { return 3 * random_.uniform() - 1.5F; }
   void note_gap(double gap) { graph_.is_fragile |= gap != 0 && std::abs(gap) < 2e-5; }
 
   /// Returns whether reductions include this row of the ragged axis.

@@ -87,11 +87,30 @@ def define(edit=""):
         weight = batch.entropy_weight if edit == "setting" else batch.critic_weight
         squash = t.sigmoid if edit == "function" else t.tanh
         first = batch.log_pi[..., 1 if edit == "slice" else 0]
+        x, y = (t.variable(t.stop_gradient(batch.q_taken)) for _ in range(2))
+        weight = weight * t.stop_gradient(t.gradients((x - y).sum(), [y if edit == "target" else x])[0])
+        ones = t.asarray([1, 1])
+        scale *= t.retrace(
+            ones, ones, ones, ones, discount=0.5 if edit == "discount" else 0.9, lengths=[[1 + (edit == "lengths")]]
+        )
         return (weight * error**2 * scale + (0.25 if edit == "number" else 0.5) * squash(value * first)).sum()
 
 
 @pytest.mark.parametrize(
-    "edit", ["number", "function", "no stop_gradient", "retrace", "array", "captured table", "setting", "slice"]
+    "edit",
+    [
+        "number",
+        "function",
+        "no stop_gradient",
+        "retrace",
+        "array",
+        "captured table",
+        "setting",
+        "slice",
+        "target",
+        "discount",
+        "lengths",
+    ],
 )
 def test_an_edited_loss_is_noticed(edit):
     define()
@@ -126,4 +145,4 @@ def test_the_hash_of_a_loss_never_changes():
         return anchored_acer(batch) + mixed.mean() + (rest * batch.random.uniform(rest)).min()
 
     run = acerlab.train(**SHORT | {"actions": "summary", "dialogues": 1}, algo="pinned")
-    assert json.loads((run.path / "seed-0/result.json").read_text("utf-8"))["settings"]["loss"] == "6b22b3f789cc8ede"
+    assert json.loads((run.path / "seed-0/result.json").read_text("utf-8"))["settings"]["loss"] == "536cefae733c9c86"

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 import pytest
-from op_cases import CASES, SHAPE, results_of
 
 import acerlab
 from acerlab import tensor as t
+from op_cases import CASES, SHAPE, results_of
 from support import QUICK
 
 A, B, ALONG_A, ALONG_B = np.float64(np.float32(np.random.default_rng(1).normal(size=(4, *SHAPE))))
@@ -41,6 +41,26 @@ def test_a_fourth_derivative():
     assert float(y) == pytest.approx(16 * np.e + 60, rel=1e-5)
 
 
+def test_a_derivative_that_vanishes_is_zero():
+    y = x = t.variable(t.asarray(2))
+    found = []
+    for order in range(5):
+        (y,) = t.gradients(y**2 if order == 0 else y, [x], create_graph=True)
+        found.append(float(y))
+    assert found == [4, 2, 0, 0, 0]
+
+
+@pytest.mark.parametrize("axes", [(), (1, 2, 3), (1, 2, 3, 4)])
+def test_an_array_or_a_copy_never_turns_another_axis_into_the_learners(axes):
+    for array in (np.float32(A), np.float32(A[:1])):
+        x = t.asarray(array).max(axes, keepdims=False)
+        array = array.max(axes)
+        for same in (t.asarray(x), t.from_dlpack(x), array):
+            assert np.array_equal(t.to_numpy(x - same), 0 * array)
+        for part in (array[(0,) * dropped] for dropped in range(1, array.ndim)):
+            assert np.array_equal(t.to_numpy(x - part), array - part)
+
+
 def test_a_gradient_penalty_reaches_through_a_networks_input():
     network, x = t.Network(3, [8], {"y": 1}), t.variable(t.asarray(A[0, 0, 0, :, :3]))
     flat = t.variable(network.initial(deviation=1))
@@ -61,6 +81,7 @@ def test_integers_stay_exact_and_follow_numpy():
     x = t.from_dlpack(numbers.copy())
     for op in (
         lambda n: n + 1,
+        lambda n: n - np.arange(7, dtype=np.int32),
         lambda n: 3 - n * 2,
         lambda n: n // 3,
         lambda n: n // -1,
@@ -133,6 +154,9 @@ def test_a_batch_carries_its_rows_through_any_rank():
         (lambda x: x.permute(1, 0, 2, 3, 4), ["permute", "the learners, first"]),
         (lambda x: t.concat([x, x.mT], 1), ["concat", "5, 6]", "6, 5]"]),
         (lambda x: t.unfold(x, (5, 5)), ["unfold", "(5, 5)", "[2, 3, 4, 5, 6]"]),
+        (lambda x: x.reshape(7, 7), ["reshape", "3 by 4 by 5 by 6", "(7, 7)"]),
+        (lambda x: t.arange(0), ["arange", "not 0"]),
+        (lambda x: t.arange(3).__itruediv__(2), ["update", "in place to i32"]),
         (lambda x: x // 2, ["floor_divide", "i32"]),
         (lambda x: t.to_integer(x) + 2**40, ["add", "does not fit"]),
         (lambda x: t.to_integer(x).assign(0.5), ["assign", "i32"]),

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import torch
 from anchored_acer import anchored_acer
-from op_cases import CASES, SHAPE, results_of
 
 import acerlab
 from acerlab import tensor as t
+from op_cases import CASES, SHAPE, results_of
 
 
 def test_dlpack_goes_to_and_from_both():
