@@ -1,6 +1,5 @@
 // Implements `plan_memory` of passes.h.
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 #include "engine/graph/passes.h"

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <span>
 
 #include "engine/graph/passes.h"
 

@@ -120,7 +120,7 @@ def test_it_has_sweeps_and_the_profiler(capsys):
     found = acerlab.profile(algo="anchored-acer", actions="summary", hidden=8, warm_up=5, steps=1, seconds=0)
     assert "step/update/retrace" in [row["path"] for row in found["training"]]
     assert " ops, up to [" in capsys.readouterr().out
-    assert "# anchored_acer.py:" in Path("runs/profile/training-graph.txt").read_text("utf-8")
+    assert re.search(r"= relu\(%\d+\)  # \S+:\d+\n", Path("runs/profile/training-graph.txt").read_text("utf-8"))
 
 
 def test_a_whole_keyword_arrives_as_an_int_in_the_profiler_too():
