@@ -98,7 +98,7 @@ fuzz: packages
 	@cmake/install-packages clang-$(LLVM) libclang-rt-$(LLVM)-dev
 	@cmake --preset fuzz -DCMAKE_CXX_COMPILER=clang++-$(LLVM) >/dev/null
 	@$(BUILD) fuzz
-	cd build/fuzz && for parser in safetensors acts table ontology; do \
+	cd build/fuzz && for parser in safetensors graph acts table ontology; do \
 	  PARSER=$$parser ./fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
 	    corpus/$$parser || exit; done
 

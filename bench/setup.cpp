@@ -85,14 +85,16 @@ Training Setup::training() const {
 }
 
 std::string Setup::describe(const rl::Spaces& spaces, const rl::Settings& settings) const {
-  const auto& [hidden, head, heads, network] = settings.architecture;
+  const rl::Architecture& own = settings.architecture;
   const bool master = std::ranges::count(spaces.has_payload, true) > 0;
-  return fmt::format("{}{}, {}, batch {}{}", network == rl::NetworkKind::kShared ? "shared, " : "",
-                     !master                           ? "summary"
-                     : head == rl::PayloadHead::kJoint ? "joint"
-                                                       : "slots",
-                     fmt::join(hidden, " x "), settings.batch_episodes,
-                     learners > 1 ? ", " + counted(learners, "learner") : "");
+  return fmt::format(
+      "{}{}, {}{}, batch {}{}", own.network == rl::NetworkKind::kShared ? "shared, " : "",
+      !master                                       ? "summary"
+      : own.payload_head == rl::PayloadHead::kJoint ? "joint"
+                                                    : "slots",
+      own.network == rl::NetworkKind::kModule ? "module" : fmt::to_string(fmt::join(own.hidden, " x ")),
+      own.memory != rl::MemoryKind::kNone ? " with memory" : "", settings.batch_episodes,
+      learners > 1 ? ", " + counted(learners, "learner") : "");
 }
 
 double Setup::busy_cores() const {

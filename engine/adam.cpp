@@ -18,6 +18,10 @@ Adam::Adam(Tensor weights, const std::vector<AdamScalars>& scalars, Tensor avera
   check.is("weights", weights_, shape);
   if (average_) check.is("average", average_, shape.with(kCols, std::min(average_.cols(), weights_.cols())));
 
+  for (const AdamScalars& own : scalars) {
+    clips_ |= own.max_norm > 0;
+    counts_ |= own.schedule != kernels::Schedule::kInverseTime && own.clock != AdamScalars::Clock::kUpdates;
+  }
   scalars_ = Tensor::from_host(device, shape.with(kCols, 1), scalars);
   first_moment_ = Tensor::filled(device, shape, 0.0F);
   second_moment_ = Tensor::filled(device, shape, 0.0F);
@@ -25,7 +29,7 @@ Adam::Adam(Tensor weights, const std::vector<AdamScalars>& scalars, Tensor avera
                            AdamPiece{});
 }
 
-void Adam::step(const Direction& direction) const {
+void Adam::step(const Direction& direction, const Tensor& episodes, const Tensor& steps) const {
   const auto& [gradient, correction, scale] = direction;
   const Check check("adam", weights_);
   check.is("gradient", gradient, weights_.shape());
@@ -35,6 +39,13 @@ void Adam::step(const Direction& direction) const {
   step.gradient = gradient.in();
   step.correction = correction.in();
   step.scale = scale.in();
+  step.clips = clips_;
+  if (counts_) {
+    check.is<int>("the count of episodes", episodes, scalars_.shape())
+        .is<std::uint64_t>("the count of steps", steps, scalars_.shape());
+    step.episodes = episodes.in<int>();
+    step.steps = steps.in<std::uint64_t>();
+  }
   launch(weights_.device(), step);
 }
 

@@ -7,6 +7,7 @@
 
 #include "engine/autodiff_node.h"
 #include "engine/recording.h"
+#include "engine/tracer.h"
 
 namespace acerlab {
 
@@ -88,7 +89,10 @@ Tensor variable(const Tensor& tensor) {
   return tensor.with_origin({node});
 }
 
-Tensor stop_gradient(const Tensor& tensor) { return tensor.with_origin({.is_stopped = true}); }
+Tensor stop_gradient(const Tensor& tensor) {
+  ACERLAB_TRACE("stop_gradient", {tensor});
+  return tensor.with_origin({.is_stopped = true});
+}
 
 bool is_variable(const Tensor& tensor) { return in_graph(tensor) && tensor.origin().node->variable > 0; }
 

@@ -9,6 +9,7 @@
 #include "engine/layout.h"
 #include "engine/primitives.h"
 #include "engine/recording.h"
+#include "engine/tracer.h"
 #include "kernels/copy.h"
 
 namespace acerlab {
@@ -93,6 +94,7 @@ Tensor attach_choice(const char* op, const Tensor& out, const std::function<Tens
 /// Applies a function whose derivative needs only the output's gradient and the output.
 Tensor by_output(const char* op, Function function, const Tensor& x,
                  Tensor (*derivative)(const Tensor& g, const Tensor& y)) {
+  ACERLAB_TRACE(op, {x});
   const Tensor y = map(op, function, Integers::kConvert, {x});
   return attach_general(
       op, y, {x}, [=](const Pullback& pull, int) { return derivative(pull.cotangent(), pull.linked(y)); });
@@ -105,10 +107,12 @@ Tensor attach_by_input(const char* op, const Tensor& y, const Tensor& x,
 }
 
 Tensor compare(const char* op, Function function, const Operand& a, const Operand& b) {
+  ACERLAB_TRACE(op, {a, b});
   return map(op, function, Integers::kCompare, {a, b});
 }
 
 Tensor divide_integers(const char* op, Function function, const Operand& a, const Operand& b) {
+  ACERLAB_TRACE(op, {a, b});
   if (!is_integer(a) || !is_integer(b))
     Check(op, Device::cpu()).fail("it takes i32 tensors and whole numbers, not f32");
   return map(op, function, Integers::kKeep, {a, b});
@@ -135,6 +139,7 @@ void fill(const Tensor& tensor, float value) {
 Tensor zeros(Device device, const Shape& shape) { return Layout{device, shape, {}}.zeros(); }
 
 Tensor copy(const Tensor& x) {
+  ACERLAB_TRACE("copy", {x});
   Check("copy", x).holds("x", x, x.type());
   const Tensor result = Layout::of(x).empty(x.type());
   copy_into(result, x);
@@ -147,11 +152,13 @@ Tensor contiguous(const Tensor& x) {
 }
 
 Tensor arange(Device device, int count) {
+  ACERLAB_TRACE("arange", {}, {count});
   if (count < 1) Check("arange", device).fail(fmt::format("the count must be at least 1, not {}", count));
   return compute(Function::kPosition, {}, Tensor::empty<int>(device, {count}));
 }
 
 Tensor to_float(const Tensor& x) {
+  ACERLAB_TRACE("to_float", {x});
   if (x.holds_integers() || x.type() == DType::of<std::uint64_t>())
     return compute(Function::kToFloat, {x}, Layout::of(x).empty());
   Check("to_float", x).holds("x", x);
@@ -159,24 +166,28 @@ Tensor to_float(const Tensor& x) {
 }
 
 Tensor to_integer(const Tensor& x) {
+  ACERLAB_TRACE("to_integer", {x});
   if (x.holds_integers()) return x;
   Check("to_integer", x).holds("x", x);
   return compute(Function::kToInteger, {x}, Layout::of(x).empty(DType::of<int>()));
 }
 
 Tensor operator+(const Operand& a, const Operand& b) {
+  ACERLAB_TRACE("add", {a, b});
   return attach_binary("add", map("add", Function::kAdd, Integers::kKeep, {a, b}), a, b, unchanged,
                        unchanged);
 }
 
 // The derivatives of a difference and a quotient sum first, which leaves less to do if b was broadcast.
 Tensor operator-(const Operand& a, const Operand& b) {
+  ACERLAB_TRACE("subtract", {a, b});
   return attach_binary(
       "subtract", map("subtract", Function::kSubtract, Integers::kKeep, {a, b}), a, b, unchanged,
       [of_b = Layout::of(b.tensor)](const Pullback& pull) { return -sum_to(pull.cotangent(), of_b); });
 }
 
 Tensor operator*(const Operand& a, const Operand& b) {
+  ACERLAB_TRACE("multiply", {a, b});
   return attach_binary(
       "multiply", map("multiply", Function::kMultiply, Integers::kKeep, {a, b}), a, b,
       [b](const Pullback& pull) { return pull.cotangent() * b; },
@@ -184,6 +195,7 @@ Tensor operator*(const Operand& a, const Operand& b) {
 }
 
 Tensor operator/(const Operand& a, const Operand& b) {
+  ACERLAB_TRACE("divide", {a, b});
   const Tensor y = map("divide", Function::kDivide, Integers::kConvert, {a, b});
   return attach_binary(
       "divide", y, a, b,
@@ -207,12 +219,14 @@ Tensor remainder(const Operand& a, const Operand& b) {
 }
 
 Tensor operator-(const Tensor& x) {
+  ACERLAB_TRACE("negate", {x});
   if (x.holds_integers()) return 0 - x;
   return attach_general("negate", map("negate", Function::kNegate, Integers::kConvert, {x}), {x},
                         [](const Pullback& pull, int) { return -pull.cotangent(); });
 }
 
 Tensor abs(const Tensor& x) {
+  ACERLAB_TRACE("abs", {x});
   if (x.holds_integers()) return maximum(x, -x);
   return attach_by_input(
       "abs", map("abs", Function::kAbs, Integers::kConvert, {x}), x,
@@ -220,11 +234,13 @@ Tensor abs(const Tensor& x) {
 }
 
 Tensor minimum(const Operand& a, const Operand& b) {
+  ACERLAB_TRACE("minimum", {a, b});
   return attach_choice(
       "minimum", map("minimum", Function::kMinimum, Integers::kKeep, {a, b}), [=] { return a <= b; }, a, b);
 }
 
 Tensor maximum(const Operand& a, const Operand& b) {
+  ACERLAB_TRACE("maximum", {a, b});
   return attach_choice(
       "maximum", map("maximum", Function::kMaximum, Integers::kKeep, {a, b}), [=] { return a >= b; }, a, b);
 }
@@ -240,6 +256,7 @@ Tensor operator>=(const Operand& a, const Operand& b) {
 Tensor equal(const Operand& a, const Operand& b) { return compare("equal", Function::kEqual, a, b); }
 
 Tensor where(const Tensor& condition, const Operand& yes, const Operand& no) {
+  ACERLAB_TRACE("where", {condition, yes, no});
   Check("where", condition)
       .holds("the condition", condition, condition.holds_integers() ? DType::of<int>() : DType::of<float>());
   const Tensor flags = stop_gradient(to_float(condition));
@@ -273,16 +290,19 @@ Tensor sqrt(const Tensor& x) {
 }
 
 Tensor log(const Tensor& x) {
+  ACERLAB_TRACE("log", {x});
   return attach_by_input("log", map("log", Function::kLog, Integers::kConvert, {x}), x,
                          [](const Tensor& g, const Tensor& input) { return g / input; });
 }
 
 Tensor square(const Tensor& x) {
+  ACERLAB_TRACE("square", {x});
   return attach_by_input("square", map("square", Function::kMultiply, Integers::kConvert, {x, x}), x,
                          [](const Tensor& g, const Tensor& input) { return (2 * g) * input; });
 }
 
 Tensor pow(const Operand& x, const Operand& exponent) {
+  ACERLAB_TRACE("pow", {x, exponent});
   // The CPU has no vectorised pow, so the most common exponents are composed of other ops.
   if (exponent.is_number && !x.is_number) {
     if (exponent.number == 1) return copy(to_float(x.tensor));

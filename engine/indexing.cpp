@@ -6,6 +6,7 @@
 #include "engine/autodiff.h"
 #include "engine/primitives.h"
 #include "engine/recording.h"
+#include "engine/tracer.h"
 #include "engine/views.h"
 #include "engine/windows.h"
 
@@ -39,6 +40,11 @@ Tensor delayed(const Tensor& x, Axis axis) {
                     slice(x, axis, 0, size - 1)}});
 }
 
+std::vector<int> joined(std::vector<int> first, const std::vector<int>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 /// One axis along which `unfold` slides its window.
 struct Slide {
   Axis axis;
@@ -62,6 +68,7 @@ Window at_position(const std::vector<Slide>& slides, int position) {
 }  // namespace
 
 Tensor gather(const Tensor& x, const Tensor& indices, Axis axis) {
+  ACERLAB_TRACE("gather", {x, indices}, {from_the_end(axis)});
   const Check check = Check("gather", x).holds("x", x, x.holds_integers() ? x.type() : DType::of<float>());
   check_indices(check, indices);
   const Layout input = Layout::of(x);
@@ -74,6 +81,7 @@ Tensor gather(const Tensor& x, const Tensor& indices, Axis axis) {
 }
 
 Tensor scatter_add(const Operand& values, const Tensor& indices, int size, Axis axis) {
+  ACERLAB_TRACE("scatter_add", {values, indices}, {from_the_end(axis), size});
   constexpr int kLongestPlainSum = 16;
   const Check check("scatter_add", indices);
   check_indices(check, indices);
@@ -107,6 +115,7 @@ Tensor one_hot(const Tensor& indices, int width) {
 }
 
 Tensor concat(const std::vector<Tensor>& parts, Axis axis) {
+  ACERLAB_TRACE("concat", {parts.begin(), parts.end()}, {from_the_end(axis)});
   if (parts.empty()) Check("concat", Device::cpu()).fail("it needs at least 1 part, not 0");
   const Check check("concat", parts[0]);
   const bool keeps_integers = std::ranges::all_of(parts, &Tensor::holds_integers);
@@ -128,6 +137,7 @@ Tensor concat(const std::vector<Tensor>& parts, Axis axis) {
 }
 
 Tensor linear_scan(const Tensor& a, const Tensor& b, Axis axis) {
+  ACERLAB_TRACE("linear_scan", {a, b}, {from_the_end(axis)});
   if (a.holds_integers() || b.holds_integers()) return linear_scan(to_float(a), to_float(b), axis);
   const Check check = Check("linear_scan", a).holds("a", a).holds("b", b);
   const Layout both = broadcast(check, Layout::of(a), Layout::of(b));
@@ -142,6 +152,7 @@ Tensor linear_scan(const Tensor& a, const Tensor& b, Axis axis) {
 }
 
 Tensor unfold(const Tensor& x, const std::vector<int>& window, const std::vector<int>& steps) {
+  ACERLAB_TRACE("unfold", {x}, joined(window, steps));
   if (x.holds_integers()) return unfold(to_float(x), window, steps);
   const Check check = Check("unfold", x).holds("x", x);
   const auto refuse = [&] {

@@ -7,6 +7,7 @@
 #include "engine/layout.h"
 #include "engine/primitives.h"
 #include "engine/recording.h"
+#include "engine/tracer.h"
 #include "engine/views.h"
 #include "kernels/cuda/runtime.h"
 
@@ -110,6 +111,7 @@ Tensor product_summed_to(const Tensor& a, const Tensor& b, const Layout& layout)
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
+  ACERLAB_TRACE("matmul", {a, b});
   if (a.holds_integers() || b.holds_integers()) return matmul(to_float(a), to_float(b));
   const Check check = Check("matmul", a).holds("a", a).holds("b", b);
   const auto refuse = [&](const std::string& reason) {

@@ -6,6 +6,7 @@
 #include <climits>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "engine/autodiff.h"
 #include "engine/error.h"
@@ -60,6 +61,17 @@ Tensor Linear::operator()(const Weights& weights, const Tensor& x) const {
 Linear Parameters::linear(std::string name, int in, int out) {
   if (in < 1 || out < 1)
     throw InputError("layer {} has {} inputs and {} outputs; give it at least 1 of each", name, in, out);
+  append(std::move(name), in, out, {out});
+  return Linear(static_cast<int>(layers_.size()) - 1);
+}
+
+void Parameters::array(std::string name, const std::vector<int>& sizes) {
+  const double entries = std::accumulate(sizes.begin(), sizes.end(), 1.0, std::multiplies());
+  append(std::move(name), 0, static_cast<int>(std::min<double>(entries, INT_MAX)),
+         {sizes.begin(), sizes.end()});
+}
+
+void Parameters::append(std::string name, int in, int out, ArrayFile::Sizes sizes) {
   // Half the range of an int, so that kernels can round a size up without overflow.
   constexpr int kMostWeights = INT_MAX / 2;
   const Layer layer{in, out, size()};
@@ -68,20 +80,28 @@ Linear Parameters::linear(std::string name, int in, int out) {
                      out, kMostWeights);
   names_.push_back(std::move(name));
   layers_.push_back(layer);
-  return Linear(static_cast<int>(layers_.size()) - 1);
+  bias_sizes_.push_back(std::move(sizes));
 }
 
 int Parameters::size() const { return layers_.empty() ? 0 : layers_.back().offset + layers_.back().size(); }
 
-Tensor Parameters::initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const {
+int Parameters::count() const {
+  return static_cast<int>(
+      std::transform_reduce(layers_.begin(), layers_.end(), 0.0, std::plus(), std::mem_fn(&Layer::count)));
+}
+
+Tensor Parameters::initial_by_layer(Device device, const std::vector<std::uint64_t>& seeds,
+                                    const std::vector<Normal>& each) const {
   const Shape shape{static_cast<int>(seeds.size()), 1, size()};
   std::vector<float> values(shape.elements());
   for (std::size_t learner = 0; learner < seeds.size(); ++learner) {
     float* flat = &values[learner * size()];
     for (std::uint32_t item = 0; const Layer& layer : layers_) {
+      const Normal& from = each.at(item);
       kernels::Random random(seeds[learner], kernels::Purpose::kWeights, item++);
-      for (int in = 0; in < layer.in; ++in)
-        std::generate_n(flat + position(layer, in, 0), layer.out, [&] { return deviation * normal(random); });
+      for (int in = 0; in < std::max(layer.in, 1); ++in)
+        std::generate_n(flat + position(layer, in, 0), layer.out,
+                        [&] { return from.mean + from.deviation * normal(random); });
     }
   }
   return Tensor::from_host(device, shape, values);
@@ -91,8 +111,8 @@ Weights Parameters::unpack(const Tensor& flat) const {
   Check("unpack", flat).is("the flat weight", flat, flat.shape().with(kRows, 1));
   Weights weights;
   for (const Layer& layer : leading("unpack", layers_, flat.cols()))
-    weights.push_back(
-        {attach_window(flat, rows_of(layer, 0, layer.in)), attach_window(flat, rows_of(layer, layer.in, 1))});
+    weights.push_back({layer.in > 0 ? attach_window(flat, rows_of(layer, 0, layer.in)) : Tensor(),
+                       attach_window(flat, rows_of(layer, layer.in, 1))});
   return weights;
 }
 
@@ -104,9 +124,9 @@ void Parameters::store(std::span<const float> flat, const std::string& prefix, A
       for (int in = 0; in < layer.in; ++in) weight.push_back(flat[position(layer, in, out)]);
       bias.push_back(flat[position(layer, layer.in, out)]);
     }
-    const std::string name = prefix + names_[i++];
-    file.set(name + ".weight", {layer.out, layer.in}, weight);
-    file.set(name + ".bias", {layer.out}, bias);
+    const std::string name = prefix + names_[i];
+    if (layer.in > 0) file.set(name + ".weight", {layer.out, layer.in}, weight);
+    file.set(layer.in > 0 ? name + ".bias" : name, bias_sizes_[i++], bias);
   }
 }
 
@@ -117,12 +137,13 @@ std::vector<float> Parameters::load(const ArrayFile& file, const std::string& pr
       file.fail("{} holds a number that is not finite; use an undamaged copy", name);
     return values;
   };
-  const std::span<const Layer> layers = leading("load", layers_, size);
-  std::vector<float> flat(size);
-  for (std::size_t i = 0; const Layer& layer : layers) {
-    const std::string name = prefix + names_[i++];
-    const std::vector<float> weight = finite(name + ".weight", {layer.out, layer.in});
-    const std::vector<float> bias = finite(name + ".bias", {layer.out});
+  std::vector<float> flat;
+  for (std::size_t i = 0; const Layer& layer : leading("load", layers_, size)) {
+    const std::string name = prefix + names_[i];
+    const std::vector weight =
+        layer.in > 0 ? finite(name + ".weight", {layer.out, layer.in}) : std::vector<float>();
+    const std::vector bias = finite(layer.in > 0 ? name + ".bias" : name, bias_sizes_[i++]);
+    flat.resize(layer.offset + layer.size());  // only now, since a damaged file may claim any size
     for (int out = 0; out < layer.out; ++out) {
       for (int in = 0; in < layer.in; ++in) flat[position(layer, in, out)] = weight[out * layer.in + in];
       flat[position(layer, layer.in, out)] = bias[out];

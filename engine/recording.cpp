@@ -11,6 +11,7 @@
 #include "engine/graph/passes.h"
 #include "engine/graph/print.h"
 #include "engine/phase.h"
+#include "engine/tracer.h"
 #include "kernels/copy.h"
 
 namespace acerlab {
@@ -75,6 +76,8 @@ void Recording::trace(const std::function<void()>& step) {
   for (const std::function<void()>& action : std::exchange(endings_, {})) action();
 }
 
+void Recording::rehearse(const std::function<void()>& step) { Recording(Device::cpu()).trace(step); }
+
 std::uint64_t Recording::hash_of(Device device, const std::function<Tensor()>& step) {
   Recording recording(device);
   Tensor result;
@@ -126,8 +129,9 @@ std::function<void()> Recording::save_state() const {
 Recording* Recording::current() { return current_recording; }
 
 void Recording::refuse(const char* op) {
-  if (current_recording != nullptr)
-    throw TensorError(fmt::format("{}: it needs the host, so it cannot be part of a recorded step", op));
+  if (current_recording == nullptr) return;
+  throw TensorError(fmt::format("{}: it needs the host, so it cannot be part of a {}", op,
+                                Tracer::current() != nullptr ? "module" : "recorded step"));
 }
 
 void Recording::skip_when(std::function<bool()> needless) {
@@ -136,6 +140,10 @@ void Recording::skip_when(std::function<bool()> needless) {
 }
 
 void Recording::add(Device device, graph::Node node) {
+  if (Tracer::current() != nullptr)
+    throw TensorError(fmt::format(
+        "{}: a module may use only the general ops, and may neither write in place nor draw random numbers",
+        graph::name_of(node)));
   if (device != device_)
     throw TensorError(fmt::format("{}: it runs on {}, but the step is recorded on {}", graph::name_of(node),
                                   device.name(), device_.name()));

@@ -7,6 +7,7 @@
 #include "engine/autodiff.h"
 #include "engine/layout.h"
 #include "engine/primitives.h"
+#include "engine/tracer.h"
 #include "engine/views.h"
 
 namespace acerlab {
@@ -37,6 +38,15 @@ std::vector<Axis> checked_axes(const char* op, const Tensor& x, const Axes& axes
            (x.shape()[axis] > 1 || Layout::of(x).is_ragged_along(axis));
   });
   return needed;
+}
+
+/// Numbers the axes for a tracer. It leaves out those that x does not have.
+std::vector<int> numbers_of(const Tensor& x, const Axes& axes) {
+  std::vector<int> numbers;
+  for (const Axis axis : axes.all) {
+    if (axis <= kLearners || -from_the_end(axis) < x.shape().rank()) numbers.push_back(from_the_end(axis));
+  }
+  return numbers;
 }
 
 Tensor over_all(Tensor (*reduction)(const Tensor&, const Axes&), const Tensor& x) {
@@ -77,6 +87,7 @@ Tensor sum_along(const Tensor& x, Axis axis) {
 }
 
 Tensor sum(const Tensor& x, const Axes& axes) {
+  ACERLAB_TRACE("sum", {x}, numbers_of(x, axes));
   const std::vector<Axis> needed = checked_axes("sum", x, axes);
   Tensor total = needed.empty() ? copy(x) : x;
   for (const Axis axis : needed) total = sum_along(total, axis);
@@ -99,6 +110,7 @@ Tensor mean(const Tensor& x, const Axes& axes) {
 }
 
 Tensor max(const Tensor& x, const Axes& axes) {
+  ACERLAB_TRACE("max", {x}, numbers_of(x, axes));
   const std::vector<Axis> needed = checked_axes("max", x, axes);
   if (needed.empty()) return copy(x);
   Tensor y = x;
@@ -140,6 +152,7 @@ Tensor argmax(const Tensor& x, Axis axis) {
 }
 
 Tensor log_softmax(const Tensor& logits, const Tensor& mask, Axis axis) {
+  ACERLAB_TRACE("log_softmax", {logits, mask ? Operand(mask) : 1}, {from_the_end(axis)});
   constexpr float kMasked = -1e30F;
   const Softmax parts("log_softmax", logits, mask, axis);
   const Tensor logs = parts.shifted - log(parts.total);
@@ -152,6 +165,7 @@ Tensor log_softmax(const Tensor& logits, const Tensor& mask, Axis axis) {
 }
 
 Tensor softmax(const Tensor& logits, const Tensor& mask, Axis axis) {
+  ACERLAB_TRACE("softmax", {logits, mask ? Operand(mask) : 1}, {from_the_end(axis)});
   const Softmax parts("softmax", logits, mask, axis);
   const Tensor shares = parts.weights / parts.total;
   const Tensor y = mask ? where(mask, shares, 0) : shares;

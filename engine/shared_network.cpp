@@ -51,12 +51,12 @@ Tensor pull_back_shared(const SharedTopology& net, const SparseRows& x, const Te
 
 SharedNetwork::SharedNetwork(const kernels::NodeShape& shape, int node_units, int global_units,
                              const Wanted& wanted)
-    : wanted_(wanted),
-      global_(parameters_.linear("global", shape.global_cells, global_units)),
-      node_(parameters_.linear("node", shape.node_cells, node_units)),
-      mix_(parameters_.linear("mix", node_units + global_units, node_units)),
-      global_head_(parameters_.linear("global_head", global_units, shape.value() + 1)),
-      node_head_(parameters_.linear("node_head", node_units, shape.payload_q() + 1)) {
+    : wanted_(wanted) {
+  parameters_.linear("global", shape.global_cells, global_units);
+  parameters_.linear("node", shape.node_cells, node_units);
+  parameters_.linear("mix", node_units + global_units, node_units);
+  parameters_.linear("global_head", global_units, shape.value() + 1);
+  parameters_.linear("node_head", node_units, shape.payload_q() + 1);
   const std::vector<kernels::Layer>& layers = parameters_.layers();
   net_ = {shape, layers[0], layers[1], layers[2], layers[3], layers[4]};
   if (wanted.policy && wanted.q) net_.centred = wanted.payloads;
@@ -120,52 +120,69 @@ SharedNetwork::Outputs SharedNetwork::operator()(const Network::Inputs& inputs) 
 SharedNetwork::Outputs SharedNetwork::composed(const Network::Inputs& inputs) const {
   check(inputs);
   const Tensor x = to_dense(inputs.x);
-  return {
-      compose(x, inputs.narrow, inputs.weights, true),
-      inputs.average ? compose(x, inputs.narrow, stop_gradient(inputs.average), !wanted_.policy) : Heads()};
+  const auto with = [&](const Tensor& flat) {
+    const Weights weights = parameters_.unpack(flat);
+    const std::vector<std::string>& names = parameters_.names();
+    Heads heads = compose(x, [&](const std::string& name, const Tensor& input) {
+      const auto found = std::ranges::find(names, name);
+      return found != names.end() ? Linear(static_cast<int>(found - names.begin()))(weights, input) : input;
+    });
+    for (Tensor* const head : {&heads.payload_policy, &heads.payload_q}) {
+      if (*head && inputs.narrow) *head = narrow_rows(*head, inputs.narrow);
+    }
+    return heads;
+  };
+  Outputs outputs{with(inputs.weights), inputs.average ? with(stop_gradient(inputs.average)) : Heads()};
+  if (wanted_.policy) outputs.average.q = outputs.average.payload_q = {};
+  return outputs;
 }
 
-Heads SharedNetwork::compose(const Tensor& x, const Tensor& narrow, const Tensor& flat,
-                             bool with_critic) const {
+Heads SharedNetwork::compose(const Tensor& x, const Layers& layers) const {
   const auto cols = [](const Tensor& all, int first, int count) {
     return slice(all, kCols, first, first + count);
   };
-  const Weights weights = parameters_.unpack(flat);
-  const Tensor g = relu(global_(weights, cols(x, 0, net_.global_cells)));
-  const Tensor global = global_head_(weights, g);
-  const Tensor value = cols(global, net_.value(), 1);
+  const auto by_node = [&](const Tensor& all, int nodes) {
+    return reshape(all, Shape::of({x.learners(), x.rows(), nodes, all.cols() / nodes}));
+  };
+  const Tensor g = layers("memory", relu(layers("global", cols(x, 0, net_.global_cells))));
+  const Tensor x_n = by_node(cols(x, net_.global_cells, net_.nodes * net_.node_cells), net_.nodes);
+  const Tensor h = relu(layers("node", x_n));
+  const Tensor mixed = relu(layers("mix", concat({h, by_node(g, 1)})));
+  const Tensor global = layers("global_head", g), out = layers("node_head", mixed);
 
-  std::vector<Tensor> node_logits, node_qs, payload_logits, payload_qs;
-  for (int node = 0; node < net_.nodes; ++node) {
-    const Tensor x_n = cols(x, net_.global_cells + node * net_.node_cells, net_.node_cells);
-    const Tensor out = node_head_(weights, relu(mix_(weights, concat({relu(node_(weights, x_n)), g}))));
-    const Tensor present = cols(x_n, 0, 1);
-    const Tensor stating = SharedTopology::kPriorLogit * (2 * cols(x_n, 1, 1) - 1) +
-                           SharedTopology::kPayloadLogitScale * cols(out, net_.payload_logit(), 1);
-    payload_logits.push_back(where(present, stating, SharedTopology::kAbsent));
-    payload_qs.push_back(where(present, cols(out, net_.payload_q(), 1), 0));
-    if (node >= net_.acting_nodes) continue;
-    node_logits.push_back(where(present, cols(out, 0, net_.node_actions), SharedTopology::kAbsent));
-    node_qs.push_back(where(present, cols(out, net_.node_q(), net_.node_actions), 0));
-  }
-  Heads heads{.payload_policy = concat(payload_logits), .payload_q = concat(payload_qs)};
+  // Joins the values of the first `nodes` nodes into one row.
+  const auto joined = [&](const Tensor& values, float if_absent, int nodes) {
+    const Tensor own = slice(where(cols(x_n, 0, 1), values, if_absent), kRows, 0, nodes);
+    return contiguous(reshape(own, {x.learners(), x.rows(), nodes * values.cols()}));
+  };
+  const auto with_nodes = [&](const Tensor& own, int first, float if_absent) {
+    return net_.acting_nodes == 0
+               ? own
+               : concat({own, joined(cols(out, first, net_.node_actions), if_absent, net_.acting_nodes)});
+  };
+  const Tensor prior = SharedTopology::kPriorLogit * (2 * cols(x_n, 1, 1) - 1);
+  const Tensor payload_policy =
+      joined(prior + SharedTopology::kPayloadLogitScale * cols(out, net_.payload_logit(), 1),
+             SharedTopology::kAbsent, net_.nodes);
+  const Tensor payload_q = joined(cols(out, net_.payload_q(), 1), 0, net_.nodes);
 
   std::vector<float> centred;
   for (int action = 0; action < net_.global_actions; ++action) centred.push_back(net_.centred >> action & 1U);
-  const Tensor centre = sum((0.5F - sigmoid(stop_gradient(heads.payload_policy))) * heads.payload_q, kCols);
-  node_logits.insert(node_logits.begin(), cols(global, 0, net_.global_actions));
-  node_qs.insert(node_qs.begin(), cols(global, net_.global_q(), net_.global_actions) +
-                                      centre * Tensor::from_host(x.device(), {net_.global_actions}, centred));
+  const Tensor centre = sum((0.5F - sigmoid(stop_gradient(payload_policy))) * payload_q, kCols);
+  const Tensor value = cols(global, net_.value(), 1),
+               own_q = cols(global, net_.global_q(), net_.global_actions);
+  const Tensor q = with_nodes(own_q + centre * Tensor::from_host(x.device(), {net_.global_actions}, centred),
+                              net_.node_q(), 0) +
+                   value;
 
-  const auto payload = [&](bool wanted, const Tensor& head) {
-    return !wanted || wanted_.payloads == 0 ? Tensor() : narrow ? narrow_rows(head, narrow) : head;
-  };
-  const bool q = with_critic && wanted_.q;
-  return {wanted_.policy ? concat(node_logits) : Tensor(),
-          q                              ? concat(node_qs) + value
-          : with_critic && wanted_.value ? value
-                                         : Tensor(),
-          payload(wanted_.policy, heads.payload_policy), payload(q, heads.payload_q)};
+  const bool has_payloads = wanted_.payloads != 0;
+  return {wanted_.policy ? with_nodes(cols(global, 0, net_.global_actions), 0, SharedTopology::kAbsent)
+                         : Tensor(),
+          wanted_.q       ? q
+          : wanted_.value ? value
+                          : Tensor(),
+          wanted_.policy && has_payloads ? payload_policy : Tensor(),
+          wanted_.q && has_payloads ? payload_q : Tensor()};
 }
 
 }  // namespace acerlab

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "engine/network.h"
 #include "engine/turns.h"
@@ -37,13 +38,16 @@ class SharedNetwork {
   /// Computes the same outputs from the general ops of engine/ops.h.
   Outputs composed(const Network::Inputs& inputs) const;
 
+  /// Applies the layer of this name. For "memory", which follows "global", it may return its input.
+  using Layers = std::function<Tensor(const std::string& name, const Tensor& x)>;
+  /// Defines the network, for a dense x and any source of weights.
+  Heads compose(const Tensor& x, const Layers& layers) const;
+
  private:
   void check(const Network::Inputs& inputs) const;
-  Heads compose(const Tensor& x, const Tensor& narrow, const Tensor& flat, bool with_critic) const;
 
   Wanted wanted_;
   Parameters parameters_;
-  Linear global_, node_, mix_, global_head_, node_head_;
   kernels::SharedTopology net_;
 };
 

@@ -118,14 +118,14 @@ class Tensor {
   /// checked; engine/views.h has the safe, differentiable views.
   Tensor strided(const Shape& shape, const Strides& strides, std::int64_t offset = 0) const;
 
-  /// For a tensor of structs, returns a strided view of one member.
+  /// For a tensor of structs, returns a strided view of one member. An enum reads as i32.
   template <class Struct, class T>
   Tensor field(T Struct::*member) const {
     static_assert(sizeof(Struct) % sizeof(T) == 0);
     const Struct sample{};
     const auto offset =
         reinterpret_cast<const char*>(&(sample.*member)) - reinterpret_cast<const char*>(&sample);
-    return field(DType::of<Struct>(), DType::of<T>(), offset);
+    return field(DType::of<Struct>(), DType::of<std::conditional_t<std::is_enum_v<T>, int, T>>(), offset);
   }
 
   /// Returns the view that hand-written kernels take, empty for an absent tensor. A recording keeps the

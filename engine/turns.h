@@ -57,6 +57,8 @@ struct Batch : Turns {
   Tensor order;         ///< optional i32 [learners, rows, 1]: maps a position in `segments` to its row
   DrawKey key;
   Tensor return_bounds;  ///< optional [learners, 1, 2]: lower and upper bounds on the Retrace targets
+  Tensor state;  ///< for a network with memory, its state as each segment began, [learners, segments, size]
+  Tensor episodes, steps;  ///< optional: the counts of training so far, i32 and u64 [learners, 1, 1]
 };
 
 }  // namespace acerlab

@@ -8,6 +8,7 @@
 #include "engine/autodiff.h"
 #include "engine/layout.h"
 #include "engine/primitives.h"
+#include "engine/tracer.h"
 
 namespace acerlab {
 namespace {
@@ -80,6 +81,7 @@ Tensor counts_in(const Check& check, const Tensor& x, const Shape& shape) {
 }  // namespace
 
 Tensor slice(const Tensor& x, Axis axis, int begin, int end, int step) {
+  ACERLAB_TRACE("slice", {x}, {from_the_end(axis), begin, end, step});
   const Check check = check_view("slice", x);
   const int size = x.shape()[axis];
   if (begin < 0 || begin >= end || end > size || step < 1)
@@ -92,6 +94,7 @@ Tensor slice(const Tensor& x, Axis axis, int begin, int end, int step) {
 }
 
 Tensor flip(const Tensor& x, Axis axis) {
+  ACERLAB_TRACE("flip", {x}, {from_the_end(axis)});
   const Check check = check_view("flip", x);
   if (axis == kChannels || Layout::of(x).is_ragged_along(axis) || (axis == kLearners && x.live()))
     check.fail(
@@ -101,6 +104,7 @@ Tensor flip(const Tensor& x, Axis axis) {
 }
 
 Tensor permute(const Tensor& x, const std::vector<int>& order) {
+  ACERLAB_TRACE("permute", {x}, order);
   const Check check = check_view("permute", x);
   const Shape& shape = x.shape();
   std::array sources = kAxes;
@@ -114,6 +118,7 @@ Tensor permute(const Tensor& x, const std::vector<int>& order) {
 }
 
 Tensor swap_axes(const Tensor& x, Axis a, Axis b) {
+  ACERLAB_TRACE("swap_axes", {x}, {from_the_end(a), from_the_end(b)});
   check_view("swap_axes", x);
   std::array sources = kAxes;
   std::swap(sources[a], sources[b]);
@@ -123,6 +128,7 @@ Tensor swap_axes(const Tensor& x, Axis a, Axis b) {
 Tensor transpose(const Tensor& x) { return swap_axes(x, kRows, kCols); }
 
 Tensor reshape(const Tensor& x, const Shape& shape) {
+  ACERLAB_TRACE("reshape", {x}, shape.sizes());
   const Check check = check_view("reshape", x);
   if (shape.elements() != x.shape().elements())
     check.fail(fmt::format("shapes {} and {} differ in size", x.shape().text(), shape.text()));
@@ -137,6 +143,7 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
 }
 
 Tensor broadcast_to(const Tensor& x, const Shape& shape) {
+  ACERLAB_TRACE("broadcast_to", {x}, shape.sizes());
   check_repeats(check_view("broadcast_to", x), Layout::of(x), shape);
   return shape == x.shape() ? x : repeat_to(x, {x.device(), shape, x.live()});
 }

@@ -5,11 +5,22 @@
 
 namespace acerlab::kernels {
 
+/// How the learning rate falls. The last two reach 0 at `schedule_length`.
+enum class Schedule : int { kInverseTime, kLinear, kCosine };
+
 struct AdamScalars {
   static constexpr const char* kTypeName = "adam scalars";
   float learning_rate = 0.001F;
   float average_decay = 0.99F;  ///< the decay of the weights' moving average
-  int steady_steps = 0;         ///< after this many steps the learning rate decays as 1/t; 0 disables that
+  int steady_steps = 0;  ///< with kInverseTime, the rate falls as 1/t after this many steps; 0 disables that
+  float epsilon = 1e-8F;
+  double beta1 = 0.9, beta2 = 0.999;  ///< a float would lose most digits of 1 − β
+  float weight_decay = 0;             ///< decoupled from the gradient, as in AdamW
+  float max_norm = 0;                 ///< a longer gradient is scaled down to this norm; 0 disables that
+  Schedule schedule = Schedule::kInverseTime;
+  int schedule_length = 1;
+  /// What that length counts.
+  enum class Clock : int { kUpdates, kEpisodes, kSteps } clock = Clock::kUpdates;
 };
 
 /// Adam's state for a block of kSize weights. Each block has its own copy, so blocks need no synchronisation.
@@ -30,6 +41,9 @@ struct AdamStep {
   Out<float> weights, first_moment, second_moment;
   Out<float> average;     ///< optional: the moving average of the first `average.cols` weights
   Out<AdamPiece> pieces;  ///< [learners, pieces, 1]
+  In<int> episodes;       ///< these two are needed only by a schedule that counts them
+  In<std::uint64_t> steps;
+  bool clips = false;  ///< whether any learner has a `max_norm`
 
   Work work(auto& meter) const {
     constexpr double kStep = 13, kAverage = 3;

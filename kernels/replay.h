@@ -21,6 +21,8 @@ struct StoreTurn {
   In<Outcome> outcomes;
   TurnViews<const float> next;  ///< only the observation and the mask are read
   TurnMemory memory;
+  In<float> state;    ///< optional: a network's state before this turn, which is stored with a slot's first
+  Out<float> states;  ///< [learners, slots, size]
 
   Work work(auto& meter) const {
     return {0, 2 * played.bytes(meter) * meter.rows_in_use(played.cells, played.counts) /
@@ -52,13 +54,33 @@ struct DrawEpisodes {
   Out<Draw> draws;
   Out<Segment> segments;
   Out<int> drawn, rows, payload_rows;  ///< the batch's episodes, turns, and turns that allow a payload
+  /// If this is not 0, every run of so many batches is an epoch, in which each episode is drawn once.
+  int minibatches = 0;
 
   /// Returns the candidate slot for draw i of `count` from `stored`, by Floyd's sampling algorithm. If an
   /// earlier draw has that slot, the caller takes slot stored − count + i, which is always free.
   ACERLAB_HD int candidate(int learner, int i, int count, int stored) const {
     if (count == stored) return i;
+    if (minibatches > 0) return shuffled(learner, batches(learner) % minibatches * count + i, stored);
     return Random(seeds(learner), Purpose::kReplay, batches(learner), i).below(stored - count + i + 1);
   }
+  /// Returns an entry of this epoch's permutation of `size` slots. A Feistel network permutes a power of 4,
+  /// and is applied again until the result is in range (Black and Rogaway 2002).
+  ACERLAB_HD int shuffled(int learner, int index, int size) const {
+    constexpr int kRounds = 6;
+    int bits = 1;
+    while (1 << 2 * bits < size) ++bits;
+    do {
+      for (int round = 0; round < kRounds; ++round) {
+        const int left = index >> bits, right = index - (left << bits);
+        Random random(seeds(learner), Purpose::kReplay, batches(learner) / minibatches,
+                      right * kRounds + round);
+        index = right << bits | (left ^ random.below(1 << bits));
+      }
+    } while (index >= size);
+    return index;
+  }
+
   /// Records draw i. `before` holds the total rows of the earlier draws.
   ACERLAB_HD void place(int learner, int i, int slot, Stored before) const {
     draws(learner, i) = {slot, before.payload_rows, before.rows - before.payload_rows};
@@ -84,7 +106,9 @@ struct GatherTurns {
   In<Segment> segments;
   In<int> payload_rows;
   TurnViews<float> batch;
-  Out<int> order;  ///< maps a turn's index in `segments` to its row in `batch`
+  Out<int> order;     ///< maps a turn's index in `segments` to its row in `batch`
+  In<float> states;   ///< optional: as StoreTurn left them
+  Out<float> starts;  ///< those of the drawn episodes
 
   Work work(auto& meter) const { return {0, 2 * batch.bytes(meter) + meter.bytes(order)}; }
 };

@@ -35,6 +35,8 @@ void bind_exchange(nb::module_& module, nb::class_<Tensor>& tensor);
 void bind_ops(nb::module_& module);
 /// Binds autodiff, the network, Retrace, Adam, and the recording and replay of steps.
 void bind_engine(nb::module_& module);
+/// Binds modules, and the models that are made of them.
+void bind_modules(nb::module_& module);
 /// Binds the support for RL algorithms whose loss is a Python function.
 void bind_learners(nb::module_& module);
 

@@ -35,9 +35,13 @@ inline auto rows_of(const lab::Scores& scores) {
 
 /// Packs one periodic test of all seeds as the tuple that `Snapshot._of` in acerlab/_run.py unpacks.
 inline auto tuple_of(const lab::SeedSnapshots& by_seed) {
-  std::vector<rl::Diagnostics> diagnostics;
-  for (const auto& [seed, snapshot] : by_seed)
-    diagnostics.push_back(snapshot.diagnostics.value_or(rl::kNoDiagnostics));
+  std::vector<std::vector<std::pair<std::string, double>>> diagnostics;
+  for (const auto& [seed, snapshot] : by_seed) {
+    const rl::Diagnostics means = snapshot.diagnostics.value_or(rl::kNoDiagnostics);
+    auto& named = diagnostics.emplace_back();
+    for (const double mean : means) named.emplace_back(rl::kDiagnosticNames.at(named.size()), mean);
+    named.insert(named.end(), means.reports.begin(), means.reports.end());
+  }
   return std::tuple(by_seed.begin()->second.played, lab::mean_episodes(by_seed), lab::mean_steps(by_seed),
                     rows_of(lab::scores_in(by_seed)), diagnostics);
 }

@@ -4,6 +4,7 @@
 
 #include "engine/autodiff.h"
 #include "engine/recording.h"
+#include "engine/sequences.h"
 #include "python/bindings.h"
 #include "python/callbacks.h"
 #include "python/writes.h"
@@ -26,13 +27,17 @@ class Update {
         scalars_(inputs.scalars),
         average_weights_(inputs.average),
         weights_(variable(inputs.weights)),
-        heads_(run(weights_)) {
+        learned_(hyperparameters_.learned ? variable(hyperparameters_.learned) : Tensor()),
+        pass_(run(weights_)),
+        heads_(pass_.outputs.heads) {
     if (!model_.acts_on_q()) intermediates_.heads = heads_;
   }
   Update(const Update&) = delete;
   Update& operator=(const Update&) = delete;
 
   Tensor weights() const { return weights_; }
+  Tensor learned() const { return learned_; }
+  nn::Outputs own_heads() const { return pass_.others; }
   Tensor observation() const { return to_dense(batch_.observation); }
   Tensor hyperparameter(const std::string& name) const { return hyperparameters_[name]; }
   std::vector<double> values(const std::string& name) const { return hyperparameters_.values(name); }
@@ -61,10 +66,17 @@ class Update {
   Tensor all_log_pi() { return per_action(log_pi()); }
   Tensor all_q() { return per_action(q()); }
   Tensor all_average_log_pi() { return per_action(average_log_pi()); }
-  Tensor all_average_q() const {
-    require(model_.acts_on_q(), "an average of Q");
-    return per_action(actions_.q(run(average_weights_)));
+  Tensor all_average_q() {
+    require(has_q_head(), "a Q head");
+    return per_action(actions_.q(average().outputs.heads));
   }
+  Tensor average_value() {
+    require(has_value_head() || has_q_head(), "a critic");
+    const Heads& heads = average().outputs.heads;
+    return has_value_head() ? heads.q
+                            : dot(actions_.marginals(probability(average_log_pi())), actions_.q(heads));
+  }
+  nn::Outputs average_heads() { return average().others; }
   Tensor mask() const { return per_action(rl::Product{batch_.mask, actions_.each_payload(1)}); }
   Tensor action() const {
     return per_action(rl::Product{one_hot(batch_.turns.field(&Turn::summary), model_.space().summaries()),
@@ -93,28 +105,61 @@ class Update {
     return targets_;
   }
 
+  Tensor next(const Tensor& x) const {
+    return labelled("batch.next", {x}, carry(batch_, Time::kBackwards, {}, constant(x)));
+  }
+  Tensor terminated() const { return 1 - next(Tensor::filled(weights_.device(), {1}, 1.0F)); }
+  Tensor scan(const Tensor& x, const Tensor& decay, bool forwards) const {
+    const Time direction = forwards ? Time::kForwards : Time::kBackwards;
+    const Tensor terms = where(batch_.turns.field(&Turn::acted), constant(x), 0), factors = constant(decay);
+    return labelled(forwards ? "batch.scan forwards" : "batch.scan", {x, decay},
+                    terms + factors * carry(batch_, direction, factors, terms));
+  }
+  void report(const std::string& name, const Tensor& x) {
+    reports_.emplace_back(name, mean(stop_gradient(x)));
+  }
+
   rl::Descent descent(const rl::UpdateInputs& inputs, const Tensor& loss) const {
-    const Moment own = dependences_of(weights_).front().variable;
+    std::vector targets{weights_};
+    if (learned_) targets.push_back(learned_);
     for (const Dependence& path : dependences_of(loss)) {
-      if (path.variable == own || path.cut == Cut::kGradient) continue;
+      const auto is_it = [&](const Tensor& own) {
+        return dependences_of(own).front().variable == path.variable;
+      };
+      if (path.cut == Cut::kGradient || std::ranges::any_of(targets, is_it)) continue;
       throw InputError(
-          "the loss depends on a variable of your own, which would never be trained, since a learner's only "
-          "parameters are its network's; give stop_gradient(it) to hold it constant");
+          "the loss depends on a variable of your own, which would never be trained; name it among the "
+          "learner's parameters, or give stop_gradient(it) to hold it constant");
     }
     rl::diagnose(inputs, intermediates_);
-    return {{gradients({loss}, {weights_}).front()}, targets_};
+    const std::vector<Tensor> found = gradients({loss}, targets);
+    return {.direction = {found.front()},
+            .targets = targets_,
+            .learned = learned_ ? found.back() : Tensor(),
+            .reports = reports_};
   }
 
  private:
-  Heads run(const Tensor& weights) const {
-    return model_({batch_.observation, batch_.payload_rows, weights}).heads;
+  rl::ActorCritic::Pass run(const Tensor& weights) const {
+    return model_.forward({batch_.observation, batch_.payload_rows, weights});
   }
-
+  const rl::ActorCritic::Pass& average() {
+    return average_.outputs.heads.policy ? average_ : average_ = run(average_weights_);
+  }
+  static Tensor constant(const Tensor& x) { return stop_gradient(to_float(x)); }
+  /// The loss's hash sees only the name, so a release may change how the result is computed.
+  static Tensor labelled(const char* name, const std::vector<Tensor>& inputs, Tensor result) {
+    label(name, inputs, {result});
+    return result;
+  }
   static void require(bool has, const char* part) {
-    if (!has) throw InputError("this learner's network lacks {}; give learner another `like`", part);
+    if (!has) throw InputError("this learner's network lacks {}; give learner other `heads`", part);
   }
 
   bool has_value_head() const { return settings_.architecture.heads == rl::HeadSet::kPolicyAndValue; }
+  bool has_q_head() const {
+    return model_.acts_on_q() || settings_.architecture.heads == rl::HeadSet::kPolicyAndQ;
+  }
 
   const rl::Sum& log_pi() {
     require(!model_.acts_on_q(), "a policy head");
@@ -122,13 +167,14 @@ class Update {
   }
   const rl::Product& pi() { return pi_.summary ? pi_ : pi_ = probability(log_pi()); }
   const rl::Sum& q() {
-    require(!has_value_head(), "a Q head");
+    require(has_q_head(), "a Q head");
     return q_.summary ? q_ : q_ = actions_.q(heads_);
   }
   const rl::Sum& average_log_pi() {
     require(!model_.acts_on_q(), "a policy head");
     if (!average_log_pi_.summary)
-      average_log_pi_ = actions_.log_pi(intermediates_.average = run(average_weights_));
+      average_log_pi_ =
+          actions_.log_pi(intermediates_.average = run(model_.actor_part(average_weights_)).outputs.heads);
     return average_log_pi_;
   }
 
@@ -158,10 +204,13 @@ class Update {
   rl::Actions actions_;
   rl::Settings settings_;
   rl::HyperparameterValues hyperparameters_;
-  Tensor scalars_, average_weights_, weights_;
+  Tensor scalars_, average_weights_, weights_, learned_;
+  rl::ActorCritic::Pass pass_;
   Heads heads_;
+  NamedTensors reports_;
   // These are computed on first use.
   rl::Sum log_pi_, q_, average_log_pi_;
+  rl::ActorCritic::Pass average_;
   rl::Product pi_;
 
   rl::Intermediates intermediates_;
@@ -178,17 +227,48 @@ rl::Descent descent_in_python(const rl::UpdateInputs& inputs) {
   });
 }
 
-void add_learner(const std::string& name, const std::string& like,
-                 const std::vector<std::pair<std::string, double>>& keywords) {
+using Choice = std::optional<std::string>;
+
+/// The three choices replace those of the algorithm `like`.
+void add_learner(const std::string& name, const std::string& like, const Choice& heads, const Choice& acting,
+                 const Choice& data, const std::vector<std::pair<std::string, double>>& keywords,
+                 const std::vector<float>& learned) {
+  using enum rl::Feature;
   constexpr double kHuge = 1e30;
+  // Programs that lack the learner read its files as those of the algorithm with the same heads.
+  constexpr std::array kByHeads{"acer", "a2c-er", "enac", "dqn"};
   lab::Value(like).from("like").choice({"acer", "a2c-er", "a2c", "dqn"});
   const rl::Algorithm& model = rl::algorithm_named(like);
   rl::Algorithm algorithm{.name = name,
-                          .engine = {descent_in_python, model.engine.heads, true, model.engine.on_policy},
+                          .engine = {.descent = descent_in_python,
+                                     .heads = model.engine.heads,
+                                     .on_policy = model.engine.on_policy,
+                                     .averages_critic = true},
                           .features = model.features,
                           .set_defaults = model.set_defaults,
-                          .stand_in = model.name};
-  std::erase(algorithm.features, rl::Feature::kTrustRegion);
+                          .stand_in = model.name,
+                          .learned = learned};
+  rl::OnEngine& engine = algorithm.engine;
+  std::vector<rl::Feature>& features = algorithm.features;
+  std::erase(features, kTrustRegion);
+  features.push_back(kAverageNetwork);
+  if (heads) {
+    const std::size_t chosen =
+        lab::Value(*heads).from("heads").choice({"policy+q", "policy+value", "policy", "q"});
+    engine.heads = static_cast<rl::HeadSet>(chosen);
+    algorithm.stand_in = kByHeads.at(chosen);
+  }
+  if (data) {
+    const std::size_t chosen = lab::Value(*data).from("data").choice({"replay", "latest", "epochs"});
+    engine.on_policy = chosen > 0;
+    if (chosen == 2) features.push_back(kEpochs);
+  }
+  if (acting) {
+    engine.acting = static_cast<rl::Acting>(lab::Value(*acting).from("acting").choice({"greedy", "sampled"}));
+  } else if (engine.on_policy && engine.heads == rl::HeadSet::kQ) {
+    engine.acting = rl::Acting::kGreedy;
+  }
+  if (engine.acting || engine.on_policy) std::erase(features, kActing);
   for (const auto& [keyword, default_value] : keywords)
     algorithm.knobs.push_back({keyword, "A keyword of " + name, default_value, -kHuge, kHuge});
   rl::add_algorithm(algorithm);
@@ -214,15 +294,23 @@ void bind_learners(nb::module_& module) {
       .def("q", &Update::all_q)
       .def("average_log_pi", &Update::all_average_log_pi)
       .def("average_q", &Update::all_average_q)
+      .def("average_value", &Update::average_value)
+      .def("average_heads", &Update::average_heads)
+      .def("heads", &Update::own_heads)
+      .def("learned", &Update::learned)
+      .def("terminated", &Update::terminated)
+      .def("next", &Update::next)
+      .def("scan", &Update::scan)
+      .def("report", &Update::report)
       .def("mask", &Update::mask)
       .def("action", &Update::action)
       .def("mu", &Update::mu)
       .def("retrace", &Update::retrace)
       .def("hyperparameter", &Update::hyperparameter)
       .def("values", &Update::values);
-  module.def("add_learner", add_learner).def("label", [](const std::string& name, const Tensor& x) {
-    label(name, {}, {x});
-  });
+  using nb::arg;
+  module.def("add_learner", add_learner, arg(), arg(), arg().none(), arg().none(), arg().none(), arg(), arg())
+      .def("label", [](const std::string& name, const Tensor& x) { label(name, {}, {x}); });
 }
 
 }  // namespace acerlab::python

@@ -10,6 +10,7 @@
 #include "lab/tasks/dialogues.h"
 #include "python/numbering.h"
 #include "rl/agent.h"
+#include "rl/networks.h"
 
 namespace acerlab::python {
 
@@ -33,28 +34,35 @@ class LoadedPolicy {
   /// Return the run and the `domain` setting in a form that is independent of the working directory.
   const std::filesystem::path& run() const { return run_; }
   const std::vector<std::string>& domains() const { return domains_; }
-  std::vector<std::string> heads() const {
-    std::vector<std::string> names;
-    const rl::ActorCritic model(Device::cpu(), spaces(), policy_.architecture);
-    for (const Network::Head& head : model.heads()) names.push_back(head.name);
-    return names;
-  }
-
+  nn::Model graph() const { return *rl::graph_of(spaces(), policy_.architecture); }
+  bool acts_on_q() const { return policy_.architecture.heads == rl::HeadSet::kQ; }
+  std::size_t state_size() const { return agent_.state().size(); }
   const rl::Spaces& spaces() const { return policy_.spaces; }
   const Numbering& numbering() const { return numbering_; }
 
-  // Returns the number of the greedy action. Here and below, an empty mask allows every action.
-  std::int64_t predict(std::span<const float> observation, std::span<const bool> mask) const {
-    return numbering_.number(agent_.act(cells_of(observation), allowed(mask)));
+  struct Question {
+    std::span<const float> observation;
+    std::span<const bool> mask;  ///< empty to allow every action
+    std::span<const float> state;
+  };
+  /// Returns the number of the greedy action.
+  std::int64_t predict(const Question& asked) const {
+    return numbering_.number(agent_at(asked).act(cells_of(asked.observation), allowed(asked.mask)));
   }
   /// Returns V, in units of the scaled rewards that training uses.
-  double value(std::span<const float> observation, std::span<const bool> mask) const {
-    return agent_.value(cells_of(observation), allowed(mask));
+  double value(const Question& asked) const {
+    return agent_at(asked).value(cells_of(asked.observation), allowed(asked.mask));
   }
   /// Returns each allowed action's probability, and its Q in units of the scaled rewards.
-  std::vector<rl::RatedAction> rated(std::span<const float> observation, std::span<const bool> mask) const {
-    return agent_.likeliest(cells_of(observation), allowed(mask), static_cast<int>(listed_actions()));
+  std::vector<rl::RatedAction> rated(const Question& asked) const {
+    return agent_at(asked).likeliest(cells_of(asked.observation), allowed(asked.mask),
+                                     static_cast<int>(listed_actions()));
   }
+  const std::vector<float>& next_state(const Question& asked) const {
+    agent_at(asked).observe(cells_of(asked.observation));
+    return agent_.state();
+  }
+
   std::size_t listed_actions() const {
     constexpr std::int64_t kMost = 1 << 22;
     if (numbering_.size() > kMost)
@@ -64,6 +72,11 @@ class LoadedPolicy {
   }
 
  private:
+  rl::Agent& agent_at(const Question& asked) const {
+    agent_.remember(asked.state);
+    return agent_;
+  }
+
   std::vector<kernels::Cell> cells_of(std::span<const float> observation) const {
     if (observation.size() != spaces().cells.size())
       throw InputError("the observation has {} numbers; give {}", observation.size(), spaces().cells.size());
@@ -85,7 +98,7 @@ class LoadedPolicy {
   lab::SavedPolicy saved_;
   rl::Policy policy_;
   std::vector<std::string> domains_;
-  rl::Agent agent_;
+  mutable rl::Agent agent_;  // each question sets its state, under the GIL
   Numbering numbering_;
 };
 

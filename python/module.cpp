@@ -180,29 +180,42 @@ using Masks = Array<bool, 2>;
 
 template <class T>
 std::span<const T> row_of(const Array<T, 2>& array, std::size_t row) {
-  if (row >= array.shape(0)) throw InputError("there are not as many masks as observations");
+  if (row >= array.shape(0)) throw InputError("there are not as many masks or states as observations");
   return {array.data() + row * array.shape(1), array.shape(1)};
 }
 
+using States = Array<float, 2>;
+
 template <class T>
-auto for_each_row(T (LoadedPolicy::*ask)(std::span<const float>, std::span<const bool>) const) {
-  return [ask](const LoadedPolicy& self, const Observations& observations, const Masks& masks) {
+auto for_each_row(T (LoadedPolicy::*ask)(const LoadedPolicy::Question&) const) {
+  return [ask](const LoadedPolicy& self, const Observations& observations, const Masks& masks,
+               const States& states) {
     return new_array<T>({observations.shape(0)}, [&](std::size_t row, T* answer) {
-      *answer = (self.*ask)(row_of<float>(observations, row), row_of<bool>(masks, row));
+      *answer = (self.*ask)(
+          {row_of<float>(observations, row), row_of<bool>(masks, row), row_of<float>(states, row)});
     });
   };
 }
 
 auto for_each_action(double rl::RatedAction::*field, double if_masked) {
-  return [=](const LoadedPolicy& self, const Observations& observations, const Masks& masks) {
+  return [=](const LoadedPolicy& self, const Observations& observations, const Masks& masks,
+             const States& states) {
     const std::size_t actions = self.listed_actions();
     return new_array<double>({observations.shape(0), actions}, [&](std::size_t row, double* answers) {
       std::fill_n(answers, actions, if_masked);
-      for (const rl::RatedAction& rated :
-           self.rated(row_of<float>(observations, row), row_of<bool>(masks, row)))
+      for (const rl::RatedAction& rated : self.rated(
+               {row_of<float>(observations, row), row_of<bool>(masks, row), row_of<float>(states, row)}))
         answers[self.numbering().number(rated.action)] = rated.*field;
     });
   };
+}
+
+auto next_states(const LoadedPolicy& self, const Observations& observations, const Masks& /*masks*/,
+                 const States& states) {
+  return new_array<float>({observations.shape(0), self.state_size()}, [&](std::size_t row, float* next) {
+    std::ranges::copy(self.next_state({row_of<float>(observations, row), {}, row_of<float>(states, row)}),
+                      next);
+  });
 }
 
 /// Returns the network's weights and biases by name, each as raw bytes and a shape.
@@ -226,9 +239,10 @@ void bind_policy(nb::module_& module) {
       .def("arrays", arrays_of)
       .def_prop_ro("run", &LoadedPolicy::run)
       .def_prop_ro("domains", &LoadedPolicy::domains)
-      .def_prop_ro("heads", &LoadedPolicy::heads)
-      .def_prop_ro("nodes", [](const LoadedPolicy& self) { return self.spaces().nodes.count; })
-      .def_prop_ro("acting_nodes", [](const LoadedPolicy& self) { return self.spaces().nodes.acting; })
+      .def("graph", &LoadedPolicy::graph)
+      .def_prop_ro("state_size", &LoadedPolicy::state_size)
+      .def_prop_ro("acts_on_q", &LoadedPolicy::acts_on_q)
+      .def("next_states", next_states)
       .def_prop_ro("reward_scale", [](const LoadedPolicy& self) { return self.saved().reward_scale; })
       .def("predict", for_each_row<std::int64_t>(&LoadedPolicy::predict))
       .def("value", for_each_row<double>(&LoadedPolicy::value))
@@ -332,5 +346,6 @@ NB_MODULE(_core, module) {
   bind_profile(module);
   bind_tensor(module);
   bind_engine(module);
+  bind_modules(module);
   bind_learners(module);
 }

@@ -5,6 +5,7 @@
 
 #include "engine/error.h"
 #include "engine/tensor.h"
+#include "engine/tracer.h"
 
 namespace acerlab::python {
 
@@ -31,7 +32,9 @@ inline void require_writable(const Tensor& x) {
   const Storage& storage = x.storage();
   if (storage.is_read_only)
     throw InputError(
-        "the tensors of a batch, and JAX's arrays, are read-only; write to a copy, such as x * 1");
+        Tracer::current() != nullptr
+            ? "a module cannot write to a tensor; make a new one, as `where` and `concat` do"
+            : "the tensors of a batch, and JAX's arrays, are read-only; write to a copy, such as x * 1");
   const bool is_outside =
       storage.made < LossScope::start() || storage.source == Storage::Source::kOtherLibrary;
   if (LossScope::start() == 0 || !is_outside) return;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/rollout.h"
+#include "rl/acting_pass.h"
 #include "rl/actor_critic.h"
 #include "rl/replay.h"
 
@@ -17,6 +18,7 @@ struct TrainingHooks {
   Tensor exploration;  ///< Exploration [learners, 1, 1]
   Acting acting;
   const Replay& replay;
+  ActingPass* pass = nullptr;  ///< optional: one that lasts from call to call, as segments with memory need
 };
 
 /// Each learner's seed (u64) and first episode number (i32), which fix its draws. Both are [learners, 1, 1].
@@ -25,8 +27,7 @@ struct EpisodeKeys {
 };
 
 /// Returns the most probable allowed Action for each row.
-Tensor greedy_actions(const ActorCritic& model, const Tensor& weights, const SparseRows& observation,
-                      const Tensor& mask);
+Tensor greedy_actions(const ActionSpace& space, const Heads& heads, const Tensor& mask);
 
 /// Returns whether `play` would run these episodes in a single kernel launch, given a supported network.
 bool prefers_rollouts(Device device, const Episodes& episodes);

@@ -6,79 +6,26 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/autodiff.h"
 #include "engine/recording.h"
-#include "rl/mismatch.h"
+#include "engine/views.h"
+#include "rl/networks.h"
 
 namespace acerlab::rl {
 namespace {
 
 ActionSpace action_space(Device device, const Spaces& spaces, PayloadHead head) {
-  const int slots = static_cast<int>(spaces.payload_slots.size());
-  if (slots > kernels::kMaxPayloadSlots)
-    throw InputError("a payload has at most {} slots, not {}; use summary actions", kernels::kMaxPayloadSlots,
-                     slots);
-  if (head == PayloadHead::kJoint && slots > kernels::kMaxExactSlots)
-    throw Mismatch(fmt::format("the joint head takes at most {} payloads, and {} slots make {}",
-                               1 << kernels::kMaxExactSlots, slots, std::uint64_t{1} << slots),
-                   Mismatch::Remedy::kSlotsHead, "use the slots head");
   const std::vector<float> has_payload(spaces.has_payload.begin(), spaces.has_payload.end());
-  return {{slots, slots > 0 ? head : PayloadHead::kJoint, std::ranges::count(has_payload, 1.0F) > 0},
+  return {payload_space(spaces, head),
           Tensor::from_host(device, {static_cast<int>(has_payload.size())}, has_payload)};
 }
 
-std::vector<Network::Head> heads_of(const ActionSpace& space, HeadSet set) {
-  std::vector<Network::Head> heads;
-  const auto over_actions = [&](const std::string& name) {
-    heads.push_back({name, space.summaries()});
-    if (space.master) heads.push_back({"payload_" + name, space.head_width(), true});
-  };
-  if (set != HeadSet::kQ) over_actions("policy");
-  if (set == HeadSet::kQ || set == HeadSet::kPolicyAndQ) over_actions("q");
-  if (set == HeadSet::kPolicyAndValue) heads.push_back({"value", 1});
-  return heads;
-}
-
-SharedNetwork shared_network(const Spaces& spaces, const Architecture& architecture) {
-  const Nodes& nodes = spaces.nodes;
-  const std::vector<int>& hidden = architecture.hidden;
-  if (nodes.count == 0)
-    throw Mismatch("the shared network needs an observation that is made of nodes", Mismatch::Remedy::kNodes,
-                   "use the flat network");
-  if (hidden.size() != 2)
-    throw InputError(
-        "the shared network has 2 widths, a node's and the global one, not {}; give such as 16,32",
-        hidden.size());
-  if (architecture.payload_head == PayloadHead::kJoint && !spaces.payload_slots.empty())
-    throw Mismatch("the shared network has no joint head", Mismatch::Remedy::kSlotsHead,
-                   "use the slots head");
-  const auto size = [](const auto& list) { return static_cast<int>(list.size()); };
-  const kernels::NodeShape shape{size(spaces.cells) - nodes.count * size(nodes.cells),
-                                 size(nodes.cells),
-                                 nodes.count,
-                                 size(spaces.summary_actions) - nodes.acting * size(nodes.actions),
-                                 size(nodes.actions),
-                                 nodes.acting};
-  constexpr int kMostGlobalActions = 64;
-  const bool fits =
-      shape.global_actions >= 1 && shape.global_actions <= kMostGlobalActions && shape.node_actions >= 1 &&
-      shape.global_cells >= 1 && shape.node_cells >= 2 && nodes.acting >= 0 && nodes.acting <= nodes.count &&
-      nodes.giving_up < shape.global_actions &&
-      std::count(spaces.has_payload.begin() + shape.global_actions, spaces.has_payload.end(), true) == 0 &&
-      (spaces.payload_slots.empty() || size(spaces.payload_slots) == nodes.count);
-  if (!fits) throw InputError("the nodes do not fit the summary actions and the payload slots");
-
-  const HeadSet set = architecture.heads;
-  SharedNetwork::Wanted wanted{set != HeadSet::kQ, set == HeadSet::kQ || set == HeadSet::kPolicyAndQ,
-                               set == HeadSet::kPolicyAndValue};
-  for (int action = 0; action < shape.global_actions; ++action)
-    wanted.payloads |= std::uint64_t{spaces.has_payload[action]} << action;
-  return {shape, hidden[0], hidden[1], wanted};
-}
-
-std::variant<Network, SharedNetwork> network_of(const Spaces& spaces, const Architecture& architecture,
-                                                const std::vector<Network::Head>& heads) {
+ActorCritic::AnyNetwork network_of(const Spaces& spaces, const Architecture& architecture) {
+  if (architecture.module && architecture.network != NetworkKind::kModule)
+    throw InputError("the architecture has a module; set its network to NetworkKind::kModule");
+  if (architecture.is_graph()) return graph_of(spaces, architecture);
   if (architecture.network == NetworkKind::kShared) return shared_network(spaces, architecture);
-  return Network(static_cast<int>(spaces.cells.size()), architecture.hidden, heads);
+  return Network(static_cast<int>(spaces.cells.size()), architecture.hidden, heads_of(spaces, architecture));
 }
 
 }  // namespace
@@ -94,10 +41,11 @@ ActorCritic::ActorCritic(Device device, const Spaces& spaces, const Architecture
                          bool visits_payloads)
     : space_(action_space(device, spaces, architecture.payload_head)),
       head_set_(architecture.heads),
-      heads_(heads_of(space_, head_set_)),
-      network_(network_of(spaces, architecture, heads_)),
-      giving_up_(spaces.nodes.giving_up) {
-  if (shared() && !visits_payloads && space_.all_slots() >= kernels::kPayloadSamples)
+      heads_(heads_of(spaces, architecture)),
+      network_(network_of(spaces, architecture)),
+      giving_up_(architecture.network == NetworkKind::kShared ? spaces.nodes.giving_up : -1) {
+  if (architecture.network == NetworkKind::kShared && !visits_payloads &&
+      space_.all_slots() >= kernels::kPayloadSamples)
     space_.samples = kernels::kPayloadSamples;
   for (int summary = 0; summary < space_.summaries(); ++summary) {
     if (spaces.has_payload[summary]) informs_.push_back(summary);
@@ -122,18 +70,22 @@ std::vector<int> ActorCritic::hidden_sizes(const ArrayFile& file, const std::str
 // gradient's size, so the action's probability must be below Adam's epsilon to stay low.
 Tensor ActorCritic::initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const {
   constexpr float kGivingUp = -24;
-  if (!shared()) return parameters().initial(device, seeds, deviation);
-  const kernels::SharedTopology& net = shared()->topology();
-  std::vector<float> all = parameters().initial(Device::cpu(), seeds, 1).to_host();
-  for (float* flat = all.data(); flat != all.data() + all.size(); flat += net.size()) {
-    for (const kernels::Layer& layer : parameters().layers()) {
-      const bool is_head = layer.offset >= net.global_head.offset;
-      const float scale = is_head ? deviation : std::sqrt(2 / static_cast<float>(layer.in));
-      for (float& weight : std::span(flat + layer.offset, layer.size())) weight *= scale;
+  if (!shared() && !graph()) return parameters().initial(device, seeds, deviation);
+  const std::vector<std::string>& names = parameters().names();
+  const std::vector<kernels::Layer>& layers = parameters().layers();
+  std::vector<float> all = (graph() ? graph()->initial(Device::cpu(), seeds, deviation)
+                                    : parameters().initial(Device::cpu(), seeds, 1))
+                               .to_host();
+  for (float* flat = all.data(); flat != all.data() + all.size(); flat += parameters().size()) {
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      const float scale = graph()                       ? 1
+                          : names[i].ends_with("_head") ? deviation
+                                                        : std::sqrt(2 / static_cast<float>(layers[i].in));
+      for (float& weight : std::span(flat + layers[i].offset, layers[i].size())) weight *= scale;
+      if (giving_up_ >= 0 && names[i] == "global_head") *layers[i].biases(flat).at(0, giving_up_) = kGivingUp;
     }
-    if (giving_up_ >= 0) *net.global_head.biases(flat).at(0, giving_up_) = kGivingUp;
   }
-  return Tensor::from_host(device, {static_cast<int>(seeds.size()), 1, net.size()}, all);
+  return Tensor::from_host(device, {static_cast<int>(seeds.size()), 1, parameters().size()}, all);
 }
 
 Tensor ActorCritic::actor_part(const Tensor& flat) const {
@@ -142,7 +94,9 @@ Tensor ActorCritic::actor_part(const Tensor& flat) const {
 
 ActorCritic::Pass ActorCritic::forward(const Network::Inputs& inputs) const {
   Pass pass;
-  if (shared() != nullptr) {
+  if (graph()) {
+    pass = by_graph(inputs);
+  } else if (shared() != nullptr) {
     pass.outputs = name((*shared())(inputs));
   } else {
     const auto [outputs, saved] = network().forward(inputs);
@@ -152,7 +106,54 @@ ActorCritic::Pass ActorCritic::forward(const Network::Inputs& inputs) const {
   label("heads", {inputs.weights, inputs.average, inputs.x.cells, inputs.narrow},
         {now.policy, now.q, now.payload_policy, now.payload_q, average.policy, average.q,
          average.payload_policy, average.payload_q});
+  for (const auto& [name, head] : pass.others)
+    label("head " + name, {inputs.weights, inputs.x.cells}, {head});
   return pass;
+}
+
+ActorCritic ActorCritic::along(const Batch& batch) const {
+  ActorCritic copy = *this;
+  copy.batch_ = batch;
+  return copy;
+}
+
+ActorCritic::Step ActorCritic::step(const Tensor& weights, const SparseRows& observation,
+                                    const Tensor& state) const {
+  if (!graph()) return {(*this)({.x = observation, .weights = weights}).heads};
+  nn::Outputs outputs = (*graph())(weights, to_dense(observation), state);
+  return {name(Network::Outputs{taken_from(outputs, {}, heads_.size())}).heads, outputs[nn::Model::kState]};
+}
+
+ActorCritic::Pass ActorCritic::by_graph(const Network::Inputs& inputs) const {
+  if (state_size() > 0 && !(batch_ && batch_->observation.cells.aliases(inputs.x.cells)))
+    throw InputError(
+        "a network with memory needs its turns in order, so it takes only the observations of a learner's "
+        "batch");
+  const Tensor x = to_dense(inputs.x);
+  const auto with = [&](const Tensor& weights) {
+    return state_size() > 0 ? (*graph())(weights, x, *batch_) : (*graph())(weights, x);
+  };
+  Pass pass{.others = with(inputs.weights)};
+  Network::Outputs outputs{taken_from(pass.others, inputs.narrow, heads_.size())};
+  std::ranges::transform(outputs.heads, outputs.heads.begin(), with_sparse_cotangent);
+  if (inputs.average) {
+    nn::Outputs average = with(stop_gradient(inputs.average));
+    outputs.average_heads = taken_from(average, inputs.narrow, policy_heads());
+  }
+  pass.outputs = name(outputs);
+  pass.others.erase(nn::Model::kState);
+  return pass;
+}
+
+std::vector<Tensor> ActorCritic::taken_from(nn::Outputs& outputs, const Tensor& narrow,
+                                            std::size_t count) const {
+  std::vector<Tensor> taken;
+  for (const Network::Head& head : std::span(heads_).first(count)) {
+    const Tensor own = outputs.extract(head.name).mapped();
+    const Tensor packed = own.strides()[kCols] == 1 ? own : copy(own);
+    taken.push_back(head.narrow && narrow ? narrow_rows(packed, narrow) : packed);
+  }
+  return taken;
 }
 
 ActorCritic::Outputs ActorCritic::name(const Network::Outputs& outputs) const {

@@ -93,6 +93,7 @@ Agent::Agent(const Policy& policy)
   } else {
     model_.emplace(Device::cpu(), policy.spaces, policy.architecture);
     weights_ = row<float>(policy.weights);
+    state_.resize(model_->state_size());
   }
 }
 
@@ -103,9 +104,26 @@ SparseRows Agent::sparse_row(std::span<const kernels::Cell> observation) const {
   return {row<kernels::Cell>(cells), row<int>(count), cells_};
 }
 
+ActorCritic::Step Agent::step(std::span<const kernels::Cell> observation, const Tensor& weights) const {
+  return model_->step(weights, sparse_row(observation), state_.empty() ? Tensor() : row<float>(state_));
+}
+
+void Agent::observe(std::span<const kernels::Cell> observation) {
+  if (!state_.empty()) state_ = step(observation, weights_).state.to_host();
+}
+
+void Agent::remember(std::span<const float> state) {
+  if (state.size() != state_.size())
+    throw InputError("the state has {} numbers; give {}", state.size(), state_.size());
+  if (!std::ranges::all_of(state, [](float value) { return std::isfinite(value); }))
+    throw InputError("the state holds a number that is not finite");
+  std::ranges::copy(state, state_.begin());
+}
+
 Action Agent::act(std::span<const kernels::Cell> observation, std::span<const float> mask) const {
   if (q_) return best_of(q_(observed(observation, mask)));
-  return greedy_actions(*model_, weights_, sparse_row(observation), row(mask)).to_host<Action>().front();
+  const Heads heads = step(observation, model_->actor_part(weights_)).heads;
+  return greedy_actions(model_->space(), heads, row(mask)).to_host<Action>().front();
 }
 
 double Agent::value(std::span<const kernels::Cell> observation, std::span<const float> mask) const {
@@ -113,7 +131,7 @@ double Agent::value(std::span<const kernels::Cell> observation, std::span<const 
     return likeliest(observation, mask, 1).front().q;
   const Turns turn{sparse_row(observation), row(mask),
                    Tensor::filled(Device::cpu(), {1}, Turn{.epsilon = 1})};
-  const Heads heads = (*model_)({.x = turn.observation, .weights = weights_}).heads;
+  const Heads heads = step(observation, weights_).heads;
   if (heads_ == HeadSet::kPolicyAndValue) return heads.q.to_host().front();
   return assess(model_->space(), heads, turn).turns.to_host<Assessment>().front().value;
 }
@@ -125,7 +143,7 @@ Rated Agent::likeliest(std::span<const kernels::Cell> observation, std::span<con
     for (const auto& [action, q] : q_(observed(observation, mask))) rated.push_back({action, 0, q});
     return greedy(std::move(rated), count);
   }
-  Heads heads = (*model_)({.x = sparse_row(observation), .weights = weights_}).heads;
+  Heads heads = step(observation, weights_).heads;
   if (heads_ == HeadSet::kPolicy || heads_ == HeadSet::kPolicyAndValue) {
     heads.q = heads.policy * NAN;
     if (heads.payload_policy) heads.payload_q = heads.payload_policy * NAN;

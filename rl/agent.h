@@ -1,6 +1,7 @@
 // Runs a policy on one observation at a time, on the CPU. docs/glossary.md defines the kinds of action.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -21,6 +22,14 @@ class Agent {
  public:
   explicit Agent(const Policy& policy);
 
+  /// Ends a turn. A policy with memory answers in the light of what it has observed since the last `forget`.
+  void observe(std::span<const kernels::Cell> observation);
+  void forget() { std::ranges::fill(state_, 0); }
+  /// Returns what it remembers, which is empty if it has no memory.
+  const std::vector<float>& state() const { return state_; }
+  /// Throws InputError unless the state has the right size and is finite.
+  void remember(std::span<const float> state);
+
   /// Returns the most probable allowed summary action with the most probable payload, as a test episode does.
   Action act(std::span<const kernels::Cell> observation, std::span<const float> mask) const;
 
@@ -36,12 +45,14 @@ class Agent {
 
  private:
   SparseRows sparse_row(std::span<const kernels::Cell> observation) const;
+  ActorCritic::Step step(std::span<const kernels::Cell> observation, const Tensor& weights) const;
 
   QFunction q_;  // set only for a policy without a network, in place of `model_` and `weights_`
   std::optional<ActorCritic> model_;
   HeadSet heads_;
   Tensor weights_;
   int cells_;
+  std::vector<float> state_;
 };
 
 }  // namespace acerlab::rl

@@ -49,6 +49,7 @@ bool Algorithm::has(Feature feature) const {
   if (std::ranges::count(features, feature) > 0) return true;
   if (runs_on_host()) return false;
   if (feature == Feature::kReplay) return !engine.on_policy;
+  if (feature == Feature::kExploration) return !engine.on_policy || engine.acting == Acting::kGreedy;
   if (feature == Feature::kAdam) return engine.adam;
   return feature == Feature::kNetwork || feature == Feature::kRandomWeights ||
          feature == Feature::kRewardScale;
@@ -73,7 +74,9 @@ double hyperparameter(const Settings& settings, const LearnerSettings& learner, 
 
 Defaults defaults_of(const std::string& name) {
   Defaults defaults{.settings = {.algorithm = name}};
-  if (const auto change = algorithm_named(name).set_defaults) change(defaults);
+  const Algorithm& algorithm = algorithm_named(name);
+  if (algorithm.has(Feature::kEpochs)) defaults.settings.episodes_per_step = 16;
+  if (algorithm.set_defaults != nullptr) algorithm.set_defaults(defaults);
   return defaults;
 }
 

@@ -1,6 +1,7 @@
 // The registry of learning algorithms. docs/learners.md says how to add one; docs/glossary.md defines terms.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,10 +19,14 @@ struct OnEngine {
   Descent (*descent)(const UpdateInputs&) = nullptr;
   HeadSet heads = HeadSet::kPolicyAndQ;
   bool visits_payloads = true;  ///< whether it enumerates all payloads, which limits the payload slots
-  bool on_policy = false;       ///< whether it samples from π, and updates once on each step's episodes
-  bool uses_host = false;       ///< whether the update waits for the device, which prevents recording
-  bool adam = true;             ///< whether to use Adam rather than plain gradient descent
-  bool persistent = false;      ///< whether kernels/persistent.h implements this update (ACER only)
+  bool on_policy = false;  ///< whether it learns from each step's episodes alone, once or by Feature::kEpochs
+  bool uses_host = false;  ///< whether the update waits for the device, which prevents recording
+  bool adam = true;        ///< whether to use Adam rather than plain gradient descent
+  bool persistent = false;  ///< whether kernels/persistent.h implements this update (ACER only)
+  /// If set, the only way in which it acts. An on-policy algorithm samples by default, and then takes no
+  /// random actions.
+  std::optional<Acting> acting;
+  bool averages_critic = false;  ///< whether the average network has every head, rather than only the actor's
 };
 
 /// Describes an algorithm in plain CPU code, which learns from one turn at a time.
@@ -58,6 +63,8 @@ struct Algorithm {
   /// Optional, for a user-defined algorithm: a built-in one with the same heads. Programs that lack this
   /// algorithm load its files as that one's. If set, a later `add_algorithm` may replace this entry.
   std::string stand_in;
+  /// The first values of numbers that the algorithm trains besides its network, such as a temperature.
+  std::vector<float> learned;
   bool is_built_in = true;  ///< `add_algorithm` clears this
 };
 

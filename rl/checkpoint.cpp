@@ -15,16 +15,11 @@ namespace {
 /// The replay buffer is copied through host memory this many episodes at a time.
 constexpr int kPieceEpisodes = 32;
 
-/// A checkpoint need not hold this array, which does not affect what is learned.
-constexpr const char* kDiagnosticSums = "diagnostic_sums";
-
 /// Calls `visit(name, tensor, zero of its element type)` on the learner's slice of each fixed-size tensor.
 template <class Visit>
 void for_each_tensor(const Population& population, int learner, Visit visit) {
-  for (const NamedTensors& tensors :
-       {population.learner().optimiser().state(), population.replay().counters(),
-        NamedTensors{{kDiagnosticSums, population.learner().diagnostics().tensor()},
-                     {"reward_range", population.learner().reward_range()}}}) {
+  for (const NamedTensors& tensors : {population.learner().state(), population.replay().counters(),
+                                      NamedTensors{{"acting.state", population.remembered()}}}) {
     for (const auto& [name, tensor] : tensors) {
       if (!tensor) continue;
       const Tensor own = slice(tensor, kLearners, learner, learner + 1);
@@ -134,6 +129,7 @@ ArrayFile Population::checkpoint(int learner) const {
     file.set(name, {tensor.shape().elements()}, tensor.to_host<T>());
   });
   file.set("steps", {1}, std::vector{steps().at(learner)});
+  if (episodes_) episodes_->save(learner, file);
   const int held = replay_.held(learner);
   file.set("replay.episodes", {1}, std::vector{held});
   Columns<WrittenColumn, ArrayFile> columns{file};
@@ -157,6 +153,7 @@ void Population::restore(int learner, const ArrayFile& file) {
   replay_.assign(learner, {}, committed - held);
   slice(replay_.steps(), kLearners, learner, learner + 1).assign(steps_in(file));
   reserved_steps_ = 0;
+  episodes_->restore(learner, file);
   for (const auto& [begin, end] : {std::pair(oldest, held), std::pair(0, oldest)}) {
     Columns<ReadColumn, const ArrayFile> columns{file};
     for (int slot = 0; slot < end;) {
@@ -171,7 +168,8 @@ void Population::restore(int learner, const ArrayFile& file) {
     }
   }
   for_each_tensor(*this, learner, [&]<class T>(const std::string& name, const Tensor& tensor, T /*type*/) {
-    if (name != kDiagnosticSums || file.has(name))
+    // The sums of diagnostics do not affect what is learned, so a checkpoint need not hold them.
+    if (!name.ends_with("_sums") || file.has(name))
       tensor.assign(file.get<T>(name, {tensor.shape().elements()}));
   });
 }

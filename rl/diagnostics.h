@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cmath>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "rl/update.h"
@@ -10,10 +12,14 @@
 namespace acerlab::rl {
 
 /// Means over updates, in the order of kDiagnosticNames. An entry that the algorithm lacks is NaN.
-using Diagnostics = std::array<double, 6>;
+struct Diagnostics : std::array<double, 6> {
+  bool operator==(const Diagnostics&) const = default;
+
+  std::map<std::string, double> reports;  ///< the means of Descent::reports
+};
 inline constexpr std::array kDiagnosticNames{"critic_loss", "entropy",      "divergence",
                                              "truncated",   "trust_region", "gradient_norm"};
-inline constexpr Diagnostics kNoDiagnostics{NAN, NAN, NAN, NAN, NAN, NAN};
+inline const Diagnostics kNoDiagnostics{{NAN, NAN, NAN, NAN, NAN, NAN}};
 
 /// An algorithm's update may call this once. Otherwise only the gradient's norm is reported.
 inline void diagnose(const UpdateInputs& inputs, const Intermediates& values) {
@@ -23,7 +29,7 @@ inline void diagnose(const UpdateInputs& inputs, const Intermediates& values) {
 /// Accumulates the diagnostics of several learners in device memory.
 class DiagnosticSums {
  public:
-  DiagnosticSums(Device device, int learners);
+  DiagnosticSums(Device device, int learners, bool takes_reports = false);
 
   /// Launches one op that adds the diagnostics of an update.
   void add(const UpdateInputs& inputs, const Descent& result) const;
@@ -33,9 +39,14 @@ class DiagnosticSums {
 
   DiagnosticSums copied_to(Device device) const;
   const Tensor& tensor() const { return sums_; }
+  const Tensor& reports() const { return reports_; }
 
  private:
+  void add(const NamedTensors& reports) const;
+
   Tensor sums_;
+  Tensor reports_;  // the number of updates, and then the sum of each report
+  std::shared_ptr<std::vector<std::string>> names_ = std::make_shared<std::vector<std::string>>();
 };
 
 }  // namespace acerlab::rl

@@ -7,18 +7,21 @@
 #include <utility>
 
 #include "engine/error.h"
+#include "engine/safetensors.h"
 
 namespace acerlab::rl {
 namespace {
 
 [[noreturn]] void refuse(const std::string& what) { throw InputError("the environment gave " + what); }
 
+bool is_running(Outcome last) { return last.status == Status::kRunning || last.status == Status::kRestarted; }
+
 void check_mask(const StepResult& result, const Spaces& spaces) {
   const std::vector<bool>& mask = result.mask;
   if (mask.empty()) return;
   if (mask.size() != spaces.summary_actions.size())
     refuse(fmt::format("a mask of {} actions, not {}", mask.size(), spaces.summary_actions.size()));
-  if (result.outcome.status == Status::kRunning && std::ranges::count(mask, true) == 0)
+  if (is_running(result.outcome) && std::ranges::count(mask, true) == 0)
     refuse("a mask that allows no action");
 }
 
@@ -71,7 +74,12 @@ StepResult idle(const Spaces& spaces, Outcome last) {
 class Worlds : public Episodes {
  public:
   Worlds(const Spaces& spaces, const HostEnvironment::Maker& make, Device device, const Shape& rows)
-      : spaces_(spaces), device_(device), rows_(rows), worlds_(rows.elements()), results_(rows.elements()) {
+      : spaces_(spaces),
+        device_(device),
+        rows_(rows),
+        worlds_(rows.elements()),
+        results_(rows.elements()),
+        trails_(rows.elements()) {
     std::ranges::generate(worlds_, make);
     for (StepResult& result : results_) result.outcome.status = Status::kTerminal;
   }
@@ -81,12 +89,15 @@ class Worlds : public Episodes {
     const std::vector<int> own_first = first.to_host<int>();
     const bool in_segments = purpose == Purpose::kTraining && spaces_.segment > 0;
     for (int i = 0; i < std::ssize(worlds_); ++i) {
-      if (!in_segments || results_[i].outcome.status != Status::kRunning) {
+      const bool goes_on = in_segments && is_running(results_[i].outcome);
+      if (!goes_on) {
         const int learner = i / rows_[kRows];
         const int number = own_first.at(learner) + i % rows_[kRows];
-        results_[i] = worlds_[i]->reset(kernels::Random(own_seeds.at(learner), purpose, number).bits());
+        const std::uint32_t seed = kernels::Random(own_seeds.at(learner), purpose, number).bits();
+        results_[i] = worlds_[i]->reset(seed);
+        if (in_segments) trails_[i] = {seed};
       }
-      results_[i].outcome = {};
+      results_[i].outcome = {.status = in_segments && !goes_on ? Status::kRestarted : Status::kRunning};
     }
     return time_step_of(results_, spaces_, device_, rows_);
   }
@@ -95,18 +106,59 @@ class Worlds : public Episodes {
     const std::vector<Action> taken = actions.to_host<Action>();
     for (std::size_t i = 0; i < worlds_.size(); ++i) {
       StepResult& result = results_[i];
-      result = result.outcome.status == Status::kRunning ? worlds_[i]->take(taken.at(i))
-                                                         : idle(spaces_, result.outcome);
+      Trail& trail = trails_[i];
+      if (trail.size() > kLongestTrail) trail.clear();
+      if (!trail.empty())
+        trail.insert(trail.end(), {static_cast<std::uint64_t>(taken.at(i).summary), taken[i].payload});
+      result = is_running(result.outcome) ? worlds_[i]->take(taken.at(i)) : idle(spaces_, result.outcome);
     }
     return time_step_of(results_, spaces_, device_, rows_);
   }
 
+  void save(int learner, ArrayFile& checkpoint) const override {
+    for (int row = 0, i = learner * rows_[kRows]; row < rows_[kRows]; ++row, ++i) {
+      if (is_running(results_[i].outcome) && !trails_[i].empty())
+        checkpoint.set(trail_name(row), {std::ssize(trails_[i])}, trails_[i]);
+    }
+  }
+
+  void restore(int learner, const ArrayFile& checkpoint) override {
+    for (int row = 0, i = learner * rows_[kRows]; row < rows_[kRows]; ++row, ++i) {
+      const std::string name = trail_name(row);
+      trails_[i] =
+          checkpoint.has(name) ? checkpoint.get<std::uint64_t>(name, checkpoint.sizes(name)) : Trail();
+      results_[i] = retraced(*worlds_[i], trails_[i]);
+    }
+  }
+
  private:
+  /// An episode's seed, and then each action's summary and payload. They determine the state of its World.
+  using Trail = std::vector<std::uint64_t>;
+  /// An episode with a longer trail would take too long to play again, so a resumed run starts a new one.
+  static constexpr std::size_t kLongestTrail = 200'000;
+
+  static std::string trail_name(int row) { return fmt::format("episode.{}", row); }
+
+  /// Plays an episode again. The result is terminal if that fails, as it may if the World has draws of its
+  /// own.
+  StepResult retraced(World& world, const Trail& trail) const {
+    const StepResult over{.outcome = {.status = Status::kTerminal}};
+    StepResult now = trail.empty() ? over : world.reset(static_cast<std::uint32_t>(trail.front()));
+    for (std::size_t i = 1; i + 1 < trail.size() && is_running(now.outcome); i += 2) {
+      check(now, spaces_);
+      const bool is_allowed =
+          trail[i] < spaces_.summary_actions.size() && (now.mask.empty() || now.mask[trail[i]]);
+      now = is_allowed ? world.take({static_cast<int>(trail[i]), trail[i + 1]}) : over;
+    }
+    return now;
+  }
+
   const Spaces& spaces_;
   Device device_;
   Shape rows_;
   std::vector<std::unique_ptr<World>> worlds_;
   std::vector<StepResult> results_;
+  std::vector<Trail> trails_;  // empty except in training by segments
 };
 
 /// Splits each learner's episodes over as many VectorWorlds as needed. Surplus rows are stepped but ignored.
@@ -137,7 +189,10 @@ class VectorWorlds : public Episodes {
                   results_.begin() + part.first);
       std::fill_n(ended_.begin() + part.first, part.count, false);
     }
-    for (StepResult& result : results_) result.outcome = {};
+    for (StepResult& result : results_) {
+      const bool has_begun = restarts_ && (!was_training || result.outcome.status == Status::kRestarted);
+      result.outcome = {.status = has_begun ? Status::kRestarted : Status::kRunning};
+    }
     return time_step_of(results_, spaces_, device_, rows_);
   }
 

@@ -43,8 +43,11 @@ const std::vector<Hyperparameter>& common_hyperparameters() {
       common("critic-weight", "Weight of the critic's squared error", kNotNegative, kCritic, FIELD(acer.critic_weight)),
       common("reward-scale", "Factor on rewards in the update", kPositive, kRewardScale, FIELD(acer.reward_scale)),
       common("learning-rate", "Adam's step size", kPositive, kNetwork, FIELD(adam.learning_rate)),
-      common("epsilon-start", "Chance of a random action at the start", kFraction, kReplay, FIELD(exploration.start)),
-      common("epsilon-end", "The chance to which it falls in a line", kFraction, kReplay, FIELD(exploration.end))};
+      common("adam-epsilon", "Added to the root of Adam's second moment", kPositive, kAdam, FIELD(adam.epsilon)),
+      common("adam-weight-decay", "Share of each weight lost in an update, per unit of step size", kNotNegative, kAdam, FIELD(adam.weight_decay)),
+      common("max-gradient-norm", "A longer gradient is scaled down to this; 0 for never", kNotNegative, kAdam, FIELD(adam.max_norm)),
+      common("epsilon-start", "Chance of a random action at the start", kFraction, kExploration, FIELD(exploration.start)),
+      common("epsilon-end", "The chance to which it falls in a line", kFraction, kExploration, FIELD(exploration.end))};
   // clang-format on
 #undef FIELD
   return all;

@@ -13,10 +13,11 @@ namespace acerlab::rl {
 
 /// A group of settings that only some algorithms read.
 enum class Feature {
-  // A network-based algorithm need not list the first five, since its OnEngine (rl/algorithm.h) implies them.
+  // A network-based algorithm need not list the first six, since its OnEngine (rl/algorithm.h) implies them.
   kNetwork,        ///< the architecture, the learning rate and the episodes per step
-  kReplay,         ///< the replay and batch sizes, the updates per step, and ε-greedy exploration
-  kAdam,           ///< the decay of the learning rate
+  kReplay,         ///< the replay and batch sizes, and the updates per step
+  kExploration,    ///< ε-greedy exploration
+  kAdam,           ///< Adam's settings, and the schedule of the learning rate
   kRandomWeights,  ///< the standard deviation of the initial weights
   kRewardScale,
 
@@ -29,6 +30,7 @@ enum class Feature {
   kActing,  ///< the choice of greedy or sampled actions
   kEntropy,
   kCritic,
+  kEpochs,  ///< for an on-policy algorithm, several passes over minibatches in place of one update
 };
 
 struct Hyperparameter {
@@ -62,6 +64,9 @@ class HyperparameterValues {
   Tensor operator[](const std::string& name) const;
   /// Returns one number per learner, in host memory.
   const std::vector<double>& values(const std::string& name) const;
+
+  /// The current values of Algorithm::learned, [learners, 1, count]. Absent if there are none.
+  Tensor learned;
 
  private:
   std::map<std::string, std::vector<double>> values_;

@@ -41,6 +41,9 @@ std::vector<float> imitate(const Spaces& spaces, const Architecture& architectur
                            std::uint64_t seed, int updates) {
   if (examples.empty()) throw InputError("there is no turn to imitate");
   const ActorCritic model(Device::cpu(), spaces, architecture);
+  if (model.state_size() > 0)
+    throw InputError(
+        "pre-training imitates single turns, so it cannot teach a network with memory; leave out --pretrain");
   require_few_payloads(model.space(), "pre-training");
   const Replay replay = as_replay(spaces, model.space(), examples, seed);
   const Tensor all = Tensor::from_host(Device::cpu(), {model.parameters().size()}, weights);

@@ -12,8 +12,8 @@
 namespace acerlab::rl {
 namespace {
 
-/// Returns an optimiser of newly initialised weights, whose average starts as a copy of the actor's weights.
-Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation,
+/// Returns an optimiser of newly initialised weights, whose average starts as a copy of them.
+Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation, bool averages_critic,
                      const std::vector<LearnerSettings>& learners) {
   constexpr double kCopies = 5;  // the weights, their average, two moments and a gradient
   const double bytes = kCopies * sizeof(float) * model.parameters().size();
@@ -22,21 +22,37 @@ Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation,
         "a network of {} weights needs {:.1f} GB to train, and {} has {:.1f} GB; use smaller layers",
         model.parameters().size(), bytes / 1e9, device.name(), budget / 1e9);
   const Tensor weights = model.initial(device, of_each(learners, &LearnerSettings::seed), deviation);
-  const Tensor average = Tensor::empty(device, model.actor_part(weights).shape());
-  copy_into(average, model.actor_part(weights));
-  return {weights, of_each(learners, &LearnerSettings::adam), average};
+  return {weights, of_each(learners, &LearnerSettings::adam),
+          copy(averages_critic ? weights : model.actor_part(weights))};
+}
+
+/// Returns an optimiser of Algorithm::learned. They follow the learning rate, but neither decay nor are
+/// clipped.
+Adam optimiser_of(Device device, const std::vector<float>& first,
+                  const std::vector<LearnerSettings>& learners) {
+  std::vector<AdamScalars> scalars = of_each(learners, &LearnerSettings::adam);
+  for (AdamScalars& own : scalars) own.weight_decay = own.max_norm = 0;
+  const Tensor one = Tensor::from_host(device, {static_cast<int>(first.size())}, first);
+  return {copy(broadcast_to(one, one.shape().with(kLearners, static_cast<int>(learners.size())))), scalars};
 }
 
 }  // namespace
 
 Settings effective_settings(Settings settings) {
-  const OnEngine& rule = algorithm_named(settings.algorithm).engine;
+  const Algorithm& algorithm = algorithm_named(settings.algorithm);
+  const OnEngine& rule = algorithm.engine;
   settings.architecture.heads = rule.heads;
   if (rule.uses_host) settings.recorded = false;
+  settings.acting = rule.acting.value_or(rule.on_policy ? Acting::kSampled : settings.acting);
   if (rule.on_policy) {
-    settings.acting = Acting::kSampled;
-    settings.batch_episodes = settings.replay_episodes = settings.episodes_per_step;
-    settings.updates_per_step = 1;
+    if (!algorithm.has(Feature::kEpochs)) settings.epochs = settings.minibatches = 1;
+    if (settings.episodes_per_step % settings.minibatches != 0)
+      throw InputError(
+          "the {} episodes or segments of a step do not divide into {} minibatches; change one or the other",
+          settings.episodes_per_step, settings.minibatches);
+    settings.replay_episodes = settings.episodes_per_step;
+    settings.batch_episodes = settings.episodes_per_step / settings.minibatches;
+    settings.updates_per_step = settings.epochs * settings.minibatches;
   }
   return settings;
 }
@@ -48,8 +64,11 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
       model_(device, spaces, settings_.architecture, rule_.visits_payloads),
       scalars_(per_learner(device, of_each(learners, &LearnerSettings::acer))),
       hyperparameters_(device, algorithm_named(settings.algorithm).knobs, learners),
-      adam_(fresh_optimiser(device, model_, settings.weight_deviation, learners)),
-      diagnostics_(device, static_cast<int>(learners.size())) {
+      adam_(fresh_optimiser(device, model_, settings.weight_deviation, rule_.averages_critic, learners)),
+      diagnostics_(device, static_cast<int>(learners.size()),
+                   !algorithm_named(settings.algorithm).is_built_in) {
+  if (const std::vector<float>& first = algorithm_named(settings.algorithm).learned; !first.empty())
+    hyperparameters_.learned = learned_.emplace(optimiser_of(device, first, learners)).weights();
   if (settings.bounds_targets) reward_range_ = Tensor::filled(device, scalars_.shape().with(kCols, 2), 0.0F);
   model_.explore(settings.exploring);
   if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);
@@ -74,12 +93,14 @@ Descent Learner::update(const Batch& drawn) const {
     static_cast<Turns&>(batch) = drawn.with_live(counts.reducing_only(drawn.turns.field(&Turn::acted)));
   if (reward_range_) batch.return_bounds = return_bounds(batch);
   Intermediates intermediates;
-  const UpdateInputs inputs{model_,   batch,     weights(),        average(),
+  const ActorCritic model = model_.along(batch);
+  const UpdateInputs inputs{model,    batch,     weights(),        average(),
                             scalars_, settings_, hyperparameters_, intermediates};
   Descent found = rule_.descent(inputs);
   diagnostics_.add(inputs, found);
+  if (learned_) learned_->step({found.learned}, batch.episodes, batch.steps);
   if (rule_.adam) {
-    adam_.step(found.direction);
+    adam_.step(found.direction, batch.episodes, batch.steps);
   } else {
     copy_into(weights(), weights() - hyperparameters_["learning-rate"] * found.direction.gradient);
   }
@@ -92,8 +113,19 @@ Learner Learner::copied_to(Device device) const {
   copy.scalars_ = scalars_.copied_to(device);
   if (reward_range_) copy.reward_range_ = reward_range_.copied_to(device);
   copy.adam_ = adam_.copied_to(device);
+  if (learned_) copy.learned_ = learned_->copied_to(device);
   copy.diagnostics_ = diagnostics_.copied_to(device);
   return copy;
+}
+
+NamedTensors Learner::state() const {
+  NamedTensors all = adam_.state();
+  for (const auto& [name, tensor] : learned_ ? learned_->state() : NamedTensors())
+    all.emplace_back("learned." + name, tensor);
+  all.insert(all.end(), {{"diagnostic_sums", diagnostics_.tensor()},
+                         {"report_sums", diagnostics_.reports()},
+                         {"reward_range", reward_range_}});
+  return all;
 }
 
 std::vector<bool> Learner::diverged() const {

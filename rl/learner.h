@@ -36,6 +36,8 @@ class Learner {
   /// tensor is absent unless Settings::bounds_targets is set.
   const Tensor& reward_range() const { return reward_range_; }
   const Adam& optimiser() const { return adam_; }
+  /// Returns every tensor that an update changes, by name. Some may be absent.
+  NamedTensors state() const;
   const DiagnosticSums& diagnostics() const { return diagnostics_; }
 
  private:
@@ -47,6 +49,7 @@ class Learner {
   Tensor scalars_, reward_range_;
   HyperparameterValues hyperparameters_;
   Adam adam_;
+  std::optional<Adam> learned_;  // trains Algorithm::learned
   DiagnosticSums diagnostics_;
 };
 

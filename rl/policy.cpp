@@ -10,6 +10,7 @@
 #include "rl/algorithm.h"
 #include "rl/input_scaling.h"
 #include "rl/mismatch.h"
+#include "rl/networks.h"
 #include "rl/transfer.h"
 
 namespace acerlab::rl {
@@ -17,6 +18,9 @@ namespace {
 
 constexpr const char* kPolicyFormat = "acerlab policy 1";
 constexpr const char* kSharedFormat = "acerlab shared policy 1";
+
+constexpr const char* kGraphFormat = "acerlab policy 2";
+constexpr std::array kNetworkNames{"flat", "shared", "module"};
 
 using Names = std::vector<std::string>;
 
@@ -92,12 +96,60 @@ Names differences(const Spaces& policy, const Spaces& task) {
   return found;
 }
 
-Policy policy_in(const ArrayFile& file) {
+std::shared_ptr<const nn::Model> traced_anew(const Spaces& spaces, Architecture architecture) {
+  architecture.graph = nullptr;
+  return graph_of(spaces, architecture);
+}
+
+/// Returns a policy of the same kind for other spaces, with weights of 0.
+Policy blank_like(const Policy& policy, const Spaces& spaces) {
+  Architecture architecture = policy.architecture;
+  if (architecture.network != NetworkKind::kModule && architecture.graph &&
+      names_in(policy.spaces) != names_in(spaces))
+    architecture.graph = traced_anew(spaces, architecture);
+  const int size = ActorCritic(Device::cpu(), spaces, architecture).parameters().size();
+  return {spaces, architecture, std::vector<float>(size), policy.algorithm};
+}
+
+NetworkKind network_in(const ArrayFile& file) {
   const std::string& format = text_of(file, "format");
-  const bool shared = format == kSharedFormat;
-  if (format != kPolicyFormat && !shared)
-    file.fail("its format is '{}', and this version reads '{}' and '{}'", format, kPolicyFormat,
-              kSharedFormat);
+  if (format == kPolicyFormat) return NetworkKind::kFlat;
+  if (format == kSharedFormat) return NetworkKind::kShared;
+  if (format != kGraphFormat)
+    file.fail("its format is '{}', and this version reads '{}', '{}' and '{}'", format, kPolicyFormat,
+              kSharedFormat, kGraphFormat);
+  const auto* const name = std::ranges::find(kNetworkNames, text_of(file, "network"));
+  if (name == kNetworkNames.end())
+    file.fail("its network is '{}', not flat, shared or module", text_of(file, "network"));
+  return static_cast<NetworkKind>(name - kNetworkNames.begin());
+}
+
+Architecture architecture_in(const ArrayFile& file, HeadSet heads) {
+  const std::string& head = text_of(file, "payload_head");
+  if (head != "joint" && head != "slots") file.fail("its payload_head is '{}', not joint or slots", head);
+  Architecture found{.payload_head = head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots,
+                     .heads = heads,
+                     .network = network_in(file)};
+  if (found.network == NetworkKind::kFlat) found.hidden = ActorCritic::hidden_sizes(file, "");
+  if (found.network == NetworkKind::kShared)
+    found.hidden = {units_of(file, "node.weight"), units_of(file, "global.weight")};
+  if (text_of(file, "format") != kGraphFormat) return found;
+
+  const std::string& graph = text_of(file, "graph");
+  try {
+    found.graph = std::make_shared<const nn::Model>(nn::Model::parse(graph));
+  } catch (const InputError& error) {
+    file.fail("its graph is invalid: {}", error.what());
+  }
+  if (found.network != NetworkKind::kModule) {
+    found.memory = MemoryKind::kGru;
+    found.memory_units = std::max(found.graph->state_size(), 1);
+  }
+  return found;
+}
+
+Policy policy_in(const ArrayFile& file) {
+  const bool shared = network_in(file) == NetworkKind::kShared;
   Spaces spaces = spaces_of(file);
   if (shared) spaces.nodes = nodes_of(file, spaces);
   const bool stands_in = !is_algorithm(text_of(file, "algorithm")) && file.metadata.contains("stand_in");
@@ -110,17 +162,14 @@ Policy policy_in(const ArrayFile& file) {
     return policy;
   }
 
-  const std::string& head = text_of(file, "payload_head");
-  if (head != "joint" && head != "slots") file.fail("its payload_head is '{}', not joint or slots", head);
-
-  const Architecture architecture{
-      shared ? std::vector{units_of(file, "node.weight"), units_of(file, "global.weight")}
-             : ActorCritic::hidden_sizes(file, ""),
-      head == "joint" ? PayloadHead::kJoint : PayloadHead::kSlots, algorithm.engine.heads,
-      shared ? NetworkKind::kShared : NetworkKind::kFlat};
+  const Architecture architecture = architecture_in(file, algorithm.engine.heads);
   const Parameters parameters = [&] {
     try {
-      return ActorCritic(Device::cpu(), spaces, architecture).parameters();
+      const Parameters own = ActorCritic(Device::cpu(), spaces, architecture).parameters();
+      // `transfer` finds its way through a built-in network by the order of the layers.
+      if (architecture.memory != MemoryKind::kNone && own != traced_anew(spaces, architecture)->parameters())
+        throw InputError("its graph has other layers than its kind of network");
+      return own;
     } catch (const InputError& error) {
       const auto* const mismatch = dynamic_cast<const Mismatch*>(&error);
       file.fail("its metadata describes no network: {}",
@@ -155,6 +204,8 @@ Policy laid_out(Policy stored, const Spaces& spaces, const std::filesystem::path
     if (stored.spaces.payload_slots.empty() != spaces.payload_slots.empty())
       throw Mismatch("the policy does not fit the task: only one of them has master actions",
                      Mismatch::Remedy::kTransfer, "use the actions that it was trained with");
+    if (stored.architecture.graph && names_in(stored.spaces) != names_in(spaces))
+      return transfer(stored, blank_like(stored, spaces));
     stored.spaces = spaces;
     return stored;
   }
@@ -162,9 +213,7 @@ Policy laid_out(Policy stored, const Spaces& spaces, const std::filesystem::path
     throw Mismatch(fmt::format("{} does not fit the task: {}", path.string(), fmt::join(found, "; ")),
                    Mismatch::Remedy::kTransfer,
                    "use the task that it was trained on, or adapt it with rl::transfer");
-  if (!stored.arrays)
-    return transfer(
-        stored, {spaces, stored.architecture, std::vector<float>(stored.weights.size()), stored.algorithm});
+  if (!stored.arrays) return transfer(stored, blank_like(stored, spaces));
   if (names_in(stored.spaces) != names_in(spaces))
     throw InputError(
         "{} lists the task's names in another order, which {} cannot adapt to; use the "
@@ -193,7 +242,11 @@ void Policy::write(const std::filesystem::path& path) const {
 ArrayFile Policy::file() const {
   ArrayFile file = arrays ? *arrays : ArrayFile();
   const bool shared = architecture.network == NetworkKind::kShared;
-  file.metadata["format"] = shared ? kSharedFormat : kPolicyFormat;
+  file.metadata["format"] = architecture.is_graph() ? kGraphFormat : shared ? kSharedFormat : kPolicyFormat;
+  if (architecture.is_graph()) {
+    file.metadata["network"] = kNetworkNames.at(static_cast<int>(architecture.network));
+    file.metadata["graph"] = graph_of(spaces, architecture)->text();
+  }
   if (shared) add_nodes(spaces.nodes, file);
   file.metadata["algorithm"] = algorithm;
   if (is_algorithm(algorithm) && !algorithm_named(algorithm).stand_in.empty())

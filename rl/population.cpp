@@ -7,7 +7,8 @@ namespace {
 
 std::vector<Exploration> explorations(const Settings& settings,
                                       const std::vector<LearnerSettings>& learners) {
-  if (algorithm_named(settings.algorithm).engine.on_policy) return {learners.size(), {.start = 0, .end = 0}};
+  if (!algorithm_named(settings.algorithm).has(Feature::kExploration))
+    return {learners.size(), {.start = 0, .end = 0}};
   return of_each(learners, &LearnerSettings::exploration);
 }
 
@@ -21,8 +22,16 @@ Population::Population(Device device, const Environment& environment, const Sett
       seeds_(per_learner(device, of_each(learners, &LearnerSettings::seed))),
       exploration_(per_learner(device, explorations(settings, learners))),
       learner_(device, environment.spaces(), settings, learners),
-      replay_(environment.spaces(), learner_.model().space(), settings_, seeds_, Replay::Memory::kGrowing),
+      replay_(environment.spaces(), learner_.model().space(), settings_, seeds_, Replay::Memory::kGrowing,
+              learner_.model().state_size()),
       episodes_(environment.open(device, size(), settings.episodes_per_step)) {
+  const ActorCritic& model = learner_.model();
+  settings_.architecture.graph = model.graph();
+  settings_.architecture.module = {};
+  if (model.state_size() > 0 && environment.spaces().segment > 0)
+    remembered_ = Tensor::filled(device, {size(), settings.episodes_per_step, model.state_size()}, 0.0F);
+  if (remembered_ || !environment.recordable())
+    pass_ = std::make_unique<ActingPass>(model, learner_.weights(), remembered_);
   if (const auto training = as_persistent(1)) {
     if (const auto plan = training->plan(device.stream())) persistent_steps_ = plan->most_steps;
   }
@@ -34,7 +43,8 @@ Population::Population(const Population& source, Device device, bool episodes)
       settings_(source.settings_),
       seeds_(source.seeds_.copied_to(device)),
       learner_(source.learner_.copied_to(device)),
-      replay_(source.replay_.copied_to(device, episodes)) {}
+      replay_(source.replay_.copied_to(device, episodes)),
+      remembered_(source.remembered_.copied_to(device)) {}
 
 void Population::record() {
   recorded_moves_ = replay_.moves();
@@ -65,7 +75,8 @@ void Population::step() {
 std::optional<kernels::PersistentTraining> Population::as_persistent(int steps) const {
   const bool is_its_update = algorithm_named(settings_.algorithm).engine.persistent &&
                              learner_.model().shared() != nullptr &&
-                             settings_.trust_region == TrustRegion::kOff && !settings_.bounds_targets;
+                             settings_.trust_region == TrustRegion::kOff && !settings_.bounds_targets &&
+                             !learner_.optimiser().needs_more_than_a_piece();
   if (!is_its_update || !settings_.recorded || !settings_.persistent ||
       !episodes_->offers_persistent_training())
     return {};

@@ -32,6 +32,8 @@ class Population final : public LearnerGroup {
   const Learner& learner() const { return learner_; }
   const Replay& replay() const { return replay_; }
   const std::optional<Recording>& recording() const { return recording_; }
+  /// Returns the state of a network with memory between segments, or an absent tensor if there is none.
+  const Tensor& remembered() const { return remembered_; }
   /// Returns u64 [learners, 1, 1]. Each step rereads the seeds, like all other per-learner values.
   const Tensor& seeds() const { return seeds_; }
 
@@ -50,7 +52,7 @@ class Population final : public LearnerGroup {
   void restore(int learner, const ArrayFile& file) override;
 
  private:
-  TrainingHooks hooks() const { return {exploration_, settings_.acting, replay_}; }
+  TrainingHooks hooks() const { return {exploration_, settings_.acting, replay_, pass_.get()}; }
   void launch_play() const;
   void launch_updates() const;
   void record();
@@ -65,6 +67,8 @@ class Population final : public LearnerGroup {
   Tensor seeds_, exploration_;
   Learner learner_;
   Replay replay_;
+  Tensor remembered_;
+  std::unique_ptr<ActingPass> pass_;  // only for an environment that cannot be recorded, or has segments
   std::unique_ptr<Episodes> episodes_;
   std::optional<Recording> recording_;  // the updates, preceded by play if the environment is recordable
   int recorded_moves_ = 0;              // the value of `replay_.moves()` when `recording_` was made

@@ -8,6 +8,7 @@
 #include "engine/phase.h"
 #include "engine/recording.h"
 #include "kernels/replay.h"
+#include "rl/algorithm.h"
 
 namespace acerlab::rl {
 
@@ -43,11 +44,13 @@ kernels::RecordLayout record_layout(const Spaces& spaces, const ActionSpace& spa
 
 }  // namespace
 
-Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings, Tensor seeds, Memory memory)
+Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings, Tensor seeds, Memory memory,
+               int state_size)
     : space_(std::move(space)),
       layout_(record_layout(spaces, space_, settings.acting)),
       inputs_(static_cast<int>(spaces.cells.size())),
       batch_episodes_(std::min(settings.batch_episodes, settings.replay_episodes)),
+      minibatches_(algorithm_named(settings.algorithm).has(Feature::kEpochs) ? settings.minibatches : 0),
       seeds_(std::move(seeds)),
       committed_(Tensor::filled(seeds_.device(), seeds_.shape(), 0)),
       steps_(Tensor::filled(seeds_.device(), seeds_.shape(), std::uint64_t{0})),
@@ -59,6 +62,8 @@ Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings
   if (longest > kMostWords)
     throw InputError("an episode of {} turns with {} cells each is too large for replay; train by segments",
                      slot_rows - 1, layout_.max_cells);
+  if (state_size > 0 && spaces.segment > 0)
+    states_ = Tensor::filled(device, slots.with(kCols, state_size), 0.0F);
   offsets_ = Tensor::empty<int>(device, slots.with(kCols, slot_rows));
 
   // Segments of episodes are nearly all full length, so packing them into shared ring buffers saves nothing.
@@ -80,7 +85,7 @@ kernels::TurnMemory Replay::memory() const {
 }
 
 void Replay::store(const Transition& transition) const {
-  const auto& [turn, scores, played, next] = transition;
+  const auto& [turn, scores, played, next, state] = transition;
   const Check check("replay", seeds_);
   const Shape rows{seeds_.learners(), played.mask.rows(), 1};
   played.check(check, space_);
@@ -92,12 +97,13 @@ void Replay::store(const Transition& transition) const {
       check.fail(fmt::format("an observation has room for {} cells, not {}", observation.cells.cols(),
                              layout_.max_cells));
   }
+  if (states_) check.is("the state", state, rows.with(kCols, states_.cols()));
   if (const int horizon = offsets_.cols() - 1; turn >= horizon)
     check.fail(fmt::format("turn {} is past the horizon of {}", turn + 1, horizon));
-  launch(
-      seeds_.device(),
-      kernels::StoreTurn{space_.view(), committed_.in<int>(), turn, scores.in<kernels::Tally>(), played.in(),
-                         next.outcome.in<Outcome>(), Turns{next.observation, next.mask}.in(), memory()});
+  launch(seeds_.device(),
+         kernels::StoreTurn{space_.view(), committed_.in<int>(), turn, scores.in<kernels::Tally>(),
+                            played.in(), next.outcome.in<Outcome>(), Turns{next.observation, next.mask}.in(),
+                            memory(), states_ ? state.in() : kernels::In<float>(), states_.out()});
 }
 
 Replay Replay::copied_to(Device device, bool episodes) const {
@@ -105,7 +111,7 @@ Replay Replay::copied_to(Device device, bool episodes) const {
   for (Tensor* tensor :
        {&copy.space_.has_payload, &copy.seeds_, &copy.committed_, &copy.steps_, &copy.batches_})
     *tensor = tensor->copied_to(device);
-  for (Tensor* tensor : {&copy.slots_, &copy.offsets_, &copy.rings_})
+  for (Tensor* tensor : {&copy.slots_, &copy.offsets_, &copy.rings_, &copy.states_})
     *tensor = episodes ? tensor->copied_to(device) : Tensor();
   return copy;
 }
@@ -138,12 +144,17 @@ Batch Replay::sample() const {
               Tensor::empty<Segment>(device, episodes).with_live(drawn),
               Tensor::empty<int>(device, column).with_live(rows),
               {seeds_, batches_}};
+  if (states_) batch.state = Tensor::empty(device, episodes.with(kCols, states_.cols())).with_live(drawn);
+  batch.episodes = committed_;
+  batch.steps = steps_;
 
   launch(device, kernels::DrawEpisodes{seeds_.in<std::uint64_t>(), committed_.in<int>(), batches_.out<int>(),
                                        slots_.in<Stored>(), draws.out<Draw>(), batch.segments.out<Segment>(),
-                                       drawn.out<int>(), rows.out<int>(), batch.payload_rows.out<int>()});
+                                       drawn.out<int>(), rows.out<int>(), batch.payload_rows.out<int>(),
+                                       minibatches_});
   launch(device, kernels::GatherTurns{memory(), draws.in<Draw>(), batch.segments.in<Segment>(),
-                                      batch.payload_rows.in<int>(), batch.out(), batch.order.out<int>()});
+                                      batch.payload_rows.in<int>(), batch.out(), batch.order.out<int>(),
+                                      states_.in(), batch.state.out()});
   return batch;
 }
 

@@ -17,6 +17,7 @@ struct Transition {
   Tensor scores;  ///< each episode's Tally (running totals) before this turn; absent in the first turn
   Turns played;
   TimeStep next;
+  Tensor state;  ///< of a network with memory, before this turn
 };
 
 /// One turn in host memory. The behaviour probabilities `mu_*` are empty if acting is greedy.
@@ -35,9 +36,9 @@ class Replay {
   /// before storing episodes.
   enum class Memory { kFixed, kGrowing };
 
-  /// `seeds` is u64 [learners, 1, 1].
+  /// `seeds` is u64 [learners, 1, 1]. `state_size` is that of a network with memory.
   Replay(const Spaces& spaces, ActionSpace space, const Settings& settings, Tensor seeds,
-         Memory memory = Memory::kFixed);
+         Memory memory = Memory::kFixed, int state_size = 0);
 
   /// Returns the number of episodes committed, which also numbers the next one, as i32 [learners, 1, 1].
   const Tensor& committed() const { return committed_; }
@@ -79,8 +80,10 @@ class Replay {
   void append(int learner, const std::vector<HostEpisode>& episodes);
   /// Returns the number of slots in use.
   int held(int learner) const;
-  /// Returns the counters that a checkpoint must save with the episodes.
-  NamedTensors counters() const { return {{"replay.committed", committed_}, {"replay.batches", batches_}}; }
+  /// Returns the tensors that a checkpoint must save with the episodes. The last may be absent.
+  NamedTensors counters() const {
+    return {{"replay.committed", committed_}, {"replay.batches", batches_}, {"replay.states", states_}};
+  }
 
  private:
   /// `reserve` grows the buffer if fewer than this many steps would fit.
@@ -94,8 +97,9 @@ class Replay {
 
   ActionSpace space_;
   kernels::RecordLayout layout_;
-  int inputs_, batch_episodes_, moves_ = 0;
+  int inputs_, batch_episodes_, minibatches_, moves_ = 0;
   Tensor seeds_, committed_, steps_, batches_, slots_, offsets_, rings_;
+  Tensor states_;  // a network's state at the start of each slot's segment; absent if that is always 0
 };
 
 }  // namespace acerlab::rl

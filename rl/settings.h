@@ -4,12 +4,15 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "engine/nn/trace.h"
 #include "kernels/acer.h"
 #include "kernels/acting.h"
 #include "kernels/adam.h"
+#include "rl/environment.h"
 
 namespace acerlab::rl {
 
@@ -29,16 +32,32 @@ enum class Exploring { kSummaryActions, kMasterActions };
 /// The outputs of a network. Without a policy head, the greedy action is the one with the largest Q.
 enum class HeadSet { kPolicyAndQ, kPolicyAndValue, kPolicy, kQ };
 
-/// A flat network has separate weights for each input and action. A shared one reuses them for every node.
-enum class NetworkKind { kFlat, kShared };
+/// A flat network has separate weights for each input and action. A shared one reuses them for every node. A
+/// module is a user's own network.
+enum class NetworkKind { kFlat, kShared, kModule };
+
+/// What a network is given to remember an episode's earlier turns with.
+enum class MemoryKind { kNone, kGru };
+
+/// A module (engine/nn/trace.h) for any task. Each of the algorithm's heads that it does not return becomes a
+/// linear layer on the output that it calls kFeatures.
+using NetworkModule = std::function<nn::Outputs(const Tensor& observation, const Spaces& spaces)>;
+inline constexpr const char* kFeatures = "features";
 
 struct Architecture {
-  bool operator==(const Architecture&) const = default;
+  bool operator==(const Architecture& other) const;
+  /// Returns whether the network runs as a graph of general ops, rather than by hand-fused kernels.
+  bool is_graph() const { return network == NetworkKind::kModule || memory != MemoryKind::kNone; }
 
   std::vector<int> hidden{130, 50};  ///< layer widths; for a shared network, {per node, global}
   PayloadHead payload_head = PayloadHead::kSlots;
   HeadSet heads = HeadSet::kPolicyAndQ;  ///< ignored in Settings, where the algorithm decides
   NetworkKind network = NetworkKind::kFlat;
+  MemoryKind memory = MemoryKind::kNone;
+  int memory_units = 32;
+  NetworkModule module;  ///< for NetworkKind::kModule
+  /// Optional: the result of `graph_of` (rl/networks.h) for one task.
+  std::shared_ptr<const nn::Model> graph;
 };
 
 /// The settings that all learners of a population share: those that decide which ops run, and their shapes.
@@ -56,6 +75,9 @@ struct Settings {
   // A step plays some episodes in parallel, and then makes some updates.
   int episodes_per_step = 1;
   int updates_per_step = 1;
+  /// An algorithm with Feature::kEpochs goes through each step's episodes `epochs` times, in so many batches
+  /// each time.
+  int epochs = 4, minibatches = 4;
   bool recorded = true;    ///< whether to record a step once and replay it (engine/recording.h)
   bool fused = true;       ///< whether that recording merges ops into fewer launches
   bool persistent = true;  ///< whether to use the persistent GPU kernel (docs/kernels.md) where possible

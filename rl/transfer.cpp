@@ -130,16 +130,35 @@ Policy transfer(const Policy& trained, Policy fresh) {
   if (trained.arrays || trained.architecture.heads != fresh.architecture.heads)
     throw InputError("the saved policy is {}'s, and {} has another kind of model; start from a run of {}",
                      trained.algorithm, fresh.algorithm, fresh.algorithm);
-  const bool shared = trained.architecture.network == NetworkKind::kShared;
-  if (trained.architecture.network != fresh.architecture.network)
-    throw InputError("the saved policy has the {} network; keep that", shared ? "shared" : "flat");
+  const NetworkKind kind = trained.architecture.network;
+  if (kind != fresh.architecture.network)
+    throw InputError("the saved policy has {} network; keep that", kind == NetworkKind::kShared ? "the shared"
+                                                                   : kind == NetworkKind::kFlat
+                                                                       ? "the flat"
+                                                                       : "a module for its");
   const ActorCritic source(Device::cpu(), trained.spaces, trained.architecture);
   const ActorCritic target(Device::cpu(), fresh.spaces, fresh.architecture);
+  if (kind == NetworkKind::kModule) {
+    if (source.graph()->text() != target.graph()->text())
+      throw InputError("the saved policy has another module; leave out the network to keep that one");
+    const auto names = [](const Spaces& spaces) {
+      return std::tie(spaces.cells, spaces.summary_actions, spaces.payload_slots);
+    };
+    if (names(trained.spaces) != names(fresh.spaces))
+      throw InputError(
+          "the saved policy's module cannot adapt to other observations or actions; use the task that it was "
+          "trained on");
+    fresh.weights = trained.weights;
+    return fresh;
+  }
   const std::vector<int>& hidden = trained.architecture.hidden;
   if (hidden != fresh.architecture.hidden)
     throw InputError("the saved policy has hidden layers of {}, not of {}; keep its widths",
                      fmt::join(hidden, ","), fmt::join(fresh.architecture.hidden, ","));
-  if (shared) {
+  if (source.state_size() != target.state_size())
+    throw InputError("the saved policy has {} units of memory, not {}; keep its memory", source.state_size(),
+                     target.state_size());
+  if (kind == NetworkKind::kShared) {
     if (const std::string fault = why_not_shared(trained.spaces, fresh.spaces); !fault.empty())
       throw InputError("the saved policy does not fit the task: " + fault);
     fresh.weights = trained.weights;
@@ -160,10 +179,11 @@ Policy transfer(const Policy& trained, Policy fresh) {
           origins);
   };
   std::vector<int> inputs = places(trained.spaces.cells, fresh.spaces.cells);
-  const int depth = static_cast<int>(hidden.size());
+  const std::vector<kernels::Layer>& to_layers = target.parameters().layers();
+  const int depth = static_cast<int>(to_layers.size() - target.heads().size());
   for (int layer = 0; layer < depth; ++layer) {
-    carry_layer(layer, layer, inputs, one_to_one(same_places(hidden[layer])));
-    inputs = same_places(hidden[layer]);
+    carry_layer(layer, layer, inputs, one_to_one(same_places(to_layers[layer].out)));
+    inputs = same_places(to_layers[layer + 1].in);
   }
 
   const auto summaries = one_to_one(places(trained.spaces.summary_actions, fresh.spaces.summary_actions));

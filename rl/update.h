@@ -32,6 +32,8 @@ struct Descent {
   Adam::Direction direction;
   Tensor targets;      ///< the critic's regression targets, [learners, rows, 1]
   Tensor trust_scale;  ///< ACER's trust-region scale s, per learner or per row; absent without a trust region
+  Tensor learned;      ///< the gradient of HyperparameterValues::learned, if the algorithm has any
+  NamedTensors reports;  ///< more diagnostics, each [learners, 1, 1]; every update must give the same names
 };
 
 }  // namespace acerlab::rl

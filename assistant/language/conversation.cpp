@@ -301,13 +301,14 @@ bool Conversation::say_again(const std::string& act) {
   return is_true;
 }
 
-void Conversation::replay(std::span<const Turn> turns) {
+void Conversation::replay(std::span<const Turn> turns, const std::function<void()>& on_heard) {
   const State before = now_;
   const std::vector<Turn> all(turns.begin(), turns.end());  // `turns` may alias this object's state
   try {
     restart();
     for (const auto& [heard, action, was_said] : all) {
       hear(heard);
+      on_heard();
       say(action);
       if (text(said()) != was_said && !say_again(was_said))
         throw InputError("the system said {}, and would now say {}", was_said, text(said()));

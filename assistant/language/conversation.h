@@ -2,6 +2,7 @@
 // sim/rules/people.h. docs/glossary.md defines act, slot, venue, belief, wish and n-best list.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <span>
@@ -86,7 +87,9 @@ class Conversation {
   const std::set<int>& venues_named() const { return now_.venues; }
   /// Restarts and replays saved turns. A saved offer is kept even if the table has gained a row that would be
   /// offered instead. Throws InputError, changing nothing, if a saved system act is false for this table.
-  void replay(std::span<const Turn> turns);
+  /// `on_heard` is called in each turn, before the system speaks.
+  void replay(
+      std::span<const Turn> turns, const std::function<void()>& on_heard = [] {});
 
  private:
   struct State {

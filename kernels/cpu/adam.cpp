@@ -7,4 +7,15 @@
 #include "kernels/cpu/lanes-inl.h"
 #include "kernels/rows/adam-inl.h"
 
+ACERLAB_LANES_BEGIN
+
+HWY_INLINE void adam_step(const AdamStep& op) {
+  for (int learner = 0; learner < op.pieces.learners; ++learner) {
+    const float factor = op.clips ? clipping_factor(op, learner, squared_norm(op, learner, 0, 1)) : 1;
+    for (int index = 0; index < op.pieces.rows; ++index) step_piece(op, learner, index, factor);
+  }
+}
+
+ACERLAB_LANES_END
+
 ACERLAB_ON_CPU(AdamStep, adam_step)

@@ -47,8 +47,8 @@ __device__ __forceinline__ void step_wide_piece(const AdamStep& op, int learner,
   PieceShare first(of(op.first_moment), size, index), second(of(op.second_moment), size, index);
   PieceShare weights(of(op.weights), size, index), average(of(op.average), op.average.cols, index);
   PieceStep step(op, learner, index);
-  const auto over_root = [](float x, float y) {
-    return __fdividef(x, (y > FLT_MIN ? y * rsqrtf(y) : 0) + kEpsilon);
+  const auto over_root = [&step](float x, float y) {
+    return __fdividef(x, (y > FLT_MIN ? y * rsqrtf(y) : 0) + step.epsilon);
   };
 
   float poison = 0;

@@ -2,21 +2,41 @@
 
 ACERLAB_LANES_BEGIN
 
-inline constexpr float kFirstRate = 0.1F;     ///< 1 − β₁
-inline constexpr float kSecondRate = 0.001F;  ///< 1 − β₂
-inline constexpr float kEpsilon = 1e-8F;
+/// Returns cos(πx) for x from 0 to 1. Unlike a GPU's own cosine, the series needs no stack.
+ACERLAB_LANES float cospi(float x) {
+  const float angle = 3.14159265F * (0.5F - x);
+  float sine = 1;
+  for (int n = 10; n > 0; n -= 2) sine = 1 - sine * angle * angle * (1.0F / static_cast<float>(n * (n + 1)));
+  return std::max(sine * angle, -1.0F);
+}
+
+/// Returns the share of the learning rate that is left at this update, which counts from 1.
+ACERLAB_LANES float scheduled(const AdamStep& op, int learner, float update) {
+  const AdamScalars& own = op.scalars(learner);
+  if (const auto steady = static_cast<float>(own.steady_steps); own.schedule == Schedule::kInverseTime)
+    return steady > 0 && update > steady ? steady / update : 1;
+  const float now = own.clock == AdamScalars::Clock::kEpisodes ? static_cast<float>(op.episodes(learner))
+                    : own.clock == AdamScalars::Clock::kSteps  ? static_cast<float>(op.steps(learner))
+                                                               : update - 1;
+  const float done = std::min(now / static_cast<float>(own.schedule_length), 1.0F);
+  return own.schedule == Schedule::kLinear ? 1 - done : (1 + cospi(done)) / 2;
+}
 
 /// The coefficients of one step, shared by all the weights of a piece.
 struct PieceStep {
   ACERLAB_LANES PieceStep(const AdamStep& op, int learner, int index) : piece(op.pieces(learner, index)) {
-    piece.first_correction += kFirstRate * (1 - piece.first_correction);
-    piece.second_correction += kSecondRate * (1 - piece.second_correction);
+    const AdamScalars& own = op.scalars(learner);
+    first_rate = static_cast<float>(1 - own.beta1);
+    second_rate = static_cast<float>(1 - own.beta2);
+    epsilon = own.epsilon;
+    piece.first_correction += first_rate * (1 - piece.first_correction);
+    piece.second_correction += second_rate * (1 - piece.second_correction);
     piece.steps += 1;
-    const auto steady = static_cast<float>(op.scalars(learner).steady_steps);
-    const float fall = steady > 0 && piece.steps > steady ? steady / piece.steps : 1;
-    rate = fall * op.scalars(learner).learning_rate / piece.first_correction;
+    const float learning_rate = scheduled(op, learner, piece.steps) * own.learning_rate;
+    rate = learning_rate / piece.first_correction;
+    kept = 1 - learning_rate * own.weight_decay;
     unbias = 1 / piece.second_correction;
-    follow = 1 - op.scalars(learner).average_decay;
+    follow = 1 - own.average_decay;
   }
 
   /// Updates a weight and its two moments. Returns 0, or NaN if they are no longer finite. `over_root(x, y)`
@@ -24,41 +44,76 @@ struct PieceStep {
   template <class OverRoot>
   ACERLAB_LANES Floats apply(Floats gradient, Floats& first, Floats& second, Floats& weight,
                              OverRoot over_root) const {
-    first += kFirstRate * (gradient - first);
-    second += kSecondRate * (gradient * gradient - second);
-    weight = weight - over_root(rate * first, second * unbias);
+    first += first_rate * (gradient - first);
+    second += second_rate * (gradient * gradient - second);
+    weight = kept * weight - over_root(rate * first, second * unbias);
     return 0 * (weight + second);
   }
   ACERLAB_LANES Floats moved_average(Floats average, Floats weight) const {
     return average + follow * (weight - average);
   }
 
-  AdamPiece piece;  ///< the piece's state after the step
-  float rate;       ///< the learning rate times the first moment's bias correction
-  float unbias;     ///< the second moment's bias correction
-  float follow;     ///< 1 − average_decay
+  AdamPiece piece;                ///< the piece's state after the step
+  float rate;                     ///< the learning rate times the first moment's bias correction
+  float unbias;                   ///< the second moment's bias correction
+  float first_rate, second_rate;  ///< 1 − β₁ and 1 − β₂
+  float epsilon;
+  float kept;    ///< the share of a weight that decay leaves
+  float follow;  ///< 1 − average_decay
 };
 
-ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index) {
+/// One learner's gradient + scale·correction.
+struct Direction {
+  ACERLAB_LANES Direction(const AdamStep& op, int learner)
+      : gradients(op.gradient.row(learner, 0)),
+        corrections(op.correction.row(learner, 0)),
+        scale(op.scale ? op.scale(learner) : 0) {}
+  ACERLAB_LANES Floats at(Chunk chunk) const {
+    return chunk.load(gradients) + (scale != 0 ? scale * chunk.load(corrections) : 0);
+  }
+
+  const float *gradients, *corrections;
+  float scale;
+};
+
+ACERLAB_LANES Chunk chunks_of_piece(const AdamStep& op, int index) {
+  return {index * AdamPiece::kSize, std::min((index + 1) * AdamPiece::kSize, op.weights.cols)};
+}
+
+/// Returns the sum of the direction's squares in every `step`th piece from `first`.
+ACERLAB_LANES float squared_norm(const AdamStep& op, int learner, int first, int step) {
+  const Direction direction(op, learner);
+  Floats total = 0;
+  for (int index = first; index < op.pieces.rows; index += step) {
+    Floats own = 0;
+    for (const Chunk at : chunks_of_piece(op, index)) own += direction.at(at) * direction.at(at);
+    total += own;
+  }
+  return sum(total);
+}
+
+ACERLAB_LANES float clipping_factor(const AdamStep& op, int learner, float squares) {
+  const float most = op.scalars(learner).max_norm;
+  return most > 0 && squares > most * most ? most / std::sqrt(squares) : 1;
+}
+
+ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index, float factor) {
   PieceStep step(op, learner, index);
-  const float scale = op.scale ? op.scale(learner) : 0;
-  const float* gradients = op.gradient.row(learner, 0);
-  const float* corrections = op.correction.row(learner, 0);
+  const Direction direction(op, learner);
   float* first_moments = op.first_moment.row(learner, 0);
   float* second_moments = op.second_moment.row(learner, 0);
   float* weights = op.weights.row(learner, 0);
   float* averages = op.average.row(learner, 0);
-  const int begin = index * AdamPiece::kSize;
   const int averaged = op.average.cols;
 
   Floats poison = 0;
-  for (const Chunk at : Chunk(begin, std::min(begin + AdamPiece::kSize, op.weights.cols))) {
-    const Floats gradient = at.load(gradients) + (scale != 0 ? scale * at.load(corrections) : 0);
+  for (const Chunk at : chunks_of_piece(op, index)) {
+    const Floats gradient = factor * direction.at(at);
     Floats first = at.load(first_moments);
     Floats second = at.load(second_moments);
     Floats weight = at.load(weights);
     poison += step.apply(gradient, first, second, weight,
-                         [](Floats x, Floats y) { return x / (sqrt(y) + kEpsilon); });
+                         [&](Floats x, Floats y) { return x / (sqrt(y) + step.epsilon); });
     at.store(first_moments, first);
     at.store(second_moments, second);
     at.store(weights, weight);
@@ -69,10 +124,6 @@ ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index) {
   }
   if (sum(poison) != 0) step.piece.diverged = 1;
   if (leads()) op.pieces(learner, index) = step.piece;
-}
-
-ACERLAB_LANES void adam_step(const AdamStep& op) {
-  for_each_row(op.pieces, [&](int learner, int index) { step_piece(op, learner, index); });
 }
 
 ACERLAB_LANES_END

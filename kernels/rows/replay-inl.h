@@ -36,6 +36,8 @@ ACERLAB_LANES void store_turn(const StoreTurn& op, int learner, int row) {
     stored.end += memory.layout.header() + from.counts(learner, row);
   };
 
+  for (const Chunk at : chunks(op.turn == 0 ? op.state.cols : 0))
+    at.store(op.states.row(learner, slot), at.load(op.state.row(learner, row)));
   const Outcome outcome = op.outcomes(learner, row);
   Turn turn = op.played.turns(learner, row);
   turn.reward = outcome.reward;
@@ -60,6 +62,8 @@ ACERLAB_LANES void gather_turn(const GatherTurns& op, int learner, int i, int t)
   const int to = draw.row_of(turn, op.payload_rows(learner));
   if (leads()) op.order(learner, op.segments(learner, i).begin + t) = to;
   copy_turn(op.batch, to, record, 0, learner, turn);
+  for (const Chunk at : chunks(t == 0 ? op.states.cols : 0))
+    at.store(op.starts.row(learner, i), at.load(op.states.row(learner, draw.slot)));
 }
 
 /// Treats `row` as an index into [drawn episodes, slot_rows], and gathers that turn if it exists.

@@ -106,11 +106,12 @@ Chat::Chat(const Settings& given, const std::optional<SavedPolicy>& policy)
 
 Chat::Reply Chat::restart() {
   conversation_.restart();
+  if (agent_) agent_->forget();
   return completed({});
 }
 
 Chat::Reply Chat::answer(const std::vector<assistant::Utterance>& nbest) {
-  if (conversation_.over()) conversation_.restart();
+  if (conversation_.over()) restart();
   const rl::Spaces& spaces = task_.simulator.spaces();
   Reply reply{.heard = conversation_.text(conversation_.hear(nbest)), .ignored = conversation_.ignored()};
   if (explains_) reply.belief = conversation_.belief();
@@ -122,6 +123,7 @@ Chat::Reply Chat::answer(const std::vector<assistant::Utterance>& nbest) {
     for (const auto& [other, probability, q] :
          explains_ ? agent_->likeliest(observation, mask, kActionsShown) : std::vector<rl::RatedAction>())
       reply.candidates.push_back({action_name(spaces, other), probability, q / reward_scale_});
+    agent_->observe(observation);
   }
   conversation_.say(action);
   reply.action = action && !conversation_.over() && !conversation_.is_asked_to_repeat()

@@ -151,7 +151,12 @@ Chat::Reply Chat::restore(const std::string& saved) {
   } catch (const OrderedTree::exception& error) {
     throw InputError("that is no saved conversation; give what a save gave ({})", valid_utf8(error.what()));
   }
-  conversation_.replay(renamed(task_.simulator.model(), turns, rows));
+  std::optional<rl::Agent> agent = agent_;
+  if (agent) agent->forget();
+  conversation_.replay(renamed(task_.simulator.model(), turns, rows), [&] {
+    if (agent) agent->observe(conversation_.observation());
+  });
+  agent_ = std::move(agent);
   return completed({});
 }
 

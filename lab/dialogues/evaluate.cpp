@@ -113,9 +113,14 @@ void play_policies(Evaluation& test, const std::vector<rl::Policy>& policies,
   test.scores = scores_of(seeds, evaluations);
   test.taken = {taken.begin(), taken.end()};
   for (const sim::Review& one : reviews) test.review.add(one);
-  const rl::Agent agent(policies.front());
-  test.sample =
-      simulator.play([&](auto belief, auto mask) { return agent.act(belief, mask); }, test.users.front());
+  rl::Agent agent(policies.front());
+  test.sample = simulator.play(
+      [&](auto belief, auto mask) {
+        const rl::Action action = agent.act(belief, mask);
+        agent.observe(belief);
+        return action;
+      },
+      test.users.front());
 }
 
 Evaluation test_seeds(Evaluation test, const std::vector<rl::Policy>& policies,

@@ -4,6 +4,7 @@
 #include "assistant/tables/domain_files.h"
 #include "engine/files.h"
 #include "lab/settings/config.h"
+#include "rl/algorithm.h"
 
 namespace acerlab::lab::migration {
 namespace {
@@ -14,6 +15,20 @@ void copy_aside(const std::filesystem::path& path) {
 }
 
 bool is_first_release_checkpoint(const ArrayFile& file) { return !file.metadata.contains("dialogues"); }
+
+/// A learner in Python averaged only its actor's weights. The average of the others starts from their present
+/// values.
+void average_every_head(ArrayFile& checkpoint) {
+  const auto algorithm = checkpoint.metadata.find("setting.algo");
+  if (algorithm == checkpoint.metadata.end() || !rl::is_algorithm(algorithm->second) ||
+      !rl::algorithm_named(algorithm->second).engine.averages_critic)
+    return;
+  std::vector average = checkpoint.get("average", checkpoint.sizes("average"));
+  const std::vector weights = checkpoint.get("weights", checkpoint.sizes("weights"));
+  if (average.size() < weights.size())
+    average.insert(average.end(), weights.begin() + std::ssize(average), weights.end());
+  checkpoint.set("average", {std::ssize(average)}, average);
+}
 
 }  // namespace
 
@@ -71,6 +86,7 @@ void upgrade_checkpoint(ArrayFile& checkpoint) {
     checkpoint.metadata["dialogues"] = std::to_string(checkpoint.get<int>(episodes, {1}).front());
     checkpoint.set("diagnostics", {0, 7}, std::vector<double>());
   }
+  average_every_head(checkpoint);
   if (checkpoint.has("counters")) return;
   const std::int64_t count = checkpoint.sizes("snapshots").at(0);
   const std::vector snapshots = checkpoint.get<double>("snapshots", {count, 4});

@@ -33,6 +33,12 @@ Config resumed_config(const RunFolder& folder, Settings given) {
       throw InputError("{} counts {}s; give its length in those, and leave out {}", folder.path().string(),
                        before.unit(), given.at(name).origin);
   }
+  if (before.training.architecture.network == rl::NetworkKind::kModule) {
+    for (const std::uint64_t seed : before.seeds()) {
+      if (!given.contains("network") && exists(folder.policy(seed)))
+        given["network"] = network(rl::Policy::read(folder.policy(seed)).architecture.graph);
+    }
+  }
   given.merge(saved);
   Config config = configure(given);
   // The run keeps copies of its input files. Naming files with the same contents is not a change.
@@ -139,6 +145,14 @@ RunPlan::RunPlan(const Settings& asked, const std::function<Settings(const Setti
     asked.at("stop-after")
         .refuse(fmt::format("more than the {} played so far", counted(played, config.unit())));
   checkpoint_interval = checkpoint_seconds(asked);
+}
+
+void RunPlan::trace_network(const rl::Spaces& spaces) {
+  lab::trace_network(config, spaces);
+  for (SeedRun& seed : seeds) {
+    seed.config.training.architecture = config.training.architecture;
+    if (config.training.architecture.network == rl::NetworkKind::kModule) seed.require_consistent();
+  }
 }
 
 void RunPlan::require_policies(const rl::Spaces& spaces) const {

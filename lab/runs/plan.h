@@ -16,6 +16,8 @@ struct RunPlan {
   /// `asked` must have passed `checked`. For a new run, `defaults` supplies the task's own default settings.
   explicit RunPlan(const Settings& asked, const std::function<Settings(const Settings&)>& defaults = {});
 
+  /// Throws InputError if the network does not fit the task, or is not the one that a resumed run had.
+  void trace_network(const rl::Spaces& spaces);
   /// Throws InputError unless each seed that has a result.json also has the matching final policy.
   void require_policies(const rl::Spaces& spaces) const;
   /// Writes a resumed run's new length and added seeds to its folder.
@@ -32,6 +34,6 @@ struct RunPlan {
 };
 
 /// Trains the plan's seeds on the task. It is defined in runner.cpp.
-Run execute_plan(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks);
+Run execute_plan(RunPlan plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks);
 
 }  // namespace acerlab::lab

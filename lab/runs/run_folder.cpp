@@ -48,6 +48,16 @@ std::string diagnostics_row(std::uint64_t seed, const Snapshot& snapshot) {
   return row + '\n';
 }
 
+constexpr const char* kReports = "reports.csv";
+constexpr const char* kReportsHeader = "dialogues,seed,name,mean\n";
+
+std::string report_rows(std::uint64_t seed, const Snapshot& snapshot) {
+  std::string rows;
+  for (const auto& [name, mean] : snapshot.diagnostics.value_or(rl::kNoDiagnostics).reports)
+    rows += fmt::format("{},{},{},{}\n", snapshot.counters.episodes, seed, name, static_cast<float>(mean));
+  return rows;
+}
+
 void write_if_changed(const fs::path& path, const std::string& text) {
   if (!fs::exists(path) || read_whole(path) != text) write_whole(path, text);
 }
@@ -200,11 +210,12 @@ void RunFolder::fill(const Config& config) const {
 }
 
 void RunFolder::write_metrics(const std::vector<Curve>& curves) const {
-  std::map<int, std::string> scores, means;
+  std::map<int, std::string> scores, means, reports;
   for (const Curve& curve : curves) {
     for (const Snapshot& snapshot : curve.snapshots) {
       scores[snapshot.played] += metrics_row(curve.seed, snapshot);
       means[snapshot.played] += diagnostics_row(curve.seed, snapshot);
+      reports[snapshot.played] += report_rows(curve.seed, snapshot);
     }
   }
   const auto rows = [](const auto& by_snapshot) {
@@ -213,16 +224,20 @@ void RunFolder::write_metrics(const std::vector<Curve>& curves) const {
   write_whole(metrics(), "dialogues,seed,success,reward,turns,steps\n" + rows(scores));
   write_whole(diagnostics(),
               fmt::format("dialogues,seed,{}\n{}", fmt::join(rl::kDiagnosticNames, ","), rows(means)));
+  if (!rows(reports).empty() || exists(path_ / kReports))
+    write_whole(path_ / kReports, kReportsHeader + rows(reports));
 }
 
 void RunFolder::append_metrics(const SeedSnapshots& snapshots) const {
-  std::string scores, means;
+  std::string scores, means, reports;
   for (const auto& [seed, snapshot] : snapshots) {
     scores += metrics_row(seed, snapshot);
     means += diagnostics_row(seed, snapshot);
+    reports += report_rows(seed, snapshot);
   }
   append(metrics(), scores);
   append(diagnostics(), means);
+  if (!reports.empty()) append(path_ / kReports, (exists(path_ / kReports) ? "" : kReportsHeader) + reports);
 }
 
 fs::path RunFolder::policy(std::uint64_t seed, bool best) const {

@@ -27,8 +27,12 @@ std::string describe_learner(const Config& config) {
   std::string model = text("algo");
   if (setting("hidden").applies(config)) {
     const bool shared = config.training.architecture.network == rl::NetworkKind::kShared;
-    model += fmt::format(", {}{} hidden units", shared ? "shared network, " : "",
-                         fmt::join(config.training.architecture.hidden, " x "));
+    const auto& graph = config.training.architecture.graph;
+    model += text("network") == "module"
+                 ? ", a module of " + counted(graph->parameters().count(), "weight")
+                 : fmt::format(", {}{} hidden units", shared ? "shared network, " : "",
+                               fmt::join(config.training.architecture.hidden, " x "));
+    if (graph && graph->state_size() > 0) model += fmt::format(", a memory of {}", graph->state_size());
     if (config.task.master_actions) model += fmt::format(", {} head", text("payload-head"));
   }
   return fmt::format("{}; {}, {}", model,
@@ -279,7 +283,8 @@ class Runner {
 
 }  // namespace
 
-Run execute_plan(const RunPlan& plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks) {
+Run execute_plan(RunPlan plan, const std::shared_ptr<const Task>& task, const Callbacks& callbacks) {
+  plan.trace_network(task->environment().spaces());
   Run run = Runner(plan, *task, callbacks).run();
   run.task = task;
   return run;

@@ -70,8 +70,22 @@ Tables tables_of(const Curve& curve) {
   return tables;
 }
 
+/// They also store each of a learner's own reports, as a list with an entry for each snapshot.
+using Reports = std::map<std::string, std::vector<double>>;
+constexpr std::string_view kReportKey = "report.";
+
+Reports reports_of(const Curve& curve) {
+  Reports all;
+  for (std::size_t i = 0; const Snapshot& snapshot : curve.snapshots) {
+    for (const auto& [name, mean] : snapshot.diagnostics.value_or(rl::kNoDiagnostics).reports)
+      all.try_emplace(name, curve.snapshots.size(), NAN).first->second[i] = mean;
+    ++i;
+  }
+  return all;
+}
+
 /// Throws std::out_of_range if the tables are inconsistent.
-std::vector<Snapshot> snapshots_in(const Tables& tables) {
+std::vector<Snapshot> snapshots_in(const Tables& tables, const Reports& reports) {
   const auto count = [](double number) {
     if (!(number >= 0 && number <= INT_MAX)) throw std::out_of_range("count");
     return static_cast<int>(number);
@@ -85,7 +99,10 @@ std::vector<Snapshot> snapshots_in(const Tables& tables) {
     const std::vector<double>& counters = tables[1].at(snapshots.size());
     Snapshot& added = snapshots.emplace_back(Snapshot{
         count(row.at(0)), {row.at(1), row.at(2), row.at(3)}, {count(counters.at(0)), counters.at(1)}});
-    if (diagnostics.contains(added.played)) added.diagnostics = diagnostics[added.played];
+    if (!diagnostics.contains(added.played)) continue;
+    added.diagnostics = diagnostics[added.played];
+    for (const auto& [name, means] : reports)
+      added.diagnostics->reports[name] = means.at(snapshots.size() - 1);
   }
   return snapshots;
 }
@@ -100,6 +117,8 @@ void TrainingRecord::add_to(ArrayFile& checkpoint) const {
     checkpoint.set(kTableNames.at(i), {std::ssize(rows), kTableWidths.at(i)}, cells);
     ++i;
   }
+  for (const auto& [name, means] : reports_of(curve))
+    checkpoint.set(fmt::format("{}{}", kReportKey, name), {std::ssize(means)}, means);
 }
 
 std::pair<TrainingRecord, ArrayFile> SeedFolder::read_checkpoint() const {
@@ -118,8 +137,13 @@ std::pair<TrainingRecord, ArrayFile> SeedFolder::read_checkpoint() const {
     for (auto row = cells.begin(); row != cells.end(); row += width)
       tables.at(i).emplace_back(row, row + width);
   }
+  Reports reports;
+  for (const std::string& name : file.names()) {
+    if (name.starts_with(kReportKey))
+      reports[name.substr(kReportKey.size())] = file.get<double>(name, {std::ssize(tables[0])});
+  }
   const TrainingRecord record{
-      settings_in(file.metadata), {.snapshots = snapshots_in(tables)}, played_in(file.metadata)};
+      settings_in(file.metadata), {.snapshots = snapshots_in(tables, reports)}, played_in(file.metadata)};
   return {record, std::move(file)};
 }
 
@@ -139,7 +163,11 @@ std::optional<TrainingRecord> SeedFolder::read_result() const {
         for (const Tree& cell : row) cells.push_back(cell.is_null() && i > 0 ? NAN : cell.get<double>());
       }
     }
-    const Curve curve{tree.at("seed"), snapshots_in(tables), tree.at("diverged")};
+    Reports reports;
+    for (const auto& [name, means] : tree.value("reports", Tree::object_t())) {
+      for (const Tree& mean : means) reports[name].push_back(mean.is_null() ? NAN : mean.get<double>());
+    }
+    const Curve curve{tree.at("seed"), snapshots_in(tables, reports), tree.at("diverged")};
     TrainingRecord record{tree.at("settings").get<Fingerprint>(), curve, curve.played()};
     record.settings["seed"] = std::to_string(curve.seed);
     if (curve.diverged || !curve.snapshots.empty()) return record;
@@ -161,6 +189,7 @@ void SeedFolder::save_result_if_longer(const TrainingRecord& result) const {
     Tree& table = tree[kTableNames.at(i++)] = rows;
     for (Tree& row : table) row[0] = row[0].get<int>();
   }
+  if (const Reports reports = reports_of(result.curve); !reports.empty()) tree["reports"] = reports;
   write_whole(this->result(), tree.dump() + '\n');
 }
 

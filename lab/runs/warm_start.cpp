@@ -83,8 +83,13 @@ Settings warm_defaults(const Settings& given) {
     if (policy.architecture.network == rl::NetworkKind::kFlat) defaults.try_emplace("observation-scale", 1);
   }
   const Config saved{.training = {.architecture = policy.architecture}};
-  for (const char* const name : {"network", "hidden", "payload-head"}) {
+  for (const char* const name : {"network", "hidden", "payload-head", "memory", "memory-units"}) {
     if (setting(name).applies(plain)) defaults[name] = setting(name).get(saved).from(origin);
+  }
+  if (policy.architecture.network == rl::NetworkKind::kModule) {
+    defaults["network"] = network(policy.architecture.graph).from(origin);
+    for (const auto& [name, value] : only(saved_settings, options_named({"memory", "memory-units"})))
+      defaults[name] = value;
   }
   return defaults;
 }

@@ -2,6 +2,7 @@
 
 #include "lab/settings/presets.h"
 #include "rl/algorithm.h"
+#include "rl/networks.h"
 
 namespace acerlab::lab {
 namespace {
@@ -53,6 +54,9 @@ std::vector<rl::LearnerSettings> Config::learner_settings() const {
   for (auto [learner, epsilon_episodes, loss_hash] : per_seed) {
     learner.seed = seed + all.size();
     learner.exploration.episodes = epsilon_episodes.value_or(episodes);
+    learner.adam.schedule = schedule;
+    learner.adam.schedule_length = schedule_length.value_or(length());
+    learner.adam.clock = steps ? rl::AdamScalars::Clock::kSteps : rl::AdamScalars::Clock::kEpisodes;
     all.push_back(learner);
   }
   return all;
@@ -72,6 +76,26 @@ std::vector<Config> Config::each_seed() const {
     ++own.seed;
   }
   return all;
+}
+
+Value network(rl::NetworkModule module) {
+  Value value("module");
+  value.object = std::move(module);
+  return value;
+}
+
+Value network(std::shared_ptr<const nn::Model> graph) {
+  Value value("module");
+  value.object = std::move(graph);
+  return value;
+}
+
+void trace_network(Config& config, const rl::Spaces& spaces) {
+  rl::Architecture& architecture = config.training.architecture;
+  if (!architecture.is_graph()) return;
+  architecture.heads = rl::algorithm_named(config.training.algorithm).engine.heads;
+  architecture.graph = rl::graph_of(spaces, architecture);
+  architecture.module = {};
 }
 
 Config configure(Settings given) {
@@ -111,6 +135,9 @@ Config configure(Settings given) {
     config.device = "cpu";
   }
   if (config.steps) adapt_to_step_budget(config, *config.steps, given, preset);
+  // The length is stored, so that lengthening the run does not change the updates that it has made.
+  if (config.schedule != kernels::Schedule::kInverseTime && !config.schedule_length)
+    config.schedule_length = config.length();
   require_whole_steps(config, config.steps ? "--steps" : "--dialogues", config.length());
   return config;
 }

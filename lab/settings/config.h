@@ -66,6 +66,8 @@ struct Config {
   rl::Settings training;
   int episodes = 4000;
   std::optional<int> steps;  ///< a budget in environment steps; if set, it replaces `episodes`
+  kernels::Schedule schedule = kernels::Schedule::kInverseTime;
+  std::optional<int> schedule_length;  ///< in the unit of the budget
   int eval_every = 200;
   int eval_episodes = 200;
   std::int64_t seed = 0;
@@ -83,6 +85,14 @@ inline constexpr Range kSeeds{0, 1e15};
 /// Learners are indexed by a CUDA grid's y or z dimension, which is limited to 65535.
 inline constexpr Range kLearnerCounts{1, 65535};
 inline constexpr Range kTestEpisodes{1, 1e7};
+
+/// Returns the value of the setting `network` that trains a module of your own.
+Value network(rl::NetworkModule module);
+/// Does the same for a module that has been traced already.
+Value network(std::shared_ptr<const nn::Model> graph);
+
+/// Traces the network for the task once, if it runs as a graph, so that every seed has the same one.
+void trace_network(Config& config, const rl::Spaces& spaces);
 
 /// Applies the preset and then `given` to the algorithm's defaults. Throws InputError for a bad value, for
 /// values that conflict, and for a setting that the algorithm does not use.

@@ -6,11 +6,13 @@
 #include <charconv>
 #include <set>
 
+#include "engine/graph/hash.h"
 #include "lab/settings/config.h"
 
 namespace acerlab::lab {
 namespace {
 
+constexpr const char* kGraph = "module";  // the hash of its graph
 constexpr const char* kEpsilonEpisodes = "epsilon-dialogues";
 
 /// Returns a setting's value. An unset length of the epsilon decay resolves to the length of the run.
@@ -31,6 +33,9 @@ Fingerprint fingerprint(const Config& config) {
       found[setting.name] = setting.get(config).text();
   }
   if (const auto& hash = config.per_seed.front().loss_hash) found[kLoss] = fmt::format("{:016x}", *hash);
+  if (const rl::Architecture& own = config.training.architecture;
+      own.graph && own.network == rl::NetworkKind::kModule)
+    found[kGraph] = fmt::format("{:016x}", graph::Digest().add(own.graph->text()).value);
   return found;
 }
 
@@ -62,7 +67,8 @@ std::string difference(const Fingerprint& before, const Fingerprint& now, Growth
   // Report the length first, since the defaults of other settings follow from it.
   std::vector<std::pair<std::string, std::string>> entries(before.begin(), before.end());
   std::ranges::stable_partition(entries, [](const auto& entry) { return is_length(entry.first); });
-  // Report the loss last, since a change of settings can change its graph too.
+  // Report the module and the loss last, since a change of settings can change their graphs too.
+  std::ranges::stable_partition(entries, [](const auto& entry) { return entry.first != kGraph; });
   std::ranges::stable_partition(entries, [](const auto& entry) { return entry.first != kLoss; });
   for (const auto& [name, text] : entries) {
     if (!now.contains(name) || in_effect(now, name) == in_effect(before, name)) continue;
@@ -72,6 +78,7 @@ std::string difference(const Fingerprint& before, const Fingerprint& now, Growth
       return "an environment with " + difference_of_arguments(text, now.at(name));
     if (name == kLoss)
       return fmt::format("another loss, before the function of {} was edited", now.at("algo"));
+    if (name == kGraph) return "another module for its network";
     if (name == kInputFiles) return "other contents in the files that it started from";
     return fmt::format("--{} {}, not {}", name, shown(in_effect(before, name)), shown(in_effect(now, name)));
   }

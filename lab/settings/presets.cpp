@@ -28,6 +28,13 @@ const std::vector<Preset>& presets() {
         {"trust-region", "off"}, {"batch-dialogues", 32},    {"replay-dialogues", 10'000},
         {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 10'000},
         {"epsilon-start", 0.3},  {"epsilon-dialogues", 2000}, {"target-bounds", "on"},
+        {"critic-weight", 4}}},
+      {"memory", true,
+       {{"dialogues", 20'000},   {"eval-every", 500},        {"segment-steps", 40},
+        {"hidden", {64, 64}},    {"weight-deviation", 0.2},  {"acting", "sampled"},
+        {"trust-region", "off"}, {"batch-dialogues", 16},    {"replay-dialogues", 2500},
+        {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 10'000},
+        {"epsilon-start", 0.3},  {"epsilon-dialogues", 1000}, {"target-bounds", "on"},
         {"critic-weight", 4}}}};
   // clang-format on
   return all;

@@ -21,6 +21,7 @@ constexpr Range kDeviations{0, 1000, true};
 // The upper bound keeps the total number of time steps in that many episodes within an int.
 constexpr Range kHeldEpisodes{1, 1e7};
 constexpr Range kRunLength{1, 1e9};
+constexpr Range kBetas{0, 0.999999};
 constexpr double kLargestFloat = 3e38;
 
 /// Returns the absolute path of a domain's file, or the name itself for a built-in domain.
@@ -99,6 +100,20 @@ Declared named(Option option, const std::vector<std::string>& names, auto field)
   option.help = fmt::format(fmt::runtime(option.help), alternatives(names));
   return plain(std::move(option), Type::kText, "", field,
                [=](const Value& value) { return names[value.choice(names)]; });
+}
+
+Declared network_kind(Option option) {
+  Declared setting = choice<rl::NetworkKind>(std::move(option), {"flat", "shared", "module"},
+                                             FIELD(training.architecture.network));
+  setting.set = [set_kind = setting.set](Config& config, const Value& value) {
+    set_kind(config, value);
+    rl::Architecture& architecture = config.training.architecture;
+    if (const auto* const module = std::any_cast<rl::NetworkModule>(&value.object))
+      architecture.module = *module;
+    if (const auto* const graph = std::any_cast<std::shared_ptr<const nn::Model>>(&value.object))
+      architecture.graph = *graph;
+  };
+  return setting;
 }
 
 std::vector<std::string> preset_names() {
@@ -276,8 +291,12 @@ std::vector<Setting> declare_settings() {
                     FIELD(task.slot_cost))});
   add("Learner", kAll, {
       named({"algo", "NAME", "{}; each has defaults of its own"}, Setting().readers(), FIELD(training.algorithm)),
-      choice<rl::NetworkKind>({"network", "KIND", "{}: weights for each slot, or the same for all slots and tables"},
-                              {"flat", "shared"}, FIELD(training.architecture.network)).needs(kNetwork),
+      network_kind({"network", "KIND", "{}: weights for each slot, the same for all slots and tables, or your own"})
+          .needs(kNetwork),
+      choice<rl::MemoryKind>({"memory", "KIND", "{}: whether the network remembers an episode's earlier turns"},
+                             {"none", "gru"}, FIELD(training.architecture.memory)).needs(kNetwork),
+      number({"memory-units", "N", "Numbers that it remembers"}, kWidths, FIELD(training.architecture.memory_units))
+          .needs(kNetwork),
       choice<rl::PayloadHead>({"payload-head", "KIND", "An output a payload, or a slot: {}"}, {"joint", "slots"},
                               FIELD(training.architecture.payload_head)).needs(kNetwork),
       numbers({"hidden", "N,N,...", "Widths of the hidden layers; if shared, a slot's and the dialogue's"}, kWidths,
@@ -293,7 +312,7 @@ std::vector<Setting> declare_settings() {
       choice<rl::Acting>({"acting", "KIND", "When not exploring: {}"}, {"greedy", "sampled"}, FIELD(training.acting))
           .needs(kActing),
       choice<rl::Exploring>({"exploring", "KIND", "Which actions exploration finds equally likely: {}"},
-                            {"summary", "master"}, FIELD(training.exploring)).needs(kReplay),
+                            {"summary", "master"}, FIELD(training.exploring)).needs(kExploration),
       number({"batch-dialogues", "N", "Dialogues drawn for an update"}, kHeldEpisodes,
              FIELD(training.batch_episodes)).also("batch-segments").needs(kReplay),
       number({"replay-dialogues", "N", "Dialogues that replay holds"}, kHeldEpisodes,
@@ -301,14 +320,22 @@ std::vector<Setting> declare_settings() {
       number({"dialogues-per-step", "N", "Dialogues played side by side in a step"}, kHeldEpisodes,
              FIELD(training.episodes_per_step)).also("segments-per-step").needs(kNetwork),
       number({"updates", "N", "Updates after the dialogues of a step"}, {1, 1000},
-             FIELD(training.updates_per_step)).needs(kReplay)});
+             FIELD(training.updates_per_step)).needs(kReplay),
+      number({"epochs", "N", "Passes over the dialogues of a step"}, {1, 30}, FIELD(training.epochs)).needs(kEpochs),
+      number({"minibatches", "N", "Updates in each pass"}, {1, 32}, FIELD(training.minibatches)).needs(kEpochs),
+      choice<kernels::Schedule>({"schedule", "KIND", "How the step size falls: {}"},
+                                {"inverse-time", "linear", "cosine"}, FIELD(schedule)).needs(kAdam),
+      number({"schedule-length", "N", "Dialogues, or with --steps steps, after which the last two reach 0; the whole run if not given"},
+             kRunLength, FIELD(schedule_length)).needs(kAdam)});
   const char* const scalars = "Scalars (one value, or a list with one for each seed)";
   add(scalars, kAll, common_settings());
   add(scalars, kAll, {
-      per_seed<int>({"steady-updates", "N", "Updates after which the step size falls as 1/t; 0 for never"},
+      per_seed<double>({"adam-beta1", "X", "Decay of Adam's first moment"}, kBetas, FIELD(learner.adam.beta1)).needs(kAdam),
+      per_seed<double>({"adam-beta2", "X", "Decay of Adam's second moment"}, kBetas, FIELD(learner.adam.beta2)).needs(kAdam),
+      per_seed<int>({"steady-updates", "N", "With inverse-time, updates after which the step size falls as 1/t; 0 for never"},
                     {0, 1e7}, FIELD(learner.adam.steady_steps)).needs(kAdam),
       per_seed<int>({"epsilon-dialogues", "N", "Dialogues over which it falls; the whole run if not given"},
-                    kRunLength, FIELD(epsilon_episodes)).also("epsilon-segments").needs(kReplay)});
+                    kRunLength, FIELD(epsilon_episodes)).also("epsilon-segments").needs(kExploration)});
   add("Settings of single algorithms", kAll, own_settings());
   add("Hardware", kAll, {
       plain({"device", "NAME", "auto, cpu or cuda[:N]; auto takes a GPU if it should be faster"}, Type::kText, "",

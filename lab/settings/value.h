@@ -1,6 +1,7 @@
 // The value of a setting, whether it comes from C++, Python, a TOML file or a command-line flag.
 #pragma once
 
+#include <any>
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
@@ -78,6 +79,8 @@ class Value {
 
   std::variant<std::vector<Value>, bool, std::int64_t, double, std::string> data;
   std::string origin;  ///< the value's source for error messages, such as "--env" or "run.toml:3: env"
+  /// What the text stands for, if that is more than a file can hold; see `network` in config.h.
+  std::any object;
 
  private:
   std::string typed_;  // the text that `parse` was given, for messages

@@ -150,6 +150,7 @@ struct TaskLoader {
     if (begun) given.merge(migration::changed_defaults(begun->settings()));
     given.merge(warm_defaults(given));
     is_simulated ? load_simulator(variant, given, begun) : load_environment(variant, given, begun);
+    trace_network(variant.config, variant.task->environment().spaces());
   }
 
   void load_simulator(Variant& variant, Settings& given, const std::optional<RunFolder>& begun) {

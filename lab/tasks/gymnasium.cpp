@@ -36,10 +36,11 @@ rl::HostEnvironment configured(const rl::HostEnvironment& environment, const Con
       saved != environment.arguments)
     throw InputError("the run was made on an environment with {}; give that environment",
                      difference_of_arguments(saved, environment.arguments));
-  if (config.training.architecture.network == rl::NetworkKind::kShared &&
+  if (const rl::NetworkKind network = config.training.architecture.network;
+      network != rl::NetworkKind::kFlat &&
       config.observation_shift.size() + config.observation_scale.size() > 0)
-    throw InputError(
-        "the shared network takes its observations as they are; leave out their shift and scale");
+    throw InputError("{} takes its observations as they are; leave out their shift and scale",
+                     network == rl::NetworkKind::kShared ? "the shared network" : "a module");
   const rl::Algorithm& algorithm = rl::algorithm_named(config.training.algorithm);
   if (algorithm.runs_on_host())
     throw InputError(algorithm.name +
@@ -62,17 +63,21 @@ GymnasiumTask::Defaults GymnasiumTask::defaults(const rl::HostEnvironment& envir
   // The environment runs on the CPU, so a GPU gains nothing, and Python's GIL makes threads useless. Few test
   // episodes are played because they may be long.
   Settings defaults{{"device", "cpu"}, {"threads", 1}, {"eval-dialogues", 10}};
-  const Config plain = configure(only(given, options_named({"algo"})));
+  Config plain =
+      configure(only(given, options_named({"algo", "network", "memory", "memory-units", "payload-head"})));
+  trace_network(plain, environment.spaces());
+  const rl::Architecture& architecture = plain.training.architecture;
   if (rl::algorithm_named(plain.training.algorithm).has(rl::Feature::kTraces))
-    defaults["preset"] = "gymnasium";
+    defaults["preset"] = architecture.graph && architecture.graph->state_size() > 0 ? "memory" : "gymnasium";
 
   Settings own = only(given, options_named({"algo", "preset", "seeds", "discount", "reward-scale"}));
   own.insert(defaults.begin(), defaults.end());
   const Config config = configure(own);
   Probe probe(environment, config.per_seed.front().learner.acer.discount);
-  if (config.preset == "gymnasium" && !given.contains("reward-scale"))
+  if ((config.preset == "gymnasium" || config.preset == "memory") && !given.contains("reward-scale"))
     defaults["reward-scale"] = probe.reward_scale();
-  if (!given.contains("observation-shift") && !given.contains("observation-scale")) {
+  if (architecture.network != rl::NetworkKind::kModule && !given.contains("observation-shift") &&
+      !given.contains("observation-scale")) {
     const auto [shifts, scales] = probe.observation_scaling();
     if (!shifts.empty()) defaults["observation-shift"] = shifts;
     if (!scales.empty()) defaults["observation-scale"] = scales;

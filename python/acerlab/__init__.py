@@ -1,7 +1,8 @@
 """Trains ACER and other RL algorithms on simulated dialogues or any Gymnasium environment. The work runs in C++.
 
-`acerlab.tensor` exposes the tensor engine for custom losses, `acerlab.gym` the simulator as a Gymnasium environment,
-and `acerlab.torch` a policy as a PyTorch module. `acerlab.report` plots results. docs/glossary.md defines the terms.
+`acerlab.tensor` exposes the tensor engine for custom losses, `acerlab.nn` modules for custom networks,
+`acerlab.gym` the simulator as a Gymnasium environment, and `acerlab.torch` a policy as a PyTorch module.
+`acerlab.report` plots results. docs/glossary.md defines the terms.
 """
 
 from acerlab._conversation import Conversation, Reply

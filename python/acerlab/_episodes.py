@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import Any, TypeAlias
 
 import numpy as np
+from gymnasium.vector.utils import iterate
 from numpy.typing import NDArray
 
 from acerlab._copies import Environment, require_independent
@@ -21,18 +22,30 @@ def play(policy: Policy | Act, environment: Environment, seeds: range) -> Iterat
         require_independent(world.env)
         if isinstance(policy, Policy) and policy._actions and policy._actions != world.actions:
             raise ValueError(f"the policy was trained on other actions than {world.action_space}")
-        choose = policy.predict if isinstance(policy, Policy) else policy
         everything, horizon = np.ones(len(world.actions.summary_actions), np.bool_), horizon_of(world.env)
 
-        def act(observation: Any, mask: NDArray[np.bool_]) -> Any:
-            action = choose(observation, mask if mask.size else everything)
-            return np.asarray(action, world.action_space.dtype) if world.actions.shape else action
+        def player() -> Act:
+            """Returns a function that plays one episode."""
+            state = policy.initial_state() if isinstance(policy, Policy) else None
+
+            def act(observation: Any, mask: NDArray[np.bool_]) -> Any:
+                nonlocal state
+                allowed = mask if mask.size else everything
+                action, state = (
+                    policy.predict(observation, allowed, state)
+                    if isinstance(policy, Policy)
+                    else (policy(observation, allowed), None)
+                )
+                return np.asarray(action, world.action_space.dtype) if world.actions.shape else action
+
+            return act
 
         if isinstance(world, World):
-            yield from (_one(world, act, seed, horizon) for seed in seeds)
+            yield from (_one(world, player(), seed, horizon) for seed in seeds)
         else:
             for first in seeds[:: world.env.num_envs]:
-                yield from _side_by_side(world, act, first, min(world.env.num_envs, seeds.stop - first), horizon)
+                players = [player() for _ in range(min(world.env.num_envs, seeds.stop - first))]
+                yield from _side_by_side(world, players, first, horizon)
 
 
 def _one(world: World, act: Act, seed: int, horizon: int) -> Episode:
@@ -44,14 +57,15 @@ def _one(world: World, act: Act, seed: int, horizon: int) -> Episode:
     return bool(info.get("is_success")), total, turns
 
 
-def _side_by_side(world: VectorWorld, act: Act, seed: int, count: int, horizon: int) -> list[Episode]:
-    """Plays one episode in each of the first `count` sub-environments. Idle ones are given any allowed action."""
+def _side_by_side(world: VectorWorld, players: list[Act], seed: int, horizon: int) -> list[Episode]:
+    """Plays one episode in each sub-environment that has a player. Idle ones are given any allowed action."""
     observations, infos = world.env.reset(seed=seed)
-    episodes: list[Episode] = [(False, 0.0, 0)] * count
-    running = set(range(count))
+    episodes: list[Episode] = [(False, 0.0, 0)] * len(players)
+    running = set(range(len(players)))
     for turn in range(1, horizon + 1):
+        each = list(iterate(world.env.observation_space, observations))
         actions = [
-            act(observations[row], mask)
+            players[row](each[row], mask)
             if row in running
             else world.actions.joined(mask.argmax() if mask.size else 0, 0)
             for row, mask in enumerate(world.masks(infos))

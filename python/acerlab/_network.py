@@ -1,7 +1,8 @@
-"""A policy's network as NumPy arrays, for export. docs/glossary.md defines summary action, payload, flat and shared."""
+"""A policy's graph and weights, for export. docs/formats.md describes the graph, and docs/glossary.md the actions."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+import json
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,75 +10,70 @@ from numpy.typing import NDArray
 from acerlab._policy import Policy, load
 from acerlab._settings import PathLike
 
-# These must equal kAbsent, kPriorLogit and kPayloadLogitScale in kernels/shared_network.h, which explains them.
-ABSENT, PRIOR_LOGIT, PAYLOAD_LOGIT_SCALE = -30.0, 3.5, 0.1
+ANY_ROWS = -1
 
 
-class Nodes(NamedTuple):
-    """The sizes of a shared network's inputs and outputs, as kernels/shared_network.h lays them out."""
+@dataclass(frozen=True)
+class Step:
+    """One step of the graph. `shape` is that of its result without the learners' axis, and may begin with ANY_ROWS."""
 
-    global_cells: int
-    cells: int
-    nodes: int
-    global_actions: int
-    actions: int
-    acting: int
+    op: str
+    shape: list[int]
+    holds_integers: bool
+    inputs: list[int] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    numbers: list[float | str] = field(default_factory=list)
+    name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A policy's weights, and what is needed to turn the network's outputs into an action.
+    """A policy's graph and weights, and what is needed to turn the graph's heads into an action.
 
     Attributes:
+        heads: The step that computes each head.
         weights: The arrays, under their names in the policy file. A weight matrix is [out, in].
-        trunk: The names of a flat network's ReLU layers, in order.
-        heads: The names of the outputs. In a flat network each is a linear layer after the trunk.
-        chooser: The head whose largest allowed output selects the summary action.
         joint: Whether the payload head has one output per payload, rather than one per slot.
         firsts: The first action number of each summary action, counted from 0, followed by the number of actions.
         start: The number of the environment's first action.
-        shared: The sizes of a shared network; None for a flat network.
         digits: `Actions.digits` of _spaces.py for a MultiDiscrete or MultiBinary action space; otherwise None.
+        chooser: The head whose largest allowed output selects the summary action.
     """
 
+    steps: list[Step]
+    heads: dict[str, int]
     weights: dict[str, NDArray[np.float32]]
-    trunk: list[str]
-    heads: list[str]
-    chooser: str
+    state_size: int
     joint: bool
     firsts: NDArray[np.int64]
     start: int
-    shared: Nodes | None
     digits: NDArray[np.int64] | None
+    chooser: str
 
     @classmethod
     def of(cls, policy: Policy | PathLike) -> Self:
         policy = policy if isinstance(policy, Policy) else load(policy)
-        saved, shared = policy._saved, None
+        saved = policy._saved
         if "payload_head" not in (metadata := saved.metadata):
             raise ValueError(f"{policy.path} holds no network; train with an algorithm that runs on the engine")
-        arrays = saved.arrays().items()
-        weights = {name: np.frombuffer(data, np.float32).reshape(shape).copy() for name, (data, shape) in arrays}
-        heads = saved.heads
-        if "node.weight" in weights:
-            cells = weights["global.weight"].shape[1], weights["node.weight"].shape[1]
-            actions = len(weights["global_head.bias"]) // 2, len(weights["node_head.bias"]) // 2 - 1
-            shared = Nodes(*cells, saved.nodes, *actions, saved.acting_nodes)
+        model, arrays = saved.graph(), saved.arrays().items()
+        graph = json.loads(model.text)
+        steps = zip(graph["steps"], model.results, strict=True)
         return cls(
-            weights,
-            [f"trunk.{index}" for index in range(sum(name.startswith("trunk.") for name in weights) // 2)],
-            heads,
-            "policy" if "policy" in heads else "q",
+            [Step(**step, shape=shape, holds_integers=holds_integers) for step, (shape, holds_integers) in steps],
+            graph["heads"],
+            {name: np.frombuffer(data, np.float32).reshape(shape).copy() for name, (data, shape) in arrays},
+            policy.state_size,
             metadata["payload_head"] == "joint",
             np.array(saved.firsts, np.int64),
             policy._start,
-            shared,
             policy._actions.digits if policy._actions and policy._actions.shape else None,
+            "q" if saved.acts_on_q else "policy",
         )
 
     @property
     def master(self) -> bool:
-        return f"payload_{self.chooser}" in self.heads
+        return bool(self.takes_payload.any())
 
     @property
     def takes_payload(self) -> NDArray[np.int64]:

@@ -1,95 +1,102 @@
-"""Builds the ONNX graph of a greedy policy. docs/glossary.md defines summary action, payload, flat and shared."""
+"""Builds the ONNX graph of a greedy policy. docs/glossary.md defines summary action and payload."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from acerlab import _core
-from acerlab._network import ABSENT, PAYLOAD_LOGIT_SCALE, PRIOR_LOGIT, Network, Nodes
+from acerlab._network import ANY_ROWS, Network
+from acerlab._translation import Translation
 
-OPSET = 13
+OPSET = 17
+
+# ONNX has the other elementwise ops under their own names.
+NAMES = {
+    "negate": "Neg",
+    "stop_gradient": "Identity",
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "exact_divide": "Div",
+    "remainder": "Mod",
+    "minimum": "Min",
+    "maximum": "Max",
+    "at_most": "LessOrEqual",
+    "at_least": "GreaterOrEqual",
+    "matmul": "MatMul",
+    "log_softmax": "LogSoftmax",
+    "gather": "GatherElements",
+    "take": "Gather",
+}
 
 
 class Graph:
-    """Collects ONNX nodes and constants. Each method adds some, and returns the name of the resulting value."""
+    """Collects ONNX nodes and constants, as a `Library` of _translation.py. Each method returns the name of a value."""
 
     def __init__(self, network: Network) -> None:
-        self.network = network
-        self.constants = dict[str, Any](network.weights)
+        self.constants: dict[str, NDArray[Any]] = {f"weights.{name}": array for name, array in network.weights.items()}
         self.nodes: list[onnx.NodeProto] = []
-
-    def constant(self, value: object, dtype: type = np.int64) -> str:
-        name = f"constant.{len(self.constants)}"
-        self.constants[name] = np.array(value, dtype)
-        return name
 
     def node(self, op: str, *inputs: str, name: str = "", **attributes: Any) -> str:
         name = name or f"{op}.{len(self.nodes)}"
         self.nodes.append(helper.make_node(op, inputs, [name], **attributes))
         return name
 
-    def linear(self, layer: str, x: str) -> str:
-        return self.node("Add", self.node("MatMul", x, self.node("Transpose", f"{layer}.weight")), f"{layer}.bias")
+    def constant(self, values: NDArray[Any]) -> str:
+        name = f"constant.{len(self.constants)}"
+        self.constants[name] = values
+        return name
 
-    def scaled(self, x: str, factor: float) -> str:
-        return self.node("Mul", x, self.constant(factor, np.float32))
+    def numbers(self, values: object, dtype: type = np.int64) -> str:
+        return self.constant(np.array(values, dtype))
 
-    def part(self, x: str, first: int, count: int, axis: int = -1) -> str:
-        return self.node("Slice", x, *(self.constant([number]) for number in (first, first + count, axis)))
+    def weight(self, name: str) -> str:
+        return f"weights.{name}"
 
-    def rows(self, x: str, *shape: int) -> str:
-        """Reshapes each row of the batch."""
-        return self.node("Reshape", x, self.constant([0, *shape]))
+    def linear(self, name: str, x: str) -> str:
+        product = self.node("MatMul", x, self.node("Transpose", self.weight(f"{name}.weight")))
+        return self.node("Add", product, self.weight(f"{name}.bias"))
 
+    def cast(self, x: str, integers: bool) -> str:
+        return self.node("Cast", x, to=TensorProto.INT64 if integers else TensorProto.FLOAT)
 
-def flat_scores(graph: Graph) -> tuple[str, str]:
-    """Returns a flat network's summary-action scores, and its payload scores or "" if it has no payload head."""
-    network, hidden = graph.network, "observation"
-    for layer in network.trunk:
-        hidden = graph.node("Relu", graph.linear(layer, hidden))
-    payload = graph.linear(f"payload_{network.chooser}", hidden) if network.master else ""
-    return graph.linear(network.chooser, hidden), payload
+    def apply(self, op: str, *inputs: str, **attributes: Any) -> str:
+        return self.node(NAMES.get(op, op.capitalize()), *inputs, **attributes)
 
+    def along(self, op: str, axis: int, *inputs: str) -> str:
+        if op == "sum":
+            return self.node("ReduceSum", *inputs, self.numbers([axis]))
+        if op == "max":
+            return self.node("ReduceMax", *inputs, axes=[axis])
+        if op == "scatter_add":
+            return self.node("ScatterElements", *inputs, axis=axis, reduction="add")
+        return self.apply(op, *inputs, axis=axis)
 
-def shared_scores(graph: Graph, shape: Nodes) -> tuple[str, str]:
-    """Returns a shared network's summary-action and payload scores. V is omitted, as it shifts every Q equally."""
-    x = graph.rows(graph.part("observation", shape.global_cells, shape.nodes * shape.cells), shape.nodes, shape.cells)
-    g = graph.node("Relu", graph.linear("global", graph.part("observation", 0, shape.global_cells)))
-    h = graph.node("Relu", graph.linear("node", x))
-    g_of_each = graph.node("Tile", graph.node("Unsqueeze", g, graph.constant([1])), graph.constant([1, shape.nodes, 1]))
-    u = graph.node("Relu", graph.linear("mix", graph.node("Concat", h, g_of_each, axis=-1)))
+    def part(self, x: str, axis: int, begin: int, end: int, step: int) -> str:
+        return self.node("Slice", x, *(self.numbers([number]) for number in (begin, end, axis, step)))
 
-    half = int(graph.network.chooser == "q")  # each head outputs logits (half 0), then Q values (half 1)
-    outputs = graph.part(graph.linear("node_head", u), half * (shape.actions + 1), shape.actions + 1)
-    actions, stating = graph.part(outputs, 0, shape.actions), graph.part(outputs, shape.actions, 1)
-    if not half:
-        prior = graph.node(
-            "Add", graph.scaled(graph.part(x, 1, 1), 2 * PRIOR_LOGIT), graph.constant(-PRIOR_LOGIT, np.float32)
-        )
-        stating = graph.node("Add", prior, graph.scaled(stating, PAYLOAD_LOGIT_SCALE))
+    def permute(self, x: str, order: Sequence[int]) -> str:
+        return self.node("Transpose", x, perm=order) if order else x
 
-    def of_nodes(values: str, count: int, width: int) -> str:
-        present = graph.node("Cast", graph.part(x, 0, 1), to=TensorProto.BOOL)
-        values = graph.node("Where", present, values, graph.constant(0 if half else ABSENT, np.float32))
-        return graph.rows(graph.part(values, 0, count, 1), count * width)
+    def reshape(self, x: str, shape: Sequence[int]) -> str:
+        return self.node("Reshape", x, self.numbers(shape))
 
-    own = graph.part(graph.linear("global_head", g), half * shape.global_actions, shape.global_actions)
-    scores = graph.node("Concat", own, of_nodes(actions, shape.acting, shape.actions), axis=1)
-    return scores, of_nodes(stating, shape.nodes, 1)
+    def expand(self, x: str, shape: Sequence[int]) -> str:
+        if ANY_ROWS not in shape:
+            return self.node("Expand", x, self.numbers(shape))
+        rows = self.node("Shape", "observation", end=1)
+        return self.node("Expand", x, self.node("Concat", rows, self.numbers(shape[1:]), axis=0))
 
 
 def model_of(network: Network) -> onnx.ModelProto:
     graph = Graph(network)
-    node, constant = graph.node, graph.constant
-    if shape := network.shared:
-        scores, payload_scores = shared_scores(graph, shape)
-        cells = shape.global_cells + shape.nodes * shape.cells
-    else:
-        scores, payload_scores = flat_scores(graph)
-        cells = network.weights["trunk.0.weight"].shape[1]
-
+    node, constant = graph.node, graph.numbers
+    heads = Translation(network, graph, "observation", "state").heads
+    scores = heads[network.chooser]
     firsts, summaries = network.firsts[:-1], len(network.firsts) - 1
     width = node("Gather", node("Shape", "mask"), constant(1))
     # ONNX has no assertion, so a mask of any other width gets an index that is out of range, which is an error.
@@ -100,6 +107,7 @@ def model_of(network: Network) -> onnx.ModelProto:
 
     payload = constant(0)
     if network.master:
+        payload_scores = heads[f"payload_{network.chooser}"]
         if network.joint:
             payload = node("ArgMax", payload_scores, axis=1, keepdims=0)
         else:
@@ -117,17 +125,25 @@ def model_of(network: Network) -> onnx.ModelProto:
         digits = node("Mod", node("Div", number, units), bases)
         node("Add", node("Div", node("Mul", digits, sizes), bases), starts, name="action")
 
-    used = {name for each in graph.nodes for name in each.input}
-    whole = helper.make_graph(
-        graph.nodes,
-        "policy",
-        [
-            helper.make_tensor_value_info("observation", TensorProto.FLOAT, ["batch", cells]),
-            helper.make_tensor_value_info("mask", TensorProto.BOOL, ["batch", "actions"]),
-        ],
-        [helper.make_tensor_value_info("action", TensorProto.INT64, ["batch", *parts])],
-        [numpy_helper.from_array(value, name) for name, value in graph.constants.items() if name in used],
-    )
+    described = helper.make_tensor_value_info
+    inputs = [
+        described("observation", TensorProto.FLOAT, ["batch", network.steps[0].sizes[0]]),
+        described("mask", TensorProto.BOOL, ["batch", "actions"]),
+    ]
+    outputs = [described("action", TensorProto.INT64, ["batch", *parts])]
+    if network.state_size > 0:
+        node("Identity", heads["state"], name="next_state")
+        inputs.append(described("state", TensorProto.FLOAT, ["batch", network.state_size]))
+        outputs.append(described("next_state", TensorProto.FLOAT, ["batch", network.state_size]))
+
+    # The critic plays no part in an action, so it is left out.
+    needed, nodes = {output.name for output in outputs}, list[onnx.NodeProto]()
+    for each in reversed(graph.nodes):
+        if each.output[0] in needed:
+            needed.update(each.input)
+            nodes.append(each)
+    constants = [numpy_helper.from_array(value, name) for name, value in graph.constants.items() if name in needed]
+    whole = helper.make_graph(nodes[::-1], "policy", inputs, outputs, constants)
     return helper.make_model_gen_version(
         whole, opset_imports=[helper.make_opsetid("", OPSET)], producer_name="acerlab", producer_version=_core.version
     )

@@ -25,6 +25,7 @@ class Policy:
         cells: The name of each entry of an observation.
         summary_actions: The name of each summary action.
         payload_slots: The slots that an inform action may state. Bit i of a payload stands for slot i.
+        state_size: How many numbers it remembers from turn to turn, which is 0 if it has no memory.
     """
 
     def __init__(self, run: PathLike, seed: int | None = None, *, best: bool = False, **task: Setting) -> None:
@@ -45,39 +46,53 @@ class Policy:
         self.cells = self._saved.cells
         self.summary_actions = self._saved.summary_actions
         self.payload_slots = self._saved.payload_slots
+        self.state_size = self._saved.state_size
         self._observations = Observations.of_cells(self.cells)
         self._actions = Actions.of_names(self.summary_actions, self.payload_slots)
         self._start = (numbers_of("action", self.summary_actions) or range(1)).start
 
-    def predict(self, observation: ArrayLike, mask: ArrayLike | None = None) -> Any:
+    def initial_state(self, batch: int | None = None) -> NDArray[np.float32]:
+        """Returns the `state` of an episode's first turn, which is zeros, or that many rows of it."""
+        return np.zeros(self.state_size if batch is None else (batch, self.state_size), np.float32)
+
+    def predict(self, observation: Any, mask: ArrayLike | None = None, state: ArrayLike | None = None) -> Any:
         """Returns the most likely allowed action, numbered as the Gymnasium environment numbers it.
 
         Args:
             observation: One observation as the environment returns it, or a batch stacked along the first axis.
             mask: Which actions, or which summary actions, are allowed; one row per observation. By default all are.
+            state: What the policy remembers of each episode, at first `initial_state()`. One with memory needs this.
 
         Returns:
-            An int, or an array for a MultiDiscrete or MultiBinary space. A batch adds a leading axis.
+            An int, or an array for a MultiDiscrete or MultiBinary space. A batch adds a leading axis. If `state` is
+            given, a pair of that action and the state for the next turn.
         """
-        actions = self._ask(self._saved.predict, observation, mask)
+        actions = self._ask(self._saved.predict, observation, mask, state)
         actions = self._actions.numbered(actions) if self._actions else actions
-        return actions if actions.ndim > 0 else int(actions)
+        action = actions if actions.ndim > 0 else int(actions)
+        return action if state is None else (action, self._ask(self._saved.next_states, observation, mask, state))
 
     # The next three methods take the arguments of `predict`. They index actions from 0, as `acerlab.gym` does.
 
-    def probabilities(self, observation: ArrayLike, mask: ArrayLike | None = None) -> NDArray[np.float64]:
+    def probabilities(
+        self, observation: Any, mask: ArrayLike | None = None, state: ArrayLike | None = None
+    ) -> NDArray[np.float64]:
         """Returns π as [actions] or [batch, actions]. A policy with only a Q head gives its best action 1."""
-        return self._ask(self._saved.probabilities, observation, mask)
+        return self._ask(self._saved.probabilities, observation, mask, state)
 
-    def q(self, observation: ArrayLike, mask: ArrayLike | None = None) -> NDArray[np.float64]:
+    def q(self, observation: Any, mask: ArrayLike | None = None, state: ArrayLike | None = None) -> NDArray[np.float64]:
         """Returns each action's Q value in unscaled reward: NaN if it is masked, or if the algorithm has no Q."""
-        return self._ask(self._saved.q, observation, mask) / self._saved.reward_scale
+        return self._ask(self._saved.q, observation, mask, state) / self._saved.reward_scale
 
-    def value(self, observation: ArrayLike, mask: ArrayLike | None = None) -> NDArray[np.float64]:
+    def value(
+        self, observation: Any, mask: ArrayLike | None = None, state: ArrayLike | None = None
+    ) -> NDArray[np.float64]:
         """Returns V in unscaled reward, as a scalar or [batch]. It is NaN if the algorithm has no critic."""
-        return self._ask(self._saved.value, observation, mask) / self._saved.reward_scale
+        return self._ask(self._saved.value, observation, mask, state) / self._saved.reward_scale
 
-    def _ask(self, ask: Callable[..., NDArray[T]], observation: ArrayLike, mask: ArrayLike | None) -> NDArray[T]:
+    def _ask(
+        self, ask: Callable[..., NDArray[T]], observation: Any, mask: ArrayLike | None, state: ArrayLike | None
+    ) -> NDArray[T]:
         try:
             rows = self._observations.rows(observation)
         except ValueError as error:
@@ -86,7 +101,13 @@ class Policy:
         masks = np.zeros((*rows.shape[:-1], 0), np.bool_) if mask is None else _arrays.bools("the mask", mask)
         if masks.ndim != rows.ndim or masks.shape[:-1] != rows.shape[:-1] or (mask is not None and not masks.shape[-1]):
             raise ValueError(f"the mask has the shape {masks.shape}; give a row of actions for each observation")
-        answers = ask(np.atleast_2d(rows), np.atleast_2d(masks))
+        if state is None and self.state_size > 0:
+            raise ValueError("this policy has memory; give it a state, which at an episode's start is initial_state()")
+        shape = (*rows.shape[:-1], self.state_size)
+        states = np.zeros(shape, np.float32) if state is None else _arrays.floats("the state", state)
+        if states.shape != shape:
+            raise ValueError(f"the state has the shape {states.shape}; give {shape}")
+        answers = ask(np.atleast_2d(rows), np.atleast_2d(masks), np.atleast_2d(states))
         return answers if rows.ndim == 2 else answers[0, ...]
 
     def action(self, number: int) -> Any:

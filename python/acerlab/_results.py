@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from acerlab import _core
 from acerlab._evaluation import MOST_EPISODES, evaluate_policies
 from acerlab._policy import Policy, load
-from acerlab._run import DIAGNOSTICS, METRICS, by_name
+from acerlab._run import DIAGNOSTICS, METRICS
 from acerlab._settings import PathLike, whole_number
 
 SAMPLE_DIALOGUES = 2
@@ -216,7 +216,8 @@ def _diagnostics(path: Path, played: NDArray[np.float64], seeds: list[int]) -> S
     means = [
         [rows.get(key, [np.nan] * len(DIAGNOSTICS)) for key in zip(counts, seeds, strict=True)] for counts in played
     ]
-    return by_name(np.reshape(means, (len(played), len(seeds), len(DIAGNOSTICS))))
+    table = np.reshape(means, (len(played), len(seeds), len(DIAGNOSTICS))).astype(np.float64)
+    return dict(zip(DIAGNOSTICS, np.moveaxis(table, -1, 0), strict=True))
 
 
 def _test(policies: list[Policy], dialogues: int, error_rate: float | None) -> Test:

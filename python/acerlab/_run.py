@@ -5,17 +5,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from acerlab import _core
 
 METRICS = ("success", "reward", "turns")
 DIAGNOSTICS = tuple(_core.diagnostic_names)
-
-
-def by_name(means: ArrayLike) -> dict[str, NDArray[np.float64]]:
-    """Splits an array whose last axis follows DIAGNOSTICS into one array per name."""
-    return dict(zip(DIAGNOSTICS, np.moveaxis(np.asarray(means, np.float64), -1, 0), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +36,9 @@ class Snapshot:
     def _of(cls, found: "_core._Snapshot") -> Self:
         progress, episodes, steps, rows, diagnostics = found
         seeds, success, reward, turns = map(np.array, zip(*rows, strict=True))
-        return cls(episodes, seeds, success, reward, turns, by_name(diagnostics), steps, progress)
+        means = list(map(dict, diagnostics))
+        by_name = {name: np.array([own.get(name, np.nan) for own in means]) for each in means for name in each}
+        return cls(episodes, seeds, success, reward, turns, by_name, steps, progress)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +56,7 @@ class Run:
         reward: [snapshots, seeds]: the mean return, neither discounted nor scaled.
         turns: [snapshots, seeds]: the mean episode length.
         diagnostics: Statistics of the updates since the previous snapshot, each [snapshots, seeds]. See docs/acer.md.
+            They include what a learner gave to `Batch.report`.
         diverged: The seeds that diverged. Their columns in the arrays above are NaN.
         probe_steps: The random steps that this call took in the environment before training, to choose defaults.
     """
@@ -89,7 +87,10 @@ class Run:
             return whole
 
         success, reward, turns = (table([getattr(one, name) for one in snapshots]) for name in METRICS)
-        diagnostics = {name: table([one.diagnostics[name] for one in snapshots]) for name in DIAGNOSTICS}
+        names = dict.fromkeys([*DIAGNOSTICS, *(name for one in snapshots for name in one.diagnostics)])
+        diagnostics = {
+            name: table([one.diagnostics.get(name, one.reward * np.nan) for one in snapshots]) for name in names
+        }
         episodes = np.array([one.dialogues for one in snapshots], np.int64)
         arrays = seeds, episodes, success, reward, turns, diagnostics, np.array([one.steps for one in snapshots])
         return cls(run.folder.absolute(), run.complete, run.seconds, *arrays, tuple(run.diverged), run.probe_steps)

@@ -4,7 +4,7 @@ import enum
 import numbers
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,7 +12,9 @@ import numpy as np
 from acerlab import _core
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Setting: TypeAlias = float | PathLike | Sequence[float] | Sequence[str] | np.generic | np.ndarray[Any, Any] | None
+Setting: TypeAlias = (
+    Callable[[Any], Any] | float | PathLike | Sequence[float] | Sequence[str] | np.generic | np.ndarray[Any, Any] | None
+)
 Values: TypeAlias = dict[str, _core.Value]
 
 LAST_SEED = 10**15
@@ -35,6 +37,10 @@ class Keyword(NamedTuple):
 
     def value(self, origin: str, given: object) -> _core.Value:
         """Converts `given`, which error messages call `origin`. Raises TypeError if it has the wrong type."""
+        if self.setting == "network" and callable(given):
+            from acerlab.nn import _setting
+
+            return _setting(given)
         if isinstance(given, np.ndarray):
             given = given.tolist()
         items = given if self.takes_list and isinstance(given, list | tuple | range) else [given]

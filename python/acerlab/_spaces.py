@@ -4,17 +4,20 @@ A cell is one entry of the flattened observation. The network factors an action 
 action) and a string of bits (the payload), each bit of which is called a slot.
 """
 
+import json
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, reduce
+from itertools import groupby
+from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from acerlab import _arrays
+from acerlab._core import Tensor
 
 
 def numbered(noun: str, values: range) -> list[str]:
@@ -27,41 +30,125 @@ def numbers_of(noun: str, names: Sequence[str]) -> range | None:
     return range(int(found[1]), int(found[1]) + len(names)) if found else None
 
 
+Key: TypeAlias = str | int
+_KEY = r"""\.(\d{1,9}|"(?:[^"\\]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")"""
+_CELL = re.compile(rf"observation(?P<path>(?:{_KEY})*)(?:\[(?P<index>[\d, ]*)\])?(?:=(?P<value>-?\d{{1,19}}))?")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One array of an observation. It is flattened, or if it has `ranges`, each of its integers becomes one-hot.
+
+    Attributes:
+        path: The keys that lead to it through Dict and Tuple spaces.
+    """
+
+    path: tuple[Key, ...]
+    shape: tuple[int, ...]
+    ranges: tuple[range, ...] = ()
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.ranges)) or math.prod(self.shape)
+
+    @cached_property
+    def _title(self) -> str:
+        return "the observation" + "".join(f"[{key!r}]" for key in self.path)
+
+    def cells(self) -> list[str]:
+        name = "observation" + "".join(f".{json.dumps(key)}" for key in self.path)
+        names = (
+            [f"{name}{list(index)}" for index in np.ndindex(self.shape)] if self.shape or not self.ranges else [name]
+        )
+        return (
+            [cell for each in zip(names, self.ranges, strict=True) for cell in numbered(*each)]
+            if self.ranges
+            else names
+        )
+
+    def rows(self, observation: Any) -> NDArray[np.float32]:
+        for key in self.path:
+            try:
+                observation = observation[key]
+            except (LookupError, TypeError):
+                raise ValueError(f"{self._title} is missing") from None
+        array = (_arrays.integers if self.ranges else _arrays.floats)(self._title, observation)
+        if array.shape != self.shape and (array.shape[1:] != self.shape or array.ndim == 0):
+            raise ValueError(f"{self._title} has the shape {array.shape}; give {self.shape}, or a batch of those")
+        flat = array.reshape(*array.shape[: array.ndim - len(self.shape)], math.prod(self.shape))
+        if not self.ranges:
+            return cast(NDArray[np.float32], flat)
+        hot = [flat[..., i, None] == np.arange(own.start, own.stop) for i, own in enumerate(self.ranges)]
+        for own, found in zip(self.ranges, hot, strict=True):
+            if not found.any(axis=-1).all():
+                raise ValueError(f"{self._title} must be one number from {own[0]} to {own[-1]}")
+        return np.concatenate(hot, -1, dtype=np.float32)
+
+
 @dataclass(frozen=True)
 class Observations:
-    """An observation space: arrays of one shape, fed to the network flattened, or integers in a range, fed one-hot."""
+    """An observation space, as the arrays that it is made of. The network's input has their cells side by side."""
 
-    shape: tuple[int, ...] = ()
-    states: range | None = None
+    parts: tuple[Part, ...]
 
     @classmethod
     def of_cells(cls, cells: Sequence[str]) -> Self:
-        if states := numbers_of("observation", cells):
-            return cls(states=states)
-        if last := re.fullmatch(r"observation\[([\d, ]*)\]", cells[-1]):
-            return cls(tuple(int(index) + 1 for index in re.findall(r"\d+", last[1])))
-        return cls((len(cells),))
+        """Inverts `cells`. Any other names, such as a belief's, describe a flat array."""
+        flat = cls((Part((), (len(cells),)),))
+        found = [match for cell in cells if (match := _CELL.fullmatch(cell))]
+        parts = []
+        for path, group in groupby(found, lambda match: match["path"]):
+            own = list(group)
+            shape = tuple(int(index) + 1 for index in re.findall(r"\d+", own[-1]["index"] or ""))
+            values = [
+                [int(match["value"]) for match in each if match["value"]]
+                for _, each in groupby(own, lambda match: match["index"])
+            ]
+            if len(values) != math.prod(shape):
+                return flat
+            ranges = tuple(range(each[0], each[0] + len(each)) for each in values) if all(values) else ()
+            parts.append(
+                Part(
+                    tuple(
+                        json.loads(key, strict=False) if key[0] == '"' else int(key) for key in re.findall(_KEY, path)
+                    ),
+                    shape,
+                    ranges,
+                )
+            )
+        return cls(tuple(parts)) if sum(part.size for part in parts) == len(cells) else flat
 
     def cells(self) -> list[str]:
-        if self.states:
-            return numbered("observation", self.states)
-        return [f"observation{list(index)}" for index in np.ndindex(self.shape)]
+        return [cell for part in self.parts for cell in part.cells()]
 
-    def rows(self, observation: ArrayLike) -> NDArray[np.float32]:
+    @property
+    def most_nonzero(self) -> int:
+        return sum(len(part.ranges) or part.size for part in self.parts)
+
+    def rows(self, observation: Any) -> NDArray[np.float32]:
         """Returns the network's input: [cells] for one observation, and [n, cells] for a batch of n."""
-        if self.states:
-            rows = _arrays.integers("the observation", observation)[..., None] == np.arange(
-                self.states.start, self.states.stop
-            )
-            if rows.ndim > 2 or not rows.any(axis=-1).all():
-                raise ValueError(f"an observation must be one number from {self.states[0]} to {self.states[-1]}")
-            return _arrays.floats("the observation", rows)
-        array = _arrays.floats("the observation", observation)
-        if array.shape == self.shape:
-            return array.reshape(-1)
-        if array.shape[1:] == self.shape and array.ndim > 0:
-            return array.reshape(len(array), math.prod(self.shape))
-        raise ValueError(f"the observation has the shape {array.shape}; give {self.shape}, or a batch of those")
+        rows = [part.rows(observation) for part in self.parts]
+        if len({each.shape[:-1] for each in rows}) > 1:
+            raise ValueError("the parts of the observation are batches of different sizes")
+        return np.concatenate(rows, -1) if len(rows) > 1 else rows[0]
+
+    def shaped(self, flat: Tensor) -> Any:
+        """Returns what a module is given: each part in its own shape, within the space's dicts and tuples."""
+        tree: dict[Key, Any] = {}
+        first = 0
+        for part in self.parts:
+            own = flat[..., first : (first := first + part.size)]
+            *branches, leaf = "", *part.path
+            branch = reduce(lambda branch, key: branch.setdefault(key, {}), branches, tree)
+            branch[leaf] = own.reshape(1, -1, *part.shape) if len(part.shape) > 1 and not part.ranges else own
+        return _with_tuples(tree[""])
+
+
+def _with_tuples(tree: Any) -> Any:
+    if not isinstance(tree, dict):
+        return tree
+    branches = {key: _with_tuples(branch) for key, branch in tree.items()}
+    return tuple(branches.values()) if list(branches) == list(range(len(branches))) else branches
 
 
 MOST_BITS = 62

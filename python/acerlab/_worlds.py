@@ -2,14 +2,14 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
-from typing import Any, SupportsFloat, TypeAlias
+from typing import Any, SupportsFloat, TypeAlias, cast
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, VectorActionWrapper
 from gymnasium.wrappers import StickyAction, TimeLimit
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from acerlab import _arrays
 from acerlab._arguments import arguments_of
 from acerlab._copies import Env, Environment, VectorEnv, is_standard, layers_of, made, require_independent, rows_of
-from acerlab._spaces import Actions, Observations
+from acerlab._spaces import Actions, Key, Observations, Part
 
 # The observation, the action mask (empty if there is none), the reward, terminated, truncated and success.
 StepResult: TypeAlias = tuple[NDArray[np.float32], list[bool], float, bool, bool, bool]
@@ -51,16 +51,42 @@ def _actions_of(space: gymnasium.Space[Any]) -> Actions:
     raise ValueError(f"the action space cannot be {space}; give a Discrete one, a MultiDiscrete or a MultiBinary")
 
 
+def _arrays_in(space: gymnasium.Space[Any], path: tuple[Key, ...] = ()) -> Iterator[tuple[Part, gymnasium.Space[Any]]]:
+    what = "the observation"
+    if isinstance(space, Dict | Tuple) and len(space) > 0:
+        for key, inner in space.spaces.items() if isinstance(space, Dict) else enumerate(space.spaces):
+            if not isinstance(key, str) and not (type(key) is int and key >= 0):
+                raise ValueError(f"the observation space has the key {key!r}; give its parts text for names")
+            yield from _arrays_in(inner, (*path, key))
+    elif isinstance(space, Discrete):
+        yield Part(path, (), (_range(space.start, space.n, what),)), space
+    elif isinstance(space, MultiDiscrete):
+        yield (
+            Part(path, space.shape, tuple(map(partial(_range, what=what), space.start.ravel(), space.nvec.ravel()))),
+            space,
+        )
+    elif isinstance(space, Box | MultiBinary):
+        yield Part(path, space.shape), space
+    else:
+        raise ValueError(
+            f"the observation space cannot be {space}; give a Box, a Discrete, a MultiDiscrete or a MultiBinary one, "
+            "or a Dict or a Tuple of those"
+        )
+
+
 def _observations_of(space: gymnasium.Space[Any]) -> Observations:
-    if isinstance(space, Discrete):
-        return Observations(states=_range(space.start, space.n, "the observation"))
-    if isinstance(space, Box):
-        _limited(math.prod(space.shape), "the observation")
-        return Observations(space.shape)
-    raise ValueError(
-        f"the observation space cannot be {space}; give a Box or a Discrete one, "
-        "as gymnasium.wrappers.FlattenObservation does"
-    )
+    parts = tuple(part for part, _ in _arrays_in(space))
+    _limited(sum(part.size for part in parts), "the observation")
+    return Observations(parts)
+
+
+def _bounds_of(space: gymnasium.Space[Any]) -> list[list[float]]:
+    """Returns the lowest and the highest value of each cell."""
+    each = [
+        np.reshape([own.low, own.high], (2, -1)) if isinstance(own, Box) else np.repeat([[0], [1]], part.size, 1)
+        for part, own in _arrays_in(space)
+    ]
+    return cast(list[list[float]], np.concatenate(each, 1, dtype=float).tolist())
 
 
 def horizon_of(env: Env | VectorEnv) -> int:
@@ -212,14 +238,12 @@ class Source:
             require_independent(env, other.env)
             self.name = env.spec.id if env.spec else type(env.unwrapped).__name__
             self.cells = sample.observations.cells()
-            self.max_cells = 1 if sample.observations.states else len(self.cells)
+            self.max_cells = sample.observations.most_nonzero
             self.summary_actions = sample.actions.summary_actions
             self.payload_slots = sample.actions.payload_slots
             self.horizon = min(horizon_of(env), 2**31 - 1)
             self.width = sample.env.num_envs if isinstance(sample, VectorWorld) else 0
-            space = sample.observation_space
-            bounds = (space.low, space.high) if isinstance(space, Box) else ((), ())
-            self.lows, self.highs = (np.asarray(bound, float).ravel().tolist() for bound in bounds)
+            self.lows, self.highs = _bounds_of(sample.observation_space)
             # A copy of a used environment differs from a fresh one until it is reset.
             for world in (sample, other):
                 world.env.reset(seed=0)

@@ -3,13 +3,16 @@
 #include <sqlite3.h>
 
 #include <fstream>
+#include <numeric>
 #include <stdexcept>
 
 #include "assistant/language/conversation.h"
 #include "assistant/language/notation.h"
 #include "assistant/tables/domain_files.h"
 #include "engine/error.h"
+#include "engine/nn/modules.h"
 #include "engine/safetensors.h"
+#include "engine/views.h"
 #include "sim/domains/restaurants.h"
 #include "sim/simulator.h"
 
@@ -44,6 +47,41 @@ bool feed_safetensors(const std::string& bytes, const fs::path& folder) {
   require(ArrayFile::read(folder / "out").checksum() == file.checksum(),
           "a file that was read can be written back");
   return true;
+}
+
+bool feed_graph(const std::string& bytes, const fs::path& /*folder*/) {
+  constexpr int kMostEntries = 100'000;  // a larger network is valid, and only slows the fuzzer down
+  std::optional<nn::Model> model;
+  if (!accepts([&] { model = nn::Model::parse(bytes); })) return false;
+  require(nn::Model::parse(model->text()).text() == model->text(), "a graph reads back as it is written");
+  const auto is_large = [](const nn::Model::Result& result) {
+    return std::abs(std::reduce(result.sizes.begin(), result.sizes.end(), 1.0, std::multiplies())) >
+           kMostEntries;
+  };
+  if (model->parameters().size() > kMostEntries || std::ranges::any_of(model->results(), is_large))
+    return true;
+  const Tensor x = Tensor::filled(Device::cpu(), {2, 5, model->inputs()}, 1.0F);
+  for (const auto& [name, head] : (*model)(model->initial(Device::cpu(), {1, 2}, 1), x))
+    require(head.learners() == 2 && head.shape().sizes().at(1) == 5, "a head has a row for each observation");
+  return true;
+}
+
+std::vector<std::string> graphs() {
+  const auto image = [](const Tensor& x) {
+    const Tensor planes =
+        nn::Convolution{"a", 4, {2, 2}, {1, 2}, {1, 0}}(reshape(x, Shape::of({1, x.rows(), 2, 2, 2})));
+    return nn::Outputs{{"y", nn::Attention{"b", 2}(reshape(planes, Shape::of({1, x.rows(), 3, 4})))}};
+  };
+  const auto words = [](const Tensor& x) {
+    const Tensor vectors = reshape(nn::Embedding{"a", 3, 2}(x), {1, x.rows(), 4});
+    return nn::Outputs{{"y", nn::Gru{"b", 2}(nn::MinGru{"c", 2}(nn::LayerNorm{"d"}(vectors)))}};
+  };
+  const auto indices = [](const Tensor& x) {
+    const Tensor places = remainder(to_integer(x), 3);
+    return nn::Outputs{{"y", linear_scan(gather(x, places, kCols), flip(x, kCols), kCols)},
+                       {"z", scatter_add(x, places, 3, kCols)}};
+  };
+  return {nn::trace(8, image).text(), nn::trace(2, words).text(), nn::trace(3, indices).text()};
 }
 
 /// So that there are numbers to compare.
@@ -119,6 +157,7 @@ std::vector<Parser> parsers() {
        {safetensors(R"({"__metadata__":{"k":"v"},"a":{"dtype":"F32","shape":[2,1],"data_offsets":[0,8]},)"
                     R"("b":{"dtype":"U8","shape":[3],"data_offsets":[8,11]}})",
                     11)}},
+      {"graph", feed_graph, graphs()},
       {"acts",
        feed_acts,
        {R"(inform(food="thai", area=dontcare))", "request(phone, name)", "reqalts()",

@@ -9,6 +9,7 @@
 #include "bench/updates.h"
 #include "bench/workload.h"
 #include "engine/error.h"
+#include "engine/nn/modules.h"
 #include "sim/domains/restaurants.h"
 #include "tests/support/backend.h"
 
@@ -68,6 +69,39 @@ TEST_P(Workloads, EachCaseGivesItsResultFusedAndComposed) {
       expect_agreement(workload, read_case(name + ".result"),
                        bench::Updates(device(), workload, learners, 2).result());
     }
+  }
+}
+
+/// Returns the workload with its network written again as a user's module, whose weights lie in another
+/// order.
+Workload with_a_module(const Workload& flat) {
+  const rl::ActorCritic built_in(Device::cpu(), flat.spaces, flat.settings.architecture);
+  Workload workload = flat;
+  rl::Architecture& architecture = workload.settings.architecture;
+  architecture.network = rl::NetworkKind::kModule;
+  architecture.module = [hidden = architecture.hidden, heads = built_in.heads()](Tensor x,
+                                                                                 const rl::Spaces&) {
+    for (int i = 0; const int width : hidden) x = relu(nn::Linear{fmt::format("trunk.{}", i++), width}(x));
+    nn::Outputs outputs;
+    for (auto head = heads.rbegin(); head != heads.rend(); ++head)
+      outputs[head->name] = nn::Linear{head->name, head->width}(x);
+    return outputs;
+  };
+  const Parameters own = rl::ActorCritic(Device::cpu(), flat.spaces, architecture).parameters();
+  ArrayFile file;
+  built_in.parameters().store(flat.weights, "", file);
+  workload.weights = own.load(file, "", own.size());
+  built_in.parameters().store(flat.average, "", file);
+  workload.average = own.load(file, "", own.size());
+  return workload;
+}
+
+TEST_P(Workloads, EachCaseGivesItsResultWithAModuleForItsNetwork) {
+  for (const std::string name : kCases) {
+    SCOPED_TRACE(name);
+    const Workload workload = Workload::from(read_case(name));
+    expect_agreement(workload, read_case(name + ".result"),
+                     bench::Updates(device(), with_a_module(workload), 2, 2).result());
   }
 }
 

@@ -122,6 +122,7 @@ const std::vector<AdamCase>& adam_cases() {
       {{"past_a_piece", three}, 257, 0, false},
       {{"average_ends_inside_a_vector", three}, 600, 275},
       {{"in_fours", three}, 516, 260},
+      {{"clipped", three}, 9'001, 260, true, true},
       {{"in_fours_with_no_average", three}, 4, 0, false},
   };
   return cases;

@@ -85,6 +85,7 @@ struct AdamCase : Case {
   int size;
   int averaged;  ///< leading weights; 0 for no average
   bool corrected = true;
+  bool clipped = false;
 };
 struct AdamProblem {
   std::vector<kernels::AdamScalars> scalars;

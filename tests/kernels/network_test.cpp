@@ -1,4 +1,5 @@
 // The fused network, and Adam on its weights.
+#include <numbers>
 #include "engine/autodiff.h"
 #include "engine/ops.h"
 #include "engine/views.h"
@@ -236,6 +237,25 @@ TEST_P(FusedAdam, TheRateFallsAfterTheSteadySteps) {
   const Adam adam(weights, {{1, 0, 0}, {1, 0, 2}, {1, 0, 4}});
   for (int step = 0; step < 4; ++step) adam.step({Tensor::filled(device(), weights.shape(), -1.0F)});
   EXPECT_TRUE(near(weights, {4, 2 + 2.0 / 3 + 2.0 / 4, 4}, 1e-5));
+}
+
+TEST_P(FusedAdam, ASchedulesRateFollowsItsClock) {
+  using enum kernels::Schedule;
+  using enum kernels::AdamScalars::Clock;
+  const auto scalars = [](kernels::Schedule schedule, kernels::AdamScalars::Clock clock) {
+    return kernels::AdamScalars{
+        .learning_rate = 1, .schedule = schedule, .schedule_length = 8, .clock = clock};
+  };
+  const Tensor weights = Tensor::filled(device(), {4, 1, 1}, 0.0F);
+  const Adam adam(weights, {scalars(kLinear, kUpdates), scalars(kLinear, kEpisodes),
+                            scalars(kCosine, kEpisodes), scalars(kCosine, kSteps)});
+  for (const int now : {1, 6, 20})
+    adam.step({Tensor::filled(device(), weights.shape(), -1.0F)},
+              Tensor::filled(device(), weights.shape(), now),
+              Tensor::filled<std::uint64_t>(device(), weights.shape(), now - 1));
+  const auto cosine = [](double now) { return (1 + std::cos(std::numbers::pi * now / 8)) / 2; };
+  EXPECT_TRUE(
+      near(weights, {(8 + 7 + 6) / 8.0, (7 + 2) / 8.0, cosine(1) + cosine(6), cosine(0) + cosine(5)}, 1e-5));
 }
 
 TEST_P(FusedAdam, FlagsOnlyTheLearnerThatDivergedAndRemembersIt) {

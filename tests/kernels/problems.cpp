@@ -282,7 +282,10 @@ AdamProblem make_problem(Device device, const AdamCase& of, int seed) {
   };
   std::vector<kernels::AdamScalars> scalars(1);
   while (std::ssize(scalars) < of.extent.learners())
-    scalars.push_back({make.between(0, 0.1F), make.between(0, 1)});
+    scalars.push_back({make.between(0, 0.1F), make.between(0, 1), 0, make.between(0, 0.1F),
+                       make.between(0.5F, 0.9F), make.between(0.9F, 0.99F), make.between(0, 1)});
+  // The gradient of the second learner is clipped, and that of the third is too short for its limit.
+  if (of.clipped) std::tie(scalars.at(1).max_norm, scalars.at(2).max_norm) = std::pair(0.5F, 1e4F);
   return {scalars,
           floats(of.size),
           floats(of.averaged, of.averaged > 0),

@@ -208,12 +208,16 @@ Rounded trust_scale(const Row& g, const Row& k, double delta) {
 
 void Adam::step(const kernels::AdamScalars& scalars, const Row& gradient) {
   ++steps;
+  const Rounded norm = sqrt(dot(gradient, gradient));
+  const Rounded factor = scalars.max_norm > 0 && norm.value > scalars.max_norm ? scalars.max_norm / norm : 1;
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    first[i] = 0.9 * first[i] + 0.1 * gradient[i];
-    second[i] = 0.999 * second[i] + 0.001 * gradient[i] * gradient[i];
-    const Rounded mean = first[i] / (1 - std::pow(0.9, steps));
-    const Rounded mean_square = second[i] / (1 - std::pow(0.999, steps));
-    weights[i] = weights[i] - scalars.learning_rate * mean / (sqrt(mean_square) + 1e-8);
+    const Rounded clipped = factor * gradient[i];
+    first[i] = scalars.beta1 * first[i] + (1 - scalars.beta1) * clipped;
+    second[i] = scalars.beta2 * second[i] + (1 - scalars.beta2) * clipped * clipped;
+    const Rounded mean = first[i] / (1 - std::pow(scalars.beta1, steps));
+    const Rounded mean_square = second[i] / (1 - std::pow(scalars.beta2, steps));
+    weights[i] = (1 - scalars.learning_rate * scalars.weight_decay) * weights[i] -
+                 scalars.learning_rate * mean / (sqrt(mean_square) + scalars.epsilon);
   }
   for (std::size_t i = 0; i < average.size(); ++i) {
     average[i] = average[i] + (1 - scalars.average_decay) * (weights[i] - average[i]);

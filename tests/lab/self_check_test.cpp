@@ -76,6 +76,17 @@ TEST_P(SelfCheck, RunsOnRandomNumbersOfAnyTasksShapes) {
   EXPECT_NO_THROW(lab::check_training(device(), lab::noise_environment(with_nodes.spaces()), shared));
 }
 
+TEST_P(SelfCheck, PassesNetworksWithMemory) {
+  if (!is_main_gpu()) GTEST_SKIP() << "only a GPU is checked";
+  const rl::Spaces plain{
+      .cells = {"x", "angle"}, .summary_actions = {"left", "right"}, .horizon = 9, .segment = 3};
+  rl::Settings settings = kSmall;
+  settings.architecture.memory = rl::MemoryKind::kGru;
+  settings.architecture.memory_units = 4;
+  EXPECT_NO_THROW(
+      lab::check_training(device(), lab::noise_environment(plain), settings, {.test_episodes = 4}));
+}
+
 TEST_P(SelfCheck, GoesOnWithThePlainKernelsIfTheTunedOnesDisagree) {
   if (!is_main_gpu()) GTEST_SKIP() << "only the tuned kernels can be left";
   // Each of these plays the wrong users, the first in training and the second in evaluation.

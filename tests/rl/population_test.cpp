@@ -1,5 +1,7 @@
 // A population's step: what it learns, what it stores, and what a recording of it does.
 #include <cfloat>
+#include <numeric>
+#include <set>
 
 #include "tests/rl/support.h"
 
@@ -15,8 +17,9 @@ ACERLAB_BACKEND_SUITE(Steps)
 
 std::vector<int> counters_of(const Population& population) {
   std::vector<int> values;
-  for (const auto& [name, counter] : population.replay().counters())
-    values.push_back(counter.to_host<int>()[0]);
+  for (const auto& [name, counter] : population.replay().counters()) {
+    if (counter) values.push_back(counter.to_host<int>()[0]);
+  }
   return values;
 }
 
@@ -79,6 +82,37 @@ TEST_P(Steps, ReplayHoldsEveryTurnAndWrapsRound) {
     run(population, 4);
     EXPECT_EQ(turns_by_slot(), (std::vector{2, 25, 1, 1}));
   }
+}
+
+TEST_P(Steps, EachEpochTakesEveryEpisodeOnceInANewOrder) {
+  rl::Algorithm algorithm = rl::algorithm_named("a2c");
+  algorithm.name = "in-epochs";
+  algorithm.stand_in = "a2c";
+  algorithm.features.push_back(rl::Feature::kEpochs);
+  rl::add_algorithm(algorithm);
+  const Settings settings =
+      rl::effective_settings({.algorithm = "in-epochs", .episodes_per_step = 12, .minibatches = 3});
+  const rl::Spaces spaces{
+      .cells = {"x"}, .summary_actions = {"a"}, .has_payload = {false}, .max_cells = 1, .horizon = 1};
+  rl::Replay replay(spaces, rl::ActorCritic(device(), spaces, {}).space(), settings,
+                    Tensor::filled(device(), {1}, std::uint64_t{7}));
+  std::vector<float> all(12);
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<HostEpisode> episodes;
+  for (const float reward : all) episodes.push_back({{{}, {1}, {.reward = reward, .acted = 1}, {1}}});
+  replay.assign(0, episodes);
+
+  std::set<std::vector<float>> orders;
+  for (int epoch = 0; epoch < 4; ++epoch) {
+    std::vector<float> rewards;
+    for (int minibatch = 0; minibatch < 3; ++minibatch) {
+      const std::vector turns = replay.sample().turns.to_host<Turn>();
+      for (const Turn& turn : std::span(turns).first(4)) rewards.push_back(turn.reward);
+    }
+    EXPECT_TRUE(std::ranges::is_permutation(rewards, all));
+    orders.insert(rewards);
+  }
+  EXPECT_EQ(orders.size(), 4);
 }
 
 TEST_P(Steps, RecordedAndUnrecordedStepsGiveTheSameBits) {

@@ -1,0 +1,77 @@
+#include "engine/sequences.h"
+
+#include "engine/autodiff.h"
+#include "engine/layout.h"
+#include "engine/ops.h"
+#include "engine/recording.h"
+#include "engine/views.h"
+#include "kernels/sequences.h"
+
+namespace acerlab {
+namespace {
+
+using Way = kernels::MoveTurns::Way;
+
+kernels::Sequences sequences_of(const Batch& batch) {
+  return {batch.segments.in<Segment>(), batch.order.in<int>(), batch.turns.in<Turn>()};
+}
+
+Tensor with_packed_columns(const Tensor& x) {
+  return !x || x.cols() == 1 || x.strides()[kCols] == 1 ? x : copy(x);
+}
+
+/// Returns the layout of a value for each turn, with the channels and columns of x.
+Layout rows_like(const Batch& batch, const Tensor& x) {
+  return Layout::of(batch.turns).with(kChannels, x.channels()).with(kCols, x.cols());
+}
+
+Tensor for_each_turn(const char* op, const Batch& batch, const Tensor& x, const Layout& rows) {
+  if (!x) return x;
+  check_repeats(Check(op, batch.turns).holds("an operand", x), Layout::of(x), rows.shape);
+  return with_packed_columns(repeat_to(x, rows.with(kChannels, 1)));
+}
+
+/// The table is [learners, turns · segments, columns] here.
+Tensor move_turns(const Batch& batch, Way way, const Tensor& x) {
+  const Layout rows = rows_like(batch, x);
+  const Tensor from = with_packed_columns(x);
+  const Tensor to = way == Way::kToRows ? rows.empty() : Tensor::empty(x.device(), rows.shape);
+  launch(x.device(), kernels::MoveTurns{sequences_of(batch), way, from.in(), to.out()});
+  return attach_general("move_turns", to, {x}, [batch, way](const Pullback& pull, int) {
+    return move_turns(batch, way == Way::kToRows ? Way::kZeros : Way::kToRows, pull.cotangent());
+  });
+}
+
+}  // namespace
+
+Tensor carry(const Batch& batch, Time direction, const Tensor& a, const Tensor& b, const Tensor& start) {
+  const Layout rows = rows_like(batch, b).with(kCols, std::max(a.cols(), b.cols()));
+  const Tensor factors = for_each_turn("carry", batch, a, rows),
+               terms = for_each_turn("carry", batch, b, rows);
+  if (start)
+    Check("carry", b)
+        .is("the start", start, {rows.shape[kLearners], batch.segments.rows(), rows.shape[kCols]});
+  const Tensor h = rows.empty();
+  launch(h.device(), kernels::Carry{sequences_of(batch), direction == Time::kBackwards, factors.in(),
+                                    terms.in(), start.in(), h.out()});
+
+  // The gradient of b is the same recurrence in the other direction, and that of a follows from it.
+  const auto derivative = [=](const Pullback& pull) {
+    const Tensor by_b = carry(batch, direction == Time::kForwards ? Time::kBackwards : Time::kForwards,
+                              factors, pull.cotangent());
+    return std::vector{pull.wanted[0] ? by_b * h : Tensor(), by_b};
+  };
+  return attach({h}, {factors, terms}, derivative, "a recurrence").front();
+}
+
+Tensor by_turn(const Batch& batch, const Tensor& x) {
+  const int segments = batch.segments.rows();
+  return reshape(move_turns(batch, Way::kRepeat, for_each_turn("by_turn", batch, x, rows_like(batch, x))),
+                 Shape::of({batch.turns.learners(), batch.turns.rows() / segments, segments, x.cols()}));
+}
+
+Tensor by_row(const Batch& batch, const Tensor& table) {
+  return move_turns(batch, Way::kToRows, reshape(table, rows_like(batch, table).shape));
+}
+
+}  // namespace acerlab
