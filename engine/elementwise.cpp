@@ -139,7 +139,7 @@ void fill(const Tensor& tensor, float value) {
 Tensor zeros(Device device, const Shape& shape) { return Layout{device, shape, {}}.zeros(); }
 
 Tensor copy(const Tensor& x) {
-  ACERLAB_TRACE("copy", {x});
+  if (Tracer::current() != nullptr) return x;  // a module cannot write, so it needs no copies
   Check("copy", x).holds("x", x, x.type());
   const Tensor result = Layout::of(x).empty(x.type());
   copy_into(result, x);
@@ -249,8 +249,12 @@ Tensor operator<(const Operand& a, const Operand& b) { return compare("less", Fu
 Tensor operator<=(const Operand& a, const Operand& b) {
   return compare("at_most", Function::kLessOrEqual, a, b);
 }
-Tensor operator>(const Operand& a, const Operand& b) { return compare("greater", Function::kGreater, a, b); }
+Tensor operator>(const Operand& a, const Operand& b) {
+  ACERLAB_TRACE("less", {b, a});
+  return compare("greater", Function::kGreater, a, b);
+}
 Tensor operator>=(const Operand& a, const Operand& b) {
+  ACERLAB_TRACE("at_most", {b, a});
   return compare("at_least", Function::kGreaterOrEqual, a, b);
 }
 Tensor equal(const Operand& a, const Operand& b) { return compare("equal", Function::kEqual, a, b); }

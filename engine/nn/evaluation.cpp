@@ -38,8 +38,8 @@ class Model::Evaluation {
       if (model_.steps_[i].op != "state") {
         values_[i] = result_of(i, values_, x_.rows());
       } else if (batch_ == nullptr) {
-        values_[i] =
-            state_ ? start_of(i).with_live(x_.live()) : Layout::of(x_).with(kCols, size_of(i)).zeros();
+        const Layout layout = Layout::of(x_).with(kCols, size_of(i));
+        values_[i] = state_ ? repeat_to(start_of(i), layout) : layout.zeros();
       } else if (values_[i].is_number) {
         follow(loop_of(i));
       }

@@ -136,20 +136,18 @@ const Operation& operation_of(const Step& step) {
       {"integers", {0, constant<int>}},
       {"arange", {0, [](C c) -> Operand { return arange(c.device, c.size(0)); }}},
 
-      {"copy", {1, unary<copy>}},         {"stop_gradient", {1, unary<stop_gradient>}},
       {"to_float", {1, unary<to_float>}}, {"to_integer", {1, unary<to_integer>}},
       {"negate", {1, unary<operator- >}}, {"abs", {1, unary<abs>}},
       {"relu", {1, unary<relu>}},         {"tanh", {1, unary<tanh>}},
       {"sigmoid", {1, unary<sigmoid>}},   {"exp", {1, unary<exp>}},
       {"log", {1, unary<log>}},           {"sqrt", {1, unary<sqrt>}},
-      {"square", {1, unary<square>}},
+      {"square", {1, unary<square>}},     {"stop_gradient", {1, unary<stop_gradient>}},
 
       {"add", {2, binary<operator+ >}},            {"subtract", {2, binary<operator- >}},
       {"multiply", {2, binary<operator* >}},       {"divide", {2, binary<operator/ >}},
       {"floor_divide", {2, binary<floor_divide>}}, {"remainder", {2, binary<remainder>}},
       {"minimum", {2, binary<minimum>}},           {"maximum", {2, binary<maximum>}},
       {"less", {2, binary<(operator<)>}},          {"at_most", {2, binary<(operator<=)>}},
-      {"greater", {2, binary<(operator>)>}},       {"at_least", {2, binary<(operator>=)>}},
       {"equal", {2, binary<equal>}},               {"pow", {2, binary<pow>}},
       {"where", {3, [](C c) -> Operand { return where(c.tensor(), c.inputs[1], c.inputs[2]); }}},
 
@@ -188,6 +186,7 @@ Shape supplied_shape(const Call& call) {
   if (step.op == "linear") {
     call.require(step.numbers.size() <= 1 && call.tensor().shape().rank() >= 3,
                  "it takes a tensor of at least 3 axes, and one deviation");
+    call.require(call.size(0) > 0, "it needs at least one output");
     return call.tensor().shape().with(kCols, call.size(0));
   }
   if (step.op != "keep") return {1, call.rows, call.size(0)};

@@ -49,10 +49,10 @@ class StepList final : public Tracer {
     for (const Operand& input : inputs)
       placeholders.push_back(values_[step.inputs.emplace_back(number_of(input))]);
     const Tensor result = rehearse(step, placeholders, kTracedRows).tensor;
-    if (std::ranges::any_of(placeholders, has_traced_rows) && !has_traced_rows(result))
-      throw TensorError(fmt::format(
-          "{}: it mixes or moves the rows of the batch, to give the shape {}; keep them apart, on axis 1",
-          step.op, result.shape().text()));
+    const bool runs_along_rows = runs_along_an_axis(step) && step.sizes.front() == 1 - result.shape().rank();
+    if (std::ranges::any_of(placeholders, has_traced_rows) && (runs_along_rows || !has_traced_rows(result)))
+      throw TensorError(
+          fmt::format("{}: it mixes or moves the rows of the batch; keep them apart, on axis 1", step.op));
     // `x += y` then makes a new tensor, and other writes are refused.
     result.storage().is_read_only = true;
     numbers_[&result.storage()] = append(std::move(step), result);

@@ -26,9 +26,13 @@ void require_same(const RunFolder& folder, const Config& config) {
   const std::vector<Config> before = configure(folder.settings()).each_seed();
   const std::vector<Config> now = config.each_seed();
   for (std::size_t i = 0; i < before.size(); ++i) {
-    const std::string change = i < now.size() ? difference(fingerprint_with_files(before[i]),
-                                                           fingerprint_with_files(now[i]), Growth::kRefused)
-                                              : fmt::format("--seeds {}, not {}", before.size(), now.size());
+    Fingerprint known = fingerprint_with_files(before[i]);
+    // Only a seed's own files have the hashes of its module and its loss.
+    if (auto result = i == 0 ? folder.of_seed(before[i].seed).read_result() : std::nullopt)
+      known.merge(result->settings);
+    const std::string change = i < now.size()
+                                   ? difference(known, fingerprint_with_files(now[i]), Growth::kRefused)
+                                   : fmt::format("--seeds {}, not {}", before.size(), now.size());
     if (change.empty()) continue;
     throw InputError("{} was run with {}; put that back, delete that folder, or give another --out",
                      folder.path().string(), change);

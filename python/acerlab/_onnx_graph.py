@@ -26,7 +26,6 @@ NAMES = {
     "minimum": "Min",
     "maximum": "Max",
     "at_most": "LessOrEqual",
-    "at_least": "GreaterOrEqual",
     "matmul": "MatMul",
     "log_softmax": "LogSoftmax",
     "gather": "GatherElements",

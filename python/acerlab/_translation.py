@@ -16,7 +16,7 @@ from acerlab._network import Network, Step
 
 T = TypeVar("T")
 
-COMPARISONS = "less", "at_most", "greater", "at_least", "equal"
+COMPARISONS = "less", "at_most", "equal"
 MASKED_LOG = -1e30
 
 
@@ -114,7 +114,7 @@ class Translation(Generic[T]):
         return self._library.constant(values.reshape(step.shape))
 
     _op_number = _op_integer = _op_integers = _op_numbers
-    _op_copy = _op_to_float = _op_to_integer = _input
+    _op_to_float = _op_to_integer = _input
 
     def _op_arange(self, step: Step) -> T:
         return self._library.constant(np.arange(step.sizes[0]).reshape(step.shape))

@@ -22,7 +22,6 @@ _FUNCTIONS: dict[str, Callable[..., torch.Tensor]] = {
     "stop_gradient": torch.detach,
     "exact_divide": torch.floor_divide,
     "at_most": torch.le,
-    "at_least": torch.ge,
     "equal": torch.eq,
     "sum": partial(torch.sum, keepdim=True),
     "max": partial(torch.amax, keepdim=True),

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
@@ -70,6 +71,22 @@ def recorded_case(network: str) -> tuple[acerlab.Policy, NDArray[np.float32], ND
 def summary_masks(policy: acerlab.Policy, masks: NDArray[np.bool_]) -> NDArray[np.bool_]:
     names = [policy.action_name(action).partition("{")[0] for action in range(masks.shape[1])]
     return masks[:, [names.index(name) for name in policy.summary_actions]]
+
+
+class Shows(gymnasium.Env[Any, Any]):
+    """Shows samples of a space, in episodes of one step."""
+
+    action_space = gymnasium.spaces.Discrete(3)
+
+    def __init__(self, space: gymnasium.Space[Any]) -> None:
+        self.observation_space = space
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        return self.observation_space.sample(), 0, True, False, {}
 
 
 def run_guide(name: str, long: bool = False, folder: Path = PROJECT / "docs") -> dict[str, Any]:

@@ -93,7 +93,7 @@ TEST_P(Steps, EachEpochTakesEveryEpisodeOnceInANewOrder) {
   const Settings settings =
       rl::effective_settings({.algorithm = "in-epochs", .episodes_per_step = 12, .minibatches = 3});
   const rl::Spaces spaces{
-      .cells = {"x"}, .summary_actions = {"a"}, .has_payload = {false}, .max_cells = 1, .horizon = 1};
+      .cells = {"x"}, .max_cells = 1, .summary_actions = {"a"}, .has_payload = {false}, .horizon = 1};
   rl::Replay replay(spaces, rl::ActorCritic(device(), spaces, {}).space(), settings,
                     Tensor::filled(device(), {1}, std::uint64_t{7}));
   std::vector<float> all(12);

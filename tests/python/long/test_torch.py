@@ -7,6 +7,7 @@ from safetensors.torch import load_file
 import acerlab
 from acerlab.gym import DialogueEnv
 from acerlab.torch import PolicyNetwork, load
+from export_cases import exported_case
 from support import NETWORKS, PROJECT, recorded_case, summary_masks
 
 
@@ -49,5 +50,12 @@ def test_pytorch_gives_a_shared_networks_q() -> None:
     # Under the policy's own payloads an inform is worth its global output, since its Q is centred.
     module, inform = load(policy), policy.summary_actions.index("inform")
     expected = heads["q"][inform] + ((heads["payload_policy"].sigmoid() - 0.5) * heads["payload_q"]).sum()
-    out = module.global_head(module.global_(belief[: module.shared.global_cells]).relu())
+    out = module.global_head(module.global_(belief[: module.global_.in_features]).relu())
     assert expected.item() == pytest.approx((out[6 + inform] + out[12]).item(), abs=1e-5)
+
+
+def test_pytorch_has_every_op():
+    policy, seen, states, expected = exported_case()
+    found = load(policy)(torch.from_numpy(seen), torch.from_numpy(states))
+    for name, values in expected.items():
+        np.testing.assert_allclose(found[name].detach(), values, 1e-4, 1e-4, equal_nan=False, err_msg=name)
