@@ -13,6 +13,7 @@ class SavedState {
   /// Saves a copy of the tensors' current values.
   void add(const NamedTensors& state) {
     for (const auto& [name, tensor] : state) {
+      if (!tensor) continue;
       copies_.emplace_back(tensor, Tensor::empty(tensor.device(), tensor.shape(), tensor.type()));
       copy_into(copies_.back().second, tensor);
     }

@@ -17,6 +17,7 @@ namespace {
 const Settings& without_conflicts(const Settings& flags, Setup::Algorithms allowed) {
   refuse_together(flags, "workload", shape_settings());
   refuse_together(flags, "workload", {"train", "preset", "dialogues", "dialogues-per-step"});
+  refuse_together(flags, "memory", {"save-workload", "save-result"});
   if (flags.contains("algo") && !flags.contains("train")) flags.at("algo").choice({"acer", "acer-composed"});
   if (allowed == Setup::Algorithms::kOnEngine &&
       rl::algorithm_named(configure(flags).training.algorithm).runs_on_host())
@@ -27,8 +28,9 @@ const Settings& without_conflicts(const Settings& flags, Setup::Algorithms allow
 }  // namespace
 
 const std::vector<std::string>& shape_settings() {
-  static const std::vector<std::string> names{"network",         "actions", "payload-head", "hidden",
-                                              "batch-dialogues", "domain",  "env"};
+  static const std::vector<std::string> names{"network",         "memory",       "memory-units",
+                                              "actions",         "payload-head", "hidden",
+                                              "batch-dialogues", "domain",       "env"};
   return names;
 }
 
@@ -62,13 +64,17 @@ Setup::Setup(const Settings& flags, Algorithms allowed)
 ArrayFile Setup::workload_file() const {
   if (!has_workloads())
     throw InputError("--preset and --network shared are timed only in training; give --train");
-  return flags.contains("workload") ? ArrayFile::read(flags.at("workload").text())
-                                    : builtin_workload(simulator, config.training);
+  if (flags.contains("workload")) return ArrayFile::read(flags.at("workload").text());
+  rl::Settings plain = config.training;
+  plain.architecture.memory = rl::MemoryKind::kNone;  // `workload` adds it
+  return builtin_workload(simulator, plain);
 }
 
 Workload Setup::workload(const ArrayFile& file) const {
   Workload workload = Workload::from(file);
   workload.run_as(config.training);
+  if (const rl::Architecture& own = config.training.architecture; own.memory != rl::MemoryKind::kNone)
+    workload.add_memory(own.memory_units);
   return workload;
 }
 

@@ -27,8 +27,7 @@ struct Setup {
 
   /// A workload holds a plain MLP and its own hyperparameters, so other networks and presets cannot use one.
   bool has_workloads() const {
-    return config.training.architecture.network == rl::NetworkKind::kFlat &&
-           !config.training.architecture.is_graph() && !flags.contains("preset");
+    return config.training.architecture.network == rl::NetworkKind::kFlat && !flags.contains("preset");
   }
   /// Returns the file named by --workload, or else a built-in workload.
   ArrayFile workload_file() const;

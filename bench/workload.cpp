@@ -195,6 +195,21 @@ Workload Workload::from(const ArrayFile& file) {
   return workload;
 }
 
+void Workload::add_memory(int units) {
+  const Parameters before = rl::ActorCritic(Device::cpu(), spaces, settings.architecture).parameters();
+  if (settings.architecture.hidden.size() < 2)
+    throw InputError("an update with memory is timed on two hidden layers or more; give those, or --train");
+  settings.architecture.memory = rl::MemoryKind::kGru;
+  settings.architecture.memory_units = units;
+  const rl::ActorCritic model(Device::cpu(), spaces, settings.architecture);
+  ArrayFile file;
+  model.parameters().store(model.initial(Device::cpu(), {learner.seed}, 0).to_host(), "", file);
+  for (std::vector<float>* const flat : {&weights, &average}) {
+    before.store(*flat, "", file);
+    *flat = model.parameters().load(file, "", model.parameters().size());
+  }
+}
+
 int Workload::turns() const {
   std::size_t total = 0;
   for (const rl::HostEpisode& episode : episodes) total += episode.size();

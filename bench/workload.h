@@ -29,6 +29,10 @@ struct Workload {
     settings.fused = other.fused;
   }
 
+  /// Gives the network a memory with random weights. Its outputs start as they were, since nothing reads that
+  /// yet.
+  void add_memory(int units);
+
   int turns() const;
 };
 

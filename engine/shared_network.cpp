@@ -151,9 +151,10 @@ Heads SharedNetwork::compose(const Tensor& x, const Layers& layers) const {
   const Tensor global = layers("global_head", g), out = layers("node_head", mixed);
 
   // Joins the values of the first `nodes` nodes into one row.
+  const Tensor is_absent = equal(cols(x_n, 0, 1), 0);
   const auto joined = [&](const Tensor& values, float if_absent, int nodes) {
-    const Tensor own = slice(where(cols(x_n, 0, 1), values, if_absent), kRows, 0, nodes);
-    return contiguous(reshape(own, {x.learners(), x.rows(), nodes * values.cols()}));
+    const Tensor own = where(slice(is_absent, kRows, 0, nodes), if_absent, slice(values, kRows, 0, nodes));
+    return reshape(own, {x.learners(), x.rows(), nodes * values.cols()});
   };
   const auto with_nodes = [&](const Tensor& own, int first, float if_absent) {
     return net_.acting_nodes == 0

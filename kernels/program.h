@@ -8,6 +8,7 @@
 #include <cstring>
 #include <span>
 
+#include "kernels/divisor.h"
 #include "kernels/random.h"
 #include "kernels/view.h"
 
@@ -106,17 +107,18 @@ struct Instruction {
     return entries;
   }
 
-  /// Returns the tile's first element.
+  /// Sets one operand's part of `place` to the tile's first element.
+  ACERLAB_HD void start(const Tile& tile, int channel, int i, Place& place) const {
+    const Operand& operand = operands[i];
+    place.base[i] = operand.data != nullptr ? operand.data
+                    : operand.is_scratch    ? tile.scratch
+                                            : const_cast<float*>(&operand.constant);
+    place.offset[i] = operand.offset + channel * operand.channel_stride +
+                      tile.learner * operand.learner_stride + tile.first * operand.row_stride;
+  }
   ACERLAB_HD Place start(const Tile& tile, int channel) const {
     Place place{};
-    for (int i = 0; i < kOperands; ++i) {
-      const Operand& operand = operands[i];
-      place.base[i] = operand.data != nullptr ? operand.data
-                      : operand.is_scratch    ? tile.scratch
-                                              : const_cast<float*>(&operand.constant);
-      place.offset[i] = operand.offset + channel * operand.channel_stride +
-                        tile.learner * operand.learner_stride + tile.first * operand.row_stride;
-    }
+    for (int i = 0; i < kOperands; ++i) start(tile, channel, i, place);
     return place;
   }
   ACERLAB_HD void advance(Place& place, int axis, int steps) const {
@@ -129,6 +131,7 @@ struct Instruction {
   /// Axis 0 runs through the rows, and has `sizes[0]` entries in each. The last axis is the innermost.
   int rank = 1;
   std::array<int, kAxes> sizes{};
+  std::array<Divisor, kAxes> by_size{};
   int depth = 1;
   int argument = 0;           ///< the limit of a gather's or scatter's indices, or a random draw's stream
   const int* live = nullptr;  ///< optional: each learner's count of rows, or of entries along the depth

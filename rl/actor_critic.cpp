@@ -120,7 +120,7 @@ ActorCritic ActorCritic::along(const Batch& batch) const {
 ActorCritic::Step ActorCritic::step(const Tensor& weights, const SparseRows& observation,
                                     const Tensor& state) const {
   if (!graph()) return {(*this)({.x = observation, .weights = weights}).heads};
-  nn::Outputs outputs = (*graph())(weights, to_dense(observation), state);
+  nn::Outputs outputs = (*graph())(weights, observation, state);
   return {name(Network::Outputs{taken_from(outputs, {}, heads_.size())}).heads, outputs[nn::Model::kState]};
 }
 
@@ -129,9 +129,8 @@ ActorCritic::Pass ActorCritic::by_graph(const Network::Inputs& inputs) const {
     throw InputError(
         "a network with memory needs its turns in order, so it takes only the observations of a learner's "
         "batch");
-  const Tensor x = to_dense(inputs.x);
   const auto with = [&](const Tensor& weights) {
-    return state_size() > 0 ? (*graph())(weights, x, *batch_) : (*graph())(weights, x);
+    return state_size() > 0 ? (*graph())(weights, *batch_) : (*graph())(weights, inputs.x);
   };
   Pass pass{.others = with(inputs.weights)};
   Network::Outputs outputs{taken_from(pass.others, inputs.narrow, heads_.size())};

@@ -16,11 +16,19 @@ Tensor with_memory(const Tensor& features, const Architecture& architecture) {
   return concat({features, nn::MinGru{nn::unused_name("memory"), architecture.memory_units}(features)});
 }
 
-/// Returns the features of the flat network. Its memory follows its first layer.
-Tensor flat_features(Tensor x, const Architecture& architecture) {
-  for (int i = 0; const int width : architecture.hidden) {
-    x = relu(nn::linear(fmt::format("trunk.{}", i), x, width, {}));
-    if (i++ == 0 && architecture.memory != MemoryKind::kNone) x = with_memory(x, architecture);
+/// Returns the features of the flat network. Its memory reads the first layer and adds to the second, if
+/// there is one. Those three products are then a Stem (engine/nn/stem.h).
+Tensor flat_features(const Tensor& observation, const Architecture& architecture) {
+  const std::vector<int>& hidden = architecture.hidden;
+  const bool has_memory = architecture.memory != MemoryKind::kNone;
+  Tensor x = relu(nn::linear("trunk.0", observation, hidden.front(), {}));
+  if (has_memory && hidden.size() == 1) return with_memory(x, architecture);
+  for (std::size_t i = 1; i < hidden.size(); ++i) {
+    const Tensor sums = nn::linear(fmt::format("trunk.{}", i), x, hidden[i], {});
+    x = relu(has_memory && i == 1
+                 ? sums +
+                       nn::linear("recall", nn::MinGru{"memory", architecture.memory_units}(x), hidden[i], {})
+                 : sums);
   }
   return x;
 }

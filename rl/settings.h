@@ -54,7 +54,7 @@ struct Architecture {
   HeadSet heads = HeadSet::kPolicyAndQ;  ///< ignored in Settings, where the algorithm decides
   NetworkKind network = NetworkKind::kFlat;
   MemoryKind memory = MemoryKind::kNone;
-  int memory_units = 32;
+  int memory_units = 16;
   NetworkModule module;  ///< for NetworkKind::kModule
   /// Optional: the result of `graph_of` (rl/networks.h) for one task.
   std::shared_ptr<const nn::Model> graph;

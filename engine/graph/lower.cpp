@@ -68,9 +68,15 @@ void merge_axes(Instruction& op) {
 
 Instruction lower_instruction(const Launch& launch, const Node& node) {
   const auto [space, tiled, learners, rows] = Tiling::of(node);
-  if (space.elements() / learners / space[kChannels] > INT_MAX)
-    throw TensorError(
-        fmt::format("{}: the shape {} has over 2^31 entries for each learner", name_of(node), space.text()));
+  // A GPU finds an entry's place within one learner's channel in 32 bits.
+  bool fits = space.elements() / learners / space[kChannels] <= INT_MAX;
+  Node::for_each_access(node, [&](Region region, bool /*is_written*/) {
+    region.shape = region.shape.with(kChannels, 1).with(kLearners, 1);
+    fits &= (region.extent().end - region.extent().begin) / std::int64_t{sizeof(float)} <= INT_MAX;
+  });
+  if (!fits)
+    throw TensorError(fmt::format("{}: for the shape {} it spans over 2^31 entries of each learner",
+                                  name_of(node), space.text()));
   const Function function = node.function;
   const Operand &a = node.inputs.front(), &out = node.outputs.front();
   Instruction op{.function = function,
@@ -102,6 +108,7 @@ Instruction lower_instruction(const Launch& launch, const Node& node) {
   std::ranges::transform(node.inputs, op.operands.begin() + 1, lowered);
   if (node.outputs.size() > 1) op.operands.back() = lowered(node.outputs.back());
   merge_axes(op);
+  for (int axis = 1; axis < op.rank; ++axis) op.by_size[axis] = kernels::Divisor(op.sizes[axis]);
   return op;
 }
 

@@ -112,8 +112,13 @@ void plan_tiles(Launch& launch, std::vector<Lifetime> temporaries, Device device
   const Tiling tiling = Tiling::of(launch.first());
   for (const Node& node : launch.nodes)
     per_row = std::max(per_row, 2 * node.outputs.front().shape.elements() / tiling.learners / tiling.rows);
-  const std::int64_t fitting =
+  std::int64_t fitting =
       std::max(kBudget / per_row, std::clamp<std::int64_t>(limit / per_row, 1, fewest_rows));
+  // A few learners finish sooner in small tiles that spread over the whole GPU.
+  constexpr std::int64_t kBlocksToFillGpu = 1024, kLeastTile = 512;
+  if (device.is_cuda())
+    fitting = std::min(fitting, 1 + std::max(kLeastTile / per_row,
+                                             std::int64_t{tiling.learners} * tiling.rows / kBlocksToFillGpu));
   launch.tile_rows = static_cast<int>(std::min<std::int64_t>(
       fitting < kAlignment ? fitting : fitting / kAlignment * kAlignment, tiling.rows));
 

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <ranges>
+#include <set>
 
 #include "engine/call_site.h"
 #include "engine/layout.h"
@@ -14,10 +16,10 @@ namespace acerlab::nn {
 class Model::Evaluation {
  public:
   /// `state` has a row for each of the batch's segments or, without a batch, for each row of x.
-  Evaluation(const Model& model, const Tensor& weights, const Tensor& x, Tensor state, const Batch* batch)
+  Evaluation(const Model& model, const Tensor& weights, const Input& input, Tensor state, const Batch* batch)
       : model_(model),
         layers_(model.parameters_.unpack(weights)),
-        x_(x),
+        x_(input.dense),
         state_(std::move(state)),
         batch_(batch),
         values_(model.steps_.size(), 0) {
@@ -27,14 +29,16 @@ class Model::Evaluation {
       if (check.holds(name, tensor); tensor.shape() != shape)
         check.fail(fmt::format("{} has the shape {}, not {}", name, tensor.shape().text(), shape.text()));
     };
-    require("the input", x, {weights.learners(), x.rows(), model.inputs()});
+    require("the input", x_, {weights.learners(), x_.rows(), model.inputs()});
     if (state_)
       require("the state", state_,
-              {weights.learners(), batch != nullptr ? batch->segments.rows() : x.rows(), model.state_size_});
+              {weights.learners(), batch != nullptr ? batch->segments.rows() : x_.rows(), model.state_size_});
+    if (model.fused_stem_ && input.sparse) run_stem(weights, *input.sparse);
   }
 
   Outputs outputs() {
     for (const int i : model_.schedule_.order) {
+      if (done_.contains(i)) continue;
       if (model_.steps_[i].op != "state") {
         values_[i] = result_of(i, values_, x_.rows());
       } else if (batch_ == nullptr) {
@@ -58,6 +62,41 @@ class Model::Evaluation {
   }
 
  private:
+  void run_stem(const Tensor& weights, const SparseRows& x) {
+    const Network& network = *model_.fused_stem_;
+    const auto& [trunk, heads] = model_.stem_;
+    const Tensor own = slice(weights, kCols, 0, network.parameters().size());
+    for (auto step = heads.begin(); const Tensor& head : network({.x = x, .weights = own}).heads)
+      values_[*step++] = head;
+    for (const auto* const layers : {&trunk, &heads}) {
+      for (const int step : *layers) done_.insert({step, model_.steps_[step].inputs.front()});
+    }
+    done_.erase(0);
+  }
+
+  /// Multiplies by each part of a concatenation apart if one is broadcast, so that its product is computed
+  /// only once.
+  Tensor product_of(int input, const std::vector<Operand>& values, const Tensor& weight, Tensor total) const {
+    const Step& joining = model_.steps_[input];
+    const std::vector<int>& sizes = model_.results_[input].sizes;
+    const auto sizes_of = [this](int step) -> const std::vector<int>& { return model_.results_[step].sizes; };
+    const auto is_alike = [&](int part) {
+      return model_.results_[part].has_rows() && sizes_of(part).size() == sizes.size();
+    };
+    const auto is_broadcast = [&](int part) {
+      return !std::equal(sizes.begin(), sizes.end() - 1, sizes_of(part).begin());
+    };
+    if (joining.op != "concat" || joining.sizes.front() != -1 ||
+        !std::ranges::all_of(joining.inputs, is_alike) || std::ranges::none_of(joining.inputs, is_broadcast))
+      return matmul(values[input].tensor, weight) + total;
+    for (int end = weight.rows(); const int part : joining.inputs | std::views::reverse) {
+      const Tensor& x = values[part].tensor;
+      total = matmul(x, slice(weight, kRows, end - x.cols(), end)) + total;
+      end -= x.cols();
+    }
+    return total;
+  }
+
   Operand result_of(int i, const std::vector<Operand>& values, int rows) const {
     const Step& step = model_.steps_[i];
     std::vector<Operand> inputs;
@@ -68,7 +107,7 @@ class Model::Evaluation {
 
     const auto& [weight, bias] = layers_[model_.places_[i]];
     const Scope scope(step.name);
-    if (weight) return matmul(inputs[0].tensor, weight) + bias;
+    if (weight) return product_of(step.inputs.front(), values, weight, bias);
     const Shape shape = shape_of(step, bias.learners(), 0);
     return reshape(bias, shape.with_rank(std::max(shape.rank(), 3)));
   }
@@ -160,14 +199,15 @@ class Model::Evaluation {
   Tensor x_, state_;
   const Batch* batch_;
   std::vector<Operand> values_;  // a step that has not run yet holds the number 0
+  std::set<int> done_;           // the steps that the fused stem has replaced
 };
 
-Outputs Model::operator()(const Tensor& weights, const Tensor& x, const Tensor& state) const {
+Outputs Model::operator()(const Tensor& weights, const Input& x, const Tensor& state) const {
   return Evaluation(*this, weights, x, state, nullptr).outputs();
 }
 
-Outputs Model::operator()(const Tensor& weights, const Tensor& x, const Batch& batch) const {
-  return Evaluation(*this, weights, x, batch.state, &batch).outputs();
+Outputs Model::operator()(const Tensor& weights, const Batch& batch) const {
+  return Evaluation(*this, weights, batch.observation, batch.state, &batch).outputs();
 }
 
 }  // namespace acerlab::nn

@@ -64,14 +64,15 @@ Model::Model(std::vector<Step> steps, std::map<std::string, int> heads)
   if (std::ranges::count(steps_, "observation", &Step::op) != 1 || steps_.front().op != "observation")
     throw InputError("the observation must be the network's first step, and no other");
   check_shapes();
-  schedule_ = schedule_of(steps_);
-  lay_out();
   for (const auto& [name, step] : heads_) {
     check_name(name);
     if (name == kState) throw InputError("a head cannot be called {:?}; give it another name", kState);
     if (step < 0 || step >= std::ssize(steps_) || !results_[step].has_rows())
       throw InputError("the head {:?} does not have a row for each observation", name);
   }
+  schedule_ = schedule_of(steps_);
+  lay_out_stem();
+  lay_out();
 }
 
 // A step has rows if the size of the batch shows in its shape. They must stay on the axis after the
@@ -95,6 +96,21 @@ void Model::check_shapes() {
   }
 }
 
+void Model::lay_out_stem() {
+  stem_ = stem_of(steps_, heads_);
+  if (stem_.trunk.empty()) return;
+  std::vector<int> hidden;
+  std::vector<Network::Head> heads;
+  const auto add = [this](int i) {
+    const Step& step = steps_[i];
+    parameters_.linear(step.name, results_[step.inputs.front()].sizes.back(), step.sizes.front());
+    return step.sizes.front();
+  };
+  for (const int i : stem_.trunk) hidden.push_back(add(i));
+  for (const int i : stem_.heads) heads.push_back({steps_[i].name, add(i)});
+  fused_stem_.emplace(inputs(), hidden, heads);
+}
+
 void Model::lay_out() {
   std::map<std::string, int> first_uses;
   for (int i = 0; const Step& step : steps_) {
@@ -114,7 +130,9 @@ void Model::lay_out() {
                          step.name);
       continue;
     }
-    place = static_cast<int>(parameters_.layers().size());
+    const std::vector<std::string>& names = parameters_.names();
+    place = static_cast<int>(std::ranges::find(names, step.name) - names.begin());
+    if (place < std::ssize(names)) continue;
     in > 0 ? static_cast<void>(parameters_.linear(step.name, in, step.sizes.front()))
            : parameters_.array(step.name, step.sizes);
   }

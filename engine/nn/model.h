@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/network.h"
 #include "engine/nn/loops.h"
-#include "engine/parameters.h"
+#include "engine/nn/stem.h"
 #include "engine/turns.h"
 
 namespace acerlab::nn {
@@ -46,18 +47,26 @@ class Model {
   /// Describes what each step gives.
   const std::vector<Result>& results() const { return results_; }
 
-  /// Takes one turn. x is [learners, rows, inputs], and `state` [learners, rows, state_size] or absent for
-  /// zeros.
-  Outputs operator()(const Tensor& weights, const Tensor& x, const Tensor& state = {}) const;
+  /// Observations, [learners, rows, inputs]. Sparse ones let a model's Stem use the fused kernels.
+  struct Input {
+    Input(Tensor x) : dense(std::move(x)) {}
+    Input(const SparseRows& x) : dense(to_dense(x)), sparse(x) {}
+
+    Tensor dense;
+    std::optional<SparseRows> sparse;
+  };
+  /// Takes one turn. `state` is [learners, rows, state_size], or absent for zeros.
+  Outputs operator()(const Tensor& weights, const Input& x, const Tensor& state = {}) const;
   /// Runs each of the batch's segments in order, from Batch::state. The gradient flows through time within a
   /// segment.
-  Outputs operator()(const Tensor& weights, const Tensor& x, const Batch& batch) const;
+  Outputs operator()(const Tensor& weights, const Batch& batch) const;
 
  private:
   class Evaluation;
 
   void check_shapes();
   void lay_out();
+  void lay_out_stem();
 
   std::vector<Step> steps_;
   std::map<std::string, int> heads_;
@@ -66,6 +75,8 @@ class Model {
   Parameters parameters_;
   int state_size_ = 0;
   Schedule schedule_;
+  Stem stem_;
+  std::optional<Network> fused_stem_;  // its weights come first
 };
 
 }  // namespace acerlab::nn

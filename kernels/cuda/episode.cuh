@@ -64,6 +64,7 @@ class Episode {
     const auto act = [&](int turn) {
       policy(buffers(turn));
       if (row_in_block() == 0) choose(row, turn);
+      __syncwarp();
     };
     return take_turns(
         act, [](int) {}, [&](int turn) { remember(row, turn); });

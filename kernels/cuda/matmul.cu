@@ -33,14 +33,17 @@ __device__ __forceinline__ void compute_tile(const Product& whole, int row, int 
 }
 
 /// A block computes one tile of one product of a batch, and each z index of the grid has its own batch.
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, 2)
     multiply_batches(const __grid_constant__ BatchedProduct only, const BatchedProduct* batches) {
   ACERLAB_SHARED(Staging, staging);
   const BatchedProduct& batch = batches != nullptr ? batches[blockIdx.z] : only;
   const int learner = static_cast<int>(blockIdx.y), block = static_cast<int>(blockIdx.x);
   const int across = tiles_along(batch.cols), tiles = tiles_along(batch.rows) * across;
   if (learner >= batch.batches[1] || block / tiles >= batch.batch_size()) return;
-  const Product product = batch.at(learner, block / tiles);
+  // In registers it would leave room for only one block on a multiprocessor.
+  ACERLAB_SHARED(Product, product);
+  if (threadIdx.x == 0) product = batch.at(learner, block / tiles);
+  __syncthreads();
   const int row = block % tiles / across * kWideTile, col = block % across * kWideTile;
   if (row >= product.rows) return;
   if (tile_side(batch.cols) == kWideTile)

@@ -34,10 +34,12 @@ class Fetch {
   /// Elements outside the matrix load as 0, except in column `ones`, where they load as 1.
   __device__ void load(Matrix<const float> from, int depth, int width, int ones = -1) {
     along_width_ = from.col_stride == 1;
+    const float* element = from.at(place(0).step, place(0).col);
+    const std::int64_t apart = along_width_ ? kBlockThreads / kWidth * from.row_stride : 8 * from.col_stride;
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) {
+    for (int i = 0; i < kCount; ++i, element += apart) {
       const auto [step, col] = place(i);
-      values_[i] = step >= depth ? 0 : col < width ? *from.at(step, col) : col == ones ? 1 : 0;
+      values_[i] = step >= depth ? 0 : col < width ? *element : col == ones ? 1 : 0;
     }
   }
 
@@ -62,10 +64,11 @@ class Fetch {
   };
 
   /// Adjacent threads follow the contiguous axis. Along the depth they go in groups of 8, one 32-byte sector.
+  /// A thread's elements are evenly spaced, so it needs only one address.
   __device__ Place place(int i) const {
-    const int entry = i * kBlockThreads + static_cast<int>(threadIdx.x);
-    if (along_width_) return {entry / kWidth, entry % kWidth};
-    return {entry / (8 * kWidth) * 8 + entry % 8, entry / 8 % kWidth};
+    const auto thread = static_cast<int>(threadIdx.x);
+    if (along_width_) return {thread / kWidth + i * (kBlockThreads / kWidth), thread % kWidth};
+    return {thread % 8 + thread / 32 % 4 * 8, thread / 8 % 4 + thread / 128 * 4 + i * 8};
   }
 
   std::array<float, kCount> values_{};

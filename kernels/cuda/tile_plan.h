@@ -6,22 +6,10 @@
 #include <array>
 #include <cstdint>
 
+#include "kernels/divisor.h"
 #include "kernels/shared_network.h"
 
 namespace acerlab::kernels::cuda {
-
-/// Divides by multiplying. It is exact while dividend × divisor is below 2³¹.
-class Divisor {
- public:
-  Divisor() = default;
-  explicit Divisor(int divisor) : factor_(((1U << 31U) - 1) / divisor + 1) {}
-  ACERLAB_HD int divide(int dividend) const {
-    return static_cast<int>(std::uint64_t{static_cast<unsigned>(dividend)} * factor_ >> 31U);
-  }
-
- private:
-  unsigned factor_ = 1U << 31U;
-};
 
 /// A matrix in shared memory, with rows aligned and zero-padded to 16 bytes. Offset and stride count floats.
 struct Region {

@@ -73,14 +73,15 @@ TEST_P(Workloads, EachCaseGivesItsResultFusedAndComposed) {
 }
 
 /// Returns the workload with its network written again as a user's module, whose weights lie in another
-/// order.
-Workload with_a_module(const Workload& flat) {
+/// order. Unless `may_fuse`, it hides its layers from the fused kernels.
+Workload with_a_module(const Workload& flat, bool may_fuse) {
   const rl::ActorCritic built_in(Device::cpu(), flat.spaces, flat.settings.architecture);
   Workload workload = flat;
   rl::Architecture& architecture = workload.settings.architecture;
   architecture.network = rl::NetworkKind::kModule;
-  architecture.module = [hidden = architecture.hidden, heads = built_in.heads()](Tensor x,
-                                                                                 const rl::Spaces&) {
+  architecture.module = [may_fuse, hidden = architecture.hidden, heads = built_in.heads()](
+                            Tensor x, const rl::Spaces&) {
+    if (!may_fuse) x = x * 1;
     for (int i = 0; const int width : hidden) x = relu(nn::Linear{fmt::format("trunk.{}", i++), width}(x));
     nn::Outputs outputs;
     for (auto head = heads.rbegin(); head != heads.rend(); ++head)
@@ -100,8 +101,9 @@ TEST_P(Workloads, EachCaseGivesItsResultWithAModuleForItsNetwork) {
   for (const std::string name : kCases) {
     SCOPED_TRACE(name);
     const Workload workload = Workload::from(read_case(name));
-    expect_agreement(workload, read_case(name + ".result"),
-                     bench::Updates(device(), with_a_module(workload), 2, 2).result());
+    for (const bool may_fuse : {true, false})
+      expect_agreement(workload, read_case(name + ".result"),
+                       bench::Updates(device(), with_a_module(workload, may_fuse), 2, 2).result());
   }
 }
 

@@ -177,8 +177,7 @@ TEST_P(Memories, TheGradientFlowsThroughTimeAsItDoesTurnByTurn) {
     const Batch batch = population.replay().sample();
     const nn::Model& model = *population.learner().model().graph();
     const Tensor weights = variable(population.learner().weights());
-    const Tensor found =
-        gradients({sum(square(model(weights, to_dense(batch.observation), batch)["q"]))}, {weights}).front();
+    const Tensor found = gradients({sum(square(model(weights, batch)["q"]))}, {weights}).front();
     for (int learner = 0; learner < 2; ++learner) {
       const Tensor expected = gradient_by_turns(model, weights, batch, learner);
       EXPECT_TRUE(near(slice(found, kLearners, learner, learner + 1), expected,
