@@ -5,6 +5,7 @@
 #include "engine/ops.h"
 #include "engine/recording.h"
 #include "engine/views.h"
+#include "kernels/gru.h"
 #include "kernels/sequences.h"
 
 namespace acerlab {
@@ -62,6 +63,30 @@ Tensor carry(const Batch& batch, Time direction, const Tensor& a, const Tensor& 
     return std::vector{pull.wanted[0] ? by_b * h : Tensor(), by_b};
   };
   return attach({h}, {factors, terms}, derivative, "a recurrence").front();
+}
+
+Tensor gru(const Batch& batch, const Tensor& x, const Tensor& weight, const Tensor& bias,
+           const Tensor& start) {
+  const int learners = batch.turns.learners(), units = weight.rows();
+  const Layout wide = Layout::of(batch.turns).with(kCols, 3 * units);
+  const Check check("gru", x);
+  check.is("the weight", weight, {learners, units, 3 * units}).is("the bias", bias, {learners, 1, 3 * units});
+  if (start) check.is("the start", start, {learners, batch.segments.rows(), units});
+  const Tensor inputs = for_each_turn("gru", batch, x, wide), after = wide.with(kCols, units).empty(),
+               saved = wide.with(kCols, kernels::kGruValues * units).empty();
+  launch(x.device(), kernels::GruForward{sequences_of(batch), inputs.in(), weight.in(), bias.in(), start.in(),
+                                         after.out(), saved.out()});
+
+  const auto derivative = [=, constant = stop_gradient(weight)](const Pullback& pull) {
+    const Tensor cotangent = with_packed_columns(pull.cotangent()), transposed = copy(transpose(constant));
+    const Layout each = wide.with(kChannels, cotangent.channels());
+    const Tensor by_x = each.empty(), by_s = each.empty(), workspace = each.with(kCols, units).empty();
+    launch(by_x.device(), kernels::GruBackward{sequences_of(batch), cotangent.in(), saved.in(),
+                                               transposed.in(), by_x.out(), by_s.out(), workspace.out()});
+    const Tensor before = slice(saved, kCols, kernels::kGruBefore * units, (kernels::kGruBefore + 1) * units);
+    return std::vector{by_x, matmul(transpose(before), by_s), sum(by_s, kRows)};
+  };
+  return attach({after}, {inputs, weight, bias}, derivative, "a GRU").front();
 }
 
 Tensor by_turn(const Batch& batch, const Tensor& x) {

@@ -13,6 +13,10 @@ enum class Time { kForwards, kBackwards };
 /// episode within one.
 Tensor carry(const Batch& batch, Time direction, const Tensor& a, const Tensor& b, const Tensor& start = {});
 
+/// Returns the state of a GRU (kernels/gru.h) after each turn. It begins as `carry` does.
+Tensor gru(const Batch& batch, const Tensor& x, const Tensor& weight, const Tensor& bias,
+           const Tensor& start);
+
 /// Returns [learners, turns, segments, columns], so that a loop can take all the segments one turn at a time.
 /// Where a segment has no such turn, it holds some other row, which gets no gradient from there.
 Tensor by_turn(const Batch& batch, const Tensor& x);

@@ -59,8 +59,8 @@ void bind_modules(nb::module_& module) {
           },
           arg(), arg(), arg(), arg().none())
       .def("gru",
-           [](Name name, int size, const Tensor& x) {
-             return nn::Gru{name, size}(x);
+           [](Name name, int size, double longest, const Tensor& x) {
+             return nn::Gru{name, size, longest}(x);
            })
       .def("min_gru",
            [](Name name, int size, double longest, const Tensor& x) {

@@ -12,8 +12,13 @@
 namespace acerlab::rl {
 namespace {
 
+Tensor remembered(const Tensor& x, const Architecture& architecture) {
+  constexpr double kLongest = 64;
+  return nn::Gru{nn::unused_name("memory"), architecture.memory_units, kLongest}(x);
+}
+
 Tensor with_memory(const Tensor& features, const Architecture& architecture) {
-  return concat({features, nn::MinGru{nn::unused_name("memory"), architecture.memory_units}(features)});
+  return concat({features, remembered(features, architecture)});
 }
 
 /// Returns the features of the flat network. Its memory reads the first layer and adds to the second, if
@@ -25,10 +30,8 @@ Tensor flat_features(const Tensor& observation, const Architecture& architecture
   if (has_memory && hidden.size() == 1) return with_memory(x, architecture);
   for (std::size_t i = 1; i < hidden.size(); ++i) {
     const Tensor sums = nn::linear(fmt::format("trunk.{}", i), x, hidden[i], {});
-    x = relu(has_memory && i == 1
-                 ? sums +
-                       nn::linear("recall", nn::MinGru{"memory", architecture.memory_units}(x), hidden[i], {})
-                 : sums);
+    x = relu(has_memory && i == 1 ? sums + nn::linear("recall", remembered(x, architecture), hidden[i], {})
+                                  : sums);
   }
   return x;
 }
@@ -40,8 +43,7 @@ nn::Outputs shared_heads(const Tensor& x, const Spaces& spaces, const Architectu
   const Heads heads = network.compose(x, [&](const std::string& name, const Tensor& input) {
     if (name == "memory") {
       if (architecture.memory == MemoryKind::kNone) return input;
-      return input +
-             nn::linear("recall", nn::MinGru{name, architecture.memory_units}(input), input.cols(), {});
+      return input + nn::linear("recall", remembered(input, architecture), input.cols(), {});
     }
     const kernels::Layer& layer =
         fused.layers()[std::ranges::find(fused.names(), name) - fused.names().begin()];

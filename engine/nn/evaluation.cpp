@@ -135,14 +135,20 @@ class Model::Evaluation {
   /// Finds each of the loop's states as it was before every turn. The loop's body then runs on all the turns
   /// at once.
   void follow(const Loop& loop) {
+    const auto [state, after] = loop.states.front();
+    if (loop.is_gru) {
+      const auto& [weight, bias] = layers_[model_.places_[loop.body.front()]];
+      values_[after] = gru(*batch_, to_float(values_[model_.steps_[after].inputs.front()].tensor), weight,
+                           bias, start_of(state));
+      return done_.insert(loop.body.begin(), loop.body.end());
+    }
     if (!loop.linear) return unroll(loop);
-    const int state = loop.states.front().before;
-    const auto operand = [&](int step) {
+    const auto operand = [&, size = size_of(state)](int step) {
       const Operand& value = values_[step];
       const Tensor tensor = value.is_number
                                 ? Tensor::filled(x_.device(), {1}, static_cast<float>(value.number))
                                 : to_float(value.tensor);
-      return repeat_to(tensor, Layout::of(x_).with(kCols, size_of(state)));
+      return repeat_to(tensor, Layout::of(x_).with(kCols, size));
     };
     const auto& [factor, term] = *loop.linear;
     values_[state] =
@@ -199,7 +205,7 @@ class Model::Evaluation {
   Tensor x_, state_;
   const Batch* batch_;
   std::vector<Operand> values_;  // a step that has not run yet holds the number 0
-  std::set<int> done_;           // the steps that the fused stem has replaced
+  std::set<int> done_;           // the steps that fused ops have replaced
 };
 
 Outputs Model::operator()(const Tensor& weights, const Input& x, const Tensor& state) const {

@@ -46,9 +46,19 @@ std::optional<Loop::Linear> as_linear(const std::vector<Step>& steps, const Loop
   return {{factor, term}};
 }
 
+bool is_gru(const std::vector<Step>& steps, const Readers& readers, const Loop& loop) {
+  const auto [state, after] = loop.states.front();
+  if (loop.states.size() > 1 || loop.body.size() != 2 || loop.body[1] != after || steps[after].op != "gru")
+    return false;
+  const int layer = loop.body[0];
+  constexpr int kReadersOfState = 3;  // the layer, the gru and the keep
+  return steps[layer].op == "linear" && steps[after].inputs[1] == layer && steps[after].inputs[2] == state &&
+         readers[layer].size() == 1 && readers[state].size() == kReadersOfState;
+}
+
 }  // namespace
 
-Schedule schedule_of(const std::vector<Step>& steps) {
+Schedule schedule_of(const std::vector<Step>& steps, const Readers& readers) {
   const std::vector<Loop::State> states = states_in(steps);
   const int count = static_cast<int>(steps.size());
 
@@ -86,6 +96,7 @@ Schedule schedule_of(const std::vector<Step>& steps) {
       if ((reads[i] & own).any() && (feeds[i] & own).any() && steps[i].op != "state") loop.body.push_back(i);
     }
     loop.linear = as_linear(steps, loop);
+    loop.is_gru = is_gru(steps, readers, loop);
   }
   return schedule;
 }

@@ -23,6 +23,9 @@ struct Loop {
   std::vector<State> states;
   std::vector<int> body;  ///< in order, without the states
   std::optional<Linear> linear;
+  /// Whether the body is a linear layer on a lone state and then a gru, and no other step needs the first
+  /// two.
+  bool is_gru = false;
 };
 
 struct Schedule {
@@ -32,6 +35,6 @@ struct Schedule {
 };
 
 /// Throws InputError unless every state is kept exactly once, and there are at most 64.
-Schedule schedule_of(const std::vector<Step>& steps);
+Schedule schedule_of(const std::vector<Step>& steps, const Readers& readers);
 
 }  // namespace acerlab::nn

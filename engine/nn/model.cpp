@@ -64,13 +64,19 @@ Model::Model(std::vector<Step> steps, std::map<std::string, int> heads)
   if (std::ranges::count(steps_, "observation", &Step::op) != 1 || steps_.front().op != "observation")
     throw InputError("the observation must be the network's first step, and no other");
   check_shapes();
+  Readers readers(steps_.size());
+  for (int i = 0; i < std::ssize(steps_); ++i) {
+    for (const int input : steps_[i].inputs) readers[input].push_back(i);
+  }
   for (const auto& [name, step] : heads_) {
     check_name(name);
     if (name == kState) throw InputError("a head cannot be called {:?}; give it another name", kState);
     if (step < 0 || step >= std::ssize(steps_) || !results_[step].has_rows())
       throw InputError("the head {:?} does not have a row for each observation", name);
+    readers[step].push_back(kReturned);
   }
-  schedule_ = schedule_of(steps_);
+  schedule_ = schedule_of(steps_, readers);
+  stem_ = stem_of(steps_, readers);
   lay_out_stem();
   lay_out();
 }
@@ -97,7 +103,6 @@ void Model::check_shapes() {
 }
 
 void Model::lay_out_stem() {
-  stem_ = stem_of(steps_, heads_);
   if (stem_.trunk.empty()) return;
   std::vector<int> hidden;
   std::vector<Network::Head> heads;

@@ -13,6 +13,17 @@ Tensor part(const Tensor& x, int index, int size) {
   return slice(x, kCols, index * size, (index + 1) * size);
 }
 
+/// Returns logits from 0 towards log(longest). A unit whose gate keeps its state with the logit log(T)
+/// forgets in about T turns.
+Tensor logits_that_keep(Device device, int size, double longest) {
+  if (!(longest >= 1 && longest <= 1e9))
+    throw TensorError(fmt::format("`longest` is {}; give a number of turns from 1 to 1e9", longest));
+  std::vector<float> logits;
+  for (int unit = 0; unit < size; ++unit)
+    logits.push_back(static_cast<float>(std::log(longest) * unit / size));
+  return Tensor::from_host(device, {size}, logits);
+}
+
 void require_axes(const std::string& name, const Tensor& x, int rank, const char* axes) {
   if (x.shape().rank() != rank)
     throw TensorError(fmt::format("{}: it takes [learners, rows, {}], and was given {} axes", name, axes,
@@ -74,14 +85,12 @@ Tensor Attention::operator()(const Tensor& x, const Tensor& mask) const {
 Tensor Gru::operator()(const Tensor& x) const {
   require_axes(name, x, 3, "features");
   const Tensor before = state(name, size);
-  const Tensor of_input = Linear{name + ".input", 3 * size}(x),
-               of_state = Linear{name + ".state", 3 * size}(before);
-  const Tensor from_input = slice(of_input, kCols, 0, 2 * size);
-  const Tensor gates = sigmoid(from_input + slice(of_state, kCols, 0, 2 * size));
-  const Tensor reset = part(gates, 0, size), update = part(gates, 1, size);
-  const Tensor recalled = reset * part(of_state, 2, size);
-  const Tensor candidate = tanh(part(of_input, 2, size) + recalled);
-  Tensor after = candidate + update * (before - candidate);
+  Tensor of_input = Linear{name + ".input", 3 * size}(x);
+  if (longest != 1) {
+    const Tensor none = Tensor::filled(x.device(), {size}, 0.0F);
+    of_input = of_input + concat({none, logits_that_keep(x.device(), size, longest), none});
+  }
+  Tensor after = gru_turn(of_input, Linear{name + ".state", 3 * size}(before), before);
   keep(before, after);
   return after;
 }
@@ -89,11 +98,7 @@ Tensor Gru::operator()(const Tensor& x) const {
 Tensor MinGru::operator()(const Tensor& x) const {
   require_axes(name, x, 3, "features");
   const Tensor both = Linear{name, 2 * size}(x);
-  // A gate with the logit −log(T) forgets in about T turns.
-  std::vector<float> logits;
-  for (int unit = 0; unit < size; ++unit)
-    logits.push_back(static_cast<float>(-std::log(longest) * unit / size));
-  const Tensor gate = sigmoid(part(both, 0, size) + Tensor::from_host(x.device(), {size}, logits));
+  const Tensor gate = sigmoid(part(both, 0, size) - logits_that_keep(x.device(), size, longest));
   const Tensor before = state(name, size);
   const Tensor kept = (1 - gate) * before;
   Tensor after = kept + gate * part(both, 1, size);

@@ -49,23 +49,24 @@ struct Attention {
   int heads = 1;
 };
 
-// These two take [learners, rows, features], remember `size` numbers, and return them.
+// These two take [learners, rows, features], remember `size` numbers, and return them. Constants on their
+// gates make the units forget in from 1 to `longest` turns at first (Tallec and Ollivier 2018).
 
-/// A gated recurrent unit (Cho et al. 2014), as PyTorch defines it. An update takes its turns one at a time.
+/// A gated recurrent unit (Cho et al. 2014). With the default `longest` it is PyTorch's.
 struct Gru {
   Tensor operator()(const Tensor& x) const;
 
   std::string name;
   int size;
+  double longest = 1;
 };
 
-/// A minimal GRU (Feng et al. 2024), whose gates see only the input. An update takes all its turns at once.
+/// A minimal GRU (Feng et al. 2024), whose gates see only the input.
 struct MinGru {
   Tensor operator()(const Tensor& x) const;
 
   std::string name;
   int size;
-  /// At first, the units forget in from 1 to this many turns (Tallec and Ollivier 2018).
   double longest = 64;
 };
 

@@ -1,21 +1,15 @@
 #include "engine/nn/stem.h"
 
 #include <algorithm>
+#include <map>
 
 #include "kernels/network.h"
 
 namespace acerlab::nn {
 
-Stem stem_of(const std::vector<Step>& steps, const std::map<std::string, int>& outputs) {
-  constexpr int kReturned = -1;
-  std::vector<std::vector<int>> readers(steps.size());
+Stem stem_of(const std::vector<Step>& steps, const Readers& readers) {
   std::map<std::string, int> uses;
-  for (int i = 0; i < std::ssize(steps); ++i) {
-    for (const int input : steps[i].inputs) readers[input].push_back(i);
-    if (steps[i].op != "state") ++uses[steps[i].name];
-  }
-  for (const auto& [name, step] : outputs) readers[step].push_back(kReturned);
-
+  for (const Step& step : steps) uses[step.name] += step.op == "linear" || step.op == "parameter" ? 1 : 0;
   const auto is_layer = [&](int i) {
     return i != kReturned && steps[i].op == "linear" && uses[steps[i].name] == 1;
   };

@@ -2,8 +2,6 @@
 // than the general ops do.
 #pragma once
 
-#include <map>
-#include <string>
 #include <vector>
 
 #include "engine/nn/step.h"
@@ -16,8 +14,7 @@ struct Stem {
   std::vector<int> trunk, heads;
 };
 
-/// The result is empty if the model does not begin so. `outputs` are the steps whose values the model
-/// returns.
-Stem stem_of(const std::vector<Step>& steps, const std::map<std::string, int>& outputs);
+/// The result is empty if the model does not begin so.
+Stem stem_of(const std::vector<Step>& steps, const Readers& readers);
 
 }  // namespace acerlab::nn

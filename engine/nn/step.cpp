@@ -107,6 +107,21 @@ Operand looked_up(const Call& call) {
   return reshape(permute(gather(table, columns, kRows), {0, 2, 1, 3}), Shape::of(sizes));
 }
 
+/// Takes one turn of kernels/gru.h, given its x, s and h.
+Operand gated(const Call& call) {
+  const Tensor &x = call.tensor(0), &s = call.tensor(1), &before = call.tensor(2);
+  const int units = before.cols();
+  const Shape wide = before.shape().with(kCols, 3 * units);
+  call.require(x.shape() == wide && s.shape() == wide,
+               "its first two inputs must have three columns for each of the third's");
+  const auto third = [units](const Tensor& all, int i) {
+    return slice(all, kCols, i * units, (i + 1) * units);
+  };
+  const Tensor gates = sigmoid(slice(x, kCols, 0, 2 * units) + slice(s, kCols, 0, 2 * units));
+  const Tensor candidate = tanh(third(x, 2) + third(gates, 0) * third(s, 2));
+  return candidate + third(gates, 1) * (before - candidate);
+}
+
 template <Tensor (*kOp)(const Tensor&)>
 Operand unary(const Call& call) {
   return kOp(call.tensor());
@@ -162,6 +177,7 @@ const Operation& operation_of(const Step& step) {
       {"unfold", {1, unfolded}},
       {"matmul", {2, multiplied}},
       {"look_up", {2, looked_up}},
+      {"gru", {3, gated}},
 
       {"slice", {1, [](C c) -> Operand { return slice(c.tensor(), c.axis(), c.size(1), c.size(2), c.size(3)); }, true}},
       {"flip", {1, [](C c) -> Operand { return flip(c.tensor(), c.axis()); }, true}},

@@ -16,6 +16,10 @@ struct Step {
   std::string name;  ///< of a layer, a parameter or a state
 };
 
+/// For each step, the steps that read it, and kReturned for each head that it is.
+using Readers = std::vector<std::vector<int>>;
+inline constexpr int kReturned = -1;
+
 /// Stands in a shape for the number of rows in the batch.
 inline constexpr int kAnyRows = -1;
 

@@ -151,6 +151,10 @@ Tensor look_up(const Tensor& table, const Tensor& indices) {
   return step_list().add({.op = "look_up"}, {table, indices});
 }
 
+Tensor gru_turn(const Tensor& of_input, const Tensor& of_state, const Tensor& before) {
+  return step_list().add({.op = "gru"}, {of_input, of_state, before});
+}
+
 Tensor state(const std::string& name, int size) {
   return step_list().add({.op = "state", .sizes = {size}, .name = name});
 }

@@ -32,6 +32,9 @@ std::string unused_name(std::string name);
 /// Returns the rows of `table` that the i32 `indices` name, along a new last axis.
 Tensor look_up(const Tensor& table, const Tensor& indices);
 
+/// Returns `after` of kernels/gru.h for one turn, given its x, s and h.
+Tensor gru_turn(const Tensor& of_input, const Tensor& of_state, const Tensor& before);
+
 /// Returns what `keep` was given in the episode's previous turn, or zeros in its first, as [learners, rows,
 /// size].
 Tensor state(const std::string& name, int size);

@@ -35,7 +35,7 @@ const std::vector<Preset>& presets() {
         {"trust-region", "off"}, {"batch-dialogues", 16},    {"replay-dialogues", 2500},
         {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 10'000},
         {"epsilon-start", 0.3},  {"epsilon-dialogues", 1000}, {"target-bounds", "on"},
-        {"critic-weight", 4},    {"memory-units", 32}}}};
+        {"critic-weight", 4}}}};
   // clang-format on
   return all;
 }

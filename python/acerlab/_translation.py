@@ -186,6 +186,16 @@ class Translation(Generic[T]):
             found.append(library.apply("add", kept, library.part(b, axis, i, i + 1, 1)))
         return library.along("concat", axis, *found)
 
+    def _op_gru(self, step: Step) -> T:
+        apply, units = self._library.apply, step.shape[-1]
+        x, s = (
+            [self._library.part(self._input(step, place), -1, i * units, (i + 1) * units, 1) for i in range(3)]
+            for place in (0, 1)
+        )
+        reset, update = (apply("sigmoid", apply("add", x[i], s[i])) for i in (0, 1))
+        candidate = apply("tanh", apply("add", x[2], apply("multiply", reset, s[2])))
+        return apply("add", candidate, apply("multiply", update, apply("subtract", self._input(step, 2), candidate)))
+
     def _op_unfold(self, step: Step) -> T:
         """Flattens the axes that the window slides over, and takes the places that it covers."""
         library, shape, count = self._library, self._shape(step), len(step.sizes) // 2

@@ -171,20 +171,21 @@ class Attention(Module):
 
 @dataclass(eq=False)
 class GRU(Module):
-    """A gated recurrent unit, which remembers `size` numbers and returns them. An update takes its turns one by one."""
+    """A gated recurrent unit, which remembers `size` numbers and returns them.
+
+    Constants on its gates make the units forget in from 1 to `longest` turns at first. With the default it is PyTorch's.
+    """
 
     size: int
+    longest: float = 1.0
 
     def forward(self, x: Tensor) -> Tensor:
-        return _core.gru(self._name, self.size, x)
+        return _core.gru(self._name, self.size, self.longest, x)
 
 
 @dataclass(eq=False)
 class MinGRU(Module):
-    """A minimal GRU, whose gates see only the input, so that an update takes all its turns at once.
-
-    At first its units forget in from 1 to `longest` turns.
-    """
+    """A minimal GRU, whose gates see only the input. It takes the arguments of `GRU`."""
 
     size: int
     longest: float = 64.0

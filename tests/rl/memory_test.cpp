@@ -65,11 +65,11 @@ rl::HostEnvironment noise(bool as_vector) {
   return {spaces, [] { return std::make_unique<Noise>(); }};
 }
 
-/// Has a linear recurrence, a loop of two states, and a state that only delays.
+/// Has a linear recurrence, a GRU in a loop with two other states, and a state that only delays.
 nn::Outputs tangled(const Tensor& x, const rl::Spaces& /*spaces*/) {
   const Tensor first = nn::MinGru{"first", 3}(x);
   const Tensor a = nn::state("a", 2), b = nn::state("b", 2), delayed = nn::state("delayed", 3);
-  const Tensor mixed = tanh(nn::Linear{"mix", 2}(concat({first, b})));
+  const Tensor mixed = tanh(nn::Gru{"mix", 2}(concat({first, b})));
   nn::keep(a, mixed);
   nn::keep(b, a * mixed + 0.5F);
   nn::keep(delayed, first);
@@ -78,7 +78,7 @@ nn::Outputs tangled(const Tensor& x, const rl::Spaces& /*spaces*/) {
 
 std::vector<rl::Architecture> architectures() {
   const auto gru = [](const Tensor& x, const rl::Spaces&) {
-    return nn::Outputs{{rl::kFeatures, nn::Gru{"gru", 5}(x)}};
+    return nn::Outputs{{rl::kFeatures, nn::Gru{"gru", 35}(x)}};
   };
   return {{.hidden = {6, 5}, .memory = rl::MemoryKind::kGru, .memory_units = 3},
           {.network = rl::NetworkKind::kModule, .module = gru},
