@@ -38,7 +38,7 @@ ArrayFile UpdateLoop::result(int learner) const {
   // Run the first update directly instead of replaying it, so that its intermediate values can be read.
   reset();
   const Batch batch = replay_.sample();
-  const auto [direction, targets, scale, learned, reports] = learner_.update(batch);
+  const auto [direction, targets, scale, learned, reports, states] = learner_.update(batch);
   const std::vector<int> order = own(batch.order).to_host<int>();
   const auto by_turn = [&](const Tensor& column) {
     const std::vector<float> rows = own(column).to_host();

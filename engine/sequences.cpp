@@ -6,16 +6,11 @@
 #include "engine/recording.h"
 #include "engine/views.h"
 #include "kernels/gru.h"
-#include "kernels/sequences.h"
 
 namespace acerlab {
 namespace {
 
 using Way = kernels::MoveTurns::Way;
-
-kernels::Sequences sequences_of(const Batch& batch) {
-  return {batch.segments.in<Segment>(), batch.order.in<int>(), batch.turns.in<Turn>()};
-}
 
 Tensor with_packed_columns(const Tensor& x) {
   return !x || x.cols() == 1 || x.strides()[kCols] == 1 ? x : copy(x);

@@ -3,8 +3,13 @@
 #pragma once
 
 #include "engine/turns.h"
+#include "kernels/sequences.h"
 
 namespace acerlab {
+
+inline kernels::Sequences sequences_of(const Batch& batch) {
+  return {batch.segments.in<Segment>(), batch.order.in<int>(), batch.turns.in<Turn>()};
+}
 
 enum class Time { kForwards, kBackwards };
 

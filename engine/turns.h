@@ -58,6 +58,7 @@ struct Batch : Turns {
   DrawKey key;
   Tensor return_bounds;  ///< optional [learners, 1, 2]: lower and upper bounds on the Retrace targets
   Tensor state;  ///< for a network with memory, its state as each segment began, [learners, segments, size]
+  Tensor slots;  ///< optional i32 [learners, segments, 1]: where replay keeps each segment
   Tensor episodes, steps;  ///< optional: the counts of training so far, i32 and u64 [learners, 1, 1]
 };
 

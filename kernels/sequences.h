@@ -50,4 +50,21 @@ struct MoveTurns {
   Work work(auto& meter) const { return {0, 2 * meter.bytes(to)}; }
 };
 
+/// Replaces the state that replay stores for the segment after each of a batch's, if that goes on with its
+/// episode.
+struct RefreshStates {
+  ACERLAB_OP("refresh_states")
+
+  Sequences sequences;
+  In<int> slots;      ///< of the batch's segments
+  In<int> episodes;   ///< the number of segments stored so far; the nth is in slot n modulo the capacity
+  int apart;          ///< the number that are played side by side, and so the distance from one to its sequel
+  In<float> after;    ///< the state after each of the batch's turns
+  Out<float> states;  ///< [learners, slots, size], with zeros where an episode begins
+
+  Work work(auto& meter) const {
+    return {0, 3 * meter.rows(sequences.segments) * states.cols * sizeof(float)};
+  }
+};
+
 }  // namespace acerlab::kernels

@@ -111,9 +111,9 @@ ActorCritic::Pass ActorCritic::forward(const Network::Inputs& inputs) const {
   return pass;
 }
 
-ActorCritic ActorCritic::along(const Batch& batch) const {
+ActorCritic ActorCritic::along(const Batch& batch, const Tensor& weights) const {
   ActorCritic copy = *this;
-  copy.batch_ = batch;
+  copy.along_ = std::make_shared<Along>(Along{batch, weights});
   return copy;
 }
 
@@ -125,12 +125,12 @@ ActorCritic::Step ActorCritic::step(const Tensor& weights, const SparseRows& obs
 }
 
 ActorCritic::Pass ActorCritic::by_graph(const Network::Inputs& inputs) const {
-  if (state_size() > 0 && !(batch_ && batch_->observation.cells.aliases(inputs.x.cells)))
+  if (state_size() > 0 && !(along_ && along_->batch.observation.cells.aliases(inputs.x.cells)))
     throw InputError(
         "a network with memory needs its turns in order, so it takes only the observations of a learner's "
         "batch");
   const auto with = [&](const Tensor& weights) {
-    return state_size() > 0 ? (*graph())(weights, *batch_) : (*graph())(weights, inputs.x);
+    return state_size() > 0 ? (*graph())(weights, along_->batch) : (*graph())(weights, inputs.x);
   };
   Pass pass{.others = with(inputs.weights)};
   Network::Outputs outputs{taken_from(pass.others, inputs.narrow, heads_.size())};
@@ -140,7 +140,9 @@ ActorCritic::Pass ActorCritic::by_graph(const Network::Inputs& inputs) const {
     outputs.average_heads = taken_from(average, inputs.narrow, policy_heads());
   }
   pass.outputs = name(outputs);
-  pass.others.erase(nn::Model::kState);
+  if (const auto state = pass.others.extract(nn::Model::kState);
+      state && inputs.weights.aliases(along_->weights))
+    along_->states = stop_gradient(state.mapped());
   return pass;
 }
 

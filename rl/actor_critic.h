@@ -82,7 +82,9 @@ class ActorCritic {
   }
 
   /// A network with memory runs a batch's turns in order. This returns a copy on which the calls above do so.
-  ActorCritic along(const Batch& batch) const;
+  ActorCritic along(const Batch& batch, const Tensor& weights = {}) const;
+  /// Returns the state after each of that batch's turns, if this copy has run with those weights.
+  Tensor states() const { return along_ ? along_->states : Tensor(); }
 
   struct Step {
     Heads heads;
@@ -106,7 +108,11 @@ class ActorCritic {
   AnyNetwork network_;
   std::vector<int> informs_;
   int giving_up_;
-  std::optional<Batch> batch_;
+  struct Along {
+    Batch batch;
+    Tensor weights, states;
+  };
+  std::shared_ptr<Along> along_;
 };
 
 }  // namespace acerlab::rl

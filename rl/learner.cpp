@@ -93,10 +93,11 @@ Descent Learner::update(const Batch& drawn) const {
     static_cast<Turns&>(batch) = drawn.with_live(counts.reducing_only(drawn.turns.field(&Turn::acted)));
   if (reward_range_) batch.return_bounds = return_bounds(batch);
   Intermediates intermediates;
-  const ActorCritic model = model_.along(batch);
+  const ActorCritic model = model_.along(batch, weights());
   const UpdateInputs inputs{model,    batch,     weights(),        average(),
                             scalars_, settings_, hyperparameters_, intermediates};
   Descent found = rule_.descent(inputs);
+  found.states = model.states();
   diagnostics_.add(inputs, found);
   if (learned_) learned_->step({found.learned}, batch.episodes, batch.steps);
   if (rule_.adam) {

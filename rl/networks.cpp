@@ -13,7 +13,7 @@ namespace acerlab::rl {
 namespace {
 
 Tensor remembered(const Tensor& x, const Architecture& architecture) {
-  constexpr double kLongest = 64;
+  constexpr double kLongest = 256;
   return nn::Gru{nn::unused_name("memory"), architecture.memory_units, kLongest}(x);
 }
 

@@ -98,7 +98,10 @@ void Population::launch_play() const {
 }
 
 void Population::launch_updates() const {
-  for (int i = 0; i < settings_.updates_per_step; ++i) learner_.update(replay_.sample());
+  for (int i = 0; i < settings_.updates_per_step; ++i) {
+    const Batch batch = replay_.sample();
+    replay_.refresh(batch, learner_.update(batch).states);
+  }
 }
 
 void Population::train(int episodes) {

@@ -5,8 +5,10 @@
 #include <limits>
 
 #include "engine/error.h"
+#include "engine/ops.h"
 #include "engine/phase.h"
 #include "engine/recording.h"
+#include "engine/sequences.h"
 #include "kernels/replay.h"
 #include "rl/algorithm.h"
 
@@ -51,6 +53,7 @@ Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings
       inputs_(static_cast<int>(spaces.cells.size())),
       batch_episodes_(std::min(settings.batch_episodes, settings.replay_episodes)),
       minibatches_(algorithm_named(settings.algorithm).has(Feature::kEpochs) ? settings.minibatches : 0),
+      side_by_side_(settings.episodes_per_step),
       seeds_(std::move(seeds)),
       committed_(Tensor::filled(seeds_.device(), seeds_.shape(), 0)),
       steps_(Tensor::filled(seeds_.device(), seeds_.shape(), std::uint64_t{0})),
@@ -106,6 +109,15 @@ void Replay::store(const Transition& transition) const {
                             memory(), states_ ? state.in() : kernels::In<float>(), states_.out()});
 }
 
+void Replay::refresh(const Batch& batch, const Tensor& after) const {
+  if (!states_ || !after) return;
+  Check("replay", seeds_).is("the states", after, batch.rows().with(kCols, states_.cols()));
+  const Tensor packed = after.strides()[kCols] == 1 ? after : copy(after);
+  launch(seeds_.device(),
+         kernels::RefreshStates{sequences_of(batch), batch.slots.in<int>(), committed_.in<int>(),
+                                side_by_side_, packed.in(), states_.out()});
+}
+
 Replay Replay::copied_to(Device device, bool episodes) const {
   Replay copy = *this;
   for (Tensor* tensor :
@@ -145,6 +157,7 @@ Batch Replay::sample() const {
               Tensor::empty<int>(device, column).with_live(rows),
               {seeds_, batches_}};
   if (states_) batch.state = Tensor::empty(device, episodes.with(kCols, states_.cols())).with_live(drawn);
+  batch.slots = draws.field(&Draw::slot);
   batch.episodes = committed_;
   batch.steps = steps_;
 

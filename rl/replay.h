@@ -50,13 +50,16 @@ class Replay {
   /// Returns the raw storage, for a kernel that stores or reads turns itself.
   kernels::TurnMemory memory() const;
 
-  // `store`, `commit` and `sample` only launch ops, so they can be recorded.
+  // The next four only launch ops, so they can be recorded.
   /// Appends a turn to the episodes in progress, which are numbered from `committed()` and evict the oldest.
   void store(const Transition& transition) const;
   /// Marks the episodes in progress as complete, given their Tally [learners, episodes, 1].
   void commit(const Tensor& tallies) const;
   /// Samples episodes uniformly without replacement. While there are too few, it returns all, in order.
   Batch sample() const;
+  /// A stored state goes stale as the weights change. Given the state that an update found after each of the
+  /// batch's turns, which may be absent, this renews the one that each segment's sequel starts from.
+  void refresh(const Batch& batch, const Tensor& after) const;
 
   /// Returns how many more training steps are certain to fit, however long their episodes, and grows the
   /// buffer if that would be few. A growing buffer waits for the device.
@@ -97,7 +100,7 @@ class Replay {
 
   ActionSpace space_;
   kernels::RecordLayout layout_;
-  int inputs_, batch_episodes_, minibatches_, moves_ = 0;
+  int inputs_, batch_episodes_, minibatches_, side_by_side_, moves_ = 0;
   Tensor seeds_, committed_, steps_, batches_, slots_, offsets_, rings_;
   Tensor states_;  // a network's state at the start of each slot's segment; absent if that is always 0
 };

@@ -34,6 +34,7 @@ struct Descent {
   Tensor trust_scale;  ///< ACER's trust-region scale s, per learner or per row; absent without a trust region
   Tensor learned;      ///< the gradient of HyperparameterValues::learned, if the algorithm has any
   NamedTensors reports;  ///< more diagnostics, each [learners, 1, 1]; every update must give the same names
+  Tensor states;         ///< of a network with memory after each turn; rl::Learner fills this in
 };
 
 }  // namespace acerlab::rl

@@ -9,3 +9,4 @@
 
 ACERLAB_ON_CPU(Carry, carry)
 ACERLAB_ON_CPU(MoveTurns, move_turns)
+ACERLAB_ON_CPU(RefreshStates, refresh_states)

@@ -2,6 +2,7 @@
 #include "kernels/matmul.h"
 
 #include <algorithm>
+#include <cstddef>
 
 #include "kernels/cuda/product.cuh"
 
@@ -41,7 +42,8 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
   const int across = tiles_along(batch.cols), tiles = tiles_along(batch.rows) * across;
   if (learner >= batch.batches[1] || block / tiles >= batch.batch_size()) return;
   // In registers it would leave room for only one block on a multiprocessor.
-  ACERLAB_SHARED(Product, product);
+  ACERLAB_SHARED(std::byte[sizeof(Product)], product_bytes);
+  auto& product = *reinterpret_cast<Product*>(product_bytes);
   if (threadIdx.x == 0) product = batch.at(learner, block / tiles);
   __syncthreads();
   const int row = block % tiles / across * kWideTile, col = block % across * kWideTile;

@@ -4,6 +4,7 @@
 #include "kernels/program.h"
 
 #include <algorithm>
+#include <cstddef>
 
 #include "kernels/cuda/lanes.cuh"
 #include "kernels/rows/softmax-inl.h"
@@ -213,7 +214,8 @@ __device__ __forceinline__ void run(const Decoded& op, const Instruction& whole,
 __global__ void __launch_bounds__(kThreads, 8)
     run_tiles(const Instruction* instructions, int count, int tile_rows) {
   constexpr int kAtOnce = 16;
-  ACERLAB_SHARED(Decoded[kAtOnce], decoded);
+  ACERLAB_SHARED(std::byte[kAtOnce * sizeof(Decoded)], bytes);
+  auto* const decoded = reinterpret_cast<Decoded*>(bytes);
   ACERLAB_DYNAMIC_SHARED(float, scratch);
   const Tile tile{static_cast<int>(blockIdx.y), static_cast<int>(blockIdx.x) * tile_rows, tile_rows, scratch};
   const auto thread = static_cast<int>(threadIdx.x);
@@ -243,7 +245,8 @@ __global__ void __launch_bounds__(kThreads, 8)
 __global__ void __launch_bounds__(kThreads, 8)
     run_side_by_side(const __grid_constant__ Instruction only, const Instruction* instructions,
                      int channels) {
-  ACERLAB_SHARED(Decoded, decoded);
+  ACERLAB_SHARED(std::byte[sizeof(Decoded)], bytes);
+  auto& decoded = *reinterpret_cast<Decoded*>(bytes);
   const Instruction& op = instructions != nullptr ? instructions[blockIdx.z] : only;
   const int learner = static_cast<int>(blockIdx.y), channel = static_cast<int>(blockIdx.x % channels);
   if (learner >= op.learners || channel >= op.channels) return;

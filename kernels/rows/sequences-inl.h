@@ -1,4 +1,4 @@
-// The row kernels (see README.md) of Carry and MoveTurns in kernels/sequences.h.
+// The row kernels (see README.md) of kernels/sequences.h.
 
 ACERLAB_LANES_BEGIN
 
@@ -47,6 +47,24 @@ ACERLAB_LANES void move_turn(const MoveTurns& op, int learner, int place) {
 ACERLAB_LANES void move_turns(const MoveTurns& op) {
   const auto move = [&](int learner, int place) { move_turn(op, learner, place); };
   op.way == MoveTurns::Way::kToRows ? for_each_row(op.from, move) : for_each_row(op.to, move);
+}
+
+ACERLAB_LANES void refresh_states(const RefreshStates& op) {
+  for_each_row(op.sequences.segments, [&](int learner, int i) {
+    const int slot = op.slots(learner, i), capacity = op.states.rows;
+    if (const int age = (op.episodes(learner) - 1 - slot) % capacity; age < op.apart) return;
+    float* const start = op.states.row(learner, (slot + op.apart) % capacity);
+    Floats size = 0;
+    for (const Chunk at : chunks(op.states.cols)) size += abs(at.load(start));
+    // A last row that is only there to bootstrap from is the sequel's first.
+    const Segment segment = op.sequences.segments(learner, i);
+    const auto row_of = [&](int back) {
+      return op.sequences.row(learner, segment, segment.end - segment.begin - back);
+    };
+    const int back = op.sequences.turns(learner, row_of(1)).acted == 0 ? 2 : 1;
+    if (sum(size) != 0 && back <= segment.end - segment.begin)
+      copy_row(start, op.after.row(learner, row_of(back)), op.states.cols);
+  });
 }
 
 ACERLAB_LANES_END

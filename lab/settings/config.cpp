@@ -138,6 +138,11 @@ Config configure(Settings given) {
   // The length is stored, so that lengthening the run does not change the updates that it has made.
   if (config.schedule != kernels::Schedule::kInverseTime && !config.schedule_length)
     config.schedule_length = config.length();
+  if (config.schedule != kernels::Schedule::kInverseTime && config.schedule_length < config.length())
+    throw InputError(
+        "the learning rate is 0 after {}, so a run of {} would learn nothing from then on; start one with a "
+        "longer --schedule-length",
+        counted(config.schedule_length.value_or(0), config.unit()), config.length());
   require_whole_steps(config, config.steps ? "--steps" : "--dialogues", config.length());
   return config;
 }

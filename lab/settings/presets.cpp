@@ -30,12 +30,12 @@ const std::vector<Preset>& presets() {
         {"epsilon-start", 0.3},  {"epsilon-dialogues", 2000}, {"target-bounds", "on"},
         {"critic-weight", 4}}},
       {"memory", true,
-       {{"dialogues", 20'000},   {"eval-every", 500},        {"segment-steps", 40},
+       {{"dialogues", 10'000},   {"eval-every", 250},        {"segment-steps", 64},
         {"hidden", {64, 64}},    {"weight-deviation", 0.2},  {"acting", "sampled"},
-        {"trust-region", "off"}, {"batch-dialogues", 16},    {"replay-dialogues", 2500},
-        {"updates", 2},          {"trace-lambda", 0.85},     {"steady-updates", 10'000},
+        {"trust-region", "off"}, {"batch-dialogues", 12},    {"replay-dialogues", 2500},
+        {"updates", 2},          {"trace-lambda", 0.7},      {"steady-updates", 5000},
         {"epsilon-start", 0.3},  {"epsilon-dialogues", 1000}, {"target-bounds", "on"},
-        {"critic-weight", 4}}}};
+        {"critic-weight", 0.5},  {"entropy-weight", 0.02},   {"max-gradient-norm", 20}}}};
   // clang-format on
   return all;
 }

@@ -2,6 +2,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 import acerlab
 from acerlab.tensor import to_numpy
 from support import PROJECT, run_guide
@@ -26,8 +28,14 @@ def test_the_tensor_guide_has_the_example_and_fits_its_curve() -> None:
     assert (to_numpy(run_guide("tensor")["errors"]) < 0.01).all()
 
 
-def test_the_example_of_a_new_learner_compiles() -> None:
-    (example,) = re.findall(r"```cpp\n(.*?)```", (PROJECT / "docs/learners.md").read_text("utf-8"), re.DOTALL)
+def test_the_guide_to_networks_remembers_its_cue_and_crosses_the_lake() -> None:
+    guide = run_guide("networks")
+    assert guide["reward"] == 4 and guide["run"].reward[-1] == 1
+
+
+@pytest.mark.parametrize("page", ["learners", "networks"])
+def test_the_example_in_cpp_compiles(page: str) -> None:
+    (example,) = re.findall(r"```cpp\n(.*?)```", (PROJECT / f"docs/{page}.md").read_text("utf-8"), re.DOTALL)
     compiler = ["g++", "-std=c++20", "-fsyntax-only", f"-I{PROJECT}", "-x", "c++", "-"]
     compiled = subprocess.run(compiler, input=example, capture_output=True, text=True)
     assert compiled.returncode == 0, compiled.stderr

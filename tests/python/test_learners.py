@@ -50,8 +50,10 @@ def test_a_batch_agrees_with_itself():
 
     @t.learner
     def spy(batch):
-        names = [name for name in vars(t.Batch) if name[0] != "_" and name not in ("retrace", "average_q", "weights")]
-        seen.append({name: t.to_numpy(getattr(batch, name))[0] for name in names})
+        names = (
+            "pi log_pi action average_log_pi observation mask q mu log_pi_taken q_taken ratio value entropy divergence"
+        )
+        seen.append({name: t.to_numpy(getattr(batch, name))[0] for name in names.split()})
         return anchored_acer(batch)
 
     acerlab.train(**SHORT | {"dialogues": 5}, algo="spy", no_graph=True, acting="sampled", learning_rate=0.03)
@@ -160,7 +162,7 @@ def test_q_learning_learns_and_a_second_definition_replaces_the_first():
         (lambda batch: batch.reward.sum(), ValueError, "returned a constant"),
         (lambda batch: batch.value.sum() > 0 or 1, ValueError, "no_graph=True"),
         (lambda batch: batch.value[:, :3].sum(), IndexError, "cannot be cut"),
-        (lambda batch: batch.average_q.sum(), ValueError, "lacks an average of Q"),
+        (lambda batch: batch.heads["guess"].sum(), KeyError, "guess"),
         (lambda batch: (batch.value @ batch.value.mT).sum(), ValueError, "live counts along two axes"),
         (lambda batch: (batch.value * OWN.weights).sum(), ValueError, "would never be trained"),
         (lambda batch: OWN.step(t.asarray(1)), ValueError, "no checkpoint would hold it"),

@@ -126,14 +126,17 @@ def test_ppo_learns_dialogues_with_memory_and_the_command_tests_it():
     ],
     ids=str,
 )
-def test_each_setting_of_adam_counts_and_a_longer_run_keeps_it(setting):
-    settings = QUICK | {"dialogues": 8, "epsilon_dialogues": 8}
-    assert not np.array_equal(*(weights_of(acerlab.train(**settings, **own)) for own in ({}, setting)))
-    longer = acerlab.train(resume=acerlab.train(**settings, **setting), dialogues=12, progress=False)
-    length = {"schedule_length": 8} if "schedule" in setting else {}
-    assert np.array_equal(
-        weights_of(longer), weights_of(acerlab.train(**settings | {"dialogues": 12}, **setting, **length))
-    )
+def test_each_setting_of_adam_counts(setting):
+    assert not np.array_equal(*(weights_of(acerlab.train(**QUICK, dialogues=8, **own)) for own in ({}, setting)))
+
+
+def test_a_run_grows_only_as_far_as_its_schedule():
+    settings = QUICK | {"schedule": "linear", "epsilon_dialogues": 8}
+    longer = acerlab.train(resume=acerlab.train(**settings, dialogues=8, schedule_length=12), dialogues=12)
+    whole = acerlab.train(**settings, dialogues=12)
+    assert np.array_equal(weights_of(longer), weights_of(whole))
+    with pytest.raises(ValueError, match="the learning rate is 0 after 12 dialogues"):
+        acerlab.train(resume=whole, dialogues=13)
 
 
 def test_a_loss_may_have_a_weight_decay_of_its_own():

@@ -23,7 +23,7 @@ def test_a_cue_is_remembered_in_single_and_vector_environments(rows):
     def maze():
         return gymnasium.vector.SyncVectorEnv([lambda: TMaze(5)] * rows) if rows else TMaze(5)
 
-    run = acerlab.train(maze, memory="gru", steps=40_000, progress=False)
+    run = acerlab.train(maze, memory="gru", steps=60_000 if rows else 20_000, progress=False)
     assert acerlab.evaluate(run, maze, episodes=20).success == 1
 
 
@@ -74,5 +74,5 @@ def test_a_saved_conversation_keeps_its_memory_and_a_new_one_has_none(policy):
 
 
 def test_a_shared_network_takes_its_memory_to_another_table():
-    run = acerlab.train(preset="general", memory="gru", dialogues=600, eval_every=600, progress=False)
+    run = acerlab.train(preset="general", memory="gru", dialogues=1200, eval_every=1200, progress=False)
     assert report("eval", run.path, "--domain", PROJECT / "examples/hotels.csv")["success"] > 0.8

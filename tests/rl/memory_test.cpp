@@ -186,6 +186,30 @@ TEST_P(Memories, TheGradientFlowsThroughTimeAsItDoesTurnByTurn) {
   });
 }
 
+TEST_P(Memories, UpdatesRenewTheStatesThatOtherWeightsStored) {
+  for (const bool as_vector : {false, true}) {
+    const rl::HostEnvironment environment = noise(as_vector);
+    rl::Settings settings = settings_for(architectures().front(), 0);
+    settings.batch_episodes = settings.replay_episodes;
+    const auto states_of = [](const rl::Population& own) { return own.replay().counters().back().second; };
+    const auto scale = [](const rl::Population& own) {
+      copy_into(own.learner().weights(), own.learner().weights() * 1.5F);
+    };
+    rl::Population stale(device(), environment, settings, {{.seed = 4, .adam = {.learning_rate = 0}}});
+    rl::Population fresh(device(), environment, settings, {{.seed = 4}});
+    scale(fresh);
+    run(fresh, 4);
+    run(stale, 4);
+    scale(stale);
+    EXPECT_FALSE(near(states_of(stale), states_of(fresh), 1e-3));
+    for (int update = 0; update < 2; ++update) {
+      const Batch batch = stale.replay().sample();
+      stale.replay().refresh(batch, stale.learner().update(batch).states);
+    }
+    EXPECT_TRUE(near(states_of(stale), states_of(fresh), 1e-5));
+  }
+}
+
 TEST_P(Memories, ARunResumesToTheSameBitsWithOrWithoutARecording) {
   const rl::HostEnvironment environment = noise(false);
   for (const rl::Architecture& architecture : architectures()) {
