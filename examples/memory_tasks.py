@@ -14,11 +14,11 @@ Observation = NDArray[np.float32]
 
 def cart_pole_without_velocities() -> gymnasium.Env[Observation, Any]:
     env = gymnasium.make("CartPole-v1")
-    space = Box(np.float32([-4.8, -0.42]), np.float32([4.8, 0.42]))
-    return gymnasium.wrappers.TransformObservation(env, lambda seen: seen[::2], space)
+    bounds = np.array([4.8, 0.42], np.float32)
+    return gymnasium.wrappers.TransformObservation(env, lambda seen: seen[::2], Box(-bounds, bounds))
 
 
-class TMaze(gymnasium.Env[Observation, int]):
+class TMaze(gymnasium.Env[Observation, Any]):
     """A corridor that runs east to a junction, where the agent must turn to the side that only its first cell showed.
 
     The actions are north, east, south and west. The right turn earns 4, and the wrong one or a step into a wall

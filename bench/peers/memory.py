@@ -46,9 +46,11 @@ def train_acerlab(make: Make, steps: int | None, seed: int) -> Policy:
 
 
 def train_ppo(make: Make, steps: int | None, seed: int) -> Policy:
-    model = RecurrentPPO("MlpLstmPolicy", make_vec_env(make, PPO_ENVIRONMENTS, seed), seed=seed, device="cpu", **PPO)
+    envs = make_vec_env(make, PPO_ENVIRONMENTS, seed, wrapper_class=gymnasium.wrappers.FlattenObservation)
+    model = RecurrentPPO("MlpLstmPolicy", envs, seed=seed, device="cpu", **PPO)
+    space = make().observation_space
     model.learn(steps)
-    return lambda seen, state: model.predict(seen, state, deterministic=True)
+    return lambda seen, state: model.predict(gymnasium.spaces.flatten(space, seen), state, deterministic=True)
 
 
 def score_of(policy: Policy, make: Make) -> float:
@@ -56,7 +58,7 @@ def score_of(policy: Policy, make: Make) -> float:
     for episode in range(EPISODES):
         seen, state, over = env.reset(seed=10**6 + episode)[0], None, False
         while not over:
-            action, state = policy(np.asarray(seen), state)
+            action, state = policy(seen, state)
             seen, reward, terminated, truncated, _ = env.step(int(action))
             total += float(reward)
             over = terminated or truncated
@@ -67,8 +69,8 @@ def main() -> None:
     learners = {"acerlab": train_acerlab, "ppo": train_ppo}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tasks", nargs="*", default=POPGYM, metavar="TASK", help=f"of POPGym, or {' or '.join(OWN)}")
-    parser.add_argument("--steps", type=int, default=200_000, help="0 gives acerlab its default budget")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--steps", type=int, default=100_000, help="0 gives acerlab its default budget")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1])
     parser.add_argument("--learners", nargs="+", choices=learners, default=list(learners))
     flags = parser.parse_args()
     torch.set_num_threads(1)

@@ -17,6 +17,8 @@ constexpr double kTypicalTurns = 8;
 constexpr double kCpuUpdate = 0.5e-9, kGpuUpdate = 4e-12;
 /// A GPU's minimum time per training step, and the round trip that each step of a CPU environment adds.
 constexpr double kGpuStep = 400e-6, kGpuHostTurn = 60e-6;
+/// A network that runs as a graph takes this many times as long for a GPU's step and for its updates.
+constexpr double kGraphOnGpu = 4;
 
 double multiply_adds(const rl::Spaces& spaces, const rl::Settings& settings) {
   const rl::ActorCritic model(Device::cpu(), spaces, settings.architecture);
@@ -38,8 +40,9 @@ ExpectedTime expected_training_time(const Config& config, int seeds, const rl::E
                          std::min(settings.batch_episodes, settings.replay_episodes) * turns / kTypicalTurns *
                          multiply_adds(spaces, settings);
   const double step_on_gpu = kGpuStep + (environment.recordable() ? 0 : turns * kGpuHostTurn);
+  const double on_gpu = steps * step_on_gpu + seeds * (episodes * kGpuEpisode + updates * kGpuUpdate);
   return {seeds, episodes * kCpuEpisode + updates * kCpuUpdate,
-          kGpuStart + steps * step_on_gpu + seeds * (episodes * kGpuEpisode + updates * kGpuUpdate)};
+          kGpuStart + on_gpu * (settings.architecture.is_graph() ? kGraphOnGpu : 1)};
 }
 
 ExpectedTime expected_testing_time(int policies, int episodes) {

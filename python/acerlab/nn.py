@@ -173,7 +173,7 @@ class Attention(Module):
 class GRU(Module):
     """A gated recurrent unit, which remembers `size` numbers and returns them.
 
-    Constants on its gates make the units forget in from 1 to `longest` turns at first. With the default it is PyTorch's.
+    Constants on its gates make the units forget in from 1 to `longest` turns at first. By default it is PyTorch's.
     """
 
     size: int

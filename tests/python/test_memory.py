@@ -1,7 +1,6 @@
 """Policies with memory, in training and in use."""
 
 import gymnasium
-import numpy as np
 import onnxruntime
 import pytest
 from memory_tasks import TMaze, cart_pole_without_velocities
