@@ -21,7 +21,13 @@ EFFECTS = ["the weights", "the scores", "other defaults", "the speed"]  # in the
 def row(setting: _core.Setting, everyone: list[str]) -> str:
     others = [name for name in everyone if name not in setting.readers]
     readers = "all but " + ", ".join(others) if len(others) < len(setting.readers) else ", ".join(setting.readers)
-    cells = [f"`{setting.name}`", setting.help, setting.values, setting.default_text, readers if others else "all"]
+    cells = [
+        f"`{setting.name}`",
+        setting.help,
+        setting.values,
+        setting.default_text,
+        (readers or "your own") if others else "all",
+    ]
     return "| " + " | ".join([*cells, EFFECTS[setting.effect]]) + " |\n"
 
 

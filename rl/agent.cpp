@@ -105,7 +105,13 @@ SparseRows Agent::sparse_row(std::span<const kernels::Cell> observation) const {
 }
 
 ActorCritic::Step Agent::step(std::span<const kernels::Cell> observation, const Tensor& weights) const {
-  return model_->step(weights, sparse_row(observation), state_.empty() ? Tensor() : row<float>(state_));
+  ActorCritic::Step step =
+      model_->step(weights, sparse_row(observation), state_.empty() ? Tensor() : row<float>(state_));
+  if (model_->graph() &&
+      std::ranges::any_of(step.heads.policy.to_host(), [](float x) { return std::isnan(x); }))
+    throw InputError(
+        "the network gives NaN for this observation, as an Embedding does for a number outside its range");
+  return step;
 }
 
 void Agent::observe(std::span<const kernels::Cell> observation) {

@@ -27,7 +27,9 @@ void DiagnosticSums::add(const NamedTensors& reports) const {
     if (name.empty() || !std::ranges::all_of(name, is_plain) ||
         std::ranges::count(kDiagnosticNames, name) + std::ranges::count(names, name) > 0)
       throw InputError(
-          "a report cannot be called {:?}; give it a new name of letters, digits and underscores", name);
+          "a report cannot be called {:?}; give it a name of letters, digits and underscores that no "
+          "diagnostic or other report has",
+          name);
     names.push_back(name);
     parts.push_back(broadcast_to(stop_gradient(to_float(value)), parts.front().shape()));
   }

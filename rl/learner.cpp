@@ -1,5 +1,6 @@
 #include "rl/learner.h"
 
+#include <climits>
 #include <cmath>
 
 #include "engine/error.h"
@@ -12,9 +13,24 @@
 namespace acerlab::rl {
 namespace {
 
+/// A schedule's clock has already counted the step that is being learned from. So each schedule is one step
+/// longer than it says, or that of the last step would be 0.
+std::vector<AdamScalars> adam_scalars(const Spaces& spaces, const Settings& settings,
+                                      const std::vector<LearnerSettings>& learners) {
+  std::vector<AdamScalars> all = of_each(learners, &LearnerSettings::adam);
+  for (AdamScalars& own : all) {
+    const std::int64_t each = own.clock == AdamScalars::Clock::kSteps      ? spaces.training_turns()
+                              : own.clock == AdamScalars::Clock::kEpisodes ? 1
+                                                                           : 0;
+    own.schedule_length = static_cast<int>(
+        std::min<std::int64_t>(own.schedule_length + each * settings.episodes_per_step, INT_MAX));
+  }
+  return all;
+}
+
 /// Returns an optimiser of newly initialised weights, whose average starts as a copy of them.
 Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation, bool averages_critic,
-                     const std::vector<LearnerSettings>& learners) {
+                     const std::vector<LearnerSettings>& learners, const std::vector<AdamScalars>& scalars) {
   constexpr double kCopies = 5;  // the weights, their average, two moments and a gradient
   const double bytes = kCopies * sizeof(float) * model.parameters().size();
   if (const auto budget = static_cast<double>(device.memory()); bytes > budget)
@@ -22,18 +38,15 @@ Adam fresh_optimiser(Device device, const ActorCritic& model, float deviation, b
         "a network of {} weights needs {:.1f} GB to train, and {} has {:.1f} GB; use smaller layers",
         model.parameters().size(), bytes / 1e9, device.name(), budget / 1e9);
   const Tensor weights = model.initial(device, of_each(learners, &LearnerSettings::seed), deviation);
-  return {weights, of_each(learners, &LearnerSettings::adam),
-          copy(averages_critic ? weights : model.actor_part(weights))};
+  return {weights, scalars, copy(averages_critic ? weights : model.actor_part(weights))};
 }
 
 /// Returns an optimiser of Algorithm::learned. They follow the learning rate, but neither decay nor are
 /// clipped.
-Adam optimiser_of(Device device, const std::vector<float>& first,
-                  const std::vector<LearnerSettings>& learners) {
-  std::vector<AdamScalars> scalars = of_each(learners, &LearnerSettings::adam);
+Adam optimiser_of(Device device, const std::vector<float>& first, std::vector<AdamScalars> scalars) {
   for (AdamScalars& own : scalars) own.weight_decay = own.max_norm = 0;
   const Tensor one = Tensor::from_host(device, {static_cast<int>(first.size())}, first);
-  return {copy(broadcast_to(one, one.shape().with(kLearners, static_cast<int>(learners.size())))), scalars};
+  return {copy(broadcast_to(one, one.shape().with(kLearners, static_cast<int>(scalars.size())))), scalars};
 }
 
 }  // namespace
@@ -64,11 +77,13 @@ Learner::Learner(Device device, const Spaces& spaces, const Settings& settings,
       model_(device, spaces, settings_.architecture, rule_.visits_payloads),
       scalars_(per_learner(device, of_each(learners, &LearnerSettings::acer))),
       hyperparameters_(device, algorithm_named(settings.algorithm).knobs, learners),
-      adam_(fresh_optimiser(device, model_, settings.weight_deviation, rule_.averages_critic, learners)),
+      adam_(fresh_optimiser(device, model_, settings.weight_deviation, rule_.averages_critic, learners,
+                            adam_scalars(spaces, settings, learners))),
       diagnostics_(device, static_cast<int>(learners.size()),
                    !algorithm_named(settings.algorithm).is_built_in) {
   if (const std::vector<float>& first = algorithm_named(settings.algorithm).learned; !first.empty())
-    hyperparameters_.learned = learned_.emplace(optimiser_of(device, first, learners)).weights();
+    hyperparameters_.learned =
+        learned_.emplace(optimiser_of(device, first, adam_scalars(spaces, settings, learners))).weights();
   if (settings.bounds_targets) reward_range_ = Tensor::filled(device, scalars_.shape().with(kCols, 2), 0.0F);
   model_.explore(settings.exploring);
   if (rule_.visits_payloads) require_few_payloads(model_.space(), settings.algorithm);

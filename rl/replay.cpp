@@ -65,6 +65,12 @@ Replay::Replay(const Spaces& spaces, ActionSpace space, const Settings& settings
   if (longest > kMostWords)
     throw InputError("an episode of {} turns with {} cells each is too large for replay; train by segments",
                      slot_rows - 1, layout_.max_cells);
+  if (const double bytes = 1.0 * sizeof(Word) * static_cast<double>(longest) * slots[kRows];
+      spaces.segment > 0 && bytes > static_cast<double>(device.memory()) / 2)
+    throw InputError(
+        "a replay of {} segments needs {:.1f} GB, which is over half of what {} has; give fewer as "
+        "replay_segments",
+        slots[kRows], bytes / 1e9, device.name());
   if (state_size > 0 && spaces.segment > 0)
     states_ = Tensor::filled(device, slots.with(kCols, state_size), 0.0F);
   offsets_ = Tensor::empty<int>(device, slots.with(kCols, slot_rows));

@@ -92,7 +92,7 @@ void Model::check_shapes() {
     const bool has_rows = !sizes.empty() && sizes.front() == 2 && others.front() == 3;
     if (has_rows) sizes.front() = others.front() = kAnyRows;
     const bool keeps_them_apart =
-        sizes == others &&
+        sizes == others && (step.op != "look_up" || !results_[step.inputs.front()].has_rows()) &&
         (has_rows
              ? !runs_along_an_axis(step) || step.sizes.front() != -std::ssize(sizes)
              : std::ranges::none_of(step.inputs, [this](int input) { return results_[input].has_rows(); }));
@@ -150,6 +150,8 @@ void Model::lay_out() {
 }
 
 Tensor Model::initial(Device device, const std::vector<std::uint64_t>& seeds, float deviation) const {
+  if (parameters_.layers().empty())
+    throw InputError("the network has no weights; give it a layer or a parameter");
   std::vector<Parameters::Normal> each(parameters_.layers().size());
   for (std::size_t i = 0; const Step& step : steps_) {
     if (step.op == "linear") each[places_[i]] = {0, step.numbers.empty() ? deviation : step.numbers[0]};

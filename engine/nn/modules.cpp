@@ -30,6 +30,16 @@ void require_axes(const std::string& name, const Tensor& x, int rank, const char
                                   x.shape().rank()));
 }
 
+Tensor for_each_head(const std::string& name, const Tensor& mask, int rows, int items) {
+  const Shape& shape = mask.shape();
+  const int own_rows = shape.rank() > 2 && shape[shape.axis(1)] == rows ? rows : 1;
+  const auto queries = static_cast<int>(shape.elements() / own_rows / items);
+  if (mask.cols() != items || (queries != 1 && queries != items))
+    throw TensorError(fmt::format(
+        "{}: a mask needs an entry for each of the {} items, or for each pair of them", name, items));
+  return reshape(mask, Shape::of({1, own_rows, 1, queries, items}));
+}
+
 }  // namespace
 
 Tensor Linear::operator()(const Tensor& x) const {
@@ -77,7 +87,7 @@ Tensor Attention::operator()(const Tensor& x, const Tensor& mask) const {
   };
   const Tensor queries = by_head(0), keys = by_head(1), values = by_head(2);
   const Tensor scores = matmul(queries, transpose(keys)) * std::sqrt(1.0 * heads / size);
-  const Tensor weights = softmax(scores, mask ? reshape(mask, Shape::of({1, rows, 1, 1, items})) : mask);
+  const Tensor weights = softmax(scores, mask ? for_each_head(name, mask, rows, items) : mask);
   return Linear{name + ".output",
                 size}(reshape(permute(matmul(weights, values), {0, 1, 3, 2, 4}), x.shape()));
 }

@@ -42,7 +42,8 @@ struct Convolution {
 
 /// Multi-head self-attention (Vaswani et al. 2017) over [learners, rows, items, features].
 struct Attention {
-  /// `mask`, [learners, rows, items], is 0 for the items that none may attend to.
+  /// `mask`, [items] or [items, items] for each row or for all, is 0 for the items that may not be attended
+  /// to.
   Tensor operator()(const Tensor& x, const Tensor& mask = {}) const;
 
   std::string name;

@@ -162,7 +162,7 @@ const Operation& operation_of(const Step& step) {
       {"multiply", {2, binary<operator* >}},       {"divide", {2, binary<operator/ >}},
       {"floor_divide", {2, binary<floor_divide>}}, {"remainder", {2, binary<remainder>}},
       {"minimum", {2, binary<minimum>}},           {"maximum", {2, binary<maximum>}},
-      {"less", {2, binary<(operator<)>}},          {"at_most", {2, binary<(operator<=)>}},
+      {"less", {2, binary<operator< >}},           {"at_most", {2, binary<operator<= >}},
       {"equal", {2, binary<equal>}},               {"pow", {2, binary<pow>}},
       {"where", {3, [](C c) -> Operand { return where(c.tensor(), c.inputs[1], c.inputs[2]); }}},
 

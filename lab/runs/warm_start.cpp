@@ -88,8 +88,11 @@ Settings warm_defaults(const Settings& given) {
   }
   if (policy.architecture.network == rl::NetworkKind::kModule) {
     defaults["network"] = network(policy.architecture.graph).from(origin);
-    for (const auto& [name, value] : only(saved_settings, options_named({"memory", "memory-units"})))
+    for (const auto& [name, value] : only(saved_settings, options_named({"memory", "memory-units"}))) {
+      if (given.contains(name) && !given.contains("network") && given.at(name).text() != value.text())
+        given.at(name).refuse(value.text() + ", as the saved module has");
       defaults[name] = value;
+    }
   }
   return defaults;
 }

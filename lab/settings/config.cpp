@@ -116,8 +116,10 @@ Config configure(Settings given) {
   for (const Setting& setting : all_settings()) {
     const std::string& name = setting.name;
     if (given.contains(name) && !setting.read_by(algorithm))
-      throw InputError("{} is not a setting of {}; leave it out, or give --algo {}", given.at(name).origin,
-                       algorithm.name, alternatives(setting.readers()));
+      throw InputError("{} is not a setting of {}; leave it out, or give {}", given.at(name).origin,
+                       algorithm.name,
+                       setting.readers().empty() ? "a learner of your own that has it"
+                                                 : "--algo " + alternatives(setting.readers()));
     if (given.contains(name)) {
       setting.set(config, given.at(name));
     } else if (preset.contains(name) && setting.read_by(algorithm)) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 
 #include "lab/settings/fingerprint.h"
 #include "lab/tasks/noise.h"
@@ -18,7 +19,8 @@ namespace {
 /// diverge.
 void adapt_to_width(int width, const Config& config, const Settings& given, Settings& defaults) {
   if (width == 0 || !setting("dialogues-per-step").applies(config)) return;
-  const int step = kernels::round_up(config.training.episodes_per_step, width);
+  const int minibatches = setting("minibatches").applies(config) ? config.training.minibatches : 1;
+  const int step = kernels::round_up(config.training.episodes_per_step, std::lcm(width, minibatches));
   defaults["dialogues-per-step"] = step;
   if (!given.contains("steps")) defaults["dialogues"] = kernels::round_up(config.episodes, step);
   if (!setting("updates").applies(config)) return;
@@ -70,7 +72,8 @@ GymnasiumTask::Defaults GymnasiumTask::defaults(const rl::HostEnvironment& envir
   if (rl::algorithm_named(plain.training.algorithm).has(rl::Feature::kTraces))
     defaults["preset"] = architecture.graph && architecture.graph->state_size() > 0 ? "memory" : "gymnasium";
 
-  Settings own = only(given, options_named({"algo", "preset", "seeds", "discount", "reward-scale"}));
+  Settings own =
+      only(given, options_named({"algo", "preset", "seeds", "discount", "reward-scale", "minibatches"}));
   own.insert(defaults.begin(), defaults.end());
   const Config config = configure(own);
   Probe probe(environment, config.per_seed.front().learner.acer.discount);

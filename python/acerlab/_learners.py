@@ -133,6 +133,8 @@ class Batch:
     def report(self, **values: Tensor) -> None:
         """Adds the mean of each tensor to the run's diagnostics, under its keyword."""
         for name, value in values.items():
+            if not isinstance(value, Tensor):
+                raise TypeError(f"the report {name} is {type(value).__name__}; give a Tensor")
             self._update.report(name, value)
 
     def retrace(self, value: Tensor, q_taken: Tensor, ratio: Tensor | float) -> Tensor:

@@ -169,7 +169,14 @@ class Translation(Generic[T]):
         return self._library.along("gather", step.sizes[0], self._widened(step, 0), indices)
 
     def _op_look_up(self, step: Step) -> T:
-        return self._library.along("take", 0, self._input(step), self._values[step.inputs[1]])
+        library, indices, last = self._library, self._values[step.inputs[1]], self._shape(step)[0] - 1
+        inside = library.apply(
+            "minimum", library.apply("maximum", indices, self._number(0, True)), self._number(last, True)
+        )
+        is_inside = library.reshape(library.apply("equal", indices, inside), [*step.shape[:-1], 1])
+        return library.apply(
+            "where", is_inside, library.along("take", 0, self._input(step), inside), self._number(math.nan)
+        )
 
     def _op_scatter_add(self, step: Step) -> T:
         expand, axis = self._library.expand, step.sizes[0]

@@ -1,14 +1,14 @@
 """Modules, from which to build a network of your own for `acerlab.train`. docs/networks.md is the guide.
 
-A module describes a network and holds no weights: each learner draws its own from its seed. Its `forward` runs once,
-on placeholders, and the ops that it calls are kept as a graph. Tensors are [learners, rows, ...], with a row for each
+A module describes a network and holds no weights: each learner draws its own from its seed. Its `forward` runs before
+training, on placeholders, and the ops that it calls are kept as a graph. Tensors are [learners, rows, ...], with a row for each
 observation and the features last. A layer takes its number of inputs from its input.
 """
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -55,12 +55,18 @@ class Module(_Part):
     def __call__(self, *inputs: Any, **keywords: Any) -> Any:
         return self.forward(*inputs, **keywords)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if isinstance(value, Tensor) and _trace.get(None) is not None:
+            raise TypeError(f"`forward` cannot keep a tensor as {name}; set an nn.State, or make it in __init__")
+        super().__setattr__(name, value)
+
 
 @dataclass(eq=False)
 class Parameter(_Part):
     """Trained numbers of any shape, which start from a normal distribution."""
 
     shape: int | Sequence[int]
+    _: KW_ONLY
     mean: float = 0.0
     deviation: float = 0.0
 
@@ -108,6 +114,7 @@ class Linear(Module):
     """x @ weight + bias. The weights start with the standard deviation `deviation`, by default 1 / sqrt(inputs)."""
 
     outputs: int
+    _: KW_ONLY
     deviation: float | None = None
 
     def forward(self, x: Tensor) -> Tensor:
@@ -129,6 +136,7 @@ class Embedding(Module):
 class LayerNorm(Module):
     """Normalises the last axis, and then scales and shifts it."""
 
+    _: KW_ONLY
     epsilon: float = 1e-5
 
     def forward(self, x: Tensor) -> Tensor:
@@ -144,13 +152,16 @@ class Convolution(Module):
 
     outputs: int
     window: int | Sequence[int]
+    _: KW_ONLY
     step: int | Sequence[int] = 1
     padding: int | Sequence[int] = 0
 
     def forward(self, x: Tensor) -> Tensor:
         axes = x.ndim - 3
         sizes = [
-            [each] * axes if isinstance(each, int) else list(each) for each in (self.window, self.step, self.padding)
+            [whole_number(name, size, 0, 1 << 24) for size in (each if np.ndim(each) else [each] * axes)]
+            for name in ("window", "step", "padding")
+            for each in [getattr(self, name)]
         ]
         if axes < 1 or any(len(each) != axes for each in sizes):
             raise ValueError(
@@ -161,7 +172,10 @@ class Convolution(Module):
 
 @dataclass(eq=False)
 class Attention(Module):
-    """Multi-head self-attention over [learners, rows, items, features]. None attends to an item whose `mask` is 0."""
+    """Multi-head self-attention over [learners, rows, items, features].
+
+    A `mask`, [items] or [items, items] for each row or for all, is 0 for the items that may not be attended to.
+    """
 
     heads: int = 1
 
@@ -177,6 +191,7 @@ class GRU(Module):
     """
 
     size: int
+    _: KW_ONLY
     longest: float = 1.0
 
     def forward(self, x: Tensor) -> Tensor:
@@ -188,6 +203,7 @@ class MinGRU(Module):
     """A minimal GRU, whose gates see only the input. It takes the arguments of `GRU`."""
 
     size: int
+    _: KW_ONLY
     longest: float = 64.0
 
     def forward(self, x: Tensor) -> Tensor:
@@ -254,6 +270,8 @@ def _setting(module: Callable[[Any], Any]) -> _core.Value:
     """Returns the value of the setting `network`."""
     if isinstance(module, type):
         raise TypeError(f"the network cannot be a class; give an instance, such as {module.__name__}()")
+    if any(base.__module__.startswith("torch.") for base in type(module).__mro__):
+        raise TypeError("the network cannot be PyTorch's; build it from the modules of acerlab.nn")
     return _core.network(lambda flat, cells: _heads(module, Observations.of_cells(cells).shaped(flat)))
 
 
@@ -290,4 +308,8 @@ class Model:
             raise ValueError(f"the input has the shape {x.shape}; give [learners, rows] followed by {self._shape}")
         flat = _core.to_float(x) if x.dtype == np.int32 else x
         flat = flat.reshape(*x.shape[:2], -1)
-        return self._model(weights, _core.broadcast_to(flat, (weights.shape[0], *flat.shape[1:])), state)
+
+        def for_each_learner(own: Tensor) -> Tensor:
+            return _core.broadcast_to(own, (weights.shape[0], *own.shape[1:]))
+
+        return self._model(weights, for_each_learner(flat), None if state is None else for_each_learner(state))

@@ -92,9 +92,9 @@ class PolicyNetwork(torch.nn.Module):  # type: ignore[misc]
         self.register_buffer("digits", digits, persistent=False)
 
         self._paths: dict[str, list[str]] = {}
-        taken = set(dir(self))
+        taken = {name.rstrip("_") for name in (*dir(self), *keyword.kwlist)}
         for name in dict.fromkeys(step.name for step in network.steps if step.op in ("linear", "parameter")):
-            self._paths[name] = [part + "_" * (keyword.iskeyword(part) or part in taken) for part in name.split(".")]
+            self._paths[name] = [part + "_" * (part.rstrip("_") in taken) for part in name.split(".")]
         for step in network.steps:
             if step.op == "linear":
                 self._add(step.name, torch.nn.Linear(*network.weights[f"{step.name}.weight"].shape[::-1]))

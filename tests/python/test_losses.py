@@ -107,6 +107,17 @@ def test_the_examples_balance_the_pole(example, steps):
     assert run.reward.max() > 400
 
 
+def test_the_last_step_of_a_schedule_learns_in_a_vector_environment_of_any_width():
+    def make():
+        return gymnasium.vector.SyncVectorEnv([Clock] * 3)
+
+    runs = [
+        acerlab.train(make, algo="ppo", schedule="linear", segments=24, learning_rate=rate, **RAW)
+        for rate in (1e-30, 0.1)
+    ]
+    assert not np.allclose(*map(weights_of, runs))
+
+
 def test_ppo_learns_dialogues_with_memory_and_the_command_tests_it():
     settings = {"memory": "gru", "hidden": 32, "dialogues": 1600, "eval_every": 1600, "learning_rate": 0.003}
     run = acerlab.train(algo="ppo", actions="summary", **settings, progress=False)

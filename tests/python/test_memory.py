@@ -65,7 +65,7 @@ def test_a_saved_conversation_keeps_its_memory_and_a_new_one_has_none(policy):
     opening, rest = ["inform(food=thai)", "null()", "inform(area=harbour)"], ["null()", "null()"]
     first, second = acerlab.Conversation(policy, explain=True), acerlab.Conversation(policy, explain=True)
     at_first = values(first, opening)
-    values(second, ["inform(food=indian)"])
+    values(second, ["inform(food=greek)"])
     second.restore(first.save())
     assert values(second, rest) == values(first, rest)
     first.restart()

@@ -56,6 +56,11 @@ class Masked(nn.Attention):
         return super().forward(x, x[..., 0] > -1)
 
 
+class Causal(nn.Attention):
+    def forward(self, x):
+        return super().forward(x, t.asarray(np.tri(3)))
+
+
 LAYERS = {
     "linear": (nn.Linear(3), (2, 5), lambda weights, x: linear(weights, "0", x)),
     "embedding": (nn.Embedding(4, 3), (2, 5), lambda weights, x: weights["0.weight"].reshape(4, 3)[x.astype(int)]),
@@ -63,6 +68,7 @@ LAYERS = {
     "convolution": (nn.Convolution(4, (3, 2), step=(2, 1), padding=(1, 0)), (5, 4, 3), convolution),
     "attention": (nn.Attention(2), (3, 8), attention),
     "masked attention": (Masked(2), (3, 8), lambda weights, x: attention(weights, x, x[:, None, None, :, 0] > -1)),
+    "causal attention": (Causal(2), (3, 8), lambda weights, x: attention(weights, x, np.tri(3))),
     "gru": (nn.GRU(4), (5,), gru),
     "minimal gru": (nn.MinGRU(4, longest=16), (5,), min_gru),
 }
@@ -114,6 +120,11 @@ def twice(x):
     return state.value
 
 
+class Keeping(nn.Module):
+    def forward(self, x):
+        self.last = x
+
+
 def two_sizes(x):
     layer = nn.Linear(3)
     return layer(layer(x))
@@ -133,6 +144,7 @@ def two_sizes(x):
         (lambda x: t.Network(4, [3], {"y": 1})(t.Network(4, [3], {"y": 1}).initial([0]), x), ValueError, "module"),
         (lambda x: x + nn.State(4).value, ValueError, "never set"),
         (twice, ValueError, "set twice"),
+        (Keeping(), TypeError, "set an nn.State"),
         (two_sizes, ValueError, "different sizes"),
         (lambda x: {"state": x}, ValueError, "cannot be called"),
         (lambda x: nn.Parameter(3).value, ValueError, "a row for each observation"),
@@ -151,3 +163,9 @@ def test_a_faulty_module_is_refused(forward, error, words):
 def test_a_module_cannot_be_called_without_weights():
     with pytest.raises(RuntimeError, match=r"nn\.Model"):
         nn.Linear(3)(t.asarray([[1, 2]]))
+
+
+def test_pytorchs_order_of_arguments_is_refused():
+    for layer, sizes in {nn.Linear: (4, 64), nn.LayerNorm: (64,), nn.GRU: (4, 64), nn.Convolution: (3, 8, 3)}.items():
+        with pytest.raises(TypeError, match="positional"):
+            layer(*sizes)

@@ -103,6 +103,8 @@ def test_the_command_evaluates_chats_and_starts_from_a_module():
     assert command("chat", run.path, stdin="inform(food=thai)\n").returncode == 0
     report("train", "--init-from", run.path, "--dialogues=1", "--learning-rate=1e-30", "--out=warm")
     assert report("eval", "warm", "--dialogues=20")["reward"] == pytest.approx(run.reward[-1, 0])
+    assert "as the saved module has" in command("train", "--init-from", run.path, "--memory=gru").stderr
+    assert "a learner of your own" in command("train", "--epochs=2").stderr
     assert "give it as the setting network" in command("train", "--network", "module").stderr
 
 
@@ -146,6 +148,19 @@ def test_a_module_is_given_each_part_of_an_observation_in_its_shape():
     with pytest.raises(ValueError, match=r"observation\['dice'\] is missing"):
         policy.predict({"picture": samples[0]["picture"], "both": samples[0]["both"]})
     assert acerlab.train(Shows(space), segments=2, progress=False).complete
+
+
+def test_a_number_outside_an_embedding_is_no_other_number():
+    run = acerlab.train(Shows(Box(0, 2, (1,), np.int64)), network=nn.Embedding(3, 4), segments=1, progress=False)
+    with pytest.raises(ValueError, match="Embedding"):
+        acerlab.load(run).predict([-1])
+    found = heads_in_onnx(acerlab.load(run), observation=np.float32([[-1], [2], [3]]))["policy"]
+    assert np.isnan(found).all(1).tolist() == [True, False, True]
+
+
+def test_a_replay_that_cannot_fit_names_its_setting():
+    with pytest.raises(ValueError, match="replay_segments"):
+        acerlab.train(Shows(Box(0, 1, (84, 84))), network=nn.Linear(1), replay_segments=10**7, reward_scale=1)
 
 
 def test_onnx_has_every_op():
