@@ -1,7 +1,8 @@
 """What the releases wrote and offered.
 
 Of tests/release/files, commit 8335ebf wrote `general`, `shared`, `tables`, `gymnasium`, `learner`, `lakes`, `lodges`
-and conversation.json, and ba48156 the rest. The scores are those that each commit gave.
+and conversation.json, release 0.2.0 `memory` and `module`, and ba48156 the rest.
+The scores are those that each commit gave.
 """
 
 import inspect
@@ -55,6 +56,11 @@ def test_a_stopped_run_ends_as_it_did():
 def test_a_stopped_run_of_the_shared_network_ends_as_it_did(run):
     # Its replay has wrapped round, so the order of its episodes decides the batches that follow.
     assert scores(report("train", "--resume", run)) == pytest.approx(np.array(SCORES[f"resumed {run}"]))
+
+
+@pytest.mark.parametrize("run", ["memory", "module"])
+def test_a_stopped_run_of_a_graph_resumes(run):
+    assert acerlab.train(resume=run, progress=False).dialogues.tolist() == [200, 240]
 
 
 def test_a_python_learners_run_ends_as_it_did():
