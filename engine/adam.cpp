@@ -19,7 +19,7 @@ Adam::Adam(Tensor weights, const std::vector<AdamScalars>& scalars, Tensor avera
   if (average_) check.is("average", average_, shape.with(kCols, std::min(average_.cols(), weights_.cols())));
 
   for (const AdamScalars& own : scalars) {
-    clips_ |= own.max_norm > 0;
+    clipped_ += own.max_norm > 0 ? 1 : 0;
     counts_ |= own.schedule != kernels::Schedule::kInverseTime && own.clock != AdamScalars::Clock::kUpdates;
   }
   scalars_ = Tensor::from_host(device, shape.with(kCols, 1), scalars);
@@ -39,7 +39,7 @@ void Adam::step(const Direction& direction, const Tensor& episodes, const Tensor
   step.gradient = gradient.in();
   step.correction = correction.in();
   step.scale = scale.in();
-  step.clips = clips_;
+  step.clipped = clipped_;
   if (counts_) {
     check.is<int>("the count of episodes", episodes, scalars_.shape())
         .is<std::uint64_t>("the count of steps", steps, scalars_.shape());

@@ -25,7 +25,7 @@ class Adam {
   /// `episodes` (i32) and `steps` (u64), [learners, 1, 1], are needed only by a schedule that counts them.
   void step(const Direction& direction, const Tensor& episodes = {}, const Tensor& steps = {}) const;
   /// Returns whether a step needs more than `op` gives and the direction's own piece.
-  bool needs_more_than_a_piece() const { return clips_ || counts_; }
+  bool needs_more_than_a_piece() const { return clipped_ > 0 || counts_; }
   /// Takes one rate per learner. Steps that are already recorded (engine/recording.h) use the new rates too.
   void set_learning_rates(const std::vector<float>& rates) const;
   /// Returns the kernel arguments of a step, less the direction, for a kernel that applies Adam itself.
@@ -44,7 +44,8 @@ class Adam {
  private:
   Tensor weights_, average_, scalars_;
   Tensor first_moment_, second_moment_, pieces_;
-  bool clips_ = false, counts_ = false;  // whether any learner clips, or has a schedule in episodes or steps
+  int clipped_ = 0;      // the number of learners whose gradients are clipped
+  bool counts_ = false;  // whether any has a schedule in episodes or steps
 };
 
 }  // namespace acerlab

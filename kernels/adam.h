@@ -43,7 +43,7 @@ struct AdamStep {
   Out<AdamPiece> pieces;  ///< [learners, pieces, 1]
   In<int> episodes;       ///< these two are needed only by a schedule that counts them
   In<std::uint64_t> steps;
-  bool clips = false;  ///< whether any learner has a `max_norm`
+  int clipped = 0;  ///< the number of learners that have a `max_norm`
 
   Work work(auto& meter) const {
     constexpr double kStep = 13, kAverage = 3;

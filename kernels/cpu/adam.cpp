@@ -11,7 +11,7 @@ ACERLAB_LANES_BEGIN
 
 HWY_INLINE void adam_step(const AdamStep& op) {
   for (int learner = 0; learner < op.pieces.learners; ++learner) {
-    const float factor = op.clips ? clipping_factor(op, learner, squared_norm(op, learner, 0, 1)) : 1;
+    const float factor = op.clipped > 0 ? clipping_factor(op, learner, squared_norm(op, learner, 0, 1)) : 1;
     for (int index = 0; index < op.pieces.rows; ++index) step_piece(op, learner, index, factor);
   }
 }

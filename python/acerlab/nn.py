@@ -1,8 +1,8 @@
 """Modules, from which to build a network of your own for `acerlab.train`. docs/networks.md is the guide.
 
 A module describes a network and holds no weights: each learner draws its own from its seed. Its `forward` runs before
-training, on placeholders, and the ops that it calls are kept as a graph. Tensors are [learners, rows, ...], with a row for each
-observation and the features last. A layer takes its number of inputs from its input.
+training, on placeholders, and the ops that it calls are kept as a graph. Tensors are [learners, rows, ...], with a row
+for each observation and the features last. A layer takes its number of inputs from its input.
 """
 
 import math

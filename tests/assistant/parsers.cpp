@@ -58,7 +58,8 @@ bool feed_graph(const std::string& bytes, const fs::path& /*folder*/) {
     return std::abs(std::reduce(result.sizes.begin(), result.sizes.end(), 1.0, std::multiplies())) >
            kMostEntries;
   };
-  if (model->parameters().size() > kMostEntries || std::ranges::any_of(model->results(), is_large))
+  if (const int size = model->parameters().size();
+      size == 0 || size > kMostEntries || std::ranges::any_of(model->results(), is_large))
     return true;
   const Tensor x = Tensor::filled(Device::cpu(), {2, 5, model->inputs()}, 1.0F);
   for (const auto& [name, head] : (*model)(model->initial(Device::cpu(), {1, 2}, 1), x))
@@ -77,7 +78,7 @@ std::vector<std::string> graphs() {
     return nn::Outputs{{"y", nn::Gru{"b", 2}(nn::MinGru{"c", 2}(nn::LayerNorm{"d"}(vectors)))}};
   };
   const auto indices = [](const Tensor& x) {
-    const Tensor places = remainder(to_integer(x), 3);
+    const Tensor places = remainder(to_integer(nn::Linear{"a", 3}(x)), 3);
     return nn::Outputs{{"y", linear_scan(gather(x, places, kCols), flip(x, kCols), kCols)},
                        {"z", scatter_add(x, places, 3, kCols)}};
   };
