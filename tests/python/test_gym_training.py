@@ -14,7 +14,7 @@ from gymnasium.spaces import Box, Discrete
 from safetensors.numpy import load_file
 
 import acerlab
-from support import command, files
+from support import Shows, command, files
 
 SMALL: dict[str, Any] = {"progress": False, "hidden": 16, "weight_deviation": 0.3, "batch_segments": 8}
 
@@ -155,7 +155,7 @@ def test_a_faulty_step_is_raised_from_any_thread(change: dict[str, Any], error: 
     ("environment", "settings", "error", "words"),
     [
         ("Pendulum-v1", {}, ValueError, "give a Discrete one"),
-        ("Blackjack-v1", {}, ValueError, "FlattenObservation"),
+        (Shows(gymnasium.spaces.Text(3)), {}, ValueError, "or a Dict or a Tuple of those"),
         ("Nowhere-v0", {}, ValueError, "Nowhere"),
         (3, {}, TypeError, "the environment cannot be 3"),
         ("CartPole-v1", {"env": 3}, ValueError, "--env is for a run on dialogues"),
