@@ -14,6 +14,7 @@
 
 #include "lab/runs/self_check.h"
 #include "lab/studies/ranks.h"
+#include "worlds/compiler.h"
 
 namespace acerlab::app {
 namespace {
@@ -34,7 +35,8 @@ void declare(CLI::App& program, const Command& command) {
   CLI::App& parser = *program.add_subcommand(command.name, command.summary);
   parser.group("Commands")->footer(command.examples);
   if (!command.operand.name.empty()) declare(parser, command.operand, command.operand.name);
-  for (const lab::Option& flag : command.flags) declare(parser, flag, "--" + flag.name);
+  for (const lab::Option& flag : command.flags)
+    declare(parser, flag, "--" + flag.name + (flag.alias.empty() ? "" : ",--" + flag.alias));
 }
 
 [[noreturn]] void refuse_stray(const Command& command, const std::string& word) {
@@ -109,10 +111,10 @@ std::string respond(std::vector<Command> commands, int argc, const char* const* 
   throw InputError("name a command: {}; see acerlab --help", lab::alternatives(names));
 }
 
-int fail(int code, std::string message) {
+int fail(int code, std::string message, bool has_lines = false) {
   // A message may quote user input, so replace control characters to keep it on one line.
   std::ranges::replace_if(
-      message, [](unsigned char letter) { return letter < ' '; }, ' ');
+      message, [=](unsigned char letter) { return letter < ' ' && !(has_lines && letter == '\n'); }, ' ');
   std::fprintf(stderr, "acerlab: %s\n", message.c_str());
   return code;
 }
@@ -137,6 +139,8 @@ int run_program(const std::vector<Command>& commands, int argc, const char* cons
     fmt::print("{}", respond(commands, argc, argv));
     if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");
     return EXIT_SUCCESS;
+  } catch (const worlds::CompileError& error) {
+    return fail(kBadInput, error.what(), /*has_lines=*/true);
   } catch (const InputError& error) {
     return fail(kBadInput, lab::message_of(error));
   } catch (const lab::GpuLost& lost) {

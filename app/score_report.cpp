@@ -8,6 +8,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "lab/runs/progress.h"
 #include "lab/tasks/transcripts.h"
 
 namespace acerlab::app {
@@ -51,31 +52,32 @@ Json to_json(const lab::Score& score) {
   return {{"success", score.success}, {"reward", score.reward}, {"turns", score.turns}};
 }
 
-Json to_json(const lab::Scores& scores, const lab::Score& handcrafted) {
+Json to_json(const lab::Scores& scores, const std::optional<lab::Score>& handcrafted) {
   Json json = to_json(lab::mean(scores));
-  json.update({{"handcrafted_success", handcrafted.success},
-               {"handcrafted_reward", handcrafted.reward},
-               {"handcrafted_turns", handcrafted.turns},
-               {"seeds", Json::array()}});
+  if (handcrafted)
+    json.update({{"handcrafted_success", handcrafted->success},
+                 {"handcrafted_reward", handcrafted->reward},
+                 {"handcrafted_turns", handcrafted->turns}});
+  json["seeds"] = Json::array();
   for (const auto& [seed, score] : scores) json["seeds"].emplace_back(to_json(score))["seed"] = seed;
   return json;
 }
 
-std::string score_table(const std::vector<ScoreRow>& rows) {
+std::string score_table(const std::vector<ScoreRow>& rows, lab::TaskKind kind) {
+  kind.has_success |= std::ranges::any_of(rows, [](const ScoreRow& row) { return row.score.success > 0; });
+  const std::string heading = score_heading(kind);
   std::size_t width = 0;
   for (const ScoreRow& row : rows) width = std::max(width, row.label.size());
-  std::string text = fmt::format("  {:{}}   success   reward    turns\n", "", width);
+  std::string text = fmt::format("  {:{}}   {}\n", "", width, heading);
   for (const auto& [label, score, note] : rows) {
-    const std::string numbers =
-        fmt::format("{:6.1f}%   {:6.2f}   {:6.2f}", 100 * score.success, score.reward, score.turns);
-    text += fmt::format("  {:{}}   {:25}{}\n", label, width, std::isnan(score.success) ? "" : numbers,
+    text += fmt::format("  {:{}}   {:{}}{}\n", label, width,
+                        std::isnan(score.success) ? "" : score_columns(score, kind), heading.size(),
                         note.empty() ? "" : "   " + note);
   }
   return text;
 }
 
-std::string comparison(const lab::Scores& scores, const std::vector<std::string>& notes,
-                       const lab::Score& handcrafted, const sim::Settings& task) {
+std::vector<ScoreRow> seed_rows(const lab::Scores& scores, const std::vector<std::string>& notes) {
   std::vector<ScoreRow> rows;
   for (const auto& [seed, score] : scores)
     rows.push_back({fmt::format("seed {}", seed), score, notes.empty() ? "" : notes.at(rows.size())});
@@ -86,8 +88,13 @@ std::string comparison(const lab::Scores& scores, const std::vector<std::string>
             {"worst: " + worst.label, worst.score, worst.note}};
   }
   if (scores.size() > 1) rows.push_back({"mean of " + counted(scores.size(), "seed"), mean(scores)});
-  rows.push_back({"handcrafted", handcrafted});
+  return rows;
+}
 
+std::string comparison(const lab::Scores& scores, const std::vector<std::string>& notes,
+                       const lab::Score& handcrafted, const sim::Settings& task) {
+  std::vector<ScoreRow> rows = seed_rows(scores, notes);
+  rows.push_back({"handcrafted", handcrafted});
   std::string text = score_table(rows);
   if (task.master_actions && task.slot_cost == 0)
     text +=

@@ -11,7 +11,7 @@ namespace acerlab::app {
 
 Json to_json(const lab::Score& score);
 /// Returns the mean scores, the `handcrafted_*` scores, and a `seeds` array with one object per seed.
-Json to_json(const lab::Scores& scores, const lab::Score& handcrafted);
+Json to_json(const lab::Scores& scores, const std::optional<lab::Score>& handcrafted = {});
 
 /// Returns a count of environment steps as an integer, or null if it is unknown (NaN).
 Json steps_json(double steps);
@@ -21,10 +21,14 @@ struct ScoreRow {
   lab::Score score;
   std::string note;
 };
-std::string score_table(const std::vector<ScoreRow>& rows);
+/// The table has a column for success if the kind of task has that, or any row does.
+std::string score_table(const std::vector<ScoreRow>& rows, lab::TaskKind kind = lab::kDialogueTask);
 
-/// Returns a table with one row per seed and its optional note, then their mean and the handcrafted policy.
-/// If there are many seeds, only the best and the worst are shown.
+/// Returns a row for each seed with its optional note, and then their mean. Of many seeds, only the best and
+/// the worst are shown.
+std::vector<ScoreRow> seed_rows(const lab::Scores& scores, const std::vector<std::string>& notes);
+
+/// Returns a table of those rows and the handcrafted policy.
 std::string comparison(const lab::Scores& scores, const std::vector<std::string>& notes,
                        const lab::Score& handcrafted, const sim::Settings& task);
 

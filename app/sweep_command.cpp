@@ -34,14 +34,15 @@ Report sweep(const Settings& flags) {
         .update({{"name", variant.name}, {"folder", variant.folder}, {"seeds", seeds}});
   }
   const std::string folder = found->folder;
-  return {fmt::format("At the last snapshot, over the seeds that reached it:\n\n{}\nFor curves and "
-                      "intervals: acerlab report {}\n",
-                      score_table(rows), lab::shell_word(folder)),
-          {{"variants", variants},
-           {"out", folder},
-           {"trained", found->trained},
-           {"seconds_left", found->seconds_left},
-           {"seconds", stopwatch.seconds()}}};
+  return {
+      fmt::format("At the last snapshot, over the seeds that reached it:\n\n{}\nFor curves and "
+                  "intervals: acerlab report {}\n",
+                  score_table(rows, found->study.variants.front().config.kind()), lab::shell_word(folder)),
+      {{"variants", variants},
+       {"out", folder},
+       {"trained", found->trained},
+       {"seconds_left", found->seconds_left},
+       {"seconds", stopwatch.seconds()}}};
 }
 
 }  // namespace

@@ -173,14 +173,14 @@ RepeatableStep RepeatableStep::training_step(const Training& training, int warm_
 
 RepeatableStep RepeatableStep::any_training_step(Device device, const rl::Environment& environment,
                                                  const rl::Settings& settings,
-                                                 const rl::LearnerSettings& learner, int warm_up, int steps) {
+                                                 const std::vector<rl::LearnerSettings>& learners,
+                                                 int warm_up, int steps) {
   if (!rl::algorithm_named(settings.algorithm).runs_on_host()) {
-    const auto population =
-        std::make_shared<rl::Population>(device, environment, settings, std::vector{learner});
+    const auto population = std::make_shared<rl::Population>(device, environment, settings, learners);
     population->train(warm_up);
     return {device, steps, {}, [population] { population->step(); }, graph_of(population->recording())};
   }
-  const auto trainer = std::make_shared<rl::Trainer>(device, environment, settings, std::vector{learner}, 1);
+  const auto trainer = std::make_shared<rl::Trainer>(device, environment, settings, learners, 1);
   trainer->train(kernels::round_up(warm_up, settings.episodes_per_step));
   return {device, steps, {}, [trainer, episodes = settings.episodes_per_step] { trainer->train(episodes); }};
 }

@@ -22,8 +22,9 @@ struct RepeatableStep {
   static RepeatableStep training_step(const Training& training, int warm_up, int steps);
   /// Does the same for one learner on any environment, with any algorithm, but cannot be repeated.
   static RepeatableStep any_training_step(Device device, const rl::Environment& environment,
-                                          const rl::Settings& settings, const rl::LearnerSettings& learner,
-                                          int warm_up, int steps);
+                                          const rl::Settings& settings,
+                                          const std::vector<rl::LearnerSettings>& learners, int warm_up,
+                                          int steps);
   /// Makes each step one replay. The recording must outlive the result, and `reset` undoes its writes.
   static RepeatableStep replay(const Recording& recording, int steps);
 

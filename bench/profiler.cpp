@@ -11,6 +11,7 @@
 #include "engine/graph/print.h"
 #include "lab/runs/progress.h"
 #include "lab/tasks/gymnasium.h"
+#include "lab/tasks/world.h"
 #include "rl/algorithm.h"
 
 namespace acerlab::bench {
@@ -164,9 +165,43 @@ ProfileReport Procedure::run(const std::vector<Target>& targets,
   return report;
 }
 
+/// Leaves out `steps`, which here counts the profile's steps, and not the environment's.
+Settings training_flags(Settings flags) {
+  flags.erase("steps");
+  return flags;
+}
+
+ProfileReport profile_task(const Procedure& procedure, const lab::Task& task, const lab::Config& config,
+                           int learners, const lab::Callbacks& callbacks) {
+  const lab::Hardware hardware = lab::Hardware::choose(config);
+  std::vector all(hardware.device.is_cuda() ? learners : 1, config.learner_settings().front());
+  for (std::size_t i = 0; i < all.size(); ++i) all[i].seed = i;
+  return procedure.run(
+      {{"training",
+        fmt::format("A training step on {}, after {}", task.name(), counted(procedure.warm_up, "segment")),
+        RepeatableStep::any_training_step(hardware.device, task.environment(), config.training, all,
+                                          procedure.warm_up, procedure.steps)}},
+      [&] { callbacks.announce("Device", hardware.text()); });
+}
+
+ProfileReport profile_world(const Settings& flags, const lab::Callbacks& callbacks) {
+  refuse_together(flags, "world", {"workload"});
+  const Procedure procedure(flags);
+  Settings given = training_flags(flags);
+  require_kind(lab::kWorldTask, given);
+  const lab::World world = lab::World::compile(given, callbacks.announcer("Compiling"));
+  given.merge(world.defaults(given));
+  given["device"] = world.hardware(given).at("device");
+  const lab::Config config = lab::configure(given);
+  return profile_task(procedure, lab::WorldTask(world, config), config,
+                      number_or(flags, "learners", lab::kLearnerCounts, 1), callbacks);
+}
+
 }  // namespace
 
 ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
+  if (flags.contains("world")) return profile_world(flags, callbacks);
+  require_kind(lab::kDialogueTask, flags);
   refuse_together(flags, "workload", {"warm-up"});
   const Procedure procedure(flags);
   Setup setup(flags, Setup::Algorithms::kAny);
@@ -193,7 +228,7 @@ ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
                      on_host ? settings.algorithm : setup.describe(setup.simulator.spaces(), settings),
                      counted(procedure.warm_up, "dialogue")),
          on_host ? RepeatableStep::any_training_step(device, setup.simulator, settings,
-                                                     setup.config.learner_settings().front(),
+                                                     {setup.config.learner_settings().front()},
                                                      procedure.warm_up, procedure.steps)
                  : RepeatableStep::training_step(setup.training(), procedure.warm_up, procedure.steps)});
   }
@@ -203,20 +238,10 @@ ProfileReport profile(const Settings& flags, const lab::Callbacks& callbacks) {
 ProfileReport profile(const Settings& flags, const rl::HostEnvironment& environment,
                       const lab::Callbacks& callbacks) {
   refuse_together(flags, "gymnasium", {"workload", "learners"});
-  const Procedure procedure(flags);
-  Settings given = flags;
-  given.erase("steps");  // here it counts the profile's steps, not the environment's
+  Settings given = training_flags(flags);
   given.merge(lab::GymnasiumTask::defaults(environment, given).settings);
   const lab::Config config = lab::configure(given);
-  const lab::GymnasiumTask task(environment, config);
-  const lab::Hardware hardware = lab::Hardware::choose(config);
-  return procedure.run(
-      {{"training",
-        fmt::format("A training step on {}, after {}", task.name(), counted(procedure.warm_up, "segment")),
-        RepeatableStep::any_training_step(hardware.device, task.environment(), config.training,
-                                          config.learner_settings().front(), procedure.warm_up,
-                                          procedure.steps)}},
-      [&] { callbacks.announce("Device", hardware.text()); });
+  return profile_task(Procedure(flags), lab::GymnasiumTask(environment, config), config, 1, callbacks);
 }
 
 ProfileReport profile(const Settings& flags, const Recording& recording) {
@@ -237,7 +262,7 @@ Options profile_options() {
                fmt::to_string(kProfileSeconds)},
               {"warm-up", "N", "Dialogues of the run that come before the pass", Type::kInteger,
                fmt::to_string(kWarmUp), false, "For training"}} +
-      setup_options();
+      lab::options_named({"world", "constants", "segment-steps"}) + setup_options();
   options.back().help = "Ignored: on the CPU the profile is that of one learner on one thread";
   return options;
 }

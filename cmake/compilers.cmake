@@ -67,7 +67,7 @@ endif()
 # alignment is checked in every build. Strict aliasing is off because vector loads pun types, as nvcc allows.
 set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:$<IF:$<BOOL:${ACERLAB_SANITIZED}>,-O1,-O2>>
   -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing -ffp-contract=off
-  -Wno-unknown-pragmas)
+  -Wno-unknown-pragmas -DACERLAB_EMULATED)
 # The race-checking (`checked`) programs link ThreadSanitizer's instrumentation to tests/emulator/hooks.cpp. Loops must
 # not become memcpy calls, which bypass those hooks. These programs also fuse multiply-adds, as nvcc may.
 set(ACERLAB_CHECKED_OPTIONS -w -fno-sanitize=alignment -fsanitize=thread --param=tsan-instrument-func-entry-exit=0

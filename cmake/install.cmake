@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-set(layers kernels engine rl sim assistant lab)
+set(layers kernels engine rl worlds sim assistant lab)
 set(headers_dir ${CMAKE_INSTALL_INCLUDEDIR}/acerlab)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/acerlab)
 

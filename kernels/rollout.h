@@ -6,18 +6,19 @@
 #include <cstddef>
 #include <utility>
 
+#include "kernels/acting.h"
 #include "kernels/cuda/tile_plan.h"
 #include "kernels/replay.h"
 #include "kernels/shared_network.h"
 
 namespace acerlab::kernels {
 
-/// The buffers into which an environment writes the result of one step of one episode.
-struct StepBuffers {
-  Cell* cells;  ///< the observation's non-zero entries, in increasing order of index
-  int* count;
-  float* mask;
-  Outcome* outcome;
+/// What decides an episode's random draws, and its place in a batch.
+struct EpisodeKey {
+  std::uint64_t seed;
+  Purpose purpose;
+  std::uint32_t episode;
+  int learner, row;
 };
 
 /// Row r of learner l (see view.h) plays episode number first[l] + r. The result is that of running
@@ -40,11 +41,16 @@ struct Rollout {
   SharedTopology shared;
   bool acts_on_q = false;
 
-  /// Returns the multiply-adds per turn, excluding the layers that read the observation.
+  /// Returns the multiply-adds per turn, excluding the layers that read the observation, which is not stored.
   double multiply_adds() const {
     double count = shared.multiply_adds(1, 0);
     for (int i = 0; i < net.dense_count(); ++i) count += net.dense(i).count();
     return count;
+  }
+
+  Work work(auto& meter) const {
+    return {2 * multiply_adds() * meter.total(scores, &Tally::turns),
+            scores.learners * multiply_adds() * sizeof(float) + meter.bytes(scores)};
   }
 
   /// The offsets, in floats, of the shared-memory arrays that pass data between the stages of a turn.

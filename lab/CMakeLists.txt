@@ -1,5 +1,5 @@
 add_compile_options(${ACERLAB_LIGHT_OPTIMISATION})
-acerlab_layer(acerlab_lab LIBRARIES acerlab_assistant tomlplusplus::tomlplusplus)
+acerlab_layer(acerlab_lab LIBRARIES acerlab_assistant acerlab_worlds tomlplusplus::tomlplusplus)
 
 # Embeds the files of the built-in policy "general" as string literals.
 function(embed constant file)

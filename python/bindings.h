@@ -38,6 +38,7 @@ void bind_engine(nb::module_& module);
 /// Binds modules, and the models that are made of them.
 void bind_modules(nb::module_& module);
 /// Binds the support for RL algorithms whose loss is a Python function.
+void bind_worlds(nb::module_& module);
 void bind_learners(nb::module_& module);
 
 }  // namespace acerlab::python

@@ -33,6 +33,16 @@ inline auto rows_of(const lab::Scores& scores) {
   return rows;
 }
 
+/// Returns each episode's score as an array of [policies, episodes, 3].
+inline nb::object array_of(const std::vector<std::vector<lab::Score>>& episodes) {
+  std::vector<double> all;
+  for (const std::vector<lab::Score>& own : episodes) {
+    for (const auto [success, reward, turns] : own) all.insert(all.end(), {success, reward, turns});
+  }
+  return nb::ndarray<nb::numpy, double>(all.data(), {episodes.size(), episodes.front().size(), 3})
+      .cast(nb::rv_policy::copy);
+}
+
 /// Packs one periodic test of all seeds as the tuple that `Snapshot._of` in acerlab/_run.py unpacks.
 inline auto tuple_of(const lab::SeedSnapshots& by_seed) {
   std::vector<std::vector<std::pair<std::string, double>>> diagnostics;
@@ -94,7 +104,11 @@ inline lab::Callbacks callbacks_of(nb::handle monitor) {
           .should_stop =
               [monitor] { return with_gil([&] { return nb::cast<bool>(monitor.attr("should_stop")()); }); },
           .waits_for_snapshots = nb::cast<bool>(monitor.attr("waits_for_snapshots")),
-          .on_details = on_details};
+          .on_details = on_details,
+          .on_variant =
+              [monitor](const std::string& variant, const lab::SeedSnapshots& by_seed) {
+                with_gil([&] { monitor.attr("on_snapshot")(tuple_of(by_seed), variant); });
+              }};
 }
 
 }  // namespace acerlab::python

@@ -12,8 +12,8 @@
 #include "lab/studies/sweep.h"
 #include "python/bindings.h"
 #include "python/dialogues.h"
+#include "python/gymnasium.h"
 #include "python/loaded_policy.h"
-#include "python/worlds.h"
 
 namespace acerlab::python {
 namespace {
@@ -120,6 +120,7 @@ void bind_training(nb::module_& module) {
                });
                return found ? std::optional(found->folder) : std::nullopt;
              });
+  module.def("sweep_folder", lab::folder_for);
   // Returns whether the seed diverged, how long it trained, and the counts and scores of each periodic test.
   module.def("read_result", [](const Path& seed_folder) -> nb::object {
     const auto result = lab::SeedFolder(seed_folder).read_result();
@@ -147,6 +148,7 @@ void bind_evaluation(nb::module_& module) {
       .def_prop_ro("scores", [](const Evaluation& self) { return rows_of(self.scores); })
       .def_prop_ro("summary_actions",
                    [](const Evaluation& self) { return self.task->simulator.spaces().summary_actions; })
+      .def("episodes", [](const Evaluation& self) { return array_of(self.episodes); })
       .def_ro("taken", &Evaluation::taken)
       .def_ro("coverage", &Evaluation::coverage)
       .def_prop_ro("slots_per_inform", [](const Evaluation& self) { return self.review.slots_per_inform(); })
@@ -343,6 +345,7 @@ NB_MODULE(_core, module) {
            })
       .def("answer", &acerlab::lab::Chat::answer_json)
       .def("save", &acerlab::lab::Chat::save);
+  bind_worlds(module);
   bind_profile(module);
   bind_tensor(module);
   bind_engine(module);

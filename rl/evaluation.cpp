@@ -16,6 +16,8 @@ namespace {
 
 /// The maximum number of episodes that one policy plays in parallel, which bounds the memory.
 constexpr int kMostAtOnce = 256;
+/// A recording has launches for every turn up to the horizon, so longer episodes are played op by op.
+constexpr int kMostUnrolled = 64;
 
 /// Calls `on_episode` for the first `count` rows of a batch whose row 0 is episode number `first`.
 void show(const EpisodeCallback& on_episode, const Tensor& scores, const std::vector<Tensor>& taken,
@@ -44,6 +46,8 @@ std::vector<Evaluation> summarise(const Tensor& scores) {
       return Statistics{static_cast<float>(total / scores.rows())};
     };
     result.push_back({over(&Tally::success), over(&Tally::reward), over(&Tally::turns)});
+    for (const Tally& tally : std::span(first, scores.rows()))
+      result.back().episodes.push_back({tally.success, tally.reward, tally.turns});
   }
   return result;
 }
@@ -67,11 +71,14 @@ std::vector<Evaluation> evaluate(const Environment& environment, const ActorCrit
     launch(device, kernels::CountEpisodes{latest.in<Tally>(), keys.first.out<int>()});
   };
   std::optional<Recording> recording;
-  if (environment.recordable() && !prefers_rollouts(device, *batch)) recording.emplace(device, round);
+  if (environment.recordable() && environment.spaces().horizon <= kMostUnrolled &&
+      !prefers_rollouts(device, *batch))
+    recording.emplace(device, round);
 
   const Tensor scores = Tensor::empty<Tally>(device, seeds.shape().with(kRows, episodes));
   for (int first = 0; first < episodes; first += width) {
     recording ? recording->replay() : round();
+    batch->require_sound(seeds);
     const int count = std::min(width, episodes - first);
     copy_into(slice(scores, kRows, first, first + count), slice(latest, kRows, 0, count));
     if (on_episode) show(on_episode, latest, taken, first, count);

@@ -19,6 +19,7 @@ struct Statistics {
 /// Statistics over one learner's test episodes.
 struct Evaluation {
   Statistics success, reward, turns;
+  std::vector<Score> episodes;
 };
 
 /// Receives the actions of every test episode. Each learner's episodes arrive in increasing order.

@@ -5,15 +5,16 @@
 #include "rl/replay.h"
 
 namespace acerlab::rl {
+namespace {
 
-std::uint64_t loss_hash(Device device, const Spaces& spaces, Settings settings,
-                        const std::map<std::string, double>& knobs) {
+std::uint64_t hash_of_update(Device device, const Spaces& spaces, Settings settings,
+                             const std::vector<LearnerSettings>& learners) {
   settings = effective_settings(settings);
   settings.replay_episodes = std::max(settings.batch_episodes, settings.episodes_per_step);
-  const Learner learner(device, spaces, settings, {{.knobs = knobs}});
+  const Learner learner(device, spaces, settings, learners);
   const Replay replay(spaces, learner.model().space(), settings,
-                      Tensor::filled(device, {1}, std::uint64_t{0}), Replay::Memory::kFixed,
-                      learner.model().state_size());
+                      Tensor::filled(device, {static_cast<int>(learners.size()), 1, 1}, std::uint64_t{0}),
+                      Replay::Memory::kFixed, learner.model().state_size());
   return Recording::hash_of(device, [&] {
     const Batch batch = replay.sample();
     label("batch", {},
@@ -27,6 +28,26 @@ std::uint64_t loss_hash(Device device, const Spaces& spaces, Settings settings,
     if (descent.learned) label("learned", {gradient, descent.learned}, {gradient});
     return gradient;
   });
+}
+
+}  // namespace
+
+std::uint64_t loss_hash(Device device, const Spaces& spaces, const Settings& settings,
+                        const std::map<std::string, double>& knobs) {
+  return hash_of_update(device, spaces, settings, {{.knobs = knobs}});
+}
+
+bool takes_varied_knobs(const Spaces& spaces, const Settings& settings) {
+  LearnerSettings other;
+  for (const Hyperparameter& knob : algorithm_named(settings.algorithm).knobs) {
+    if (knob.may_vary()) other.knobs[knob.name] = knob.default_value + 1;
+  }
+  try {
+    hash_of_update(Device::cpu(), spaces, settings, {{}, other});
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
 }
 
 }  // namespace acerlab::rl

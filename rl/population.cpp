@@ -44,7 +44,8 @@ Population::Population(const Population& source, Device device, bool episodes)
       seeds_(source.seeds_.copied_to(device)),
       learner_(source.learner_.copied_to(device)),
       replay_(source.replay_.copied_to(device, episodes)),
-      remembered_(source.remembered_.copied_to(device)) {}
+      remembered_(source.remembered_.copied_to(device)),
+      episodes_(episodes ? source.episodes_->copied_to(device) : nullptr) {}
 
 void Population::record() {
   recorded_moves_ = replay_.moves();
@@ -116,6 +117,7 @@ void Population::train(int episodes) {
     }
   }
   device().synchronize();
+  episodes_->require_sound(seeds_);
 }
 
 std::vector<Evaluation> Population::evaluate(int episodes) const {

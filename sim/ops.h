@@ -12,6 +12,7 @@ namespace acerlab::sim {
 using kernels::In;
 using kernels::Out;
 using kernels::Purpose;
+using kernels::TimeStepViews;
 using kernels::Work;
 
 /// Writes a dialogue's observation and action mask, and the outcome of its last turn.
@@ -29,26 +30,11 @@ ACERLAB_HD inline void write_time_step(const Tables& tables, const Dialogue& dia
   }
 }
 
-/// Kernel views of the tensors of an rl::TimeStep.
-struct TimeStepViews {
-  Out<kernels::Cell> cells;
-  Out<int> counts;
-  Out<float> mask;
-  Out<kernels::Outcome> outcome;
-
-  ACERLAB_HD void write(const Tables& tables, const Dialogue& dialogue, int learner, int row) const {
-    write_time_step(
-        tables, dialogue, mask.cols,
-        {cells.row(learner, row), &counts(learner, row), mask.row(learner, row), &outcome(learner, row)});
-  }
-
-  /// Estimates the cost of an op that reads or writes each running dialogue `visits` times. The rules are
-  /// branches on small integers, so only bytes are counted, and no FLOPs.
-  Work work(auto& meter, int visits) const {
-    return {0, visits * meter.rows_in_use(cells, counts) * sizeof(Dialogue) +
-                   meter.sum(cells, counts) * sizeof(kernels::Cell) + meter.bytes(counts, mask, outcome)};
-  }
-};
+/// Estimates the cost of an op that reads or writes each running dialogue `visits` times. The rules are
+/// branches on small integers, so only bytes are counted, and no FLOPs.
+Work work_of_visits(auto& meter, const TimeStepViews& next, int visits) {
+  return {0, visits * meter.rows_in_use(next.cells, next.counts) * sizeof(Dialogue) + next.bytes(meter)};
+}
 
 struct StartDialogues {
   ACERLAB_OP("start_dialogues")
@@ -64,10 +50,11 @@ struct StartDialogues {
     const std::uint32_t number = static_cast<std::uint32_t>(first(learner)) + row;
     const Tables& tables = cycle.all[places(learner, row) = cycle.place_of(number)];
     const Rng rng(seeds(learner), purpose, number);
-    next.write(tables, *new (&dialogues(learner, row)) Dialogue(tables, rng), learner, row);
+    write_time_step(tables, *new (&dialogues(learner, row)) Dialogue(tables, rng), next.mask.cols,
+                    next.of(learner, row));
   }
 
-  Work work(auto& meter) const { return next.work(meter, 1); }
+  Work work(auto& meter) const { return work_of_visits(meter, next, 1); }
 };
 
 struct StepDialogues {
@@ -83,11 +70,11 @@ struct StepDialogues {
     Dialogue& dialogue = dialogues(learner, row);
     const bool was_over = dialogue.over();
     if (!was_over) dialogue.take(tables, actions(learner, row));
-    next.write(tables, dialogue, learner, row);
+    write_time_step(tables, dialogue, next.mask.cols, next.of(learner, row));
     if (was_over) next.outcome(learner, row).reward = 0;
   }
 
-  Work work(auto& meter) const { return next.work(meter, 2); }
+  Work work(auto& meter) const { return work_of_visits(meter, next, 2); }
 };
 
 /// Plays dialogues from start to end under a policy, in one launch. It runs only on a GPU.
@@ -96,12 +83,7 @@ struct PlayDialogues {
   kernels::Rollout agent;
   TableCycle cycle;
 
-  /// Omits the network's sparse first layer, whose cost depends on observations that are not stored.
-  Work work(auto& meter) const {
-    const double weights = agent.multiply_adds();
-    return {2 * weights * meter.total(agent.scores, &kernels::Tally::turns),
-            agent.scores.learners * weights * sizeof(float) + meter.bytes(agent.scores)};
-  }
+  Work work(auto& meter) const { return agent.work(meter); }
 };
 
 /// Plays dialogues and learns from them, for many steps in one launch. It runs only on a GPU.

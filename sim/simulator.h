@@ -45,6 +45,10 @@ using Watcher = std::function<void(std::span<const kernels::Cell> belief, std::s
 class Model;
 struct GoalList;
 
+inline Score score_of(const Result& result) {
+  return {result.failure == Failure::kNone ? 1.0 : 0.0, result.reward, 1.0 * result.turns};
+}
+
 class Simulator : public rl::Environment {
  public:
   /// Throws InputError for a setting out of range, or a domain in which no user could have a goal.
@@ -66,10 +70,11 @@ class Simulator : public rl::Environment {
   std::unique_ptr<rl::Episodes> open(Device device, int learners, int episodes) const override;
 
   /// Scores a baseline on evaluation episodes 0 to `dialogues` - 1 of `seed`, and adds the results to
-  /// `review` if given. Calls `between_batches` several times per second, which may throw to stop the
-  /// evaluation.
+  /// `review` if given. Shows `on_batch` the latest results several times per second, and it may throw to
+  /// stop the evaluation.
   Score score(Baseline baseline, int dialogues, std::uint64_t seed, Device device = Device::cpu(),
-              Review* review = nullptr, const std::function<void()>& between_batches = {}) const;
+              Review* review = nullptr,
+              const std::function<void(std::span<const Result>)>& on_batch = {}) const;
 
   /// Plays one evaluation episode of `seed` on the host.
   Transcript play(Baseline baseline, std::uint64_t seed, int dialogue = 0, const Watcher& watcher = {}) const;

@@ -2,8 +2,9 @@
 //
 //   struct World {
 //     using State = ...;  // plain data
-//     __device__ void start(State*, std::uint64_t seed, Purpose, std::uint32_t episode, StepBuffers);
+//     __device__ void start(State*, EpisodeKey, StepBuffers);
 //     __device__ void step(State&, Action, StepBuffers) const;
+//     __device__ void stop(const State&, EpisodeKey) const;  // optional: keeps an episode for a later launch
 //   };
 //
 // A Team of warps (team.cuh) runs the agent. One more thread runs the World, alone in its warp so that it can
@@ -20,19 +21,23 @@
 
 ACERLAB_LANES_BEGIN
 
+/// The fixed-size part of an episode's shared memory.
+struct Exchange {
+  Action action;
+  Turn turn;
+  int counts[2];
+  Outcome outcome;
+};
+
+template <class World>
+inline constexpr bool kFitsRollouts =
+    sizeof(World) + sizeof(typename World::State) + sizeof(Exchange) <= Rollout::kWorldBytes;
+
 template <class Team>
 class Episode {
  public:
-  /// The fixed-size part of the episode's shared memory.
-  struct Fixed {
-    Action action;
-    Turn turn;
-    int counts[2];
-    Outcome outcome;
-  };
-
   /// `arrays` points to `layout.size` floats of shared memory.
-  __device__ Episode(const Rollout& op, const Rollout::Layout& layout, Fixed& fixed, float* arrays,
+  __device__ Episode(const Rollout& op, const Rollout::Layout& layout, Exchange& fixed, float* arrays,
                      int learner)
       : op_(op), layout_(layout), fixed_(fixed), arrays_(arrays), learner_(learner) {}
 
@@ -43,7 +48,7 @@ class Episode {
   template <class World>
   __device__ __forceinline__ void play_as_world(const World& given, int first_row, int rows) const {
     using State = World::State;
-    static_assert(sizeof(World) + sizeof(State) + sizeof(Fixed) <= Rollout::kWorldBytes);
+    static_assert(kFitsRollouts<World>);
     ACERLAB_SHARED(std::byte[sizeof(World)], world_bytes);
     ACERLAB_SHARED(std::byte[sizeof(State)], state_bytes);
     World* const world = new (world_bytes) World(given);
@@ -51,9 +56,11 @@ class Episode {
     const auto first = static_cast<std::uint32_t>(op_.first(learner_)) + first_row;
 #pragma unroll 1
     for (int i = 0; i < rows; ++i) {
-      world->start(state, op_.seeds(learner_), op_.purpose, first + i, buffers(0));
+      const EpisodeKey key{op_.seeds(learner_), op_.purpose, first + i, learner_, first_row + i};
+      world->start(state, key, buffers(0));
       take_turns([](int) {}, [&](int turn) { world->step(*state, fixed_.action, buffers(turn + 1)); },
                  [](int) {});
+      if constexpr (requires { &World::stop; }) world->stop(*state, key);
     }
   }
 
@@ -159,7 +166,7 @@ class Episode {
 
   const Rollout& op_;
   const Rollout::Layout& layout_;
-  Fixed& fixed_;
+  Exchange& fixed_;
   float* arrays_;
   int learner_;
 };

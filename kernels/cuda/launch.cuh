@@ -44,6 +44,8 @@ struct Grid {
 /// Throws a Fault, naming `what`, unless the call succeeded.
 void check(cudaError_t status, const char* what);
 
+int attribute(cudaDeviceAttr which, int device);
+
 inline cudaStream_t native(Stream stream) { return static_cast<cudaStream_t>(stream.handle); }
 
 /// The hardware limits from which a launcher sizes its grid.

@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(PersistentTraining::kThreads + 1, 2)
                       const __grid_constant__ PersistentTraining::Plan plan,
                       const __grid_constant__ Rollout::Layout layout, const __grid_constant__ World world) {
   using Learners = Team<PersistentTraining::kThreads>;
-  ACERLAB_SHARED(typename Episode<Learners>::Fixed, episode_state);
+  ACERLAB_SHARED(Exchange, episode_state);
   ACERLAB_DYNAMIC_SHARED(float, memory);
   const auto learner = static_cast<int>(blockIdx.x);
   const Episode<Learners> episode(op.agent, layout, episode_state, memory + plan.layout.episode, learner);

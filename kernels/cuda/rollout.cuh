@@ -93,7 +93,7 @@ __global__ void __launch_bounds__(RolloutTeam<kShared>::kSize + 1, kShared ? 8 :
     rollout_kernel(const __grid_constant__ Rollout op, const __grid_constant__ Rollout::Layout layout,
                    const __grid_constant__ TilePlan plan, const __grid_constant__ World world) {
   using Team = RolloutTeam<kShared>;
-  ACERLAB_SHARED(typename Episode<Team>::Fixed, fixed);
+  ACERLAB_SHARED(Exchange, fixed);
   ACERLAB_DYNAMIC_SHARED(float, arrays);
   const auto learner = static_cast<int>(blockIdx.y), row = static_cast<int>(blockIdx.x);
   const Episode<Team> episode(op, layout, fixed, arrays, learner);
@@ -110,17 +110,13 @@ __global__ void __launch_bounds__(RolloutTeam<kShared>::kSize + 1, kShared ? 8 :
   if (threadIdx.x == 0) op.scores(learner, row) = tally;
 }
 
-/// Requires `op.fits()`.
-template <class World>
-void launch_rollout(Stream stream, const Rollout& op, const World& world) {
+/// Requires `op.fits()`. `kShared` says whether `op` has the shared network, and `plan` is its `tile_plan()`.
+template <bool kShared, class World>
+void launch_rollout(Stream stream, const Rollout& op, const TilePlan& plan, const World& world) {
   const Rollout::Layout layout = op.layout();
-  const TilePlan plan = op.tile_plan();
-  const bool shared = op.shared.nodes > 0;
-  const Grid grid{dim3(op.scores.rows, op.scores.learners),
-                  dim3((shared ? RolloutTeam<true>::kSize : RolloutTeam<false>::kSize) + 1),
+  const Grid grid{dim3(op.scores.rows, op.scores.learners), dim3(RolloutTeam<kShared>::kSize + 1),
                   sizeof(float) * (layout.size + plan.size)};
-  launch(stream, grid, shared ? rollout_kernel<World, true> : rollout_kernel<World, false>, op, layout, plan,
-         world);
+  launch(stream, grid, rollout_kernel<World, kShared>, op, layout, plan, world);
 }
 
 ACERLAB_LANES_END

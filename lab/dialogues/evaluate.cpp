@@ -52,8 +52,13 @@ Evaluation test_baseline(sim::Baseline baseline, const Settings& given, const Ca
   play_logged(test, given, callbacks, [&](TranscriptFile* transcripts) {
     const sim::Simulator& simulator = test.task->simulator;
     const std::uint64_t seed = test.users.front();
+    std::vector<Score>& each = test.episodes.emplace_back();
     test.scores = {{seed, simulator.score(baseline, test.dialogues, seed, test.hardware.device, &test.review,
-                                          [&] { stop_if_asked(callbacks); })}};
+                                          [&](std::span<const sim::Result> batch) {
+                                            for (const sim::Result& result : batch)
+                                              each.push_back(sim::score_of(result));
+                                            stop_if_asked(callbacks);
+                                          })}};
     for (int dialogue = 0; transcripts != nullptr && dialogue < test.dialogues; ++dialogue) {
       stop_if_asked(callbacks);
       transcripts->add(seed, seed, dialogue, simulator.play(baseline, seed, dialogue));
@@ -111,6 +116,7 @@ void play_policies(Evaluation& test, const std::vector<rl::Policy>& policies,
                           evaluations.begin() + first);
       });
   test.scores = scores_of(seeds, evaluations);
+  for (rl::Evaluation& one : evaluations) test.episodes.push_back(std::move(one.episodes));
   test.taken = {taken.begin(), taken.end()};
   for (const sim::Review& one : reviews) test.review.add(one);
   rl::Agent agent(policies.front());

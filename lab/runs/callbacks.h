@@ -16,6 +16,8 @@ struct Callbacks {
   /// Logs lines of the start-up banner, with `label` to the left of the first.
   void announce(const std::string& label, const std::string& line) const;
   void announce(std::string label, const std::vector<std::string>& lines) const;
+  /// Returns a function that announces lines under `label`, and that may outlive this.
+  std::function<void(const std::string&)> announcer(const std::string& label) const;
 
   /// Receives the text that the command-line program would write to standard error. It must not throw.
   std::function<void(const std::string& text)> log = [](const std::string& /*text*/) {};
@@ -33,6 +35,9 @@ struct Callbacks {
   bool waits_for_snapshots = false;
   /// Called just before `on_snapshot`, with each seed's scores, episode and step counts, and diagnostics.
   std::function<void(const SeedSnapshots&)> on_details = [](const SeedSnapshots& /*by_seed*/) {};
+  /// `sweep` calls this in place of those two, with some of one variant's seeds, from one thread at a time.
+  std::function<void(const std::string& variant, const SeedSnapshots&)> on_variant =
+      [](const std::string& /*variant*/, const SeedSnapshots& /*by_seed*/) {};
 };
 
 }  // namespace acerlab::lab

@@ -28,6 +28,7 @@ struct Evaluation {
   sim::Transcript sample;                ///< the first policy's first dialogue
   Coverage coverage;                     ///< which of the run's seeds were scored and which were left out
   std::vector<std::string> differences;  ///< per score, the hyperparameters that vary across seeds
+  std::vector<std::vector<Score>> episodes;  ///< per score, that of each dialogue
 };
 
 Options evaluation_options();

@@ -6,6 +6,10 @@
 
 namespace acerlab::lab {
 
+std::function<void(const std::string&)> Callbacks::announcer(const std::string& label) const {
+  return [own = Callbacks{.log = log}, label](const std::string& line) { own.announce(label, line); };
+}
+
 void Callbacks::announce(const std::string& label, const std::string& line) const {
   log(fmt::format("{:9}{}\n", label, line));
 }

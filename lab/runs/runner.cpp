@@ -213,8 +213,9 @@ class Runner {
       if (undo_extension())
         throw std::runtime_error(
             fmt::format("{}; once that is mended, give the same command again", error.what()));
-      throw std::runtime_error(fmt::format("{}; once that is mended: acerlab train --resume {}", error.what(),
-                                           shell_word(shown_folder().string())));
+      throw std::runtime_error(fmt::format("{}; once that is mended: acerlab train --resume {}{}",
+                                           error.what(), shell_word(shown_folder().string()),
+                                           config_.world ? " --world FILE.h" : ""));
     }
   }
 

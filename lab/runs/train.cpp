@@ -4,10 +4,28 @@
 
 #include "lab/runs/plan.h"
 #include "lab/runs/training_loop.h"
+#include "lab/settings/fingerprint.h"
 #include "lab/tasks/dialogues.h"
 #include "lab/tasks/gymnasium.h"
+#include "lab/tasks/world.h"
 
 namespace acerlab::lab {
+namespace {
+
+Run train_on(const World& world, Settings asked, const Callbacks& callbacks) {
+  asked["world"] = Value(world.name).from("--world");
+  const bool is_new = !asked.contains("resume");
+  if (is_new && !world.digest.empty()) asked[kWorldDigest] = world.digest;
+  RunPlan plan(asked, [&](const Settings& given) {
+    require_kind(kWorldTask, given);
+    return world.defaults(given);
+  });
+  require_kind(kWorldTask, plan.given);
+  plan.config.device = world.hardware(plan.given).at("device").text();
+  return execute_plan(plan, std::make_shared<const WorldTask>(world, plan.config), callbacks);
+}
+
+}  // namespace
 
 Options training_options() {
   return Options{
@@ -21,9 +39,21 @@ Options training_options() {
 }
 
 Run train(const Settings& settings, const Callbacks& callbacks) {
-  const RunPlan plan(checked(settings, training_options(), "train"), table_defaults);
+  const Settings asked = checked(settings, training_options(), "train");
+  if (asked.contains("world"))
+    return train_on(World::compile(asked, callbacks.announcer("Compiling")), asked, callbacks);
+  const RunPlan plan(asked, table_defaults);
+  if (plan.config.world)
+    throw InputError("the run is on the world {}; a header is code, so name it yourself, as --world FILE.h",
+                     *plan.config.world);
   require_kind(kDialogueTask, plan.given);
   return execute_plan(plan, std::make_shared<const DialogueTask>(plan.config), callbacks);
+}
+
+Run train(const Settings& settings, const worlds::Program& world, const Callbacks& callbacks) {
+  const std::string name = world.name;
+  return train_on({name.substr(name.rfind(':') + 1), world}, checked(settings, training_options(), "train"),
+                  callbacks);
 }
 
 Run train(const Settings& settings, rl::Spaces spaces, rl::HostEnvironment::Maker make,

@@ -11,6 +11,10 @@
 #include "lab/tasks/task.h"
 #include "rl/host_environment.h"
 
+namespace acerlab::worlds {
+struct Program;
+}
+
 namespace acerlab::lab {
 
 /// The state of a run when `train` returns.
@@ -33,10 +37,13 @@ struct Run {
 
 Options training_options();
 
-/// Trains on the built-in simulator, in a new folder or the one that `resume` names. Throws InputError for
-/// bad input, before anything is written. A seed that diverges keeps its last good policy while the others
-/// continue. Throws std::runtime_error if all of them diverge.
+/// Trains on the built-in simulator or the header that `world` names, in a new folder or the one that
+/// `resume` names. Throws InputError for bad input, before anything is written. A seed that diverges keeps
+/// its last good policy while the others continue. Throws std::runtime_error if all of them diverge.
 Run train(const Settings& settings, const Callbacks& callbacks = {});
+
+/// Trains on a world that is part of the calling program (`program_of` in worlds/compiled.h).
+Run train(const Settings& settings, const worlds::Program& world, const Callbacks& callbacks = {});
 
 /// Trains on the caller's environment, which the setting `gymnasium` must name. Episodes are cut into
 /// segments of at most `segment-steps` steps, and each segment counts as one training episode.

@@ -72,7 +72,7 @@ Settings warm_defaults(const Settings& given) {
   // Keep the saved preset, because the Q-values were learned with its discount and reward scale.
   if (plain.training.algorithm == policy.algorithm && saved_settings.contains("preset")) {
     defaults["preset"] = saved_settings.at("preset");
-    if (saved_settings.contains("gymnasium"))
+    if (&kind_of(saved_settings) != &kDialogueTask)
       defaults["reward-scale"] = saved_settings.at("reward-scale").items().front();
     if (policy.architecture.network == rl::NetworkKind::kShared) add_fine_tuning(saved_settings, defaults);
   }

@@ -44,7 +44,8 @@ void adapt_to_step_budget(Config& config, int steps, const Settings& given, cons
   if (!given.contains("eval-every")) config.eval_every = kernels::ceil_div(steps, kSnapshots);
   const Setting& epsilon = setting("epsilon-dialogues");
   if (epsilon.applies(config) && !given.contains(epsilon.name) && !preset.contains(epsilon.name))
-    epsilon.set(config, kernels::ceil_div(steps, config.gymnasium ? config.segment_steps : kTypicalTurns));
+    epsilon.set(config,
+                kernels::ceil_div(steps, config.plays_segments() ? config.segment_steps : kTypicalTurns));
 }
 
 }  // namespace
@@ -131,7 +132,7 @@ Config configure(Settings given) {
   const bool is_set = given.contains(epsilon.name) || preset.contains(epsilon.name) || has_own_epsilon;
   if (has_head_start && epsilon.read_by(algorithm) && !is_set) epsilon.set(config, kHeadStartEpsilon);
   adapt_to_network(config, given);
-  if (config.gymnasium) config.task.master_actions = false;
+  if (config.plays_segments()) config.task.master_actions = false;
   if (algorithm.runs_on_host()) {
     if (config.device.starts_with("cuda")) rl::refuse_gpu(algorithm.name);
     config.device = "cpu";

@@ -42,7 +42,8 @@ struct Config {
   /// Returns one single-seed copy of this config per seed.
   std::vector<Config> each_seed() const;
   bool has_several_tables() const { return domains.size() > 1 || domains.front() == sim::kRandomTables; }
-  const TaskKind& kind() const { return gymnasium ? kGymnasiumTask : kDialogueTask; }
+  const TaskKind& kind() const { return gymnasium ? kGymnasiumTask : world ? kWorldTask : kDialogueTask; }
+  bool plays_segments() const { return gymnasium || world; }
 
   /// Returns the unit of the training budget. `length()`, `eval_every` and all `played` counts use it.
   std::string unit() const { return steps ? "step" : kind().episode; }
@@ -58,10 +59,14 @@ struct Config {
   sim::Settings task;
   std::vector<int> envs{1};              ///< PyDial benchmark settings; each overrides `task.env`
   std::optional<std::string> gymnasium;  ///< the name of a Gymnasium environment to use instead of `task`
-  int segment_steps = 20;                ///< the most steps in a segment of a Gymnasium episode
+  int segment_steps = 20;                ///< the most steps in a segment of an episode that is no dialogue
   std::optional<std::string> gymnasium_arguments;
   std::vector<float> observation_shift, observation_scale;  ///< an input is (raw value - shift) / scale
-  std::optional<std::string> init_from;                     ///< an absolute path
+  std::optional<std::string> world;                         ///< the name of a world to use instead of `task`
+  std::optional<std::string> world_digest;
+  std::vector<std::string> constants;  ///< each as "NAME=X"
+  bool checks_world = false;
+  std::optional<std::string> init_from;  ///< an absolute path
   Pretraining pretraining;
   rl::Settings training;
   int episodes = 4000;

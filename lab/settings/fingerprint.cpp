@@ -64,6 +64,8 @@ int planned_length(const Fingerprint& settings) {
 
 std::string difference(const Fingerprint& before, const Fingerprint& now, Growth growth) {
   const auto shown = [](const std::string& text) { return text.empty() ? "unset" : text; };
+  if (before.contains("algo") && before.contains("world") != now.contains("world"))
+    return "another kind of task";
   // Report the length first, since the defaults of other settings follow from it.
   std::vector<std::pair<std::string, std::string>> entries(before.begin(), before.end());
   std::ranges::stable_partition(entries, [](const auto& entry) { return is_length(entry.first); });
@@ -73,7 +75,9 @@ std::string difference(const Fingerprint& before, const Fingerprint& now, Growth
   for (const auto& [name, text] : entries) {
     if (!now.contains(name) || in_effect(now, name) == in_effect(before, name)) continue;
     if (is_length(name) && growth == Growth::kAllowed && !text.empty() && !now.at(name).empty()) continue;
-    if (name == kGymnasiumArguments && (text.empty() || now.at(name).empty())) continue;
+    if ((name == kGymnasiumArguments || name == kWorldDigest) && (text.empty() || now.at(name).empty()))
+      continue;
+    if (name == kWorldDigest) return "another version of its world's header";
     if (name == kGymnasiumArguments)
       return "an environment with " + difference_of_arguments(text, now.at(name));
     if (name == kLoss)

@@ -14,7 +14,9 @@ using Fingerprint = std::map<std::string, std::string>;
 inline constexpr const char* kInputFiles = "files";
 /// The key of the hash of a user-defined loss. It is compared only if both fingerprints have it.
 inline constexpr const char* kLoss = "loss";
-/// This setting is compared only if both fingerprints have it, so a user can delete it to accept a change.
+// These two settings are compared only if both fingerprints have them, so a user can delete one to accept a
+// change.
+inline constexpr const char* kWorldDigest = "world-digest";
 inline constexpr const char* kGymnasiumArguments = "gymnasium-arguments";
 
 /// Returns the fingerprint of a single-seed config.

@@ -35,7 +35,13 @@ const std::vector<Preset>& presets() {
         {"trust-region", "off"}, {"batch-dialogues", 12},    {"replay-dialogues", 2500},
         {"updates", 2},          {"trace-lambda", 0.7},      {"steady-updates", 5000},
         {"epsilon-start", 0.3},  {"epsilon-dialogues", 1000}, {"target-bounds", "on"},
-        {"critic-weight", 0.5},  {"entropy-weight", 0.02},   {"max-gradient-norm", 20}}}};
+        {"critic-weight", 0.5},  {"entropy-weight", 0.02},   {"max-gradient-norm", 20}}},
+      {"world", true,
+       {{"segment-steps", 16},   {"dialogues-per-step", 16}, {"hidden", 128},
+        {"weight-deviation", 0.1}, {"acting", "sampled"},    {"trust-region", "off"},
+        {"batch-dialogues", 32}, {"replay-dialogues", 4000}, {"trace-lambda", 0.85},
+        {"entropy-weight", 0.06}, {"learning-rate", 0.002},  {"steady-updates", 10'000},
+        {"epsilon-start", 0.3},  {"epsilon-end", 0.02},      {"epsilon-dialogues", 3000}}}};
   // clang-format on
   return all;
 }

@@ -8,9 +8,12 @@
 
 namespace acerlab::lab {
 
+bool Setting::belongs_to(const TaskKind& kind) const {
+  return tasks.empty() || std::ranges::count(tasks, &kind) > 0;
+}
+
 bool Setting::applies(const Config& config) const {
-  return (task == nullptr || task == &config.kind()) &&
-         read_by(rl::algorithm_named(config.training.algorithm));
+  return belongs_to(config.kind()) && read_by(rl::algorithm_named(config.training.algorithm));
 }
 
 std::vector<std::string> Setting::readers() const {
@@ -37,7 +40,7 @@ Options options_named(const std::vector<std::string>& names) {
 Options dialogue_options() {
   Options options;
   for (const Setting& setting : all_settings()) {
-    if (setting.task == &kDialogueTask) options.push_back(setting);
+    if (setting.tasks == std::vector{&kDialogueTask}) options.push_back(setting);
   }
   return options;
 }
@@ -81,14 +84,16 @@ void merge_defaults(Settings& given, Settings weaker) {
 }
 
 const TaskKind& kind_of(const Settings& given) {
-  return given.contains("gymnasium") ? kGymnasiumTask : kDialogueTask;
+  return given.contains("gymnasium") ? kGymnasiumTask : given.contains("world") ? kWorldTask : kDialogueTask;
 }
 
 void require_kind(const TaskKind& kind, const Settings& given) {
   for (const Setting& setting : all_settings()) {
-    if (setting.task != nullptr && setting.task != &kind && given.contains(setting.name))
-      throw InputError("{} is for a run on {}; {}", given.at(setting.name).origin, setting.task->name,
-                       setting.task->advice);
+    if (setting.belongs_to(kind) || !given.contains(setting.name)) continue;
+    const TaskKind& own = *setting.tasks.front();
+    const bool is_misplaced = &kind != &kDialogueTask && &own != &kDialogueTask;
+    throw InputError("{} is for a run on {}; {}", given.at(setting.name).origin, own.name,
+                     is_misplaced ? "leave it out" : own.advice);
   }
 }
 

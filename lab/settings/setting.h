@@ -27,7 +27,7 @@ struct Option {
   std::string default_text;  ///< the default value as shown in --help
   bool takes_list = false;
   std::string heading = "Options";  ///< the section of --help and config.toml that lists it
-  std::string alias;                ///< an alternative name, worded for Gymnasium tasks
+  std::string alias;                ///< an alternative name, worded for tasks other than dialogues
 };
 using Options = std::vector<Option>;
 
@@ -41,6 +41,7 @@ struct Setting : Option {
     kSpeed,     ///< only how the computation is executed, so a resumed run may change it
   };
 
+  bool belongs_to(const TaskKind& kind) const;
   /// Returns whether the config's kind of task has this setting and its algorithm reads it.
   bool applies(const Config& config) const;
   /// Returns the names of the algorithms that read this setting.
@@ -48,8 +49,8 @@ struct Setting : Option {
 
   std::string values;  ///< the valid range or choices, in words
   Effect effect = Effect::kLearning;
-  const TaskKind* task = nullptr;  ///< the only kind of task that has this setting; null if all do
-  bool per_seed = false;           ///< whether it accepts one value per seed
+  std::vector<const TaskKind*> tasks;  ///< the kinds of task that have this setting; empty if all do
+  bool per_seed = false;               ///< whether it accepts one value per seed
   std::function<bool(const rl::Algorithm&)> read_by = [](const rl::Algorithm& /*any*/) { return true; };
   /// Resolves `text` relative to `folder` into an absolute path. Null unless the setting may name a file.
   std::string (*locate)(const std::string& text, const std::filesystem::path& folder) = nullptr;

@@ -40,6 +40,11 @@ std::string locate_file(const std::string& text, const Path& folder) {
   return std::filesystem::absolute(folder / text);
 }
 
+/// A run's config.toml holds only its world's name, which has no extension.
+std::string locate_header(const std::string& text, const Path& folder) {
+  return Path(text).has_extension() ? locate_file(text, folder) : text;
+}
+
 /// Returns the absolute path of a run. "general" names the built-in policy unless such a folder exists.
 std::string locate_run(const std::string& text, const Path& folder) {
   return text == kGeneralPolicy && !is_directory(folder / text) ? text : locate_file(text, folder);
@@ -212,23 +217,24 @@ std::vector<Declared> common_settings() {
 std::vector<Setting> declare_settings() {
   using enum rl::Feature;
   using enum Setting::Effect;
-  constexpr const TaskKind* kAll = nullptr;
+  const std::vector<const TaskKind*> any_task;
   std::vector<Setting> all;
-  const auto add = [&](const char* heading, const TaskKind* task, std::vector<Declared> settings) {
+  const auto add = [&](const char* heading, const std::vector<const TaskKind*>& tasks,
+                       std::vector<Declared> settings) {
     for (Setting& setting : settings) {
       if (canonical(setting.name) != setting.name ||
           std::ranges::count(all, setting.name, &Setting::name) > 0)
         throw InputError("a setting cannot be called {:?}; give it a new name, in lower case and with dashes",
                          setting.name);
       setting.heading = heading;
-      setting.task = task;
+      setting.tasks = tasks;
       if (setting.default_text.empty() && setting.type != Type::kSwitch)
         setting.default_text = setting.get(Config()).text();
       all.push_back(std::move(setting));
     }
   };
   // clang-format off
-  add("Run", kAll, {
+  add("Run", any_task, {
       named({"preset", "NAME", "Where settings start: {}"}, preset_names(), FIELD(preset)).decides(kDefaults),
       path({"init-from", "DIR", "Start from this run's policies, or general, and by default on its task"},
            locate_run, FIELD(init_from)).needs(kNetwork),
@@ -244,16 +250,24 @@ std::vector<Setting> declare_settings() {
           .decides(kScores),
       number({"eval-dialogues", "N", "Test dialogues of each snapshot"}, kTestEpisodes, FIELD(eval_episodes))
           .also("eval-episodes").decides(kScores)});
-  add("Gymnasium (from Python only)", &kGymnasiumTask, {
+  add("World", {&kWorldTask}, {
+      text({"world", "FILE.h", "The header of a world, to train on in place of dialogues"}, FIELD(world))
+          .located_by(locate_header),
+      texts({"constants", "NAME=X,...", "Values for that world's constants"}, FIELD(constants)),
+      text({kWorldDigest, "TEXT", "A hash of that header, by which an edit is noticed"}, FIELD(world_digest)),
+      plain({"check-world", "", "Check every step of the world for stray writes and draws, on the CPU"}, Type::kSwitch,
+            "", FIELD(checks_world), std::mem_fn(&Value::is_on)).decides(kSpeed)});
+  add("Worlds and Gymnasium", {&kWorldTask, &kGymnasiumTask}, {
+      number({"segment-steps", "N", "The most steps in a segment"}, {1, 10'000}, FIELD(segment_steps))});
+  add("Gymnasium (from Python only)", {&kGymnasiumTask}, {
       text({"gymnasium", "ID", "The environment that was given to acerlab.train"}, FIELD(gymnasium)),
-      number({"segment-steps", "N", "The most steps in a segment"}, {1, 10'000}, FIELD(segment_steps)),
       text({kGymnasiumArguments, "TEXT", "That environment's arguments and wrappers, as acerlab.train found them"},
            FIELD(gymnasium_arguments)),
       numbers<float>({"observation-shift", "X,...", "Taken from each observed number; by default from its bounds"},
                      {-kLargestFloat, kLargestFloat}, FIELD(observation_shift)),
       numbers<float>({"observation-scale", "X,...", "By which that is then divided; by default from its bounds"},
                      {0, kLargestFloat, true}, FIELD(observation_scale))});
-  add("Task", &kDialogueTask, {
+  add("Task", {&kDialogueTask}, {
       domains({"domain", "NAME|FILE", "restaurants, random, a table as X.csv, or PyDial's X-rules.json; or a list"}),
       number<std::int64_t>({"table-seed", "S", "The seed from which random makes its tables"}, kSeeds,
                            FIELD(table_seed)),
@@ -289,7 +303,7 @@ std::vector<Setting> declare_settings() {
                    FIELD(task.master_actions)),
       number<float>({"slot-cost", "X", "Charge for each slot stated that the user had not brought up"}, {0, 20},
                     FIELD(task.slot_cost))});
-  add("Learner", kAll, {
+  add("Learner", any_task, {
       named({"algo", "NAME", "{}; each has defaults of its own"}, Setting().readers(), FIELD(training.algorithm)),
       network_kind({"network", "KIND", "{}: weights for each slot, the same for all slots and tables, or your own"})
           .needs(kNetwork),
@@ -328,16 +342,16 @@ std::vector<Setting> declare_settings() {
       number({"schedule-length", "N", "Dialogues, or with --steps steps, after which the last two reach 0; the whole run if not given"},
              kRunLength, FIELD(schedule_length)).needs(kAdam)});
   const char* const scalars = "Scalars (one value, or a list with one for each seed)";
-  add(scalars, kAll, common_settings());
-  add(scalars, kAll, {
+  add(scalars, any_task, common_settings());
+  add(scalars, any_task, {
       per_seed<double>({"adam-beta1", "X", "Decay of Adam's first moment"}, kBetas, FIELD(learner.adam.beta1)).needs(kAdam),
       per_seed<double>({"adam-beta2", "X", "Decay of Adam's second moment"}, kBetas, FIELD(learner.adam.beta2)).needs(kAdam),
       per_seed<int>({"steady-updates", "N", "With inverse-time, updates after which the step size falls as 1/t; 0 for never"},
                     {0, 1e7}, FIELD(learner.adam.steady_steps)).needs(kAdam),
       per_seed<int>({"epsilon-dialogues", "N", "Dialogues over which it falls; the whole run if not given"},
                     kRunLength, FIELD(epsilon_episodes)).also("epsilon-segments").needs(kExploration)});
-  add("Settings of single algorithms", kAll, own_settings());
-  add("Hardware", kAll, {
+  add("Settings of single algorithms", any_task, own_settings());
+  add("Hardware", any_task, {
       plain({"device", "NAME", "auto, cpu or cuda[:N]; auto takes a GPU if it should be faster"}, Type::kText, "",
             FIELD(device), read_device).decides(kSpeed),
       choice<kernels::Kernels>({"kernels", "NAME", "A GPU's kernels: tuned, or plain for the simple ones"},

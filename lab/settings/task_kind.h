@@ -11,11 +11,14 @@ struct TaskKind {
   const char* advice;   ///< shown when one of this kind's settings is used with another kind of task
 };
 
-inline constexpr TaskKind kDialogueTask{
-    "dialogues", "dialogue", true, "acerlab train --config config.toml",
-    "leave it out, and give a Gymnasium environment its own settings when you make it"};
+inline constexpr TaskKind kDialogueTask{"dialogues", "dialogue", true, "acerlab train --config config.toml",
+                                        "leave it out, and give a Gymnasium environment its own settings "
+                                        "when you make it, or a world its --constants"};
 inline constexpr TaskKind kGymnasiumTask{"a Gymnasium environment", "segment", false,
                                          R"(acerlab.train(environment, config="config.toml"))",
                                          "use acerlab.train, acerlab.evaluate or acerlab.sweep in Python"};
+inline constexpr TaskKind kWorldTask{"a world", "segment", false,
+                                     "acerlab train --config config.toml --world FILE.h",
+                                     "give its header as --world FILE.h"};
 
 }  // namespace acerlab::lab

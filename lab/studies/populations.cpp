@@ -14,29 +14,38 @@
 #include "lab/runs/training_loop.h"
 #include "lab/runs/warm_start.h"
 #include "rl/algorithm.h"
+#include "rl/loss_hash.h"
 
 namespace acerlab::lab {
 namespace {
 
 /// Returns the settings that all the seeds of a population must have in common.
-Fingerprint shape_of(const Config& config) {
+Fingerprint shape_of(const Config& config, bool takes_varied_knobs) {
   Fingerprint shape = fingerprint_with_files(config);
   shape.erase("seed");
   shape.erase(kLoss);
   const std::vector<rl::Hyperparameter>& own = rl::algorithm_named(config.training.algorithm).knobs;
   for (const Setting& setting : all_settings()) {
-    // Algorithm-specific hyperparameters must match, since an algorithm may read one value for all seeds.
-    if (setting.per_seed && std::ranges::count(own, setting.name, &rl::Hyperparameter::name) == 0)
-      shape.erase(setting.name);
+    const bool is_knob = std::ranges::count(own, setting.name, &rl::Hyperparameter::name) > 0;
+    if (setting.per_seed && (takes_varied_knobs || !is_knob)) shape.erase(setting.name);
   }
   return shape;
+}
+
+bool knobs_differ(const Study& study, const Config& config) {
+  return std::ranges::any_of(study.variants, [&](const Variant& other) {
+    return other.config.training.algorithm == config.training.algorithm &&
+           std::ranges::any_of(other.config.per_seed, [&](const Config::Seed& seed) {
+             return seed.learner.knobs != config.per_seed.front().learner.knobs;
+           });
+  });
 }
 
 /// A thread-safe progress display. It counts episodes or steps, whichever the budgets use.
 class SharedProgress {
  public:
   SharedProgress(const Callbacks& callbacks, double total, const std::string& heading)
-      : progress_(callbacks, 0, total, heading) {}
+      : callbacks_(callbacks), progress_(callbacks, 0, total, heading) {}
 
   void add(double played) {
     const std::lock_guard lock(mutex_);
@@ -48,6 +57,13 @@ class SharedProgress {
     progress_.line(text);
   }
 
+  void snapshot(const Variant& variant, const SeedSnapshots& by_seed) {
+    const std::lock_guard lock(mutex_);
+    callbacks_.on_variant(variant.name, by_seed);
+  }
+
+  bool holds_training() const { return callbacks_.waits_for_snapshots; }
+
   void finished(const Variant& variant, const Curve& curve) {
     const std::lock_guard lock(mutex_);
     const Score score = curve.diverged ? Score() : curve.snapshots.back().score;
@@ -58,6 +74,7 @@ class SharedProgress {
   }
 
  private:
+  const Callbacks& callbacks_;
   std::mutex mutex_;
   Progress progress_;
   double done_ = 0;
@@ -84,8 +101,17 @@ void train_population(const Workers& workers, const Study& study, const SeedGrou
     progress.add(1.0 * count * (played - std::exchange(shown, played)));
     return go_on();
   };
-  const auto ignore = [](const auto&... /*news*/) {};
-  loop.train(config.length(), workers.checkpoint_interval, {ignore, advance, ignore});
+  const auto snapshot = [&](const SeedSnapshots& /*by_seed*/) {
+    std::map<int, SeedSnapshots> by_variant;  // several variants may have the same seed
+    for (int i = 0; const Curve& curve : loop.curves()) {
+      if (const int variant = seeds[i++].variant; !curve.diverged)
+        by_variant[variant][curve.seed] = curve.snapshots.back();
+    }
+    for (const auto& [variant, by_seed] : by_variant) progress.snapshot(study.variants[variant], by_seed);
+  };
+  const int stop = kernels::ceil_div(std::min(config.length(), workers.stop), config.granularity());
+  loop.train(std::min(stop * config.granularity(), config.length()), workers.checkpoint_interval,
+             {snapshot, advance, [](const auto& /*diverged*/) {}, progress.holds_training()});
   if (!loop.complete()) return;
   loop.finish(TrainingLoop::Keep::kResult);
   advance(config.length());
@@ -94,7 +120,7 @@ void train_population(const Workers& workers, const Study& study, const SeedGrou
 
 /// Returns the unfinished populations. Every variant's first seed comes before any second seed, so that the
 /// speed so far predicts the time left.
-std::vector<SeedGroup> queue_of(const Study& study, std::vector<SeedGroup> populations) {
+std::vector<SeedGroup> queue_of(const Study& study, std::vector<SeedGroup> populations, int stop) {
   std::vector<SeedGroup> queue;
   for (SeedGroup& population : populations) {
     look_up(population);
@@ -108,6 +134,9 @@ std::vector<SeedGroup> queue_of(const Study& study, std::vector<SeedGroup> popul
     }
     std::ranges::move(unfinished(population), std::back_inserter(queue));
   }
+  std::erase_if(queue, [stop](const SeedGroup& seeds) {
+    return seeds.front().played() >= stop && stop < seeds.front().config.length();
+  });
   std::ranges::stable_sort(queue, {}, [&](const SeedGroup& seeds) {
     return seeds.front().config.seed - study.variants[seeds.front().variant].config.seed;
   });
@@ -131,7 +160,7 @@ std::vector<double> train_queue(const Workers& workers, const Study& study,
   if (queue.empty()) return {};
   double played = 0;
   for (const SeedGroup& seeds : queue)
-    played += static_cast<double>(seeds.size()) * seeds.front().config.length();
+    played += static_cast<double>(seeds.size()) * std::min(seeds.front().config.length(), workers.stop);
 
   SharedProgress progress(
       callbacks, played,
@@ -180,7 +209,8 @@ std::vector<SeedGroup> populations_of(const Study& study, const std::filesystem:
     for (const Config& own : variant.config.each_seed()) {
       std::size_t index = all.size();
       if (shares) {
-        std::size_t& latest = open.try_emplace(shape_of(own), index).first->second;
+        std::size_t& latest =
+            open.try_emplace(shape_of(own, variant.takes_varied_knobs), index).first->second;
         if (latest < all.size() && std::ssize(all[latest]) == most) latest = index;
         index = latest;
       }
@@ -218,7 +248,10 @@ void try_learners(Study& study) {
       rl::Trainer trainer(Device::cpu(), variant.task->environment(), trial.training,
                           {trial.learner_settings().front()}, 1);
       warm_start(trial, *variant.task, trainer);
-      hash_losses(variant.config, variant.task->environment().spaces(), Device::cpu());
+      const rl::Spaces& spaces = variant.task->environment().spaces();
+      hash_losses(variant.config, spaces, Device::cpu());
+      variant.takes_varied_knobs =
+          knobs_differ(study, trial) && rl::takes_varied_knobs(spaces, trial.training);
     } catch (const InputError& error) {
       throw InputError("in the variant '{}': {}", variant.name, message_of(error));
     }
@@ -226,7 +259,7 @@ void try_learners(Study& study) {
 }
 
 int Workers::train(const Study& study, std::vector<SeedGroup> populations, const Callbacks& callbacks) const {
-  const std::vector<SeedGroup> queue = queue_of(study, std::move(populations));
+  const std::vector<SeedGroup> queue = queue_of(study, std::move(populations), stop);
   train_queue(*this, study, queue, callbacks);
   return seeds_in(queue);
 }
@@ -235,7 +268,7 @@ Workers::Estimate Workers::estimate(const Study& study, std::vector<SeedGroup> p
                                     const Callbacks& callbacks) const {
   std::vector<SeedGroup> next, rest;
   std::map<int, std::size_t> next_of;  // by variant
-  for (SeedGroup& seeds : queue_of(study, std::move(populations)))
+  for (SeedGroup& seeds : queue_of(study, std::move(populations), stop))
     (next_of.try_emplace(seeds.front().variant, next.size()).second ? next : rest)
         .push_back(std::move(seeds));
   const std::vector<double> seconds = train_queue(*this, study, next, callbacks);

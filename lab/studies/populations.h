@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -17,7 +18,8 @@ namespace acerlab::lab {
 /// benefits a GPU. Seeds of CPU-only algorithms are not grouped. `folder` is the study's folder.
 std::vector<SeedGroup> populations_of(const Study& study, const std::filesystem::path& folder, int most);
 
-/// Builds each variant's learner once, so that bad input is reported before anything is written.
+/// Builds each variant's learner once, so that bad input is reported before anything is written. It also sets
+/// Variant::takes_varied_knobs, where that matters.
 void try_learners(Study& study);
 
 /// Estimates the training time of the populations whose algorithms can run on a GPU.
@@ -38,6 +40,7 @@ struct Workers {
   std::vector<Device> gpus;
   int threads = 1;
   std::optional<double> checkpoint_interval;
+  int stop = std::numeric_limits<int>::max();  ///< no seed trains beyond this many episodes or steps
   bool leads = true;  ///< whether this process prints the header of the progress table
 };
 

@@ -16,6 +16,7 @@
 #include "lab/tasks/dialogues.h"
 #include "lab/tasks/domain_files.h"
 #include "lab/tasks/gymnasium.h"
+#include "worlds/compiler.h"
 
 namespace acerlab::lab {
 namespace {
@@ -131,7 +132,7 @@ std::string folder_of(const std::string& name) {
 void tell_apart(std::vector<Variant>& variants) {
   std::set<std::string> names;
   std::set<std::string> folders;
-  for (auto& [name, folder, config, task] : variants) {
+  for (auto& [name, folder, config, task, takes_varied_knobs] : variants) {
     const std::string given = name;
     for (int copy = 2; !names.insert(name).second; ++copy) name = fmt::format("{} ({})", given, copy);
     folder = folder_of(name);
@@ -145,11 +146,13 @@ void tell_apart(std::vector<Variant>& variants) {
 /// Builds each variant's config and task. Simulator variants with equal task settings share one task.
 struct TaskLoader {
   void load(Variant& variant, Settings given, const std::optional<RunFolder>& begun) {
-    const bool is_simulated = !environments || &kind_of(given) == &kDialogueTask;
-    require_kind(is_simulated ? kDialogueTask : kGymnasiumTask, given);
+    const TaskKind& kind = !environments && given.contains("gymnasium") ? kDialogueTask : kind_of(given);
+    require_kind(kind, given);
     if (begun) given.merge(migration::changed_defaults(begun->settings()));
     given.merge(warm_defaults(given));
-    is_simulated ? load_simulator(variant, given, begun) : load_environment(variant, given, begun);
+    if (&kind == &kDialogueTask) load_simulator(variant, given, begun);
+    if (&kind == &kGymnasiumTask) load_environment(variant, given, begun);
+    if (&kind == &kWorldTask) load_world(variant, given, begun);
     trace_network(variant.config, variant.task->environment().spaces());
   }
 
@@ -175,7 +178,18 @@ struct TaskLoader {
     variant.task = std::make_shared<const GymnasiumTask>(environment, variant.config);
   }
 
+  void load_world(Variant& variant, Settings& given, const std::optional<RunFolder>& begun) const {
+    const World world = World::compile(given, on_compile);
+    given["world"] = world.name;
+    if (!begun || begun->settings().contains(kWorldDigest)) given[kWorldDigest] = world.digest;
+    given.merge(world.defaults(given));
+    given.merge(world.hardware(given));
+    variant.config = configure(given);
+    variant.task = std::make_shared<const WorldTask>(world, variant.config);
+  }
+
   const Environments& environments;
+  const World::Note& on_compile;
   std::map<std::vector<std::string>, std::shared_ptr<const Task>> simulators;
   int probe_steps = 0;
 };
@@ -199,7 +213,7 @@ std::string name_of(const Draft& draft, Settings settings) {
 }  // namespace
 
 Study Study::read(const std::filesystem::path& path, const Settings& given, const Environments& environments,
-                  const std::filesystem::path& folder) {
+                  const std::filesystem::path& folder, const World::Note& on_compile) {
   const toml::table table = parse_toml(path);
   Study study{.title = path.stem()};
   Section top;
@@ -236,13 +250,15 @@ Study Study::read(const std::filesystem::path& path, const Settings& given, cons
     study.variants.push_back({.name = name_of(draft, draft.settings)});
   }
   tell_apart(study.variants);
-  TaskLoader loader{environments};
+  TaskLoader loader{environments, on_compile};
   for (auto draft = all.begin(); Variant & variant : study.variants) {
     std::error_code error;
     const bool is_begun = !folder.empty() && exists(folder / variant.folder / "config.toml", error);
     try {
       loader.load(variant, draft->settings,
                   is_begun ? std::optional(RunFolder::open(folder / variant.folder)) : std::nullopt);
+    } catch (const worlds::CompileError&) {
+      throw;
     } catch (const InputError& refusal) {
       if (draft->name.empty()) throw;
       throw InputError("in the variant '{}': {}", variant.name, message_of(refusal));

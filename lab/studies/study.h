@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "lab/tasks/task.h"
+#include "lab/tasks/world.h"
 #include "rl/host_environment.h"
 
 namespace acerlab::lab {
@@ -21,6 +21,8 @@ struct Variant {
   std::string folder;  ///< relative to the study's folder
   Config config;
   std::shared_ptr<const Task> task;
+  bool takes_varied_knobs =
+      false;  ///< whether the learners of a population may differ in its algorithm's own settings
 };
 
 struct Study {
@@ -28,7 +30,8 @@ struct Study {
   /// bad file. A variant that was already started in `folder` keeps its stored tables and its original
   /// defaults.
   static Study read(const std::filesystem::path& path, const Settings& given,
-                    const Environments& environments = {}, const std::filesystem::path& folder = {});
+                    const Environments& environments = {}, const std::filesystem::path& folder = {},
+                    const World::Note& on_compile = {});
 
   std::string title;
   std::vector<double> test_error_rates;  ///< the input error rates at which the report tests the policies

@@ -75,11 +75,18 @@ FolderLock set_up_study(const fs::path& path, const Study& study) {
   return lock;
 }
 
-std::vector<Curve> results_of(const fs::path& path, const Variant& variant) {
+std::vector<Curve> results_of(const fs::path& path, const Variant& variant, bool with_unfinished) {
   const RunFolder folder = RunFolder::open(path / variant.folder);
   std::vector<Curve> curves;
   for (const std::uint64_t seed : variant.config.seeds()) {
-    if (const auto result = folder.of_seed(seed).read_result()) curves.push_back(result->curve);
+    const SeedFolder own = folder.of_seed(seed);
+    if (const auto result = own.read_result()) {
+      curves.push_back(result->curve);
+    } else if (with_unfinished && exists(own.checkpoint())) {
+      Curve curve = own.read_checkpoint().first.curve;
+      curve.seed = seed;
+      if (!curve.snapshots.empty()) curves.push_back(std::move(curve));
+    }
   }
   return curves;
 }

@@ -14,6 +14,7 @@ namespace acerlab::lab {
 FolderLock set_up_study(const std::filesystem::path& path, const Study& study);
 
 /// Returns the learning curves of the variant's finished seeds.
-std::vector<Curve> results_of(const std::filesystem::path& path, const Variant& variant);
+std::vector<Curve> results_of(const std::filesystem::path& path, const Variant& variant,
+                              bool with_unfinished);
 
 }  // namespace acerlab::lab

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "lab/runs/training_loop.h"
+#include "lab/settings/fingerprint.h"
 #include "lab/studies/populations.h"
 #include "lab/studies/ranks.h"
 #include "lab/studies/study_folder.h"
@@ -19,19 +20,13 @@ constexpr int kDefaultPopulation = 256;
 Options study_settings() {
   Options options;
   for (const Setting& setting : all_settings()) {
-    if (std::ranges::count(hardware_options(), setting.name, &Option::name) > 0) continue;
+    if (std::ranges::count(hardware_options(), setting.name, &Option::name) > 0 ||
+        setting.name == kWorldDigest)
+      continue;
     options.push_back({setting.name, setting.placeholder, setting.help, setting.type, "", setting.takes_list,
                        "Settings, which override the file's", setting.alias});
   }
   return options;
-}
-
-std::filesystem::path folder_for(const std::filesystem::path& file, const Settings& given) {
-  if (given.contains("out")) return given.at("out").text();
-  std::filesystem::path folder = "runs" / file.stem();
-  if (given.contains("domain"))
-    folder += '-' + std::filesystem::path(given.at("domain").text()).stem().string();
-  return folder;
 }
 
 /// MPI ranks that see the same cores or GPUs divide them up. A launcher may already have given each its own.
@@ -97,12 +92,14 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
   std::vector<SeedGroup> populations;
   const Shares shares(ranks, given);
   ranks.together([&] {
-    study = Study::read(file, only(given, study_settings()), environments, folder);
-    // A Gymnasium task has its own defaults for the device and the number of threads.
+    study = Study::read(file, only(given, study_settings()), environments, folder,
+                        callbacks.announcer("Compiling"));
+    // A task other than dialogues has its own defaults for the device and the number of threads.
     const Variant& first = study.variants.front();
     Settings asked = given;
-    if (first.config.gymnasium)
-      asked.insert({{"device", first.config.device}, {"threads", first.config.threads}});
+    if (first.config.plays_segments()) asked.try_emplace("device", first.config.device);
+    if (first.config.threads) asked.try_emplace("threads", first.config.threads);
+    workers.stop = number_or(given, "stop-after", kCount, workers.stop);
     workers.checkpoint_interval = checkpoint_seconds(given);
     try_learners(study);
     populations =
@@ -154,12 +151,22 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
     callbacks.announce("Left",
                        fmt::format("about {} for the other seeds", duration_text(result.seconds_left)));
   for (const Variant& variant : study.variants)
-    RunFolder(folder / variant.folder).write_metrics(result.curves.emplace_back(results_of(folder, variant)));
+    RunFolder(folder / variant.folder)
+        .write_metrics(result.curves.emplace_back(results_of(folder, variant, given.contains("stop-after"))));
   if (std::error_code error; !equivalent(result.folder, folder, error)) result.folder = folder;
   return result;
 }
 
 }  // namespace
+
+std::filesystem::path folder_for(const std::filesystem::path& file, const Settings& given) {
+  if (given.contains("out")) return given.at("out").text();
+  std::filesystem::path folder = "runs" / file.stem();
+  for (const char* const task : {"domain", "world"}) {
+    if (given.contains(task)) folder += '-' + std::filesystem::path(given.at(task).text()).stem().string();
+  }
+  return folder;
+}
 
 Options sweep_options() {
   return Options{{"out", "DIR", "The study's folder; what is finished there is skipped", Type::kText,
@@ -168,6 +175,8 @@ Options sweep_options() {
                   std::to_string(kDefaultPopulation)},
                  {"estimate", "",
                   "Train only each variant's next population, and say how long the rest will take"},
+                 {"stop-after", "N", "Checkpoint each seed after N of its dialogues or steps, and stop",
+                  Type::kInteger},
                  checkpoint_option()} +
          hardware_options() + study_settings();
 }

@@ -14,12 +14,15 @@ namespace acerlab::lab {
 struct Sweep {
   std::filesystem::path folder;
   Study study;
-  std::vector<std::vector<Curve>> curves;  ///< per variant, the learning curves of its finished seeds
-  int trained = 0;                         ///< the number of seeds that this call trained, on all ranks
-  double seconds_left = 0;                 ///< with the option `estimate`, the time the other seeds need
+  std::vector<std::vector<Curve>>
+      curves;               ///< per variant, the learning curves of its finished or stopped seeds
+  int trained = 0;          ///< the number of seeds that this call trained, on all ranks
+  double seconds_left = 0;  ///< with the option `estimate`, the time the other seeds need
 };
 
 Options sweep_options();
+/// Returns the folder in which `sweep` keeps the study in `file`.
+std::filesystem::path folder_for(const std::filesystem::path& file, const Settings& given);
 
 /// Trains the unfinished seeds of the study in `file`. Only rank 0 returns the result or throws, because if
 /// another rank failed first, mpirun would kill rank 0 before it printed the error. The setting `gymnasium`

@@ -76,12 +76,12 @@ GymnasiumTask::Defaults GymnasiumTask::defaults(const rl::HostEnvironment& envir
       only(given, options_named({"algo", "preset", "seeds", "discount", "reward-scale", "minibatches"}));
   own.insert(defaults.begin(), defaults.end());
   const Config config = configure(own);
-  Probe probe(environment, config.per_seed.front().learner.acer.discount);
+  Probe probe(environment, config.per_seed.front().learner.acer.discount, environment.width());
   if ((config.preset == "gymnasium" || config.preset == "memory") && !given.contains("reward-scale"))
     defaults["reward-scale"] = probe.reward_scale();
   if (architecture.network != rl::NetworkKind::kModule && !given.contains("observation-shift") &&
       !given.contains("observation-scale")) {
-    const auto [shifts, scales] = probe.observation_scaling();
+    const auto [shifts, scales] = probe.observation_scaling(environment.lows, environment.highs);
     if (!shifts.empty()) defaults["observation-shift"] = shifts;
     if (!scales.empty()) defaults["observation-scale"] = scales;
   }

@@ -43,7 +43,7 @@ std::vector<float> shortened(std::vector<float> values, float neutral) {
 void Probe::play() {
   if (steps_ > 0) return;
   largest_cells_.resize(environment_.spaces().cells.size());
-  const int rows = std::max(environment_.width(), 1);
+  const int rows = std::max(width_, 1);
   const auto episodes = environment_.open(Device::cpu(), 1, rows);
   kernels::Random random(0, rl::Purpose::kBaseline, 0);
   for (int first = 0; steps_ < kProbeSteps; first += rows) play_episodes(*episodes, first, random);
@@ -68,9 +68,11 @@ void Probe::play_episodes(rl::Episodes& episodes, int first, kernels::Random& ra
     steps_ += rows;
     for (int row = 0; const rl::Outcome outcome : now.outcome.to_host<rl::Outcome>()) {
       if (running[row]) rewards[row].push_back(outcome.reward);
+      largest_reward_ = std::max<double>(largest_reward_, std::abs(outcome.reward));
       running[row++] = outcome.status == rl::Status::kRunning;
     }
   }
+  episodes.require_sound(one(std::uint64_t{0}));
   episodes_ended_ += static_cast<int>(std::ranges::count(running, false));
   for (std::vector<float>& own : rewards) {
     // A wide vector environment may use up the step budget before any episode ends. In that case, extrapolate
@@ -97,15 +99,21 @@ double Probe::reward_scale() {
   return largest_return_ > 0 ? nearest_power_of_two(kReturn / largest_return_) : 1;
 }
 
-Probe::Scaling Probe::observation_scaling() {
+double Probe::unit_reward_scale() {
+  constexpr double kLargestReturn = 16;
+  play();
+  return largest_return_ > 0
+             ? nearest_power_of_two(std::min(1 / largest_reward_, kLargestReturn / largest_return_))
+             : 1;
+}
+
+Probe::Scaling Probe::observation_scaling(const std::vector<double>& lows, const std::vector<double>& highs) {
   // The initial weights work well for inputs whose magnitude reaches at least kSmall, and for groups of
   // similar cells whose norm is at most kLong.
   constexpr double kSmall = 0.25, kLong = 8;
   constexpr double kLargestTrusted = 1 << 16;  // the largest bound trusted for a cell only ever seen as 0
   // A range this narrow relative to its magnitude contains only a few dozen float32 values.
   constexpr double kNarrowest = 0x1p-18;
-  const std::vector<double>& lows = environment_.lows;
-  const std::vector<double>& highs = environment_.highs;
   if (lows.empty()) return {};
   std::vector<float> shifts(lows.size()), scales(lows.size(), 1);
   std::map<std::pair<float, float>, std::vector<std::size_t>> large;  // cells grouped by bounds

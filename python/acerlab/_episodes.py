@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from acerlab._copies import Environment, require_independent
 from acerlab._policy import Policy
-from acerlab._worlds import VectorWorld, World, horizon_of, open_world
+from acerlab._gymnasium import VectorWorld, World, horizon_of, open_world
 
 Act: TypeAlias = Callable[[Any, NDArray[np.bool_]], Any]
 # An episode's success flag, return and length.

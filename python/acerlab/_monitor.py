@@ -46,8 +46,8 @@ class Monitor:
         if self._stream is not None:
             print(text.decode(errors="replace"), end="", file=self._stream, flush=True)
 
-    def on_snapshot(self, found: "_core._Snapshot") -> None:
-        snapshot = Snapshot._of(found)
+    def on_snapshot(self, found: "_core._Snapshot", variant: str | None = None) -> None:
+        snapshot = Snapshot._of(found, variant)
         try:
             for callback in self._callbacks:
                 answer = callback(snapshot)

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
+from acerlab._across_tasks import interquartile_mean, methods_of, probability_of_improvement
 from acerlab._figures import Picture
 from acerlab._interval import interval
 from acerlab._results import Study, Variant
@@ -84,6 +85,7 @@ def _section(study: Study, pictures: list[Picture]) -> Iterator[Element]:
     configs = [variant.config for variant in study.variants]
     if any(config.get("actions") == "master" and not config["slot_cost"] for config in configs):
         yield _note("With no slot cost, a master policy gains partly by answering before it is asked.")
+    yield from _across_tasks(study.variants)
     for picture in pictures:
         source = "data:image/svg+xml;base64," + base64.b64encode(picture.svg).decode()
         yield _tag("figure", [_tag("figcaption", picture.caption), _tag("img", src=source, alt=picture.caption)])
@@ -91,6 +93,22 @@ def _section(study: Study, pictures: list[Picture]) -> Iterator[Element]:
         if variant.samples:
             dialogues = [part for sample in variant.samples for part in _dialogue(sample)]
             yield _tag("details", [_tag("summary", f"Dialogues of {variant.name}"), *dialogues])
+
+
+def _across_tasks(variants: list[Variant]) -> Iterator[Element]:
+    methods = methods_of(variants)
+    if len(methods) < 2:
+        return
+    first = next(iter(methods))
+    rows = (
+        [name, interquartile_mean(own).text(), probability_of_improvement(own, methods[first]).text() * (name != first)]
+        for name, own in methods.items()
+    )
+    heading = [f"Across {len(methods[first])} tasks", "Interquartile mean", f"Probability of improvement on {first}"]
+    yield _tag("div", [_table(heading, rows)], class_="wide")
+    yield _note(
+        "Each task's rewards are scaled from 0, its lowest seed's, to 1, its highest. Intervals are stratified by task."
+    )
 
 
 def _rows(variants: list[Variant]) -> Iterator[list[str]]:

@@ -1,20 +1,17 @@
 """Implements acerlab.profile."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from acerlab import _core
 from acerlab._learners import own_keywords
 from acerlab._monitor import Monitor
 from acerlab._recording import Recording
 from acerlab._settings import Setting, keywords_of, values_of
-from acerlab._training import keywords_for, naming, source_of
-
-if TYPE_CHECKING:
-    from acerlab._copies import Environment
+from acerlab._training import Task, keywords_for, naming, source_of, task_of
 
 
-def profile(target: "Recording[Any] | Environment | None" = None, /, **flags: Setting) -> dict[str, Any]:
+def profile(target: "Recording[Any] | Task | None" = None, /, **flags: Setting) -> dict[str, Any]:
     """Profiles a step, prints the table, and returns what `acerlab profile --json` would print.
 
     Args:
@@ -29,12 +26,14 @@ def profile(target: "Recording[Any] | Environment | None" = None, /, **flags: Se
         text, found = _core.profile_recording(values_of("profile", flags, keywords), target._recording)
     else:
         options += [option for option in _core.training_options() if option.name in own_keywords]
-        values = values_of("profile", flags | {"train": True}, keywords_for(options, target is not None))
+        environment, flags = task_of(target, flags)
+        aliases = environment is not None or "world" in flags
+        values = values_of("profile", flags | {"train": True}, keywords_for(options, aliases))
         monitor = Monitor(True, [], False)
-        if target is None:
+        if environment is None:
             text, found = _core.profile(values, monitor)
         else:
-            source = source_of(target)
+            source = source_of(environment)
             text, found = _core.profile_on(values | naming(source), monitor, source)
     print(text, end="")
     return dict(json.loads(found))

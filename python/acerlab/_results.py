@@ -27,6 +27,10 @@ Scores = dict[str, NDArray[np.float64]]
 """Maps "success" (in percent), "reward" and "turns" to arrays whose last axis is the seed."""
 
 
+def is_dialogue(config: dict[str, Any]) -> bool:
+    return not config.keys() & {"gymnasium", "world"}
+
+
 @dataclass(frozen=True)
 class Test:
     """The scores of a variant's final policies on fresh dialogues, and of the handcrafted policy on the same users."""
@@ -75,8 +79,8 @@ class Variant:
 
     @property
     def has_success(self) -> bool:
-        """Returns whether the success rate is meaningful. Many Gymnasium environments do not report success."""
-        return "gymnasium" not in self.config or bool(self.curves["success"].any())
+        """Returns whether the success rate is meaningful. Many other tasks than dialogues do not report success."""
+        return is_dialogue(self.config) or bool(self.curves["success"].any())
 
     @property
     def task(self) -> str:
@@ -84,6 +88,8 @@ class Variant:
         config = self.config
         if "gymnasium" in config:
             return str(config["gymnasium"])
+        if "world" in config:
+            return ", ".join([config["world"], *np.atleast_1d(config.get("constants", []))])
         tables, envs = (np.atleast_1d(config[name]).astype(str) for name in ("domain", "env"))
         parts = [" + ".join(Path(table).stem.removesuffix("-rules") for table in tables), f"env {','.join(envs)}"]
         if "error_rate" in config:
@@ -113,16 +119,7 @@ def read(*folders: PathLike, dialogues: int = 1000) -> list[Study]:
     runs: dict[str, Path] = {}
     for folder in map(Path, folders):
         if (folder / "study.json").exists():
-            with _reading(folder / "study.json"):
-                manifest = json.loads((folder / "study.json").read_bytes())
-                found = manifest["format"]
-            if found != STUDY_FORMAT:
-                raise ValueError(
-                    f"{folder}/study.json has the format {found!r}, not {STUDY_FORMAT!r}; use the acerlab that wrote it"
-                )
-            with _reading(folder / "study.json"):
-                variants = {entry["name"]: folder / entry["folder"] for entry in manifest["variants"]}
-                plans.append((folder.resolve().name, manifest["title"], variants, manifest["test_error_rates"]))
+            plans.append((folder.resolve().name, *_manifest(folder)))
         elif (folder / "config.toml").exists():
             name = folder.resolve().name
             runs[str(folder) if name in runs else name] = folder
@@ -135,6 +132,34 @@ def read(*folders: PathLike, dialogues: int = 1000) -> list[Study]:
         Study(name, title, [one for run in variants.items() for one in _variants(*run, dialogues, rates)], dialogues)
         for name, title, variants, rates in plans
     ]
+
+
+def untested(study: Path) -> dict[str, tuple[Path, Variant]]:
+    """Returns the folder and the snapshots of each variant of a study, with all its seeds together."""
+    found = {}
+    for name, folder in _manifest(study)[1].items():
+        config = _config(folder)
+        seeds = [config["seed"] + place for place in range(config["seeds"])]
+        found[name] = folder, _variant(name, folder, config, seeds)
+    return found
+
+
+def _manifest(study: Path) -> tuple[str, dict[str, Path], list[float]]:
+    """Returns a study's title, the folder of each variant, and the error rates to test at."""
+    path = study / "study.json"
+    with _reading(path):
+        manifest = json.loads(path.read_bytes())
+        found = manifest["format"]
+    if found != STUDY_FORMAT:
+        raise ValueError(f"{path} has the format {found!r}, not {STUDY_FORMAT!r}; use the acerlab that wrote it")
+    with _reading(path):
+        variants = {entry["name"]: study / entry["folder"] for entry in manifest["variants"]}
+        return manifest["title"], variants, manifest["test_error_rates"]
+
+
+def _config(run: Path) -> dict[str, Any]:
+    with _reading(run / "config.toml"):
+        return tomllib.loads((run / "config.toml").read_text("utf-8-sig"))
 
 
 @contextmanager
@@ -153,8 +178,8 @@ def _scores(rows: NDArray[np.float64]) -> Scores:
 def _variants(name: str, folder: Path, dialogues: int, error_rates: list[float]) -> Iterator[Variant]:
     """Yields one variant per set of per-seed hyperparameters, since seeds that differ in them cannot be averaged."""
     groups: dict[tuple[tuple[str, float], ...], list[int]] = defaultdict(list)
+    config = _config(folder)
     with _reading(folder / "config.toml"):
-        config = tomllib.loads((folder / "config.toml").read_text("utf-8-sig"))
         per_seed = (setting.name.replace("-", "_") for setting in _core.all_settings() if setting.per_seed)
         varied = [key for key in per_seed if isinstance(config.get(key), list) and len(set(config[key])) > 1]
         for place in range(config["seeds"]):
@@ -162,7 +187,7 @@ def _variants(name: str, folder: Path, dialogues: int, error_rates: list[float])
     for scalars, seeds in groups.items():
         own_name = ", ".join([name, *(f"{key.replace('_', '-')} {value:g}" for key, value in scalars)])
         variant = _variant(own_name, folder, config | dict(scalars), seeds)
-        if variant.finished and variant.seeds and "gymnasium" not in config:
+        if variant.finished and variant.seeds and is_dialogue(config):
             policies = [load(folder, seed) for seed in variant.seeds]
             variant.test = _test(policies, dialogues, None)
             variant.by_error_rate = {rate: _test(policies, dialogues, rate) for rate in error_rates}

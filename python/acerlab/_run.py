@@ -21,6 +21,7 @@ class Snapshot:
         dialogues: The dialogues (or Gymnasium segments) trained on so far, averaged over the seeds.
         steps: The environment steps taken so far, averaged over the seeds.
         progress: The point at which the snapshot was scheduled, in dialogues, or in steps if the budget is `steps`.
+        variant: In a sweep, the name of the variant.
     """
 
     dialogues: int
@@ -31,14 +32,15 @@ class Snapshot:
     diagnostics: dict[str, NDArray[np.float64]]
     steps: float
     progress: int
+    variant: str | None = None
 
     @classmethod
-    def _of(cls, found: "_core._Snapshot") -> Self:
+    def _of(cls, found: "_core._Snapshot", variant: str | None = None) -> Self:
         progress, episodes, steps, rows, diagnostics = found
         seeds, success, reward, turns = map(np.array, zip(*rows, strict=True))
         means = list(map(dict, diagnostics))
         by_name = {name: np.array([own.get(name, np.nan) for own in means]) for each in means for name in each}
-        return cls(episodes, seeds, success, reward, turns, by_name, steps, progress)
+        return cls(episodes, seeds, success, reward, turns, by_name, steps, progress, variant)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import numbers
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -13,7 +13,15 @@ from acerlab import _core
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Setting: TypeAlias = (
-    Callable[[Any], Any] | float | PathLike | Sequence[float] | Sequence[str] | np.generic | np.ndarray[Any, Any] | None
+    Callable[[Any], Any]
+    | float
+    | PathLike
+    | Sequence[float]
+    | Sequence[str]
+    | Mapping[str, float]
+    | np.generic
+    | np.ndarray[Any, Any]
+    | None
 )
 Values: TypeAlias = dict[str, _core.Value]
 
@@ -43,6 +51,8 @@ class Keyword(NamedTuple):
             return _setting(given)
         if isinstance(given, np.ndarray):
             given = given.tolist()
+        if self.setting == "constants" and isinstance(given, Mapping):
+            given = [f"{name}={value}" for name, value in given.items()]
         items = given if self.takes_list and isinstance(given, list | tuple | range) else [given]
         return _core.Value(origin, [self._item(origin, item) for item in items])
 
@@ -82,7 +92,7 @@ def values_of(function: str, given: Mapping[str, object], keywords: Mapping[str,
         if name not in keywords:
             meant = _core.nearest(ascii(name)[1:-1], list(keywords))
             raise TypeError(f"{function} does not take {name!r}" + (f"; did you mean {meant}?" if meant else ""))
-        if value is None:
+        if value is None or (name == "constants" and value == {}):
             continue
         keyword = keywords[name]
         origin = f"--{keyword.setting}" if name.replace("_", "-") == keyword.setting else name
@@ -99,6 +109,19 @@ def path_text(origin: str, path: object) -> str:
     if not text or re.search("[\0\ud800-\udfff]", text):
         raise ValueError(f"{origin} cannot be {text!r}; give some text, in Unicode and with no NUL")
     return text
+
+
+def is_header(environment: object) -> TypeGuard[PathLike]:
+    """Returns whether an environment is given as a world's header, and not as something of Gymnasium's."""
+    return isinstance(environment, os.PathLike) or (
+        isinstance(environment, str) and environment.endswith((".h", ".hh", ".hpp", ".cuh"))
+    )
+
+
+def with_world(header: PathLike, settings: Mapping[str, Setting]) -> dict[str, Setting]:
+    if settings.get("world") is not None:
+        raise TypeError("the world is named twice; keep one")
+    return {**settings, "world": header}
 
 
 def whole_number(origin: str, value: object, low: int, high: int) -> int:

@@ -8,7 +8,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import groupby
 from typing import Any, Self, TypeAlias, cast
@@ -159,11 +159,12 @@ class Actions:
     """An action space of one or more discrete parts, mapped onto a summary action and a payload.
 
     The part with the most values becomes the summary action, if it has more than two. Every other part is a binary
-    number within the payload's bits, rescaled to the part's range.
+    number within the payload's bits, rescaled to the part's range. A world's summary action is always its first part.
     """
 
     shape: tuple[int, ...]
     parts: tuple[range, ...]
+    first_leads: bool = field(default=False, compare=False)
 
     @classmethod
     def of_names(cls, summary_actions: Sequence[str], payload_slots: Sequence[str]) -> Self | None:
@@ -174,12 +175,15 @@ class Actions:
         for name in (*summary_actions, *payload_slots):
             if found := re.fullmatch(r"action\[([\d, ]+)\] in (-?\d+)\.\.(-?\d+): .*", name):
                 parts[tuple(map(int, found[1].split(",")))] = range(int(found[2]), int(found[3]) + 1)
-        return (
-            cls(tuple(last + 1 for last in max(parts)), tuple(map(parts.__getitem__, sorted(parts)))) if parts else None
-        )
+        if not parts:
+            return None
+        shape, ranges = tuple(last + 1 for last in max(parts)), tuple(map(parts.__getitem__, sorted(parts)))
+        return cls(shape, ranges, summary_actions[0].startswith("action[0] "))
 
     @cached_property
     def _lead(self) -> int | None:
+        if self.first_leads:
+            return 0
         sizes = [len(part) for part in self.parts]
         return sizes.index(max(sizes)) if max(sizes) > 2 or not self.shape else None
 

@@ -1,7 +1,8 @@
-"""The dialogue simulator as a Gymnasium environment. Importing this registers it as `acerlab/Dialogue-v0`.
+"""The dialogue simulator and worlds as Gymnasium environments. Importing this registers `acerlab/Dialogue-v0`.
 
-An observation is the belief state. An action is an integer: the summary actions are numbered in order, and with master
-actions an inform gets one number per payload (see docs/glossary.md). Each turn costs 1, and success earns 20.
+In a dialogue, an observation is the belief state. An action is an integer: the summary actions are numbered in order,
+and with master actions an inform gets one number per payload (see docs/glossary.md). Each turn costs 1, and success
+earns 20.
 """
 
 from typing import Any, TypeAlias
@@ -16,8 +17,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from acerlab import _arrays, _core
 from acerlab._settings import TASK, Setting, values_of, whole_number
+from acerlab._world_env import WorldEnv
 
-__all__ = ["DialogueEnv", "DialogueVectorEnv"]
+__all__ = ["DialogueEnv", "DialogueVectorEnv", "WorldEnv"]
 
 Beliefs: TypeAlias = NDArray[np.float32]
 Bools: TypeAlias = NDArray[np.bool_]

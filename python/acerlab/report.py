@@ -1,15 +1,27 @@
-"""Implements `acerlab report`, which is `write(read(folder), out)`. It needs matplotlib."""
+"""Implements `acerlab report`, which is `write(read(folder), out)`. It needs matplotlib and SciPy."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from acerlab._across_tasks import interquartile_mean, probability_of_improvement
 from acerlab._figures import Picture, pictures
 from acerlab._interval import Interval, interval
 from acerlab._page import OPENING, page
 from acerlab._results import Study, Test, Variant, read
 from acerlab._settings import PathLike
 
-__all__ = ["Interval", "Study", "Test", "Variant", "interval", "page_in", "read", "write"]
+__all__ = [
+    "Interval",
+    "Study",
+    "Test",
+    "Variant",
+    "interquartile_mean",
+    "interval",
+    "page_in",
+    "probability_of_improvement",
+    "read",
+    "write",
+]
 
 
 def write(studies: Sequence[Study], out: PathLike) -> Path:

@@ -9,10 +9,10 @@ namespace acerlab::sim {
 struct DialogueWorld {
   using State = Dialogue;
 
-  __device__ void start(Dialogue* place, std::uint64_t seed, Purpose purpose, std::uint32_t episode,
-                        const kernels::StepBuffers& first) {
-    tables = cycle.all[cycle.place_of(episode)];
-    write_time_step(tables, *new (place) Dialogue(tables, Rng(seed, purpose, episode)), actions, first);
+  __device__ void start(Dialogue* place, const kernels::EpisodeKey& key, const kernels::StepBuffers& first) {
+    tables = cycle.all[cycle.place_of(key.episode)];
+    write_time_step(tables, *new (place) Dialogue(tables, Rng(key.seed, key.purpose, key.episode)), actions,
+                    first);
   }
   __device__ void step(Dialogue& dialogue, kernels::Action action, const kernels::StepBuffers& next) const {
     dialogue.take(tables, action);

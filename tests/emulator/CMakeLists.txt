@@ -7,8 +7,11 @@ target_include_directories(acerlab_emulator PUBLIC include)
 target_link_libraries(acerlab_emulator PUBLIC acerlab_headers Boost::context)
 target_link_options(acerlab_emulator INTERFACE -fsanitize=alignment)
 
-# The engine loads cuBLAS with dlsym, so the program must export the emulated cuBLAS functions.
-target_link_options(acerlab_emulator INTERFACE LINKER:--undefined=cublasCreate_v2,--export-dynamic-symbol=cublas*)
+# The engine loads cuBLAS with dlsym, and a compiled world calls the emulator, so the program must export both.
+target_link_options(acerlab_emulator INTERFACE LINKER:--undefined=cublasCreate_v2)
+foreach(symbols cublas* *cuda* *acerlab8emulator* threadIdx blockIdx blockDim gridDim)
+  target_link_options(acerlab_emulator INTERFACE LINKER:--export-dynamic-symbol=${symbols})
+endforeach()
 
 # The race-checking (`checked`) programs also link these load and store hooks.
 add_library(acerlab_emulator_hooks OBJECT hooks.cpp)

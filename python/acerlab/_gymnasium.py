@@ -1,4 +1,4 @@
-"""Adapts a Gymnasium environment for python/worlds.h. _spaces.py explains cells, summary actions and payloads."""
+"""Adapts a Gymnasium environment for python/gymnasium.h. _spaces.py explains cells, summary actions and payloads."""
 
 import inspect
 import math

@@ -1,4 +1,4 @@
-// Lets C++ step Gymnasium environments through the classes of acerlab/_worlds.py. A World is one instance.
+// Lets C++ step Gymnasium environments through the classes of acerlab/_gymnasium.py. A World is one instance.
 #pragma once
 
 #include <memory>
@@ -92,7 +92,7 @@ class PythonVectorWorld : public rl::VectorWorld {
   OpenWorld world_;
 };
 
-/// Builds an environment from an `acerlab._worlds.Source`, which must outlive the result.
+/// Builds an environment from an `acerlab._gymnasium.Source`, which must outlive the result.
 inline rl::HostEnvironment environment_of(nb::handle source) {
   using Names = std::vector<std::string>;
   const rl::Spaces spaces{.cells = nb::cast<Names>(source.attr("cells")),

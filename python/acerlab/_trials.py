@@ -1,0 +1,104 @@
+"""Trains the trials of a search as the variants of one sweep, and scores them."""
+
+import json
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acerlab import _core
+from acerlab._results import Variant, untested
+from acerlab._settings import Setting, is_header, values_of
+from acerlab._training import keywords_for, sweep
+
+Objective: TypeAlias = Callable[[Variant], NDArray[np.float64]]
+
+
+def plain(value: Any) -> Any:
+    """Converts what JSON and TOML lack. A function or a class is known by its name."""
+    if isinstance(value, os.PathLike):
+        return os.path.abspath(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return getattr(value, "__name__", type(value).__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    scores: list[NDArray[np.float64]]  # for each task, by seed; NaN if any seed diverged
+    folders: list[Path]
+
+
+class Trials:
+    """The tasks and the shared settings of a search."""
+
+    def __init__(self, folder: Path, environment: Any, shared: dict[str, Setting], objective: Objective) -> None:
+        self.folder, self._objective = folder, objective
+        self.shared = {name: value for name, value in shared.items() if value is not None}
+        self._keywords = keywords_for(_core.sweep_options(), aliases=True)
+        self._values = values_of("tune", self.shared, self._keywords)
+        budget = self._values.get("steps") or self._values.get("dialogues")
+        if budget is None:
+            raise TypeError("tune needs the budget of a trial; give steps or dialogues")
+        self.budget = budget.whole_number(1, 2**31)
+        several = isinstance(environment, Mapping)
+        self._environment = None if several else environment
+        self._references: dict[Any, float] = dict(environment) if several else {"": 1}
+        if not self._references or not all(0 < score < math.inf for score in self._references.values()):
+            raise ValueError(f"the tasks cannot be {environment!r}; give each a positive score to divide by")
+        tasks = self._references if several else {environment: 1} if isinstance(environment, str | os.PathLike) else {}
+        self.tasks = {Path(task).stem if is_header(task) else task: score for task, score in tasks.items()}
+
+    def checked(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns a trial's settings as plain data. Raises TypeError if they cannot be a variant's."""
+        if not isinstance(settings, Mapping):
+            raise TypeError(f"the search space returned {settings!r}; return a dict of settings")
+        for name, value in values_of("tune", settings, self._keywords).items():
+            if name in self._values or name in ("seed", "seeds", "steps", "dialogues"):
+                raise TypeError(f"{value.origin} is the same for all trials; leave it out of the search space")
+        if callable(settings.get("network")):
+            raise TypeError("a module is the same for all trials; give it to tune as network=")
+        return dict(json.loads(json.dumps({k: v for k, v in settings.items() if v is not None}, default=plain)))
+
+    def train(
+        self, stage: str, named: Mapping[str, Mapping[str, Any]], seeds: range, stop: int | None = None
+    ) -> dict[str, Result]:
+        """Trains the named settings on every task, in the subfolder `stage`, as far as `stop`."""
+        import tomli_w
+
+        def name_of(name: str, task: Any) -> str:
+            return f"{name}, {Path(task).stem if is_header(task) else task}" if task else name
+
+        def variant(name: str, task: Any) -> dict[str, Any]:
+            where = {"world": os.path.abspath(task)} if is_header(task) else {"gymnasium": task} if task else {}
+            own = {self._keywords[key].setting: value for key, value in named[name].items()}
+            if isinstance(constants := own.get("constants"), Mapping):
+                own["constants"] = [f"{key}={value}" for key, value in constants.items()]
+            return {"name": name_of(name, task), **where, **own}
+
+        plan = self.folder / f"{stage}.toml"
+        plan.write_text(
+            tomli_w.dumps({"variant": [variant(name, task) for name in named for task in self._references]}), "utf-8"
+        )
+        flags: dict[str, Any] = {"seed": seeds.start, "seeds": len(seeds), "stop_after": stop, **self.shared}
+        sweep(plan, self._environment, out=self.folder / stage, progress=False, **flags)
+        found = untested(self.folder / stage)
+
+        def result(name: str) -> Result:
+            folders, variants = zip(*(found[name_of(name, task)] for task in self._references), strict=True)
+            pairs = zip(variants, self._references.values(), strict=True)
+            return Result([self._scores(own, len(seeds)) / reference for own, reference in pairs], list(folders))
+
+        return {name: result(name) for name in named}
+
+    def _scores(self, variant: Variant, seeds: int) -> NDArray[np.float64]:
+        if not variant.seeds and not variant.diverged:
+            raise ValueError(f"{variant.name} has no snapshot yet; give a smaller eval_every, or fewer rungs")
+        if len(variant.seeds) < seeds:
+            return np.full(seeds, np.nan)
+        return np.asarray(self._objective(variant), np.float64).reshape(-1)

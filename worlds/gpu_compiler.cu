@@ -1,0 +1,21 @@
+#include "kernels/cuda/launch.cuh"
+#include "worlds/compiler.h"
+
+namespace acerlab::worlds {
+
+#ifdef __CUDACC__
+Compiler Compiler::for_gpu(int device) {
+  cudaDeviceProp card{};
+  kernels::cuda::check(cudaGetDeviceProperties(&card, device), "asking what the GPU is");
+  return nvcc(10 * card.major + card.minor);
+}
+#else
+Compiler Compiler::for_gpu(int /*device*/) {
+  Compiler compiler = for_cpu();
+  compiler.flags.insert(compiler.flags.end(), {"-O1", "-fno-strict-aliasing", "-DACERLAB_EMULATED",
+                                               "-isystem", ACERLAB_EMULATOR_HEADERS});
+  return compiler;
+}
+#endif
+
+}  // namespace acerlab::worlds

@@ -1,0 +1,50 @@
+// The source that compiler.cpp builds into a shared library, with a user's header included ahead of it.
+#include "worlds/compiled.h"
+
+#ifdef ACERLAB_WORLDS_ON_CUDA
+#include "kernels/cuda/launch.cu"  // NOLINT(bugprone-suspicious-include): the library's copy is not exported
+#endif
+
+constexpr acerlab::worlds::Declared<void> acerlab_declared(acerlab::worlds::Rank<-1> /*lowest*/) {
+  return {};
+}
+
+namespace {
+
+template <class World>
+acerlab::worlds::Program declared_program(acerlab::worlds::Declared<World> declared) {
+  static_assert(!std::is_void_v<World>,
+                "the header declares no world; end it with ACERLAB_WORLD(YourStruct)");
+  if constexpr (!std::is_void_v<World>) return acerlab::worlds::program_of<World>(declared.name);
+  return {};
+}
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] void acerlab_program(acerlab::worlds::Program* program) {
+  *program = declared_program(acerlab_declared(acerlab::worlds::Rank<__COUNTER__>()));
+}
+
+// These replace the handlers that -fsanitize=bounds and libstdc++'s assertions call, which would end the
+// process.
+#ifdef ACERLAB_CHECK_BOUNDS
+// NOLINTBEGIN(bugprone-reserved-identifier)
+namespace {
+struct SourcePlace {
+  const char* file;
+  std::uint32_t line;
+};
+}  // namespace
+
+extern "C" void __ubsan_handle_out_of_bounds(void* data, void* /*index*/) {
+  const auto [file, line] = *static_cast<const SourcePlace*>(data);
+  acerlab::worlds::escape.leave("an index is outside its array, at " + std::string(file) + ':' +
+                                std::to_string(line));
+}
+
+void std::__glibcxx_assert_fail(const char* /*file*/, int /*line*/, const char* function,
+                                const char* condition) noexcept {
+  acerlab::worlds::escape.leave(std::string(condition) + " does not hold in " + function);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+#endif
