@@ -189,7 +189,7 @@ ProfileReport profile_world(const Settings& flags, const lab::Callbacks& callbac
   const Procedure procedure(flags);
   Settings given = training_flags(flags);
   require_kind(lab::kWorldTask, given);
-  const lab::World world = lab::World::compile(given, callbacks.announcer("Compiling"));
+  const lab::World world = lab::World::compile(given, callbacks.announcer("Compile"));
   given.merge(world.defaults(given));
   given["device"] = world.hardware(given).at("device");
   const lab::Config config = lab::configure(given);

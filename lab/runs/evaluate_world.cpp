@@ -24,7 +24,7 @@ WorldEvaluation evaluate_on_world(const std::vector<SavedPolicy>& policies, cons
   Settings given = checked(settings, world_evaluation_options(), "evaluate");
   if (!given.contains("world")) throw InputError("a header is code, so name it yourself, as --world FILE.h");
   const int episodes = number_or(given, "episodes", kTestEpisodes, kDefaultEpisodes);
-  const World world = World::compile(given, callbacks.announcer("Compiling"));
+  const World world = World::compile(given, callbacks.announcer("Compile"));
   given.merge(only(policies.at(0).settings, options_named({"constants"})));
   const worlds::Environment environment = world.environment(given);
 

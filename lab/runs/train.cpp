@@ -41,7 +41,7 @@ Options training_options() {
 Run train(const Settings& settings, const Callbacks& callbacks) {
   const Settings asked = checked(settings, training_options(), "train");
   if (asked.contains("world"))
-    return train_on(World::compile(asked, callbacks.announcer("Compiling")), asked, callbacks);
+    return train_on(World::compile(asked, callbacks.announcer("Compile")), asked, callbacks);
   const RunPlan plan(asked, table_defaults);
   if (plan.config.world)
     throw InputError("the run is on the world {}; a header is code, so name it yourself, as --world FILE.h",

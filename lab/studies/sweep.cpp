@@ -93,7 +93,7 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
   const Shares shares(ranks, given);
   ranks.together([&] {
     study = Study::read(file, only(given, study_settings()), environments, folder,
-                        callbacks.announcer("Compiling"));
+                        callbacks.announcer("Compile"));
     // A task other than dialogues has its own defaults for the device and the number of threads.
     const Variant& first = study.variants.front();
     Settings asked = given;
