@@ -13,3 +13,6 @@ target_link_libraries(catch_ball PRIVATE acerlab::rl)
 
 add_executable(train_resume_evaluate train_resume_evaluate.cpp)
 target_link_libraries(train_resume_evaluate PRIVATE acerlab::lab)
+
+add_executable(train_world train_world.cpp)
+target_link_libraries(train_world PRIVATE acerlab::lab)

@@ -167,8 +167,7 @@ Compiler Compiler::nvcc(int architecture) {
       {"-x", "cu", "-O3", fmt::format("-arch=sm_{}", architecture), "--expt-relaxed-constexpr", "-ftz=true",
        "--fmad=false", "-Werror=cross-execution-space-call", "-Xcompiler=-fPIC,-fvisibility=hidden"},
       "install the CUDA toolkit (the package cuda-toolkit, or Debian's nvidia-cuda-toolkit), name its nvcc "
-      "in "
-      "CUDACXX, or give --device cpu"};
+      "in CUDACXX, or give --device cpu"};
 }
 
 bool Compiler::is_installed() const {

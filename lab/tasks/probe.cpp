@@ -69,6 +69,7 @@ void Probe::play_episodes(rl::Episodes& episodes, int first, kernels::Random& ra
     for (int row = 0; const rl::Outcome outcome : now.outcome.to_host<rl::Outcome>()) {
       if (running[row]) rewards[row].push_back(outcome.reward);
       largest_reward_ = std::max<double>(largest_reward_, std::abs(outcome.reward));
+      squared_rewards_ += 1.0 * outcome.reward * outcome.reward;
       running[row++] = outcome.status == rl::Status::kRunning;
     }
   }
@@ -99,12 +100,12 @@ double Probe::reward_scale() {
   return largest_return_ > 0 ? nearest_power_of_two(kReturn / largest_return_) : 1;
 }
 
-double Probe::unit_reward_scale() {
-  constexpr double kLargestReturn = 16;
+double Probe::rms_reward_scale() {
+  constexpr double kRootMeanSquare = 0.25, kLargest = 8;
   play();
-  return largest_return_ > 0
-             ? nearest_power_of_two(std::min(1 / largest_reward_, kLargestReturn / largest_return_))
-             : 1;
+  if (largest_reward_ == 0) return kLargest;  // rewards are rare, and presumably about 1
+  return nearest_power_of_two(
+      std::min(kRootMeanSquare / std::sqrt(squared_rewards_ / steps_), kLargest / largest_reward_));
 }
 
 Probe::Scaling Probe::observation_scaling(const std::vector<double>& lows, const std::vector<double>& highs) {

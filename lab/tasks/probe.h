@@ -17,9 +17,9 @@ class Probe {
 
   /// Returns the power of two that brings the largest discounted return closest to 4.
   double reward_scale();
-  /// Returns the power of two that brings the largest reward closest to 1, or less if returns would then be
-  /// large.
-  double unit_reward_scale();
+  /// Returns the power of two that brings the rewards' root mean square closest to 1/4, and no reward above
+  /// about 8. Rare rewards so count for more beside the entropy bonus.
+  double rms_reward_scale();
 
   /// An input is (raw - shift) / scale. A vector is empty if it has no effect, and has one entry if uniform.
   struct Scaling {
@@ -40,7 +40,7 @@ class Probe {
   const rl::Environment& environment_;
   double discount_;
   int width_, steps_ = 0, episodes_ended_ = 0;
-  double largest_reward_ = 0, largest_return_ = 0;
+  double largest_reward_ = 0, largest_return_ = 0, squared_rewards_ = 0;
   std::vector<float> largest_cells_;  // the largest magnitude seen of each observation entry
 };
 

@@ -101,7 +101,7 @@ Settings World::defaults(const Settings& given) const {
   const Config config = configure(own);
   Probe probe(checked, config.per_seed.front().learner.acer.discount);
   probe.play();
-  if (config.preset == "world") defaults["reward-scale"] = probe.unit_reward_scale();
+  if (config.preset == "world") defaults["reward-scale"] = probe.rms_reward_scale();
   if (config.preset == "memory") defaults["reward-scale"] = probe.reward_scale();
   if (given.contains("dialogues") && !given.contains("eval-every") && config.preset == "world")
     defaults["eval-every"] = kernels::ceil_div(given.at("dialogues").number<int>(kCount), kTestsOfAWorld);

@@ -1,6 +1,5 @@
 """Logs each snapshot (a periodic test during training) as TensorBoard scalars."""
 
-from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,7 +8,7 @@ from tensorboard.summary import Writer
 
 from acerlab._run import METRICS, Snapshot
 
-LONGEST_NAME = 255
+LONGEST_NAME, MOST_OPEN = 255, 256
 
 
 class TensorBoardLog:
@@ -22,21 +21,22 @@ class TensorBoardLog:
             raise ValueError(f"{nearest} is a file; give tensorboard a folder")
         self._folder = Path(folder).absolute()
         self._has_success = has_success
-        self._writer: Writer | None = None
+        self._writers: dict[Path, Writer] = {}  # the least recently used comes first
 
     def __call__(self, snapshot: Snapshot) -> None:
         self._has_success |= bool(snapshot.success.any())
         if snapshot.variant is None:
-            self._writer = self._writer or Writer(str(self._folder))
-            self._write(self._writer, snapshot, slice(None))
+            self._write(self._folder, snapshot, slice(None))
             return
-        # A sweep's seeds train at different times, so each has a log of its own. Too many may be open to keep.
+        # A sweep's seeds may train at different times, so each has a log of its own.
         name = quote(snapshot.variant, safe=" ,=()").replace("..", "%2E%2E")[:LONGEST_NAME]
         for place, seed in enumerate(snapshot.seeds):
-            with closing(Writer(str(self._folder / name / f"seed-{seed}"))) as writer:
-                self._write(writer, snapshot, slice(place, place + 1))
+            self._write(self._folder / name / f"seed-{seed}", snapshot, slice(place, place + 1))
 
-    def _write(self, writer: Writer, snapshot: Snapshot, seeds: slice) -> None:
+    def _write(self, folder: Path, snapshot: Snapshot, seeds: slice) -> None:
+        writer = self._writers[folder] = self._writers.pop(folder, None) or Writer(str(folder))
+        if len(self._writers) > MOST_OPEN:
+            self._writers.pop(next(iter(self._writers))).close()
         diagnostics = {f"diagnostics/{name}": values for name, values in snapshot.diagnostics.items()}
         for name, of_all in ({name: getattr(snapshot, name) for name in METRICS} | diagnostics).items():
             values = of_all[seeds]
@@ -50,5 +50,5 @@ class TensorBoardLog:
         writer.flush()
 
     def close(self) -> None:
-        if self._writer:
-            self._writer.close()
+        for writer in self._writers.values():
+            writer.close()

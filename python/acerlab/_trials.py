@@ -55,11 +55,14 @@ class Trials:
         self.tasks = {Path(task).stem if is_header(task) else task: score for task, score in tasks.items()}
 
     def checked(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """Returns a trial's settings as plain data. Raises TypeError if they cannot be a variant's."""
+        """Returns a trial's settings as plain data. Raises TypeError if they cannot be a variant's.
+
+        Those read from a journal pass here too, so that no folder can name a header to compile.
+        """
         if not isinstance(settings, Mapping):
             raise TypeError(f"the search space returned {settings!r}; return a dict of settings")
         for name, value in values_of("tune", settings, self._keywords).items():
-            if name in self._values or name in ("seed", "seeds", "steps", "dialogues"):
+            if name in self._values or name in ("seed", "seeds", "steps", "dialogues", "world"):
                 raise TypeError(f"{value.origin} is the same for all trials; leave it out of the search space")
         if callable(settings.get("network")):
             raise TypeError("a module is the same for all trials; give it to tune as network=")
@@ -76,7 +79,7 @@ class Trials:
 
         def variant(name: str, task: Any) -> dict[str, Any]:
             where = {"world": os.path.abspath(task)} if is_header(task) else {"gymnasium": task} if task else {}
-            own = {self._keywords[key].setting: value for key, value in named[name].items()}
+            own = {self._keywords[key].setting: value for key, value in self.checked(named[name]).items()}
             if isinstance(constants := own.get("constants"), Mapping):
                 own["constants"] = [f"{key}={value}" for key, value in constants.items()]
             return {"name": name_of(name, task), **where, **own}

@@ -1,3 +1,4 @@
+import os
 import signal
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import acerlab
 
 # A job in the background starts with Ctrl-C ignored.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[2] / "build/cache")
 
 
 @pytest.fixture(autouse=True)

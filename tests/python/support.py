@@ -1,6 +1,7 @@
 """What the tests of the package share."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -33,7 +34,8 @@ NETWORKS: dict[str, dict[str, Any]] = {
 def command(*arguments: object, stdin: str = "") -> subprocess.CompletedProcess[str]:
     """Runs the `acerlab` command."""
     words = [sys.executable, "-m", "acerlab", *map(str, arguments)]
-    return subprocess.run(words, input=stdin, capture_output=True, text=True, env={"PYTHONPATH": str(PACKAGES)})
+    variables = {"PYTHONPATH": str(PACKAGES)} | {name: os.environ[name] for name in ("PATH", "XDG_CACHE_HOME")}
+    return subprocess.run(words, input=stdin, capture_output=True, text=True, env=variables)
 
 
 def report(*arguments: object) -> Any:

@@ -4,7 +4,7 @@ import re
 
 from support import PROJECT
 
-LAYERS = ["kernels", "engine", "rl", "sim", "assistant", "lab", "bench", "app", "python"]
+LAYERS = ["kernels", "engine", "rl", "worlds", "sim", "assistant", "lab", "bench", "app", "python"]
 
 
 def sources(*folders):

@@ -9,7 +9,7 @@ from support import PACKAGES, command
 
 
 def test_it_needs_none_of_the_extras() -> None:
-    extras = ["gymnasium", "matplotlib", "onnx", "safetensors", "tensorboard", "torch"]
+    extras = ["gymnasium", "matplotlib", "onnx", "optuna", "safetensors", "scipy", "tensorboard", "tomli_w", "torch"]
     script = f"""
 import sys
 sys.modules.update(dict.fromkeys({extras}))
