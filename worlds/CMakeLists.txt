@@ -13,6 +13,6 @@ add_custom_target(acerlab_carried_sources DEPENDS carried_sources.h)
 if(BUILD_TESTING)
   foreach(runtime emulated checked)
     target_compile_definitions(acerlab_worlds_${runtime} PRIVATE
-      ACERLAB_EMULATOR_HEADERS="${PROJECT_SOURCE_DIR}/tests/emulator/include")
+      ACERLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   endforeach()
 endif()

@@ -8,37 +8,53 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import optuna
+from numpy.typing import NDArray
 
 import acerlab
+from acerlab.report import Variant
 
 GAMES = Path(__file__).parents[2] / "examples/worlds"
 # A score counts relative to these, which Pgx published for PPO after 20M steps.
 REFERENCE = {"asterix": 23, "breakout": 50, "freeway": 63, "seaquest": 54, "space_invaders": 145}
-SHAPE: dict[str, Any] = {"hidden": 128, "segment_steps": 16, "segments_per_step": 16, "schedule": "linear"}
+FIXED: dict[str, Any] = {"steps": 5_000_000, "segment_steps": 32, "segments_per_step": 6, "batch_segments": 8}
 
 
-def wide(trial: optuna.Trial) -> dict[str, Any]:
-    epsilon = trial.suggest_float("epsilon", 0.002, 0.1, log=True)
+def space(trial: optuna.Trial) -> dict[str, Any]:
+    epsilon = trial.suggest_float("epsilon", 0.003, 0.06, log=True)
     return {
-        "learning_rate": trial.suggest_float("learning_rate", 7e-4, 1e-2, log=True),
-        "entropy_weight": trial.suggest_float("entropy_weight", 0.002, 0.08, log=True),
-        "critic_weight": trial.suggest_float("critic_weight", 0.05, 2, log=True),
-        "trace_lambda": trial.suggest_float("trace_lambda", 0.5, 1),
-        "discount": 1 - trial.suggest_float("1 - discount", 0.005, 0.03, log=True),
-        "weight_deviation": trial.suggest_float("weight_deviation", 0.02, 0.3, log=True),
-        "replay_segments": trial.suggest_int("replay_segments", 64, 8000, log=True),
+        "learning_rate": trial.suggest_float("learning_rate", 0.0025, 0.006, log=True),
+        "entropy_weight": trial.suggest_float("entropy_weight", 0.035, 0.1, log=True),
+        "critic_weight": trial.suggest_float("critic_weight", 0.4, 3, log=True),
+        "trace_lambda": trial.suggest_float("trace_lambda", 0.72, 0.9),
+        "discount": 1 - trial.suggest_float("1 - discount", 0.004, 0.01, log=True),
+        "replay_segments": trial.suggest_int("replay_segments", 1500, 6000, log=True),
+        "adam_beta1": trial.suggest_float("adam_beta1", 0.5, 0.85),
         "epsilon_start": epsilon,
         "epsilon_end": epsilon,
-        "batch_segments": 32,
     }
 
 
+def capped(variant: Variant) -> NDArray[np.float64]:
+    """Returns the mean of the last three snapshots, up to the reference, so that no one game decides."""
+    return np.asarray(np.minimum(variant.curves["reward"][-3:].mean(0), REFERENCE[variant.task]))
+
+
 def main() -> None:
-    space, steps, trials, seed = {"wide": (wide, 2_400_000, 40, 100)}[sys.argv[1]]
     tasks: dict[Any, float] = {GAMES / f"{game}.h": score for game, score in REFERENCE.items()}
     acerlab.tune(
-        space, tasks, out=sys.argv[2], steps=steps, trials=trials, batch=8, seeds=1, final_seeds=1, seed=seed, **SHAPE
+        space,
+        tasks,
+        out=sys.argv[1],
+        objective=capped,
+        trials=20,
+        batch=10,
+        rungs=2,
+        seeds=1,
+        final_seeds=2,
+        seed=110,
+        **FIXED,
     )
 
 

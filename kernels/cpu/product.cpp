@@ -54,9 +54,17 @@ struct DensePanel {
     });
   }
 
+  /// A narrow panel waits on each row's chain of multiply-adds, so all its rows go in one tile.
+  template <int kMost>
+  HWY_INLINE static void few_rows(const Product& product, int col, const Chunk& tail) {
+    if (product.rows == kMost) return tile<kMost>(product, 0, 0, col, tail);
+    if constexpr (kMost > 1) few_rows<kMost - 1>(product, col, tail);
+  }
+
   HWY_NOINLINE HWY_FLATTEN static void run(const Product product, int col, int tail_cols) {
     const Chunk tail(0, tail_cols);
     if (product.rows < kRows) {
+      if constexpr (kVectors == 1) return few_rows<kRows - 1>(product, col, tail);
       int row = 0;
       for (; row + 2 <= product.rows; row += 2) tile<2>(product, row, 0, col, tail);
       if (row < product.rows) tile<1>(product, row, 0, col, tail);

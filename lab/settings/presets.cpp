@@ -37,11 +37,12 @@ const std::vector<Preset>& presets() {
         {"epsilon-start", 0.3},  {"epsilon-dialogues", 1000}, {"target-bounds", "on"},
         {"critic-weight", 0.5},  {"entropy-weight", 0.02},   {"max-gradient-norm", 20}}},
       {"world", true,
-       {{"segment-steps", 16},   {"dialogues-per-step", 16}, {"hidden", 128},
-        {"weight-deviation", 0.1}, {"acting", "sampled"},    {"trust-region", "off"},
-        {"batch-dialogues", 32}, {"replay-dialogues", 4000}, {"trace-lambda", 0.85},
-        {"entropy-weight", 0.06}, {"learning-rate", 0.002},  {"steady-updates", 10'000},
-        {"epsilon-start", 0.3},  {"epsilon-end", 0.02},      {"epsilon-dialogues", 3000}}}};
+       {{"segment-steps", 32},      {"dialogues-per-step", 6}, {"hidden", 128},
+        {"weight-deviation", 0.07}, {"acting", "sampled"},     {"trust-region", "off"},
+        {"batch-dialogues", 8},     {"replay-dialogues", 2500}, {"trace-lambda", 0.8},
+        {"entropy-weight", 0.06},   {"learning-rate", 0.003},  {"schedule", "linear"},
+        {"critic-weight", 1},       {"discount", 0.993},       {"adam-beta1", 0.7},
+        {"adam-epsilon", 0.001},    {"epsilon-start", 0.02},   {"epsilon-end", 0.02}}}};
   // clang-format on
   return all;
 }

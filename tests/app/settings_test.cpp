@@ -87,7 +87,7 @@ TEST_F(Program, ABadConfigFileIsRefusedByItsLine) {
 TEST_F(Program, HelpNamesEverySetting) {
   const std::string help = run("train --help").out;
   for (const lab::Setting& setting : lab::all_settings()) {
-    if (setting.task == &lab::kGymnasiumTask) continue;
+    if (!setting.belongs_to(lab::kDialogueTask)) continue;
     EXPECT_TRUE(holds(help, "--" + setting.name + ' '));
   }
   EXPECT_TRUE(holds(help, "[130,50]"));

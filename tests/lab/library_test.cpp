@@ -144,7 +144,7 @@ TEST_F(Library, AProgramsOwnLearnerAndItsSettingNeedOnlyTheirDeclaration) {
 TEST_F(Library, ConfigTomlAndTheFingerprintFollowEachDeclaration) {
   using enum lab::Setting::Effect;
   for (const lab::Setting& setting : lab::all_settings()) {
-    if (setting.task == &lab::kGymnasiumTask || setting.readers().empty()) continue;
+    if (!setting.belongs_to(lab::kDialogueTask) || setting.readers().empty()) continue;
     const lab::Config config = lab::configure({{"algo", setting.readers().front()}});
     write_whole("config.toml", lab::config_text(config));
     const lab::Settings saved = lab::read_config("config.toml");

@@ -3,6 +3,7 @@
 
 #include "engine/ops.h"
 #include "lab/runs/self_check.h"
+#include "rl/population.h"
 #include "rl/trainer.h"
 #include "tests/support/backend.h"
 #include "tests/support/scratch.h"
@@ -72,18 +73,19 @@ TEST_P(WorldOnGpu, TheRolloutKernelPlaysTheCpusSegmentsAndTests) {
       rl::Trainer trainer(where, task.environment(), config.training, config.learner_settings(), 1);
       trainer.train(12);
       std::vector<double> numbers{trainer.counters().at(1).steps};
-      for (const rl::Score& score : trainer.evaluate(3).at(1).episodes)
+      const rl::Evaluation test = trainer.evaluate(3).at(1);
+      for (const rl::Score& score : test.episodes)
         numbers.insert(numbers.end(), {score.success, score.reward, score.turns});
       for (const int place : trainer.checkpoint(1).get<int>("world.places", {3, 2})) numbers.push_back(place);
       return numbers;
     };
-    std::vector<double> on_gpu;
-    const auto launches = launches_of([&] { on_gpu = played(device()); });
-    EXPECT_EQ(on_gpu, played(Device::cpu())) << header;
+    EXPECT_EQ(played(device()), played(Device::cpu())) << header;
+    rl::Population population(device(), task.environment(), config.training, config.learner_settings());
+    const auto launches = launches_of([&] { population.step(); });
     const auto count = [&](const char* op) {
       return std::ranges::count(launches, op, [](const auto& one) { return one.first; });
     };
-    EXPECT_GT(count("play_worlds"), 0);
+    EXPECT_EQ(count("play_worlds"), 1);
     EXPECT_EQ(count("move_worlds"), 0);
   }
 }
