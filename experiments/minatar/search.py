@@ -1,7 +1,8 @@
 """Searches for the preset `world` on MinAtar's five games, on other seeds than those that the docs report.
 
-python experiments/minatar/search.py wide runs/minatar-wide
-python experiments/minatar/search.py narrow runs/minatar-narrow
+The ranges and the fixed settings come from a wider search on Breakout alone, with seed 100.
+
+    python experiments/minatar/search.py runs/minatar-search
 """
 
 import sys
@@ -18,7 +19,7 @@ from acerlab.report import Variant
 GAMES = Path(__file__).parents[2] / "examples/worlds"
 # A score counts relative to these, which Pgx published for PPO after 20M steps.
 REFERENCE = {"asterix": 23, "breakout": 50, "freeway": 63, "seaquest": 54, "space_invaders": 145}
-FIXED: dict[str, Any] = {"steps": 5_000_000, "segment_steps": 32, "segments_per_step": 6, "batch_segments": 8}
+FIXED: dict[str, Any] = {"steps": 5_000_000, "segment_steps": 32, "segments_per_step": 5, "batch_segments": 8}
 
 
 def space(trial: optuna.Trial) -> dict[str, Any]:

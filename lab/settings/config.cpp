@@ -138,6 +138,8 @@ Config configure(Settings given) {
     config.device = "cpu";
   }
   if (config.steps) adapt_to_step_budget(config, *config.steps, given, preset);
+  if (!config.steps && !given.contains("dialogues"))
+    config.episodes = kernels::round_up(config.episodes, config.granularity());
   // The length is stored, so that lengthening the run does not change the updates that it has made.
   if (config.schedule != kernels::Schedule::kInverseTime && !config.schedule_length)
     config.schedule_length = config.length();

@@ -37,7 +37,7 @@ const std::vector<Preset>& presets() {
         {"epsilon-start", 0.3},  {"epsilon-dialogues", 1000}, {"target-bounds", "on"},
         {"critic-weight", 0.5},  {"entropy-weight", 0.02},   {"max-gradient-norm", 20}}},
       {"world", true,
-       {{"segment-steps", 32},      {"dialogues-per-step", 6}, {"hidden", 128},
+       {{"segment-steps", 32},      {"dialogues-per-step", 5}, {"hidden", 128},
         {"weight-deviation", 0.07}, {"acting", "sampled"},     {"trust-region", "off"},
         {"batch-dialogues", 8},     {"replay-dialogues", 2500}, {"trace-lambda", 0.8},
         {"entropy-weight", 0.06},   {"learning-rate", 0.003},  {"schedule", "linear"},

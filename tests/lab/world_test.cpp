@@ -64,6 +64,14 @@ TEST_P(WorldOnGpu, StepsAsTheCpuDoes) {
   }
 }
 
+struct OpCounter : kernels::Observer {
+  void begin(const char* name, const void* /*op*/) override { ++counts[name]; }
+  void end() override {}
+  void launched(const kernels::KernelUse& /*use*/) override {}
+
+  std::map<std::string, int> counts;
+};
+
 TEST_P(WorldOnGpu, TheRolloutKernelPlaysTheCpusSegmentsAndTests) {
   for (const char* const header : {kPanel, kBreakout}) {
     const lab::World world = lab::World::compile({{"world", header}});
@@ -81,12 +89,11 @@ TEST_P(WorldOnGpu, TheRolloutKernelPlaysTheCpusSegmentsAndTests) {
     };
     EXPECT_EQ(played(device()), played(Device::cpu())) << header;
     rl::Population population(device(), task.environment(), config.training, config.learner_settings());
-    const auto launches = launches_of([&] { population.step(); });
-    const auto count = [&](const char* op) {
-      return std::ranges::count(launches, op, [](const auto& one) { return one.first; });
-    };
-    EXPECT_EQ(count("play_worlds"), 1);
-    EXPECT_EQ(count("move_worlds"), 0);
+    OpCounter counter;
+    const kernels::Observer::Scope scope(&counter);
+    population.step();
+    EXPECT_EQ(counter.counts["play_worlds"], 1);
+    EXPECT_EQ(counter.counts["move_worlds"], 0);
   }
 }
 
