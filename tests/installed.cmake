@@ -11,6 +11,8 @@ file(MAKE_DIRECTORY ${folder})
 run(${CMAKE_COMMAND} --install ${BUILD} --prefix ${folder}/first)
 file(RENAME ${folder}/first ${folder}/prefix)
 run(${folder}/prefix/bin/acerlab eval handcrafted --dialogues 10)
+file(COPY ${SOURCE}/examples/worlds/catch.h DESTINATION ${folder})
+run(${CMAKE_COMMAND} -E env XDG_CACHE_HOME=${folder}/cache prefix/bin/acerlab train --world catch.h --steps 1000)
 
 foreach(examples examples tests/release/examples)
   set(build ${folder}/${examples}/build)

@@ -104,7 +104,7 @@ ACERLAB_LANES void step_piece(const AdamStep& op, int learner, int index, float 
   float* second_moments = op.second_moment.row(learner, 0);
   float* weights = op.weights.row(learner, 0);
   float* averages = op.average.row(learner, 0);
-  const int averaged = op.average.cols;
+  const int averaged = step.follow > 0 ? op.average.cols : 0;
 
   Floats poison = 0;
   for (const Chunk at : chunks_of_piece(op, index)) {

@@ -37,12 +37,12 @@ const std::vector<Preset>& presets() {
         {"epsilon-start", 0.3},  {"epsilon-dialogues", 1000}, {"target-bounds", "on"},
         {"critic-weight", 0.5},  {"entropy-weight", 0.02},   {"max-gradient-norm", 20}}},
       {"world", true,
-       {{"segment-steps", 32},      {"dialogues-per-step", 5}, {"hidden", 128},
-        {"weight-deviation", 0.07}, {"acting", "sampled"},     {"trust-region", "off"},
-        {"batch-dialogues", 8},     {"replay-dialogues", 2500}, {"trace-lambda", 0.8},
-        {"entropy-weight", 0.06},   {"learning-rate", 0.003},  {"schedule", "linear"},
-        {"critic-weight", 1},       {"discount", 0.993},       {"adam-beta1", 0.7},
-        {"adam-epsilon", 0.001},    {"epsilon-start", 0.02},   {"epsilon-end", 0.02}}}};
+       {{"segment-steps", 32},      {"dialogues-per-step", 4},  {"hidden", 144},
+        {"weight-deviation", 0.07}, {"acting", "sampled"},      {"trust-region", "off"},
+        {"batch-dialogues", 7},     {"replay-dialogues", 5000}, {"trace-lambda", 0.84},
+        {"entropy-weight", 0.08},   {"learning-rate", 0.0039},  {"schedule", "linear"},
+        {"critic-weight", 2.4},     {"discount", 0.995},        {"adam-beta1", 0.54},
+        {"adam-epsilon", 0.001},    {"epsilon-start", 0.005},   {"epsilon-end", 0.005}}}};
   // clang-format on
   return all;
 }

@@ -102,6 +102,9 @@ Settings World::defaults(const Settings& given) const {
   Probe probe(checked, config.per_seed.front().learner.acer.discount);
   probe.play();
   if (config.preset == "world") defaults["reward-scale"] = probe.rms_reward_scale();
+  // Built-in ACER reads its average network only for a trust region, and Adam skips one that stands still.
+  if (config.preset == "world" && config.training.algorithm == "acer" && !given.contains("trust-region"))
+    defaults["average-decay"] = 1.0;
   if (config.preset == "memory") defaults["reward-scale"] = probe.reward_scale();
   if (given.contains("dialogues") && !given.contains("eval-every") && config.preset == "world")
     defaults["eval-every"] = kernels::ceil_div(given.at("dialogues").number<int>(kCount), kTestsOfAWorld);

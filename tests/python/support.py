@@ -100,3 +100,11 @@ def run_guide(name: str, long: bool = False, folder: Path = PROJECT / "docs") ->
         if long or not example[1]:
             exec(compile("\n" * text.count("\n", 0, example.start(2)) + example[2], guide, "exec"), namespace)
     return namespace
+
+
+def world_guide() -> tuple[str, list[list[str]]]:
+    """The header that docs/worlds.md has its reader save, and the arguments of its commands."""
+    header, commands = re.findall(
+        r"```(?:cpp|sh)\n(.*?)```", (PROJECT / "docs/worlds.md").read_text("utf-8"), re.DOTALL
+    )
+    return header, [line.split()[1:] for line in commands.splitlines()]

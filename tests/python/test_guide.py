@@ -1,12 +1,13 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import acerlab
 from acerlab.tensor import to_numpy
-from support import PROJECT, run_guide
+from support import PROJECT, report, run_guide, world_guide
 
 
 def test_the_guides_examples_run_and_learn() -> None:
@@ -31,6 +32,20 @@ def test_the_tensor_guide_has_the_example_and_fits_its_curve() -> None:
 def test_the_guide_to_networks_remembers_its_cue_and_crosses_the_lake() -> None:
     guide = run_guide("networks")
     assert guide["reward"] == 4 and guide["run"].reward[-1] == 1
+
+
+def test_the_guide_to_worlds_trains_its_short_header():
+    header, commands = world_guide()
+    assert header == (PROJECT / "examples/worlds/catch.h").read_text() and header.count("\n") < 40
+    Path("catch.h").write_text(header)
+    assert [report(*words)["reward"] > 11.5 for words in commands] == [True, True]
+    assert run_guide("worlds")["run"].reward[-1] > 11.5
+
+
+def test_the_guide_to_searches_finds_settings():
+    Path("examples").symlink_to(PROJECT / "examples")
+    found = run_guide("tuning")["found"]
+    assert found.score.mean > found.default_score.mean
 
 
 @pytest.mark.parametrize("page", ["learners", "networks"])

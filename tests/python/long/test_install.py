@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PROJECT
+from support import PROJECT, world_guide
 
 USE = """
 import acerlab, json
@@ -43,6 +43,11 @@ def test_an_installed_package_trains_outside_its_source(way: str, tmp_path: Path
     assert trained["success"] > 0.9
     package, reward = json.loads(run(venv / "bin/python", "-c", USE))
     assert Path(package).is_relative_to(venv) and reward == trained["reward"]
+
+    header, commands = world_guide()
+    Path("catch.h").write_text(header)
+    for words in commands:
+        assert json.loads(run(venv / "bin/acerlab", *words, "--json", XDG_CACHE_HOME=str(tmp_path)))["reward"] > 11.5
 
     folder = Path(package).parent
     assert (folder / "py.typed").exists() and (folder / "_core.pyi").exists()
