@@ -7,7 +7,7 @@
 
 int main() {
   const acerlab::lab::Run run =
-      acerlab::lab::train({{"steps", 200'000}, {"constants", "wind=0.5"}}, program_of<Catch>("Catch"));
+      acerlab::lab::train({{"steps", 200'000}, {"constants", "wind=0.1"}}, program_of<Catch>("Catch"));
   const double caught = acerlab::lab::mean(run.snapshots.rbegin()->second).reward;
   std::printf("%.1f of 12 fruits caught\n", caught);
   return caught > 11 ? 0 : 1;

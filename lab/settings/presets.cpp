@@ -42,7 +42,8 @@ const std::vector<Preset>& presets() {
         {"batch-dialogues", 7},     {"replay-dialogues", 5000}, {"trace-lambda", 0.84},
         {"entropy-weight", 0.08},   {"learning-rate", 0.0039},  {"schedule", "linear"},
         {"critic-weight", 2.4},     {"discount", 0.995},        {"adam-beta1", 0.54},
-        {"adam-epsilon", 0.001},    {"epsilon-start", 0.005},   {"epsilon-end", 0.005}}}};
+        {"adam-epsilon", 0.001},    {"epsilon-start", 1},       {"epsilon-end", 0.005},
+        {"epsilon-dialogues", 2000}}}};
   // clang-format on
   return all;
 }

@@ -27,7 +27,7 @@ struct Option {
   std::string default_text;  ///< the default value as shown in --help
   bool takes_list = false;
   std::string heading = "Options";  ///< the section of --help and config.toml that lists it
-  std::string alias;                ///< an alternative name, worded for tasks other than dialogues
+  std::string alias;                ///< an alternative name, worded for a task that plays segments
 };
 using Options = std::vector<Option>;
 

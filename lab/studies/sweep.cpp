@@ -94,7 +94,7 @@ std::optional<Sweep> sweep_on(const Ranks& ranks, const std::filesystem::path& f
   ranks.together([&] {
     study = Study::read(file, only(given, study_settings()), environments, folder,
                         callbacks.announcer("Compile"));
-    // A task other than dialogues has its own defaults for the device and the number of threads.
+    // A task that plays segments has its own defaults for the device and the number of threads.
     const Variant& first = study.variants.front();
     Settings asked = given;
     if (first.config.plays_segments()) asked.try_emplace("device", first.config.device);
