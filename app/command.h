@@ -37,6 +37,7 @@ Command train_command();
 Command eval_command();
 Command sweep_command();
 Command domain_command();
+Command fit_errors_command();
 Command chat_command();
 Command bench_command();
 Command profile_command();

@@ -14,8 +14,8 @@ int main(int argc, char** argv) {
   }
   std::signal(SIGXFSZ, SIG_IGN);  // exceeding the file size limit then fails like a full disk
   const std::vector<Command> commands{
-      train_command(), eval_command(),  sweep_command(),   domain_command(),
-      chat_command(),  bench_command(), profile_command(),
+      train_command(),      eval_command(), sweep_command(), domain_command(),
+      fit_errors_command(), chat_command(), bench_command(), profile_command(),
   };
   return run_program(commands, argc, argv);
 }

@@ -154,8 +154,9 @@ Compiler Compiler::for_cpu(bool checks_bounds) {
                     {"-O3", "-ffp-contract=off", "-fPIC", "-fvisibility=hidden", "-Werror=return-type"},
                     "install the package g++, or name another in CXX"};
   if (checks_bounds)
-    compiler.flags.insert(compiler.flags.end(), {"-O1", "-fsanitize=bounds", "-D_GLIBCXX_ASSERTIONS",
-                                                 "-DACERLAB_CHECK_BOUNDS", "-Wl,-Bsymbolic-functions"});
+    compiler.flags.insert(compiler.flags.end(),
+                          {"-O1", "-fsanitize=bounds,integer-divide-by-zero", "-D_GLIBCXX_ASSERTIONS",
+                           "-DACERLAB_CHECK_BOUNDS", "-Wl,-Bsymbolic-functions"});
   return compiler;
 }
 

@@ -25,7 +25,7 @@ extern "C" [[gnu::visibility("default")]] void acerlab_program(acerlab::worlds::
   *program = declared_program(acerlab_declared(acerlab::worlds::Rank<__COUNTER__>()));
 }
 
-// These replace the handlers that -fsanitize=bounds and libstdc++'s assertions call, which would end the
+// These replace the handlers that the sanitizer, assert and libstdc++'s assertions call, which would end the
 // process.
 #ifdef ACERLAB_CHECK_BOUNDS
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -34,12 +34,23 @@ struct SourcePlace {
   const char* file;
   std::uint32_t line;
 };
+
+[[noreturn]] void leave(const std::string& what, SourcePlace place) {
+  acerlab::worlds::escape.leave(what + ", at " + place.file + ':' + std::to_string(place.line));
+}
 }  // namespace
 
 extern "C" void __ubsan_handle_out_of_bounds(void* data, void* /*index*/) {
-  const auto [file, line] = *static_cast<const SourcePlace*>(data);
-  acerlab::worlds::escape.leave("an index is outside its array, at " + std::string(file) + ':' +
-                                std::to_string(line));
+  leave("an index is outside its array", *static_cast<const SourcePlace*>(data));
+}
+
+extern "C" void __ubsan_handle_divrem_overflow(void* data, void* /*left*/, void* /*right*/) {
+  leave("it divided an integer by zero", *static_cast<const SourcePlace*>(data));
+}
+
+extern "C" void __assert_fail(const char* condition, const char* file, unsigned line,
+                              const char* /*function*/) noexcept {
+  leave(std::string(condition) + " does not hold", {file, line});
 }
 
 void std::__glibcxx_assert_fail(const char* /*file*/, int /*line*/, const char* function,

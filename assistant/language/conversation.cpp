@@ -6,15 +6,18 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "assistant/language/grammar.h"
 #include "assistant/language/notation.h"
 #include "assistant/language/terms.h"
+#include "assistant/language/written_acts.h"
 #include "engine/error.h"
 #include "sim/domains/text.h"
 #include "sim/model/spaces.h"
 #include "sim/rules/baselines.h"
+#include "sim/rules/conduct.h"
 #include "sim/rules/observation.h"
 #include "sim/rules/tracker.h"
 
@@ -36,19 +39,6 @@ void limit_size(std::span<const Utterance> list) {
   }
 }
 
-/// Validates the confidences, and returns the divisor that scales their sum to at most 1.
-double scale_of(std::span<const Utterance> list) {
-  double total = 0;
-  for (const auto& [text, confidence] : list) {
-    if (!(confidence >= 0 && confidence <= 1 + kRounding))
-      throw InputError("{:?} has the confidence {}; give one from 0 to 1", text, confidence);
-    total += confidence;
-  }
-  if (total > 1 + kRounding)
-    throw InputError("the confidences add up to {:g}; scale them to at most 1", total);
-  return std::max(total, 1.0);
-}
-
 using Ranked = std::vector<std::pair<Frame, float>>;
 
 /// Merges equivalent frames, and returns the kRanks likeliest in descending order.
@@ -57,7 +47,7 @@ Ranked likeliest(const Ranked& all) {
   for (const auto& [frame, share] : all) {
     if (frame.type == User::kNull || share < kNegligible) continue;
     const auto same = std::ranges::find_if(ranked, [&own = frame](const auto& other) {
-      return other.first.type == own.type &&
+      return other.first.type == own.type && other.first.aside == own.aside &&
              std::ranges::is_permutation(other.first.conditions, own.conditions);
     });
     if (same == ranked.end()) {
@@ -73,8 +63,24 @@ Ranked likeliest(const Ranked& all) {
 
 }  // namespace
 
-Conversation::Conversation(const Model& model, const Phrasebook& phrasebook)
-    : model_(model), words_(model, phrasebook), sentences_(model, phrasebook), now_{Wishes(model)} {
+double total_confidence(std::span<const Utterance> list) {
+  double total = 0;
+  for (const auto& [text, confidence] : list) {
+    if (!(confidence >= 0 && confidence <= 1 + kRounding))
+      throw InputError("{:?} has the confidence {}; give one from 0 to 1", text, confidence);
+    total += confidence;
+  }
+  if (total > 1 + kRounding)
+    throw InputError("the confidences add up to {:g}; scale them to at most 1", total);
+  return std::max(total, 1.0);
+}
+
+Conversation::Conversation(const Model& model, const Phrasebook& phrasebook, float sure_of_bye)
+    : model_(model),
+      words_(model, phrasebook),
+      sentences_(model, phrasebook),
+      sure_of_bye_(sure_of_bye),
+      now_{Wishes(model)} {
   restart();
 }
 
@@ -84,6 +90,11 @@ Tables Conversation::tables() const {
   // Size the tracker for noisy input: a real user can be misheard even if the simulated ones never were.
   tables.max_goal_cells = 2 * tables.informable + Belief::kSpareGuesses;
   tables.wish_rows = array_of<Bits>(now_.wishes.rows());
+  tables.sure_of_bye = sure_of_bye_;
+  tables.preferred = array_of<int>(now_.preferred);
+  tables.has_preference = !now_.preferred.empty();
+  tables.declined = array_of<int>(now_.declined);
+  tables.declined_count = static_cast<int>(now_.declined.size());
   return tables;
 }
 
@@ -96,38 +107,94 @@ Frame Conversation::in_context(Frame frame, std::vector<std::string>& ignored) c
   const Tables& own = model_.tables();
   const bool is_truth =
       frame.conditions.empty() && (frame.type == User::kAffirm || frame.type == User::kNegate);
-  if (is_truth && said().type == System::kRequest) {
-    const int slot = said().items[0].slot;
+  if (is_truth && now_.question.type == System::kRequest) {
+    const int slot = now_.question.items[0].slot;
     if (const int value = truth_value(model_, slot, frame.type == User::kAffirm); value != kNone)
-      return {User::kInform, {Condition::of({slot, value})}};
+      return {User::kInform, {Condition::of({slot, value})}, frame.aside};
   }
   // Only a venue that has been offered can be turned down.
-  std::erase_if(frame.conditions, [&](const Condition& one) {
-    const bool refuses = one.slot == kNotName || (one.slot == own.name && one.relation == Relation::kIsNot);
-    const auto was_offered = [&](int row) { return now_.belief.offered.contains(own.venue(row)); };
-    if (!refuses || find_named(own, one.values.front(), {}, was_offered) != kNone) return false;
-    ignored.push_back(text_of(model_.vocabulary(), {&one, 1}));
-    return true;
-  });
+  for (auto one = frame.conditions.begin(); one != frame.conditions.end();) {
+    const bool refuses =
+        one->slot == kNotName || (one->slot == own.name && one->relation == Relation::kIsNot);
+    const auto was_offered = [&](int row) {
+      return own.venue(row) == venue_on_offer() || now_.belief.offered.contains(own.venue(row));
+    };
+    const int row = refuses ? find_named(own, one->values.front(), {}, was_offered) : kNone;
+    if (row != kNone) *one = Condition::of({kNotName, own.venue(row)});
+    if (refuses && row == kNone) ignored.push_back(text_of(model_.vocabulary(), {&*one, 1}));
+    one = refuses && row == kNone ? frame.conditions.erase(one) : one + 1;
+  }
   return frame;
+}
+
+int Conversation::venue_on_offer() const {
+  return now_.question.type == System::kOffer ? now_.question.value_of(model_.tables().name)
+                                              : now_.belief.last_offered;
+}
+
+std::optional<double> Conversation::number_at(int row, int slot) const {
+  const int cell = model_.tables().value(row, slot);
+  const std::map<std::string, double>& numbers = model_.vocabulary().scale(slot)->numbers;
+  if (cell == kNotAvailable) return std::nullopt;
+  const auto found = numbers.find(model_.vocabulary().values(slot).words()[cell]);
+  return found != numbers.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Frame Conversation::with_limit(Frame frame) const {
+  const auto [kind, slot] = frame.aside;
+  if (kind != Aside::kLess && kind != Aside::kMore) return frame;
+  const int row = row_of(model_.tables(), venue_on_offer());
+  const std::optional<double> limit = row != kNone ? number_at(row, slot) : std::nullopt;
+  if (!limit)
+    throw InputError("no row with a {} has been offered, to compare with; give a limit",
+                     model_.vocabulary().slots().words()[slot]);
+  frame.conditions.push_back(
+      {slot, {}, kind == Aside::kLess ? Relation::kBelow : Relation::kAbove, {*limit}});
+  return normalised(model_, frame);
 }
 
 Frame Conversation::read(const std::string& text, std::vector<std::string>& ignored) const {
   if (folded(text) == "") return {};
   std::optional<Frame> frame =
-      looks_like_act(text) ? parse_frame(model_, text) : words_.read(text, said(), ignored);
+      looks_like_act(text) ? parse_frame(model_, text, &ignored) : words_.read(text, now_.question, ignored);
   if (frame) return normalised(model_, in_context(*frame, ignored));
-  const int topic = topic_of(model_.tables(), said());
+  const int topic = topic_of(model_.tables(), now_.question);
   const int slot = topic != kNoSlot ? topic : model_.tables().alphabetical[0];
   throw InputError("nothing in {:?} is a known value or slot; for {}, try {}", text,
                    model_.vocabulary().slots().words()[slot], some_of(model_.vocabulary().choices(slot)));
 }
 
-UserAct Conversation::hear(std::span<const Utterance> list) {
+void Conversation::take_aside(std::span<const std::pair<Frame, float>> readings) {
+  const auto confidence_in = [&](Aside aside) {
+    float total = 0;
+    for (const auto& [frame, share] : readings) total += frame.aside == aside ? share : 0;
+    return total;
+  };
+  now_.aside = {};
+  for (const auto& [frame, share] : readings) {
+    const float confidence = confidence_in(frame.aside);
+    if (frame.aside.kind == Aside::kRestart ? confidence >= sure_of_bye_ : confidence > 0.5F)
+      now_.aside = frame.aside;
+  }
+  const Aside aside = now_.aside;
+  if (aside.kind == Aside::kRestart) restart();
+  now_.aside = aside;
+  if (aside.kind != Aside::kLeast && aside.kind != Aside::kMost) return;
+  std::vector<double> keys;
+  const double sign = aside.kind == Aside::kLeast ? 1 : -1;
+  for (int row = 0; row < model_.tables().rows; ++row)
+    keys.push_back(sign * number_at(row, aside.slot).value_or(sign * HUGE_VAL));
+  now_.preferred.resize(keys.size());
+  std::iota(now_.preferred.begin(), now_.preferred.end(), 0);
+  std::ranges::stable_sort(now_.preferred, {}, [&](int row) { return keys[row]; });
+}
+
+std::string Conversation::hear(std::span<const Utterance> list) {
   if (over()) throw InputError("the dialogue is over; restart it");
   if (now_.wishes.full()) throw InputError("the dialogue has had too many different wishes; restart it");
   limit_size(list);
-  const double scale = scale_of(list);
+  const double scale = total_confidence(list);
+  if (!is_interjection(said().type)) now_.question = said();
   Turn turn;
   Ranked readings;
   std::vector<std::string> ignored, faults;
@@ -135,34 +202,43 @@ UserAct Conversation::hear(std::span<const Utterance> list) {
   for (const auto& [text, confidence] : list) {
     Frame frame;
     try {
-      frame = read(text, ignored);
+      const Frame found = read(text, ignored);
+      readings.emplace_back(with_limit(found), confidence / scale);
+      frame = found;
       if (frame.type == User::kNull) of_null += confidence / scale;
     } catch (const InputError& error) {
       faults.emplace_back(error.what());
       ignored.push_back(text);
     }
     turn.heard.push_back({text_of(model_.vocabulary(), frame), confidence});
-    readings.emplace_back(frame, confidence / scale);
   }
   if (!list.empty() && faults.size() == list.size()) throw InputError(faults.front());
+  take_aside(readings);
+  // A restart that is too doubtful to carry out counts as nothing heard.
+  std::erase_if(readings, [&](const auto& one) {
+    return one.first.aside.kind == Aside::kRestart && one.first.aside != now_.aside;
+  });
 
   Belief& belief = now_.belief;
+  const Ranked ranked = likeliest(readings);
   NBest heard;
   double rest = 1;
-  for (const auto& [frame, share] : likeliest(readings)) {
-    heard.push({now_.wishes.act_of(frame, belief, said()), share});
+  for (const auto& [frame, share] : ranked) {
+    heard.push({now_.wishes.act_of(frame, belief, now_.question), share});
     rest -= share;
   }
   constexpr double kFloatRounding = 1e-6;
   if (rest > kFloatRounding) heard.push({sim::say(User::kNull), static_cast<float>(rest)});
 
-  // Only a real dialogue can be long enough to fill this list. Forget the oldest offer when it does.
+  // Only a real dialogue can be long enough to fill these lists.
   if (belief.offered.full()) belief.offered.erase(0);
-  track(tables(), said(), heard, belief);
+  if (belief.duties.declined.full()) now_.declined.push_back(belief.duties.declined.pop());
+  track(tables(), now_.question, heard, belief, said().type);
   now_.turns.push_back(turn);
   now_.ignored = ignored;
   for (const Hypothesis& one : heard) note_venues(one.act);
-  return static_cast<float>(of_null) > heard[0].confidence ? sim::say(User::kNull) : heard[0].act;
+  const bool is_null = ranked.empty() || static_cast<float>(of_null) > heard[0].confidence;
+  return is_null ? text(sim::say(User::kNull), {}) : text(heard[0].act, ranked.front().first.aside);
 }
 
 void Conversation::note_venues(const auto& act) {
@@ -229,20 +305,40 @@ int Conversation::matches() const {
   return count;
 }
 
+void Conversation::answer_aside(Rng& rng, SystemAct& act) const {
+  const Tables own = tables();
+  const auto [kind, slot] = now_.aside;
+  const Belief& belief = now_.belief;
+  const bool starts_afresh = kind == Aside::kRestart && belief.one_value == 0 && belief.wanted == 0;
+  if (starts_afresh) act = {System::kHello};
+  if (kind == Aside::kCount) {
+    act = {System::kCount};
+    for (const Item item : constraints()) {
+      if (item.value != kDontcare) act.items.push(item);
+    }
+  }
+  if (slot == kNoSlot) return;
+  act = {};
+  Composer(own, belief, rng, act).offer();
+  if (act.type == System::kOffer && !has(act.slots(), slot))
+    act.items.push({slot, own.value(row_of(own, act.value_of(own.name), all_of(constraints())), slot)});
+}
+
 void Conversation::say(std::optional<rl::Action> action) {
   const Tables own = tables();
   // Seed by the turn number, so that the same input always gets the same replies.
   Rng rng(0, kernels::Purpose::kEvaluation, now_.turns.size());
   SystemAct act{};
-  if (is_asked_to_repeat()) {
-    act = said();
-  } else if (action) {
+  if (action) {
     compose(own, now_.belief, rng, *action, act);
   } else {
     Composer system(own, now_.belief, rng, act);
     act_handcrafted(own, now_.belief, system);
   }
-  answer_bye(now_.belief, act);
+  const SystemAct chosen = act;
+  answer_aside(rng, act);
+  Conduct(own, now_.belief, said().type == System::kCount ? said() : now_.question, rng, act).keep();
+  now_.followed_policy = act == chosen;
   now_.said = act;
   note_venues(act);
   if (now_.turns.empty()) return;
@@ -268,12 +364,18 @@ int Conversation::known_venue() const {
   return venue == belief.last_offered || venue == named || own.common_name[row()] == named ? venue : kNone;
 }
 
-std::string Conversation::sentence() const { return sentences_.of(said(), known_venue(), now_.wishes); }
+std::string Conversation::sentence() const {
+  const std::string own = sentences_.of(said(), known_venue(), now_.wishes, matches());
+  const bool still_asks = is_interjection(said().type) && now_.question.type > System::kHello &&
+                          now_.question.type < System::kBye;
+  return still_asks ? own + ' ' + sentences_.of(now_.question, kNone, now_.wishes) : own;
+}
+
 std::string Conversation::kind() const { return kind_of(model_, said(), known_venue()); }
 std::optional<Move> Conversation::move() const { return move_of(model_.tables(), now_.belief, said()); }
 
-std::string Conversation::text(const UserAct& act) const {
-  Frame frame{act.type};
+std::string Conversation::text(const UserAct& act, Aside aside) const {
+  Frame frame{act.type, {}, aside};
   for (const Item item : act.items) std::ranges::copy(conditions(item), std::back_inserter(frame.conditions));
   return text_of(model_.vocabulary(), frame);
 }
@@ -284,17 +386,22 @@ std::string Conversation::text(const SystemAct& act) const {
 }
 
 bool Conversation::say_again(const std::string& act) {
+  const SystemAct instead = said(), earlier = parse_system_act(model_, act, &now_.wishes);
   const Tables own = tables();
-  const auto names_rows = [&](const SystemAct& one) {
-    return one.type == System::kOffer || asks_which(one, own.name);
-  };
-  if (!names_rows(said())) return false;
-  const SystemAct earlier = parse_system_act(model_, act), instead = said();
-  if (!names_rows(earlier)) return false;
+  require_complete(own, earlier, act);
   now_.said = earlier;
-  const bool is_true = earlier.type != System::kOffer ||
-                       (row() != kNone && (row_of(own, own.venue(row()), all_of(constraints())) != kNone ||
-                                           now_.belief.mode == kByName));
+  Items stated;
+  for (const Item item : earlier.items) {
+    if (own.is_search(item.slot) && (item.value < kNone || item.value == kDontcare)) stated.push(item);
+  }
+  const auto is_unlisted = [&](int row) { return !earlier.items.contains({kNotName, own.venue(row)}); };
+  bool is_true = true;
+  if (earlier.type == System::kOffer)
+    is_true = row() != kNone &&
+              (row_of(own, own.venue(row()), all_of(constraints())) != kNone || now_.belief.mode == kByName);
+  if (earlier.type == System::kNoMatch || earlier.type == System::kNoMore)
+    is_true = has(earlier.slots(), own.name) ? row_of(own, earlier.value_of(own.name)) == kNone
+                                             : find_match(own, all_of(stated), is_unlisted) == kNone;
   now_.said = is_true ? earlier : instead;
   note_venues(said());
   now_.turns.back().said = text(said());

@@ -41,17 +41,7 @@ void add_example(const Model& model, const Belief& belief, const SystemAct& act,
 
 SystemAct read_system_act(const Model& model, const std::string& text) {
   const SystemAct act = parse_system_act(model, text);
-  const bool on_slot =
-      act.type == System::kRequest || act.type == System::kConfirm || act.type == System::kSelect;
-  const bool lists_namesakes = model.tables().people && !act.items.empty() &&
-                               asks_which(act, model.tables().name) &&
-                               row_of(model.tables(), act.items[0].value) != kNone;
-  if (on_slot && (act.items.empty() || !model.tables().is_search(act.items[0].slot)) && !lists_namesakes)
-    throw InputError("{:?} must name a search slot", text);
-  if (act.type == System::kConfirm && act.items[0].value != kDontcare && act.items[0].value >= kNone)
-    throw InputError("{:?} must name a value", text);
-  if (act.type == System::kOffer && act.value_of(model.tables().name) >= kNone)
-    throw InputError("{:?} must name a venue, or have name=none", text);
+  require_complete(model.tables(), act, text);
   SystemAct known{act.type};  // the belief tracker cannot handle pseudo-slots, which are negative
   for (const Item item : act.items) {
     if (item.slot >= 0) known.items.push(item);
@@ -84,6 +74,7 @@ std::vector<rl::Example> transcript_examples(const Model& model,
   std::vector<rl::Example> examples;
   Belief belief;
   start_tracking(model.tables(), belief);
+  SystemAct question{};
   for (const auto& [system, user, heard] : exchanges) {
     const SystemAct act = read_system_act(model, system);
     add_example(model, belief, act, examples);
@@ -91,7 +82,8 @@ std::vector<rl::Example> transcript_examples(const Model& model,
     if (move_of(model.tables(), belief, act) == Move::kInformAlternatives) belief.alternatives_asked = false;
     NBest list;
     list.push({parse_user_act(model, heard.empty() ? user : heard), 1});
-    track(model.tables(), act, list, belief);
+    if (!is_interjection(act.type)) question = act;
+    track(model.tables(), question, list, belief, act.type);
   }
   return examples;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "assistant/tables/moments.h"
 #include "assistant/tables/quantities.h"
 #include "engine/error.h"
 #include "sim/domains/text.h"
@@ -26,18 +27,20 @@ Condition Condition::on_number(const Vocabulary& vocabulary, int slot, Relation 
 }
 
 std::optional<int> Condition::single() const {
-  if (relation != Relation::kIs || values.size() != 1 || !numbers.empty()) return std::nullopt;
+  if (relation != Relation::kIs || values.size() != 1 || !numbers.empty() || !unknown.empty())
+    return std::nullopt;
   return values.front();
 }
 
 void Condition::widen(const Condition& other) {
   const auto add = [](auto& own, const auto& more) {
-    for (const auto one : more) {
+    for (const auto& one : more) {
       if (std::ranges::count(own, one) == 0) own.push_back(one);
     }
   };
   add(values, other.values);
   add(numbers, other.numbers);
+  add(unknown, other.unknown);
   if (std::ranges::count(values, kDontcare) > 0) *this = of({slot, kDontcare});
 }
 
@@ -58,12 +61,17 @@ int truth_value(const Model& model, int slot, bool truth) {
 }
 
 std::optional<double> number_in(std::string_view text, const Scale& scale) {
+  if (!scale.clock.empty()) return seconds_in(text, scale.clock);
   const std::optional<Quantities> read = Quantities::read({text});
   const auto fits = [](const std::string& unit, const std::string& own) {
     return unit.empty() || folded(unit) == folded(own);
   };
   if (!read || !fits(read->before, scale.before) || !fits(read->after, scale.after)) return std::nullopt;
   return read->numbers.front();
+}
+
+std::string number_text(double number, const Scale& scale) {
+  return Quantities{.before = scale.before, .after = scale.after, .clock = scale.clock}.name(number);
 }
 
 std::string text_of(const Vocabulary& vocabulary, std::span<const Condition> conditions) {
@@ -76,7 +84,9 @@ std::string text_of(const Vocabulary& vocabulary, std::span<const Condition> con
     std::vector<std::string> alternatives;
     for (const int value : condition.values)
       alternatives.push_back(fmt::format("{:?}", vocabulary.values(condition.slot).words()[value]));
-    for (const double number : condition.numbers) alternatives.push_back(fmt::format("{}", number));
+    for (const double number : condition.numbers)
+      alternatives.push_back(number_text(number, {.clock = vocabulary.scale(condition.slot)->clock}));
+    for (const std::string& word : condition.unknown) alternatives.push_back(fmt::format("{:?}", word));
     texts.push_back(fmt::format("{}{}{}", vocabulary.text(Item{condition.slot, kNone}),
                                 kRelationSigns.at(static_cast<int>(condition.relation)),
                                 fmt::join(alternatives, "|")));
@@ -85,17 +95,26 @@ std::string text_of(const Vocabulary& vocabulary, std::span<const Condition> con
 }
 
 std::string text_of(const Vocabulary& vocabulary, const Frame& frame) {
-  return fmt::format("{}({})", user_act_names()[static_cast<int>(frame.type)],
-                     text_of(vocabulary, frame.conditions));
+  std::string act = fmt::format("{}({})", user_act_names()[static_cast<int>(frame.type)],
+                                text_of(vocabulary, frame.conditions));
+  const auto [kind, slot] = frame.aside;
+  if (kind == Aside::kNone) return act;
+  return fmt::format("{}({}){}", kAsideNames.at(kind), vocabulary.text(Item{slot, kNone}),
+                     act == "inform()" ? "" : '+' + act);
 }
 
 UserAct plain_act(const Model& model, const Frame& frame) {
   const Vocabulary& vocabulary = model.vocabulary();
   if (frame.conditions.size() > kUserItems)
     throw InputError("an act holds at most {} items; say the rest in another", kUserItems);
+  if (frame.aside.kind != Aside::kNone)
+    throw InputError("only a conversation takes {}", text_of(vocabulary, frame));
   UserAct act{frame.type};
   for (const Condition& condition : frame.conditions) {
     const int slot = condition.slot;
+    if (!condition.unknown.empty())
+      throw InputError("there is no {} {:?}; try {}", vocabulary.slots().words()[slot],
+                       condition.unknown.front(), some_of(vocabulary.choices(slot)));
     // The first item of `deny(slot=wrong, slot=right)` may echo any table cell, as the tracker ignores it.
     const bool repeats_a_cell = frame.type == User::kDeny && act.items.empty();
     const std::optional<int> value =

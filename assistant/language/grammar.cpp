@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "assistant/language/terms.h"
+#include "assistant/tables/quantities.h"
+#include "assistant/tables/units.h"
 #include "engine/error.h"
 #include "sim/domains/text.h"
 
@@ -31,11 +33,13 @@ class FrameReader {
       terms_[i].is_bare() ? read_slot(terms_[i], stance) : read_value(i, stance);
     }
     read_loose_cues();
-    const std::optional<User> kind = type();
+    const Aside aside = read_aside();
+    const std::optional<User> kind =
+        aside.kind != Aside::kNone && type() != User::kReqalts ? User::kInform : type();
     if (!kind) return std::nullopt;
     if (*kind != User::kReqalts && std::ranges::count(cues_, Cue::kOther) > 0)
       refuse("ask for another first, and about it next");
-    Frame frame{*kind, stated_};
+    Frame frame{*kind, stated_, aside};
     for (const Condition& check : checked_)
       frame.conditions.push_back(*kind == User::kConfirm ? check : Condition::of({check.slot, kNone}));
     frame.conditions.insert(frame.conditions.end(), asked_.begin(), asked_.end());
@@ -271,7 +275,9 @@ class FrameReader {
                                (is_any_of(at, {Cue::kNo}) && (takes_word || !leads));
       if (casts_doubt && states) refuse("say what you want, or \"not\" right before what you do not");
       negated = (negated || is_any_of(at, {Cue::kNot})) && word.cue != Cue::kBreak;
-      if (word.used || negated || casts_doubt || (takes_word && word.cue != Cue::kOther)) continue;
+      if (word.used || negated || casts_doubt ||
+          (takes_word && !is_any_of(at, {Cue::kOther, Cue::kCheaper, Cue::kCheapest})))
+        continue;
       if (is_any_of(at, {Cue::kAny, Cue::kNeedless})) {
         word.used = topic != kNoSlot && said_[beyond(at, 1)].cue != Cue::kNone &&
                     std::ranges::count(terms_, topic, &Term::slot) == 0;
@@ -284,8 +290,26 @@ class FrameReader {
     }
   }
 
+  bool says(Cue cue) const { return std::ranges::count(cues_, cue) > 0; }
+
+  Aside read_aside() const {
+    if (says(Cue::kRestart)) return {Aside::kRestart};
+    if (says(Cue::kHowMany) && asked_.empty()) return {Aside::kCount};  // and not "how many stars?"
+    if (!says(Cue::kCheaper) && !says(Cue::kCheapest)) return {};
+    std::vector<int> prices;
+    for (int slot = 0; const std::string& name : model_.vocabulary().slots().words()) {
+      const Scale* const scale = model_.vocabulary().scale(slot++);
+      if (scale != nullptr &&
+          (is_money_header(name) || is_currency(scale->before) || is_currency(scale->after)))
+        prices.push_back(slot - 1);
+    }
+    if (prices.size() != 1)
+      refuse(prices.empty() ? "no search slot holds prices as numbers"
+                            : "several slots hold prices, so give a limit for one");
+    return {says(Cue::kCheapest) ? Aside::kLeast : Aside::kLess, prices.front()};
+  }
+
   std::optional<User> type() const {
-    const auto says = [this](Cue cue) { return std::ranges::count(cues_, cue) > 0; };
     const bool searches =
         std::ranges::any_of(stated_, [this](const Condition& one) { return is_search(one); });
     if (!asked_.empty() || (searches && !checked_.empty())) return User::kRequest;

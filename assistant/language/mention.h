@@ -25,6 +25,10 @@ enum class Cue {
   kOther,
   kIsIt,
   kAgain,
+  kRestart,
+  kHowMany,
+  kCheaper,
+  kCheapest,
   kLink,  ///< a filler, such as "with", that starts a new part of a sentence
   kAnd,
   kOr,
@@ -59,6 +63,7 @@ struct Mention : Meanings {
   }
 
   std::string phrase;
+  Bits clocks = 0;  ///< the slots of which the number is a time or a date
   bool in_question = false;
   bool in_capitals = false;  ///< whether it was typed in capitals, like a code, within mixed-case text
   bool used = false;         ///< whether the parser has consumed it

@@ -1,148 +1,51 @@
 #include "assistant/language/notation.h"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
+#include <functional>
 
+#include "assistant/language/written_acts.h"
 #include "engine/error.h"
 #include "sim/domains/text.h"
 
 namespace acerlab::assistant {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\r\n";
-
-struct WrittenItem {
-  std::string slot;
-  Relation relation = Relation::kIs;
-  std::vector<std::string> values;  ///< empty if only the slot is written
-  bool quoted = false;              ///< whether the last value was in quotes
-};
-
-struct WrittenAct {
-  std::string type;
-  std::vector<WrittenItem> items;
-};
-
-class Scanner {
- public:
-  explicit Scanner(std::string_view text) : whole_(text), rest_(text) {}
-
-  WrittenAct act() {
-    WrittenAct act{word("(")};
-    expect("(");
-    while (!skip(")")) {
-      WrittenItem& item = act.items.emplace_back(WrittenItem{word(",()=!<>")});
-      for (bool more = relation(item); more; more = skip("|")) {
-        item.quoted = starts("\"") || starts("'");
-        item.values.push_back(word(",()|"));
-      }
-      if (!starts(")")) expect(",");
-    }
-    skip_blanks();
-    if (!rest_.empty()) refuse("text follows its closing bracket");
-    return act;
-  }
-
- private:
-  [[noreturn]] void refuse(std::string_view cause) const {
-    throw InputError("cannot read {:?}: {}; write it as type(slot=\"value\", slot)", whole_, cause);
-  }
-
-  void skip_blanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(kBlanks), rest_.size())); }
-
-  bool starts(std::string_view mark) {
-    skip_blanks();
-    return rest_.starts_with(mark);
-  }
-
-  bool skip(std::string_view mark) {
-    const bool found = starts(mark);
-    if (found) rest_.remove_prefix(mark.size());
-    return found;
-  }
-
-  bool relation(WrittenItem& item) {
-    using enum Relation;
-    for (const Relation relation : {kAtMost, kAtLeast, kBelow, kAbove, kIsNot, kIs}) {
-      if (!skip(kRelationSigns.at(static_cast<int>(relation)))) continue;
-      item.relation = relation;
-      return true;
-    }
-    return false;
-  }
-
-  void expect(std::string_view mark) {
-    if (!skip(mark)) refuse(mark == "," ? "a comma or a closing bracket is missing" : "it has no brackets");
-  }
-
-  std::string_view take(std::size_t size) {
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  /// Decodes the escape sequence after a backslash, as written by fmt's {:?}.
-  std::string escaped() {
-    const std::string_view kind = take(1);
-    const std::size_t digits = kind == "x" ? 2 : kind == "u" ? 4 : kind == "U" ? 8 : 0;
-    if (digits == 0) return std::string(kind == "n" || kind == "r" || kind == "t" ? " " : kind);
-    const std::string_view hex = take(digits);
-    utf8proc_int32_t point = -1;
-    if (std::from_chars(hex.begin(), hex.end(), point, 16).ptr != hex.end() ||
-        !utf8proc_codepoint_valid(point))
-      refuse("a backslash is followed by no character's number");
-    std::array<utf8proc_uint8_t, 4> bytes{};
-    return {bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data())};
-  }
-
-  /// Reads quoted text, or unquoted text up to one of the characters in `ends`.
-  std::string word(std::string_view ends) {
-    std::string text;
-    if (starts("\"") || starts("'")) {
-      const std::string_view quote = take(1);
-      for (std::string_view letter = take(1); letter != quote; letter = take(1)) {
-        if (letter.empty()) refuse("a quote is not closed");
-        text += letter == "\\" ? escaped() : std::string(letter);
-      }
-    } else {
-      text = take(rest_.find_first_of(ends));
-    }
-    const std::optional<std::string> clean = folded(text);
-    if (!clean) refuse("it is not UTF-8");
-    return *clean;
-  }
-
-  std::string_view whole_, rest_;
-};
-
-/// Returns the index of `word`, or throws an InputError that calls it a `what`, such as "slot".
-int number_among(const std::vector<std::string>& words, const std::string& word, std::string_view what) {
+std::optional<int> place_among(const std::vector<std::string>& words, const std::string& word) {
   auto found = std::ranges::find(words, word);
   if (found == words.end()) found = std::ranges::find(words, std::optional(word), folded);
   // Domains from PyDial's files, or read without Heuristic::kFractions, store ½ as 1/2.
   if (found == words.end()) found = std::ranges::find(words, wholly_folded(word));
-  if (found != words.end()) return static_cast<int>(found - words.begin());
+  return found != words.end() ? std::optional(static_cast<int>(found - words.begin())) : std::nullopt;
+}
+
+/// Returns the index of `word`, or throws an InputError that calls it a `what`, such as "slot".
+int number_among(const std::vector<std::string>& words, const std::string& word, std::string_view what) {
+  if (const std::optional<int> place = place_among(words, word)) return *place;
   throw InputError("there is no {} {:?}; try {}", what, word, some_of(words));
 }
 
 /// Builds the condition for one alternative, such as `a` in `slot=a|b`.
-Condition condition_on(const Vocabulary& vocabulary, int slot, Relation relation, const std::string& word) {
+Condition condition_on(const Model& model, int slot, Relation relation, const std::string& word) {
+  const Vocabulary& vocabulary = model.vocabulary();
   const std::string& name = vocabulary.slots().words()[slot];
   const Scale* const scale = vocabulary.scale(slot);
   if (const auto number = scale != nullptr ? number_in(word, *scale) : std::nullopt)
     return Condition::on_number(vocabulary, slot, relation, *number);
   if (relation >= Relation::kBelow && scale == nullptr)
-    throw InputError("{:?} is no search slot of numbers, so it cannot be compared", name);
+    throw InputError("{:?} is no search slot of numbers, times or dates, so it cannot be compared", name);
+  if (relation >= Relation::kBelow && !scale->clock.empty())
+    throw InputError("{:?} is no value of {:?}; write it like {:?}", word, name,
+                     scale->numbers.begin()->first);
   if (relation >= Relation::kBelow)
     throw InputError("{:?} is no number of {:?}; give one without a unit", word, name);
   if (relation == Relation::kIs && word == "dontcare") return Condition::of({slot, kDontcare});
   const Lexicon& values = vocabulary.values(slot);
   if (values.has(word)) return {slot, {values.number(word)}, relation};
   const std::vector<std::string> choices = vocabulary.choices(slot);
+  if (model.tables().is_search(slot) && scale == nullptr && !place_among(choices, word))
+    return {slot, {}, relation, {}, {word}};
   return {slot, {number_among(choices.empty() ? values.words() : choices, word, name)}, relation};
 }
 
@@ -150,7 +53,8 @@ Condition condition_of(const Model& model, const WrittenItem& written) {
   const Vocabulary& vocabulary = model.vocabulary();
   const auto& [name, relation, values, quoted] = written;
   const std::string whole = fmt::to_string(fmt::join(values, "|"));
-  if (name.empty() && whole == "dontcare") return Condition::of({kNoSlot, kDontcare});
+  const bool is_topic = name.empty() || (name == "this" && !vocabulary.slots().has(name));
+  if (is_topic && whole == "dontcare") return Condition::of({kNoSlot, kDontcare});
   if (name == vocabulary.noun_slot() && !values.empty()) return Condition::of({kTypeSlot, 0});
   // Transcripts may write "type" before the noun even where the domain has a slot of that name.
   const Lexicon& slots = vocabulary.slots();
@@ -162,26 +66,105 @@ Condition condition_of(const Model& model, const WrittenItem& written) {
   if (relation == Relation::kIsNot && slot == model.tables().name)
     return Condition::of({kNotName, number_among(vocabulary.values(slot).words(), whole, name)});
   if (relation >= Relation::kBelow || vocabulary.values(slot).has(whole))
-    return condition_on(vocabulary, slot, relation, whole);
+    return condition_on(model, slot, relation, whole);
   Condition condition{slot, {}, relation};
-  for (const std::string& word : values) condition.widen(condition_on(vocabulary, slot, relation, word));
+  for (const std::string& word : values) condition.widen(condition_on(model, slot, relation, word));
   return condition;
+}
+
+using OnFault = std::function<void(const std::string& part)>;
+
+std::string text_of(const WrittenItem& item) {
+  const std::string_view sign = item.values.empty() ? "" : kRelationSigns.at(static_cast<int>(item.relation));
+  return fmt::format("{}{}{}", item.slot, sign, fmt::join(item.values, "|"));
+}
+
+/// Takes out of `act` the slot that an aside such as `least(price)` is about.
+Aside aside_of(const Model& model, WrittenAct& act) {
+  const auto* const name = std::ranges::find(kAsideNames, act.type);
+  if (name == kAsideNames.end() || act.type.empty()) return {};
+  Aside aside{static_cast<Aside::Kind>(name - kAsideNames.begin())};
+  act.type = "inform";
+  if (aside.kind < Aside::kLess) return aside;
+  if (act.items.empty() || !act.items.front().values.empty())
+    throw InputError("{0} needs a slot, as in {0}(price)", *name);
+  const Vocabulary& vocabulary = model.vocabulary();
+  aside.slot = number_among(vocabulary.slots().words(), act.items.front().slot, "slot");
+  if (vocabulary.scale(aside.slot) == nullptr)
+    throw InputError("{:?} is no search slot of numbers, times or dates, so it cannot be compared",
+                     act.items.front().slot);
+  act.items.erase(act.items.begin());
+  return aside;
+}
+
+/// `on_fault` is called while the InputError about an item is being handled.
+Frame frame_of(const Model& model, WrittenAct act, const OnFault& on_fault) {
+  const Aside aside = aside_of(model, act);
+  Frame frame{user_act_named(act.type), {}, aside};
+  const Lexicon& slots = model.vocabulary().slots();
+  for (WrittenItem& written : act.items) {
+    const bool is_only_asked =
+        slots.has(written.slot) && !model.tables().is_informable(slots.number(written.slot));
+    // If users cannot constrain a slot, confirming any value of it is treated as requesting the slot.
+    if (frame.type == User::kConfirm && is_only_asked) written.values.clear();
+    try {
+      const Condition condition = condition_of(model, written);
+      if (is_only_asked && !condition.is(kNotAvailable)) plain_act(model, {User::kInform, {condition}});
+      frame.conditions.push_back(condition);
+    } catch (const InputError&) {
+      on_fault(text_of(written));
+    }
+  }
+  if (frame.conditions.empty() && !act.items.empty() && aside.kind == Aside::kNone) frame.type = User::kNull;
+  return frame;
+}
+
+Frame merged(const Model& model, std::vector<Frame> frames) {
+  if (frames.size() == 1) return frames.front();
+  Frame whole;
+  std::vector<User> types;
+  for (Frame& frame : frames) types.push_back((frame = normalised(model, frame)).type);
+  whole.type = leading_type(types, std::ranges::any_of(frames, [](const Frame& frame) {
+                              return !frame.conditions.empty() || frame.aside.kind != Aside::kNone;
+                            }));
+  for (const Frame& frame : frames) {
+    if (frame.aside.kind != Aside::kNone && whole.aside.kind != Aside::kRestart) whole.aside = frame.aside;
+    for (const Condition& one : frame.conditions) {
+      const bool only_asks =
+          frame.type == User::kConfirm && whole.type != User::kConfirm && model.tables().is_search(one.slot);
+      whole.conditions.push_back(only_asks ? Condition::of({one.slot, kNone}) : one);
+    }
+  }
+  return whole;
+}
+
+WrittenAct one_act(std::string_view text) {
+  std::vector<WrittenAct> acts = written_acts(text);
+  if (acts.size() > 1) throw InputError("{:?} holds several acts, and the system says one at a time", text);
+  return acts.front();
 }
 
 }  // namespace
 
-Frame parse_frame(const Model& model, std::string_view text) {
-  auto [type, items] = Scanner(text).act();
-  Frame frame{type == "silence" ? User::kNull
-                                : static_cast<User>(number_among(user_act_names(), type, "act"))};
-  for (WrittenItem& written : items) {
-    // If users cannot constrain a slot, confirming any value of it is treated as requesting the slot.
-    const Lexicon& slots = model.vocabulary().slots();
-    if (frame.type == User::kConfirm && slots.has(written.slot) &&
-        !model.tables().is_informable(slots.number(written.slot)))
-      written.values.clear();
-    frame.conditions.push_back(condition_of(model, written));
+Frame parse_frame(const Model& model, std::string_view text, std::vector<std::string>* ignored) {
+  std::vector<std::string> unknown;
+  std::exception_ptr first_fault;
+  const OnFault on_fault = [&](const std::string& part) {
+    if (ignored == nullptr) throw;
+    first_fault = first_fault ? first_fault : std::current_exception();
+    unknown.push_back(part);
+  };
+  std::vector<Frame> frames;
+  for (const WrittenAct& act : written_acts(text)) {
+    try {
+      frames.push_back(frame_of(model, act, on_fault));
+    } catch (const InputError&) {
+      on_fault(act.type + "()");
+    }
   }
+  const Frame frame = merged(model, frames);
+  if (first_fault && frame.type == User::kNull) std::rethrow_exception(first_fault);
+  if (ignored != nullptr) ignored->insert(ignored->end(), unknown.begin(), unknown.end());
   return frame;
 }
 
@@ -189,9 +172,14 @@ UserAct parse_user_act(const Model& model, std::string_view text) {
   return plain_act(model, parse_frame(model, text));
 }
 
-SystemAct parse_system_act(const Model& model, std::string_view text) {
-  const auto [type, items] = Scanner(text).act();
-  SystemAct act{static_cast<System>(number_among(system_act_names(), type, "act"))};
+SystemAct parse_system_act(const Model& model, std::string_view text, Wishes* wishes) {
+  const auto [type, items] = one_act(text);
+  const auto is_named = [&name = type](System one) { return name_of(one) == name; };
+  SystemAct act{is_named(System::kReprompt) ? System::kReprompt
+                : is_named(System::kCount)
+                    ? System::kCount
+                    : static_cast<System>(number_among(system_act_names(), type, "act"))};
+  std::vector<Condition> sets;  // the conditions so far of the last item, if that is a wish
   for (const WrittenItem& written : items) {
     if (written.slot == kNameSlot && written.values == std::vector<std::string>{"none"} && !written.quoted) {
       act.type = System::kNoMatch;
@@ -199,9 +187,16 @@ SystemAct parse_system_act(const Model& model, std::string_view text) {
     }
     const Condition condition = condition_of(model, written);
     std::optional<int> value = condition.single();
-    if (!value && written.relation == Relation::kIs && written.values.size() == 1)
+    if (wishes != nullptr && act.type != System::kOffer && model.tables().is_search(condition.slot) &&
+        value != kNone) {
+      if (act.type == System::kSelect || (!sets.empty() && sets.back().slot != condition.slot)) sets.clear();
+      if (!sets.empty()) act.items.pop();
+      sets.push_back(condition);
+      value = wishes->item_of(sets).value;
+    } else if (!value && written.relation == Relation::kIs && written.values.size() == 1) {
       value = number_among(model.vocabulary().values(condition.slot).words(), written.values.front(),
                            written.slot);
+    }
     if (!value || act.items.full())
       throw InputError("a system act holds at most {} items, each of one value; mend {:?}", kMaxSlots, text);
     act.items.push({condition.slot, *value});
@@ -210,14 +205,17 @@ SystemAct parse_system_act(const Model& model, std::string_view text) {
   return act;
 }
 
-bool looks_like_act(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(kBlanks);
-  const std::size_t bracket = text.find('(');
-  if (bracket == std::string_view::npos) return false;
-  const std::string_view head = text.substr(first, bracket - first);
-  const auto is_letter = [](char letter) { return (letter | ' ') >= 'a' && (letter | ' ') <= 'z'; };
-  return std::ranges::count(user_act_names(), folded(head)) > 0 ||
-         (!head.empty() && std::ranges::all_of(head, is_letter));
+void require_complete(const Tables& tables, const SystemAct& act, std::string_view text) {
+  const bool on_slot =
+      act.type == System::kRequest || act.type == System::kConfirm || act.type == System::kSelect;
+  const bool lists_namesakes = tables.people && !act.items.empty() && asks_which(act, tables.name) &&
+                               row_of(tables, act.items[0].value) != kNone;
+  if (on_slot && (act.items.empty() || !tables.is_search(act.items[0].slot)) && !lists_namesakes)
+    throw InputError("{:?} must name a search slot", text);
+  if (act.type == System::kConfirm && act.items[0].value != kDontcare && act.items[0].value >= kNone)
+    throw InputError("{:?} must name a value", text);
+  if (act.type == System::kOffer && act.value_of(tables.name) >= kNone)
+    throw InputError("{:?} must name a venue, or have name=none", text);
 }
 
 }  // namespace acerlab::assistant

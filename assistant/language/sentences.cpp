@@ -37,7 +37,10 @@ const std::map<std::string, Template>& templates() {
       {"no_more", {"Besides {names}, I have no {wanted}.", {"names", "wanted"}}},
       {"reqmore", {"Can I help with anything else?"}},
       {"bye", {"Goodbye."}},
-      {"wanted", {"{noun} with {wishes}", {"wishes"}}},
+      {"reprompt", {"Sorry, I did not catch that."}},
+      {"count", {"I have {count} {wanted}.", {"count", "wanted"}}},
+      {"nouns", {"{noun}s"}},
+      {"wanted", {"{noun} with {wishes}", {"wishes", "noun"}}},
       {"fact", {"{slot} {value}", {"slot", "value"}, true}},
       {"missing", {"no {slot} listed", {"slot"}, true}},
       {"any", {"any {slot}", {"slot"}, true}},
@@ -46,6 +49,10 @@ const std::map<std::string, Template>& templates() {
       {"at_most", {"at most {value}", {"value"}}},
       {"above", {"over {value}", {"value"}}},
       {"at_least", {"at least {value}", {"value"}}},
+      {"before", {"before {value}", {"value"}}},
+      {"by", {"{value} or earlier", {"value"}}},
+      {"after", {"after {value}", {"value"}}},
+      {"from", {"{value} or later", {"value"}}},
       {"and", {"and"}},
       {"or", {"or"}}};
   return all;
@@ -73,8 +80,8 @@ std::string filled(std::string_view text, const std::vector<std::string>& names,
 }  // namespace
 
 const char* kind_of(const Model& model, const SystemAct& act, int known) {
-  constexpr std::array kKinds{"hello", "request", "confirm",  "select", "reqmore",
-                              "bye",   "offer",   "no_match", "no_more"};
+  constexpr std::array kKinds{"hello", "request",  "confirm", "select",   "reqmore", "bye",
+                              "offer", "no_match", "no_more", "reprompt", "count"};
   const int name = model.tables().name;
   if (asks_which(act, name)) return "which";
   return act.type == System::kOffer && act.value_of(name) == known ? "answer"
@@ -139,17 +146,19 @@ std::string Sentences::spelt(Item item, int row) const {
 
 std::string Sentences::value(Item item, const Wishes& wishes) const {
   constexpr std::array kRelations{"", "not", "below", "at_most", "above", "at_least"};
+  constexpr std::array kInTime{"", "not", "before", "by", "after", "from"};
   const Scale* const scale = model_->vocabulary().scale(item.slot);
   Words parts;
   for (const Condition& condition : wishes.conditions(item)) {
     Words any;
     for (const int value : condition.values) any.push_back(spelt({item.slot, value}));
-    for (const double number : condition.numbers)
-      any.push_back(fmt::format("{}{}{}", scale->before, number, scale->after));
+    for (const double number : condition.numbers) any.push_back(number_text(number, *scale));
+    any.insert(any.end(), condition.unknown.begin(), condition.unknown.end());
+    const auto& relations = scale != nullptr && !scale->clock.empty() ? kInTime : kRelations;
     const std::string text = listed(any, "or");
     parts.push_back(condition.relation == Relation::kIs
                         ? text
-                        : fill(kRelations.at(static_cast<int>(condition.relation)), {text}));
+                        : fill(relations.at(static_cast<int>(condition.relation)), {text}));
   }
   return listed(parts, "and");
 }
@@ -179,7 +188,7 @@ std::string Sentences::offer(const SystemAct& act, int known) const {
   return fill("offer", {name}) + ' ' + fill("facts", {listed(facts, "and")});
 }
 
-std::string Sentences::of(const SystemAct& act, int known, const Wishes& wishes) const {
+std::string Sentences::of(const SystemAct& act, int known, const Wishes& wishes, int matches) const {
   const std::string kind = kind_of(*model_, act, known);
   if (act.type == System::kOffer) return offer(act, known);
   const int slot = act.items.empty() ? kNoSlot : std::max(act.items[0].slot, kNoSlot);
@@ -199,7 +208,8 @@ std::string Sentences::of(const SystemAct& act, int known, const Wishes& wishes)
     if (find_named(tables, tables.common_name[row_of(tables, act.items[0].value)], {}, is_unlisted) != kNone)
       names.push_back(fill("another"));
   }
-  const std::string wanted = facts.empty() ? own_.at("noun") : fill("wanted", {listed(facts, "and")});
+  const std::string noun = act.type == System::kCount && matches != 1 ? fill("nouns") : own_.at("noun");
+  const std::string wanted = facts.empty() ? noun : fill("wanted", {listed(facts, "and"), noun});
   switch (act.type) {
     case System::kRequest: {
       Words choices = model_->vocabulary().choices(slot);
@@ -213,6 +223,7 @@ std::string Sentences::of(const SystemAct& act, int known, const Wishes& wishes)
     case System::kSelect: return fill(kind, {listed(names.empty() ? facts : names, "or")}, slot);
     case System::kNoMatch: return fill(kind, {wanted});
     case System::kNoMore: return fill(kind, {listed(names, "and"), wanted});
+    case System::kCount: return fill(kind, {std::to_string(matches), wanted});
     default: return fill(kind);
   }
 }

@@ -11,7 +11,8 @@
 namespace acerlab::assistant {
 
 /// Returns the key of an act's template: hello, request, confirm, select, which, offer, answer, no_match,
-/// no_more, reqmore or bye. An offer of the venue `known`, which the user already knows, is an answer.
+/// no_more, reqmore, bye, reprompt or count. An offer of the venue `known`, which the user already knows, is
+/// an answer.
 const char* kind_of(const Model& model, const SystemAct& act, int known);
 
 class Sentences {
@@ -20,7 +21,8 @@ class Sentences {
   explicit Sentences(const Model& model, const Phrasebook& phrasebook = {});
 
   /// Returns a sentence such as "How about the rusty ladle? It has area harbour and food thai."
-  std::string of(const SystemAct& act, int known, const Wishes& wishes) const;
+  /// A count states `matches`.
+  std::string of(const SystemAct& act, int known, const Wishes& wishes, int matches = 0) const;
   /// Formats a value or a wish without its slot, such as "north or east".
   std::string value(Item item, const Wishes& wishes) const;
 

@@ -91,11 +91,12 @@ class TermFinder {
   /// Returns the slots that a number could refer to. Unless `named`, it must be near a slot's range of
   /// numbers.
   Bits slots_for(const Mention& number, bool named) const {
+    if (number.clocks != 0) return number.clocks;
     Bits slots = 0;
     for (const Item item : number.values) slots |= bit(item.slot);
     for (int slot = 0; slot < tables_.informable; ++slot) {
       const Scale* const scale = vocabulary_.scale(slot);
-      if (scale == nullptr || scale->numbers.empty()) continue;
+      if (scale == nullptr || scale->numbers.empty() || !scale->clock.empty()) continue;
       const auto [low, high] = std::ranges::minmax(scale->numbers | std::views::values);
       if ((named && !is_switch(slot)) || (number.number >= low / 2 && number.number <= 2 * high) ||
           (number.number >= low && number.number <= high))
@@ -112,7 +113,7 @@ class TermFinder {
     };
     const Scale* const scale = vocabulary_.scale(slot);
     return scale != nullptr && (scale->before + scale->after).empty() && !is_money_header(slot_name(slot)) &&
-           (is_time_header(slot_name(slot)) ||
+           (!scale->clock.empty() || is_time_header(slot_name(slot)) ||
             std::ranges::all_of(scale->numbers | std::views::values, is_year));
   }
 
@@ -305,6 +306,10 @@ class TermFinder {
     const std::string phrase = phrase_of(said_, first, last);
     if (scales.empty())
       throw InputError("{:?} cannot be looked up, since it is not of a search slot of numbers", phrase);
+    if (const Scale& scale = *vocabulary_.scale(vocabulary_.slots().number(scales.front()));
+        !scale.clock.empty())
+      throw InputError("{:?} is not clear; give a limit as in \"{} after {}\"", phrase, scales.front(),
+                       scale.numbers.begin()->first);
     throw InputError("{:?} is not clear; give a number or a limit for {}, as in \"{} under {}\"", phrase,
                      some_of(scales), scales.front(), said_[amount.numbers.front()].phrase);
   }

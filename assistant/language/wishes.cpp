@@ -48,7 +48,10 @@ void narrow(const Model& model, Conjunction& all, const Condition& later) {
                   [&](double number) { return std::ranges::count(later.numbers, number) > 0; });
   }
   std::erase_if(all, [&](const Condition& earlier) {
-    if (earlier.values.size() + earlier.numbers.size() == 0 || earlier == later) return true;
+    if (earlier.values.size() + earlier.numbers.size() + earlier.unknown.size() == 0 || earlier == later)
+      return true;
+    if (earlier.relation == kIs && earlier.values.empty() && earlier.numbers.empty())
+      return true;  // no row has it
     if (earlier.is(kDontcare) || later.is(kDontcare)) return true;
     if (later.relation == kIsNot || holds_lists(model, later.slot)) return false;
     return !later.is_bound() || earlier.relation == kIs || (earlier.is_bound() && !enclose(earlier, later));
@@ -62,7 +65,7 @@ Frame normalised(const Model& model, Frame frame) {
   const Tables& tables = model.tables();
   Conjunction& said = frame.conditions;
   if (frame.type == User::kDeny && said.size() == 2 && said[0].slot == said[1].slot && said[0] != said[1])
-    frame = {User::kNegate, {said[1]}};
+    frame = {User::kNegate, {said[1]}, frame.aside};
   const bool had_items = !said.empty();
   const bool denies = frame.type == User::kDeny && had_items;
   if (frame.type == User::kConfirm && std::ranges::any_of(said, [](const Condition& one) {
@@ -73,12 +76,13 @@ Frame normalised(const Model& model, Frame frame) {
       one = one.slot < 0 || one.slot == tables.name ? one : Condition::of({one.slot, kNone});
   }
 
-  Frame result{denies ? User::kInform : frame.type};
+  Frame result{denies ? User::kInform : frame.type, {}, frame.aside};
   for (Condition one : said) {
     if (one.is(kNotAvailable) || (denies && (one.slot < 0 || one.is(kNone) || one.is(kDontcare)))) continue;
     if (denies) one.relation = opposite(one.relation);
     if (one.slot == kNotName || (one.slot == tables.name && one.relation == kIsNot)) {
       result.type = User::kReqalts;
+      result.conditions.push_back(Condition::of({kNotName, one.values.front()}));
       continue;
     }
     // If a column has one value per row, several stated values must be alternatives.
@@ -88,7 +92,9 @@ Frame normalised(const Model& model, Frame frame) {
     });
     same != result.conditions.end() ? same->widen(one) : result.conditions.push_back(one);
   }
-  if (had_items && result.conditions.empty() && result.type == User::kInform) result.type = User::kNull;
+  if (had_items && result.conditions.empty() && result.type == User::kInform &&
+      frame.aside.kind == Aside::kNone)
+    result.type = User::kNull;
 
   Frame outline{result.type};  // only for validation: has one item per constrained search column
   for (const Condition& one : result.conditions) {

@@ -10,7 +10,7 @@
 
 namespace acerlab::assistant {
 
-/// Returns the frame in the form that `Wishes` expects: a denial becomes `!=`, a rejected name becomes a
+/// Returns the frame in the form that `Wishes` expects: a denial becomes `!=`, a rejected name makes it a
 /// request for alternatives, and "not available" is dropped. Throws InputError if the tracker cannot take it.
 Frame normalised(const Model& model, Frame frame);
 
@@ -25,14 +25,14 @@ class Wishes {
   /// Returns whether the wishes of one more n-best list could exceed the capacity.
   bool full() const { return std::ssize(wishes_) + kMostEvidence > kMostWishes; }
 
+  /// Returns the value, or else the wish, that stands for conditions on one search slot.
+  Item item_of(const std::vector<Condition>& conditions);
   /// Returns the conditions that an item stands for, whether it is a wish or a plain value.
   std::vector<Condition> conditions(Item item) const;
   /// Returns one bitset of matching rows per wish, in the layout of Tables::wish_rows.
   const std::vector<Bits>& rows() const { return rows_; }
 
  private:
-  Item item_of(const std::vector<Condition>& conditions);
-
   const Model* model_;
   std::vector<std::vector<Condition>> wishes_;
   std::vector<Bits> rows_;

@@ -21,8 +21,7 @@ constexpr std::pair<Cue, const char*> kCues[] = {
      "a,an,the,i,i'd,i'm,we,we'd,you,they,is,are,be,do,does,has,have,it,its,their,that,this,there,me,us,of,"
      "one,some,"
      "want,need,like,would,will,can,could,get,give,tell,show,find,looking,go,going,what,what's,which,where,"
-     "how,how many,"
-     "how much,please,just,actually,maybe,something,somewhere,place,range,what about,how about,tell me "
+     "how,how much,please,just,actually,maybe,something,somewhere,place,range,what about,how about,tell me "
      "about,"
      "more about,know about,have any,is it possible,per night,a night"},
     {Cue::kLink, "in,on,at,to,from,for,with,by,near,but"},
@@ -56,6 +55,10 @@ constexpr std::pair<Cue, const char*> kCues[] = {
     {Cue::kInstead, "instead,only"},
     {Cue::kIsIt, "is it,is that,is this,does it,does that,does this,has it,do they,are they"},
     {Cue::kAgain, "repeat,pardon"},
+    {Cue::kRestart, "restart,start again,start over"},
+    {Cue::kHowMany, "how many,how many match"},
+    {Cue::kCheaper, "cheaper,anything cheaper,less expensive"},
+    {Cue::kCheapest, "cheapest,least expensive"},
     {Cue::kHedge,
      "don't you,can't you,won't you,haven't you,isn't there,aren't there,isn't it,doesn't it,not just,not "
      "only,"
@@ -252,6 +255,12 @@ std::vector<Mention> WordMatcher::mentions(const std::string& text, std::string_
     Mention mention{known != nullptr ? *known : Meanings{.slot = slot_like(phrase), .resembles = true},
                     phrase};
     if (!mention.number) mention.number = number_in(phrase);
+    for (int slot = 0; slot < model_.tables().informable; ++slot) {
+      const Scale* const scale = model_.vocabulary().scale(slot);
+      if (scale == nullptr || scale->clock.empty() || !number_in(phrase, *scale)) continue;
+      mention.number = number_in(phrase, *scale);
+      mention.clocks |= bit(slot);
+    }
 
     if (rest.front().opens_clause) found.push_back(gap);
     if (rest.front().after_dash && found.back().number && (mention.number || mention.units != 0))

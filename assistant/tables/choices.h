@@ -24,6 +24,7 @@ enum class Heuristic {
   kExactNumbers,    ///< a column of many distinct numbers is searchable, and its cells keep exact values
   kPeople,          ///< tables default to the simulated users of sim/rules/people.h
   kIrregularCells,  ///< a few irregular cells, lists or units do not change how a column is classified
+  kMoments,         ///< times and dates are ordered values
 };
 
 /// Columns are identified by their headers.

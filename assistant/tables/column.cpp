@@ -11,6 +11,7 @@
 
 #include "assistant/tables/lists.h"
 #include "assistant/tables/missing.h"
+#include "assistant/tables/moments.h"
 #include "assistant/tables/units.h"
 #include "sim/domains/text.h"
 #include "sim/rules/tables.h"
@@ -113,7 +114,9 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, bool is_searched, c
   is_coordinate_ = takes_odd_cells && is_coordinate_header(header, sheet.header.cells);
 
   const bool may_hold_numbers = !holds_labels && holds != Holds::kLists;
-  if (may_hold_numbers) quantities = Quantities::read(filled_cells(sheet));
+  if (may_hold_numbers && choices.uses(Heuristic::kMoments)) read_moments(filled_cells(sheet));
+  const bool holds_moments = quantities.has_value();
+  if (may_hold_numbers && !holds_moments) quantities = Quantities::read(filled_cells(sheet));
   const bool is_mixed = takes_odd_cells && may_hold_numbers && !quantities;
   if (is_mixed) read_mixed_numbers(sheet, holds == Holds::kNumbers);
   const Texts texts = filled_cells(sheet);
@@ -125,7 +128,7 @@ Column::Column(Sheet& sheet, std::size_t place, Holds holds, bool is_searched, c
     sheet.refuse(
         0,
         fmt::format("{:?} does not hold only numbers of one unit; leave it out of --number-columns", header));
-  if (holds == Holds::kUnknown && quantities && !is_mixed) {
+  if (holds == Holds::kUnknown && quantities && !is_mixed && !holds_moments) {
     if (choices.uses(Heuristic::kLabels)) guess_labels(texts, *quantities);
     if (holds_labels || (!choices.uses(Heuristic::kAnyUnit) && !quantities->are_plain(texts)))
       quantities.reset();
@@ -156,6 +159,19 @@ Column::Texts Column::filled_cells(const Sheet& sheet) const {
     if (!row.cells[index].empty()) texts.push_back(row.cells[index]);
   }
   return texts;
+}
+
+void Column::read_moments(const Texts& texts) {
+  const std::vector<std::string> clocks = clocks_of(texts);
+  if (clocks.size() > 1)
+    assumptions.push_back(
+        fmt::format("{:?} holds text, since the day or the month may come first in {:?}; to compare its "
+                    "dates, write them as 2025-12-31",
+                    header, texts.front()));
+  if (clocks.size() != 1) return;
+  Quantities& moments = quantities.emplace(Quantities{.clock = clocks.front()});
+  for (const std::string_view text : texts)
+    moments.numbers.push_back(seconds_in(text, moments.clock).value_or(0));
 }
 
 // Many programs write -1 or -999 for a missing value.
@@ -437,6 +453,7 @@ std::optional<std::string> Column::unsearchable(const ColumnChoices& choices) co
   if (quantities && distinct > kMaxUnbinned) {
     const std::map<double, std::string> ranges = quantities->names();
     if (choices.uses(Heuristic::kExactNumbers) && !is_id_header(header) && !is_coordinate_ &&
+        (quantities->clock.empty() || !has_word(header, {"timestamp", "updated", "created", "modified"})) &&
         !quantities->follow_word() && !has_doubtful_mark && ranges.begin()->second != ranges.rbegin()->second)
       return std::nullopt;
     return fmt::format("{} different numbers", fmt::group_digits(distinct));

@@ -60,6 +60,7 @@ class Column : public ColumnRole {
 
   int few() const;
   void guess_missing(Sheet& sheet);
+  void read_moments(const Texts& texts);
   void guess_sentinel(Sheet& sheet);
   Texts filled_cells(const Sheet& sheet) const;
   void read_mixed_numbers(Sheet& sheet, bool chosen);

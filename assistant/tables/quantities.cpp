@@ -6,6 +6,7 @@
 #include <charconv>
 #include <set>
 
+#include "assistant/tables/moments.h"
 #include "assistant/tables/units.h"
 #include "sim/domains/text.h"
 
@@ -52,16 +53,6 @@ bool has_currency_sign(std::string_view text) {
   while (!text.empty() && Character::first_of(text).category() != "Sc")
     text.remove_prefix(Character::first_of(text).size);
   return !text.empty();
-}
-
-/// Recognises currency signs and common currency codes. Rarer codes are treated as ordinary words.
-bool is_currency(std::string_view text) {
-  const std::vector<std::string_view> words = words_in(text);
-  return has_currency_sign(text) ||
-         (words.size() == 1 && !text.ends_with('-') &&
-          is_among(words[0], {"aed", "aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp",
-                              "hkd", "huf", "inr", "jpy", "krw", "mxn", "nok", "nzd", "pln", "sek",
-                              "sgd", "usd", "zar", "fr",  "kr",  "rm",  "rp",  "rs"}));
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -206,6 +197,15 @@ MixedQuantities read_mixed(char point, const std::vector<std::string_view>& text
 
 }  // namespace
 
+bool is_currency(std::string_view text) {
+  const std::vector<std::string_view> words = words_in(text);
+  return has_currency_sign(text) ||
+         (words.size() == 1 && !text.ends_with('-') &&
+          is_among(words[0], {"aed", "aud", "brl", "cad", "chf", "cny", "czk", "dkk", "eur", "gbp",
+                              "hkd", "huf", "inr", "jpy", "krw", "mxn", "nok", "nzd", "pln", "sek",
+                              "sgd", "usd", "zar", "fr",  "kr",  "rm",  "rp",  "rs"}));
+}
+
 std::optional<MixedQuantities> MixedQuantities::read(const std::vector<std::string_view>& texts,
                                                      bool is_money) {
   MixedQuantities best = read_mixed('.', texts, is_money);
@@ -243,6 +243,7 @@ bool Quantities::follow_word() const { return !before.empty() && !is_currency(be
 int Quantities::distinct() const { return static_cast<int>(std::set(numbers.begin(), numbers.end()).size()); }
 
 std::string Quantities::name(double number) const {
+  if (!clock.empty()) return moment_text(number, clock);
   return before + (fractions.contains(number) ? fractions.at(number) : fmt::format("{}", number)) + after;
 }
 

@@ -14,6 +14,9 @@ namespace acerlab::assistant {
 inline constexpr int kMaxUnbinned = 10;
 inline constexpr int kRanges = 5;
 
+/// Recognises currency signs and common currency codes. Rarer codes are treated as ordinary words.
+bool is_currency(std::string_view text);
+
 /// The numbers of a column, which all have the same prefix and suffix, such as a currency or a unit.
 struct Quantities {
   /// Returns nullopt unless all texts are numbers with the same prefix and suffix. Codes such as 007 are not.
@@ -37,6 +40,7 @@ struct Quantities {
   /// is parsed with "." as the decimal point.
   std::optional<std::size_t> doubtful;
   std::map<double, std::string> fractions;  ///< the spelling of numbers written with a fraction, such as 1½
+  std::string clock;                        ///< empty unless the numbers are times or dates (moments.h)
 };
 
 /// A column that is mostly numbers, possibly in different units.

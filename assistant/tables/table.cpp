@@ -228,7 +228,9 @@ class TableReader {
       const std::optional<std::string> objection = column.unsearchable(choices_);
       column.set_role(
           objection ? Role::kAsked : Role::kSearch,
-          objection.value_or(column.quantities && column.distinct > kMaxUnbinned ? "well filled with numbers"
+          objection.value_or(column.quantities && column.distinct > kMaxUnbinned
+                                 ? (column.quantities->clock.empty() ? "well filled with numbers"
+                                                                     : "well filled with times or dates")
                              : column.has_few_values() ? "well filled, with few values"
                                                        : "well filled, with values that recur"));
     }
@@ -301,7 +303,7 @@ class TableReader {
     const Quantities& quantities = *column.quantities;
     const std::map<double, std::string> names = quantities.names();
     const bool keeps_numbers = choices_.uses(Heuristic::kExactNumbers) || column.distinct <= kMaxUnbinned;
-    Scale scale{quantities.before, quantities.after};
+    Scale scale{quantities.before, quantities.after, {}, quantities.clock};
     std::size_t next = 0;
     for (Sheet::Row& row : sheet_.rows) {
       std::string& cell = row.cells[column.index];

@@ -13,7 +13,7 @@
 namespace acerlab::sim {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Informable, slot, values)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scale, before, after, numbers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scale, before, after, numbers, clock)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spelling, headers, rows, column_of)
 NLOHMANN_JSON_SERIALIZE_ENUM(BeliefKind, {{BeliefKind::kFull, "full"}, {BeliefKind::kCompact, "compact"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Users, {{Users::kPyDial, "pydial"}, {Users::kPeople, "people"}})

@@ -27,12 +27,15 @@ Settings with_domain(Settings given, const std::filesystem::path& run) {
   return given;
 }
 
-/// Builds the task of a conversation, which uses one table and the first of the run's `env` settings.
+/// Builds the task of a conversation, which uses one table. It has masks only if the run's first env has, and
+/// no env has real errors.
 DialogueTask task_of(const std::optional<SavedPolicy>& policy, const Settings& given) {
   Settings saved = policy ? policy->settings : Settings{};
   if (!given.contains("domain") && configure(only(saved, options_named({"domain"}))).has_several_tables())
     throw InputError("this policy was trained on several tables; give the one to talk about as --domain");
-  if (saved.contains("env")) saved["env"] = saved["env"].items().front();
+  const std::vector<int> envs = configure(only(saved, options_named({"env"}))).envs;
+  if (saved.contains("env"))
+    saved["env"] = std::ranges::max(envs) >= sim::kFirstRealEnv ? sim::kFirstRealEnv : envs.front();
   DialogueTask task =
       DialogueTask::of_run(saved, given, policy ? policy->domains : std::vector<sim::Domain>());
   // PyDial's domains, and tables read without Heuristic::kNamesakes, treat rows with the same name as one.
@@ -51,6 +54,7 @@ std::optional<SavedPolicy> policy_of(const std::filesystem::path& run, const Set
 
 /// Returns the name of the action that corresponds to the system's last utterance, or "" if there is none.
 std::string move_name(const sim::Model& model, const assistant::Conversation& conversation) {
+  if (is_interjection(conversation.said().type)) return conversation.kind();
   for (int index = 0; const std::string& name : model.spaces().summary_actions) {
     const auto [move, slot] = sim::summary_action(model.tables(), index++);
     if (move == conversation.move() && (slot == sim::kNoSlot || slot == conversation.said().items[0].slot))
@@ -60,11 +64,12 @@ std::string move_name(const sim::Model& model, const assistant::Conversation& co
 }
 
 assistant::Conversation conversation_of(const DialogueTask& task, const Settings& given) {
-  if (!given.contains("phrases")) return assistant::Conversation(task.simulator.model());
+  const auto sure_of_bye = number_or<float>(given, "bye-confidence", {0, 1, true}, sim::Tables().sure_of_bye);
+  if (!given.contains("phrases")) return assistant::Conversation(task.simulator.model(), {}, sure_of_bye);
   const std::string file = given.at("phrases").text();
   const assistant::Phrasebook phrasebook = read_phrasebook(file);
   try {
-    return assistant::Conversation(task.simulator.model(), phrasebook);
+    return assistant::Conversation(task.simulator.model(), phrasebook, sure_of_bye);
   } catch (const InputError& error) {
     throw InputError("{}: {}", file, error.what());
   }
@@ -77,6 +82,8 @@ Options chat_options() {
                  {"seed", "S", "Whose policy to talk to; the run's first, if not given", Type::kInteger},
                  best_option(),
                  {"phrases", "FILE", "Your synonyms and sentences, as TOML"},
+                 {"bye-confidence", "X", "The least confidence at which a bye or a restart is carried out",
+                  Type::kReal, fmt::to_string(sim::Tables().sure_of_bye)},
                  {"domain", "FILE",
                   "Another table: any for a shared network, and else an edition of the run's"}} +
          column_options() + options_named({"encoding", "keep-lines", "skip-lines", "domain-rules"});
@@ -113,10 +120,11 @@ Chat::Reply Chat::restart() {
 Chat::Reply Chat::answer(const std::vector<assistant::Utterance>& nbest) {
   if (conversation_.over()) restart();
   const rl::Spaces& spaces = task_.simulator.spaces();
-  Reply reply{.heard = conversation_.text(conversation_.hear(nbest)), .ignored = conversation_.ignored()};
+  Reply reply{.heard = conversation_.hear(nbest), .ignored = conversation_.ignored()};
   if (explains_) reply.belief = conversation_.belief();
   std::optional<rl::Action> action;
   if (agent_) {
+    if (conversation_.turns().size() == 1) agent_->forget();  // the user may have restarted
     const std::vector<kernels::Cell> observation = conversation_.observation();
     const std::vector<float> mask = conversation_.mask();
     action = agent_->act(observation, mask);
@@ -126,7 +134,7 @@ Chat::Reply Chat::answer(const std::vector<assistant::Utterance>& nbest) {
     agent_->observe(observation);
   }
   conversation_.say(action);
-  reply.action = action && !conversation_.over() && !conversation_.is_asked_to_repeat()
+  reply.action = action && conversation_.followed_policy()
                      ? action_name(spaces, *action)
                      : move_name(task_.simulator.model(), conversation_);
   return completed(reply);

@@ -56,7 +56,10 @@ OrderedTree item_json(const sim::Model& model, const assistant::Conversation& co
   }
   if (!sim::is_wish(item.value)) return json;
   for (const assistant::Condition& condition : conversation.conditions(item)) {
-    OrderedTree values(condition.numbers);
+    OrderedTree values(condition.unknown);
+    for (const sim::Scale* const scale = vocabulary.scale(slot); const double number : condition.numbers)
+      values.push_back(scale->clock.empty() ? OrderedTree(number)
+                                            : OrderedTree(assistant::number_text(number, *scale)));
     for (const int value : condition.values) values.push_back(words[value]);
     json["conditions"].push_back(
         {{"op", assistant::kRelationSigns.at(static_cast<int>(condition.relation))}, {"values", values}});
@@ -94,7 +97,8 @@ OrderedTree data_json(const sim::Model& model, const assistant::Conversation& co
           {"items", list(conversation.said().items)},
           {"row", row_json(model, conversation.row())},
           {"constraints", list(conversation.constraints())},
-          {"matches", conversation.matches()}};
+          {"matches", conversation.matches()},
+          {"misses", conversation.misses()}};
 }
 
 OrderedTree turn_json(const rl::Spaces& spaces, const assistant::Conversation::Turn& turn) {

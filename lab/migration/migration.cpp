@@ -62,7 +62,7 @@ std::set<assistant::Heuristic> heuristics_disabled_by(int domain_rules) {
   if (domain_rules < 2)
     skipped.insert({kFractions, kSummaries, kMissingValues, kLabels, kAnyUnit, kRepeatedNames, kExactGoals});
   if (domain_rules < 3) skipped.insert({kLists, kNamesakes, kExactNumbers, kPeople});
-  if (domain_rules < 4) skipped.insert(kIrregularCells);
+  if (domain_rules < 4) skipped.insert({kIrregularCells, kMoments});
   return skipped;
 }
 

@@ -25,8 +25,9 @@ WorldEvaluation evaluate_on_world(const std::vector<SavedPolicy>& policies, cons
   if (!given.contains("world")) throw InputError("a header is code, so name it yourself, as --world FILE.h");
   const int episodes = number_or(given, "episodes", kTestEpisodes, kDefaultEpisodes);
   const World world = World::compile(given, callbacks.announcer("Compile"));
-  given.merge(only(policies.at(0).settings, options_named({"constants"})));
+  inherit_constants(given, policies.at(0).settings);
   const worlds::Environment environment = world.environment(given);
+  callbacks.announce("Task", describe(environment));
 
   std::vector<rl::Policy> laid_out;
   std::vector<std::uint64_t> own_seeds, seeds;

@@ -47,6 +47,7 @@ Config resumed_config(const RunFolder& folder, Settings given) {
     config.domains = before.domains;
   if (config.init_from && before.init_from && folder.holds_inputs_of(config))
     config.init_from = before.init_from;
+  if (config.errors && before.errors && folder.holds_inputs_of(config)) config.errors = before.errors;
   if (config.pretraining.transcripts && before.pretraining.transcripts && folder.holds_inputs_of(config))
     config.pretraining.transcripts = before.pretraining.transcripts;
   Config common = config;

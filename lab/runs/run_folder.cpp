@@ -22,12 +22,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kStartFolder = "start";
+constexpr const char* kErrors = "errors.json";
 constexpr const char* kTranscripts = "pretrain.jsonl";
 
 /// Returns the config as config.toml stores it, with relative paths to the run's copies of its input files.
 Config self_contained(Config config) {
   config = with_domain_copies(std::move(config), "");
   if (config.init_from) config.init_from = kStartFolder;
+  if (config.errors) config.errors = kErrors;
   if (config.pretraining.transcripts) config.pretraining.transcripts = kTranscripts;
   return config;
 }
@@ -76,6 +78,7 @@ Option best_option() {
 std::map<fs::path, fs::path> inputs_of(const Config& config) {
   std::map<fs::path, fs::path> inputs = domain_inputs(config);
   if (config.pretraining.transcripts) inputs[kTranscripts] = *config.pretraining.transcripts;
+  if (config.errors) inputs[kErrors] = *config.errors;
   if (!config.init_from) return inputs;
   const RunFolder source = RunFolder::of_policies(*config.init_from);
   for (const std::uint64_t seed : source.seeds_for(config.seeds()))

@@ -16,6 +16,11 @@ Run train_on(const World& world, Settings asked, const Callbacks& callbacks) {
   asked["world"] = Value(world.name).from("--world");
   const bool is_new = !asked.contains("resume");
   if (is_new && !world.digest.empty()) asked[kWorldDigest] = world.digest;
+  if (is_new && asked.contains("init-from")) {
+    const RunFolder source = RunFolder::of_policies(asked.at("init-from").text());
+    const Settings saved = exists(source.config()) ? source.settings() : Settings();
+    if (saved.contains("world") && saved.at("world").text() == world.name) inherit_constants(asked, saved);
+  }
   RunPlan plan(asked, [&](const Settings& given) {
     require_kind(kWorldTask, given);
     return world.defaults(given);

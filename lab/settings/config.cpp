@@ -132,6 +132,7 @@ Config configure(Settings given) {
   const bool is_set = given.contains(epsilon.name) || preset.contains(epsilon.name) || has_own_epsilon;
   if (has_head_start && epsilon.read_by(algorithm) && !is_set) epsilon.set(config, kHeadStartEpsilon);
   adapt_to_network(config, given);
+  if (config.errors && !given.contains("env")) config.envs = {sim::kFirstRealEnv};
   if (config.plays_segments()) config.task.master_actions = false;
   if (algorithm.runs_on_host()) {
     if (config.device.starts_with("cuda")) rl::refuse_gpu(algorithm.name);

@@ -57,9 +57,10 @@ struct Config {
   assistant::ColumnChoices columns;
   int domain_rules = kCurrentDomainRules;
   sim::Settings task;
-  std::vector<int> envs{1};              ///< PyDial benchmark settings; each overrides `task.env`
+  std::vector<int> envs{1};              ///< each overrides `task.env`
+  std::optional<std::string> errors;     ///< the file that gives `task.recogniser`
   std::optional<std::string> gymnasium;  ///< the name of a Gymnasium environment to use instead of `task`
-  int segment_steps = 20;                ///< the most steps in a segment of an episode that is no dialogue
+  int segment_steps = 20;                ///< the most steps in a segment, if the task plays those
   std::optional<std::string> gymnasium_arguments;
   std::vector<float> observation_shift, observation_scale;  ///< an input is (raw value - shift) / scale
   std::optional<std::string> world;                         ///< the name of a world to use instead of `task`

@@ -66,9 +66,10 @@ std::string difference(const Fingerprint& before, const Fingerprint& now, Growth
   const auto shown = [](const std::string& text) { return text.empty() ? "unset" : text; };
   if (before.contains("algo") && before.contains("world") != now.contains("world"))
     return "another kind of task";
-  // Report the length first, since the defaults of other settings follow from it.
+  // Report the world and the length first, since the defaults of other settings follow from it.
   std::vector<std::pair<std::string, std::string>> entries(before.begin(), before.end());
   std::ranges::stable_partition(entries, [](const auto& entry) { return is_length(entry.first); });
+  std::ranges::stable_partition(entries, [](const auto& entry) { return entry.first == kWorldDigest; });
   // Report the module and the loss last, since a change of settings can change their graphs too.
   std::ranges::stable_partition(entries, [](const auto& entry) { return entry.first != kGraph; });
   std::ranges::stable_partition(entries, [](const auto& entry) { return entry.first != kLoss; });

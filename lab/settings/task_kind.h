@@ -19,6 +19,6 @@ inline constexpr TaskKind kGymnasiumTask{"a Gymnasium environment", "segment", f
                                          "use acerlab.train, acerlab.evaluate or acerlab.sweep in Python"};
 inline constexpr TaskKind kWorldTask{"a world", "segment", false,
                                      "acerlab train --config config.toml --world FILE.h",
-                                     "give its header as --world FILE.h"};
+                                     "train and eval take one once you name its header, as --world FILE.h"};
 
 }  // namespace acerlab::lab

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "assistant/language/examples.h"
 #include "assistant/tables/table.h"
 #include "lab/migration/migration.h"
 #include "lab/tasks/domain_files.h"
+#include "lab/tasks/error_files.h"
 #include "lab/tasks/transcripts.h"
 #include "rl/algorithm.h"
 #include "sim/model/model.h"
@@ -78,9 +80,13 @@ sim::Simulator simulator_of(const Config& config, const std::vector<sim::Domain>
   const std::size_t envs = config.envs.size();
   const bool any_random = std::ranges::count(config.domains, sim::kRandomTables) > 0;
   const std::size_t rounds = any_random ? (kTables + envs - 1) / envs * envs : envs;
+  sim::Settings task = config.task;
+  if (config.errors) task.recogniser = read_recogniser(*config.errors);
+  if (config.errors && std::ranges::max(config.envs) < sim::kFirstRealEnv)
+    throw InputError("--errors is for envs 7 and 8, and the others have PyDial's; give --env 7");
   std::vector<sim::Simulator> parts;
   for (std::size_t round = 0; round < rounds; ++round) {
-    const sim::Settings settings = in_env(config.task, config.envs[round % envs]);
+    const sim::Settings settings = in_env(task, config.envs[round % envs]);
     for (std::size_t i = 0; i < domains.size(); ++i) {
       if (config.domains[i] == sim::kRandomTables) {
         parts.emplace_back(
@@ -114,8 +120,8 @@ Settings table_defaults(const Settings& given) {
   if (std::ranges::none_of(plain.domains, assistant::is_table) ||
       migration::predates_table_defaults(plain.domain_rules) || plain.preset == "thesis")
     return {};
-  // Train on all envs: a policy trained only with action masks fails without them, and vice versa.
-  Settings defaults{{"slot-cost", 1}, {"env", {1, 2, 3, 4, 5, 6}}};
+  // A conversation has no masks, and its input is either typed or recognised.
+  Settings defaults{{"slot-cost", 1}, {"env", {2, sim::kFirstRealEnv}}};
   const auto is = [&](const char* name, const char* text) {
     return !given.contains(name) || canonical(given.at(name).text()) == text;
   };
@@ -128,8 +134,12 @@ Settings table_defaults(const Settings& given) {
 }
 
 Settings inherited_task(const Settings& given, Settings saved) {
-  // A newly given env brings its own error rate, so drop the saved one.
-  if (given.contains("env")) saved.erase("error-rate");
+  // A newly given env brings its own error rate, and newly given errors their own env.
+  if (given.contains("env") || given.contains("errors")) saved.erase("error-rate");
+  if (given.contains("errors")) saved.erase("env");
+  if (given.contains("env") &&
+      std::ranges::max(configure(only(given, options_named({"env"}))).envs) < sim::kFirstRealEnv)
+    saved.erase("errors");
   if (!given.contains("domain")) return only(saved, dialogue_options());
   for (const char* const name : {"encoding", "keep-lines", "skip-lines"}) saved.erase(name);
   if (is_shared(saved)) saved.erase("domain-rules");  // the saved rules applied to the run's own tables
@@ -176,7 +186,7 @@ std::string DialogueTask::name() const {
   constexpr std::size_t kMostNamed = 3;
   const std::string tables = domains.size() > kMostNamed ? fmt::format("{}-tables", domains.size())
                                                          : fmt::to_string(fmt::join(names_of(domains), "+"));
-  return fmt::format("{}-env{}", tables, fmt::join(envs, ""));
+  return fmt::format("{}-env{}", tables, fmt::join(std::set(envs.begin(), envs.end()), ""));
 }
 
 std::vector<std::string> DialogueTask::assumptions() const {
@@ -196,8 +206,8 @@ std::string DialogueTask::description() const {
   for (const bool has_payload : spaces.has_payload) actions += has_payload ? payloads : 1;
   const bool people = simulator.model().tables().people;
   const char* const kind = settings.master_actions ? "master action" : "summary action";
-  return fmt::format("{}, env {}{}{}: {}, {}", fmt::join(names_of(domains), " + "), fmt::join(envs, ","),
-                     people ? " with people" : "",
+  return fmt::format("{}, env {}{}{}: {}, {}", fmt::join(names_of(domains), " + "),
+                     fmt::join(std::set(envs.begin(), envs.end()), ","), people ? " with people" : "",
                      settings.error_rate ? fmt::format(" {} {:g}% errors", people ? "and" : "with",
                                                        100 * *settings.error_rate)
                                          : "",

@@ -42,6 +42,15 @@ Settings world_settings(const Config& config) {
 
 }  // namespace
 
+void inherit_constants(Settings& given, const Settings& saved) {
+  if (!given.contains("constants")) return given.merge(only(saved, options_named({"constants"})));
+  std::map<std::string, double> all = constants_in(given);
+  all.merge(constants_in(saved));
+  std::vector<std::string> items;
+  for (const auto& [name, value] : all) items.push_back(fmt::format("{}={}", name, value));
+  given["constants"] = Value(items).from(given.at("constants").origin);
+}
+
 World World::compile(const Settings& given, const Note& note) {
   const std::filesystem::path header = given.at("world").text();
   const auto compiled_by = [note, header = absolute(header)](const Compiler& compiler) {
@@ -126,13 +135,14 @@ WorldTask::WorldTask(const World& world, const Config& config)
                      config.training.algorithm);
 }
 
-std::string WorldTask::description() const {
-  const worlds::Program& program = environment_.program();
-  std::string text = fmt::format("{}: {}, {}{}; segments of up to {}", program.name,
-                                 counted(program.observations, "input"), counted(program.actions, "action"),
-                                 program.switches > 0 ? " with " + counted(program.switches, "bit") : "",
-                                 counted(environment_.spaces().segment, "step"));
-  for (const char* separator = "; "; const auto& [name, value] : environment_.constants())
+std::string describe(const worlds::Environment& environment) {
+  const worlds::Program& program = environment.program();
+  std::string text = fmt::format("{}: {}, {}", program.name, counted(program.observations, "input"),
+                                 counted(program.actions, "action"));
+  if (program.switches > 0) text += " with " + counted(program.switches, "bit");
+  if (const int segment = environment.spaces().segment; segment > 0)
+    text += "; segments of up to " + counted(segment, "step");
+  for (const char* separator = "; "; const auto& [name, value] : environment.constants())
     text += fmt::format("{}{}={:g}", std::exchange(separator, ", "), name, value);
   return text;
 }

@@ -36,6 +36,11 @@ struct World {
 /// Returns the settings that `World::compile` and `World::environment` read.
 inline Options world_options() { return options_named({"world", "constants", "check-world"}); }
 
+/// Adds to `given` those constants of the `saved` run that it does not set itself.
+void inherit_constants(Settings& given, const Settings& saved);
+
+std::string describe(const worlds::Environment& environment);
+
 class WorldTask : public Task {
  public:
   /// Throws InputError if the config cannot be trained on it, or was made for another version of it.
@@ -45,7 +50,7 @@ class WorldTask : public Task {
   const rl::Environment& environment() const override { return environment_; }
   const rl::Environment& reproducible_environment() const override { return brief_; }
   std::string name() const override { return name_; }
-  std::string description() const override;
+  std::string description() const override { return describe(environment_); }
 
  private:
   std::string name_;

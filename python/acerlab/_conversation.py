@@ -31,6 +31,7 @@ class Reply:
         row: The table row that the reply offers or answers about, as column names and values; or None.
         constraints: What the user is understood to want, in the form of `items`.
         matches: How many table rows satisfy `constraints`.
+        misses: How many replies in a row, up to this one, were of the kind "reprompt".
         ignored: The n-best entries and the words that the system could not use.
     """
 
@@ -47,6 +48,7 @@ class Reply:
     constraints: list[dict[str, Any]] = field(default_factory=list)
     matches: int = 0
     ignored: list[str] = field(default_factory=list)
+    misses: int = 0
 
 
 class Conversation:

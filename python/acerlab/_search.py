@@ -14,9 +14,6 @@ from acerlab._trials import Trials, plain
 
 Space: TypeAlias = Callable[[optuna.Trial], Mapping[str, Any]]
 
-# These change how fast a search goes and not what it finds, so they may differ when it is resumed.
-HARDWARE = {"device", "kernels", "no_graph", "threads", "population", "checkpoint_every"}
-
 
 @contextmanager
 def _quietly() -> Iterator[None]:
@@ -41,8 +38,7 @@ class Search:
                 storage=storage, study_name="acerlab", direction="maximize", load_if_exists=True
             )
 
-        shared = {name: value for name, value in trainer.shared.items() if name not in HARDWARE}
-        plan = {"tasks": trainer.tasks, "seed": seeds.start, "seeds": len(seeds), "rungs": rungs, **shared}
+        plan = {"seed": seeds.start, "seeds": len(seeds), "rungs": rungs, **trainer.plan()}
         plan, before = json.loads(json.dumps(plan, default=plain)), self.study.user_attrs.get("plan", {})
         for name in sorted(plan.keys() | before.keys()) if self.count() else ():
             if plan.get(name) != before.get(name):
@@ -67,7 +63,7 @@ class Search:
             for _ in range(0 if self._running() else min(size, planned - self.count())):
                 self._fill(self.study.ask(), space)
             if not self._running():
-                return False
+                return self.count() < planned
             for rung in range(self._rungs):
                 self._climb(rung)
         except (TypeError, ValueError):
@@ -86,8 +82,11 @@ class Search:
         return [optuna.Trial(self.study, trial.number) for trial in self._trials(TrialState.RUNNING)]
 
     def _fill(self, trial: optuna.Trial, space: Space) -> None:
-        if "settings" not in trial.user_attrs:
-            trial.set_user_attr("settings", self._trainer.checked(space(trial)))
+        try:
+            if "settings" not in trial.user_attrs:
+                trial.set_user_attr("settings", self._trainer.checked(space(trial)))
+        except optuna.TrialPruned:
+            self.study.tell(trial, state=TrialState.PRUNED)
 
     def _climb(self, rung: int) -> None:
         """Trains the running trials as far as the rung, and ends those below the median of all that ever reached it."""

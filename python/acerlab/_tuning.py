@@ -70,7 +70,8 @@ def tune(
     """Searches for settings, and tests the winner against the defaults on fresh seeds. The same call resumes it.
 
     Args:
-        space: A function that takes an Optuna trial, and returns settings as `train` takes them.
+        space: A function that takes an Optuna trial, and returns settings as `train` takes them. It may raise
+            `optuna.TrialPruned` to skip them.
         environment: A task as for `train`, or several headers or Gymnasium ids, each with a score to divide by.
         out: The search's folder.
         trials: The number of trials in all. A later call may raise it.
@@ -81,7 +82,7 @@ def tune(
         final_seeds: The seeds of the final test, which follow those.
         objective: A function from an `acerlab.report.Variant` to each seed's score so far, which is maximised.
         progress: Whether to print progress to `sys.stderr`.
-        **settings: The settings that all trials share, and the flags of `sweep`. `steps` or `dialogues` is required.
+        **settings: The settings that all trials share, and the hardware's. `steps` or `dialogues` is required.
     """
     from acerlab._search import Search
 
@@ -105,7 +106,7 @@ def tune(
         )
     winner = search.winner()
     if winner is None:
-        raise RuntimeError("every trial diverged; give a smaller learning rate")
+        raise RuntimeError("every trial diverged or was skipped")
 
     name, chosen = f"trial {winner.number}", winner.user_attrs["settings"]
     found = trainer.train("final", {"defaults": {}, name: chosen}, range(seed + seeds, seed + seeds + final_seeds))

@@ -33,6 +33,7 @@ using CountsAs = std::map<std::string, std::vector<std::string>>;
 struct Scale {
   std::string before, after;              ///< the text around each number, such as a currency or a unit
   std::map<std::string, double> numbers;  ///< keyed by the text of the table cell
+  std::string clock;  ///< for times or dates, their format as strptime takes it; the numbers are then seconds
 };
 
 /// A table's header and cells exactly as written in its file, including the columns that the domain drops.

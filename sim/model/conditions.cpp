@@ -10,6 +10,7 @@
 
 #include "engine/error.h"
 #include "sim/domains/shuffle.h"
+#include "sim/model/dstc2.h"
 
 namespace acerlab::sim {
 namespace {
@@ -114,6 +115,17 @@ NoiseTable noise_table(double error_rate, const ErrorStatistics& statistics) {
   return noise;
 }
 
+Recogniser recogniser_of(const Settings& settings) {
+  constexpr double kWorse = 1.5;
+  Recogniser recogniser = settings.recogniser.value_or(kDstc2);
+  const double own = std::max<double>(recogniser.error_rate, 1e-3);
+  const double factor = settings.error_rate            ? *settings.error_rate / own
+                        : settings.env > kFirstRealEnv ? kWorse
+                                                       : 1;
+  for (float& chance : recogniser.wrong) chance = static_cast<float>(factor * chance);
+  return recogniser;
+}
+
 /// Returns the edit distance between the first 48 bytes of two words.
 int levenshtein(std::string_view from, std::string_view to) {
   constexpr std::size_t kLetters = 48;
@@ -134,12 +146,14 @@ int levenshtein(std::string_view from, std::string_view to) {
 }  // namespace
 
 Conditions conditions_of(const Settings& settings) {
-  if (settings.env < 1 || settings.env > std::ssize(kEnvironments))
-    throw InputError("there is no environment {}; choose 1 to {}", settings.env, kEnvironments.size());
+  if (settings.env < 1 || settings.env > kLastEnv)
+    throw InputError("there is no environment {}; choose 1 to {}", settings.env, kLastEnv);
+  if (const double rate = settings.error_rate.value_or(0); !(rate >= 0 && rate <= 0.5))
+    throw InputError("the error rate {} is out of range; choose 0 to 0.5", rate);
+  if (settings.env >= kFirstRealEnv)
+    return {.masks = false, .habits = habits(true), .recogniser = recogniser_of(settings)};
   const Environment& environment = kEnvironments[settings.env - 1];
   const double error_rate = settings.error_rate.value_or(environment.error_rate);
-  if (!(error_rate >= 0 && error_rate <= 0.5))
-    throw InputError("the error rate {} is out of range; choose 0 to 0.5", error_rate);
   Conditions conditions{environment.masks, habits(environment.friendly)};
   if (error_rate > 0 || environment.error_rate > 0)
     conditions.noise = noise_table(error_rate, environment.statistics);

@@ -1,4 +1,5 @@
-// The user behaviour, error model and action masking of the six benchmark settings (Casanueva et al. 2017).
+// The user behaviour, error model and action masking of each environment. The first six are those of
+// Casanueva et al. (2017).
 #pragma once
 
 #include <optional>
@@ -14,6 +15,9 @@ struct Conditions {
   bool masks;
   std::vector<Range> habits;  ///< the range of each user behaviour's probability, indexed by Habit
   std::optional<NoiseTable> noise;
+  std::optional<Recogniser> recogniser;
+
+  bool has_errors() const { return noise || recogniser; }
 };
 
 /// Throws InputError for a setting out of range.

@@ -42,6 +42,7 @@ void Model::point(Tables& tables, Place place) const {
   tables.goal = at(goals_.goals);
   tables.habits = at(conditions_.habits);
   tables.noise = conditions_.noise ? place(std::span(&*conditions_.noise, 1)) : nullptr;
+  tables.recogniser = conditions_.recogniser ? place(std::span(&*conditions_.recogniser, 1)) : nullptr;
   tables.type_neighbours = at(type_neighbours_);
   tables.slot_neighbours = at(slot_neighbours_);
   tables.value_neighbours = at(value_neighbours_);
@@ -57,10 +58,11 @@ Model::Model(const Domain& domain, const Settings& settings)
   tables_.compact_belief = belief == BeliefKind::kCompact || tables_.situated_belief;
   tables_.top_goals = belief == BeliefKind::kEnriched ? 3 : belief == BeliefKind::kSlotFree ? 2 : 0;
   tables_.slot_cost = settings.slot_cost;
-  tables_.people = settings.users.value_or(domain.users) == Users::kPeople;
+  tables_.people =
+      settings.users.value_or(conditions_.recogniser ? Users::kPeople : domain.users) == Users::kPeople;
   lay_out_slots(domain);
   index_rows(domain);
-  if (conditions_.noise) find_neighbours();
+  if (conditions_.has_errors()) find_neighbours();
   point(tables_, [](auto array) { return array.data(); });
   if (tables_.per_slot_belief) measure_variety();
 
@@ -90,7 +92,7 @@ void Model::lay_out_slots(const Domain& domain) {
                     .accept_above = 1 / (static_cast<float>(values) - 0.1F)};
     tables_.goal_cells += values + 2;
   }
-  tables_.max_goal_cells = conditions_.noise ? Belief::most_guesses(tables_) : tables_.informable;
+  tables_.max_goal_cells = conditions_.has_errors() ? Belief::most_guesses(tables_) : tables_.informable;
 
   for (const std::string& name : domain.requestable) requestable_.push_back(names.number(name));
   std::ranges::remove_copy(requestable_, std::back_inserter(stated_), tables_.name);

@@ -19,6 +19,11 @@ const std::vector<std::string>& system_act_names() {
   return names;
 }
 
+std::string name_of(System type) {
+  if (is_interjection(type)) return type == System::kReprompt ? "reprompt" : "count";
+  return system_act_names()[static_cast<int>(std::min(type, System::kOffer))];
+}
+
 std::string some_of(const std::vector<std::string>& words) {
   constexpr std::ptrdiff_t kMost = 14;
   if (words.size() < 2) return words.empty() ? "nothing" : words.front();
@@ -101,8 +106,7 @@ std::string Vocabulary::text(const SystemAct& act, const std::function<std::stri
   std::vector<std::string> items;
   std::ranges::transform(act.items, std::back_inserter(items), write);
   if (act.type == System::kNoMatch || act.type == System::kNoMore) items.insert(items.begin(), "name=none");
-  return fmt::format("{}({})", system_act_names()[static_cast<int>(std::min(act.type, System::kOffer))],
-                     fmt::join(items, ", "));
+  return fmt::format("{}({})", name_of(act.type), fmt::join(items, ", "));
 }
 
 std::string Vocabulary::text(const Goal& goal) const {

@@ -15,6 +15,7 @@ namespace acerlab::sim {
 const std::vector<std::string>& user_act_names();
 /// Returns the names of the system's act types up to kOffer. kNoMatch and kNoMore share its name, "inform".
 const std::vector<std::string>& system_act_names();
+std::string name_of(System type);
 
 /// Formats words for an error message, such as "east, west or north". A long list is truncated.
 std::string some_of(const std::vector<std::string>& words);

@@ -45,12 +45,14 @@ ACERLAB_HD inline bool is_inform(Move move) {
   return move >= Move::kInform && move <= Move::kInformAlternatives;
 }
 
-/// Returns the move that would produce `act`, or nullopt for the greeting. All inform moves produce the same
-/// act types, so they are told apart by how the user is searching (`belief.mode`).
+/// Returns the move that would produce `act`, or nullopt for the greeting and interjections. All inform moves
+/// produce the same act types, so they are told apart by how the user is searching (`belief.mode`).
 inline std::optional<Move> move_of(const Tables& tables, const Belief& belief, const SystemAct& act) {
   if (asks_which(act, tables.name)) return Move::kInformByname;
   switch (act.type) {
-    case System::kHello: return {};
+    case System::kHello:
+    case System::kReprompt:
+    case System::kCount: return {};
     case System::kRequest: return Move::kRequest;
     case System::kConfirm: return Move::kConfirm;
     case System::kSelect: return Move::kSelect;

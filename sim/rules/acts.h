@@ -105,11 +105,17 @@ enum class System : int {
   kSelect,
   kReqmore,
   kBye,
-  kOffer,    ///< an inform that names a venue
-  kNoMatch,  ///< an inform with `name=none`, which is implied and not stored as an item
-  kNoMore,   ///< "no other venue": `name=none`, plus a kNotName item per venue that does match
+  kOffer,     ///< an inform that names a venue
+  kNoMatch,   ///< an inform with `name=none`, which is implied and not stored as an item
+  kNoMore,    ///< "no other venue": `name=none`, plus a kNotName item per venue that does match
+  kReprompt,  ///< "I did not catch that"
+  kCount,     ///< how many venues have the values of its items
 };
+/// The observation shows only these types, since the others are interjections.
 inline constexpr int kSystemActTypes = static_cast<int>(System::kNoMore) + 1;
+
+/// After an interjection, the user is still answering the act before it.
+ACERLAB_HD inline bool is_interjection(System type) { return type > System::kNoMore; }
 
 using SystemAct = Act<System, kMaxSlots>;
 

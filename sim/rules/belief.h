@@ -62,6 +62,19 @@ struct History {
   List<int, kMaxSlots> times_asked;
 };
 
+/// What the rules of conduct.h need to know. It is updated only for people, simulated or real.
+struct Duties {
+  float unheard = 0;        ///< the confidence that the last turn held no act
+  float closing = 0;        ///< the confidence that it was a bye, or a "no" to reqmore
+  int misses = 0;           ///< how many of the system's last acts in a row were reprompts
+  bool is_overdue = false;  ///< whether the system has passed over a question that it could have answered
+  bool has_reported =
+      false;  ///< whether it has said that nothing matches, since the user last gave a constraint
+  bool has_declined = false;  ///< whether the last turn turned a venue down
+  Bits told = 0;              ///< the slots that the system has stated of the last venue offered
+  List<int, kMaxTurns> declined;
+};
+
 struct Belief {
   /// With recognition errors, the tracker keeps two guesses per slot that users can state, plus this many.
   static constexpr int kSpareGuesses = 24;
@@ -94,6 +107,7 @@ struct Belief {
   /// The guesses with nonzero probability, sorted by slot and then by value.
   List<Guess, 2 * kMaxSlots + kSpareGuesses + kMostEvidence> guesses;
   History history;
+  Duties duties;
 
   ACERLAB_HD bool polite() const { return discourse[kThanks] > 0.5F || discourse[kAcks] > 0.5F; }
 
@@ -129,6 +143,29 @@ struct Belief {
     return scan_slot(next);
   }
 };
+
+ACERLAB_HD inline bool is_declined(const Tables& tables, const Belief& belief, int venue) {
+  for (int i = 0; i < tables.declined_count; ++i) {
+    if (tables.declined[i] == venue) return true;
+  }
+  return belief.duties.declined.contains(venue);
+}
+
+/// Returns the name that a person's question would be about, or kNone if it would be about their search.
+ACERLAB_NOINLINE inline int subject_of(const Tables& tables, const Belief& belief) {
+  const int name = belief.name_is_likely ? belief.leaders(tables.name).first.item.value : belief.last_offered;
+  if (belief.mode == kByName) return row_of(tables, name) != kNone ? name : kNone;
+  return row_of(tables, name, all_of(belief.accepted)) != kNone && !is_declined(tables, belief, name) ? name
+                                                                                                      : kNone;
+}
+
+/// Returns whether a person has an open question about a venue, or about a search that has one to offer.
+ACERLAB_NOINLINE inline bool can_answer(const Tables& tables, const Belief& belief) {
+  if (belief.wanted == 0) return false;
+  const auto may_offer = [&](int row) { return !is_declined(tables, belief, tables.venue(row)); };
+  return subject_of(tables, belief) != kNone ||
+         (!belief.accepted.empty() && find_match(tables, all_of(belief.accepted), may_offer) != kNone);
+}
 
 /// A compact belief shows only a slot's three largest value probabilities, then those of NONE and dontcare.
 inline constexpr int kCompactValues = 3;

@@ -45,9 +45,13 @@ ACERLAB_HD int find_match(const Tables& tables, Query query, Predicate wanted) {
   return kNone;
 }
 
-/// Works like `find_match`, except that an unconstrained query starts at a random row.
+/// Works like `find_match`, except that it follows the user's preference if there is one, and that otherwise
+/// an unconstrained query starts at a random row.
 template <class Predicate>
 ACERLAB_HD int pick_match(const Tables& tables, Query query, Rng& rng, Predicate wanted) {
+  for (int place = 0; tables.has_preference && place < tables.rows; ++place) {
+    if (const int row = tables.preferred[place]; satisfies(tables, row, query) && wanted(row)) return row;
+  }
   for (const Item item : query) {
     if (item.value != kDontcare) return find_match(tables, query, wanted);
   }

@@ -6,8 +6,10 @@
 #include "sim/baseline.h"
 #include "sim/result.h"
 #include "sim/rules/baselines.h"
+#include "sim/rules/conduct.h"
 #include "sim/rules/error_model.h"
 #include "sim/rules/people.h"
+#include "sim/rules/real_errors.h"
 #include "sim/rules/tracker.h"
 
 namespace acerlab::sim {
@@ -34,7 +36,7 @@ class Dialogue {
   ACERLAB_HD int turns() const { return turns_; }
   ACERLAB_HD const Goal& goal() const { return user_.goal; }
   ACERLAB_HD const Belief& belief() const { return belief_; }
-  ACERLAB_HD const SystemAct& system_act() const { return said_[turns_ % 2]; }
+  ACERLAB_HD const SystemAct& system_act() const { return said_[is_reprompt_ ? 1 - question_ : question_]; }
   /// These return the user's reply to `system_act()` and the top entry of its n-best list. Both are `null()`
   /// for silence and after the end.
   ACERLAB_HD const UserAct& user_act() const { return user_act_; }
@@ -73,7 +75,8 @@ class Dialogue {
 
  private:
   ACERLAB_HD SystemAct& next_act() {
-    SystemAct& act = said_[++turns_ % 2];
+    ++turns_;
+    SystemAct& act = said_[1 - question_];
     act.items.clear();
     return act;
   }
@@ -86,8 +89,12 @@ class Dialogue {
   }
 
   ACERLAB_NOINLINE void finish_turn(const Tables& tables) {
-    SystemAct& act = said_[turns_ % 2];
-    answer_bye(belief_, act);
+    SystemAct& act = said_[1 - question_];
+    Conduct(tables, belief_, said_[question_], rng_, act).keep();
+    const bool repeated =
+        act.type == System::kReprompt ? is_reprompt_ : !is_reprompt_ && said_[0] == said_[1];
+    is_reprompt_ = act.type == System::kReprompt;
+    if (!is_reprompt_) question_ = 1 - question_;
     count_answers(tables);
     if (act.type == System::kOffer) {
       ++informs_;
@@ -97,7 +104,7 @@ class Dialogue {
     if (act.type == System::kBye || user_act_.type == User::kBye) {
       user_act_ = heard_first_ = say(User::kNull);
     } else {
-      user_replies(tables, said_[0] == said_[1] && user_act_.type != User::kNull);
+      user_replies(tables, repeated && user_act_.type != User::kNull);
       if (turns_ < kMaxTurns) return system_listens(tables);
       heard_first_ = user_act_;
     }
@@ -127,24 +134,31 @@ class Dialogue {
   }
 
   ACERLAB_HD void user_replies(const Tables& tables, bool repeated) {
-    user_act_ = tables.people ? Person(tables, rng_, user_, person_, system_act()).reply(repeated)
-                              : Reaction(tables, rng_, user_, system_act()).reply(repeated);
+    const SystemAct& question = said_[question_];
+    user_act_ = tables.people
+                    ? Person(tables, rng_, user_, person_, question).reply(repeated, is_reprompt_, user_act_)
+                    : Reaction(tables, rng_, user_, question).reply(repeated);
     user_left_ = user_act_.type == User::kBye;
     repeated_ = repeated;
     brought_up_ |= user_act_.slots();
   }
 
   ACERLAB_NOINLINE void system_listens(const Tables& tables) {
-    const NBest heard = hear(tables, user_act_, rng_);
+    const NBest heard = tables.recogniser != nullptr ? Mishearing(tables, user_act_, rng_).list(was_misheard_)
+                                                     : hear(tables, user_act_, rng_);
     heard_first_ = heard[0].act;
-    track(tables, system_act(), heard, belief_);
+    was_misheard_ = !(heard_first_ == user_act_);
+    track(tables, said_[question_], heard, belief_, system_act().type);
   }
 
   bool over_ = false;
   bool success_ = false;
   bool user_left_ = false;
   bool repeated_ = false;  // whether the system act that the user last replied to was a repeat
+  bool is_reprompt_ = false;
+  bool was_misheard_ = false;
   int turns_ = 0;
+  int question_ = 0;  // the place in `said_` of the last act other than a reprompt
   int informs_ = 0, slots_stated_ = 0;
   int questions_ = 0, answered_ = 0;
   float charge_ = 0;  // the last turn's penalty for volunteered slots
@@ -152,7 +166,7 @@ class Dialogue {
   Rng rng_;
   UserAct user_act_;
   UserAct heard_first_;
-  SystemAct said_[2];  // the last two system acts, indexed by turn parity
+  SystemAct said_[2];
   UserState user_;
   PersonState person_;
   Belief belief_;

@@ -1,4 +1,4 @@
-// Simulates recognition errors: turns the user's true act (acts.h) into an n-best list with confidences.
+// PyDial's recognition errors: turns the user's true act (acts.h) into an n-best list with confidences.
 #pragma once
 
 #include "sim/rules/tables.h"

@@ -12,6 +12,7 @@ struct PersonState {
   int changes_left = 2;  ///< how many more times the user may change their mind
   bool has_searched = false;
   bool has_thanked = false;
+  bool has_spoken = false;
 };
 
 /// Computes a person's reply to one system act.
@@ -21,10 +22,16 @@ class Person {
                     const SystemAct& heard)
       : tables_(tables), rng_(rng), user_(user), goal_(user.goal), mind_(mind), heard_(heard) {}
 
-  /// `repeated` says whether the system's act is identical to its previous one.
-  ACERLAB_NOINLINE UserAct reply(bool repeated) {
+  /// `repeated` says whether the system's act is identical to its previous one. If it is a reprompt, the act
+  /// that this object was given is the one before, to which the person replied with `last`.
+  ACERLAB_NOINLINE UserAct reply(bool repeated, bool reprompted, const UserAct& last) {
     if (repeated && --user_.patience == 0) return say(User::kBye);
-    if (heard_.type == System::kHello) return rng_.chance(kOpensByName) ? name_a_row() : start_search();
+    if (reprompted && last.type != User::kNull) return last;
+    if (!reprompted && rng_.chance(kIsSilent)) return say(User::kNull);
+    if (!mind_.has_spoken) {
+      mind_.has_spoken = true;
+      return rng_.chance(kOpensByName) ? name_a_row() : start_search();
+    }
     if (mind_.asking != 0 && asks_which(heard_, tables_.name)) return ask(mind_.asking, goal_.venue);
 
     const int offered = heard_.type == System::kOffer ? heard_.value_of(tables_.name) : kNone;
@@ -46,11 +53,18 @@ class Person {
   static constexpr float kOpensByName = 0.25F;
   static constexpr float kOnlyNames = 0.2F;       // names a venue without asking anything about it
   static constexpr float kAsksForAnother = 0.3F;  // starts a search with `reqalts` after having named a venue
-  static constexpr float kWantsAnyValue = 0.2F;   // wants a random value, so that no row may match the goal
-  static constexpr float kAsksAhead = 0.1F;       // asks a question before any venue has been offered
+  static constexpr float kWantsMissing = 0.7F;    // starts with a value that, beside their others, no row has
+  static constexpr float kTriesAgain = 0.5F;  // asks for another along with the value that replaces that one
+  static constexpr float kAddsToYes = 0.15F;  // states a further constraint along with a "yes"
+  static constexpr float kOnlyDenies = 0.4F;  // says "no" without the right value
+  static constexpr float kLeavesSlotOut = 0.7F;  // answers "I do not mind" without naming the slot
+  static constexpr float kCorrectsWithNo = 0.1F;
+  static constexpr float kChecks = 0.25F;    // asks "is it cheap?" and not "what does it cost?"
+  static constexpr float kSeesRow = 0.7F;    // can tell without asking whether a row suits, as on a screen
+  static constexpr float kAsksAhead = 0.1F;  // asks a question before any venue has been offered
   static constexpr float kAsksTogether = 0.6F;
   static constexpr float kWavers = 0.05F;  // changes their mind when asked what they want
-  static constexpr float kIsSilent = 0.02F;
+  static constexpr float kIsSilent = 0.085F;
   static constexpr float kHasAfterthought = 0.3F;
   static constexpr float kLeavesIfIgnored = 0.3F;
   static constexpr int kMostQuestions = 3;
@@ -84,7 +98,7 @@ class Person {
     draw_questions(0);
     mind_.has_searched = true;
     const int slot = goal_.constraints[0].slot;
-    if (rng_.chance(kWantsAnyValue)) goal_.constrain({slot, fresh_value(tables_, goal_, slot, rng_)});
+    if (rng_.chance(kWantsMissing)) want_new_value(slot, /*matched=*/false);
     const User type = follows_name && rng_.chance(kAsksForAnother) ? User::kReqalts : User::kInform;
     UserAct act = tell(type, constrained() != 0 ? any_member(constrained(), rng_) : slot);
     if (const Bits questions = goal_.requests & ~tables_.searchable & askable();
@@ -93,6 +107,19 @@ class Person {
       act.items.push({any_member(questions, rng_), kNone});
     }
     return act;
+  }
+
+  /// Looks for a new value with which the goal is `matched` by some row, or is not. It may find none.
+  ACERLAB_NOINLINE void want_new_value(int slot, bool matched) {
+    constexpr int kTries = 12;
+    Items others = goal_.constraints;
+    others.erase_if([slot](Item item) { return item.slot == slot; });
+    others.push({slot, kDontcare});
+    for (int tries = 0; tries < kTries; ++tries) {
+      others.back().value = fresh_value(tables_, goal_, slot, rng_);
+      if ((survey(tables_, all_of(others)).count > 0) == matched) return goal_.constrain(others.back());
+    }
+    if (matched) goal_.constrain({slot, kDontcare});
   }
 
   /// States the constraint on `slot`, and possibly other constraints that have not been stated yet.
@@ -111,26 +138,40 @@ class Person {
   }
 
   ACERLAB_HD UserAct answer(Item question) {
-    if (rng_.chance(kIsSilent)) return say(User::kNull);
     if (may_change(rng_.chance(kWavers)))
       return rng_.below(2) == 0 ? name_a_row() : change_mind(goal_.constraints.any(rng_).slot);
-    if (heard_.type != System::kConfirm) return tell(User::kInform, question.slot);
-    if (question != wish(question.slot)) return tell(User::kNegate, question.slot);
+    if (heard_.type != System::kConfirm) {
+      UserAct act = tell(User::kInform, question.slot);
+      if (act.items[0].value == kDontcare && rng_.chance(kLeavesSlotOut)) act.items[0].slot = kNoSlot;
+      return act;
+    }
+    if (question != wish(question.slot))
+      return rng_.chance(kOnlyDenies) ? say(User::kNegate) : tell(User::kNegate, question.slot);
     mind_.voiced |= bit(question.slot);
-    return say(User::kAffirm);
+    const Bits unsaid = constrained() & ~mind_.voiced;
+    return unsaid != 0 && rng_.chance(kAddsToYes) ? tell(User::kAffirm, any_member(unsaid, rng_))
+                                                  : say(User::kAffirm);
   }
 
   ACERLAB_NOINLINE UserAct change_mind(int slot) {
-    const bool relaxes = goal_.wants(slot) < kNone && does(kRelax);
-    goal_.constrain({slot, relaxes ? kDontcare : fresh_value(tables_, goal_, slot, rng_)});
+    const bool is_refused = heard_.type == System::kNoMatch;
+    if (goal_.wants(slot) < kNone && !is_refused && does(kRelax)) {
+      goal_.constrain({slot, kDontcare});
+    } else {
+      want_new_value(slot, /*matched=*/true);
+    }
     goal_.drop_name_constraints();
-    return correct(slot);
+    UserAct act = correct(slot);
+    if (is_refused && rng_.chance(kTriesAgain)) act.type = User::kReqalts;
+    return act;
   }
 
   ACERLAB_NOINLINE UserAct correct(int slot) {
     goal_.forget_answers();
     mind_.asking = 0;
-    return tell(heard_.type != System::kConfirm && does(kFixNegate) ? User::kNegate : User::kInform, slot);
+    return tell(
+        heard_.type != System::kConfirm && rng_.chance(kCorrectsWithNo) ? User::kNegate : User::kInform,
+        slot);
   }
 
   ACERLAB_HD UserAct weigh_offer(int venue) {
@@ -143,11 +184,12 @@ class Person {
     if (may_change(does(kChange))) return change_mind(goal_.constraints.any(rng_).slot);
     if (does(kDoubt)) mind_.voiced &= ~bit(goal_.constraints.any(rng_).slot);
     goal_.venue = venue;
-    return weigh_facts();
+    return weigh_facts(rng_.chance(kSeesRow) ? constrained() : 0);
   }
 
-  ACERLAB_NOINLINE UserAct weigh_facts() {
-    const Bits stated = heard_.slots();
+  /// `seen` are slots that the person knows without being told.
+  ACERLAB_NOINLINE UserAct weigh_facts(Bits seen = 0) {
+    const Bits stated = heard_.slots() | seen;
     goal_.filled |= stated;
     for (Bits left = stated & constrained(); left != 0;) {
       if (const int slot = pop_lowest(left); !tables_.holds(row_of(tables_, goal_.venue), wish(slot)))
@@ -176,7 +218,7 @@ class Person {
     goal_.requests |= mind_.asking = slots;
     goal_.filled &= ~slots;
     if (slots == bit(tables_.name)) return say(User::kInform, Item{tables_.name, name});
-    const bool checks = (slots & ~constrained()) == 0;  // as in "is it cheap?"
+    const bool checks = (slots & ~constrained()) == 0 && rng_.chance(kChecks);
     UserAct act = say(checks ? User::kConfirm : User::kRequest);
     if (name != kNone) act.items.push({tables_.name, name});
     while (slots != 0) {

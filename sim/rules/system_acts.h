@@ -37,13 +37,21 @@ class Composer {
   }
 
   ACERLAB_HD void request(int slot) { say(System::kRequest, Item{slot, kNone}); }
-  ACERLAB_HD void confirm(const TopTwo& slot) { say(System::kConfirm, slot.first.item); }
-  ACERLAB_HD void select(const TopTwo& slot) { say(System::kSelect, slot.first.item, slot.second.item); }
+  /// A person is never asked about a value that is barely believed, but gets an open question.
+  ACERLAB_HD void confirm(const TopTwo& slot) {
+    is_faint(slot.first) ? request(slot.first.item.slot) : say(System::kConfirm, slot.first.item);
+  }
+  ACERLAB_HD void select(const TopTwo& slot) {
+    is_faint(slot.second) ? confirm(slot) : say(System::kSelect, slot.first.item, slot.second.item);
+  }
 
-  /// Offers `row`. If that is kNone, picks a row that matches the user's accepted constraints.
+  /// Offers `row`. If that is kNone or was turned down, picks a row that matches the user's accepted
+  /// constraints.
   ACERLAB_NOINLINE void offer(int row = kNone) {
     if (belief_.matches.count == 0) return no_match();
-    if (row == kNone) row = pick_match(tables_, all_of(belief_.accepted), rng_, [](int) { return true; });
+    const auto may_offer = [this](int match) { return !is_declined(tables_, belief_, tables_.venue(match)); };
+    if (row == kNone || !may_offer(row)) row = pick_match(tables_, all_of(belief_.accepted), rng_, may_offer);
+    if (row == kNone) return no_more();
     if (payload_ != nullptr) return describe(row, payload_slots());
     Bits available = 0;
     for (Bits left = at_most(kMostSlots, accepted_slots(), rng_); left != 0;) {
@@ -54,8 +62,10 @@ class Composer {
   }
 
   ACERLAB_NOINLINE void offer_alternative() {
-    const int row = pick_match(tables_, all_of(belief_.accepted), rng_,
-                               [this](int match) { return !belief_.offered.contains(tables_.venue(match)); });
+    const int row = pick_match(tables_, all_of(belief_.accepted), rng_, [this](int match) {
+      return !belief_.offered.contains(tables_.venue(match)) &&
+             !is_declined(tables_, belief_, tables_.venue(match));
+    });
     if (row == kNone && belief_.matches.count != 0) return no_more();
     offer(row);
   }
@@ -74,6 +84,11 @@ class Composer {
 
   static constexpr int kMostNamesakes = 6;
 
+  ACERLAB_HD bool is_faint(const Guess& guess) const {
+    constexpr float kBarelyBelieved = 0.15F;
+    return tables_.people && guess.belief < kBarelyBelieved;
+  }
+
   ACERLAB_HD Bits asked_slots() {
     if (payload_ != nullptr) return payload_slots();
     if (belief_.wanted == 0) return bit(rng_.below(tables_.slots));
@@ -86,6 +101,8 @@ class Composer {
     const Query accepted = all_of(belief_.accepted);
     const bool fits = row_of(tables_, name, accepted) != kNone;
     if (!fits && (belief_.mode != kByName || name >= kNone)) return offer();
+    const bool is_asked_about = belief_.mode == kByName && (belief_.name_is_likely || belief_.wanted != 0);
+    if (!is_asked_about && is_declined(tables_, belief_, name)) return offer();
     List<int, kMostNamesakes> rows;
     find_named(tables_, name, fits ? accepted : Query{}, [&](int row) {
       rows.push(row);
@@ -115,7 +132,17 @@ class Composer {
     return slots;
   }
 
+  /// A person is told all that they have asked, and nothing else twice. A question about the venue on offer
+  /// gets only what they may have asked.
   ACERLAB_NOINLINE void describe(int row, Bits slots) {
+    constexpr float kPerhapsAsked = 0.1F;
+    if (tables_.people && tables_.venue(row) == belief_.last_offered) {
+      slots &= ~belief_.duties.told;
+      for (int slot = 0; belief_.wanted != 0 && slot < tables_.slots; ++slot) {
+        if (belief_.requested[slot] < kPerhapsAsked) slots &= ~bit(slot);
+      }
+    }
+    if (tables_.people) slots |= belief_.wanted;
     say(System::kOffer);
     for (Bits left = slots | bit(tables_.name); left != 0;) {
       const int slot = pop_lowest(left);
@@ -130,13 +157,14 @@ class Composer {
     }
   }
 
-  /// Lists every matching venue. All of them have been offered in this dialogue, so they fit in the act.
+  /// Lists the matching venues, all of which have been offered. Only a real user can see more than fit in the
+  /// act.
   ACERLAB_HD void no_more() {
     say(System::kNoMore);
     find_match(tables_, all_of(belief_.accepted), [this](int row) {
       if (const Item listed{kNotName, tables_.venue(row)}; !act_.items.contains(listed))
         act_.items.push(listed);
-      return false;
+      return act_.items.size() == kMaxSlots - kMostSlots;
     });
     const Bits stated = at_most(kMostSlots, accepted_slots(), rng_);
     for (const Item item : belief_.accepted) {
@@ -168,14 +196,6 @@ ACERLAB_HD inline void compose(const Tables& tables, Belief& belief, Rng& rng, k
   const SummaryAction summary =
       known ? summary_action(tables, action.summary) : SummaryAction{Move::kBye, kNoSlot};
   compose(tables, belief, rng, summary, tables.master_actions ? &action.payload : nullptr, act);
-}
-
-/// Replaces the policy's act with bye if the user has very probably said bye.
-ACERLAB_HD inline void answer_bye(const Belief& belief, SystemAct& act) {
-  constexpr float kSurelyBye = 0.8F;
-  if (belief.discourse[kSaysBye] <= kSurelyBye) return;
-  act.type = System::kBye;
-  act.items.clear();
 }
 
 }  // namespace acerlab::sim

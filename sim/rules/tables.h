@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "sim/rules/acts.h"
+#include "sim/rules/recogniser.h"
 
 namespace acerlab::sim {
 
@@ -106,9 +107,10 @@ struct Tables {
   int max_goal_cells;  ///< the maximum number of those entries that the tracker keeps nonzero
   int top_goals;       ///< joint goals in the observation of slot_free.h; 0 if that is not used
   bool masks, master_actions, compact_belief, situated_belief, per_slot_belief;
-  bool people;  ///< whether users are those of people.h, which also enables the system's rules for them
+  bool people;           ///< whether users are those of people.h, which also enables the rules of conduct.h
   bool shared_row_sets;  ///< whether some search slot has more than kMostRowSets values
   float slot_cost;
+  float sure_of_bye = 0.8F;  ///< the confidence in a bye at which the system hangs up
 
   Array<SlotTable> slot;
   Array<int> alphabetical;  ///< [search slots], in the order of the summary actions
@@ -123,7 +125,16 @@ struct Tables {
   Array<GoalTable> goal;
   Array<Range> habits;
 
-  const NoiseTable* noise;  ///< null if there are no recognition errors; the next three are then empty
+  // These two are empty except in a conversation with a real user.
+  Array<int> preferred;  ///< [rows], if `has_preference`: the order in which to offer them
+  Array<int>
+      declined;  ///< [declined_count]: the venues that the user turned down, and the belief has no room for
+  bool has_preference;
+  int declined_count;
+
+  // At most one error model is given. Without any, the three arrays are empty.
+  const NoiseTable* noise;
+  const Recogniser* recogniser;
   Array<Categorical> type_neighbours;
   Array<Categorical> slot_neighbours;
   Array<Categorical> value_neighbours;  ///< [goal_cells]

@@ -53,7 +53,11 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
   const auto state = [&](Item item) {
     states = true;
     names = names || item.slot == tables.name;
-    if (item.slot == kNoSlot && question.type == System::kRequest) item.slot = question.items[0].slot;
+    const bool checks = tables.people &&
+                        (question.type == System::kConfirm || question.type == System::kSelect) &&
+                        !asks_which(question, tables.name);
+    if (item.slot == kNoSlot && (question.type == System::kRequest || checks))
+      item.slot = question.items[0].slot;
     if (item.slot != kNoSlot) reading.state(item);
   };
 
@@ -69,7 +73,7 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
   } else {
     for (const Item item : act.items) {
       if (item.value == kNone) {
-        if (act.type == User::kRequest) reading.asked.push(item.slot);
+        if (act.type == User::kRequest || (tables.people && item.slot >= 0)) reading.asked.push(item.slot);
       } else if (act.type == User::kConfirm && !(tables.people && item.slot == tables.name)) {
         if (tables.is_informable(item.slot)) reading.asked.push(item.slot);
       } else if (tables.is_informable(item.slot) || item.slot == kNoSlot) {
@@ -78,7 +82,9 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
     }
   }
 
-  if (act.type == User::kReqalts) {
+  const bool says_no_thanks =
+      tables.people && act.type == User::kNegate && act.items.empty() && question.type == System::kOffer;
+  if (act.type == User::kReqalts || says_no_thanks) {
     reading.method = kByAlternatives;
   } else if (act.type == User::kBye) {
     reading.method = kFinished;
@@ -213,6 +219,37 @@ ACERLAB_HD inline void summarise(const Tables& tables, Belief& belief) {
   belief.matches = survey(tables, all_of(belief.accepted));
 }
 
+/// Notes what the system's act has done of its duties. It must come before `remember`.
+ACERLAB_NOINLINE inline void discharge(const Tables& tables, const SystemAct& said, Belief& belief) {
+  Duties& duties = belief.duties;
+  const int venue = said.type == System::kOffer ? said.value_of(tables.name) : kNone;
+  if (said.type == System::kNoMatch && !has(said.slots(), tables.name)) duties.has_reported = true;
+  if (said.type == System::kNoMore || (venue != kNone && venue != belief.last_offered))
+    belief.alternatives_asked = false;
+  if (venue != kNone) duties.told = (venue == belief.last_offered ? duties.told : 0) | said.slots();
+}
+
+/// Notes the duties that a person's reply to `question` brings. `refusal` is the confidence that they want
+/// another venue, and `searches` that they gave a constraint.
+ACERLAB_NOINLINE inline void incur(const SystemAct& question, const NBest& heard, float refusal,
+                                   float searches, Belief& belief) {
+  constexpr float kSurelyDeclined = 0.7F;
+  Duties& duties = belief.duties;
+  duties.unheard = 0;
+  duties.closing = belief.discourse[kSaysBye];
+  int venue =
+      question.type == System::kOffer || question.type == System::kReqmore ? belief.last_offered : kNone;
+  for (const auto& [act, confidence] : heard) {
+    if (act.type == User::kNull) duties.unheard += confidence;
+    if (act.type == User::kNegate && act.items.empty() && question.type == System::kReqmore)
+      duties.closing += confidence;
+    if (confidence > 0.5F && act.value_of(kNotName) != kNone) venue = act.value_of(kNotName);
+  }
+  duties.has_declined = venue != kNone && refusal >= kSurelyDeclined;
+  if (duties.has_declined && !duties.declined.contains(venue)) duties.declined.push(venue);
+  if (searches >= 0.5F || belief.matches.count > 0) duties.has_reported = false;
+}
+
 ACERLAB_HD inline void remember(const Tables& tables, const SystemAct& said, Belief& belief) {
   belief.last_act = said.type;
   const bool asks = said.type >= System::kRequest && said.type <= System::kSelect;
@@ -231,10 +268,10 @@ ACERLAB_HD inline void remember(const Tables& tables, const SystemAct& said, Bel
   belief.name_is_likely = false;
 }
 
-ACERLAB_NOINLINE inline void extend_history(const SystemAct& said, Belief& belief) {
+ACERLAB_NOINLINE inline void extend_history(const SystemAct& said, bool interjected, Belief& belief) {
   History& history = belief.history;
   ++history.turns;
-  history.repeated = said == history.said;
+  history.repeated = !interjected && said == history.said;
   history.repeats += history.repeated ? 1 : 0;
   history.said = said;
   if (history.venue != belief.last_offered) history.told = 0;
@@ -245,15 +282,25 @@ ACERLAB_NOINLINE inline void extend_history(const SystemAct& said, Belief& belie
     history.most_requested[slot] = std::max(history.most_requested[slot], belief.requested[slot]);
 }
 
-/// Updates the belief with one exchange: the system's act, and the n-best list of the user's reply.
-ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const NBest& heard,
-                             Belief& belief) {
-  remember(tables, said, belief);
-  belief.heard_first = heard[0].act.type;
-  belief.heard_second = heard.size() > 1 ? heard[1].act.type : User::kNull;
+/// Updates the belief with one exchange: the system's act, and the n-best list of the user's reply. If
+/// `last`, the type of the system's very last act, is an interjection, `said` is the act before that.
+ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const NBest& heard, Belief& belief,
+                             System last = System::kHello) {
+  const bool interjected = is_interjection(last);
+  if (tables.people) {
+    belief.duties.misses = last == System::kReprompt ? belief.duties.misses + 1 : 0;
+    belief.duties.is_overdue = (interjected || said.type != System::kOffer) && can_answer(tables, belief);
+    if (!interjected) discharge(tables, said, belief);
+  }
+  if (!interjected) remember(tables, said, belief);
+  // A real front end need not list `null()`, so a person's likeliest acts are those besides it.
+  const int first = tables.people && heard[0].act.type == User::kNull ? 1 : 0;
+  belief.heard_first = heard.size() > first ? heard[first].act.type : User::kNull;
+  belief.heard_second = heard.size() > first + 1 ? heard[first + 1].act.type : User::kNull;
 
   List<Guess, kMostEvidence> evidence;
   Chances<kMethods> method_evidence;
+  float searches = 0;
   belief.discourse = {};
   for (const auto& [act, confidence] : heard) {
     Reading reading = read(tables, said, act);
@@ -264,6 +311,7 @@ ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const 
       requested = requested + confidence < 1 ? requested + confidence : 1;
     }
     method_evidence[reading.method] += confidence;
+    searches += !reading.stated.empty() && reading.method != kByName ? confidence : 0;
     belief.discourse[discourse_of(act.type)] += confidence;
   }
 
@@ -275,7 +323,8 @@ ACERLAB_HD inline void track(const Tables& tables, const SystemAct& said, const 
   for (int slot = 0; slot < tables.slots; ++slot)
     belief.wanted |= belief.requested[slot] > 0.5F ? bit(slot) : 0;
   if (belief.mode == kByAlternatives && !belief.polite()) belief.alternatives_asked = true;
-  if (tables.per_slot_belief) extend_history(said, belief);
+  if (tables.people) incur(said, heard, method_evidence[kByAlternatives], searches, belief);
+  if (tables.per_slot_belief) extend_history(said, interjected, belief);
 }
 
 }  // namespace acerlab::sim

@@ -56,6 +56,7 @@ class Reaction {
       case System::kOffer:
       case System::kNoMatch:
       case System::kNoMore: weigh_inform(); break;
+      default: break;  // only people meet interjections
     }
     return speak();
   }

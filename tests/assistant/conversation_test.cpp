@@ -130,7 +130,7 @@ TEST_F(Talk, WordsBecomeActs) {
 TEST_F(Talk, ANegatedValueIsExcluded) {
   const auto understood = [&](const char* text) {
     Conversation conversation(model);
-    return conversation.text(conversation.hear(std::vector<Utterance>{{text}}));
+    return conversation.hear(std::vector<Utterance>{{text}});
   };
   for (const auto& [words, act] : {std::pair{"not in the north", "inform(type!=north)"},
                                    {"not north, cafe", "inform(type!=north, type=cafe)"},
@@ -180,7 +180,7 @@ TEST_F(Talk, AnUncertainListIsTrackedAndABadOneChangesNothing) {
   Conversation conversation(model);
   const auto hear = [&](const std::vector<Utterance>& list) { return conversation.hear(list); };
   EXPECT_EQ(hear({{"cafe", 0.3}, {"mumble", 0.1}, {"north", 0.25}, {"inform(type=north)", 0.25}}),
-            parse_user_act(model, "inform(type=north)"));
+            R"x(inform(type="north"))x");
   const std::vector<std::vector<Utterance>> bad{
       {{"mumble"}}, {{"cafe", 0.7}, {"north", 0.7}}, {{"cafe", NAN}}, {{"mumble", 0.5}, {"inform(", 0.5}}};
   for (const auto& list : bad) EXPECT_THROW(hear(list), InputError);

@@ -103,7 +103,8 @@ bool feed_acts(const std::string& bytes, const fs::path& /*folder*/) {
     return true;
   };
   reads_back(assistant::parse_user_act);
-  const bool is_system_act = reads_back(assistant::parse_system_act);
+  const bool is_system_act = reads_back(
+      [](const sim::Model& own, std::string_view text) { return assistant::parse_system_act(own, text); });
 
   conversation.restart();
   if (!accepts([&] { conversation.hear(std::vector<assistant::Utterance>{{bytes}}); })) return is_system_act;

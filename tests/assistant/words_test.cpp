@@ -15,7 +15,7 @@ std::string heard(Conversation& conversation, const std::string& turns) {
   std::istringstream lines(turns);
   for (std::string line; std::getline(lines, line, '/');) {
     try {
-      text = conversation.text(conversation.hear(std::vector<Utterance>{{line}}));
+      text = conversation.hear(std::vector<Utterance>{{line}});
       for (const std::string& words : conversation.ignored()) text += " [" + words + ']';
       conversation.say(std::nullopt);
     } catch (const InputError&) {
@@ -156,10 +156,11 @@ TEST(Words, AFrontEndsOddOutputIsTakenInItsStride) {
                 {"inform(area<3)", "?"}});
   const Model model(example("hotels"), {});
   Conversation conversation(model);
-  EXPECT_EQ(conversation.hear({}), say(User::kNull));
-  EXPECT_EQ(conversation.hear(std::vector<Utterance>{{"inform(area=moon)", 0.4}, {"inform(area=park)", 0.6}}),
-            parse_user_act(model, "inform(area=park)"));
-  EXPECT_EQ(conversation.ignored(), std::vector<std::string>{"inform(area=moon)"});
+  EXPECT_EQ(conversation.hear({}), "null()");
+  EXPECT_EQ(
+      conversation.hear(std::vector<Utterance>{{"inform(orbit=moon)", 0.4}, {"inform(area=park)", 0.6}}),
+      R"x(inform(area="park"))x");
+  EXPECT_EQ(conversation.ignored(), std::vector<std::string>{"inform(orbit=moon)"});
 }
 
 TEST(Sentences, UseTheTablesSpellingAndTheUsersTemplates) {

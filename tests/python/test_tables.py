@@ -14,7 +14,7 @@ import acerlab
 from support import PROJECT, command, report
 
 TRAINS, HOTELS = PROJECT / "examples/trains.csv", PROJECT / "examples/hotels.csv"
-EVERY_ENV = [1, 2, 3, 4, 5, 6]
+TABLE_ENVS = [2, 7]
 
 
 def table(count=90, **columns):
@@ -140,10 +140,10 @@ def test_a_tables_defaults_give_a_policy_that_is_fit_to_talk_to():
 @pytest.mark.parametrize(
     ("settings", "network", "env", "slot_cost"),
     [
-        ({"domain": HOTELS}, "shared", EVERY_ENV, 1),
-        ({"domain": HOTELS, "preset": "general"}, "shared", EVERY_ENV, 1),
+        ({"domain": HOTELS}, "shared", TABLE_ENVS, 1),
+        ({"domain": HOTELS, "preset": "general"}, "shared", TABLE_ENVS, 1),
         ({"domain": HOTELS, "hidden": 16, "slot_cost": 0, "env": 1}, "flat", 1, 0),
-        ({"domain": HOTELS, "belief": "full"}, "flat", EVERY_ENV, 1),
+        ({"domain": HOTELS, "belief": "full"}, "flat", TABLE_ENVS, 1),
         ({"domain": HOTELS, "domain_rules": 3}, "flat", 1, 0),
         ({}, "flat", 1, 0),
     ],

@@ -1,7 +1,9 @@
 """acerlab.tune, and what a sweep tells its callback."""
 
+import itertools
 from pathlib import Path
 
+import optuna
 import pytest
 from optuna.trial import TrialState
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -9,7 +11,6 @@ from tensorboard.util.tensor_util import make_ndarray
 
 import acerlab
 from acerlab import report
-from acerlab._tuning import latest_reward
 from acerlab.tensor import learner
 from support import PROJECT, QUICK, files
 
@@ -43,22 +44,31 @@ def test_it_stops_bad_trials_early_and_tests_the_winner_on_fresh_seeds():
     assert tuning.score.low < tuning.score.mean < tuning.score.high
 
 
-@pytest.mark.parametrize("calls", [2, 5, 9])
+@pytest.mark.parametrize("calls", [2, 9])
 def test_an_interrupted_search_ends_as_an_unbroken_one(calls):
-    whole, left = acerlab.tune(rates, PANEL, out="whole", **SMALL), iter(range(calls))
+    left = itertools.count(1)
 
-    def interrupts(variant):
-        if next(left, None) is None:
+    def objective(variant):
+        if next(left) == 0:
             raise KeyboardInterrupt
-        return latest_reward(variant)
+        return variant.final["reward"]
 
+    small = SMALL | {"objective": objective}
+    whole, left = acerlab.tune(rates, PANEL, out="whole", **small), itertools.count(-calls)
     with pytest.raises(KeyboardInterrupt):
-        acerlab.tune(rates, PANEL, out="part", objective=interrupts, **SMALL)
-    part = acerlab.tune(rates, PANEL, out="part", **SMALL)
+        acerlab.tune(rates, PANEL, out="part", **small)
+    part = acerlab.tune(rates, PANEL, out="part", **small)
     assert outcome(part) == outcome(whole) and part.score == whole.score
-    assert len(acerlab.tune(rates, PANEL, out="part", **SMALL | {"trials": 9}).study.trials) == 9
+    assert len(acerlab.tune(rates, PANEL, out="part", **small | {"trials": 9}).study.trials) == 9
     with pytest.raises(ValueError, match="was searched with steps=16000"):
-        acerlab.tune(rates, PANEL, out="part", **SMALL | {"steps": 8000})
+        acerlab.tune(rates, PANEL, out="part", **small | {"steps": 8000})
+    with pytest.raises(ValueError, match="was searched with objective="):
+        acerlab.tune(rates, PANEL, out="part", **SMALL)
+    Path("panel.h").write_text(PANEL.read_text().replace("rounds = 5", "rounds = 6"))
+    with pytest.raises(ValueError, match="was searched with checksums"):
+        acerlab.tune(rates, "panel.h", out="part", **small)
+    with pytest.raises(ValueError, match="the same name"):
+        acerlab.tune(rates, {PANEL: 1, "panel.h": 1}, out="other", **small)
 
 
 def test_a_python_learners_keyword_is_tuned_on_dialogues():
@@ -85,10 +95,15 @@ def test_a_refused_space_can_be_corrected():
     ):
         with pytest.raises(TypeError, match=message):
             acerlab.tune(lambda trial, space=space: space, PANEL, out="search", **SMALL)
-    tuning = acerlab.tune(
-        lambda trial: {"constants": {"prize": trial.suggest_int("prize", 1, 9)}}, PANEL, out="search", **SMALL
-    )
-    assert tuning.settings["constants"]["prize"] == max(trial.params.get("prize", 0) for trial in tuning.study.trials)
+
+    def prizes(trial):
+        if trial.number % 2:
+            raise optuna.TrialPruned
+        return {"constants": {"prize": trial.suggest_int("prize", 1, 9)}}
+
+    tuning = acerlab.tune(prizes, PANEL, out="search", constants={"rounds": 1}, **SMALL)
+    prize = max(trial.params.get("prize", 0) for trial in tuning.study.trials)
+    assert tuning.settings["constants"] == {"prize": prize} and prize < tuning.score.mean <= 3 * prize
     with pytest.raises(TypeError, match="give steps or dialogues"):
         acerlab.tune(rates, PANEL, out="other")
     with pytest.raises(ValueError, match="something other than a search"):

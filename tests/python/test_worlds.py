@@ -21,6 +21,7 @@ SHORT = {"steps": 3000, "hidden": 16, "eval_episodes": 2, "progress": False}
 
 def world(step="return {1};", observe="out.set(0);", members="", name="mine.h"):
     Path(name).write_text(f"""#include <array>
+#include <cassert>
 #include <cstdlib>
 #include "worlds/world.h"
 using namespace acerlab::worlds;
@@ -122,34 +123,55 @@ def test_a_world_is_compiled_once_for_each_version_and_then_needs_no_compiler(mo
 def test_a_compile_error_is_the_compilers_own():
     failed = command("train", "--world", world("return {prize};"))
     assert failed.returncode == 2 and not Path("runs").exists()
-    assert re.search(r"\n\S*mine.h:8:\d+: error: .prize. was not declared", failed.stderr)
+    assert re.search(r"\n\S*mine.h:9:\d+: error: .prize. was not declared", failed.stderr)
     Path("empty.h").touch()
     with pytest.raises(ValueError, match="end it with ACERLAB_WORLD"):
         acerlab.train("empty.h")
 
 
-@pytest.mark.parametrize(
-    ("parts", "message"),
-    [
-        ({"observe": "out.set(t);"}, "step 4 .*: it set entry 4 of an observation"),
-        ({"observe": "out.set(1, 1.0F / (t - 3));"}, "step 3 .*: entry 1 of its observation is not finite"),
-        ({"observe": "out.forbid(0); if (t == 2) out.forbid(1);"}, "step 2 .*: it forbade every action"),
-        ({"step": "return {std::sqrt(4.0F - t)};"}, "step 5 .*: its reward is not finite"),
-        ({"step": "return {std::rand()};"}, "step 1 .*: the same step gave two results"),
-        ({"step": "seen[t] = 1; return {0};", "members": "int seen[6] = {}, more[9] = {};"}, "step 6 .*mine.h:8"),
-        ({"step": "seen[t] = 1; return {0};", "members": "std::array<int, 7> seen{};"}, "step 7 .*does not hold"),
-    ],
-)
-def test_the_checks_name_the_step(parts, message):
-    with pytest.raises(ValueError, match=f"in Mine, at {message}"):
-        acerlab.train(world(**parts), **SHORT, check_world=True)
+FAULTS = [
+    "step 4 .*: it set entry 4 of an observation",
+    "step 3 .*: entry 1 of its observation is not finite",
+    "step 2 .*: it forbade every action",
+    "step 5 .*: its reward is not finite",
+    "step 1 .*: the same step gave two results",
+    "step 6 .*: an index is outside its array, at .*mine.h:10",
+    "step 7 .*does not hold in",
+    "step 8 .*: it divided an integer by zero, at .*mine.h:11",
+    "step 9 .*: t < 9 does not hold, at .*mine.h:12",
+]
 
 
-def test_checking_changes_no_result_and_a_short_check_comes_before_every_run():
+def test_the_checks_name_the_step():
+    header = world(
+        """
+  if (fault == 5) plain[t] = 1;
+  if (fault == 7) return {1 / (t - 8)};
+  if (fault == 8) assert(t < 9);
+  if (fault == 6) array[t] = 1;
+  return {fault == 3 ? std::sqrt(4.0F - t) : fault == 4 ? std::rand() : 0};""",
+        "out.set(fault == 0 ? t : 1, fault == 1 ? 1.0F / (t - 3) : 1); out.forbid(0); out.forbid(fault == 2 && t == 2);",
+        """int fault = 0, plain[6] = {}, more[9] = {};
+  std::array<int, 7> array{};
+  void constants(Constants& each) { each("fault", fault); }""",
+    )
+    for fault, message in enumerate(FAULTS):
+        with pytest.raises(ValueError, match=f"in Mine, at {message}"):
+            acerlab.train(header, **SHORT, check_world=True, constants={"fault": fault})
+    with pytest.raises(ValueError, match="draw only from the Rng"):  # a short check comes before every run
+        acerlab.train(header, **SHORT, constants={"fault": 4})
+
+
+def test_a_runs_constants_hold_unless_each_is_given_again():
+    run = acerlab.train(PANEL, **SHORT, constants={"rounds": 3, "prize": 10})
+    assert acerlab.evaluate(run, PANEL, constants={"rounds": 3}) == acerlab.evaluate(run, PANEL)
+    later = acerlab.train(PANEL, **SHORT, init_from=run, constants={"prize": 0})
+    assert (later.turns == 3).all() and (later.reward == 0).all()
+
+
+def test_checking_changes_no_result():
     checked, plain = (acerlab.train(CATCH, **SHORT, check_world=check) for check in (True, False))
     assert (weights_of(checked) == weights_of(plain)).all()
-    with pytest.raises(ValueError, match="draw only from the Rng"):
-        acerlab.train(world("return {std::rand()};"), **SHORT)
 
 
 @pytest.mark.parametrize(
