@@ -79,7 +79,7 @@ Command train_command() {
           "  acerlab train --world examples/worlds/breakout.h --steps 5000000\n"
           "  acerlab train --seeds 3 --truncation 1,5,10 --out runs/truncation\n"
           "  acerlab train --algo gp --actions summary\n"
-          "  acerlab train --init-from runs/hotels-env27-1 --domain hotels.csv",
+          "  acerlab train --init-from runs/hotels-env1237-1 --domain hotels.csv",
           options, train};
 }
 

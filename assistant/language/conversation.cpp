@@ -156,7 +156,8 @@ Frame Conversation::with_limit(Frame frame) const {
 Frame Conversation::read(const std::string& text, std::vector<std::string>& ignored) const {
   if (folded(text) == "") return {};
   std::optional<Frame> frame =
-      looks_like_act(text) ? parse_frame(model_, text, &ignored) : words_.read(text, now_.question, ignored);
+      looks_like_act(text) ? parse_frame(model_, text, &ignored, now_.question.type == System::kConfirm)
+                           : words_.read(text, now_.question, ignored);
   if (frame) return normalised(model_, in_context(*frame, ignored));
   const int topic = topic_of(model_.tables(), now_.question);
   const int slot = topic != kNoSlot ? topic : model_.tables().alphabetical[0];
@@ -225,6 +226,11 @@ std::string Conversation::hear(std::span<const Utterance> list) {
   double rest = 1;
   for (const auto& [frame, share] : ranked) {
     heard.push({now_.wishes.act_of(frame, belief, now_.question), share});
+    // A "no" to an offer turns it down, whatever constraints follow.
+    UserAct& act = heard.back().act;
+    if (act.type == User::kNegate && now_.question.type == System::kOffer &&
+        std::ranges::any_of(act.items, [](Item item) { return item.value != kNone; }))
+      act.type = User::kReqalts;
     rest -= share;
   }
   constexpr double kFloatRounding = 1e-6;
@@ -234,11 +240,14 @@ std::string Conversation::hear(std::span<const Utterance> list) {
   if (belief.offered.full()) belief.offered.erase(0);
   if (belief.duties.declined.full()) now_.declined.push_back(belief.duties.declined.pop());
   track(tables(), now_.question, heard, belief, said().type);
+  if (now_.aside.slot != kNoSlot)
+    belief.mode = kByConstraints;  // a question beside it is about the next offer
   now_.turns.push_back(turn);
   now_.ignored = ignored;
   for (const Hypothesis& one : heard) note_venues(one.act);
-  const bool is_null = ranked.empty() || static_cast<float>(of_null) > heard[0].confidence;
-  return is_null ? text(sim::say(User::kNull), {}) : text(heard[0].act, ranked.front().first.aside);
+  if (ranked.empty() || static_cast<float>(of_null) > heard[0].confidence)
+    return text(sim::say(User::kNull), {});
+  return text({ranked.front().first.type, heard[0].act.items}, ranked.front().first.aside);
 }
 
 void Conversation::note_venues(const auto& act) {
@@ -415,6 +424,7 @@ void Conversation::replay(std::span<const Turn> turns, const std::function<void(
     restart();
     for (const auto& [heard, action, was_said] : all) {
       hear(heard);
+      if (!ignored().empty()) throw InputError("the user said {}, which is unknown now", ignored().front());
       on_heard();
       say(action);
       if (text(said()) != was_said && !say_again(was_said))

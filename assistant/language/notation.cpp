@@ -26,13 +26,30 @@ int number_among(const std::vector<std::string>& words, const std::string& word,
   throw InputError("there is no {} {:?}; try {}", what, word, some_of(words));
 }
 
+/// A date without a time stands for its whole day, which matters if the cells have times.
+Condition on_day(const Vocabulary& vocabulary, int slot, Relation relation, double midnight) {
+  constexpr double kSecondsInDay = 86'400;
+  Condition condition = Condition::on_number(vocabulary, slot, relation, midnight);
+  for (const auto& [cell, moment] : vocabulary.scale(slot)->numbers) {
+    if (moment <= midnight || moment >= midnight + kSecondsInDay) continue;
+    if (relation == Relation::kAtMost) return {slot, {}, Relation::kBelow, {midnight + kSecondsInDay}};
+    if (relation == Relation::kAbove) return {slot, {}, Relation::kAtLeast, {midnight + kSecondsInDay}};
+    if (!condition.is_bound()) condition.widen(Condition::on_number(vocabulary, slot, relation, moment));
+  }
+  return condition;
+}
+
 /// Builds the condition for one alternative, such as `a` in `slot=a|b`.
 Condition condition_on(const Model& model, int slot, Relation relation, const std::string& word) {
   const Vocabulary& vocabulary = model.vocabulary();
   const std::string& name = vocabulary.slots().words()[slot];
   const Scale* const scale = vocabulary.scale(slot);
-  if (const auto number = scale != nullptr ? number_in(word, *scale) : std::nullopt)
-    return Condition::on_number(vocabulary, slot, relation, *number);
+  if (const auto number = scale != nullptr ? number_in(word, *scale) : std::nullopt) {
+    const bool is_whole_day =
+        scale->clock.find("%d") != std::string::npos && word.find(':') == std::string::npos;
+    return is_whole_day ? on_day(vocabulary, slot, relation, *number)
+                        : Condition::on_number(vocabulary, slot, relation, *number);
+  }
   if (relation >= Relation::kBelow && scale == nullptr)
     throw InputError("{:?} is no search slot of numbers, times or dates, so it cannot be compared", name);
   if (relation >= Relation::kBelow && !scale->clock.empty())
@@ -119,11 +136,14 @@ Frame frame_of(const Model& model, WrittenAct act, const OnFault& on_fault) {
   return frame;
 }
 
-Frame merged(const Model& model, std::vector<Frame> frames) {
+Frame merged(const Model& model, std::vector<Frame> frames, bool is_confirming) {
   if (frames.size() == 1) return frames.front();
   Frame whole;
   std::vector<User> types;
   for (Frame& frame : frames) types.push_back((frame = normalised(model, frame)).type);
+  if (is_confirming &&
+      std::ranges::any_of(types, [](User type) { return type == User::kAffirm || type == User::kNegate; }))
+    std::erase(types, User::kReqalts);
   whole.type = leading_type(types, std::ranges::any_of(frames, [](const Frame& frame) {
                               return !frame.conditions.empty() || frame.aside.kind != Aside::kNone;
                             }));
@@ -146,7 +166,8 @@ WrittenAct one_act(std::string_view text) {
 
 }  // namespace
 
-Frame parse_frame(const Model& model, std::string_view text, std::vector<std::string>* ignored) {
+Frame parse_frame(const Model& model, std::string_view text, std::vector<std::string>* ignored,
+                  bool is_confirming) {
   std::vector<std::string> unknown;
   std::exception_ptr first_fault;
   const OnFault on_fault = [&](const std::string& part) {
@@ -156,13 +177,17 @@ Frame parse_frame(const Model& model, std::string_view text, std::vector<std::st
   };
   std::vector<Frame> frames;
   for (const WrittenAct& act : written_acts(text)) {
+    // Without its name, the rest would be taken to be about another row.
+    for (const WrittenItem& item : act.items) {
+      if (item.slot == kNameSlot && item.relation == Relation::kIs) condition_of(model, item);
+    }
     try {
       frames.push_back(frame_of(model, act, on_fault));
     } catch (const InputError&) {
       on_fault(act.type + "()");
     }
   }
-  const Frame frame = merged(model, frames);
+  const Frame frame = merged(model, frames, is_confirming);
   if (first_fault && frame.type == User::kNull) std::rethrow_exception(first_fault);
   if (ignored != nullptr) ignored->insert(ignored->end(), unknown.begin(), unknown.end());
   return frame;

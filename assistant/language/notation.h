@@ -13,7 +13,9 @@ namespace acerlab::assistant {
 /// Also accepts `slot=a|b`, `slot!=a`, comparisons such as `slot<=100`, a search value that no row has, and
 /// several acts. With `ignored`, unknown parts are added to that, and it throws only if no other part is
 /// left.
-Frame parse_frame(const Model& model, std::string_view text, std::vector<std::string>* ignored = nullptr);
+/// If the system `is_confirming`, a yes or no among several acts counts above a request for another row.
+Frame parse_frame(const Model& model, std::string_view text, std::vector<std::string>* ignored = nullptr,
+                  bool is_confirming = false);
 /// Also throws if the act has too many items, or gives a value for a slot that users cannot constrain.
 UserAct parse_user_act(const Model& model, std::string_view text);
 /// With `wishes`, it accepts sets of values, and adds them there.

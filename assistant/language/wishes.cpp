@@ -104,6 +104,12 @@ Frame normalised(const Model& model, Frame frame) {
     } else if (std::ranges::count(outline.conditions, any) == 0) {
       outline.conditions.push_back(any);
     }
+    const auto leaves_nothing = [&](const Condition& other) {
+      return other.slot == one.slot && other.is_bound() && other.relation >= kAbove && !enclose(one, other);
+    };
+    if (one.is_bound() && one.relation <= kAtMost && !model.vocabulary().scale(one.slot)->clock.empty() &&
+        std::ranges::any_of(result.conditions, leaves_nothing))
+      throw InputError("that range ends before it starts; give one limit, or two within a day");
     if (one.slot == tables.name && !one.single())
       throw InputError("that names several venues; ask about one at a time");
   }

@@ -257,7 +257,7 @@ std::vector<Setting> declare_settings() {
       text({kWorldDigest, "TEXT", "A hash of that header, by which an edit is noticed"}, FIELD(world_digest)),
       plain({"check-world", "", "Check every step of the world for stray writes and draws, on the CPU"}, Type::kSwitch,
             "", FIELD(checks_world), std::mem_fn(&Value::is_on)).decides(kSpeed)});
-  add("Worlds and Gymnasium", {&kWorldTask, &kGymnasiumTask}, {
+  add("Worlds and Gymnasium", {&kGymnasiumTask, &kWorldTask}, {
       number({"segment-steps", "N", "The most steps in a segment"}, {1, 10'000}, FIELD(segment_steps))});
   add("Gymnasium (from Python only)", {&kGymnasiumTask}, {
       text({"gymnasium", "ID", "The environment that was given to acerlab.train"}, FIELD(gymnasium)),

@@ -120,8 +120,9 @@ Settings table_defaults(const Settings& given) {
   if (std::ranges::none_of(plain.domains, assistant::is_table) ||
       migration::predates_table_defaults(plain.domain_rules) || plain.preset == "thesis")
     return {};
-  // A conversation has no masks, and its input is either typed or recognised.
-  Settings defaults{{"slot-cost", 1}, {"env", {2, sim::kFirstRealEnv}}};
+  // Half the dialogues have real errors. Some have masks, since a policy that has never met them fails with
+  // them.
+  Settings defaults{{"slot-cost", 1}, {"env", {1, 2, 3, 7, 7, 7}}};
   const auto is = [&](const char* name, const char* text) {
     return !given.contains(name) || canonical(given.at(name).text()) == text;
   };

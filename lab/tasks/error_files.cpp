@@ -63,11 +63,13 @@ assistant::LoggedAct act_in(const OrderedTree& object) {
 assistant::LoggedTurn turn_in(const OrderedTree& line) {
   if (!line.contains("heard") || !line["heard"].is_array())
     throw InputError(
-        R"x(write a turn as {{"call": 1, "act": "affirm()", "heard": [{{"act": "ack()", "confidence": 0.6}}]}})x");
+        R"x(write a turn as {"call": 1, "act": "affirm()", "heard": [{"act": "ack()", "confidence": 0.6}]})x");
   std::vector<assistant::Utterance> list;
   std::vector<std::pair<assistant::LoggedAct, double>> heard;
   for (const OrderedTree& entry : line["heard"]) {
     heard.emplace_back(act_in(entry), 0);
+    if (entry.size() > 1 && !entry.contains("confidence"))
+      throw InputError(R"(an entry of the list has no "confidence"; give its score that key)");
     if (!entry.value("confidence", OrderedTree(1)).is_number())
       throw InputError("a confidence must be a number, without quotes");
     list.push_back({entry["act"], entry.value("confidence", 1.0)});
@@ -105,6 +107,8 @@ std::vector<assistant::LoggedCall> read_call_logs(const std::filesystem::path& p
 }
 
 sim::Recogniser read_recogniser(const std::filesystem::path& path) {
+  if (std::error_code error; !exists(path, error))
+    throw InputError("there is no file {}; give one that acerlab fit-errors wrote", path.string());
   const auto file = parse_json<OrderedTree>(read_whole(path), /*throws=*/false);
   if (!holds_errors(file))
     throw InputError("{} is no file in the format {:?}; give one that acerlab fit-errors wrote",

@@ -118,7 +118,9 @@ NoiseTable noise_table(double error_rate, const ErrorStatistics& statistics) {
 Recogniser recogniser_of(const Settings& settings) {
   constexpr double kWorse = 1.5;
   Recogniser recogniser = settings.recogniser.value_or(kDstc2);
-  const double own = std::max<double>(recogniser.error_rate, 1e-3);
+  if (settings.error_rate && recogniser.error_rate == 0)
+    throw InputError("the logs of these errors had none, so their rate cannot be changed");
+  const double own = recogniser.error_rate;
   const double factor = settings.error_rate            ? *settings.error_rate / own
                         : settings.env > kFirstRealEnv ? kWorse
                                                        : 1;

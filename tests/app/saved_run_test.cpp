@@ -45,11 +45,10 @@ TEST_F(Program, ChatAnswersEachLineOfJsonAndOutlivesBadOnes) {
   const std::string first =
       R"x([{"act": "inform(food=thai)", "confidence": 0.6}, {"text": "ITALIAN", "confidence": 0.3}])x";
   const std::string second = R"([{"text": "harbour"}])";
-  write(
-      "in",
-      first +
-          "\r\n{\n\n{}\n[1]\n[{\"act\": \"inform(food=x)\"}]\n[{\"act\": \"bye()\", \"score\": 1}]\n\xff\n" +
-          second + "\n{\"restart\": true}\n" + first + "\n[{\"text\": \"bye\"}]\n" + first);
+  write("in",
+        first +
+            "\r\n{\n\n{}\n[1]\n[{\"act\": \"inform(fod=x)\"}]\n[{\"act\": \"bye()\", \"score\": 1}]\n\xff\n" +
+            second + "\n{\"restart\": true}\n" + first + "\n[{\"text\": \"bye\"}]\n" + first);
   const std::vector<json> replies = json_lines(run("chat run --json --explain <in").out);
   ASSERT_EQ(replies.size(), 13);
   EXPECT_EQ(replies[0]["heard"], R"x(inform(food="thai"))x");

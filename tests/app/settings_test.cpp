@@ -29,7 +29,7 @@ TEST_F(Program, BadUsageIsOneLineAndWritesNothing) {
       {"train --dialogues 99999999999", "--dialogues"},
       {"train --seed -1", "--seed"},
       {"train --seeds 0", "--seeds"},
-      {"train --env 7", "from 1 to 6"},
+      {"train --env 9", "from 1 to 8"},
       {"train --error-rate 0.6", "from 0 to 0.5"},
       {"train --discount nan", "finite"},
       {"train --truncation inf", "finite"},
@@ -40,7 +40,7 @@ TEST_F(Program, BadUsageIsOneLineAndWritesNothing) {
       {"train --trace 'two\nlines'", "'two lines'"},
       {"train --preset tuned --algo dqn", "--algo acer or acer-composed"},
       {"train --seeds 2 --truncation 1,5,10", "3 values for 2 seeds"},
-      {"train --dialogues-per-step 64", "try --dialogues 4032"},
+      {"train --dialogues 4000 --dialogues-per-step 64", "try --dialogues 4032"},
       {"train --dialogues-per-step 4 --stop-after 6", "try --stop-after 8"},
       {"train --dialogues-per-step 4 --replay-dialogues 2", "replay"},
       {"train --device gpu", "auto, cpu, cuda or cuda:N"},
@@ -88,7 +88,7 @@ TEST_F(Program, HelpNamesEverySetting) {
   const std::string help = run("train --help").out;
   for (const lab::Setting& setting : lab::all_settings()) {
     if (!setting.belongs_to(lab::kDialogueTask)) continue;
-    EXPECT_TRUE(holds(help, "--" + setting.name + ' '));
+    EXPECT_TRUE(holds(help, "--" + setting.name + (setting.alias.empty() ? ' ' : ',')));
   }
   EXPECT_TRUE(holds(help, "[130,50]"));
   EXPECT_TRUE(holds(run("eval --help").out, "--error-rate"));

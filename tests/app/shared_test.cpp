@@ -94,7 +94,7 @@ TEST_F(Program, WhatTheSharedNetworkCannotDoIsRefusedWithWhatWould) {
       {"train --domain other.csv,", "--domain cannot be"},
       {"train --domain other.csv,absent.csv", "absent.csv"},
       {"train --domain other.csv,restaurants --pretrain 5", "one table"},
-      {"train --env 1,7", "--env cannot be '7'"},
+      {"train --env 1,9", "--env cannot be '9'"},
       {"train --init-from general --domain other.csv --network flat --hidden 16,32", "the shared network"},
       {"eval flat --domain other.csv,restaurants", "give one table"},
       {"train --resume general", "--init-from general"},

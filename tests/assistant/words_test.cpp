@@ -117,7 +117,7 @@ TEST(Words, ListsAndTheEndsOfAJourney) {
                 {"from ashby to anywhere but farrow", "inform(from=ashby, to!=farrow)"},
                 {"ashby", "?"},
                 {"any/any/ashby", "?"},
-                {"saturday/any/ashby", "inform(from=ashby)"},
+                {"saturday/any/any/ashby", "inform(from=ashby)"},
                 {"saturday/any/to ashby", "inform(to=ashby)"},
                 {"wifi and buffet", "inform(on board=wifi, on board=buffet)"},
                 {"wifi/buffet", "inform(on board=wifi, on board=buffet)"},

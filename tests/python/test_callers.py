@@ -204,6 +204,38 @@ def test_a_user_can_ask_for_a_cheaper_row_the_cheapest_and_how_many_match(talk):
     assert slots_of(talk.step("how many stars?")) == {"name", "stars"} and restores(talk)
 
 
+def test_a_question_beside_the_cheapest_is_about_the_cheapest(talk):
+    offered(talk, "inform(kind=hotel)")
+    dearest = talk.step("most(price)")
+    reply = talk.step("the phone of the cheapest")
+    assert "phone" in slots_of(reply) and int(reply.row["price"]) < int(dearest.row["price"])
+
+
+def test_an_unknown_name_is_not_taken_for_the_row_on_offer(talk):
+    offered(talk)
+    for words in ("request(phone, name=nowhere inn)", "inform(name=nowhere inn)+request(address)"):
+        with pytest.raises(ValueError, match='there is no name "nowhere inn"'):
+            talk.step(words)
+
+
+def test_a_yes_or_no_counts_beside_other_acts(rules):
+    assert rules.step([("inform(area=park)", 0.7)]).kind == "confirm"
+    rules.step("affirm()+reqalts()")
+    assert rules.step("hello()").kind != "confirm"
+    first = offered(rules)
+    assert rules.step(f"no thanks, {first.row['stars']} stars").row != first.row
+
+
+def test_a_date_stands_for_its_whole_day_and_a_range_cannot_pass_midnight():
+    cells = [f"2027-03-0{day} {hour}:30" for day in (1, 2, 3) for hour in range(10, 15)]
+    Path("gigs.csv").write_text("name,when\n" + "".join(f"gig {i},{cell}\n" for i, cell in enumerate(cells)))
+    for sign, count in {"=": 5, "!=": 10, "<": 5, "<=": 10, ">": 5, ">=": 10}.items():
+        talk = acerlab.Conversation("gigs.csv")
+        assert talk.step(f"inform(when{sign}2027-03-02)").matches == count and restores(talk, "gigs.csv")
+    with pytest.raises(ValueError, match="ends before it starts"):
+        acerlab.Conversation(TRAINS).step("inform(departs>=22:00, departs<=02:00)")
+
+
 def logs_of(transcripts):
     for call, line in enumerate(Path(transcripts).read_text().splitlines()):
         for turn in json.loads(line)["exchanges"]:
@@ -266,7 +298,8 @@ def test_the_fit_follows_logs_that_are_unlike_the_default_and_training_takes_it(
     ("line", "message"),
     [
         ("{", "not one JSON object"),
-        ('{"act": "affirm()"}', "write a turn as"),
+        ('{"act": "affirm()"}', 'write a turn as {"call"'),
+        ('{"act": "ack()", "heard": [{"act": "ack()", "score": 0.5}]}', 'has no "confidence"'),
         ('{"act": "sing()", "heard": []}', 'there is no act "sing"'),
         ('{"act": "ack()", "heard": [{"act": "ack()", "confidence": 80}]}', "give one from 0 to 1"),
         ('{"act": "ack()", "heard": [{"act": "ack()", "confidence": "0.8"}]}', "must be a number"),

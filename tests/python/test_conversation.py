@@ -145,7 +145,8 @@ def test_the_shipped_policy_follows_a_user_from_a_name_to_a_search_and_back():
     conversation = acerlab.Conversation(TRAINS)
     turns = ["night mail", "the first", "pardon", "market special", "the first", "from ashby", "river shuttle"]
     kinds = [conversation.step(words).kind for words in turns]
-    assert kinds[:6] == ["which", "answer", "answer", "which", "answer", "request"] and kinds[6] in {"which", "answer"}
+    assert kinds[:5] == ["which", "answer", "answer", "which", "answer"]
+    assert kinds[5] in {"request", "offer"} and kinds[6] in {"which", "answer"}
 
 
 TURNS = [
@@ -188,7 +189,10 @@ def test_a_saved_conversation_that_does_not_fit_changes_nothing():
     damaged = {
         "no saved conversation": ["[]", '{"format": "acerlab conversation 1", "turns": [{}]}'],
         "format": [saved.replace("conversation 1", "conversation 2")],
-        "does not fit": [saved.replace("ashby", "moon"), saved.replace('"said":"', '"said":"x')],
+        "does not fit": [
+            saved.replace("inform(from=", "inform(to=farrow, via="),
+            saved.replace('"said":"', '"said":"x'),
+        ],
     }
     for cause, states in damaged.items():
         for state in states:

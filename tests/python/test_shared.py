@@ -79,7 +79,6 @@ def test_the_policy_that_ships_is_what_its_config_says():
         safe_open(acerlab.load(again).path, "numpy") as new,
     ):
         settings = [{k: v for k, v in f.metadata().items() if k.startswith("setting.")} for f in (shipped, new)]
-        del settings[0]["setting.segment-steps"]  # which only a Gymnasium run has now
         assert (
             settings[0].items() <= settings[1].items() and int(shipped.metadata()["dialogues"]) == config["dialogues"]
         )

@@ -14,7 +14,7 @@ import acerlab
 from support import PROJECT, command, report
 
 TRAINS, HOTELS = PROJECT / "examples/trains.csv", PROJECT / "examples/hotels.csv"
-TABLE_ENVS = [2, 7]
+TABLE_ENVS = [1, 2, 3, 7, 7, 7]
 
 
 def table(count=90, **columns):
@@ -132,7 +132,7 @@ def test_a_workbook_is_to_be_saved_as_csv(words):
 
 def test_a_tables_defaults_give_a_policy_that_is_fit_to_talk_to():
     run = acerlab.train(domain=PROJECT / "examples/bicycles.csv", device="cpu", progress=False)
-    for env in (1, 2, 3, 4):
+    for env in (1, 2, 3, 4, 7):
         found = report("eval", run.path, "--env", env)
         assert found["success"] > (0.98 if env < 3 else 0.85) and found["slots_per_inform"] < 4
 

@@ -55,7 +55,7 @@ TEST_P(Steps, AcerLearnsTheBestPolicy) {
     Population population(device(), corridor, settings, {learner});
     EXPECT_LT(population.evaluate(20)[0].reward.mean, 17);
     run(population, kSteps);
-    const auto [success, reward, turns] = population.evaluate(40)[0];
+    const auto [success, reward, turns, episodes] = population.evaluate(40)[0];
     EXPECT_TRUE(near({success.mean, reward.mean, turns.mean}, {1, 17, 3}, 0)) << "variant " << i;
   }
 }

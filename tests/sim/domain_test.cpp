@@ -186,8 +186,8 @@ TEST(Domains, SixtyFourSlotsPlayAndOneMoreIsRefused) {
 
 TEST(Domains, SettingsOutOfRangeAreRefused) {
   const Domain domain = restaurants();
-  for (const int env : {0, 7})
-    expect_refusal([&] { Simulator(domain, {.env = env}); }, {"environment", "1 to 6"});
+  for (const int env : {0, 9})
+    expect_refusal([&] { Simulator(domain, {.env = env}); }, {"environment", "1 to 8"});
   for (const double rate : {-0.01, 0.51, std::numeric_limits<double>::quiet_NaN()}) {
     expect_refusal([&] { Simulator(domain, {.error_rate = rate}); }, {"error rate", "0 to 0.5"});
   }

@@ -22,7 +22,9 @@ TEST(People, DoWhatPyDialsUsersNeverDo) {
       {"are asked which", std::regex(R"(select\(name=.*\nuser +request\(name="[a-z ]+ \()")},
       {"ask about a search slot", std::regex(R"(user +request\((name="[^"]*", )?(day|fare)[,)])")},
       {"ask several things", std::regex(R"(user +request\(.*[a-z]+, [a-z ]+\))")},
-      {"change their mind", std::regex(R"(inform\(name=".*\nuser +negate\()")},
+      {"change their mind", std::regex(R"(inform\(name=".*\nuser +(negate|inform)\([^n])")},
+      {"say nothing, and are asked again", std::regex(R"(user +null\(\)\nsystem +reprompt\(\))")},
+      {"say several acts", std::regex(R"(user +reqalts\([a-z ]+=)")},
       {"want what no row has", std::regex(R"(inform\(name=none, [^n])")},
       {"ask for a missing cell", std::regex("not available")}};
   for (int dialogue = 0; dialogue < 200; ++dialogue) {
@@ -36,22 +38,21 @@ TEST(People, DoWhatPyDialsUsersNeverDo) {
 
 TEST(People, AQuestionCountsAsAnsweredOnlyIfTheNextActStatesIt) {
   const Simulator simulator(example("hotels"), {.env = 2});
-  const auto share = [&](Bits payload) {
+  const auto share = [&](const char* name) {
     const auto& names = simulator.spaces().summary_actions;
-    const auto action = static_cast<int>(std::ranges::find(names, "inform_byname") - names.begin());
+    const auto action = static_cast<int>(std::ranges::find(names, name) - names.begin());
     Review review;
     for (int number = 0; number < 200; ++number) {
       Dialogue dialogue(simulator.model().tables(), Rng(0, kernels::Purpose::kEvaluation, number));
       if (dialogue.goal().accepted == kNone) continue;  // they did not open by name
-      dialogue.take(simulator.model().tables(), {action, payload});
+      dialogue.take(simulator.model().tables(), {action, 0});
       review.add(dialogue.result(0));
     }
     EXPECT_GT(review.questions, 50);
     return review.share_answered();
   };
-  EXPECT_EQ(share(0), 0);
-  EXPECT_EQ(share(~Bits{0}), 1);
-  EXPECT_NEAR(share(0b111), 3.0 / 7, 0.15);
+  EXPECT_EQ(share("request_area"), 0);
+  EXPECT_EQ(share("inform_byname"), 1);
 }
 
 TEST(People, PyDialsUsersAreServedOnSuchTablesToo) {

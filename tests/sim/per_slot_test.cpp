@@ -147,6 +147,8 @@ TEST(PerSlot, EachCellMeansWhatItsNameSays) {
           {"slot.food.blocks_matches", 1},
           {"matches.0_rows", 1},
           {"repeated", 0}});
+  talk.say("inform");
+  talk.hear({{"inform(food=dontcare)"}});
   for (int i = 0; i < 2; ++i) {
     talk.say("request_food");
     talk.hear({{"inform(food=dontcare)"}});
