@@ -15,12 +15,12 @@ from typing import NamedTuple
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX counts the cores
 
 import numpy as np
-from games_jax import LEARNERS
-from games_peers import REFERENCE, STEPS, winner
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 import acerlab
+from games_jax import LEARNERS
+from games_peers import REFERENCE, STEPS, winner
 
 GAMES = Path(__file__).parents[2] / "examples/worlds"
 SEEDS, TEST_EPISODES, TIMED_STEPS, GOAL = 5, 500, 200_000, 5

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import optuna
+
 from games_jax import LEARNERS, Scalars, Shape
 
 # A search's scores are relative to these, which Pgx published for PPO after 20M steps.

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from acerlab._monitor import Monitor
 from acerlab._gymnasium import Source
+from acerlab._monitor import Monitor
 
 _Values: TypeAlias = Mapping[str, Value]
 _Score: TypeAlias = tuple[float, float, float]

@@ -9,8 +9,8 @@ from gymnasium.vector.utils import iterate
 from numpy.typing import NDArray
 
 from acerlab._copies import Environment, require_independent
-from acerlab._policy import Policy
 from acerlab._gymnasium import VectorWorld, World, horizon_of, open_world
+from acerlab._policy import Policy
 
 Act: TypeAlias = Callable[[Any, NDArray[np.bool_]], Any]
 # An episode's success flag, return and length.

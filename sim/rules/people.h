@@ -50,23 +50,23 @@ class Person {
   }
 
  private:
-  static constexpr float kOpensByName = 0.25F;
+  static constexpr float kOpensByName = 0.1F;
   static constexpr float kOnlyNames = 0.2F;       // names a venue without asking anything about it
   static constexpr float kAsksForAnother = 0.3F;  // starts a search with `reqalts` after having named a venue
-  static constexpr float kWantsMissing = 0.7F;    // starts with a value that, beside their others, no row has
+  static constexpr float kWantsMissing = 0.6F;    // starts with a value that, beside their others, no row has
   static constexpr float kTriesAgain = 0.5F;  // asks for another along with the value that replaces that one
   static constexpr float kAddsToYes = 0.15F;  // states a further constraint along with a "yes"
   static constexpr float kOnlyDenies = 0.4F;  // says "no" without the right value
   static constexpr float kLeavesSlotOut = 0.7F;  // answers "I do not mind" without naming the slot
   static constexpr float kCorrectsWithNo = 0.1F;
   static constexpr float kChecks = 0.25F;    // asks "is it cheap?" and not "what does it cost?"
-  static constexpr float kSeesRow = 0.7F;    // can tell without asking whether a row suits, as on a screen
+  static constexpr float kSeesRow = 0.9F;    // can tell without asking whether a row suits, as on a screen
   static constexpr float kAsksAhead = 0.1F;  // asks a question before any venue has been offered
   static constexpr float kAsksTogether = 0.6F;
   static constexpr float kWavers = 0.05F;  // changes their mind when asked what they want
   static constexpr float kIsSilent = 0.085F;
   static constexpr float kHasAfterthought = 0.3F;
-  static constexpr float kLeavesIfIgnored = 0.3F;
+  static constexpr float kLeavesIfIgnored = 0.05F;
   static constexpr int kMostQuestions = 3;
 
   ACERLAB_HD bool does(Habit habit) { return rng_.chance(user_.chance_of(tables_, habit)); }
@@ -210,6 +210,7 @@ class Person {
     goal_.rejected = kNone;
     goal_.venue = heard_.value_of(kNotName);
     goal_.filled = bit(tables_.name);
+    mind_.voiced &= stated;  // the system has not heard the others
     return follow_up(goal_.venue);
   }
 

@@ -136,7 +136,7 @@ TEST_F(Program, DeepNestingIsRefused) {
       EXPECT_TRUE(refuses("train --config deep.toml", "too many dotted parts"));
     }
   }
-  write("dots.toml", "# . . . . . . . . . . it's\nname_column = '. . . . . . . . . . .'\nenv = 7");
+  write("dots.toml", "# . . . . . . . . . . it's\nname_column = '. . . . . . . . . . .'\nenv = 9");
   EXPECT_TRUE(refuses("sweep dots.toml", "env cannot be"));
   write("x-rules.json",
         R"({"a":)" + std::string(300'000, '[') + std::string(300'000, ']') + R"(,"b":1,"c":2})");

@@ -159,7 +159,7 @@ TEST_F(Program, ABadStudyIsRefusedBeforeAnythingIsWritten) {
       {"[grid]\ntruncaton = [1]", "s.toml:2: there is no setting 'truncaton'; did you mean truncation?"},
       {"[grid]\ntruncation = 1", "a list of values"},
       {"[grid]\ntruncation = []", "a list of values"},
-      {"[grid]\nenv = [1, 7]", "s.toml:2: env cannot be"},
+      {"[grid]\nenv = [1, 9]", "s.toml:2: env cannot be"},
       {"env = 2\n[grid]\nenv = [1]", "set beside it too"},
       {"env = 2\n[grid]\nenv = [1]\n[[variant]]\nname = 'a'", "set beside it too"},
       {"[variant]\nname = 'a'", "[[variant]]"},

@@ -150,7 +150,8 @@ def test_the_checks_name_the_step():
   if (fault == 8) assert(t < 9);
   if (fault == 6) array[t] = 1;
   return {fault == 3 ? std::sqrt(4.0F - t) : fault == 4 ? std::rand() : 0};""",
-        "out.set(fault == 0 ? t : 1, fault == 1 ? 1.0F / (t - 3) : 1); out.forbid(0); out.forbid(fault == 2 && t == 2);",
+        "out.set(fault == 0 ? t : 1, fault == 1 ? 1.0F / (t - 3) : 1); "
+        "out.forbid(0); out.forbid(fault == 2 && t == 2);",
         """int fault = 0, plain[6] = {}, more[9] = {};
   std::array<int, 7> array{};
   void constants(Constants& each) { each("fault", fault); }""",

@@ -18,7 +18,8 @@ REVEALING = """#include "{header}"
 using namespace acerlab::worlds;
 struct Revealing {{
   using Game = minatar::{name};
-  static constexpr int kObservations = Game::kObservations + {draws}, kActions = Game::kActions, kMaxSteps = Game::kMaxSteps;
+  static constexpr int kObservations = Game::kObservations + {draws};
+  static constexpr int kActions = Game::kActions, kMaxSteps = Game::kMaxSteps;
   void note(Rng copy) {{ for (float& draw : draws) draw = copy.uniform(); }}
   void reset(Rng& rng) {{ note(rng); game.reset(rng); }}
   Outcome step(int action, Rng& rng) {{ note(rng); return game.step(action, rng); }}
@@ -105,7 +106,5 @@ def test_mean_scores_agree_with_independent_draws(trained, player):
     else:
         ours = acerlab.evaluate(policy, header_of(game), episodes=2000, per_episode=True).reward
     error = np.sqrt(np.var(theirs) / len(theirs) + ours.var() / ours.size)
-    print(
-        f"{game}, {player}: {ours.mean():.3f} here and {np.mean(theirs):.3f} in minatar, with a standard error of {error:.3f}"
-    )
+    print(f"{game}, {player}: {ours.mean():.3f} here and {np.mean(theirs):.3f} in minatar, ± {error:.3f}")
     assert abs(ours.mean() - np.mean(theirs)) < 3.5 * error
