@@ -12,9 +12,10 @@ Compiler Compiler::for_gpu(int device) {
 #else
 Compiler Compiler::for_gpu(int /*device*/) {
   Compiler compiler = for_cpu();
-  compiler.flags.insert(compiler.flags.end(),
-                        {"-O1", "-fno-strict-aliasing", "-DACERLAB_EMULATED", "-isystem",
-                         ACERLAB_SOURCE_DIR "/tests/emulator/include", "-idirafter", ACERLAB_SOURCE_DIR});
+  compiler.flags.insert(
+      compiler.flags.end(),
+      {"-O1", "-fno-strict-aliasing", "-DACERLAB_EMULATED", "-isystem",
+       std::string(ACERLAB_SOURCE_DIR) + "/tests/emulator/include", "-idirafter", ACERLAB_SOURCE_DIR});
   return compiler;
 }
 #endif

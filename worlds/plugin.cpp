@@ -28,7 +28,7 @@ extern "C" [[gnu::visibility("default")]] void acerlab_program(acerlab::worlds::
 // These replace the handlers that the sanitizer, assert and libstdc++'s assertions call, which would end the
 // process.
 #ifdef ACERLAB_CHECK_BOUNDS
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-std-namespace-modification)
 namespace {
 struct SourcePlace {
   const char* file;
@@ -48,14 +48,14 @@ extern "C" void __ubsan_handle_divrem_overflow(void* data, void* /*left*/, void*
   leave("it divided an integer by zero", *static_cast<const SourcePlace*>(data));
 }
 
-extern "C" void __assert_fail(const char* condition, const char* file, unsigned line,
+extern "C" void __assert_fail(const char* __assertion, const char* __file, unsigned __line,
                               const char* /*function*/) noexcept {
-  leave(std::string(condition) + " does not hold", {file, line});
+  leave(std::string(__assertion) + " does not hold", {__file, __line});
 }
 
 void std::__glibcxx_assert_fail(const char* /*file*/, int /*line*/, const char* function,
                                 const char* condition) noexcept {
   acerlab::worlds::escape.leave(std::string(condition) + " does not hold in " + function);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier, bugprone-std-namespace-modification)
 #endif

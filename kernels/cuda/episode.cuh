@@ -31,6 +31,7 @@ struct Exchange {
 
 template <class World>
 inline constexpr bool kFitsRollouts =
+    // NOLINTNEXTLINE(readability-redundant-typename): within sizeof it is needed
     sizeof(World) + sizeof(typename World::State) + sizeof(Exchange) <= Rollout::kWorldBytes;
 
 template <class Team>

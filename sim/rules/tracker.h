@@ -45,6 +45,19 @@ ACERLAB_HD inline bool corrects(const Tables& tables, const UserAct& denial) {
          items[0].value != items[1].value;
 }
 
+/// Returns the slot that a dontcare without one is about, or kNoSlot. PyDial finds it only after a request.
+ACERLAB_HD inline int slot_in_question(const Tables& tables, const SystemAct& question) {
+  const bool checks = question.type == System::kConfirm || question.type == System::kSelect;
+  const bool has_slot =
+      question.type == System::kRequest || (tables.people && checks && !asks_which(question, tables.name));
+  return has_slot ? question.items[0].slot : kNoSlot;
+}
+
+ACERLAB_HD inline bool wants_another(const Tables& tables, const SystemAct& question, const UserAct& act) {
+  const bool says_no = act.type == User::kNegate && act.items.empty();
+  return act.type == User::kReqalts || (tables.people && says_no && question.type == System::kOffer);
+}
+
 /// `question` is the system act that the user was answering.
 ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, const UserAct& act) {
   Reading reading;
@@ -53,11 +66,7 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
   const auto state = [&](Item item) {
     states = true;
     names = names || item.slot == tables.name;
-    const bool checks = tables.people &&
-                        (question.type == System::kConfirm || question.type == System::kSelect) &&
-                        !asks_which(question, tables.name);
-    if (item.slot == kNoSlot && (question.type == System::kRequest || checks))
-      item.slot = question.items[0].slot;
+    if (item.slot == kNoSlot) item.slot = slot_in_question(tables, question);
     if (item.slot != kNoSlot) reading.state(item);
   };
 
@@ -82,9 +91,7 @@ ACERLAB_HD inline Reading read(const Tables& tables, const SystemAct& question, 
     }
   }
 
-  const bool says_no_thanks =
-      tables.people && act.type == User::kNegate && act.items.empty() && question.type == System::kOffer;
-  if (act.type == User::kReqalts || says_no_thanks) {
+  if (wants_another(tables, question, act)) {
     reading.method = kByAlternatives;
   } else if (act.type == User::kBye) {
     reading.method = kFinished;

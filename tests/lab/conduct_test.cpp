@@ -31,7 +31,7 @@ class Auditor {
       talk_.hear(list_);
       beliefs_.clear();
       for (const auto& [part, slot, value, belief] : talk_.belief())
-        beliefs_[part + slot + '=' + value] = belief;
+        beliefs_[fmt::format("{}{}={}", part, slot, value)] = belief;
       talk_.say(choose(talk_));
       for (const auto& [text, confidence] : list_) log_ += fmt::format("  {} {}\n", text, confidence);
       log_ += talk_.text(talk_.said()) + '\n';
