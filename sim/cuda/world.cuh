@@ -7,21 +7,24 @@
 namespace acerlab::sim {
 
 struct DialogueWorld {
-  using State = Dialogue;
+  struct State {
+    Tables tables;  ///< copied, because a State lives in fast shared memory
+    Dialogue dialogue;
+  };
 
-  __device__ void start(Dialogue* place, const kernels::EpisodeKey& key, const kernels::StepBuffers& first) {
-    tables = cycle.all[cycle.place_of(key.episode)];
-    write_time_step(tables, *new (place) Dialogue(tables, Rng(key.seed, key.purpose, key.episode)), actions,
-                    first);
+  __device__ void start(State* place, const kernels::EpisodeKey& key,
+                        const kernels::StepBuffers& first) const {
+    const Tables& tables = *new (&place->tables) Tables(cycle.all[cycle.place_of(key.episode)]);
+    new (&place->dialogue) Dialogue(tables, Rng(key.seed, key.purpose, key.episode));
+    write_time_step(tables, place->dialogue, actions, first);
   }
-  __device__ void step(Dialogue& dialogue, kernels::Action action, const kernels::StepBuffers& next) const {
-    dialogue.take(tables, action);
-    write_time_step(tables, dialogue, actions, next);
+  __device__ void step(State& state, kernels::Action action, const kernels::StepBuffers& next) const {
+    state.dialogue.take(state.tables, action);
+    write_time_step(state.tables, state.dialogue, actions, next);
   }
 
   TableCycle cycle;
   int actions;
-  Tables tables;  ///< the current dialogue's tables, copied because a World lives in fast shared memory
 };
 
 }  // namespace acerlab::sim

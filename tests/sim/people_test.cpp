@@ -42,7 +42,7 @@ TEST(People, AQuestionCountsAsAnsweredOnlyIfTheNextActStatesIt) {
     const auto& names = simulator.spaces().summary_actions;
     const auto action = static_cast<int>(std::ranges::find(names, name) - names.begin());
     Review review;
-    for (int number = 0; number < 200; ++number) {
+    for (int number = 0; number < 600; ++number) {
       Dialogue dialogue(simulator.model().tables(), Rng(0, kernels::Purpose::kEvaluation, number));
       if (dialogue.goal().accepted == kNone) continue;  // they did not open by name
       dialogue.take(simulator.model().tables(), {action, 0});
