@@ -130,7 +130,7 @@ class Conversation {
   std::string text(const UserAct& act, Aside aside) const;
   /// Returns the venue of the system's last act if the user had named it or just been offered it, else kNone.
   int known_venue() const;
-  void note_venues(const auto& act);
+  void note_venues(std::span<const Item> items);
   /// Replaces the system's last act with the saved `act`. Returns false if that is no longer true.
   bool say_again(const std::string& act);
 
