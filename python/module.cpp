@@ -1,6 +1,7 @@
 // The extension module acerlab._core. Its Python types are declared in acerlab/_core.pyi.
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/variant.h>
 
 #include <algorithm>
@@ -120,7 +121,7 @@ void bind_training(nb::module_& module) {
                });
                return found ? std::optional(found->folder) : std::nullopt;
              });
-  module.def("sweep_folder", lab::folder_for);
+  module.def("sweep_folder", lab::folder_for).def("networks", lab::networks);
   // Returns whether the seed diverged, how long it trained, and the counts and scores of each periodic test.
   module.def("read_result", [](const Path& seed_folder) -> nb::object {
     const auto result = lab::SeedFolder(seed_folder).read_result();

@@ -113,6 +113,26 @@ std::vector<Draft> crossed(const std::vector<Draft>& drafts, const TomlEntry& ax
   return all;
 }
 
+/// Replaces each draft that was given several networks by one draft for each.
+std::vector<Draft> with_each_network(const std::vector<Draft>& drafts) {
+  std::vector<Draft> all;
+  for (const Draft& draft : drafts) {
+    const auto given = draft.settings.find("network");
+    const auto* const named =
+        given != draft.settings.end() ? std::any_cast<Networks>(&given->second.object) : nullptr;
+    if (named == nullptr) {
+      all.push_back(draft);
+      continue;
+    }
+    for (const auto& [name, network] : *named) {
+      Draft& next = all.emplace_back(draft);
+      next.name.push_back("network " + name);
+      next.settings["network"] = network;
+    }
+  }
+  return all;
+}
+
 /// Returns the name in lower case, with each run of spaces and punctuation replaced by a dash.
 std::string folder_of(const std::string& name) {
   std::string folder;
@@ -212,6 +232,13 @@ std::string name_of(const Draft& draft, Settings settings) {
 
 }  // namespace
 
+Value networks(Networks named) {
+  if (named.empty()) throw InputError("there are no networks to compare; give at least one");
+  Value value("module");
+  value.object = std::move(named);
+  return value;
+}
+
 Study Study::read(const std::filesystem::path& path, const Settings& given, const Environments& environments,
                   const std::filesystem::path& folder, const World::Note& on_compile) {
   const toml::table table = parse_toml(path);
@@ -245,10 +272,9 @@ Study Study::read(const std::filesystem::path& path, const Settings& given, cons
     for (const TomlEntry& axis : section.grid) drafts = crossed(drafts, axis, given);
     all.insert(all.end(), drafts.begin(), drafts.end());
   }
-  for (Draft& draft : all) {
-    draft.settings = settings_of(draft, top, given);
-    study.variants.push_back({.name = name_of(draft, draft.settings)});
-  }
+  for (Draft& draft : all) draft.settings = settings_of(draft, top, given);
+  all = with_each_network(all);
+  for (const Draft& draft : all) study.variants.push_back({.name = name_of(draft, draft.settings)});
   tell_apart(study.variants);
   TaskLoader loader{environments, on_compile};
   for (auto draft = all.begin(); Variant & variant : study.variants) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lab/tasks/world.h"
@@ -14,6 +15,11 @@ namespace acerlab::lab {
 
 /// Returns the environment that the setting `gymnasium` names.
 using Environments = std::function<rl::HostEnvironment(const std::string& name)>;
+
+/// Values of the setting `network`, each with a name.
+using Networks = std::vector<std::pair<std::string, Value>>;
+/// Returns the value of `network` that makes a sweep train every variant with each of these.
+Value networks(Networks named);
 
 /// One combination of settings, with all its seeds.
 struct Variant {

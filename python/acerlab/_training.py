@@ -1,5 +1,6 @@
 """Implements acerlab.train and acerlab.sweep. docs/glossary.md defines snapshot, segment, study and variant."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
@@ -121,6 +122,7 @@ def sweep(
     study: PathLike,
     environment: "Task | None" = None,
     *,
+    network: Setting | Mapping[str, Setting] = None,
     callback: Callback | None = None,
     progress: bool = True,
     tensorboard: PathLike | None = None,
@@ -131,6 +133,7 @@ def sweep(
     Args:
         study: The study's TOML file.
         environment: An environment as for `train`, used by every variant.
+        network: A network as for `train`, or a dict of them by name, to train every variant with each.
         callback: Called with each `Snapshot`, which has those seeds of one variant that train together. If it returns
             False, the sweep stops with checkpoints.
         progress: Whether to print progress to `sys.stderr`.
@@ -141,10 +144,12 @@ def sweep(
         The study's folder; under MPI, None on every rank but the first.
     """
     environment, settings = task_of(environment, settings)
-    path, values = (
-        path_text("the study", study),
-        values_of("sweep", settings, keywords_for(_core.sweep_options(), True)),
-    )
+    path, keywords = path_text("the study", study), keywords_for(_core.sweep_options(), True)
+    values = values_of("sweep", settings | {"network": None if isinstance(network, Mapping) else network}, keywords)
+    if isinstance(network, Mapping):
+        convert = keywords["network"].value
+        named = [(path_text("a network's name", name), convert("--network", one)) for name, one in network.items()]
+        values["network"] = _core.networks(named)
     own = None if environment is None else source_of(environment)
     source_named = cache(lambda name: own or source_of(name))  # the cache keeps each Source alive while C++ uses it
     with ExitStack() as stack:

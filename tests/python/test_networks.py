@@ -122,6 +122,20 @@ def test_another_module_cannot_resume_a_run_or_join_a_sweep():
     assert acerlab.train(resume=run, network=small(), progress=False).complete
 
 
+def test_a_sweep_trains_every_variant_with_each_of_several_networks():
+    Path("study.toml").write_text("seeds = 1\ndialogues = 4\neval_dialogues = 4\n[grid]\ndiscount = [0.5, 1]\n")
+    networks = {"small": small(), "normed": nn.Sequential(nn.Linear(16), nn.LayerNorm()), "built in": "flat"}
+    folder = acerlab.sweep("study.toml", network=networks, progress=False)
+    assert len(list(folder.rglob("policy.safetensors"))) == 6
+    for name, network in networks.items():
+        alone = acerlab.train(dialogues=4, eval_dialogues=4, discount=0.5, network=network, out=name, progress=False)
+        swept = folder / f"discount-0.5-network-{name.replace(' ', '-')}"
+        weights = [load_file(next(run.rglob("policy.safetensors"))) for run in (swept, alone.path)]
+        np.testing.assert_equal(*weights)
+    with pytest.raises(ValueError, match="no networks"):
+        acerlab.sweep("study.toml", network={})
+
+
 def test_a_head_of_the_wrong_width_is_refused_before_anything_is_written():
     with pytest.raises(ValueError, match=r"head \"policy\" has the shape \[3\]; give \[2\]"):
         acerlab.train("CartPole-v1", network=lambda x: {"policy": x[..., :3], "features": x})
