@@ -38,8 +38,10 @@ std::uint64_t loss_hash(Device device, const Spaces& spaces, const Settings& set
 }
 
 bool takes_varied_knobs(const Spaces& spaces, const Settings& settings) {
+  const Algorithm& algorithm = algorithm_named(settings.algorithm);
+  if (algorithm.runs_on_host()) return false;
   LearnerSettings other;
-  for (const Hyperparameter& knob : algorithm_named(settings.algorithm).knobs) {
+  for (const Hyperparameter& knob : algorithm.knobs) {
     if (knob.may_vary()) other.knobs[knob.name] = knob.default_value + 1;
   }
   try {

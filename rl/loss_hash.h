@@ -17,7 +17,7 @@ std::uint64_t loss_hash(Device device, const Spaces& spaces, const Settings& set
                         const std::map<std::string, double>& knobs);
 
 /// Returns whether an update can be recorded for learners that differ in the algorithm's own hyperparameters,
-/// which it cannot if its code branches on them.
+/// which it cannot if its code branches on them, or does not run on the engine.
 bool takes_varied_knobs(const Spaces& spaces, const Settings& settings);
 
 }  // namespace acerlab::rl

@@ -73,6 +73,11 @@ TEST_F(Program, ASweepsVariantIsTheRunThatTrainWouldMake) {
   EXPECT_TRUE(refuses("train --resume runs/s/gp-discount-1", "part of a study"));
 }
 
+TEST_F(Program, ASweepVariesTheOwnSettingsOfALearnerOnTheHost) {
+  write("s.toml", "algo = 'ktd'\ndialogues = 2\neval_dialogues = 2\n[grid]\nktd_units = [0, 2]");
+  EXPECT_EQ(run("sweep s.toml --seeds 1 --json").number("trained"), 2);
+}
+
 TEST_F(Program, ARerunSkipsWhatIsFinishedAndTakesMoreSeeds) {
   write("s.toml", kStudy);
   run("sweep s.toml --out grown --threads 1");
