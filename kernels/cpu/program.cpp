@@ -18,7 +18,7 @@
 
 ACERLAB_LANES_BEGIN
 
-/// The two innermost axes of an instruction. SIMD vectors run along the columns.
+/// The innermost axis of an instruction, along which SIMD vectors run, and one more as its rows.
 struct Plane {
   const Instruction& op;
   int rows, cols, depth;
@@ -214,13 +214,31 @@ void reduce_across(const Plane& plane, const Place& place) {
   }
 }
 
+/// Gives the results of `reduce_across` for contiguous columns and one block of terms, none of them skipped.
+template <Function kReduction>
+void reduce_few(const Plane& plane, const Place& place) {
+  const std::int64_t stride = plane.op.operands[1].depth_stride;
+  for (const Chunk at : chunks(plane.cols)) {
+    for (int row = 0; row < plane.rows; ++row) {
+      const float* const x = plane.row(place, 1, row);
+      Floats total = neutral(kReduction);
+      for (int i = 0; i < plane.depth; ++i) total = fold(kReduction, total, at.load(x + i * stride));
+      at.store(plane.row(place, 0, row), total);
+    }
+  }
+}
+
 /// The choice fixes the order of a sum, so it must not depend on the tile.
 template <Function kReduction>
-PlaneKernel reduction_kernel(const Instruction& op) {
-  if (op.operands[1].depth_stride != 1) return reduce_across<kReduction>;
-  const bool is_short =
-      op.depth <= kBlockTerms * kLanes && op.operands[2].data == nullptr && !op.operands[2].is_scratch;
-  return is_short ? reduce_short<kReduction> : reduce_along<kReduction>;
+PlaneKernel reduction_kernel(const Plane& plane) {
+  const Instruction& op = plane.op;
+  const bool skips_none = op.operands[2].data == nullptr && !op.operands[2].is_scratch;
+  if (op.operands[1].depth_stride == 1)
+    return skips_none && op.depth <= kBlockTerms * kLanes ? reduce_short<kReduction>
+                                                          : reduce_along<kReduction>;
+  const bool is_contiguous = plane.col_strides[0] == 1 && plane.col_strides[1] == 1;
+  return skips_none && is_contiguous && op.depth <= kBlockTerms ? reduce_few<kReduction>
+                                                                : reduce_across<kReduction>;
 }
 
 void scan(const Plane& plane, const Place& place) {
@@ -270,8 +288,8 @@ PlaneKernel kernel_for(const Plane& plane) {
   if (runs_by_entry(op)) return op.function == Function::kGather ? run_entries<true> : run_entries<false>;
   if (op.function == Function::kScan) return scan;
   if (op.function == Function::kProduct) return multiply;
-  if (op.function == Function::kSum) return reduction_kernel<Function::kSum>(op);
-  if (op.function == Function::kMax) return reduction_kernel<Function::kMax>(op);
+  if (op.function == Function::kSum) return reduction_kernel<Function::kSum>(plane);
+  if (op.function == Function::kMax) return reduction_kernel<Function::kMax>(plane);
   const auto [out, a, b, c] = plane.col_strides;
   if (out != 1 || (a | b | c) >> 1 != 0) return map_strided;
   return kMaps[static_cast<int>(op.function) * kInputForms + a + 2 * b + 4 * c];
@@ -281,22 +299,30 @@ PlaneKernel kernel_for(const Plane& plane) {
 void for_each_plane(PlaneKernel kernel, const Plane& plane, Place place, int axis, int size) {
   const Instruction& op = plane.op;
   for (int i = 0; i < size; ++i, op.advance(place, axis, 1))
-    axis + 3 == op.rank ? kernel(plane, place)
+    axis + 3 >= op.rank ? kernel(plane, place)
                         : for_each_plane(kernel, plane, place, axis + 1, op.sizes[axis + 1]);
+}
+
+/// Returns whether the plane of an instruction of rank 3 should span axis 0, of `size` entries, in place of
+/// axis 1. That saves calls where each row holds only a small matrix, and changes no result.
+HWY_INLINE bool spans_outer_axis(const Instruction& op, int size) {
+  constexpr int kSmall = 256;
+  if (op.rank != 3 || size <= op.sizes[1] || op.sizes[1] * op.sizes[2] > kSmall) return false;
+  return op.function == Function::kProduct ? op.operands[2].strides[0] == 0 : !runs_by_entry(op);
 }
 
 HWY_INLINE void run(const Instruction& op, const Tile& tile) {
   const auto size = [&](int axis) { return axis == 0 ? tile.rows * op.sizes[0] : op.sizes[axis]; };
-  const int last = op.rank - 1;
-  Plane plane{op, last > 0 ? size(last - 1) : 1, size(last), op.live_depth(tile.learner)};
+  const int last = op.rank - 1, outer = spans_outer_axis(op, size(0)) ? 1 : 0, across = last - 1 - outer;
+  Plane plane{op, last > 0 ? size(across) : 1, size(last), op.live_depth(tile.learner)};
   for (int i = 0; i < Instruction::kOperands; ++i) {
-    plane.row_strides[i] = last > 0 ? op.operands[i].strides[last - 1] : 0;
+    plane.row_strides[i] = last > 0 ? op.operands[i].strides[across] : 0;
     plane.col_strides[i] = op.operands[i].strides[last];
   }
   const PlaneKernel kernel = kernel_for(plane);
   for (int channel = 0; channel < op.channels; ++channel) {
     const Place place = op.start(tile, channel);
-    op.rank <= 2 ? kernel(plane, place) : for_each_plane(kernel, plane, place, 0, size(0));
+    op.rank <= 2 ? kernel(plane, place) : for_each_plane(kernel, plane, place, outer, size(outer));
   }
 }
 
