@@ -20,7 +20,7 @@ from games_jax import LEARNERS, Scalars, Shape
 # A search's scores are relative to these, which Pgx published for PPO after 20M steps.
 REFERENCE = {"asterix": 23, "breakout": 50, "freeway": 63, "seaquest": 54, "space_invaders": 145}
 SEARCHED, SEARCH_STEPS, SEARCH_SEED, TRIALS = ["breakout", "asterix", "space_invaders"], 1_000_000, 100, 12
-STEPS, TESTS, EPISODES, SEEDS = 5_000_000, 10, 100, 1
+STEPS, TESTS, EPISODES, SEEDS = 5_000_000, 10, 100, 3
 SHAPES = {
     "PQN": [Shape(128, 128, 32, 2, 32), Shape(128, 128, 32, 1, 16)],
     "PPO": [Shape(128, 64, 128, 4, 8), Shape(128, 64, 32, 2, 8)],
