@@ -53,7 +53,7 @@ test: packages mpi $(VENV)/installed
 	@$(BUILD) $(PRESET)
 	ctest --preset $(PRESET) --parallel $(JOBS)
 	@.ci/lint-python
-	$(VENV)/bin/pytest --quiet
+	$(VENV)/bin/pytest --quiet --numprocesses $(JOBS)
 
 sanitize: packages
 	@cmake --preset sanitize >/dev/null

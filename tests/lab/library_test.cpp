@@ -157,22 +157,22 @@ TEST_F(Library, ConfigTomlAndTheFingerprintFollowEachDeclaration) {
 }
 
 // Each learner with its own defaults, against the same learner after as little training as it can have.
-TEST_F(Library, EnacGpGptdAndKtdLearnToHoldDialogues) {
-  for (const auto& [name, least, enough] : {std::tuple{"enac", 50, 750},
-                                            {"enac-er", 25, 400},
-                                            {"gp", 1, 500},
-                                            {"gptd", 1, 200},
-                                            {"ktd", 1, 200}}) {
-    const auto reward_after = [&, name = name](int dialogues) {
-      const lab::Settings settings{
-          {"algo", name}, {"actions", "summary"}, {"dialogues", dialogues}, {"eval-every", dialogues},
-          {"seeds", 2},   {"device", "cpu"}};
-      return lab::mean(lab::train(settings).snapshots.at(dialogues)).reward;
-    };
-    EXPECT_LT(reward_after(least), 7) << name;
-    EXPECT_GT(reward_after(enough), 11) << name;
-  }
+void expect_to_learn(const char* algorithm, int least, int enough) {
+  const auto reward_after = [&](int dialogues) {
+    const lab::Settings settings{{"algo", algorithm},       {"actions", "summary"}, {"dialogues", dialogues},
+                                 {"eval-every", dialogues}, {"seeds", 2},           {"device", "cpu"}};
+    return lab::mean(lab::train(settings).snapshots.at(dialogues)).reward;
+  };
+  EXPECT_LT(reward_after(least), 7);
+  EXPECT_GT(reward_after(enough), 11);
 }
+
+// These are slow under the sanitizers, so each is a test of its own, which can run beside another.
+TEST_F(Library, EnacLearnsToHoldDialogues) { expect_to_learn("enac", 50, 750); }
+TEST_F(Library, OffPolicyEnacLearnsToHoldDialogues) { expect_to_learn("enac-er", 25, 400); }
+TEST_F(Library, GpLearnsToHoldDialogues) { expect_to_learn("gp", 1, 500); }
+TEST_F(Library, GptdLearnsToHoldDialogues) { expect_to_learn("gptd", 1, 200); }
+TEST_F(Library, KtdLearnsToHoldDialogues) { expect_to_learn("ktd", 1, 200); }
 
 }  // namespace
 }  // namespace acerlab::test
