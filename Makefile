@@ -56,6 +56,7 @@ test: packages mpi $(VENV)/installed
 	$(VENV)/bin/pytest --quiet --numprocesses $(JOBS)
 
 sanitize: packages
+	@cmake/install-packages lld
 	@cmake --preset sanitize >/dev/null
 	@$(BUILD) sanitize
 	ctest --preset sanitize --parallel $(JOBS)
