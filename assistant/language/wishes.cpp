@@ -59,6 +59,29 @@ void narrow(const Model& model, Conjunction& all, const Condition& later) {
   if (later.relation != kIsNot || std::ranges::none_of(all, is_settled)) all.push_back(later);
 }
 
+/// Throws InputError if the frame cannot become an act, or if its range of times is empty.
+void require_valid(const Model& model, const Frame& frame) {
+  const Tables& tables = model.tables();
+  Frame outline{frame.type};  // has one item per constrained search column
+  for (const Condition& one : frame.conditions) {
+    const Condition any = Condition::of({one.slot, kDontcare});
+    if (!tables.is_search(one.slot) || one.is(kNone)) {
+      outline.conditions.push_back(one);
+    } else if (std::ranges::count(outline.conditions, any) == 0) {
+      outline.conditions.push_back(any);
+    }
+    const auto leaves_nothing = [&](const Condition& other) {
+      return other.slot == one.slot && other.is_bound() && other.relation >= kAbove && !enclose(one, other);
+    };
+    if (one.is_bound() && one.relation <= kAtMost && !model.vocabulary().scale(one.slot)->clock.empty() &&
+        std::ranges::any_of(frame.conditions, leaves_nothing))
+      throw InputError("that range ends before it starts; give one limit, or two within a day");
+    if (one.slot == tables.name && !one.single())
+      throw InputError("that names several venues; ask about one at a time");
+  }
+  plain_act(model, outline);
+}
+
 }  // namespace
 
 Frame normalised(const Model& model, Frame frame) {
@@ -95,25 +118,7 @@ Frame normalised(const Model& model, Frame frame) {
   if (had_items && result.conditions.empty() && result.type == User::kInform &&
       frame.aside.kind == Aside::kNone)
     result.type = User::kNull;
-
-  Frame outline{result.type};  // only for validation: has one item per constrained search column
-  for (const Condition& one : result.conditions) {
-    const Condition any = Condition::of({one.slot, kDontcare});
-    if (!tables.is_search(one.slot) || one.is(kNone)) {
-      outline.conditions.push_back(one);
-    } else if (std::ranges::count(outline.conditions, any) == 0) {
-      outline.conditions.push_back(any);
-    }
-    const auto leaves_nothing = [&](const Condition& other) {
-      return other.slot == one.slot && other.is_bound() && other.relation >= kAbove && !enclose(one, other);
-    };
-    if (one.is_bound() && one.relation <= kAtMost && !model.vocabulary().scale(one.slot)->clock.empty() &&
-        std::ranges::any_of(result.conditions, leaves_nothing))
-      throw InputError("that range ends before it starts; give one limit, or two within a day");
-    if (one.slot == tables.name && !one.single())
-      throw InputError("that names several venues; ask about one at a time");
-  }
-  plain_act(model, outline);
+  require_valid(model, result);
   return result;
 }
 

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "assistant/language/grammar.h"
-#include "assistant/language/tokens.h"
 #include "assistant/tables/units.h"
 #include "engine/error.h"
 #include "sim/domains/text.h"
@@ -228,28 +227,33 @@ int WordMatcher::slot_like(const std::string& word) const {
   return found;
 }
 
+std::size_t WordMatcher::phrase_length(std::span<const Token> rest) const {
+  std::size_t length = std::min(most_words_, rest.size());
+  // Only a value or a slot's name, such as "st. ives", may span punctuation that ends a clause.
+  const auto is_known = [&] {
+    const std::string key = key_of(rest.first(length));
+    const Meanings* const known = find(key);
+    const bool spans = std::ranges::any_of(rest.subspan(1, length - 1), &Token::opens_clause);
+    if (synonyms_.contains(key) || known == nullptr) return synonyms_.contains(key);
+    // "And under" is one phrase in "50 and under", but not in "over 50 and under 100".
+    const Meanings* const next = length < rest.size() ? find(rest[length].text) : nullptr;
+    const bool leads =
+        length < rest.size() && !rest[length].opens_clause &&
+        (number_in(rest[length].text) || (next != nullptr && (next->number || next->units != 0)));
+    if (known->cue == Cue::kOrLess || known->cue == Cue::kOrMore) return !spans && !leads;
+    return !spans || known->cue == Cue::kNone;
+  };
+  while (length > 1 && !is_known()) --length;
+  return length;
+}
+
 std::vector<Mention> WordMatcher::mentions(const std::string& text, std::string_view typed) const {
   const std::vector<Token> tokens = tokens_of(text);
   const std::vector<bool> capitals = capitals_in(typed, tokens.size());
   const Mention gap{{Cue::kBreak}};
   std::vector<Mention> found{gap};
   for (std::span<const Token> rest = tokens; !rest.empty();) {
-    std::size_t length = std::min(most_words_, rest.size());
-    // Only a value or a slot's name, such as "st. ives", may span punctuation that ends a clause.
-    const auto is_known = [&] {
-      const std::string key = key_of(rest.first(length));
-      const Meanings* const known = find(key);
-      const bool spans = std::ranges::any_of(rest.subspan(1, length - 1), &Token::opens_clause);
-      if (synonyms_.contains(key) || known == nullptr) return synonyms_.contains(key);
-      // "And under" is one phrase in "50 and under", but not in "over 50 and under 100".
-      const Meanings* const next = length < rest.size() ? find(rest[length].text) : nullptr;
-      const bool leads =
-          length < rest.size() && !rest[length].opens_clause &&
-          (number_in(rest[length].text) || (next != nullptr && (next->number || next->units != 0)));
-      if (known->cue == Cue::kOrLess || known->cue == Cue::kOrMore) return !spans && !leads;
-      return !spans || known->cue == Cue::kNone;
-    };
-    while (length > 1 && !is_known()) --length;
+    const std::size_t length = phrase_length(rest);
     const std::string phrase = key_of(rest.first(length));
     const Meanings* const known = find(phrase);
     Mention mention{known != nullptr ? *known : Meanings{.slot = slot_like(phrase), .resembles = true},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -10,6 +11,7 @@
 #include "assistant/language/frame.h"
 #include "assistant/language/mention.h"
 #include "assistant/language/phrasebook.h"
+#include "assistant/language/tokens.h"
 
 namespace acerlab::assistant {
 
@@ -34,6 +36,8 @@ class WordMatcher {
   const Meanings* find(const std::string& key) const;
   /// Returns the one slot whose name `word` resembles, as "price" resembles "pricerange", or else kNoSlot.
   int slot_like(const std::string& word) const;
+  /// Returns the number of tokens in the longest known phrase that starts `rest`, or else 1.
+  std::size_t phrase_length(std::span<const Token> rest) const;
   /// Splits normalised `text` into known phrases. `typed`, the optional original text, supplies the capitals.
   std::vector<Mention> mentions(const std::string& text, std::string_view typed = {}) const;
   /// Returns the one name listed by `question` that contains all the words of `text`, or else kNone.

@@ -55,7 +55,7 @@ std::optional<double> seconds_in(std::string_view text, const std::string& clock
 
 std::string moment_text(double seconds, const std::string& clock) {
   const std::tm moment = fmt::gmtime(static_cast<std::time_t>(seconds));
-  const std::string time =
+  std::string time =
       moment.tm_sec != 0 ? fmt::format("{:%H:%M:%S}", moment) : fmt::format("{:%H:%M}", moment);
   if (is_time_of_day(clock)) return time;
   return fmt::format("{:%Y-%m-%d}{}", moment, time == "00:00" ? "" : ' ' + time);

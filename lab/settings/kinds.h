@@ -37,7 +37,7 @@ struct Declared : Setting {
 };
 
 /// Declares a setting with its own setter and getter. `get` must return something convertible to Value.
-Declared custom(Option option, Type type, std::string values, auto set, auto get) {
+Declared custom(Option option, Type type, std::string values, const auto& set, const auto& get) {
   Declared setting{{std::move(option), std::move(values)}};
   setting.type = type;
   setting.set = set;
@@ -46,7 +46,7 @@ Declared custom(Option option, Type type, std::string values, auto set, auto get
 }
 
 /// Declares a setting that stores `read(value)` in the field.
-Declared plain(Option option, Type type, std::string values, auto field, auto read) {
+Declared plain(Option option, Type type, std::string values, auto field, const auto& read) {
   const auto set = [=](Config& config, const Value& value) { field(config) = read(value); };
   return custom(std::move(option), type, std::move(values), set, field);
 }
@@ -114,6 +114,7 @@ void set_each_seed(Config& config, const Value& value, const auto& set) {
 /// Returns the list of `get(seed)` over the seeds, or a single value if they are all equal.
 Value get_each_seed(const Config& config, const auto& get) {
   std::vector<Value> each;
+  // NOLINTNEXTLINE(performance-for-range-copy): an accessor that is also used to set needs a mutable seed.
   for (Config::Seed seed : config.per_seed) each.emplace_back(get(seed));
   return std::ranges::adjacent_find(each, std::not_equal_to(), &Value::text) == each.end() ? each.front()
                                                                                            : Value(each);

@@ -103,7 +103,7 @@ Value TomlEntry::value(const toml::node& given, const Option& option) const {
 
 Value TomlEntry::value(const toml::node& given) const {
   const Setting& own = setting();
-  const Value found = value(given, own);
+  Value found = value(given, own);
   if (own.locate == nullptr || !found.is_set()) return found;
   std::vector<std::string> paths;
   for (const Value& item : found.items()) paths.push_back(own.locate(item.text(), file.parent_path()));

@@ -23,7 +23,7 @@ void for_each_number(auto& recogniser, const auto& visit) {
   constexpr double kLargestFactor = 1000;
   const auto by_type = [&](const std::string& path, auto& numbers) {
     for (int type = 0; const std::string& name : sim::user_act_names())
-      visit(path + '/' + name, numbers.at(type++), 1);
+      visit(fmt::format("{}/{}", path, name), numbers.at(type++), 1);
   };
   const auto list = [&](const std::string& path, auto& numbers) {
     for (int place = 0; auto& number : numbers) visit(path + '/' + std::to_string(place++), number, 1);
