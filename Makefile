@@ -62,7 +62,7 @@ sanitize: packages
 	ctest --preset sanitize --parallel $(JOBS)
 	@cmake --preset threads >/dev/null
 	@$(BUILD) threads
-	TSAN_OPTIONS=halt_on_error=1 build/threads/lab_tests
+	ctest --preset threads --parallel $(JOBS)
 
 test-long: packages $(VENV)/installed
 	@cmake/install-packages ccache

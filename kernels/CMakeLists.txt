@@ -20,11 +20,9 @@ set_target_properties(acerlab_kernels PROPERTIES UNITY_BUILD OFF)  # each file i
 # This file's scalar loops have only a few iterations, so auto-vectorising them only adds branches.
 set_source_files_properties(cpu/shared_network.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 if(ACERLAB_SANITIZE)
-  # -O1 takes two to three times as long to compile. The other libraries compute little, and stay unoptimised.
-  target_compile_options(acerlab_kernels PRIVATE -Og)
   # Out-of-line AddressSanitizer checks save more compile time than they add to the tests' run time, except in the
   # files whose loops train the learners.
-  set_source_files_properties(cpu/masked.cpp cpu/product.cpp cpu/unscented.cpp PROPERTIES
+  set_source_files_properties(cpu/masked.cpp cpu/product.cpp cpu/program.cpp cpu/unscented.cpp PROPERTIES
     COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=100000>)
   target_compile_options(acerlab_kernels PRIVATE
     $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
