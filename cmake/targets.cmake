@@ -2,10 +2,10 @@
 # property names: `native` (nvcc), `emulated` (the CPU emulator in tests/emulator), or `checked` (the emulator with race
 # detection and fused multiply-adds).
 
-# Third-party headers dominate compile and clang-tidy times, so the presets use unity builds. Lint puts all of a
-# folder's files in one unit, so names in the folder's anonymous namespaces must be unique.
+# Third-party headers dominate compile and clang-tidy times, so the presets use unity builds. Those that CI runs
+# put all of a folder's files in one unit, so names in the folder's anonymous namespaces must be unique.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files compiled as one, with CMAKE_UNITY_BUILD; 0 for all")
-if(CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0 AND NOT ACERLAB_FUZZ)  # lint, whose flags clang reads, includes the fuzzer
+if(CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0)
   # On units this large, g++ otherwise spends a twentieth of its time collecting garbage. The size is in kilobytes.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=2097152>)
 endif()
