@@ -1,10 +1,13 @@
 // Work that threads share. ThreadSanitizer runs these tests too.
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <thread>
 
 #include "engine/files.h"
+#include "kernels/cpu/threads.h"
 #include "lab/runs/evaluate.h"
+#include "lab/runs/hardware.h"
 #include "lab/studies/sweep.h"
 #include "tests/support/scratch.h"
 
@@ -64,6 +67,24 @@ TEST_F(Threads, CallersMayTrainAtOnce) {
   other.join();
   EXPECT_EQ(policy_in("other", 1), policy_in("own", 1));
 }
+
+#ifdef __SANITIZE_THREAD__
+TEST_F(Threads, TheSanitizerReportsARaceBetweenJobs) {
+  if (lab::own_cores().size() < 2) GTEST_SKIP() << "the two jobs need a core each";
+  // The jobs take turns, as writes at the same instant can escape the sanitizer. A relaxed atomic orders
+  // nothing.
+  std::atomic<int> turn = 0;
+  std::int64_t unguarded = 0;  // the sanitizer keeps four accesses to each 8 bytes, so `turn` must lie apart
+  const auto write_in_turn = [&](int job) {
+    while (turn.load(std::memory_order_relaxed) < job) std::this_thread::yield();
+    unguarded = job;
+    turn.fetch_add(1, std::memory_order_relaxed);
+    while (turn.load(std::memory_order_relaxed) < 2) std::this_thread::yield();
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_DEATH(kernels::cpu::parallel_for(2, 2, write_in_turn), "data race");
+}
+#endif
 
 }  // namespace
 }  // namespace acerlab::test
