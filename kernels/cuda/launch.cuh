@@ -23,6 +23,14 @@
 #define ACERLAB_DYNAMIC_SHARED(T, name) auto* const name = ::acerlab::emulator::dynamic_shared<T>()
 #endif
 
+// The type of a kernel's parameter whose address one thread gives to another. The emulator would give each
+// thread its own copy of a plain __grid_constant__ one, which ends with the thread.
+#ifdef __CUDACC__
+#define ACERLAB_ONE_FOR_GRID(Type) const __grid_constant__ Type
+#else
+#define ACERLAB_ONE_FOR_GRID(Type) const Type&
+#endif
+
 namespace acerlab::kernels::cuda {
 
 inline constexpr int kWarp = 32;

@@ -243,8 +243,7 @@ __global__ void __launch_bounds__(kThreads, 8)
 /// Each z index of the grid runs one instruction over all its rows. The blocks along x take its channels in
 /// turn.
 __global__ void __launch_bounds__(kThreads, 8)
-    run_side_by_side(const __grid_constant__ Instruction only, const Instruction* instructions,
-                     int channels) {
+    run_side_by_side(ACERLAB_ONE_FOR_GRID(Instruction) only, const Instruction* instructions, int channels) {
   ACERLAB_SHARED(std::byte[sizeof(Decoded)], bytes);
   auto& decoded = *reinterpret_cast<Decoded*>(bytes);
   const Instruction& op = instructions != nullptr ? instructions[blockIdx.z] : only;
