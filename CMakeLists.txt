@@ -30,10 +30,9 @@ add_subdirectory(lab)
 add_subdirectory(bench)
 add_subdirectory(app)
 if(ACERLAB_SANITIZE)
-  # The tests spend their time in these. -O1 would take twice as long to compile as -Og, and run little faster.
-  foreach(library kernels engine rl sim)
-    target_compile_options(acerlab_${library} PRIVATE -Og)
-  endforeach()
+  # The tests spend their time in these. The other libraries compile in half the time unoptimised.
+  target_compile_options(acerlab_kernels PRIVATE -O1)
+  target_compile_options(acerlab_engine PRIVATE -O1)
 endif()
 if(ACERLAB_PYTHON)
   add_subdirectory(python)

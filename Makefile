@@ -17,8 +17,8 @@
 PRESET ?= default
 RUNTIME ?= native
 FUZZ_SECONDS ?= 60
-# From this version on clang-tidy skips system headers, which took most of its time. The fuzzer takes the same clang,
-# so that lint sees what would stop it compiling.
+# From this version on clang-tidy skips system headers, which took most of its time. The sanitizers and the fuzzer
+# take the same clang, which compiles instrumented code faster than g++ does.
 LLVM ?= 22
 JOBS ?= $(shell nproc)
 # An interpreter that has the packages of bench/peers/requirements.txt; by default `make bench` installs them here.
@@ -31,6 +31,10 @@ PACKAGES := g++ cmake ninja-build libcli11-dev libcsv-dev libeigen3-dev libfmt-d
 TEST_PACKAGES := libbenchmark-dev libboost-context-dev libgtest-dev
 MPI := libopenmpi-dev openmpi-bin
 LINTERS := clang-format clang-tidy-$(LLVM) libclang-rt-$(LLVM)-dev shellcheck
+# The last has the symbolizer, which puts files and lines in a sanitizer's report.
+CLANG := clang-$(LLVM) libclang-rt-$(LLVM)-dev llvm-$(LLVM)
+# Without --fresh, CMake would drop a preset's sanitizers from a folder that another compiler had built.
+WITH_CLANG := --fresh -DCMAKE_CXX_COMPILER=clang++-$(LLVM)
 BUILD := cmake --build --parallel $(JOBS) --preset
 # The Python that the module is built for, and tested and linted with.
 VENV := build/venv
@@ -56,11 +60,11 @@ test: packages mpi $(VENV)/installed
 	$(VENV)/bin/pytest --quiet --numprocesses $(JOBS)
 
 sanitize: packages
-	@cmake/install-packages lld
-	@cmake --preset sanitize >/dev/null
+	@cmake/install-packages $(CLANG) lld
+	@cmake --preset sanitize $(WITH_CLANG) >/dev/null
 	@$(BUILD) sanitize
 	ctest --preset sanitize --parallel $(JOBS)
-	@cmake --preset threads >/dev/null
+	@cmake --preset threads $(WITH_CLANG) >/dev/null
 	@$(BUILD) threads
 	ctest --preset threads --parallel $(JOBS)
 
@@ -96,8 +100,8 @@ reproduce: packages $(VENV)/installed
 	PYTHONPATH=build/python $(VENV)/bin/python experiments/reproduce.py $(if $(DOMAINS),--domains "$(DOMAINS)") $(ARGS)
 
 fuzz: packages
-	@cmake/install-packages clang-$(LLVM) libclang-rt-$(LLVM)-dev
-	@cmake --preset fuzz -DCMAKE_CXX_COMPILER=clang++-$(LLVM) >/dev/null
+	@cmake/install-packages $(CLANG)
+	@cmake --preset fuzz $(WITH_CLANG) >/dev/null
 	@$(BUILD) fuzz
 	cd build/fuzz && for parser in safetensors graph acts table ontology; do \
 	  PARSER=$$parser ./fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \

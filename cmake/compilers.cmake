@@ -61,6 +61,8 @@ endif()
 if(ACERLAB_SANITIZE)
   set(ACERLAB_SANITIZED ON)  # for generator expressions, which a comma would split
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${ACERLAB_SANITIZE} -fno-sanitize-recover=all -DACERLAB_CHECKED")
+  # clang warns of libstdc++ 12's own stable_sort, and of each loop that a sanitizer keeps it from unrolling.
+  string(APPEND CMAKE_CXX_FLAGS " -Wno-deprecated-declarations -Wno-pass-failed")
 endif()
 
 # Options for compiling .cu files as C++ for the CUDA emulator (tests/emulator). A misaligned load faults on a GPU, so
@@ -68,6 +70,11 @@ endif()
 set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:$<IF:$<BOOL:${ACERLAB_SANITIZED}>,-O1,-O2>>
   -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing -ffp-contract=off
   -Wno-unknown-pragmas -DACERLAB_EMULATED)
+if(ACERLAB_SANITIZE MATCHES address)
+  # To find a use after return, clang gives each fiber a second stack, which makes emulation up to four times slower.
+  set(ACERLAB_FIBER_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-use-after-return=never>)
+  list(APPEND ACERLAB_EMULATED_OPTIONS ${ACERLAB_FIBER_OPTIONS})
+endif()
 # The race-checking (`checked`) programs link ThreadSanitizer's instrumentation to tests/emulator/hooks.cpp. Loops must
 # not become memcpy calls, which bypass those hooks. These programs also fuse multiply-adds, as nvcc may.
 set(ACERLAB_CHECKED_OPTIONS -w -fno-sanitize=alignment -fsanitize=thread --param=tsan-instrument-func-entry-exit=0

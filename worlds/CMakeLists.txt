@@ -13,6 +13,6 @@ add_custom_target(acerlab_carried_sources DEPENDS carried_sources.h)
 if(BUILD_TESTING)
   foreach(runtime emulated checked)
     target_compile_definitions(acerlab_worlds_${runtime} PRIVATE
-      ACERLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+      ACERLAB_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ACERLAB_CXX="${CMAKE_CXX_COMPILER}")
   endforeach()
 endif()

@@ -17,6 +17,7 @@ Compiler Compiler::for_gpu(int /*device*/) {
       {"-O1", "-fno-strict-aliasing", "-DACERLAB_EMULATED", "-isystem",
        std::string(ACERLAB_SOURCE_DIR) + "/tests/emulator/include", "-idirafter", ACERLAB_SOURCE_DIR});
 #ifdef __SANITIZE_ADDRESS__  // the emulator's fibers tell the sanitizer of each switch, in inline code
+  compiler.program = {ACERLAB_CXX};  // another compiler would bring a second copy of the sanitizer
   compiler.flags.emplace_back("-fsanitize=address");
 #endif
   return compiler;

@@ -265,6 +265,7 @@ TEST_F(PlantedFaultDeathTest, HostDereference) {
 __global__ void take_view(float* /*out*/, kernels::In<float> /*view*/) {}
 
 TEST_F(PlantedFault, HostPointerAsArgument) {
+  if (!emulator::kScansArguments) GTEST_SKIP() << "only a build with g++ scans arguments";
   const float on_stack = 0;
   EXPECT_TRUE(fails_with("host pointer", [&] { run({1, 1}, take_view, kernels::In<float>{&on_stack}); }));
   EXPECT_TRUE(fails_with("host pointer", [&] {
@@ -273,6 +274,7 @@ TEST_F(PlantedFault, HostPointerAsArgument) {
 }
 
 TEST_F(PlantedFault, GraphThatOutlivesItsMemory) {
+  if (!emulator::kScansArguments) GTEST_SKIP() << "only a build with g++ scans arguments";
   Tensor input = Tensor::empty(Device::cuda(), {1});
   const auto graph = cuda::capture(stream, [&] { run({1, 1}, take_view, input.in()); });
   graph();

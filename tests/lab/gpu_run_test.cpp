@@ -66,10 +66,9 @@ TEST_P(GpuRun, AFaultNamesItsStepAndThePlainKernels) {
   if (!emulator_counters()) GTEST_SKIP() << "a real GPU would not recover";
   for (const auto& [purpose, step] : {std::pair{rl::Purpose::kTraining, "in training on dialogues 1 to 1"},
                                       {rl::Purpose::kEvaluation, "in the snapshot after 2 dialogues"}}) {
-    kernels::Tally on_host{};
     try {
       train(FaultyRollouts([&, wrong_in = purpose](kernels::Rollout& rollout) {
-        if (rollout.purpose == wrong_in) rollout.scores.data = &on_host;
+        if (rollout.purpose == wrong_in) rollout.scores.rows = 0;  // an empty grid cannot be launched
       }));
       ADD_FAILURE() << "nothing failed " << step;
     } catch (const std::runtime_error& error) {
