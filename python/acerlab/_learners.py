@@ -1,5 +1,6 @@
 """Defines RL algorithms by a loss written in Python. A learner is one seed's network; several train side by side."""
 
+import atexit
 import inspect
 import math
 import re
@@ -155,6 +156,8 @@ Loss: TypeAlias = Callable[..., Tensor]
 AnyLoss = TypeVar("AnyLoss", bound=Loss)
 
 _learners: dict[str, tuple[Loss, dict[str, float], dict[str, int]]] = {}
+# A loss keeps its module's tensors alive, which nanobind would report as leaks when the program ends.
+atexit.register(_learners.clear)
 own_keywords: set[str] = set()
 
 

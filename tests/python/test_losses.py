@@ -1,6 +1,9 @@
 """What a loss sees of time, its own parameters and heads, and its choice of data."""
 
 import csv
+import os
+import subprocess
+import sys
 
 import gymnasium
 import numpy as np
@@ -12,7 +15,7 @@ from gymnasium.spaces import Box, Discrete
 import acerlab
 from acerlab import nn
 from acerlab import tensor as t
-from support import QUICK, files, report, weights_of
+from support import PACKAGES, QUICK, files, report, weights_of
 
 
 class Clock(gymnasium.Env):
@@ -157,3 +160,10 @@ def test_a_loss_may_have_a_weight_decay_of_its_own():
 
     weak, strong = (acerlab.train(**QUICK, algo="penalised", dialogues=3, weight_decay=each) for each in (0, 1))
     assert np.abs(weights_of(strong)).sum() < np.abs(weights_of(weak)).sum()
+
+
+def test_a_script_with_a_loss_and_a_global_tensor_ends_in_silence():
+    script = "from acerlab import tensor as t\nkept = t.asarray([1.0])\n@t.learner\ndef own(batch): return kept"
+    variables = os.environ | {"PYTHONPATH": str(PACKAGES)}
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, env=variables, check=True)
+    assert ended.stderr == b""
