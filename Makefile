@@ -31,7 +31,7 @@ PACKAGES := g++ cmake ninja-build libcli11-dev libcsv-dev libeigen3-dev libfmt-d
 TEST_PACKAGES := libbenchmark-dev libboost-context-dev libgtest-dev
 MPI := libopenmpi-dev openmpi-bin
 LINTERS := clang-format clang-tidy-$(LLVM) libclang-rt-$(LLVM)-dev shellcheck
-# The last has the symbolizer, which puts files and lines in a sanitizer's report.
+# The llvm package has the symbolizer, which puts files and lines in a sanitizer's report.
 CLANG := clang-$(LLVM) libclang-rt-$(LLVM)-dev llvm-$(LLVM)
 # Without --fresh, CMake would drop a preset's sanitizers from a folder that another compiler had built.
 WITH_CLANG := --fresh -DCMAKE_CXX_COMPILER=clang++-$(LLVM)

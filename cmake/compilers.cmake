@@ -70,11 +70,6 @@ endif()
 set(ACERLAB_EMULATED_OPTIONS $<$<CONFIG:Release>:$<IF:$<BOOL:${ACERLAB_SANITIZED}>,-O1,-O2>>
   -fsanitize=alignment -fno-sanitize-recover=alignment -fno-strict-aliasing -ffp-contract=off
   -Wno-unknown-pragmas -DACERLAB_EMULATED)
-if(ACERLAB_SANITIZE MATCHES address)
-  # To find a use after return, clang gives each fiber a second stack, which makes emulation up to four times slower.
-  set(ACERLAB_FIBER_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-use-after-return=never>)
-  list(APPEND ACERLAB_EMULATED_OPTIONS ${ACERLAB_FIBER_OPTIONS})
-endif()
 # The race-checking (`checked`) programs link ThreadSanitizer's instrumentation to tests/emulator/hooks.cpp. Loops must
 # not become memcpy calls, which bypass those hooks. These programs also fuse multiply-adds, as nvcc may.
 set(ACERLAB_CHECKED_OPTIONS -w -fno-sanitize=alignment -fsanitize=thread --param=tsan-instrument-func-entry-exit=0

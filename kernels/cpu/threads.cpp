@@ -13,8 +13,8 @@
 #ifdef ACERLAB_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
 #define ACERLAB_ORDER(step, address) __tsan_##step(address)
-// It does see oneTBB's calls of `new` and `memcmp`, without the atomics that order them, and would report
-// them as races. This leaves out those calls alone, so jobs are still checked.
+// The sanitizer intercepts oneTBB's calls of `new` and `memcmp`, but misses the atomics that order them, and
+// would report them as races. This suppresses only the calls that oneTBB makes, so jobs are still checked.
 extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
   return "called_from_lib:libtbb.so";
 }

@@ -1,5 +1,9 @@
 add_library(acerlab_emulator STATIC block.cpp cublas.cpp fiber.cpp memory.cpp mma.cpp nvtx.cpp races.cpp runtime.cpp)
-target_compile_options(acerlab_emulator PRIVATE -O2 ${ACERLAB_FIBER_OPTIONS})
+target_compile_options(acerlab_emulator PRIVATE -O2)
+if(ACERLAB_SANITIZE MATCHES address)
+  # To find a use after return, clang gives each fiber a second stack, which makes emulation up to four times slower.
+  target_compile_options(acerlab_emulator PUBLIC $<$<CXX_COMPILER_ID:Clang>:-fsanitize-address-use-after-return=never>)
+endif()
 # Every emulated tensor-core product runs through mma.cpp, and its local arrays need no sanitizer checks.
 set_source_files_properties(mma.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
 # The headers in include/ have the same names as CUDA's, and replace them.

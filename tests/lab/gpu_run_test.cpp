@@ -67,7 +67,7 @@ TEST_P(GpuRun, AFaultNamesItsStepAndThePlainKernels) {
   for (const auto& [purpose, step] : {std::pair{rl::Purpose::kTraining, "in training on dialogues 1 to 1"},
                                       {rl::Purpose::kEvaluation, "in the snapshot after 2 dialogues"}}) {
     try {
-      train(FaultyRollouts([&, wrong_in = purpose](kernels::Rollout& rollout) {
+      train(FaultyRollouts([wrong_in = purpose](kernels::Rollout& rollout) {
         if (rollout.purpose == wrong_in) rollout.scores.rows = 0;  // an empty grid cannot be launched
       }));
       ADD_FAILURE() << "nothing failed " << step;

@@ -1,7 +1,6 @@
 """What a loss sees of time, its own parameters and heads, and its choice of data."""
 
 import csv
-import os
 import subprocess
 import sys
 
@@ -164,6 +163,5 @@ def test_a_loss_may_have_a_weight_decay_of_its_own():
 
 def test_a_script_with_a_loss_and_a_global_tensor_ends_in_silence():
     script = "from acerlab import tensor as t\nkept = t.asarray([1.0])\n@t.learner\ndef own(batch): return kept"
-    variables = os.environ | {"PYTHONPATH": str(PACKAGES)}
-    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, env=variables, check=True)
-    assert ended.stderr == b""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, env={"PYTHONPATH": str(PACKAGES)})
+    assert (ended.returncode, ended.stderr) == (0, b"")
